@@ -1,0 +1,124 @@
+#include "base/byte_source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace tracelode {
+namespace {
+
+uint64_t Available(uint64_t size, uint64_t offset, uint64_t wanted) {
+  return offset >= size ? 0 : std::min(wanted, size - offset);
+}
+
+class FileBytes : public ByteSource {
+ public:
+  explicit FileBytes(std::unique_ptr<File> file)
+      : file_(std::move(file)), size_(file_->Size().value_or(0)) {}
+
+  uint64_t size() const override { return size_; }
+
+ private:
+  size_t ReadRange(uint64_t offset, std::span<uint8_t> out) const override {
+    return file_->ReadAt(offset, out);
+  }
+
+  std::unique_ptr<File> file_;
+  uint64_t size_;
+};
+
+class MemoryBytes : public ByteSource {
+ public:
+  explicit MemoryBytes(std::vector<uint8_t> bytes) : bytes_(std::move(bytes)) {}
+
+  uint64_t size() const override { return bytes_.size(); }
+
+ private:
+  size_t ReadRange(uint64_t offset, std::span<uint8_t> out) const override {
+    std::copy_n(bytes_.data() + offset, out.size(), out.data());
+    return out.size();
+  }
+
+  std::vector<uint8_t> bytes_;
+};
+
+class SlicedBytes : public ByteSource {
+ public:
+  SlicedBytes(SharedSource whole, uint64_t offset, uint64_t size)
+      : whole_(std::move(whole)), offset_(offset), size_(Available(whole_->size(), offset, size)) {}
+
+  uint64_t size() const override { return size_; }
+
+ private:
+  size_t ReadRange(uint64_t offset, std::span<uint8_t> out) const override {
+    return whole_->ReadInto(offset_ + offset, out).size();
+  }
+
+  SharedSource whole_;
+  uint64_t offset_;
+  uint64_t size_;
+};
+
+}  // namespace
+
+Bytes ByteSource::ReadInto(uint64_t offset, std::span<uint8_t> out) const {
+  out = out.first(Available(size(), offset, out.size()));
+  return out.empty() ? out : out.first(ReadRange(offset, out));
+}
+
+std::vector<uint8_t> ByteSource::Read(uint64_t offset, uint64_t count) const {
+  std::vector<uint8_t> bytes(Available(size(), offset, count));
+  bytes.resize(ReadInto(offset, bytes).size());
+  return bytes;
+}
+
+SharedSource OpenSource(const std::string& path) {
+  std::error_code ignored;
+  const std::filesystem::file_status status = std::filesystem::status(AsPath(path), ignored);
+  if (std::filesystem::is_directory(status)) {
+    throw Error(fmt::format("{} is a folder; name the trace files in it", path));
+  }
+  // Draining a terminal or /dev/zero would never end.
+  if (std::filesystem::is_character_file(status) || std::filesystem::is_block_file(status)) {
+    throw Error(fmt::format("{} is a device, not a trace file", path));
+  }
+  std::unique_ptr<File> file = File::OpenForReading(path);
+  if (file->Size()) return std::make_shared<FileBytes>(std::move(file));
+
+  Spool spool;
+  std::vector<uint8_t> chunk(size_t{1} << 20);
+  while (const size_t count = file->Read(chunk)) spool.Append(Bytes(chunk).first(count));
+  return spool.Finish();
+}
+
+SharedSource MemorySource(std::vector<uint8_t> bytes) {
+  return std::make_shared<MemoryBytes>(std::move(bytes));
+}
+
+SharedSource SliceSource(SharedSource whole, uint64_t offset, uint64_t size) {
+  return std::make_shared<SlicedBytes>(std::move(whole), offset, size);
+}
+
+void Spool::Append(Bytes bytes) {
+  if (!file_ && memory_.size() + bytes.size() > memory_limit_) {
+    file_ = File::CreateScratch();
+    file_->Write(std::exchange(memory_, {}));
+  }
+  if (file_) {
+    file_->Write(bytes);
+  } else {
+    memory_.insert(memory_.end(), bytes.begin(), bytes.end());
+  }
+}
+
+SharedSource Spool::Finish() {
+  if (file_) return std::make_shared<FileBytes>(std::move(file_));
+  return MemorySource(std::move(memory_));
+}
+
+}  // namespace tracelode

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/byte_source.h"
+#include "base/progress.h"
+
+namespace tracelode {
+
+// How many leading bytes are enough to recognise any format.
+constexpr size_t kHeadSize = 4096;
+
+struct Input {
+  std::string name;  // The path, or "ARCHIVE:MEMBER".
+  SharedSource source;
+};
+
+// The files behind one path. The notes are clauses that name the file they are about.
+struct UnpackedPath {
+  std::vector<Input> files;
+  std::vector<std::string> damage;   // Archives that gave less, or other, than they should.
+  std::vector<std::string> skipped;  // Wanted members that could not be expanded.
+};
+
+// Decides from its path and first bytes whether a zip member is worth expanding.
+using MemberFilter = std::function<bool(std::string_view path, Bytes head)>;
+
+// Opens `path` and unpacks gzip and zip, also inside one another. Anything else is passed on as it
+// is. Throws an Error if the path cannot be read.
+UnpackedPath UnpackPath(const std::string& path, const MemberFilter& wanted, Progress& progress);
+
+}  // namespace tracelode

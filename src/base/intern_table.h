@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "base/column.h"
+#include "base/hash.h"
+#include "base/table.h"
+
+namespace tracelode {
+
+// A table in which equal rows share one index. Unlike a hash map beside a table, it stores each
+// row once, which matters with millions of frames.
+template <typename IndexType, typename Row>
+class InternTable {
+ public:
+  IndexType Intern(const Row& row) {
+    return Intern(row, [&] { return row; });
+  }
+
+  // Stores `make_row()`, which must equal `row`, if the row is new.
+  template <typename MakeRow>
+  IndexType Intern(const Row& row, const MakeRow& make_row) {
+    if (rows_.size() * 2 >= slots_.size()) Grow();
+    const auto hash = static_cast<uint32_t>(Hash()(row));
+    for (size_t position = hash;; ++position) {
+      Slot& slot = slots_[position & (slots_.size() - 1)];
+      if (!slot.row.valid()) {
+        slot = {rows_.Add(make_row()), hash};
+        return slot.row;
+      }
+      if (slot.hash == hash && rows_[slot.row] == row) return slot.row;
+    }
+  }
+
+  // Hints that Intern(key) will follow soon.
+  void Prefetch(const Row& key) const {
+    if (slots_.empty()) return;
+    __builtin_prefetch(&slots_[static_cast<uint32_t>(Hash()(key)) & (slots_.size() - 1)]);
+  }
+
+  const Row& operator[](IndexType index) const { return rows_[index]; }
+  size_t size() const { return rows_.size(); }
+  bool empty() const { return rows_.empty(); }
+  IndexRange<IndexType> indexes() const { return rows_.indexes(); }
+  auto begin() const { return rows_.begin(); }
+  auto end() const { return rows_.end(); }
+
+ private:
+  struct Slot {
+    IndexType row;
+    uint32_t hash = 0;
+  };
+
+  void Grow() {
+    Column<Slot> grown(std::max<size_t>(64, slots_.size() * 2));
+    const size_t mask = grown.size() - 1;
+    for (const Slot& slot : slots_) {
+      if (!slot.row.valid()) continue;
+      size_t position = slot.hash;
+      while (grown[position & mask].row.valid()) ++position;
+      grown[position & mask] = slot;
+    }
+    slots_ = std::move(grown);
+  }
+
+  Table<IndexType, Row> rows_;
+  Column<Slot> slots_;  // Open addressing; the size is a power of two.
+};
+
+}  // namespace tracelode

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/output.h"
+
+namespace tracelode {
+
+// Streams one JSON document on one line. Any text is written as valid UTF-8.
+class JsonWriter {
+ public:
+  explicit JsonWriter(Output& out) : out_(out) {}
+
+  void BeginObject() { Open('{'); }
+  void EndObject() { Close('}'); }
+  void BeginArray() { Open('['); }
+  void EndArray() { Close(']'); }
+
+  // Names the next value of an object: json.Key("rows").BeginArray().
+  JsonWriter& Key(std::string_view name);
+
+  void Value(std::string_view text);
+  void Value(const char* text) { Value(std::string_view(text)); }
+  // JSON has no NaN or infinity; they become text.
+  void Value(double number);
+  void Value(bool truth) { Token(truth ? "true" : "false"); }
+  void Value(std::nullopt_t /*nothing*/) { Token("null"); }
+
+  template <std::integral Integer>
+  void Value(Integer number) {
+    Token(std::to_string(number));
+  }
+
+  template <typename T>
+  void Value(const std::optional<T>& value) {
+    if (value) {
+      Value(*value);
+    } else {
+      Value(std::nullopt);
+    }
+  }
+
+  template <typename T>
+  void Field(std::string_view name, const T& value) {
+    Key(name).Value(value);
+  }
+
+  // Ends the line and passes on what is still buffered.
+  void Finish();
+
+ private:
+  void Token(std::string_view token);
+  void Open(char bracket);
+  void Close(char bracket);
+
+  Output& out_;
+  std::string buffer_;
+  bool needs_comma_ = false;
+};
+
+}  // namespace tracelode

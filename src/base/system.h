@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "base/byte_reader.h"
+
+// Everything that differs between operating systems. Paths are UTF-8 on all of them.
+namespace tracelode {
+
+// An open file. Failures throw an Error that names it.
+class File {
+ public:
+  static std::unique_ptr<File> OpenForReading(const std::string& path);
+  // A nameless file in the temporary folder. It disappears with the process, however that ends.
+  static std::unique_ptr<File> CreateScratch();
+
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  // Nothing for a pipe or device, which only Read() can consume.
+  std::optional<uint64_t> Size() const;
+  // Fills `out` unless the file ends first, and returns the count. Safe from several threads.
+  size_t ReadAt(uint64_t offset, std::span<uint8_t> out) const;
+  // Returns 0 at the end.
+  size_t Read(std::span<uint8_t> out);
+  void Write(Bytes bytes);
+
+ private:
+  File(intptr_t handle, std::string name) : handle_(handle), name_(std::move(name)) {}
+
+  intptr_t handle_;
+  std::string name_;
+};
+
+// Like fopen, for binary writing. With `exclusive` it fails if the file exists.
+std::FILE* OpenStreamForWriting(const std::string& path, bool exclusive);
+
+// The width in columns if `stream` is a terminal that understands escape sequences.
+std::optional<size_t> TerminalWidth(std::FILE* stream);
+
+// Zeroed memory straight from the system, in huge pages where it offers them.
+void* AllocatePages(size_t size);
+void FreePages(void* pages, size_t size);
+
+// The CPUs this process may run on.
+size_t UsableCpuCount();
+
+}  // namespace tracelode

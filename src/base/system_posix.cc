@@ -1,0 +1,126 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <new>
+#include <system_error>
+#include <thread>
+
+#include "base/error.h"
+#include "base/system.h"
+
+namespace tracelode {
+namespace {
+
+[[noreturn]] void ThrowErrno(std::string_view action, std::string_view name) {
+  throw Error(
+      fmt::format("cannot {} {}: {}", action, name, std::generic_category().message(errno)));
+}
+
+template <typename Call>
+ssize_t RetryIfInterrupted(const Call& call) {
+  ssize_t result = call();
+  while (result < 0 && errno == EINTR) result = call();
+  return result;
+}
+
+}  // namespace
+
+std::unique_ptr<File> File::OpenForReading(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) ThrowErrno("open", path);
+  return std::unique_ptr<File>(new File(descriptor, path));
+}
+
+std::unique_ptr<File> File::CreateScratch() {
+  const char* chosen = std::getenv("TMPDIR");
+  const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  const std::string name = fmt::format("a temporary file in {} (TMPDIR names the folder)", folder);
+  std::string path = folder + "/tracelode-XXXXXX";
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) ThrowErrno("create", name);
+  unlink(path.c_str());
+  return std::unique_ptr<File>(new File(descriptor, name));
+}
+
+File::~File() {
+  close(static_cast<int>(handle_));
+}
+
+std::optional<uint64_t> File::Size() const {
+  struct stat status {};
+  if (fstat(static_cast<int>(handle_), &status) != 0) ThrowErrno("read", name_);
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return status.st_size;
+}
+
+size_t File::ReadAt(uint64_t offset, std::span<uint8_t> out) const {
+  size_t done = 0;
+  while (done < out.size()) {
+    const ssize_t count = RetryIfInterrupted([&] {
+      return pread(static_cast<int>(handle_), out.data() + done, out.size() - done,
+                   static_cast<off_t>(offset + done));
+    });
+    if (count < 0) ThrowErrno("read", name_);
+    if (count == 0) break;
+    done += count;
+  }
+  return done;
+}
+
+size_t File::Read(std::span<uint8_t> out) {
+  const ssize_t count =
+      RetryIfInterrupted([&] { return read(static_cast<int>(handle_), out.data(), out.size()); });
+  if (count < 0) ThrowErrno("read", name_);
+  return count;
+}
+
+void File::Write(Bytes bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = RetryIfInterrupted(
+        [&] { return write(static_cast<int>(handle_), bytes.data(), bytes.size()); });
+    if (count < 0) ThrowErrno("write", name_);
+    bytes = bytes.subspan(count);
+  }
+}
+
+std::FILE* OpenStreamForWriting(const std::string& path, bool exclusive) {
+  return std::fopen(path.c_str(), exclusive ? "wbx" : "wb");
+}
+
+std::optional<size_t> TerminalWidth(std::FILE* stream) {
+  constexpr size_t kWidthIfUnset = 80;
+  winsize size{};
+  if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0) return std::nullopt;
+  return size.ws_col != 0 ? size.ws_col : kWidthIfUnset;
+}
+
+void* AllocatePages(size_t size) {
+  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+  madvise(pages, size, MADV_HUGEPAGE);
+#endif
+  return pages;
+}
+
+void FreePages(void* pages, size_t size) {
+  munmap(pages, size);
+}
+
+size_t UsableCpuCount() {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+}  // namespace tracelode

@@ -1,0 +1,145 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <io.h>
+#include <sys/stat.h>
+#include <windows.h>
+
+#include <algorithm>
+#include <array>
+#include <new>
+#include <thread>
+
+#include "base/error.h"
+#include "base/system.h"
+#include "base/text.h"
+
+namespace tracelode {
+namespace {
+
+constexpr size_t kMaxTransfer = size_t{1} << 30;
+
+HANDLE AsHandle(intptr_t handle) {
+  return reinterpret_cast<HANDLE>(handle);
+}
+
+DWORD TransferSize(size_t wanted) {
+  return static_cast<DWORD>(std::min(wanted, kMaxTransfer));
+}
+
+[[noreturn]] void ThrowLastError(std::string_view action, std::string_view name) {
+  std::array<wchar_t, 512> text{};
+  const DWORD length =
+      FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr,
+                     GetLastError(), 0, text.data(), text.size(), nullptr);
+  std::string cause = Utf16ToUtf8({reinterpret_cast<const uint8_t*>(text.data()), length * 2U});
+  cause.erase(cause.find_last_not_of(". \r\n") + 1);
+  throw Error(fmt::format("cannot {} {}: {}", action, name, cause));
+}
+
+}  // namespace
+
+std::unique_ptr<File> File::OpenForReading(const std::string& path) {
+  // Sharing everything lets a trace be read while ETW still writes it.
+  HANDLE handle = CreateFileW(AsPath(path).c_str(), GENERIC_READ,
+                              FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
+                              OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL, nullptr);
+  if (handle == INVALID_HANDLE_VALUE) ThrowLastError("open", path);
+  return std::unique_ptr<File>(new File(reinterpret_cast<intptr_t>(handle), path));
+}
+
+std::unique_ptr<File> File::CreateScratch() {
+  const std::string name = "a temporary file (TMP names the folder)";
+  std::array<wchar_t, MAX_PATH + 1> folder{};
+  std::array<wchar_t, MAX_PATH + 1> path{};
+  if (GetTempPathW(folder.size(), folder.data()) == 0 ||
+      GetTempFileNameW(folder.data(), L"tld", 0, path.data()) == 0) {
+    ThrowLastError("create", name);
+  }
+  HANDLE handle = CreateFileW(path.data(), GENERIC_READ | GENERIC_WRITE, 0, nullptr, CREATE_ALWAYS,
+                              FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE, nullptr);
+  if (handle == INVALID_HANDLE_VALUE) ThrowLastError("create", name);
+  return std::unique_ptr<File>(new File(reinterpret_cast<intptr_t>(handle), name));
+}
+
+File::~File() {
+  CloseHandle(AsHandle(handle_));
+}
+
+std::optional<uint64_t> File::Size() const {
+  if (GetFileType(AsHandle(handle_)) != FILE_TYPE_DISK) return std::nullopt;
+  LARGE_INTEGER size{};
+  if (!GetFileSizeEx(AsHandle(handle_), &size)) ThrowLastError("read", name_);
+  return size.QuadPart;
+}
+
+size_t File::ReadAt(uint64_t offset, std::span<uint8_t> out) const {
+  size_t done = 0;
+  while (done < out.size()) {
+    OVERLAPPED position{};
+    position.Offset = static_cast<DWORD>(offset + done);
+    position.OffsetHigh = static_cast<DWORD>((offset + done) >> 32);
+    DWORD count = 0;
+    if (!ReadFile(AsHandle(handle_), out.data() + done, TransferSize(out.size() - done), &count,
+                  &position) &&
+        GetLastError() != ERROR_HANDLE_EOF) {
+      ThrowLastError("read", name_);
+    }
+    if (count == 0) break;
+    done += count;
+  }
+  return done;
+}
+
+size_t File::Read(std::span<uint8_t> out) {
+  DWORD count = 0;
+  if (!ReadFile(AsHandle(handle_), out.data(), TransferSize(out.size()), &count, nullptr) &&
+      GetLastError() != ERROR_BROKEN_PIPE) {
+    ThrowLastError("read", name_);
+  }
+  return count;
+}
+
+void File::Write(Bytes bytes) {
+  while (!bytes.empty()) {
+    DWORD count = 0;
+    if (!WriteFile(AsHandle(handle_), bytes.data(), TransferSize(bytes.size()), &count, nullptr)) {
+      ThrowLastError("write", name_);
+    }
+    bytes = bytes.subspan(count);
+  }
+}
+
+std::FILE* OpenStreamForWriting(const std::string& path, bool exclusive) {
+  // msvcrt's fopen has no "x" mode.
+  const int flags = _O_WRONLY | _O_CREAT | _O_BINARY | (exclusive ? _O_EXCL : _O_TRUNC);
+  const int descriptor = _wopen(AsPath(path).c_str(), flags, _S_IREAD | _S_IWRITE);
+  return descriptor < 0 ? nullptr : _fdopen(descriptor, "wb");
+}
+
+std::optional<size_t> TerminalWidth(std::FILE* stream) {
+  HANDLE console = AsHandle(_get_osfhandle(_fileno(stream)));
+  DWORD mode = 0;
+  CONSOLE_SCREEN_BUFFER_INFO screen{};
+  if (!GetConsoleMode(console, &mode) ||
+      !SetConsoleMode(console, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING) ||
+      !GetConsoleScreenBufferInfo(console, &screen)) {
+    return std::nullopt;
+  }
+  return screen.srWindow.Right - screen.srWindow.Left + 1;
+}
+
+void* AllocatePages(size_t size) {
+  void* pages = VirtualAlloc(nullptr, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+  if (pages == nullptr) throw std::bad_alloc();
+  return pages;
+}
+
+void FreePages(void* pages, size_t /*size*/) {
+  VirtualFree(pages, 0, MEM_RELEASE);
+}
+
+size_t UsableCpuCount() {
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+}  // namespace tracelode
