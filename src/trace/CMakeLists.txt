@@ -1,0 +1,13 @@
+tracelode_layer(trace USES base SOURCES
+  code.cc
+  code_index.cc
+  code_timeline.cc
+  code_tracker.cc
+  jit_name.cc
+  marker_tracker.cc
+  problems.cc
+  process_tracker.cc
+  raw_stack_pool.cc
+  stack_tracker.cc
+  trace.cc
+  wait_tracker.cc)

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <tuple>
+
+#include "trace/indexes.h"
+#include "trace/time.h"
+
+// The rows that say what code an address was.
+namespace tracelode {
+
+enum class CodeKind : uint8_t {
+  kUnknown,
+  kNative,
+  kKernel,
+  kJavaScript,
+  kWasm,
+  kBuiltin,
+  kBytecodeHandler,
+  kRegExp,
+  kStub,  // Inline caches, trampolines and other glue that an engine generates.
+  kManaged,
+};
+
+// Which of an engine's compilers made the code.
+enum class Tier : uint8_t {
+  kUnknown,
+  kInterpreter,
+  kBaselineInterpreter,
+  kBaseline,
+  kMaglev,
+  kTurbofan,
+  kIon,
+  kLiftoff,
+};
+constexpr size_t kTierCount = static_cast<size_t>(Tier::kLiftoff) + 1;
+
+// The words that reports and JSON use.
+std::string_view NameOf(CodeKind kind);
+std::string_view NameOf(Tier tier);
+
+struct AddressRange {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+
+  // Stops at the top of the address space rather than wrap.
+  static AddressRange OfSize(uint64_t begin, uint64_t size) {
+    return {begin, begin + std::min(size, UINT64_MAX - begin)};
+  }
+  bool empty() const { return end <= begin; }
+  bool operator==(const AddressRange&) const = default;
+};
+
+// One build of an executable or library, wherever it was loaded.
+struct Module {
+  StringIndex path;
+  uint64_t size = 0;
+  uint32_t link_time = 0;  // With the size, a PE file's key on a symbol server.
+  uint32_t checksum = 0;
+  StringIndex debug_file;  // As the linker wrote it: a PDB's name or path.
+  StringIndex debug_id;    // The key of that file on a symbol server.
+  bool is_kernel = false;
+
+  auto Key() const { return std::tie(path, size, link_time, debug_id); }
+  bool operator==(const Module&) const = default;
+};
+
+struct ModuleLoad {
+  ModuleIndex module;
+  ProcessIndex process;  // None for the kernel's modules, which are in every process.
+  uint64_t base = 0;
+  TimeRange lifetime;
+};
+
+// One function of the source, whatever tiers compiled it and however often.
+struct JitFunction {
+  StringIndex name;
+  StringIndex url;
+  uint32_t line = 0;  // Both count from 1; 0 is unknown.
+  uint32_t column = 0;
+  CodeKind kind = CodeKind::kUnknown;
+
+  auto Key() const { return std::tie(name, url, line, column); }
+  bool operator==(const JitFunction&) const = default;
+};
+
+// One entry of a stack. It no longer depends on a process or a time.
+class Frame {
+ public:
+  enum class Type : uint8_t {
+    kNative,
+    kJit,
+    kAddress,    // In no known code.
+    kTruncated,  // Stands for the missing outer part of a stack.
+  };
+
+  static Frame Native(ModuleIndex module, uint64_t offset, bool is_return_address) {
+    return {offset, module.value(), Type::kNative, Tier::kUnknown, is_return_address};
+  }
+  static Frame Jit(JitFunctionIndex function, Tier tier) {
+    return {0, function.value(), Type::kJit, tier, false};
+  }
+  static Frame Address(uint64_t address) {
+    return {address, 0, Type::kAddress, Tier::kUnknown, false};
+  }
+  static Frame Truncated() { return {0, 0, Type::kTruncated, Tier::kUnknown, false}; }
+
+  Type type() const { return type_; }
+  ModuleIndex module() const { return ModuleIndex(owner_); }
+  JitFunctionIndex jit_function() const { return JitFunctionIndex(owner_); }
+  Tier tier() const { return tier_; }
+  // The offset in the module for a native frame, otherwise the address.
+  uint64_t position() const { return position_; }
+  // If so, the code that was running is the call just before position().
+  bool is_return_address() const { return is_return_address_; }
+
+  auto Key() const { return std::tie(position_, owner_, type_); }
+  bool operator==(const Frame&) const = default;
+
+ private:
+  Frame(uint64_t position, uint32_t owner, Type type, Tier tier, bool is_return_address)
+      : position_(position),
+        owner_(owner),
+        type_(type),
+        tier_(tier),
+        is_return_address_(is_return_address) {}
+
+  uint64_t position_;
+  uint32_t owner_;
+  Type type_;
+  Tier tier_;
+  bool is_return_address_;
+};
+
+}  // namespace tracelode

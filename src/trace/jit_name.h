@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "trace/code.h"
+
+namespace tracelode {
+
+// The parts of a JIT function's name. They are views into the text that was parsed.
+struct JitName {
+  std::string_view function;
+  std::string_view url;
+  uint32_t line = 0;
+  uint32_t column = 0;
+  CodeKind kind = CodeKind::kJavaScript;
+  Tier tier = Tier::kUnknown;
+};
+
+// Takes apart a name as V8, SpiderMonkey or Chakra writes it, such as "JS:*'f /app.js:3:14" or
+// "Ion: f (/app.js:3:14)".
+//
+// `known` holds what the engine said beside the name. Its URL, line and column are preferred, and
+// its kind stands unless the name has a prefix that tells another.
+JitName ParseJitName(std::string_view text, const JitName& known = {});
+
+}  // namespace tracelode

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tracelode {
+
+// One way in which a trace can be incomplete or misleading.
+struct ProblemKind {
+  std::string_view id;      // Scripts match on this: never change one.
+  std::string_view cause;   // Says what is counted and why. No final full stop.
+  std::string_view remedy;  // Whole sentences.
+};
+
+struct Problem {
+  std::string kind;
+  uint64_t count = 0;
+  std::string cause;
+  std::string remedy;
+  std::vector<std::string> places;  // The files or processes concerned; only the first few.
+  bool has_more_places = false;
+
+  std::string Message() const;
+};
+
+// The problems of a trace, one entry a kind, in the order found.
+class ProblemList {
+ public:
+  // A count of zero adds nothing.
+  void Add(const ProblemKind& kind, uint64_t count, std::string_view place = {});
+
+  bool empty() const { return problems_.empty(); }
+  size_t size() const { return problems_.size(); }
+  auto begin() const { return problems_.begin(); }
+  auto end() const { return problems_.end(); }
+
+ private:
+  std::vector<Problem> problems_;
+};
+
+}  // namespace tracelode

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "trace/id_history.h"
+#include "trace/sighting.h"
+#include "trace/trace.h"
+
+namespace tracelode {
+
+struct ProcessDescription {
+  OsId pid = kUnknownOsId;
+  OsId parent_pid = kUnknownOsId;
+  std::string_view name;
+  std::string_view command_line;
+  // Anything that tells this process from another with the same pid and name.
+  uint64_t instance = 0;
+};
+
+// Gives each lifetime of a pid or tid its own row. Observe in time order; ask about any time.
+class ProcessTracker {
+ public:
+  explicit ProcessTracker(Trace& trace) : trace_(trace) {}
+
+  ProcessIndex ObserveProcess(Sighting sighting, TimeNs time, const ProcessDescription& described);
+  ThreadIndex ObserveThread(Sighting sighting, TimeNs time, OsId pid, OsId tid);
+
+  // These two make a nameless row if the id has not been observed.
+  ProcessIndex ProcessAt(TimeNs time, OsId pid);
+  // `pid` may be kUnknownOsId. It counts only where thread events leave the owner open.
+  ThreadIndex ThreadAt(TimeNs time, OsId pid, OsId tid);
+
+ private:
+  struct KnownProcess {
+    ProcessIndex index;
+    TimeNs last_seen = kBeforeTrace;
+    uint64_t instance = 0;
+  };
+
+  struct KnownThread {
+    ThreadIndex index;
+    TimeNs last_seen = kBeforeTrace;
+    bool was_observed = false;
+  };
+
+  bool IsSameProcess(const KnownProcess& known, const ProcessDescription& described) const;
+  KnownProcess& AddProcess(OsId pid, TimeNs since);
+  KnownThread& AddThread(OsId tid, ProcessIndex process, TimeNs since);
+
+  Trace& trace_;
+  IdHistory<OsId, KnownProcess> pids_;
+  IdHistory<OsId, KnownThread> tids_;
+};
+
+}  // namespace tracelode

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/arena.h"
+#include "base/intern_table.h"
+#include "trace/indexes.h"
+
+namespace tracelode {
+
+// Each distinct text once. The empty text has no index. Views stay valid as long as the pool.
+class StringPool {
+ public:
+  StringIndex Intern(std::string_view text) {
+    if (text.empty()) return {};
+    return table_.Intern(text,
+                         [&] { return std::string_view(storage_.Copy(text).data(), text.size()); });
+  }
+
+  std::string_view operator[](StringIndex index) const {
+    return index.valid() ? table_[index] : std::string_view();
+  }
+
+  size_t size() const { return table_.size(); }
+
+ private:
+  Arena<char> storage_;
+  InternTable<StringIndex, std::string_view> table_;
+};
+
+}  // namespace tracelode

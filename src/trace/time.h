@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace tracelode {
+
+// Nanoseconds since the trace's start.
+using TimeNs = int64_t;
+
+// The ends of a lifetime that the trace did not see.
+constexpr TimeNs kBeforeTrace = INT64_MIN;
+constexpr TimeNs kAfterTrace = INT64_MAX;
+
+// From `begin` up to, but not including, `end`.
+struct TimeRange {
+  TimeNs begin = kBeforeTrace;
+  TimeNs end = kAfterTrace;
+
+  bool empty() const { return end <= begin; }
+  bool Contains(TimeNs time) const { return time >= begin && time < end; }
+  TimeRange Intersect(const TimeRange& other) const {
+    return {std::max(begin, other.begin), std::min(end, other.end)};
+  }
+  bool operator==(const TimeRange&) const = default;
+};
+
+}  // namespace tracelode

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/intern_table.h"
+#include "base/prefix_tree.h"
+#include "base/table.h"
+#include "trace/code.h"
+#include "trace/events.h"
+#include "trace/indexes.h"
+#include "trace/problems.h"
+#include "trace/string_pool.h"
+#include "trace/time.h"
+
+namespace tracelode {
+
+// A process or thread id as the system gave it. Systems reuse them, so they identify nothing.
+using OsId = int64_t;
+constexpr OsId kUnknownOsId = -1;
+
+struct Process {
+  OsId pid = kUnknownOsId;
+  OsId parent_pid = kUnknownOsId;
+  StringIndex name;
+  StringIndex command_line;
+  TimeRange lifetime;
+};
+
+struct Thread {
+  OsId tid = kUnknownOsId;
+  ProcessIndex process;
+  StringIndex name;
+  TimeRange lifetime;
+};
+
+struct SourceFile {
+  std::string name;
+  uint64_t size = 0;
+};
+
+// How many records of one type the files hold, whether or not they were understood.
+struct EventCount {
+  std::optional<uint16_t> id;
+  uint8_t opcode = 0;
+  uint64_t count = 0;
+};
+
+struct EventProvider {
+  std::string id;
+  std::string name;  // Empty if the trace does not say.
+  std::vector<EventCount> events;
+
+  uint64_t RecordCount() const;
+};
+
+struct WallTime {
+  int64_t unix_seconds = 0;
+  uint32_t nanoseconds = 0;
+};
+
+// Facts about the recording as a whole.
+struct Recording {
+  std::string format;
+  std::vector<SourceFile> files;
+  std::string system;
+  uint32_t cpu_count = 0;
+  std::optional<WallTime> start;
+  TimeNs duration = 0;
+  uint64_t records = 0;
+  std::vector<EventProvider> providers;  // The busiest first.
+};
+
+// Everything known about one recording, in no file format's terms. Importers fill it through the
+// trackers of this folder; after that it is only read.
+struct Trace {
+  Recording recording;
+  StringPool strings;
+  Table<ProcessIndex, Process> processes;
+  Table<ThreadIndex, Thread> threads;
+  InternTable<ModuleIndex, Module> modules;
+  std::vector<ModuleLoad> module_loads;
+  InternTable<JitFunctionIndex, JitFunction> jit_functions;
+  InternTable<FrameIndex, Frame> frames;
+  PrefixTree<StackIndex, FrameIndex> stacks;  // Outermost frame first.
+  SampleTable samples;
+  WaitTable waits;
+  MarkerTable markers;
+  ProblemList problems;
+
+  // "unknown" if the trace does not name it.
+  std::string_view ProcessName(ProcessIndex process) const;
+  // "NAME (PID)"
+  std::string ProcessLabel(ProcessIndex process) const;
+  // "NAME (TID)", or "thread TID" if it has no name.
+  std::string ThreadLabel(ThreadIndex thread) const;
+  std::string_view ModuleName(ModuleIndex module) const;
+};
+
+}  // namespace tracelode

@@ -1,0 +1,74 @@
+#include "trace/wait_tracker.h"
+
+#include <algorithm>
+
+namespace tracelode {
+
+void WaitTracker::SwitchOut(TimeNs time, ThreadIndex thread, LeaveState state, StringIndex reason) {
+  ThreadState& known = states_.GrowTo(thread);
+  if (known.activity == Activity::kWaiting) ++unpaired_switches_;
+  // Another CPU can wake a thread that has decided to wait but not yet left.
+  if (known.activity == Activity::kWaiting || state != LeaveState::kBlocked) known.wakeup.reset();
+  known.activity = state == LeaveState::kExited ? Activity::kExited : Activity::kWaiting;
+  known.preempted = state == LeaveState::kPreempted;
+  known.left_at = time;
+  known.reason = reason;
+}
+
+void WaitTracker::Wake(ThreadIndex thread, const Wakeup& wakeup) {
+  ThreadState& known = states_.GrowTo(thread);
+  // A thread whose stack was paged out is readied twice. The first one ended its wait.
+  const bool already_woken =
+      known.activity == Activity::kWaiting && known.wakeup && known.wakeup->time >= known.left_at;
+  if (!already_woken) known.wakeup = wakeup;
+}
+
+void WaitTracker::SwitchIn(TimeNs time, ThreadIndex thread, StackIndex stack) {
+  ThreadState& known = states_.GrowTo(thread);
+  if (known.activity == Activity::kWaiting) {
+    AddWait(thread, known, time, stack, /*is_open=*/false);
+  } else if (known.activity != Activity::kNotSeen) {
+    ++unpaired_switches_;
+  } else if (trace_.threads[thread].lifetime.begin == kBeforeTrace) {
+    AddWait(thread, known, time, stack, /*is_open=*/true);
+  } else if (known.wakeup) {
+    // A new thread has only been runnable.
+    known.left_at = known.wakeup->time;
+    AddWait(thread, known, time, stack, /*is_open=*/false);
+  }
+  known = {.activity = Activity::kRunning};
+}
+
+void WaitTracker::Finish(TimeRange observed) {
+  for (const ThreadIndex thread : states_.indexes()) {
+    const ThreadState& known = states_[thread];
+    const TimeNs end = std::min(observed.end, trace_.threads[thread].lifetime.end);
+    if (known.activity == Activity::kWaiting && end > known.left_at) {
+      AddWait(thread, known, end, StackIndex(), /*is_open=*/true);
+    }
+  }
+  WaitTable& waits = trace_.waits;
+  for (size_t row = 0; row < waits.size(); ++row) {
+    waits.begin[row] = std::max(waits.begin[row], observed.begin);
+    waits.ready[row] = std::max(waits.ready[row], observed.begin);
+  }
+}
+
+void WaitTracker::AddWait(ThreadIndex thread, const ThreadState& state, TimeNs end,
+                          StackIndex stack, bool is_open) {
+  // Without a wake-up, the moment at which a blocked thread became runnable is unknown.
+  const Wakeup wakeup = state.wakeup.value_or(Wakeup{.time = end});
+  WaitTable& waits = trace_.waits;
+  waits.begin.push_back(state.left_at);
+  waits.ready.push_back(state.preempted ? state.left_at
+                                        : std::clamp(wakeup.time, state.left_at, end));
+  waits.end.push_back(end);
+  waits.thread.push_back(thread);
+  waits.stack.push_back(stack);
+  waits.reason.push_back(state.reason);
+  waits.waker.push_back(wakeup.waker);
+  waits.waker_stack.push_back(wakeup.stack);
+  waits.flags.push_back({is_open, wakeup.by_interrupt});
+}
+
+}  // namespace tracelode
