@@ -1,0 +1,3 @@
+add_subdirectory(etl)
+
+tracelode_layer(formats USES etl SOURCES load_trace.cc)

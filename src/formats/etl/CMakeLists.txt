@@ -1,0 +1,26 @@
+tracelode_layer(etl USES trace SOURCES
+  buffer_decoder.cc
+  buffer_scanner.cc
+  buffer_unpacker.cc
+  clock.cc
+  compact_switches.cc
+  cpu_event_importer.cc
+  decode_files.cc
+  etl_reader.cc
+  event_census.cc
+  file_problems.cc
+  guid.cc
+  image_importer.cc
+  jit_importer.cc
+  logfile_header.cc
+  marker_dialects.cc
+  marker_importer.cc
+  payloads.cc
+  process_importer.cc
+  record.cc
+  record_walker.cc
+  stack_assembler.cc
+  stack_joiner.cc
+  tracelogging.cc
+  unnamed_frames.cc
+  xpress.cc)

@@ -1,0 +1,279 @@
+#include "formats/etl/buffer_decoder.h"
+
+#include <algorithm>
+
+#include "formats/etl/jit_importer.h"
+
+namespace tracelode::etl {
+namespace {
+
+std::optional<Topic> KernelTopic(KernelEvent event) {
+  switch (event) {
+    case KernelEvent::kProcessStart:
+    case KernelEvent::kProcessEnd:
+    case KernelEvent::kProcessPresentAtStart:
+    case KernelEvent::kProcessPresentAtEnd:
+      return Topic::kProcess;
+    case KernelEvent::kThreadStart:
+    case KernelEvent::kThreadEnd:
+    case KernelEvent::kThreadPresentAtStart:
+    case KernelEvent::kThreadPresentAtEnd:
+    case KernelEvent::kThreadName:
+      return Topic::kThread;
+    case KernelEvent::kImageLoadInProcessGroup:
+    case KernelEvent::kImageLoad:
+    case KernelEvent::kImageUnload:
+    case KernelEvent::kImagePresentAtStart:
+    case KernelEvent::kImagePresentAtEnd:
+      return Topic::kImage;
+    case KernelEvent::kSampleIntervalChanged:
+    case KernelEvent::kSamplingOn:
+    case KernelEvent::kSamplingOff:
+      return Topic::kSampleInterval;
+    default:
+      return std::nullopt;
+  }
+}
+
+std::optional<Topic> ProviderTopic(const Record& record) {
+  if (record.provider == kImageIdentityProvider &&
+      (record.opcode == kImageIdOpcode || record.opcode == kPdbIdOpcode)) {
+    return Topic::kImageIdentity;
+  }
+  if (record.provider == kSystemPathsProvider && record.opcode == kVolumeMappingOpcode) {
+    return Topic::kVolume;
+  }
+  if (record.source != RecordSource::kProvider) return std::nullopt;
+  // First, because V8 gives its code events a TraceLogging schema too.
+  if (const std::optional<Topic> topic = JitTopic(record)) return topic;
+  if (!ParseExtendedItems(record).schema.empty()) return Topic::kMarker;
+  return std::nullopt;
+}
+
+bool IsSortedBefore(const CpuEvent& a, const CpuEvent& b) {
+  return a.SortKey() < b.SortKey();
+}
+
+}  // namespace
+
+DecodedBuffer BufferDecoder::Decode(const BufferJob& job) {
+  job_ = job;
+  position_ = {.buffer = job.number};
+  events_.clear();
+  parts_.clear();
+  key_uses_.clear();
+  key_definitions_.clear();
+  kept_.clear();
+  compact_switches_.clear();
+  stacks_.clear();
+
+  const EtlFile& file = files_[job.file];
+  FileTally& tally = tallies_[job.file];
+  const UnpackedBuffer buffer = unpacker_.Unpack(*file.source, file.header, job.extent);
+  RecordWalker walker = buffer.Walk();
+  TimeNs first_time = kAfterTrace;
+  while (const std::optional<Record> record = walker.Next()) {
+    census_.Count(*record);
+    ++position_.record;
+    if (!DecodeRecord(*record)) ++tally.malformed_records;
+    if (position_.record == 1) first_time = position_.time;
+    tally.last_time = std::max(tally.last_time, position_.time);
+  }
+  InternStacks();
+  if (!std::is_sorted(events_.begin(), events_.end(), IsSortedBefore)) {
+    std::stable_sort(events_.begin(), events_.end(), IsSortedBefore);
+  }
+
+  const BufferHeader& header = job.extent.header;
+  const bool marks_loss =
+      job.extent.state != BufferState::kBadHeader &&
+      (header.Has(BufferHeader::kEventsLost) || header.Has(BufferHeader::kBufferLost));
+  ++tally.buffers;
+  tally.records += position_.record;
+  tally.cut_buffers += job.extent.state == BufferState::kCut ? 1 : 0;
+  tally.damaged_buffers += buffer.is_damaged || walker.found_damage() ? 1 : 0;
+  tally.buffers_marking_loss += marks_loss ? 1 : 0;
+  return {job.file,
+          header.cpu,
+          job.number,
+          !compact_switches_.empty(),
+          first_time,
+          storage_.events.Copy(events_),
+          storage_.parts.Copy(parts_),
+          storage_.key_uses.Copy(key_uses_),
+          storage_.key_definitions.Copy(key_definitions_),
+          storage_.kept.Copy(kept_)};
+}
+
+bool BufferDecoder::DecodeRecord(const Record& record) {
+  if (!record.ticks) return true;
+  const std::optional<TimeNs> time = files_[job_.file].clock.ToTime(*record.ticks);
+  if (!time) return false;
+  position_.time = *time;
+
+  if (record.source == RecordSource::kKernel) return DecodeKernelRecord(record);
+  if (const std::optional<Topic> topic = ProviderTopic(record)) Keep(record, *topic);
+  return true;
+}
+
+bool BufferDecoder::DecodeKernelRecord(const Record& record) {
+  switch (record.kernel_event) {
+    case KernelEvent::kSample:
+      return DecodeSample(record);
+    case KernelEvent::kContextSwitch:
+      return DecodeContextSwitch(record);
+    case KernelEvent::kCompactSwitches:
+      return DecodeCompactSwitches(record);
+    case KernelEvent::kReadyThread:
+      return DecodeReadyThread(record);
+    case KernelEvent::kStack:
+      return DecodeStack(record);
+    case KernelEvent::kKernelStackKey:
+    case KernelEvent::kUserStackKey:
+      return DecodeKeyUse(record);
+    case KernelEvent::kStackKeyDeleted:
+    case KernelEvent::kStackKeyRundown:
+      return DecodeKeyDefinition(record);
+    default:
+      if (const std::optional<Topic> topic = KernelTopic(record.kernel_event)) Keep(record, *topic);
+      return true;
+  }
+}
+
+bool BufferDecoder::DecodeSample(const Record& record) {
+  const std::optional<SamplePayload> sample = ParseSample(record);
+  if (!sample) return false;
+  AddEvent(CpuEvent::Kind::kSample, sample->address, sample->tid).in_interrupt =
+      sample->in_interrupt;
+  ++tallies_[job_.file].samples;
+  tallies_[job_.file].has_32_bit_kernel |= record.pointer_size == 4;
+  return true;
+}
+
+bool BufferDecoder::DecodeContextSwitch(const Record& record) {
+  const std::optional<ContextSwitchPayload> payload = ParseContextSwitch(record);
+  if (!payload) return false;
+  CpuEvent& event = AddEvent(CpuEvent::Kind::kSwitch, payload->old_tid, payload->new_tid);
+  event.old_state = payload->old_state;
+  event.wait_reason = payload->wait_reason;
+  tallies_[job_.file].has_32_bit_kernel |= record.pointer_size == 4;
+  return true;
+}
+
+bool BufferDecoder::DecodeCompactSwitches(const Record& record) {
+  const EtlFile& file = files_[job_.file];
+  const size_t earlier = compact_switches_.size();
+  const bool is_whole =
+      ParseCompactSwitches(record.payload, file.header.os_build, compact_switches_);
+  for (const CompactSwitch& packet : std::span(compact_switches_).subspan(earlier)) {
+    const std::optional<TimeNs> time = file.clock.ToTime(packet.ticks);
+    if (!time) return false;
+    CpuEvent& event = AddEvent(CpuEvent::Kind::kCompactSwitch, packet.old_tid, kNoId);
+    event.time = *time;
+    event.old_state = packet.old_state;
+    event.wait_reason = packet.wait_reason;
+  }
+  return is_whole;
+}
+
+bool BufferDecoder::DecodeReadyThread(const Record& record) {
+  const std::optional<ReadyThreadPayload> ready = ParseReadyThread(record);
+  if (!ready) return false;
+  CpuEvent& event = AddEvent(CpuEvent::Kind::kReady, ready->tid, record.tid);
+  event.pid = record.pid;
+  event.in_interrupt = ready->from_interrupt;
+  return true;
+}
+
+bool BufferDecoder::DecodeStack(const Record& record) {
+  const std::optional<StackOwnerPayload> owner = ParseStackOwner(record);
+  std::optional<StackPart> part = owner ? MakePart(*owner) : std::nullopt;
+  if (!part) return false;
+  part->stack = Enqueue({owner->rest, record.pointer_size});
+  if (!part->stack.valid()) return true;
+  // The innermost address decides. A user part can hold kernel frames further out, from callbacks.
+  part->is_kernel =
+      ByteReader(owner->rest).Pointer(record.pointer_size) >= KernelStart(record.pointer_size);
+  if (!AttachToLastEvent(*part)) parts_.push_back(*part);
+  return true;
+}
+
+bool BufferDecoder::DecodeKeyUse(const Record& record) {
+  const std::optional<StackOwnerPayload> owner = ParseStackOwner(record);
+  std::optional<StackPart> part = owner ? MakePart(*owner) : std::nullopt;
+  if (!part || owner->rest.size() < record.pointer_size) return false;
+  part->is_kernel = record.Is(KernelEvent::kKernelStackKey);
+  part->is_keyed = true;
+  key_uses_.push_back({ByteReader(owner->rest).Pointer(record.pointer_size), position_,
+                       static_cast<uint32_t>(parts_.size())});
+  parts_.push_back(*part);
+  return true;
+}
+
+bool BufferDecoder::DecodeKeyDefinition(const Record& record) {
+  ByteReader reader(record.payload);
+  const uint64_t key = reader.Pointer(record.pointer_size);
+  if (!reader.ok()) return false;
+  key_definitions_.push_back({key, position_, Enqueue({reader.rest(), record.pointer_size})});
+  return true;
+}
+
+CpuEvent& BufferDecoder::AddEvent(CpuEvent::Kind kind, uint64_t subject, uint32_t tid) {
+  return events_.emplace_back(CpuEvent{.time = position_.time,
+                                       .subject = subject,
+                                       .tid = tid,
+                                       .cpu = job_.extent.header.cpu,
+                                       .file = job_.file,
+                                       .kind = kind});
+}
+
+bool BufferDecoder::AttachToLastEvent(const StackPart& part) {
+  if (events_.empty()) return false;
+  CpuEvent& event = events_.back();
+  // A wake-up under a perfinfo header does not say who logged it. Its stack does.
+  const bool adopts_thread = event.kind == CpuEvent::Kind::kReady && event.tid == kNoId;
+  RawStackIndex& slot = part.is_kernel ? event.kernel_stack : event.user_stack;
+  if (event.time != part.owner_time || (event.tid != part.tid && !adopts_thread) || slot.valid()) {
+    return false;
+  }
+  event.tid = part.tid;
+  event.pid = part.pid;
+  slot = part.stack;
+  return true;
+}
+
+std::optional<StackPart> BufferDecoder::MakePart(const StackOwnerPayload& owner) const {
+  const std::optional<TimeNs> time = files_[job_.file].clock.ToTime(owner.ticks);
+  if (!time) return std::nullopt;
+  return StackPart{
+      .owner_time = *time, .tid = owner.tid, .pid = owner.pid, .cpu = job_.extent.header.cpu};
+}
+
+void BufferDecoder::Keep(const Record& record, Topic topic) {
+  const RawStackIndex stack =
+      topic == Topic::kMarker ? Enqueue(ParseExtendedItems(record).stack) : RawStackIndex();
+  kept_.push_back({position_.time, storage_.bytes.Copy(record.bytes), stack, job_.file, topic});
+}
+
+RawStackIndex BufferDecoder::Enqueue(RecordedStack stack) {
+  if (stack.addresses.size() < stack.pointer_size) return {};
+  stacks_.push_back(stack);
+  return RawStackIndex(stacks_.size() - 1);
+}
+
+void BufferDecoder::InternStacks() {
+  if (stacks_.empty()) return;
+  const std::vector<RawStackIndex> interned = raw_stacks_.Intern(stacks_);
+  const auto update = [&](RawStackIndex& stack) {
+    if (stack.valid()) stack = interned[stack.value()];
+  };
+  for (CpuEvent& event : events_) {
+    update(event.kernel_stack);
+    update(event.user_stack);
+  }
+  for (StackPart& part : parts_) update(part.stack);
+  for (KeyDefinition& definition : key_definitions_) update(definition.stack);
+  for (KeptRecord& record : kept_) update(record.stack);
+}
+
+}  // namespace tracelode::etl

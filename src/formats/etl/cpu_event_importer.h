@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/progress.h"
+#include "formats/etl/decode_files.h"
+#include "formats/etl/stack_assembler.h"
+#include "formats/etl/stack_joiner.h"
+#include "trace/process_tracker.h"
+
+namespace tracelode::etl {
+
+// Replays samples, context switches and wake-ups in time order, into the sample and wait tables.
+void ImportCpuEvents(const DecodedFiles& decoded, StackJoiner& joiner, ProcessTracker& processes,
+                     StackAssembler& stacks, Trace& trace, Progress& progress);
+
+}  // namespace tracelode::etl

@@ -1,0 +1,112 @@
+#pragma once
+
+#include "trace/problems.h"
+
+// What can be wrong with an ETW trace. docs/problems.md lists every id.
+namespace tracelode::etl {
+
+// The files.
+
+constexpr ProblemKind kTruncatedFile = {
+    "truncated_file", "Files that are cut short",
+    "Everything before the cut was read. Names that only the closing rundown gives are missing. "
+    "Get the whole file, or stop the recording before copying it."};
+
+constexpr ProblemKind kDamagedBuffers = {
+    "damaged_buffers", "Buffers that are damaged, or compressed in a way other than XPRESS",
+    "Their sound records were read and the others are missing. Get the file again."};
+
+constexpr ProblemKind kDamagedHeader = {
+    "damaged_header", "Files whose header is destroyed or names no usable clock",
+    "Their clock was taken to run at 10 MHz, so times may be wrong. Get the file again."};
+
+constexpr ProblemKind kMalformedRecords = {
+    "malformed_records", "Records that are too short for their type or have an impossible time",
+    "They were left out, or lack some fields. The file is damaged, or its event layouts are new."};
+
+constexpr ProblemKind kWrappedFile = {
+    "wrapped_file", "Circular files that overwrote their oldest events",
+    "Only the end of the recording is there, and each CPU's part starts at a different time. "
+    "Record to a larger or a sequential file to keep everything."};
+
+constexpr ProblemKind kUnrelatedFiles = {
+    "unrelated_files", "Files that come from another boot or machine than the first",
+    "They are not one recording, so their processes and addresses get mixed up. "
+    "Open them one at a time."};
+
+constexpr ProblemKind kDuplicateEvents = {
+    "duplicate_events", "Events that are in more than one of the files",
+    "Each was counted once. Give either a merged file or its parts."};
+
+// The recording.
+
+constexpr ProblemKind kLostEvents = {
+    "lost_events", "Events lost while recording, because ETW's buffers were full",
+    "Record with more or larger buffers (xperf -BufferSize 1024 -MaxBuffers 1024), or with fewer "
+    "providers."};
+
+constexpr ProblemKind kLostBuffers = {
+    "lost_buffers", "Buffers lost while recording, or marked as following lost events",
+    "Record with more or larger buffers, to a faster disk or to memory."};
+
+constexpr ProblemKind kUnmergedTrace = {
+    "unmerged_trace", "Modules without a PDB identity, because the trace is unmerged",
+    "Their symbols cannot be looked up. On the machine that recorded it, run "
+    "xperf -merge IN.etl OUT.etl."};
+
+// Stacks.
+
+constexpr ProblemKind kSamplesWithoutStack = {
+    "samples_without_stack", "Samples without a stack",
+    "They count for the sampled address alone. If that is most of them, record with "
+    "xperf -stackwalk Profile."};
+
+constexpr ProblemKind kKernelOnlyStacks = {
+    "kernel_only_stacks", "Samples of user processes whose stack has only its kernel part",
+    "They are missing from the totals of their user-mode callers. Windows does not log a user "
+    "part for every sample that it takes in the kernel, and Tracelode does not guess one."};
+
+constexpr ProblemKind kTruncatedStacks = {
+    "truncated_stacks", "Stacks cut at ETW's limit of 192 frames",
+    "They start with [truncated], and are missing from the totals of their outer callers. "
+    "report --inverted is not affected."};
+
+constexpr ProblemKind kUndefinedStackKeys = {
+    "undefined_stack_keys", "Cached stacks whose frames are not in the trace",
+    "ETW logs them when the session stops, so the trace is cut or lost events. Stop it properly, "
+    "or record without stack caching."};
+
+// Waits.
+
+constexpr ProblemKind kUnpairedSwitches = {
+    "unpaired_context_switches", "Waits that lack one of their two context switches",
+    "They are left out of the wait metric. Events were lost or overwritten."};
+
+constexpr ProblemKind kWaitsWithoutStack = {
+    "waits_without_stack", "Waits without a stack",
+    "They are shown as [no stack]. If that is most of them, record with xperf -stackwalk CSwitch."};
+
+constexpr ProblemKind kNoReadyEvents = {
+    "no_ready_events", "Waits whose waker is unknown, because ReadyThread events were not recorded",
+    "The time that they were runnable counts as blocked. Record with the kernel flag DISPATCHER "
+    "and xperf -stackwalk ReadyThread."};
+
+// Markers.
+
+constexpr ProblemKind kUnpairedMarkers = {
+    "unpaired_markers", "Intervals that lack their begin or their end",
+    "They reach to the edge of the trace, which --during then includes."};
+
+constexpr ProblemKind kUnreadMarkerFields = {
+    "unread_marker_fields", "Markers with more than 4,096 values, or with fields that do not parse",
+    "They have the fields up to that point."};
+
+// JIT code.
+
+constexpr ProblemKind kJitRundownConflicts = {
+    "jit_rundown_conflicts",
+    "JIT functions that a rundown found where other code was thought to be",
+    "Code moved or its load was lost, so earlier samples at those addresses may have the older "
+    "function's name. For V8, record with --no-compact-code-space."};
+
+}  // namespace tracelode::etl

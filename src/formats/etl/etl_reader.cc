@@ -1,0 +1,99 @@
+#include "formats/etl/etl_reader.h"
+
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "base/error.h"
+#include "formats/etl/buffer_scanner.h"
+#include "formats/etl/cpu_event_importer.h"
+#include "formats/etl/decode_files.h"
+#include "formats/etl/etl_problems.h"
+#include "formats/etl/file_problems.h"
+#include "formats/etl/image_importer.h"
+#include "formats/etl/jit_importer.h"
+#include "formats/etl/marker_importer.h"
+#include "formats/etl/process_importer.h"
+#include "formats/etl/unnamed_frames.h"
+
+namespace tracelode::etl {
+namespace {
+
+std::vector<EtlFile> OpenFiles(std::span<const Input> inputs, Recording& recording) {
+  constexpr size_t kMostFiles = 1024;
+  if (inputs.size() > kMostFiles) {
+    throw Error(fmt::format("{} is one of {} traces, and a recording can have at most {}",
+                            inputs.back().name, inputs.size(), kMostFiles));
+  }
+  std::vector<LogfileHeader> headers;
+  for (const Input& input : inputs) {
+    const std::optional<LogfileHeader> header = ReadLogfileHeader(*input.source);
+    if (!header) throw Error(fmt::format("{} changed while it was being read", input.name));
+    headers.push_back(*header);
+  }
+
+  const AlignedClocks aligned = AlignClocks(headers);
+  if (aligned.start_filetime != 0) recording.start = FiletimeToWallTime(aligned.start_filetime);
+  std::vector<EtlFile> files;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    files.push_back({inputs[i].name, inputs[i].source, headers[i], aligned.clocks[i]});
+  }
+  return files;
+}
+
+void DescribeRecording(std::span<const EtlFile> files, const DecodedFiles& decoded,
+                       const FileTally& total, Recording& recording) {
+  recording.format = "etl";
+  recording.records = total.records;
+  recording.duration = total.last_time;
+  recording.providers = decoded.census.Providers();
+  for (const EtlFile& file : files) {
+    recording.files.push_back({file.name, file.source->size()});
+    const LogfileHeader& header = file.header;
+    if (!recording.system.empty() || header.is_guessed) continue;
+    recording.system =
+        fmt::format("Windows {}.{} build {}", header.os_major, header.os_minor, header.os_build);
+    recording.cpu_count = header.cpu_count;
+  }
+}
+
+}  // namespace
+
+bool StartsLikeEtl(Bytes head) {
+  return LooksLikeBuffer(head) && StartsWithLogfileHeader(head);
+}
+
+Recognition Recognise(const ByteSource& file) {
+  if (ReadLogfileHeader(file)) return Recognition::kReadable;
+  return StartsLikeEtl(file.Read(0, kHeadSize)) ? Recognition::kCutInHeader
+                                                : Recognition::kOtherFormat;
+}
+
+void ReadEtl(std::span<const Input> inputs, Trace& trace, Progress& progress) {
+  const std::vector<EtlFile> files = OpenFiles(inputs, trace.recording);
+  RawStackPool raw_stacks;
+  const DecodedFiles decoded = DecodeFiles(files, raw_stacks, progress);
+  FileTally total;
+  for (const FileTally& tally : decoded.tallies) total.Add(tally);
+  DescribeRecording(files, decoded, total, trace.recording);
+  const bool records_were_lost = ReportFileProblems(files, decoded, trace.problems);
+
+  // Lifetimes come before any stack is resolved: an event at the trace's end can name its start.
+  ProcessTracker processes(trace);
+  CodeTracker code(trace);
+  ImportProcessesAndThreads(decoded, processes, trace);
+  ImportImages(decoded, processes, code, trace);
+  const JitReports jit_reports = ImportJitCode(decoded, processes, code, trace);
+  code.Seal();
+
+  StackAssembler stacks(trace, code, raw_stacks, KernelStart(total.has_32_bit_kernel ? 4 : 8));
+  StackJoiner joiner(decoded.buffers, raw_stacks, records_were_lost);
+  ImportCpuEvents(decoded, joiner, processes, stacks, trace, progress);
+  ImportMarkers(files, decoded, processes, stacks, trace);
+
+  NameRemainingProcesses(trace);
+  trace.problems.Add(kTruncatedStacks, stacks.truncated());
+  ExplainUnnamedFrames(stacks, jit_reports, records_were_lost, trace);
+}
+
+}  // namespace tracelode::etl

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "base/byte_source.h"
+#include "base/inputs.h"
+#include "base/progress.h"
+#include "trace/trace.h"
+
+// Reads Windows ETW traces (.etl) on any system. docs/etw.md says what is read, and how.
+namespace tracelode::etl {
+
+// Whether a file's first bytes are those of an undamaged trace.
+bool StartsLikeEtl(Bytes head);
+
+enum class Recognition { kReadable, kCutInHeader, kOtherFormat };
+
+// Looks further than StartsLikeEtl(), to accept a trace whose start is damaged.
+Recognition Recognise(const ByteSource& file);
+
+// Reads files that are kReadable as one recording, into a trace that holds no events yet.
+void ReadEtl(std::span<const Input> inputs, Trace& trace, Progress& progress);
+
+}  // namespace tracelode::etl

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "base/hash.h"
+#include "formats/etl/decode_files.h"
+#include "trace/code_tracker.h"
+#include "trace/process_tracker.h"
+
+namespace tracelode::etl {
+
+// What one process reported through one provider.
+struct JitCoverage {
+  bool has_events = false;
+  bool has_rundown = false;
+};
+
+struct JitReports {
+  HashMap<ProcessIndex, JitCoverage> jscript;
+  HashMap<ProcessIndex, JitCoverage> clr;
+};
+
+// Nothing if ImportJitCode() has no use for the record.
+std::optional<Topic> JitTopic(const Record& record);
+
+// Code events of Microsoft-JScript, which V8, SpiderMonkey and Chakra all use, and of the CLR.
+JitReports ImportJitCode(const DecodedFiles& decoded, ProcessTracker& processes, CodeTracker& code,
+                         Trace& trace);
+
+}  // namespace tracelode::etl

@@ -1,0 +1,101 @@
+#include "formats/etl/logfile_header.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "formats/etl/buffer_scanner.h"
+#include "formats/etl/buffer_unpacker.h"
+#include "formats/etl/record.h"
+
+namespace tracelode::etl {
+namespace {
+
+constexpr size_t kSystemHeaderSize = 32;
+
+std::optional<LogfileHeader> ParseLogfileHeader(const Record& record) {
+  constexpr size_t kTimeZoneSize = 176;  // With its padding.
+  ByteReader reader(record.payload);
+  LogfileHeader header;
+  header.ticks = record.ticks.value_or(0);
+  header.buffer_size = reader.U32();
+  header.os_major = reader.U8();
+  header.os_minor = reader.U8();
+  reader.Skip(2);  // Format version.
+  header.os_build = reader.U32();
+  header.cpu_count = reader.U32();
+  header.end_filetime = reader.U64();
+  reader.Skip(4);  // Timer resolution.
+  header.maximum_size_mb = reader.U32();
+  header.mode = reader.U32();
+  header.buffers_written = reader.U32();
+  reader.Skip(8);  // Start buffers, and a pointer size that need not be the records'.
+  header.events_lost = reader.U32();
+  header.cpu_mhz = reader.U32();
+  reader.Skip(size_t{2} * record.pointer_size + kTimeZoneSize);
+  header.boot_filetime = reader.U64();
+  header.counter_frequency = reader.U64();
+  header.start_filetime = reader.U64();
+  header.clock_type = reader.Read<ClockType>();
+  header.buffers_lost = reader.U32();
+  if (!reader.ok()) return std::nullopt;
+
+  if (header.buffer_size < 1024 || header.buffer_size > BufferHeader::kLargestBuffer) {
+    header.buffer_size = 0;
+  }
+  return header;
+}
+
+// A destroyed first buffer need not cost the rest. The time line then starts at the earliest of
+// the first few buffers.
+std::optional<LogfileHeader> GuessLogfileHeader(const ByteSource& file) {
+  constexpr uint64_t kSearchedBytes = 4 << 20;
+  const SharedSource start = MemorySource(file.Read(0, kSearchedBytes));
+  BufferScanner scanner(*start, 0);
+  BufferUnpacker unpacker;
+  std::optional<LogfileHeader> guess;
+  while (const std::optional<BufferExtent> extent = scanner.Next()) {
+    if (extent->state != BufferState::kIntact) continue;
+    const std::optional<Record> first = unpacker.Unpack(*start, {}, *extent).Walk().Next();
+    if (!first || !first->ticks || first->source == RecordSource::kWpp) continue;
+    // A whole header further in means an archive or disk image around a trace.
+    if (first->Is(KernelEvent::kLogfileHeader) && extent->offset != 0) return std::nullopt;
+    if (!guess) guess = {.ticks = *first->ticks, .is_guessed = true};
+    guess->ticks = std::min(guess->ticks, *first->ticks);
+    if (extent->header.Has(BufferHeader::kCompressed)) guess->mode = LogfileHeader::kCompressedMode;
+  }
+  return guess;
+}
+
+}  // namespace
+
+bool StartsWithLogfileHeader(Bytes head) {
+  ByteReader reader(head);
+  reader.Skip(BufferHeader::kSize + 2);
+  const uint8_t type = reader.U8();
+  const uint8_t marker = reader.U8();
+  const uint16_t size = reader.U16();
+  const auto event = reader.Read<KernelEvent>();
+  const bool is_system_header = marker == 0xC0 && (type == 1 || type == 2);
+  return reader.ok() && is_system_header && size > kSystemHeaderSize &&
+         event == KernelEvent::kLogfileHeader;
+}
+
+std::optional<LogfileHeader> ReadLogfileHeader(const ByteSource& file) {
+  const std::vector<uint8_t> head = file.Read(0, BufferHeader::kSize + UINT16_MAX);
+  if (StartsWithLogfileHeader(head)) {
+    const Bytes records = Bytes(head).subspan(BufferHeader::kSize);
+    if (const std::optional<Record> record = RecordWalker(records, /*end_is_known=*/false).Next()) {
+      if (std::optional<LogfileHeader> header = ParseLogfileHeader(*record)) return header;
+    }
+  }
+  return GuessLogfileHeader(file);
+}
+
+WallTime FiletimeToWallTime(uint64_t filetime) {
+  constexpr uint64_t kUnitsPerSecond = 10'000'000;
+  constexpr int64_t kSecondsFrom1601To1970 = 11'644'473'600;
+  return {static_cast<int64_t>(filetime / kUnitsPerSecond) - kSecondsFrom1601To1970,
+          static_cast<uint32_t>(filetime % kUnitsPerSecond * 100)};
+}
+
+}  // namespace tracelode::etl

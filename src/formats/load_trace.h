@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/progress.h"
+#include "trace/trace.h"
+
+namespace tracelode {
+
+// Reads the files at `paths` as one recording. Their format is found from their content, through
+// gzip and zip. Throws an Error if a path holds nothing that can be used.
+Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress);
+
+}  // namespace tracelode
