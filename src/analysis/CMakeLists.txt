@@ -1,0 +1,12 @@
+tracelode_layer(analysis USES trace SOURCES
+  call_tree.cc
+  cpu_metric.cc
+  flat_profile.cc
+  functions.cc
+  metric.cc
+  profile.cc
+  selection.cc
+  summary.cc
+  time_windows.cc
+  wait_metric.cc
+  wakers.cc)

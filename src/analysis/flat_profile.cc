@@ -1,0 +1,118 @@
+#include "analysis/flat_profile.h"
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <tuple>
+
+#include "base/hash.h"
+#include "base/parallel.h"
+
+namespace tracelode {
+namespace {
+
+struct Inclusive {
+  Weight weight;
+  // The last stack that counted, plus one. It keeps recursion from counting twice.
+  size_t last_stack = 0;
+};
+
+using InclusiveTable = Table<FunctionIndex, Inclusive>;
+
+InclusiveTable SumInclusive(std::span<const WeightedStack> stacks, const Functions& functions) {
+  InclusiveTable sums(functions.size());
+  for (size_t i = 0; i < stacks.size(); ++i) {
+    functions.ForEachIn(stacks[i].stack, [&](FunctionIndex function) {
+      Inclusive& sum = sums[function];
+      if (std::exchange(sum.last_stack, i + 1) != i + 1) sum.weight += stacks[i].weight;
+    });
+  }
+  return sums;
+}
+
+InclusiveTable SumInclusiveInParallel(std::span<const WeightedStack> stacks,
+                                      const Functions& functions) {
+  constexpr size_t kStacksWorthAThread = 20'000;
+  const size_t workers = std::min(WorkerCount(), stacks.size() / kStacksWorthAThread + 1);
+  std::vector<InclusiveTable> shares(workers);
+  RunWorkers(workers, [&](size_t worker) {
+    const size_t first = stacks.size() * worker / workers;
+    const size_t end = stacks.size() * (worker + 1) / workers;
+    shares[worker] = SumInclusive(stacks.subspan(first, end - first), functions);
+  });
+
+  InclusiveTable& sums = shares.front();
+  for (const InclusiveTable& share : std::span(shares).subspan(1)) {
+    for (const FunctionIndex function : share.indexes()) {
+      sums[function].weight += share[function].weight;
+    }
+  }
+  return std::move(sums);
+}
+
+struct Candidate {
+  std::pair<int64_t, int64_t> rank;
+  FunctionIndex function;
+};
+
+// Keeps the `limit` heaviest. Among equals, those that appeared first in the trace.
+void KeepHeaviest(std::vector<Candidate>& candidates, size_t limit) {
+  if (candidates.size() <= limit) return;
+  std::nth_element(candidates.begin(), candidates.begin() + static_cast<ptrdiff_t>(limit),
+                   candidates.end(), [](const Candidate& a, const Candidate& b) {
+                     return a.rank != b.rank ? a.rank > b.rank : a.function < b.function;
+                   });
+  candidates.resize(limit);
+}
+
+std::pair<int64_t, int64_t> Rank(FlatOrder order, Weight self, Weight total) {
+  return order == FlatOrder::kBySelf ? std::pair(self.value, total.value)
+                                     : std::pair(total.value, self.value);
+}
+
+}  // namespace
+
+FlatProfile BuildFlatProfile(const Trace& trace, const Profile& profile, const Functions& functions,
+                             FlatOrder order, size_t limit) {
+  const InclusiveTable totals = SumInclusiveInParallel(profile.stacks, functions);
+  Table<FunctionIndex, Weight> selves(functions.size());
+  for (const WeightedStack& entry : profile.stacks) {
+    selves[functions.Innermost(entry.stack)] += entry.weight;
+  }
+
+  std::vector<Candidate> candidates;
+  std::map<CodeKind, int64_t> self_by_kind;
+  for (const FunctionIndex function : totals.indexes()) {
+    if (totals[function].weight.value == 0) continue;
+    candidates.push_back({Rank(order, selves[function], totals[function].weight), function});
+    if (selves[function].value != 0)
+      self_by_kind[functions.KindOf(function)] += selves[function].value;
+  }
+  FlatProfile flat = {.function_count = candidates.size(),
+                      .self_by_kind = {self_by_kind.begin(), self_by_kind.end()}};
+  std::stable_sort(flat.self_by_kind.begin(), flat.self_by_kind.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+
+  KeepHeaviest(candidates, limit);
+  HashMap<FunctionIndex, size_t> row_of;
+  for (const Candidate& candidate : candidates) {
+    const FunctionIndex function = candidate.function;
+    row_of[function] = flat.rows.size();
+    flat.rows.push_back({functions.Describe(function), selves[function], totals[function].weight});
+  }
+  for (const WeightedStack& entry : profile.stacks) {
+    const auto row = row_of.find(functions.Innermost(entry.stack));
+    if (row == row_of.end() || !entry.stack.valid()) continue;
+    const Tier tier = trace.frames[trace.stacks.last(entry.stack)].tier();
+    flat.rows[row->second].self_by_tier[static_cast<size_t>(tier)] += entry.weight.value;
+  }
+
+  std::sort(flat.rows.begin(), flat.rows.end(), [&](const FlatRow& a, const FlatRow& b) {
+    const auto rank_a = Rank(order, a.self, a.total);
+    const auto rank_b = Rank(order, b.self, b.total);
+    return rank_a != rank_b ? rank_a > rank_b : a.function.label < b.function.label;
+  });
+  return flat;
+}
+
+}  // namespace tracelode

@@ -1,0 +1,31 @@
+#include "analysis/metric.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <vector>
+
+#include "base/error.h"
+
+namespace tracelode {
+
+std::string_view NameOf(Unit unit) {
+  return unit == Unit::kSamples ? "samples" : "ns";
+}
+
+std::span<const Metric* const> AllMetrics() {
+  static constexpr std::array kMetrics = {&kCpuMetric, &kWaitMetric};
+  return kMetrics;
+}
+
+const Metric& FindMetric(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Metric* metric : AllMetrics()) {
+    if (metric->name == name) return *metric;
+    names.push_back(metric->name);
+  }
+  throw UsageError(
+      fmt::format("there is no metric '{}'; choose from {}", name, fmt::join(names, ", ")));
+}
+
+}  // namespace tracelode

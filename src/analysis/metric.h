@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "analysis/selection.h"
+#include "trace/trace.h"
+
+namespace tracelode {
+
+class ProfileBuilder;
+
+enum class Unit { kSamples, kNanoseconds };
+
+// The word for a unit in JSON.
+std::string_view NameOf(Unit unit);
+
+// A metric's measure, and a second one that is summed beside it.
+struct Weight {
+  int64_t value = 0;
+  int64_t detail = 0;
+
+  Weight& operator+=(const Weight& other) {
+    value += other.value;
+    detail += other.detail;
+    return *this;
+  }
+};
+
+// A way to weigh stacks. Every report and export works from this description alone, so a new
+// metric is one file and one line in AllMetrics().
+struct Metric {
+  std::string_view name;
+  Unit unit;
+
+  // What Weight::detail measures. If `remainder_name` is set, it is a part of the value, and that
+  // names the other part.
+  std::string_view detail_name;
+  Unit detail_unit;
+  std::string_view remainder_name;
+
+  void (*collect)(const Trace& trace, const Selection& selection, ProfileBuilder& profile);
+};
+
+extern const Metric kCpuMetric;
+extern const Metric kWaitMetric;
+
+std::span<const Metric* const> AllMetrics();
+
+// Throws a UsageError that lists the names.
+const Metric& FindMetric(std::string_view name);
+
+}  // namespace tracelode

@@ -1,0 +1,116 @@
+#include "analysis/selection.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/text.h"
+
+namespace tracelode {
+namespace {
+
+// Windows does not tell cases apart in program names, and people leave out the extension.
+bool NamesProcess(std::string_view pattern, const Trace& trace, ProcessIndex process) {
+  const std::string name = AsciiLower(trace.ProcessName(process));
+  const std::string lower = AsciiLower(pattern);
+  return pattern == std::to_string(trace.processes[process].pid) || MatchesGlob(name, lower) ||
+         MatchesGlob(name, lower + ".exe");
+}
+
+bool NamesThread(std::string_view pattern, const Trace& trace, const Thread& thread) {
+  return pattern == std::to_string(thread.tid) ||
+         MatchesGlob(AsciiLower(trace.strings[thread.name]), AsciiLower(pattern));
+}
+
+// Appends the intervals that `pattern` names, by their process. Throws if there is none.
+void FindIntervals(const Trace& trace, const std::string& pattern,
+                   Table<ProcessIndex, std::vector<TimeRange>>& intervals) {
+  HashMap<std::pair<StringIndex, StringIndex>, bool> verdicts;
+  bool found_instant = false;
+  bool found_interval = false;
+  for (const Marker& marker : trace.markers.rows) {
+    auto [verdict, is_new] = verdicts.try_emplace({marker.provider, marker.name});
+    if (is_new) {
+      const std::string_view name = trace.strings[marker.name];
+      // Without a slash in the pattern, its `*` must not reach into the provider.
+      verdict.value() =
+          MatchesGlob(name, pattern) ||
+          (pattern.find('/') != std::string::npos &&
+           MatchesGlob(fmt::format("{}/{}", trace.strings[marker.provider], name), pattern));
+    }
+    if (!verdict->second) continue;
+    (marker.is_interval ? found_interval : found_instant) = true;
+    intervals[trace.threads[marker.thread].process].push_back(marker.time);
+  }
+  if (found_interval) return;
+  throw Error(
+      found_instant
+          ? fmt::format("the markers that match '{}' are instants, and --during needs intervals",
+                        pattern)
+          : fmt::format("no marker matches '{}'; 'tracelode info' lists their names", pattern));
+}
+
+}  // namespace
+
+Selection::Selection(const Trace& trace, SelectionRequest request)
+    : request_(std::move(request)),
+      processes_(trace.processes.size(), request_.processes.empty()),
+      threads_(trace.threads.size()),
+      windows_(trace.processes.size()) {
+  SelectProcesses(trace);
+  SelectThreads(trace);
+  SelectTimes(trace);
+}
+
+void Selection::SelectProcesses(const Trace& trace) {
+  for (const std::string& pattern : request_.processes) {
+    bool found = false;
+    for (const ProcessIndex process : trace.processes.indexes()) {
+      if (!NamesProcess(pattern, trace, process)) continue;
+      processes_[process] = true;
+      found = true;
+    }
+    if (!found) {
+      throw Error(
+          fmt::format("no process matches '{}'; 'tracelode info --all' lists them", pattern));
+    }
+  }
+}
+
+void Selection::SelectThreads(const Trace& trace) {
+  const auto select_matching = [&](const auto& matches) {
+    bool found = false;
+    for (const ThreadIndex index : trace.threads.indexes()) {
+      const Thread& thread = trace.threads[index];
+      if (!processes_[thread.process] || !matches(thread)) continue;
+      threads_[index] = thread.process;
+      found = true;
+    }
+    return found;
+  };
+
+  if (request_.threads.empty()) select_matching([](const Thread&) { return true; });
+  for (const std::string& pattern : request_.threads) {
+    if (!select_matching(
+            [&](const Thread& thread) { return NamesThread(pattern, trace, thread); })) {
+      throw Error(fmt::format("no thread{} matches '{}'; 'tracelode info --threads' lists them",
+                              request_.processes.empty() ? "" : " of the selected processes",
+                              pattern));
+    }
+  }
+}
+
+void Selection::SelectTimes(const Trace& trace) {
+  Table<ProcessIndex, std::vector<TimeRange>> ranges(trace.processes.size());
+  for (const std::string& pattern : request_.during) FindIntervals(trace, pattern, ranges);
+
+  for (const ProcessIndex process : trace.processes.indexes()) {
+    if (request_.during.empty()) ranges[process].emplace_back();
+    for (TimeRange& range : ranges[process]) range = range.Intersect(request_.time);
+    windows_[process] = TimeWindows(std::move(ranges[process]));
+  }
+}
+
+}  // namespace tracelode

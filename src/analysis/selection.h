@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/time_windows.h"
+#include "trace/trace.h"
+
+namespace tracelode {
+
+enum class WaitPart { kWhole, kBlocked, kRunnable };
+
+// The part of a trace that a user asks about, in the user's words. An empty list means all.
+struct SelectionRequest {
+  std::vector<std::string> processes;  // Names, globs or pids.
+  std::vector<std::string> threads;    // Names, globs or tids.
+  TimeRange time;
+  std::vector<std::string> during;  // Globs for marker names.
+  bool include_idle = false;
+  bool include_open_waits = false;
+  WaitPart wait_part = WaitPart::kWhole;
+};
+
+// A request applied to one trace: which threads count, and at what times.
+class Selection {
+ public:
+  // Throws an Error if a name matches nothing, since a typing mistake would look like no activity.
+  Selection(const Trace& trace, SelectionRequest request);
+
+  const SelectionRequest& request() const { return request_; }
+
+  bool Includes(ProcessIndex process) const { return processes_[process]; }
+  bool Includes(ThreadIndex thread) const { return threads_[thread].valid(); }
+
+  bool Contains(ThreadIndex thread, TimeNs time) const {
+    return Includes(thread) && windows_[threads_[thread]].Contains(time);
+  }
+  TimeNs Overlap(ThreadIndex thread, TimeRange range) const {
+    return Includes(thread) ? windows_[threads_[thread]].Overlap(range) : 0;
+  }
+
+ private:
+  void SelectProcesses(const Trace& trace);
+  void SelectThreads(const Trace& trace);
+  void SelectTimes(const Trace& trace);
+
+  SelectionRequest request_;
+  Table<ProcessIndex, bool> processes_;
+  Table<ThreadIndex, ProcessIndex> threads_;  // None if the thread is left out.
+  Table<ProcessIndex, TimeWindows> windows_;
+};
+
+}  // namespace tracelode

@@ -1,0 +1,125 @@
+#include "analysis/summary.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <tuple>
+
+#include "analysis/profile.h"
+#include "analysis/wait_metric.h"
+#include "base/text.h"
+
+namespace tracelode {
+namespace {
+
+using TotalsByThread = Table<ThreadIndex, EventTotals>;
+
+template <typename Row>
+void SortBusiestFirst(std::vector<Row>& rows) {
+  const auto activity = [](const EventTotals& totals) {
+    return std::tuple(totals.samples, totals.waits, totals.markers);
+  };
+  std::stable_sort(rows.begin(), rows.end(), [&](const Row& a, const Row& b) {
+    return activity(a.totals) > activity(b.totals);
+  });
+}
+
+void CountSamples(const SampleTable& samples, const Selection& selection, TotalsByThread& totals) {
+  for (size_t row = 0; row < samples.size(); ++row) {
+    if (!selection.Contains(samples.thread[row], samples.time[row])) continue;
+    EventTotals& thread = totals[samples.thread[row]];
+    ++thread.samples;
+    thread.idle_samples += samples.flags[row].is_idle ? 1 : 0;
+    thread.samples_with_stack += samples.flags[row].has_stack ? 1 : 0;
+  }
+}
+
+void SummariseMarkers(const Trace& trace, const Selection& selection, TotalsByThread& totals,
+                      Summary& summary) {
+  std::map<std::pair<StringIndex, StringIndex>, MarkerSummary> by_name;
+  for (const Marker& marker : trace.markers.rows) {
+    if (!selection.Contains(marker.thread, marker.time.begin) &&
+        selection.Overlap(marker.thread, marker.time) == 0) {
+      continue;
+    }
+    summary.markers.push_back(&marker);
+    ++totals[marker.thread].markers;
+    MarkerSummary& named = by_name
+                               .try_emplace({marker.provider, marker.name},
+                                            MarkerSummary{marker.provider, marker.name})
+                               .first->second;
+    ++named.count;
+    named.intervals += marker.is_interval ? 1 : 0;
+    AddChecked(named.duration, marker.time.end - marker.time.begin);
+  }
+  for (const auto& [key, named] : by_name) summary.marker_names.push_back(named);
+  std::stable_sort(
+      summary.marker_names.begin(), summary.marker_names.end(),
+      [](const MarkerSummary& a, const MarkerSummary& b) { return a.count > b.count; });
+}
+
+std::vector<ProcessSummary> GroupByProcess(const Trace& trace, const Selection& selection,
+                                           const TotalsByThread& totals) {
+  Table<ProcessIndex, ProcessSummary> all(trace.processes.size());
+  for (const ThreadIndex thread : trace.threads.indexes()) {
+    if (!selection.Includes(thread)) continue;
+    ProcessSummary& process = all[trace.threads[thread].process];
+    process.threads.push_back({thread, totals[thread]});
+    process.totals += totals[thread];
+  }
+
+  std::vector<ProcessSummary> selected;
+  for (const ProcessIndex index : all.indexes()) {
+    ProcessSummary& process = all[index];
+    const bool lacks_named_threads =
+        !selection.request().threads.empty() && process.threads.empty();
+    if (!selection.Includes(index) || lacks_named_threads) continue;
+    process.process = index;
+    SortBusiestFirst(process.threads);
+    selected.push_back(std::move(process));
+  }
+  SortBusiestFirst(selected);
+  return selected;
+}
+
+std::vector<ModuleIndex> ListModules(const Trace& trace, const Selection& selection) {
+  Table<ModuleIndex, bool> is_loaded(trace.modules.size());
+  for (const ModuleLoad& load : trace.module_loads) {
+    if (!load.process.valid() || selection.Includes(load.process)) is_loaded[load.module] = true;
+  }
+  std::multimap<std::string, ModuleIndex> by_name;
+  for (const ModuleIndex module : trace.modules.indexes()) {
+    if (is_loaded[module]) by_name.emplace(AsciiLower(trace.ModuleName(module)), module);
+  }
+  std::vector<ModuleIndex> modules;
+  for (const auto& [name, module] : by_name) modules.push_back(module);
+  return modules;
+}
+
+}  // namespace
+
+EventTotals& EventTotals::operator+=(const EventTotals& other) {
+  samples += other.samples;
+  idle_samples += other.idle_samples;
+  samples_with_stack += other.samples_with_stack;
+  waits += other.waits;
+  markers += other.markers;
+  return *this;
+}
+
+Summary Summarise(const Trace& trace, const Selection& selection) {
+  Summary summary;
+  TotalsByThread totals(trace.threads.size());
+  CountSamples(trace.samples, selection, totals);
+  ForEachSelectedWait(trace, selection, [&](const SelectedWait& wait) {
+    ++totals[trace.waits.thread[wait.row]].waits;
+  });
+  SummariseMarkers(trace, selection, totals, summary);
+
+  summary.processes = GroupByProcess(trace, selection, totals);
+  for (const ProcessSummary& process : summary.processes) summary.totals += process.totals;
+  summary.modules = ListModules(trace, selection);
+  return summary;
+}
+
+}  // namespace tracelode

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/selection.h"
+#include "trace/trace.h"
+
+namespace tracelode {
+
+struct EventTotals {
+  uint64_t samples = 0;  // Idle ones included.
+  uint64_t idle_samples = 0;
+  uint64_t samples_with_stack = 0;
+  uint64_t waits = 0;
+  uint64_t markers = 0;
+
+  EventTotals& operator+=(const EventTotals& other);
+};
+
+struct ThreadSummary {
+  ThreadIndex thread;
+  EventTotals totals;
+};
+
+struct ProcessSummary {
+  ProcessIndex process;
+  EventTotals totals;
+  std::vector<ThreadSummary> threads;  // The busiest first.
+};
+
+struct MarkerSummary {
+  StringIndex provider;
+  StringIndex name;
+  uint64_t count = 0;
+  uint64_t intervals = 0;
+  TimeNs duration = 0;  // Of the intervals, each in full.
+};
+
+// What the selected part of a trace holds.
+struct Summary {
+  EventTotals totals;
+  std::vector<ProcessSummary> processes;    // The busiest first.
+  std::vector<MarkerSummary> marker_names;  // The most frequent first.
+  std::vector<const Marker*> markers;       // In time order.
+  std::vector<ModuleIndex> modules;         // The kernel's and the selected processes', by name.
+};
+
+Summary Summarise(const Trace& trace, const Selection& selection);
+
+}  // namespace tracelode

@@ -1,0 +1,72 @@
+#include "analysis/wait_metric.h"
+
+#include <fmt/core.h>
+
+#include "analysis/metric.h"
+#include "analysis/profile.h"
+#include "base/units.h"
+
+namespace tracelode {
+namespace {
+
+SelectedWait Clip(const WaitTable& waits, size_t row, const Selection& selection) {
+  const WaitPart part = selection.request().wait_part;
+  SelectedWait wait = {row};
+  if (part != WaitPart::kRunnable) {
+    wait.blocked = selection.Overlap(waits.thread[row], {waits.begin[row], waits.ready[row]});
+  }
+  if (part != WaitPart::kBlocked) {
+    wait.runnable = selection.Overlap(waits.thread[row], {waits.ready[row], waits.end[row]});
+  }
+  return wait;
+}
+
+void CollectWaits(const Trace& trace, const Selection& selection, ProfileBuilder& profile) {
+  const WaitTable& waits = trace.waits;
+  std::vector<std::string> notes =
+      ForEachSelectedWait(trace, selection, [&](const SelectedWait& wait) {
+        profile.Add(waits.thread[wait.row], waits.stack[wait.row],
+                    {wait.blocked + wait.runnable, wait.runnable});
+      });
+  for (std::string& note : notes) profile.AddNote(std::move(note));
+}
+
+}  // namespace
+
+std::vector<std::string> ForEachSelectedWait(
+    const Trace& trace, const Selection& selection,
+    const std::function<void(const SelectedWait&)>& visit) {
+  if (trace.waits.size() == 0) {
+    return {
+        "The trace has no waits. ETW records them with xperf -on "
+        "PROC_THREAD+LOADER+CSWITCH+DISPATCHER "
+        "-stackwalk CSwitch+ReadyThread, or wpr -start CPU."};
+  }
+
+  uint64_t open_count = 0;
+  TimeNs open_time = 0;
+  for (size_t row = 0; row < trace.waits.size(); ++row) {
+    const SelectedWait wait = Clip(trace.waits, row, selection);
+    if (wait.blocked + wait.runnable == 0) continue;
+    if (trace.waits.flags[row].is_open && !selection.request().include_open_waits) {
+      ++open_count;
+      AddChecked(open_time, wait.blocked + wait.runnable);
+    } else {
+      visit(wait);
+    }
+  }
+  if (open_count == 0) return {};
+  return {
+      fmt::format("Left out: {} in {} that began before the recording or outlasted it; "
+                  "--open-waits includes them.",
+                  FormatDuration(open_time), FormatCountOf(open_count, "wait"))};
+}
+
+const Metric kWaitMetric = {.name = "wait",
+                            .unit = Unit::kNanoseconds,
+                            .detail_name = "runnable",
+                            .detail_unit = Unit::kNanoseconds,
+                            .remainder_name = "blocked",
+                            .collect = CollectWaits};
+
+}  // namespace tracelode

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/output.h"
+
+namespace tracelode::cli {
+
+// Data goes to `out`; progress and messages go to `messages`.
+struct Console {
+  Output& out;
+  Output& messages;
+
+  // One line on `messages`, in the program's name.
+  void Tell(std::string_view message) const;
+};
+
+// A flag, an option with a value, or an option that may repeat, by the type of its target. A name
+// without dashes makes it the required positional arguments.
+struct Option {
+  std::string names;
+  std::string value_name;
+  std::string help;
+  std::variant<bool*, std::optional<std::string>*, std::vector<std::string>*> target;
+  std::string group = "Options";
+};
+
+struct CommandSyntax {
+  std::string name;
+  std::string summary;
+  std::string examples;
+  std::vector<Option> options;
+};
+
+// An instance holds the values of its options, and runs once. It fails by throwing an Error.
+class Command {
+ public:
+  virtual ~Command() = default;
+  virtual CommandSyntax Syntax() = 0;
+  virtual void Run(const Console& console) = 0;
+};
+
+std::unique_ptr<Command> MakeInfoCommand();
+std::unique_ptr<Command> MakeReportCommand();
+std::unique_ptr<Command> MakeExportCommand();
+
+}  // namespace tracelode::cli

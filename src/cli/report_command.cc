@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+
+#include <charconv>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/trace_arguments.h"
+#include "report/report.h"
+
+namespace tracelode::cli {
+namespace {
+
+constexpr const char* kExamples = R"(  tracelode report trace.etl.zip
+  tracelode report trace.etl --process firefox --during '*-sync' --tree
+  tracelode report trace.etl --callers GetDatePart --from 3s --to 4.5s
+  tracelode report trace.etl --metric wait --thread CrRendererMain --sort total
+  tracelode report trace.etl --wakers --process node)";
+
+size_t ParseLimit(const std::string& text) {
+  const std::optional<uint64_t> limit = ParseDecimal(text);
+  if (!limit) throw UsageError(fmt::format("--limit needs a whole number, not '{}'", text));
+  return *limit == 0 ? SIZE_MAX : *limit;
+}
+
+double ParseShare(std::string_view text) {
+  if (text.ends_with('%')) text.remove_suffix(1);
+  double percent = -1;
+  const char* const end = text.data() + text.size();
+  const bool is_number = std::from_chars(text.data(), end, percent).ptr == end;
+  if (is_number && percent >= 0 && percent <= 100) return percent / 100;
+  throw UsageError(fmt::format("--min-percent needs a number from 0 to 100, not '{}'", text));
+}
+
+FlatOrder ParseOrder(const std::string& text) {
+  if (text == "self") return FlatOrder::kBySelf;
+  if (text == "total") return FlatOrder::kByTotal;
+  throw UsageError(fmt::format("--sort is self or total, not '{}'", text));
+}
+
+class ReportCommand : public Command {
+ public:
+  CommandSyntax Syntax() override {
+    std::vector<Option> options = {
+        {"--tree", "", "A call tree, from each process down", &tree_},
+        {"--inverted", "", "The innermost functions, and their callers", &inverted_},
+        {"--callers", "F", "The callers of F: a name, a glob or part of a name", &callers_},
+        {"--wakers", "", "Who ended the waits of the selected threads", &wakers_},
+        {"--sort", "self|total", "The order of the list of functions (default: self)", &sort_},
+        {"--limit", "N", "Rows in a list; 0 is all (default: 30, all in JSON)", &limit_},
+        {"--min-percent", "P", "Hide lighter tree branches (default: 0.5, 0 in JSON)",
+         &min_percent_},
+        {"--json", "", "Write JSON", &json_},
+    };
+    arguments_.AddOptionsTo(options);
+    return {"report", "Show the hottest functions, or a call tree", kExamples, options};
+  }
+
+  void Run(const Console& console) override {
+    const ReportRequest report = Request();
+    const SelectionRequest selection = arguments_.Request();
+    const Trace trace = arguments_.Load(console);
+    WriteReport(trace, Selection(trace, selection), report, console.out);
+    MentionProblems(trace, console);
+  }
+
+ private:
+  ReportRequest Request() const {
+    if (int{tree_} + int{inverted_} + int{callers_.has_value()} + int{wakers_} > 1) {
+      throw UsageError("choose one of --tree, --inverted, --callers and --wakers");
+    }
+    ReportRequest request = {.metric = &arguments_.ChosenMetric(wakers_ ? kWaitMetric : kCpuMetric),
+                             .as_json = json_};
+    if (wakers_ && request.metric != &kWaitMetric)
+      throw UsageError("--wakers goes with --metric wait");
+    if (tree_) request.view = ReportView::kTree;
+    if (inverted_) request.view = ReportView::kInverted;
+    if (callers_) request.view = ReportView::kCallers;
+    if (wakers_) request.view = ReportView::kWakers;
+    request.function = callers_.value_or("");
+    request.order = ParseOrder(sort_.value_or("self"));
+    request.limit = ParseLimit(limit_.value_or(json_ ? "0" : "30"));
+    request.min_share = ParseShare(min_percent_.value_or(json_ ? "0" : "0.5"));
+    return request;
+  }
+
+  TraceArguments arguments_;
+  bool tree_ = false;
+  bool inverted_ = false;
+  std::optional<std::string> callers_;
+  bool wakers_ = false;
+  std::optional<std::string> sort_;
+  std::optional<std::string> limit_;
+  std::optional<std::string> min_percent_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeReportCommand() {
+  return std::make_unique<ReportCommand>();
+}
+
+}  // namespace tracelode::cli

@@ -1,0 +1,93 @@
+#include "cli/trace_arguments.h"
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "base/progress.h"
+#include "base/units.h"
+#include "formats/load_trace.h"
+
+namespace tracelode::cli {
+namespace {
+
+TimeNs ParseTime(std::string_view option, const std::string& text) {
+  const std::optional<int64_t> time = ParseDuration(text);
+  if (!time) {
+    throw UsageError(
+        fmt::format("{} needs a time with a unit, such as 1.5s or 200ms, not '{}'", option, text));
+  }
+  return *time;
+}
+
+WaitPart ParseWaitPart(const std::string& text) {
+  if (text == "blocked") return WaitPart::kBlocked;
+  if (text == "runnable") return WaitPart::kRunnable;
+  throw UsageError(fmt::format("--state is blocked or runnable, not '{}'", text));
+}
+
+}  // namespace
+
+void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
+  options.push_back({"TRACE", "", "One recording: its files, plain or in zip or gzip", &paths_});
+  const std::vector<Option> selection = {
+      {"--metric", "M", "cpu (samples; the default) or wait (time off the CPU)", &metric_},
+      {"--process", "NAME|PID", "Only these processes; globs work; may repeat", &processes_},
+      {"--thread", "NAME|TID", "Only these threads; globs work; may repeat", &threads_},
+      {"--from", "T", "From this long after the start, as in 1.5s or 200ms", &from_},
+      {"--to", "T", "Up to this long after the start", &to_},
+      {"--during", "GLOB", "Only inside these markers, in their process", &during_},
+      {"--idle", "", "Include the samples of idle CPUs", &idle_},
+      {"--state", "S", "Only the blocked or only the runnable part of waits", &state_},
+      {"--open-waits", "", "Include waits that the recording's edges cut off", &open_waits_},
+      {"--symbols", "DIR|URL", "Accepted, but native symbols are not read yet", &symbols_},
+  };
+  for (Option option : selection) {
+    option.group = "Selection";
+    options.push_back(std::move(option));
+  }
+}
+
+const Metric& TraceArguments::ChosenMetric(const Metric& by_default) const {
+  const bool is_about_waits = state_ || open_waits_;
+  const Metric& implied = is_about_waits ? kWaitMetric : by_default;
+  const Metric& metric = metric_ ? FindMetric(*metric_) : implied;
+  if (is_about_waits && &metric != &kWaitMetric) {
+    throw UsageError("--state and --open-waits go with --metric wait");
+  }
+  return metric;
+}
+
+SelectionRequest TraceArguments::Request() const {
+  SelectionRequest request = {.processes = processes_,
+                              .threads = threads_,
+                              .during = during_,
+                              .include_idle = idle_,
+                              .include_open_waits = open_waits_};
+  if (from_) request.time.begin = ParseTime("--from", *from_);
+  if (to_) request.time.end = ParseTime("--to", *to_);
+  if (request.time.empty()) throw UsageError("--from must be earlier than --to");
+  if (state_) request.wait_part = ParseWaitPart(*state_);
+  return request;
+}
+
+Trace TraceArguments::Load(const Console& console) const {
+  if (!symbols_.empty()) {
+    console.Tell("--symbols has no effect: this version shows native frames as module!0xOFFSET");
+  }
+  Progress progress(console.messages);
+  return LoadTrace(paths_, progress);
+}
+
+void MentionProblems(const Trace& trace, const Console& console) {
+  if (trace.problems.empty()) return;
+  std::vector<std::string> counts;
+  for (const Problem& problem : trace.problems) {
+    counts.push_back(
+        fmt::format("{} {}", problem.kind, FormatCount(static_cast<int64_t>(problem.count))));
+  }
+  console.out.Flush();
+  console.Tell(fmt::format("the trace has {} ({}); 'tracelode info' explains",
+                           FormatCountOf(counts.size(), "problem"), fmt::join(counts, "; ")));
+}
+
+}  // namespace tracelode::cli

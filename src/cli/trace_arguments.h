@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/metric.h"
+#include "analysis/selection.h"
+#include "cli/command.h"
+#include "trace/trace.h"
+
+namespace tracelode::cli {
+
+// The traces and the selection, which every command that reads a trace takes in the same way.
+class TraceArguments {
+ public:
+  void AddOptionsTo(std::vector<Option>& options);
+
+  // These two throw a UsageError. Call them before Load(), so that a mistake costs no waiting.
+  const Metric& ChosenMetric(const Metric& by_default = kCpuMetric) const;
+  SelectionRequest Request() const;
+
+  Trace Load(const Console& console) const;
+  const std::vector<std::string>& paths() const { return paths_; }
+
+ private:
+  std::vector<std::string> paths_;
+  std::optional<std::string> metric_;
+  std::vector<std::string> processes_;
+  std::vector<std::string> threads_;
+  std::optional<std::string> from_;
+  std::optional<std::string> to_;
+  std::vector<std::string> during_;
+  bool idle_ = false;
+  std::optional<std::string> state_;
+  bool open_waits_ = false;
+  std::vector<std::string> symbols_;
+};
+
+// The one line that commands other than `info` print about a trace's problems, if it has any.
+void MentionProblems(const Trace& trace, const Console& console);
+
+}  // namespace tracelode::cli

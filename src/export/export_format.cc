@@ -1,0 +1,33 @@
+#include "export/export_format.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/error.h"
+#include "export/folded.h"
+
+namespace tracelode {
+namespace {
+
+constexpr auto kFormats = std::to_array<ExportFormat>({{"folded", WriteFolded}});
+
+}  // namespace
+
+std::string ExportFormatNames() {
+  std::string names;
+  for (const ExportFormat& format : kFormats) {
+    names.append(names.empty() ? "" : ", ").append(format.name);
+  }
+  return names;
+}
+
+const ExportFormat& FindExportFormat(std::string_view name) {
+  for (const ExportFormat& format : kFormats) {
+    if (format.name == name) return format;
+  }
+  throw UsageError(
+      fmt::format("there is no export format '{}'; choose from {}", name, ExportFormatNames()));
+}
+
+}  // namespace tracelode

@@ -1,0 +1,9 @@
+tracelode_layer(report USES analysis SOURCES
+  info_json.cc
+  info_text.cc
+  json_parts.cc
+  page.cc
+  report.cc
+  report_json.cc
+  report_text.cc
+  text_table.cc)

@@ -1,0 +1,34 @@
+#include "report/json_parts.h"
+
+#include <vector>
+
+namespace tracelode {
+
+std::optional<std::string_view> TextOrNull(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+void WriteProblems(const Trace& trace, JsonWriter& json) {
+  json.Key("problems").BeginArray();
+  for (const Problem& problem : trace.problems) {
+    json.BeginObject();
+    json.Field("kind", problem.kind);
+    json.Field("count", problem.count);
+    json.Field("message", problem.Message());
+    json.EndObject();
+  }
+  json.EndArray();
+}
+
+void WriteStack(const Functions& functions, StackIndex stack, JsonWriter& json) {
+  if (!stack.valid()) return json.Field("stack", std::nullopt);
+  std::vector<FunctionIndex> path;
+  functions.ForEachIn(stack, [&](FunctionIndex function) { path.push_back(function); });
+  json.Key("stack").BeginArray();
+  for (auto function = path.rbegin(); function != path.rend(); ++function) {
+    json.Value(functions.Describe(*function).label);
+  }
+  json.EndArray();
+}
+
+}  // namespace tracelode

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "analysis/functions.h"
+#include "base/json_writer.h"
+#include "trace/trace.h"
+
+// What the JSON of several commands has in common.
+namespace tracelode {
+
+std::optional<std::string_view> TextOrNull(std::string_view text);
+
+// The key "problems".
+void WriteProblems(const Trace& trace, JsonWriter& json);
+
+// The key "stack": labels, outermost first, or null.
+void WriteStack(const Functions& functions, StackIndex stack, JsonWriter& json);
+
+}  // namespace tracelode

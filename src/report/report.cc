@@ -1,0 +1,45 @@
+#include "report/report.h"
+
+#include "report/report_json.h"
+#include "report/report_text.h"
+
+namespace tracelode {
+namespace {
+
+CallTree BuildTree(const Trace& trace, const Profile& profile, const Functions& functions,
+                   const ReportRequest& request) {
+  if (request.view == ReportView::kTree) {
+    return BuildTopDownTree(trace, profile, functions, request.min_share);
+  }
+  if (request.view == ReportView::kInverted) {
+    return BuildInvertedTree(profile, functions, request.min_share);
+  }
+  return BuildCallerTree(profile, functions, request.function, request.min_share);
+}
+
+}  // namespace
+
+void WriteReport(const Trace& trace, const Selection& selection, const ReportRequest& request,
+                 Output& out) {
+  Page page = Page::For(out);
+  const Functions functions(trace);
+  if (request.view == ReportView::kWakers) {
+    const Wakers wakers = FindWakers(trace, selection);
+    return request.as_json ? WriteWakerJson(trace, functions, wakers, request.limit, out)
+                           : PrintWakerReport(trace, functions, wakers, request.limit, page);
+  }
+
+  const Profile profile = BuildProfile(trace, *request.metric, selection);
+  if (request.view == ReportView::kFlat) {
+    const FlatProfile flat =
+        BuildFlatProfile(trace, profile, functions, request.order, request.limit);
+    return request.as_json ? WriteFlatJson(trace, profile, flat, out)
+                           : PrintFlatReport(profile, flat, page);
+  }
+
+  const CallTree tree = BuildTree(trace, profile, functions, request);
+  return request.as_json ? WriteTreeJson(trace, profile, functions, tree, request.view, out)
+                         : PrintTreeReport(trace, profile, functions, tree, request.view, page);
+}
+
+}  // namespace tracelode

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "analysis/flat_profile.h"
+#include "analysis/metric.h"
+#include "analysis/selection.h"
+#include "base/output.h"
+
+namespace tracelode {
+
+enum class ReportView { kFlat, kTree, kInverted, kCallers, kWakers };
+
+struct ReportRequest {
+  const Metric* metric = &kCpuMetric;
+  ReportView view = ReportView::kFlat;
+  bool as_json = false;
+  std::string function;  // Whose callers to show.
+  FlatOrder order = FlatOrder::kBySelf;
+  size_t limit = SIZE_MAX;  // For lists.
+  double min_share = 0;     // For trees.
+};
+
+void WriteReport(const Trace& trace, const Selection& selection, const ReportRequest& request,
+                 Output& out);
+
+}  // namespace tracelode

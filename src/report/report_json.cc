@@ -1,0 +1,169 @@
+#include "report/report_json.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/json_writer.h"
+#include "report/json_parts.h"
+
+namespace tracelode {
+namespace {
+
+// Writes "self", then "self_time_ns", or "self_blocked_ns" and "self_runnable_ns".
+void WriteWeight(std::string_view key, const Metric& metric, Weight weight, JsonWriter& json) {
+  const auto write_part = [&](std::string_view name, int64_t amount) {
+    json.Field(fmt::format("{}_{}_{}", key, name, NameOf(metric.detail_unit)), amount);
+  };
+  json.Field(key, weight.value);
+  if (!metric.remainder_name.empty())
+    write_part(metric.remainder_name, weight.value - weight.detail);
+  write_part(metric.detail_name, weight.detail);
+}
+
+void BeginReport(std::string_view view, const Trace& trace, const Metric& metric, Weight total,
+                 const std::vector<std::string>& notes, JsonWriter& json) {
+  json.BeginObject();
+  json.Field("view", view);
+  json.Field("metric", metric.name);
+  json.Field("unit", NameOf(metric.unit));
+  WriteWeight("total", metric, total, json);
+  json.Key("notes").BeginArray();
+  for (const std::string& note : notes) json.Value(note);
+  json.EndArray();
+  WriteProblems(trace, json);
+}
+
+void EndReport(JsonWriter& json) {
+  json.EndObject();
+  json.Finish();
+}
+
+void WriteFunction(const FunctionInfo& function, JsonWriter& json) {
+  json.Field("label", function.label);
+  json.Field("name", function.name);
+  json.Field("kind", NameOf(function.kind));
+  if (!function.module.empty()) json.Field("module", function.module);
+  if (!function.url.empty()) json.Field("url", function.url);
+  if (function.line != 0) json.Field("line", function.line);
+  if (function.column != 0) json.Field("column", function.column);
+}
+
+void WriteTiers(const FlatRow& row, JsonWriter& json) {
+  json.Key("self_by_tier").BeginObject();
+  for (size_t index = 0; index < kTierCount; ++index) {
+    const auto tier = static_cast<Tier>(index);
+    if (tier != Tier::kUnknown && row.self_by_tier[index] != 0) {
+      json.Field(NameOf(tier), row.self_by_tier[index]);
+    }
+  }
+  json.EndObject();
+}
+
+void WriteNodeIdentity(const Trace& trace, const Functions& functions, const CallTreeNode& node,
+                       JsonWriter& json) {
+  if (node.function.valid()) {
+    WriteFunction(functions.Describe(node.function), json);
+  } else if (node.process.valid()) {
+    json.Field("label", trace.ProcessLabel(node.process));
+    json.Field("name", trace.ProcessName(node.process));
+    json.Field("kind", "process");
+    json.Field("pid", trace.processes[node.process].pid);
+  } else {
+    WriteFunction({.label = "[pruned]", .name = "[pruned]"}, json);
+    json.Field("pruned", node.pruned_siblings);
+  }
+}
+
+std::string_view NameOf(ReportView view) {
+  if (view == ReportView::kTree) return "tree";
+  return view == ReportView::kInverted ? "inverted" : "callers";
+}
+
+void WriteThread(std::string_view key, const Trace& trace, ThreadIndex index, JsonWriter& json) {
+  if (!index.valid()) return json.Field(key, std::nullopt);
+  const Thread& thread = trace.threads[index];
+  json.Key(key).BeginObject();
+  json.Field("pid", trace.processes[thread.process].pid);
+  json.Field("process", trace.ProcessName(thread.process));
+  json.Field("tid", thread.tid);
+  json.Field("thread", TextOrNull(trace.strings[thread.name]));
+  json.EndObject();
+}
+
+}  // namespace
+
+void WriteFlatJson(const Trace& trace, const Profile& profile, const FlatProfile& flat,
+                   Output& out) {
+  JsonWriter json(out);
+  BeginReport("flat", trace, *profile.metric, profile.total, profile.notes, json);
+  json.Field("function_count", flat.function_count);
+  json.Key("functions").BeginArray();
+  for (const FlatRow& row : flat.rows) {
+    json.BeginObject();
+    WriteFunction(row.function, json);
+    WriteWeight("self", *profile.metric, row.self, json);
+    WriteWeight("total", *profile.metric, row.total, json);
+    WriteTiers(row, json);
+    json.EndObject();
+  }
+  json.EndArray();
+  EndReport(json);
+}
+
+void WriteTreeJson(const Trace& trace, const Profile& profile, const Functions& functions,
+                   const CallTree& tree, ReportView view, Output& out) {
+  JsonWriter json(out);
+  BeginReport(NameOf(view), trace, *profile.metric, profile.total, profile.notes, json);
+  json.Key("roots").BeginArray();
+  size_t open_nodes = 0;
+  const auto close_nodes_down_to = [&](size_t depth) {
+    for (; open_nodes > depth; --open_nodes) {
+      json.EndArray();
+      json.EndObject();
+    }
+  };
+  for (const CallTreeNode& node : tree.nodes) {
+    close_nodes_down_to(node.depth);
+    json.BeginObject();
+    WriteNodeIdentity(trace, functions, node, json);
+    if (view == ReportView::kTree) WriteWeight("self", *profile.metric, node.self, json);
+    WriteWeight("total", *profile.metric, node.total, json);
+    json.Key("children").BeginArray();
+    ++open_nodes;
+  }
+  close_nodes_down_to(0);
+  json.EndArray();
+  EndReport(json);
+}
+
+void WriteWakerJson(const Trace& trace, const Functions& functions, const Wakers& wakers,
+                    size_t limit, Output& out) {
+  JsonWriter json(out);
+  BeginReport("wakers", trace, kWaitMetric, {wakers.blocked, 0}, wakers.notes, json);
+  json.Key("wakers").BeginArray();
+  for (const WakerRow& row : std::span(wakers.rows).first(std::min(limit, wakers.rows.size()))) {
+    json.BeginObject();
+    WriteThread("waiter", trace, row.waiter, json);
+    WriteThread("waker", trace, row.waker, json);
+    json.Field("interrupt", row.by_interrupt);
+    json.Field("waits", row.waits);
+    json.Field("blocked_ns", row.blocked);
+    json.Key("waker_stacks").BeginArray();
+    for (const auto& [stack, blocked] : row.waker_stacks) {
+      json.BeginObject();
+      json.Field("blocked_ns", blocked);
+      WriteStack(functions, stack, json);
+      json.EndObject();
+    }
+    json.EndArray();
+    json.EndObject();
+  }
+  json.EndArray();
+  EndReport(json);
+}
+
+}  // namespace tracelode

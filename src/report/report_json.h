@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+#include "analysis/call_tree.h"
+#include "analysis/flat_profile.h"
+#include "analysis/wakers.h"
+#include "base/output.h"
+#include "report/report.h"
+
+// The keys are a contract with scripts; docs/json.md describes them.
+namespace tracelode {
+
+void WriteFlatJson(const Trace& trace, const Profile& profile, const FlatProfile& flat,
+                   Output& out);
+
+void WriteTreeJson(const Trace& trace, const Profile& profile, const Functions& functions,
+                   const CallTree& tree, ReportView view, Output& out);
+
+void WriteWakerJson(const Trace& trace, const Functions& functions, const Wakers& wakers,
+                    size_t limit, Output& out);
+
+}  // namespace tracelode

@@ -1,0 +1,243 @@
+#include "report/report_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/units.h"
+#include "report/text_table.h"
+
+namespace tracelode {
+namespace {
+
+using Type = TextColumn::Type;
+
+constexpr std::string_view kNothingSelected = "Nothing to show in this selection.";
+
+std::string Format(int64_t amount, Unit unit) {
+  return unit == Unit::kSamples ? FormatCount(amount) : FormatDuration(amount);
+}
+
+std::string Capitalised(std::string_view word) {
+  std::string title(word);
+  title.front() = static_cast<char>(std::toupper(title.front()));
+  return title;
+}
+
+// "6,320 samples (6.32 s)", or "1.50 s (1.40 s blocked, 100.0 ms runnable)"
+std::string DescribeTotal(const Metric& metric, Weight total) {
+  std::string amount = metric.unit == Unit::kSamples ? FormatCountOf(total.value, "sample")
+                                                     : Format(total.value, metric.unit);
+  const std::string detail = Format(total.detail, metric.detail_unit);
+  if (!metric.remainder_name.empty()) {
+    return fmt::format("{} ({} {}, {} {})", amount, Format(total.value - total.detail, metric.unit),
+                       metric.remainder_name, detail, metric.detail_name);
+  }
+  return total.detail == 0 ? amount : fmt::format("{} ({})", amount, detail);
+}
+
+void PrintNotes(const std::vector<std::string>& notes, Page& page) {
+  for (const std::string& note : notes) page.Paragraph(note, Style::kFaint);
+}
+
+// Returns whether there is anything to list.
+bool PrintHeading(const Profile& profile, Page& page) {
+  if (profile.stacks.empty()) {
+    page.Paragraph(kNothingSelected);
+  } else {
+    page.Paragraph(
+        fmt::format("{}: {}", profile.metric->name, DescribeTotal(*profile.metric, profile.total)),
+        Style::kStrong);
+  }
+  PrintNotes(profile.notes, page);
+  return !profile.stacks.empty();
+}
+
+// Two more columns, for a metric whose value has two parts.
+void AddSplitColumns(const Metric& metric, std::vector<TextColumn>& columns) {
+  if (metric.remainder_name.empty()) return;
+  columns.push_back({Capitalised(metric.remainder_name)});
+  columns.push_back({Capitalised(metric.detail_name)});
+}
+
+void AddSplitCells(const Metric& metric, Weight weight, std::vector<std::string>& cells) {
+  if (metric.remainder_name.empty()) return;
+  cells.push_back(Format(weight.value - weight.detail, metric.unit));
+  cells.push_back(Format(weight.detail, metric.unit));
+}
+
+// "turbofan", or "turbofan 80%" if other tiers have the rest.
+std::string DescribeMainTier(const FlatRow& row) {
+  const auto* const main = std::max_element(row.self_by_tier.begin(), row.self_by_tier.end());
+  const auto tier = static_cast<Tier>(main - row.self_by_tier.begin());
+  if (tier == Tier::kUnknown) return "";
+  if (*main == row.self.value) return std::string(NameOf(tier));
+  return fmt::format("{} {}", NameOf(tier), FormatPercent(*main, row.self.value));
+}
+
+void PrintOmitted(size_t count, std::string_view noun, Page& page) {
+  if (count == 0) return;
+  page.Paragraph(fmt::format("… and {}; --limit shows more.", FormatCountOf(count, noun)),
+                 Style::kFaint);
+}
+
+// Draws a tree's branches. An only child is not indented, or a stack of 100 frames would leave the
+// screen.
+class BranchDrawer {
+ public:
+  std::string LeadFor(const CallTreeNode& node, bool is_only_child) {
+    constexpr size_t kLongestIndent = 1000;
+    indents_.resize(node.depth + 1);
+    std::string& indent = indents_[node.depth];
+    if (node.depth == 0) return "";
+    // Only the roots stand at the margin.
+    indent = node.depth == 1 && is_only_child ? "  " : indents_[node.depth - 1];
+    if (is_only_child) return indent;
+
+    std::string lead = indent + (node.is_last_child ? "└ " : "├ ");
+    if (indent.size() < kLongestIndent) indent += node.is_last_child ? "  " : "│ ";
+    return lead;
+  }
+
+ private:
+  std::vector<std::string> indents_;  // For the descendants of the latest node at each depth.
+};
+
+std::string NodeLabel(const Trace& trace, const Functions& functions, const CallTreeNode& node) {
+  if (node.function.valid()) return functions.Describe(node.function).label;
+  if (node.process.valid()) return trace.ProcessLabel(node.process);
+  return fmt::format("… {} lighter", FormatCount(static_cast<int64_t>(node.pruned_siblings)));
+}
+
+std::string ThreadInProcess(const Trace& trace, ThreadIndex thread) {
+  return fmt::format("{} in {}", trace.ThreadLabel(thread),
+                     trace.ProcessLabel(trace.threads[thread].process));
+}
+
+// The innermost frames of a stack. Every wake-up ends in the same few kernel functions, so those
+// are skipped if there are others.
+std::string DescribeWakingCode(const Functions& functions, StackIndex stack) {
+  constexpr size_t kMostFrames = 4;
+  std::vector<FunctionIndex> all;
+  functions.ForEachIn(stack, [&](FunctionIndex function) { all.push_back(function); });
+  auto first = std::find_if(all.begin(), all.end(), [&](FunctionIndex function) {
+    return functions.KindOf(function) != CodeKind::kKernel;
+  });
+  if (first == all.end()) first = all.begin();
+
+  std::vector<std::string> labels;
+  for (; first != all.end() && labels.size() < kMostFrames; ++first) {
+    labels.push_back(functions.Describe(*first).label);
+  }
+  return fmt::format("at {}", fmt::join(labels, " ← "));
+}
+
+}  // namespace
+
+void PrintFlatReport(const Profile& profile, const FlatProfile& flat, Page& page) {
+  if (!PrintHeading(profile, page)) return;
+  const Metric& metric = *profile.metric;
+  const int64_t whole = profile.total.value;
+
+  std::vector<std::string> shares;
+  for (const auto& [kind, weight] : flat.self_by_kind) {
+    shares.push_back(fmt::format("{} {}", FormatPercent(weight, whole), NameOf(kind)));
+  }
+  page.Paragraph(fmt::format("Innermost code: {}", fmt::join(shares, ", ")));
+  page.Line();
+
+  std::vector<TextColumn> columns = {
+      {"Self%"}, {"Self"}, {"Total%"}, {"Total", Type::kNumber, true}};
+  AddSplitColumns(metric, columns);
+  columns.insert(
+      columns.end(),
+      {{"Kind", Type::kWord, true}, {"Tier", Type::kWord, true}, {"Function", Type::kText}});
+  TextTable table(std::move(columns));
+  for (const FlatRow& row : flat.rows) {
+    std::vector<std::string> cells = {
+        FormatPercent(row.self.value, whole), Format(row.self.value, metric.unit),
+        FormatPercent(row.total.value, whole), Format(row.total.value, metric.unit)};
+    AddSplitCells(metric, row.total, cells);
+    cells.insert(cells.end(), {std::string(NameOf(row.function.kind)), DescribeMainTier(row),
+                               row.function.label});
+    table.AddRow(std::move(cells));
+  }
+  table.Print(page);
+  PrintOmitted(flat.function_count - flat.rows.size(), "more function", page);
+}
+
+void PrintTreeReport(const Trace& trace, const Profile& profile, const Functions& functions,
+                     const CallTree& tree, ReportView view, Page& page) {
+  if (!PrintHeading(profile, page)) return;
+  const Metric& metric = *profile.metric;
+  const bool is_top_down = view == ReportView::kTree;
+  page.Paragraph(is_top_down ? "Under each function are those that it calls."
+                             : "Under each function are its callers.",
+                 Style::kFaint);
+  page.Line();
+
+  std::vector<TextColumn> columns = {{"Total%"}, {"Total"}};
+  if (is_top_down) columns.push_back({"Self", Type::kNumber, true});
+  AddSplitColumns(metric, columns);
+  columns.push_back({"Function", Type::kText});
+  TextTable table(std::move(columns));
+
+  BranchDrawer branches;
+  for (size_t i = 0; i < tree.nodes.size(); ++i) {
+    const CallTreeNode& node = tree.nodes[i];
+    std::vector<std::string> cells = {FormatPercent(node.total.value, profile.total.value),
+                                      Format(node.total.value, metric.unit)};
+    if (is_top_down)
+      cells.push_back(node.self.value == 0 ? "" : Format(node.self.value, metric.unit));
+    AddSplitCells(metric, node.total, cells);
+    cells.push_back(NodeLabel(trace, functions, node));
+
+    const bool is_only_child = node.is_last_child && i > 0 && tree.nodes[i - 1].depth < node.depth;
+    const Style style = node.depth == 0 ? Style::kStrong : Style::kPlain;
+    table.AddRow(std::move(cells), node.pruned_siblings > 0 ? Style::kFaint : style,
+                 branches.LeadFor(node, is_only_child));
+  }
+  table.Print(page);
+  if (tree.is_pruned) {
+    page.Paragraph("Light branches are hidden; a lower --min-percent shows them.", Style::kFaint);
+  }
+}
+
+void PrintWakerReport(const Trace& trace, const Functions& functions, const Wakers& wakers,
+                      size_t limit, Page& page) {
+  if (wakers.rows.empty()) {
+    page.Paragraph(kNothingSelected);
+  } else {
+    page.Paragraph(fmt::format("wait: {} blocked, by who ended it", FormatDuration(wakers.blocked)),
+                   Style::kStrong);
+  }
+  PrintNotes(wakers.notes, page);
+  if (wakers.rows.empty()) return;
+  page.Line();
+
+  constexpr size_t kMostStacks = 3;
+  TextTable table({{"Share"}, {"Blocked"}, {"Waits"}, {"Thread, and its waker", Type::kText}});
+  const size_t shown = std::min(limit, wakers.rows.size());
+  for (const WakerRow& row : std::span(wakers.rows).first(shown)) {
+    table.AddRow({FormatPercent(row.blocked, wakers.blocked), FormatDuration(row.blocked),
+                  FormatCount(static_cast<int64_t>(row.waits)),
+                  ThreadInProcess(trace, row.waiter)});
+    std::string waker = row.by_interrupt ? "an interrupt or timer" : "[unknown]";
+    if (row.waker.valid()) waker = ThreadInProcess(trace, row.waker);
+    table.AddRow({"", "", "", waker}, Style::kPlain, "  woken by ");
+    for (const auto& [stack, blocked] :
+         std::span(row.waker_stacks).first(std::min(kMostStacks, row.waker_stacks.size()))) {
+      if (!stack.valid()) continue;
+      table.AddRow({"", FormatDuration(blocked), "", DescribeWakingCode(functions, stack)},
+                   Style::kFaint, "    ");
+    }
+  }
+  table.Print(page);
+  PrintOmitted(wakers.rows.size() - shown, "more pair", page);
+}
+
+}  // namespace tracelode
