@@ -17,8 +17,6 @@ endfunction()
 tracelode_header_library(cli11 CLI)
 tracelode_header_library(fmt fmt)
 tracelode_header_library(robin_map tsl)
-tracelode_header_library(xxhash xxhash.h)
-target_compile_definitions(xxhash INTERFACE XXH_INLINE_ALL)
 
 # Debian has no fmt library for mingw-w64. Elsewhere the compiled one keeps builds quick.
 if(WIN32)

@@ -33,12 +33,10 @@ InclusiveTable SumInclusive(std::span<const WeightedStack> stacks, const Functio
 InclusiveTable SumInclusiveInParallel(std::span<const WeightedStack> stacks,
                                       const Functions& functions) {
   constexpr size_t kStacksWorthAThread = 20'000;
-  const size_t workers = std::min(WorkerCount(), stacks.size() / kStacksWorthAThread + 1);
+  const size_t workers = WorkersFor(stacks.size(), kStacksWorthAThread);
   std::vector<InclusiveTable> shares(workers);
   RunWorkers(workers, [&](size_t worker) {
-    const size_t first = stacks.size() * worker / workers;
-    const size_t end = stacks.size() * (worker + 1) / workers;
-    shares[worker] = SumInclusive(stacks.subspan(first, end - first), functions);
+    shares[worker] = SumInclusive(ShareOf(stacks, worker, workers), functions);
   });
 
   InclusiveTable& sums = shares.front();

@@ -23,14 +23,24 @@ void ProfileBuilder::Add(ThreadIndex thread, StackIndex stack, Weight weight) {
   // No sum over some of the stacks can overflow if the sum over all does not.
   AddChecked(profile_.total.value, weight.value);
   AddChecked(profile_.total.detail, weight.detail);
-  weights_[{thread, stack}] += weight;
+  constexpr size_t kQueueLength = 64;
+  weights_.Prefetch({thread, stack});
+  queued_.push_back({thread, stack, weight});
+  if (queued_.size() == kQueueLength) AddQueued();
+}
+
+void ProfileBuilder::AddQueued() {
+  for (const WeightedStack& event : queued_) weights_[{event.thread, event.stack}] += event.weight;
+  queued_.clear();
 }
 
 Profile ProfileBuilder::Finish(const Metric& metric) {
+  AddQueued();
   profile_.metric = &metric;
   profile_.stacks.reserve(weights_.size());
-  for (const auto& [key, weight] : weights_)
+  weights_.ForEach([&](const auto& key, Weight weight) {
     profile_.stacks.push_back({key.first, key.second, weight});
+  });
   // Whoever walks the stacks then reads the stack table from front to back.
   std::sort(profile_.stacks.begin(), profile_.stacks.end(),
             [](const WeightedStack& a, const WeightedStack& b) {

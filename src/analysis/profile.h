@@ -7,7 +7,7 @@
 #include "analysis/metric.h"
 #include "analysis/selection.h"
 #include "base/column.h"
-#include "base/hash.h"
+#include "base/probing_map.h"
 #include "trace/trace.h"
 
 namespace tracelode {
@@ -41,8 +41,12 @@ class ProfileBuilder {
   Profile Finish(const Metric& metric);
 
  private:
+  void AddQueued();
+
   Profile profile_;
-  HashMap<std::pair<ThreadIndex, StackIndex>, Weight> weights_;
+  ProbingMap<std::pair<ThreadIndex, StackIndex>, Weight> weights_;
+  // Events wait here while their slots of `weights_` are fetched from memory.
+  std::vector<WeightedStack> queued_;
 };
 
 }  // namespace tracelode

@@ -20,4 +20,4 @@ tracelode_layer(base SOURCES
   zip.cc
   ${system_source})
 target_link_libraries(tracelode_base PUBLIC fmt robin_map Threads::Threads
-                                     PRIVATE xxhash ZLIB::ZLIB)
+                                     PRIVATE ZLIB::ZLIB)

@@ -1,12 +1,64 @@
 #include "base/fingerprint.h"
 
-#include <xxhash.h>
+#include <algorithm>
+#include <cstring>
 
+#include "base/hash.h"
+
+// NH, the hash inside UMAC and VMAC: a sum of products, each of two words plus their keys. It is
+// several times faster than XXH3 on the few hundred bytes of a stack.
 namespace tracelode {
+namespace {
+
+__extension__ using Uint128 = unsigned __int128;
+
+using WordPair = std::array<uint64_t, 2>;
+constexpr size_t kPairsPerBlock = 128;
+
+constexpr std::array<WordPair, kPairsPerBlock> kKeys = [] {
+  std::array<WordPair, kPairsPerBlock> keys{};
+  uint64_t counter = 0;
+  for (WordPair& pair : keys) {
+    for (uint64_t& key : pair) key = MixBits(MixBits(++counter));
+  }
+  return keys;
+}();
+
+Uint128 Product(const WordPair& words, const WordPair& keys) {
+  return Uint128{words[0] + keys[0]} * (words[1] + keys[1]);
+}
+
+Uint128 HashBlock(Bytes block) {
+  const size_t whole_pairs = block.size() / sizeof(WordPair);
+  Uint128 sum = 0;
+  for (size_t i = 0; i < whole_pairs; ++i) {
+    WordPair words{};
+    std::memcpy(&words, block.data() + i * sizeof(words), sizeof(words));
+    sum += Product(words, kKeys[i]);
+  }
+  const Bytes rest = block.subspan(whole_pairs * sizeof(WordPair));
+  if (rest.empty()) return sum;
+
+  WordPair padded = {LoadOrZero<uint64_t>(rest, 0), 0};
+  if (rest.size() != sizeof(uint64_t)) std::memcpy(&padded, rest.data(), rest.size());
+  return sum + Product(padded, kKeys[whole_pairs]);
+}
+
+}  // namespace
 
 Fingerprint FingerprintOf(Bytes bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return {hash.low64, hash.high64};
+  uint64_t low = bytes.size();
+  uint64_t high = 0;
+  while (!bytes.empty()) {
+    const Bytes block = bytes.first(std::min(bytes.size(), sizeof(kKeys)));
+    bytes = bytes.subspan(block.size());
+    const Uint128 sum = HashBlock(block);
+    high = MixBits(high + static_cast<uint64_t>(sum >> 64) + MixBits(low));
+    low = MixBits(low + static_cast<uint64_t>(sum) + high);
+    high += low;
+  }
+  return {{static_cast<uint32_t>(low) | 1, static_cast<uint32_t>(low >> 32),
+           static_cast<uint32_t>(high)}};
 }
 
 }  // namespace tracelode

@@ -1,21 +1,24 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "base/byte_reader.h"
 
 namespace tracelode {
 
-// A 128-bit digest that stands in for its bytes. Among a billion different inputs, the chance of
-// any two sharing one by accident is below 10^-20. It is not cryptographic.
+// A 96-bit digest that stands in for its bytes. Two given inputs share one with a chance of at
+// most 2^-64, unless someone chose them to: it is not cryptographic.
 struct Fingerprint {
-  uint64_t low = 0;
-  uint64_t high = 0;
+  std::array<uint32_t, 3> words{};
 
-  uint64_t Key() const { return low; }
-  bool operator==(const Fingerprint&) const = default;
+  uint64_t Key() const { return uint64_t{words[1]} << 32 | words[0]; }
+  bool operator==(const Fingerprint& other) const {
+    return Key() == other.Key() && words[2] == other.words[2];
+  }
 };
 
+// Never equal to a default-made one.
 Fingerprint FingerprintOf(Bytes bytes);
 
 }  // namespace tracelode

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -23,22 +22,11 @@ class InternTable {
   // Stores `make_row()`, which must equal `row`, if the row is new.
   template <typename MakeRow>
   IndexType Intern(const Row& row, const MakeRow& make_row) {
-    if (rows_.size() * 2 >= slots_.size()) Grow();
-    const auto hash = static_cast<uint32_t>(Hash()(row));
-    for (size_t position = hash;; ++position) {
-      Slot& slot = slots_[position & (slots_.size() - 1)];
-      if (!slot.row.valid()) {
-        slot = {rows_.Add(make_row()), hash};
-        return slot.row;
-      }
-      if (slot.hash == hash && rows_[slot.row] == row) return slot.row;
-    }
-  }
-
-  // Hints that Intern(key) will follow soon.
-  void Prefetch(const Row& key) const {
-    if (slots_.empty()) return;
-    __builtin_prefetch(&slots_[static_cast<uint32_t>(Hash()(key)) & (slots_.size() - 1)]);
+    if (rows_.size() * 3 >= slots_.size() * 2) Grow();
+    const uint32_t hash = HashOf(row);
+    Slot& slot = slots_[PositionOf(row, hash)];
+    if (!slot.row.valid()) slot = {rows_.Add(make_row()), hash};
+    return slot.row;
   }
 
   const Row& operator[](IndexType index) const { return rows_[index]; }
@@ -54,8 +42,19 @@ class InternTable {
     uint32_t hash = 0;
   };
 
+  static uint32_t HashOf(const Row& row) { return static_cast<uint32_t>(Hash()(row)); }
+
+  // The row's slot, or the free one that it would take.
+  size_t PositionOf(const Row& row, uint32_t hash) const {
+    const size_t mask = slots_.size() - 1;
+    for (size_t position = hash & mask;; position = (position + 1) & mask) {
+      const Slot& slot = slots_[position];
+      if (!slot.row.valid() || (slot.hash == hash && rows_[slot.row] == row)) return position;
+    }
+  }
+
   void Grow() {
-    Column<Slot> grown(std::max<size_t>(64, slots_.size() * 2));
+    Column<Slot> grown(slots_.size() * 2);
     const size_t mask = grown.size() - 1;
     for (const Slot& slot : slots_) {
       if (!slot.row.valid()) continue;
@@ -67,7 +66,7 @@ class InternTable {
   }
 
   Table<IndexType, Row> rows_;
-  Column<Slot> slots_;  // Open addressing; the size is a power of two.
+  Column<Slot> slots_ = Column<Slot>(64);  // Open addressing; the size is a power of two.
 };
 
 }  // namespace tracelode

@@ -1,19 +1,22 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <utility>
 
-#include "base/hash.h"
-#include "base/table.h"
+#include "base/column.h"
+#include "base/error.h"
+#include "base/probing_map.h"
 
 namespace tracelode {
 
-// Interns sequences by shared prefix. A node stands for the path from a root down to it, and no
-// node for the empty path. A parent's index is below its children's.
+// Interns sequences of indexes by shared prefix. A node stands for the path from a root down to
+// it, and no node for the empty path. Node indexes have gaps; a parent's is below its children's.
 //
-// The new nodes of a path are appended together, so each is found right after its parent. Only
-// the first of them, where the path branches off, needs an entry in the hash table.
+// The new nodes of a path are stored as one run of words: a link to the node that they branch off,
+// then their elements. So a node costs four bytes, its first child is found right after it, and
+// only the start of a run needs an entry in the hash table.
 template <typename NodeIndex, typename Element>
 class PrefixTree {
  public:
@@ -22,13 +25,9 @@ class PrefixTree {
     size_t matched = 0;
     for (; matched < elements.size(); ++matched) {
       const NodeIndex child = FindChild(node, elements[matched]);
-      if (!child.valid()) break;
+      if (!child.valid()) return AddRun(node, elements.subspan(matched));
       node = child;
     }
-    if (matched == elements.size()) return node;
-
-    branches_.insert({{node, elements[matched]}, NodeIndex::After(nodes_.size())});
-    for (const Element& element : elements.subspan(matched)) node = nodes_.Add({node, element});
     return node;
   }
 
@@ -36,30 +35,43 @@ class PrefixTree {
     return Extend(node, std::span(&element, 1));
   }
 
-  NodeIndex parent(NodeIndex node) const { return nodes_[node].parent; }
-  Element last(NodeIndex node) const { return nodes_[node].element; }
-  size_t size() const { return nodes_.size(); }
-  IndexRange<NodeIndex> indexes() const { return nodes_.indexes(); }
-  void Reserve(size_t nodes) { nodes_.Reserve(nodes); }
-  void Prefetch(NodeIndex node) const { __builtin_prefetch(&nodes_[node]); }
-
- private:
-  struct Node {
-    NodeIndex parent;
-    Element element;
-  };
-
-  NodeIndex FindChild(NodeIndex node, const Element& element) const {
-    if (node.valid() && node.value() + size_t{1} < nodes_.size()) {
-      const NodeIndex next(node.value() + 1);
-      if (nodes_[next].parent == node && nodes_[next].element == element) return next;
-    }
-    const auto branch = branches_.find({node, element});
-    return branch == branches_.end() ? NodeIndex() : branch->second;
+  NodeIndex parent(NodeIndex node) const {
+    const uint32_t before = words_[node.value() - 1];
+    if (before < kLinkBit) return NodeIndex(node.value() - 1);
+    return before == kLinkBit ? NodeIndex() : NodeIndex(before - kLinkBit);
   }
 
-  Table<NodeIndex, Node> nodes_;
-  HashMap<std::pair<NodeIndex, Element>, NodeIndex> branches_;
+  Element last(NodeIndex node) const { return Element(words_[node.value()]); }
+
+  void Reserve(size_t words) { words_.reserve(words); }
+
+ private:
+  // Marks a link. Word 0 is always one, so a link to it can mean "no parent".
+  static constexpr uint32_t kLinkBit = uint32_t{1} << 31;
+
+  NodeIndex FindChild(NodeIndex node, const Element& element) const {
+    const size_t next = node.value() + size_t{1};
+    if (next < words_.size() && words_[next] == element.value()) return NodeIndex(next);
+    const NodeIndex* branch = branches_.Find({node, element});
+    return branch == nullptr ? NodeIndex() : *branch;
+  }
+
+  NodeIndex AddRun(NodeIndex parent, std::span<const Element> elements) {
+    uint32_t all_bits = 0;
+    words_.push_back(kLinkBit + (parent.valid() ? parent.value() : 0));
+    branches_[{parent, elements.front()}] = NodeIndex(words_.size());
+    for (const Element& element : elements) {
+      words_.push_back(element.value());
+      all_bits |= element.value();
+    }
+    if (words_.size() >= kLinkBit || all_bits >= kLinkBit) {
+      throw Error("the trace's distinct stacks have more than two billion frames");
+    }
+    return NodeIndex(words_.size() - 1);
+  }
+
+  Column<uint32_t> words_;
+  ProbingMap<std::pair<NodeIndex, Element>, NodeIndex> branches_;
 };
 
 }  // namespace tracelode

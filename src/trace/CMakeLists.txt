@@ -1,4 +1,5 @@
 tracelode_layer(trace USES base SOURCES
+  address_resolver.cc
   code.cc
   code_index.cc
   code_timeline.cc

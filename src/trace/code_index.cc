@@ -1,23 +1,74 @@
 #include "trace/code_index.h"
 
 #include <algorithm>
-#include <iterator>
+#include <array>
+
+#include "base/prefetch.h"
 
 namespace tracelode {
+namespace {
 
-size_t CodeIndex::BoundariesUpTo(uint64_t address) const {
-  // A binary search without branches: they would be mispredicted half of the time.
-  size_t first = 0;
-  for (size_t count = boundaries_.size(); count > 1; count -= count / 2) {
-    first = boundaries_[first + count / 2] <= address ? first + count / 2 : first;
+// Binary searches without branches, a few in step so that the CPU overlaps them. A key below all
+// of `sorted` gets position 0.
+void FindLastNotAbove(std::span<const uint64_t> sorted, std::span<const uint64_t> keys,
+                      std::span<uint32_t> positions) {
+  constexpr size_t kLanes = 4;
+  for (size_t first = 0; first < keys.size(); first += kLanes) {
+    const auto index = [&](size_t lane) { return std::min(first + lane, keys.size() - 1); };
+    const std::array<uint64_t, kLanes> key = {keys[index(0)], keys[index(1)], keys[index(2)],
+                                              keys[index(3)]};
+    std::array<size_t, kLanes> found{};
+    for (size_t count = sorted.size(); count > 1; count -= count / 2) {
+#pragma GCC unroll 4
+      for (size_t lane = 0; lane < kLanes; ++lane) {
+        const size_t middle = found[lane] + count / 2;
+        found[lane] = sorted[middle] <= key[lane] ? middle : found[lane];
+      }
+    }
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < kLanes; ++lane)
+      positions[index(lane)] = static_cast<uint32_t>(found[lane]);
   }
-  return first + (boundaries_[first] <= address ? 1 : 0);
+}
+
+}  // namespace
+
+CodeIndex::Segment CodeIndex::SegmentOf(uint64_t address) const {
+  Segment segment = 0;
+  SegmentsOf({&address, 1}, {&segment, 1});
+  return segment;
+}
+
+void CodeIndex::SegmentsOf(std::span<const uint64_t> addresses, std::span<Segment> segments) const {
+  if (boundaries_.empty()) {
+    std::fill_n(segments.begin(), addresses.size(), 0);
+    return;
+  }
+
+  // One pass for each level of the index, so that the cache misses of all addresses overlap.
+  FindLastNotAbove(block_starts_, addresses, segments);
+  for (size_t i = 0; i < addresses.size(); ++i)
+    PrefetchMemory(&boundaries_[size_t{segments[i]} * kBlockSize]);
+
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    size_t leaf = size_t{segments[i]} * kBlockSize;
+    for (size_t step = kBlockSize / 2; step > 0; step /= 2) {
+      leaf += boundaries_[leaf + step] <= addresses[i] ? step : 0;
+    }
+    const bool is_inside =
+        addresses[i] - boundaries_.front() < boundaries_.back() - boundaries_.front();
+    segments[i] = static_cast<Segment>(boundaries_.size() + leaf) * Segment{is_inside};
+    PrefetchMemory(&nodes_[segments[i]]);
+  }
+  for (size_t i = 0; i < addresses.size(); ++i) {
+    PrefetchMemory(entries_.data() + nodes_[segments[i]].first_entry);
+  }
 }
 
 template <typename Visit>
 void CodeIndex::ForEachNodeCovering(AddressRange addresses, const Visit& visit) const {
-  size_t left = boundaries_.size() + BoundariesUpTo(addresses.begin) - 1;
-  size_t right = boundaries_.size() + BoundariesUpTo(addresses.end) - 1;
+  size_t left = SegmentOf(addresses.begin);
+  size_t right = SegmentOf(addresses.end - 1) + 1;
   for (; left < right; left /= 2, right /= 2) {
     if (left % 2 == 1) visit(left++);
     if (right % 2 == 1) visit(--right);
@@ -31,6 +82,9 @@ CodeIndex::CodeIndex(std::span<const CodeSpan> spans) {
   }
   std::sort(boundaries_.begin(), boundaries_.end());
   boundaries_.erase(std::unique(boundaries_.begin(), boundaries_.end()), boundaries_.end());
+  while (boundaries_.size() % kBlockSize != 0) boundaries_.push_back(boundaries_.back());
+  for (size_t i = 0; i < boundaries_.size(); i += kBlockSize)
+    block_starts_.push_back(boundaries_[i]);
   nodes_.resize(2 * boundaries_.size());
 
   std::vector<std::pair<size_t, const CodeSpan*>> placements;
@@ -55,31 +109,8 @@ CodeIndex::CodeIndex(std::span<const CodeSpan> spans) {
   entries_.resize(entry_count);
   for (auto placement = placements.rbegin(); placement != placements.rend(); ++placement) {
     const auto [node, span] = *placement;
-    entries_[--nodes_[node].first_entry] = {span->lifetime, span};
+    entries_[--nodes_[node].first_entry] = *span;
   }
-}
-
-CodeIndex::Match CodeIndex::Find(uint64_t address, TimeNs time) const {
-  Match miss;
-  if (boundaries_.empty() || address < boundaries_.front() || address >= boundaries_.back()) {
-    return miss;
-  }
-  for (size_t node = boundaries_.size() + BoundariesUpTo(address) - 1; node != 0;
-       node = nodes_[node].next_used_ancestor) {
-    const std::span<const Entry> entries =
-        std::span(entries_).subspan(nodes_[node].first_entry, nodes_[node].entry_count);
-    const auto later =
-        std::partition_point(entries.begin(), entries.end(),
-                             [&](const Entry& entry) { return entry.lifetime.end <= time; });
-    if (later != entries.end()) {
-      if (later->lifetime.begin <= time) return {later->span, later->lifetime};
-      miss.valid.end = std::min(miss.valid.end, later->lifetime.begin);
-    }
-    if (later != entries.begin()) {
-      miss.valid.begin = std::max(miss.valid.begin, std::prev(later)->lifetime.end);
-    }
-  }
-  return miss;
 }
 
 }  // namespace tracelode

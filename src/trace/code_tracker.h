@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <span>
 
 #include "trace/code_index.h"
 #include "trace/code_timeline.h"
@@ -11,17 +11,20 @@
 
 namespace tracelode {
 
+// The code that an address lay in: a JIT function's frame, a module, or neither.
+struct CodeLocation {
+  FrameIndex jit_frame;
+  ModuleIndex module;
+  uint64_t offset = 0;  // In the module.
+  bool is_return_address = false;
+};
+
 // Knows what module or JIT code every address of every process held, at every time.
 //
-// Observe modules in time order and JIT code in time order, then Seal(), then Resolve(). Resolving
+// Observe modules in time order and JIT code in time order, then Seal(), then Locate(). Locating
 // comes last because a rundown at a trace's end names code that ran before it.
 class CodeTracker {
  public:
-  struct Resolution {
-    Frame frame;
-    TimeRange valid;  // The times at which the address gives this frame.
-  };
-
   explicit CodeTracker(Trace& trace) : trace_(trace) {}
 
   // A kernel module is in every process, whichever one is given.
@@ -33,9 +36,10 @@ class CodeTracker {
 
   void Seal();
 
-  // Safe from several threads.
-  Resolution Resolve(ProcessIndex process, TimeNs time, uint64_t address,
-                     bool is_return_address) const;
+  // `stack` is innermost first, so all but its first are return addresses. Returns the times at
+  // which it has these locations. Safe from several threads.
+  TimeRange Locate(ProcessIndex process, TimeNs time, std::span<const uint64_t> stack,
+                   std::span<CodeLocation> locations) const;
 
  private:
   struct CodeMap {
@@ -48,16 +52,11 @@ class CodeTracker {
     CodeMap jit;      // A span's code is a FrameIndex.
   };
 
-  struct Hit {
-    const CodeSpan* module = nullptr;
-    const CodeSpan* jit = nullptr;
-  };
-
   void SealModules(CodeMap& modules, ProcessIndex process);
-  Hit Find(ProcessIndex process, TimeNs time, uint64_t address, TimeRange& valid) const;
 
   Trace& trace_;
   CodeMap kernel_modules_;
+  AddressSpace empty_space_;
   Table<ProcessIndex, AddressSpace> spaces_;
 };
 

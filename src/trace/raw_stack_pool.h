@@ -8,7 +8,8 @@
 #include "base/arena.h"
 #include "base/byte_reader.h"
 #include "base/fingerprint.h"
-#include "base/intern_table.h"
+#include "base/probing_map.h"
+#include "base/table.h"
 
 namespace tracelode {
 
@@ -31,11 +32,10 @@ class RawStackPool {
   std::span<const uint64_t> operator[](RawStackIndex index) const { return addresses_[index]; }
   size_t size() const { return addresses_.size(); }
   uint64_t address_count() const { return address_count_; }
-  void Prefetch(RawStackIndex index) const { __builtin_prefetch(&addresses_[index]); }
 
  private:
   std::mutex mutex_;
-  InternTable<RawStackIndex, Fingerprint> fingerprints_;
+  ProbingMap<Fingerprint, RawStackIndex> indexes_;
   Table<RawStackIndex, std::span<const uint64_t>> addresses_;
   Arena<uint64_t> storage_;
   uint64_t address_count_ = 0;

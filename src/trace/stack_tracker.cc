@@ -1,21 +1,14 @@
 #include "trace/stack_tracker.h"
 
-#include <algorithm>
-#include <bit>
+#include "base/prefetch.h"
 
 namespace tracelode {
 namespace {
 
-size_t FrameCacheSize(uint64_t address_count) {
-  constexpr uint64_t kSmallest = 1 << 12;
-  constexpr uint64_t kLargest = 1 << 20;
-  return std::bit_ceil(std::clamp(address_count, kSmallest, kLargest));
-}
-
-ResolvedStack WithCallers(ResolvedStack resolved, const ResolvedStack& callers) {
-  resolved.has_unnamed_user_frame |= callers.has_unnamed_user_frame;
-  resolved.has_unnamed_kernel_frame |= callers.has_unnamed_kernel_frame;
-  return resolved;
+void Answer(const StackRequest& request, const ResolvedStack& resolved) {
+  request.target->stack = resolved.stack;
+  request.target->unnamed.in_user_space |= resolved.unnamed.in_user_space;
+  request.target->unnamed.in_kernel |= resolved.unnamed.in_kernel;
 }
 
 }  // namespace
@@ -23,79 +16,89 @@ ResolvedStack WithCallers(ResolvedStack resolved, const ResolvedStack& callers) 
 StackTracker::StackTracker(Trace& trace, const CodeTracker& code, const RawStackPool& raw_stacks,
                            uint64_t kernel_start)
     : trace_(trace),
-      code_(code),
       raw_stacks_(raw_stacks),
-      kernel_start_(kernel_start),
-      first_uses_(raw_stacks.size()),
-      frame_cache_(FrameCacheSize(raw_stacks.address_count())) {
-  // Room that shared prefixes leave unused is never touched, and so never becomes resident.
-  trace_.stacks.Reserve(raw_stacks.address_count());
+      resolver_(trace, code, kernel_start),
+      first_uses_(raw_stacks.size()) {
+  // Room that is not needed is never touched, and so never becomes resident.
+  trace_.stacks.Reserve(2 * raw_stacks.address_count());
 }
 
-ResolvedStack StackTracker::Resolve(ProcessIndex process, TimeNs time, RawStackIndex raw,
-                                    const ResolvedStack& callers) {
-  CachedStack* cached = &first_uses_[raw];
-  if (cached->process.valid() && (cached->process != process || cached->callers != callers.stack)) {
-    cached = &other_uses_[{raw, process, callers.stack}];
+void StackTracker::Resolve(std::span<const StackRequest> requests) {
+  for (size_t i = 0; i < requests.size(); ++i) {
+    if (i + kPrefetchDistance < requests.size()) Prefetch(requests[i + kPrefetchDistance]);
+    const StackRequest& request = requests[i];
+    if (!request.raw.valid()) {
+      Enqueue(request);
+    } else if (CachedStack& cached = CacheEntry(request); cached.valid.Contains(request.time)) {
+      Answer(request, cached.resolved);
+    } else if (cached.is_queued) {
+      repeats_.push_back(&request);
+    } else {
+      cached.is_queued = true;
+      Enqueue(request);
+    }
   }
-  if (!cached->valid.Contains(time)) {
-    *cached = {TimeRange(), process, callers.stack};
-    cached->resolved =
-        ResolveAddresses(process, time, raw_stacks_[raw], callers.stack, cached->valid);
-  }
-  return WithCallers(cached->resolved, callers);
-}
+  ResolveQueued();
 
-ResolvedStack StackTracker::ResolveAddress(ProcessIndex process, TimeNs time, uint64_t address,
-                                           const ResolvedStack& callers) {
-  TimeRange valid;
-  return WithCallers(ResolveAddresses(process, time, {&address, 1}, callers.stack, valid), callers);
+  for (const StackRequest* request : repeats_) {
+    if (const CachedStack& cached = CacheEntry(*request); cached.valid.Contains(request->time)) {
+      Answer(*request, cached.resolved);
+    } else {
+      Enqueue(*request);
+    }
+  }
+  repeats_.clear();
+  ResolveQueued();
 }
 
 ResolvedStack StackTracker::TruncatedRoot() {
   return {trace_.stacks.Extend(StackIndex(), trace_.frames.Intern(Frame::Truncated()))};
 }
 
-ResolvedStack StackTracker::ResolveAddresses(ProcessIndex process, TimeNs time,
-                                             std::span<const uint64_t> addresses,
-                                             StackIndex callers, TimeRange& valid) {
-  for (const uint64_t address : addresses) __builtin_prefetch(&FrameSlot(process, address));
-
-  ResolvedStack resolved;
-  frames_.resize(addresses.size());
-  for (size_t depth = 0; depth < addresses.size(); ++depth) {
-    const uint64_t address = addresses[depth];
-    const CachedFrame& cached = ResolveFrame(process, time, address, depth > 0);
-    frames_[addresses.size() - 1 - depth] = cached.frame;
-    valid = valid.Intersect(cached.valid);
-    if (cached.is_unnamed) {
-      resolved.has_unnamed_user_frame |= address < kernel_start_;
-      resolved.has_unnamed_kernel_frame |= address >= kernel_start_;
-    }
+void StackTracker::Prefetch(const StackRequest& request) const {
+  if (!request.raw.valid()) return;
+  if (request.target->stack.valid()) {
+    other_uses_.Prefetch({request.raw, request.process, request.target->stack});
+  } else {
+    PrefetchMemory(&first_uses_[request.raw]);
   }
-  resolved.stack = trace_.stacks.Extend(callers, frames_);
-  return resolved;
 }
 
-StackTracker::CachedFrame& StackTracker::FrameSlot(ProcessIndex process, uint64_t address) {
-  return frame_cache_[Hash()(std::pair(process, address)) & (frame_cache_.size() - 1)];
+StackTracker::CachedStack& StackTracker::CacheEntry(const StackRequest& request) {
+  const StackIndex callers = request.target->stack;
+  if (!callers.valid()) {
+    CachedStack& first = first_uses_[request.raw];
+    if (!first.process.valid()) first.process = request.process;
+    if (first.process == request.process) return first;
+  }
+  return other_uses_[{request.raw, request.process, callers}];
 }
 
-const StackTracker::CachedFrame& StackTracker::ResolveFrame(ProcessIndex process, TimeNs time,
-                                                            uint64_t address,
-                                                            bool is_return_address) {
-  CachedFrame& cached = FrameSlot(process, address);
-  if (cached.address != address || cached.process != process.value() ||
-      cached.is_return_address != is_return_address || !cached.valid.Contains(time)) {
-    const auto [frame, valid] = code_.Resolve(process, time, address, is_return_address);
-    cached = {valid,
-              address,
-              process.value() & 0x3FFFFFFF,
-              is_return_address,
-              frame.type() == Frame::Type::kAddress,
-              trace_.frames.Intern(frame)};
+void StackTracker::Enqueue(const StackRequest& request) {
+  // Enough to keep several threads busy, yet few enough for their frames to stay in the cache.
+  constexpr size_t kStacksPerBatch = 2048;
+  queued_.push_back(&request);
+  if (queued_.size() == kStacksPerBatch) ResolveQueued();
+}
+
+void StackTracker::ResolveQueued() {
+  if (queued_.empty()) return;
+  jobs_.clear();
+  for (const StackRequest* request : queued_) {
+    jobs_.push_back(
+        {request->process, request->time,
+         request->raw.valid() ? raw_stacks_[request->raw] : std::span(&request->address, 1)});
   }
-  return cached;
+  resolver_.Resolve(jobs_);
+
+  for (size_t i = 0; i < jobs_.size(); ++i) {
+    const StackRequest& request = *queued_[i];
+    const ResolvedStack resolved = {trace_.stacks.Extend(request.target->stack, jobs_[i].frames),
+                                    jobs_[i].unnamed};
+    if (request.raw.valid()) CacheEntry(request) = {jobs_[i].valid, request.process, resolved};
+    Answer(request, resolved);
+  }
+  queued_.clear();
 }
 
 }  // namespace tracelode

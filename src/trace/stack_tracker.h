@@ -5,7 +5,8 @@
 #include <tuple>
 #include <vector>
 
-#include "base/hash.h"
+#include "base/probing_map.h"
+#include "trace/address_resolver.h"
 #include "trace/code_tracker.h"
 #include "trace/raw_stack_pool.h"
 #include "trace/trace.h"
@@ -14,67 +15,57 @@ namespace tracelode {
 
 struct ResolvedStack {
   StackIndex stack;
-  // Whether some frame lies in no known code.
-  bool has_unnamed_user_frame = false;
-  bool has_unnamed_kernel_frame = false;
+  UnnamedFrames unnamed;
 };
 
-// Turns addresses into the trace's stacks, by what they meant in one process at one time.
+// Asks for frames to be added at the inner end of `*target`.
+struct StackRequest {
+  ResolvedStack* target = nullptr;
+  TimeNs time = 0;
+  ProcessIndex process;
+  RawStackIndex raw;
+  uint64_t address = 0;  // The one frame to add if there is no raw stack.
+};
+
+// Turns raw stacks into the trace's stacks, by what they meant in one process at one time.
 //
 // A result is reused for as long as all the code in it stays loaded, and no longer. So a stack
 // that many events share is resolved once, and again whenever one of its frames changes meaning.
 class StackTracker {
  public:
-  // `code` must be sealed. Addresses from `kernel_start` up are the kernel's.
+  // As for AddressResolver.
   StackTracker(Trace& trace, const CodeTracker& code, const RawStackPool& raw_stacks,
                uint64_t kernel_start);
 
-  // These two give `callers` followed by the new frames.
-  ResolvedStack Resolve(ProcessIndex process, TimeNs time, RawStackIndex raw,
-                        const ResolvedStack& callers = {});
-  ResolvedStack ResolveAddress(ProcessIndex process, TimeNs time, uint64_t address,
-                               const ResolvedStack& callers = {});
+  // No two requests may share a target. Thousands at once are much faster than one at a time.
+  void Resolve(std::span<const StackRequest> requests);
 
   // The callers of a stack whose outer part is known to be missing.
   ResolvedStack TruncatedRoot();
-
-  // Hints that Resolve() will soon be asked for `raw`.
-  void Prefetch(RawStackIndex raw) const { __builtin_prefetch(&first_uses_[raw]); }
 
  private:
   struct CachedStack {
     TimeRange valid = {0, 0};
     ProcessIndex process;
-    StackIndex callers;
     ResolvedStack resolved;
+    bool is_queued = false;
   };
 
-  struct CachedFrame {
-    TimeRange valid = {0, 0};
-    uint64_t address = 0;
-    uint32_t process : 30 = 0;
-    bool is_return_address : 1 = false;
-    bool is_unnamed : 1 = false;
-    FrameIndex frame;
-  };
-
-  ResolvedStack ResolveAddresses(ProcessIndex process, TimeNs time,
-                                 std::span<const uint64_t> addresses, StackIndex callers,
-                                 TimeRange& valid);
-  CachedFrame& FrameSlot(ProcessIndex process, uint64_t address);
-  const CachedFrame& ResolveFrame(ProcessIndex process, TimeNs time, uint64_t address,
-                                  bool is_return_address);
+  void Prefetch(const StackRequest& request) const;
+  CachedStack& CacheEntry(const StackRequest& request);
+  void Enqueue(const StackRequest& request);
+  void ResolveQueued();
 
   Trace& trace_;
-  const CodeTracker& code_;
   const RawStackPool& raw_stacks_;
-  uint64_t kernel_start_;
+  AddressResolver resolver_;
 
-  // Most raw stacks occur in one process, under the same callers; a table is faster for those.
+  // Most raw stacks occur in one process and have no callers; a table is faster for those.
   Table<RawStackIndex, CachedStack> first_uses_;
-  HashMap<std::tuple<RawStackIndex, ProcessIndex, StackIndex>, CachedStack> other_uses_;
-  Column<CachedFrame> frame_cache_;  // Of fixed size: a newcomer takes the slot.
-  std::vector<FrameIndex> frames_;
+  ProbingMap<std::tuple<RawStackIndex, ProcessIndex, StackIndex>, CachedStack> other_uses_;
+  std::vector<const StackRequest*> queued_;
+  std::vector<const StackRequest*> repeats_;
+  std::vector<AddressJob> jobs_;
 };
 
 }  // namespace tracelode

@@ -15,6 +15,7 @@ tracelode_layer(etl USES trace SOURCES
   logfile_header.cc
   marker_dialects.cc
   marker_importer.cc
+  ordered_events.cc
   payloads.cc
   process_importer.cc
   record.cc

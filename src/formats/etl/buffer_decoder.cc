@@ -72,7 +72,7 @@ DecodedBuffer BufferDecoder::Decode(const BufferJob& job) {
   const UnpackedBuffer buffer = unpacker_.Unpack(*file.source, file.header, job.extent);
   RecordWalker walker = buffer.Walk();
   TimeNs first_time = kAfterTrace;
-  while (const std::optional<Record> record = walker.Next()) {
+  while (const Record* record = walker.Next()) {
     census_.Count(*record);
     ++position_.record;
     if (!DecodeRecord(*record)) ++tally.malformed_records;

@@ -14,7 +14,7 @@ std::span<uint8_t> Room(std::vector<uint8_t>& storage, size_t size) {
 
 bool HoldsOnlyRecords(Bytes bytes) {
   RecordWalker walker(bytes, /*end_is_known=*/true);
-  while (walker.Next()) {
+  while (walker.Next() != nullptr) {
   }
   return !walker.found_damage();
 }

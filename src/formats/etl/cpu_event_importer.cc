@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 #include <vector>
 
-#include "base/hash.h"
+#include "base/parallel.h"
 #include "formats/etl/etl_problems.h"
+#include "formats/etl/ordered_events.h"
 #include "formats/etl/process_importer.h"
-#include "formats/etl/run_merger.h"
 #include "formats/etl/wait_reasons.h"
 #include "trace/wait_tracker.h"
 
@@ -16,10 +15,6 @@ namespace tracelode::etl {
 namespace {
 
 using Kind = CpuEvent::Kind;
-
-bool IsSwitch(const CpuEvent& event) {
-  return event.kind == Kind::kSwitch || event.kind == Kind::kCompactSwitch;
-}
 
 LeaveState ToLeaveState(ThreadState state) {
   switch (state) {
@@ -60,96 +55,57 @@ class SamplePeriods {
   size_t current_ = 0;
 };
 
-// Yields the events of all CPUs and files in time order, each once and with its stack parts.
-class OrderedEvents {
- public:
-  OrderedEvents(const DecodedFiles& decoded, StackJoiner& joiner)
-      : merger_(RunsOf(decoded)), joiner_(joiner), has_several_files_(decoded.tallies.size() > 1) {}
-
-  // Empty at the end.
-  void NextBlock(std::vector<CpuEvent>& block) {
-    constexpr size_t kBlockSize = 1024;
-    block.clear();
-    for (; !merger_.empty() && block.size() < kBlockSize; merger_.Pop()) {
-      if (has_several_files_ && IsInEarlierFile(merger_.front())) {
-        ++duplicates_;
-        continue;
-      }
-      CpuEvent& event = block.emplace_back(merger_.front());
-      if (event.kind != Kind::kSample && !TrackRunningThread(event)) {
-        block.pop_back();
-        continue;
-      }
-      joiner_.Complete(event);
-    }
-  }
-
-  uint64_t duplicates() const { return duplicates_; }
-
- private:
-  struct LastSwitch {
-    TimeNs time = kBeforeTrace;
-    uint64_t old_tid = kNoId;
-    uint32_t new_tid = kNoId;
-  };
-
-  static std::vector<std::span<const CpuEvent>> RunsOf(const DecodedFiles& decoded) {
-    std::vector<std::span<const CpuEvent>> runs;
-    for (const DecodedBuffer& buffer : decoded.buffers) runs.emplace_back(buffer.events);
-    return runs;
-  }
-
-  bool IsInEarlierFile(const CpuEvent& event) {
-    if (event.time != current_time_) {
-      current_time_ = event.time;
-      // Clearing costs as much as the table ever held, so a large one is dropped instead.
-      constexpr size_t kSmallTable = 16;
-      if (files_now_.bucket_count() > kSmallTable) files_now_ = {};
-      files_now_.clear();
-    }
-    return files_now_.insert({{event.cpu, event.kind, event.subject}, event.file}).first->second !=
-           event.file;
-  }
-
-  // Returns false for a switch that was logged in both the full and the compact form.
-  bool TrackRunningThread(CpuEvent& event) {
-    if (event.cpu >= last_switches_.size()) last_switches_.resize(event.cpu + 1);
-    LastSwitch& last = last_switches_[event.cpu];
-    if (!IsSwitch(event)) {
-      if (event.tid == kNoId) event.tid = last.new_tid;
-      return true;
-    }
-    if (last.time == event.time && last.old_tid == event.subject) return false;
-    last = {event.time, event.subject, event.tid};
-    return true;
-  }
-
-  RunMerger<CpuEvent> merger_;
-  StackJoiner& joiner_;
-  bool has_several_files_;
-  TimeNs current_time_ = kBeforeTrace;
-  HashMap<std::tuple<uint16_t, Kind, uint64_t>, uint16_t> files_now_;
-  std::vector<LastSwitch> last_switches_;  // By CPU.
-  uint64_t duplicates_ = 0;
+// Some thousand events on their way through the stages. Each list has an entry for each event.
+struct Block {
+  std::vector<CpuEvent> events;
+  std::vector<ThreadIndex> running;
+  std::vector<StackPieces> pieces;
+  std::vector<ResolvedStack> stacks;
 };
 
 class CpuEventImporter {
  public:
-  CpuEventImporter(const DecodedFiles& decoded, ProcessTracker& processes, StackAssembler& stacks,
-                   Trace& trace)
+  CpuEventImporter(const DecodedFiles& decoded, ProcessTracker& processes, Trace& trace)
       : processes_(processes),
-        stacks_(stacks),
         trace_(trace),
         periods_(decoded.About(Topic::kSampleInterval)),
         waits_(trace) {}
 
-  void Import(const CpuEvent& event) {
-    if (event.kind == Kind::kSample) {
-      ImportSample(event);
-    } else if (event.kind == Kind::kReady) {
-      ImportWakeup(event);
-    } else {
-      ImportSwitch(event);
+  void FindThreadsAndPieces(Block& block) {
+    block.running.resize(block.events.size());
+    block.pieces.resize(block.events.size());
+    for (size_t i = 0; i < block.events.size(); ++i) {
+      const CpuEvent& event = block.events[i];
+      StackPieces& pieces = block.pieces[i];
+      pieces = {};
+      block.running[i] = {};
+      if (event.kind != Kind::kSample && event.tid == kNoId) continue;
+
+      block.running[i] = ThreadAt(event.time, event.pid, event.tid);
+      pieces.time = event.time;
+      pieces.process = trace_.threads[block.running[i]].process;
+      pieces.kernel = event.kernel_stack;
+      pieces.is_sample = event.kind == Kind::kSample;
+      pieces.sampled_address = event.subject;
+      // The thread that an interrupt happened to find running woke nobody.
+      if (event.kind == Kind::kReady && event.in_interrupt) continue;
+      pieces.user = event.user_stack;
+      pieces.lost_user = event.lost_user_stack;
+    }
+  }
+
+  void Import(const Block& block) {
+    for (size_t i = 0; i < block.events.size(); ++i) {
+      const CpuEvent& event = block.events[i];
+      const ThreadIndex thread = block.running[i];
+      const StackIndex stack = block.stacks[i].stack;
+      if (event.kind == Kind::kSample) {
+        ImportSample(event, thread, stack);
+      } else if (event.kind == Kind::kReady) {
+        ImportWakeup(event, thread, stack);
+      } else {
+        ImportSwitch(event, thread, stack);
+      }
     }
   }
 
@@ -172,9 +128,7 @@ class CpuEventImporter {
   }
 
  private:
-  void ImportSample(const CpuEvent& event) {
-    const ThreadIndex thread = ThreadAt(event.time, event.pid, event.tid);
-    const ProcessIndex process = trace_.threads[thread].process;
+  void ImportSample(const CpuEvent& event, ThreadIndex thread, StackIndex stack) {
     // An interrupt that finds a CPU idle still does real work.
     const bool is_idle = event.tid == kIdleId && !event.in_interrupt;
     const bool has_stack = event.kernel_stack.valid() || event.user_stack.valid();
@@ -182,21 +136,19 @@ class CpuEventImporter {
     SampleTable& samples = trace_.samples;
     samples.time.push_back(event.time);
     samples.thread.push_back(thread);
-    samples.stack.push_back(stacks_.Assemble(
-        process, event.time,
-        {event.kernel_stack, event.user_stack, event.lost_user_stack, event.subject}));
+    samples.stack.push_back(stack);
     samples.period_ns.push_back(periods_.At(event.time));
     samples.cpu.push_back(event.cpu);
     samples.flags.push_back({is_idle, has_stack});
 
     if (!has_stack && !is_idle) ++samples_without_stack_;
     if (has_stack && !event.user_stack.valid() && !event.lost_user_stack && !event.in_interrupt &&
-        trace_.processes[process].pid > kSystemPid) {
+        trace_.processes[trace_.threads[thread].process].pid > kSystemPid) {
       ++kernel_only_stacks_;
     }
   }
 
-  void ImportSwitch(const CpuEvent& event) {
+  void ImportSwitch(const CpuEvent& event, ThreadIndex thread, StackIndex stack) {
     switches_seen_ = {std::min(switches_seen_.begin, event.time), event.time};
     const auto old_tid = static_cast<uint32_t>(event.subject);
     if (IsRealThread(old_tid)) {
@@ -205,30 +157,14 @@ class CpuEventImporter {
           event.time, ThreadAt(event.time, kNoId, old_tid), state,
           state == LeaveState::kBlocked ? ReasonName(event.wait_reason) : StringIndex());
     }
-    if (IsRealThread(event.tid)) {
-      const ThreadIndex thread = ThreadAt(event.time, event.pid, event.tid);
-      waits_.SwitchIn(
-          event.time, thread,
-          stacks_.Assemble(trace_.threads[thread].process, event.time,
-                           {event.kernel_stack, event.user_stack, event.lost_user_stack}));
-    }
+    if (IsRealThread(event.tid)) waits_.SwitchIn(event.time, thread, stack);
   }
 
-  void ImportWakeup(const CpuEvent& event) {
+  void ImportWakeup(const CpuEvent& event, ThreadIndex thread, StackIndex stack) {
     has_wakeups_ = true;
-    Wakeup wakeup = {.time = event.time,
-                     .by_interrupt = event.in_interrupt || event.tid == kIdleId};
-    if (event.tid != kNoId) {
-      const ThreadIndex running = ThreadAt(event.time, event.pid, event.tid);
-      StackPieces pieces = {event.kernel_stack};
-      // The thread that an interrupt happened to find running woke nobody.
-      if (!wakeup.by_interrupt) {
-        wakeup.waker = running;
-        pieces = {event.kernel_stack, event.user_stack, event.lost_user_stack};
-      }
-      wakeup.stack = stacks_.Assemble(trace_.threads[running].process, event.time, pieces);
-    }
-    waits_.Wake(ThreadAt(event.time, kNoId, static_cast<uint32_t>(event.subject)), wakeup);
+    const bool by_interrupt = event.in_interrupt || event.tid == kIdleId;
+    waits_.Wake(ThreadAt(event.time, kNoId, static_cast<uint32_t>(event.subject)),
+                {event.time, by_interrupt ? ThreadIndex() : thread, stack, by_interrupt});
   }
 
   static bool IsRealThread(uint32_t tid) { return tid != kIdleId && tid != kNoId; }
@@ -247,7 +183,6 @@ class CpuEventImporter {
   }
 
   ProcessTracker& processes_;
-  StackAssembler& stacks_;
   Trace& trace_;
   SamplePeriods periods_;
   WaitTracker waits_;
@@ -270,18 +205,27 @@ void ImportCpuEvents(const DecodedFiles& decoded, StackJoiner& joiner, ProcessTr
   progress.BeginStage("Resolving stacks", event_count);
 
   OrderedEvents events(decoded, joiner);
-  CpuEventImporter importer(decoded, processes, stacks, trace);
-  std::vector<CpuEvent> block;
-  for (events.NextBlock(block); !block.empty(); events.NextBlock(block)) {
-    constexpr size_t kPrefetchDistance = 16;
-    for (size_t i = 0; i < block.size(); ++i) {
-      if (i + kPrefetchDistance < block.size()) {
-        stacks.Prefetch(block[i + kPrefetchDistance].user_stack);
-      }
-      importer.Import(block[i]);
-    }
-    progress.Advance(block.size());
+  CpuEventImporter importer(decoded, processes, trace);
+  const auto prepare = [&](Block& block) {
+    events.Fill(block.events);
+    importer.FindThreadsAndPieces(block);
+  };
+
+  // While another thread assembles one block's stacks, this one imports the block before and
+  // prepares the one after. The two write to different tables of the trace.
+  Block assembling;
+  Block other;
+  prepare(assembling);
+  while (!assembling.events.empty()) {
+    RunWorkers(2, [&](size_t worker) {
+      if (worker == 1) return stacks.Assemble(assembling.pieces, assembling.stacks);
+      importer.Import(other);
+      prepare(other);
+    });
+    progress.Advance(assembling.events.size());
+    std::swap(assembling, other);
   }
+  importer.Import(other);
   importer.Finish();
   trace.problems.Add(kDuplicateEvents, events.duplicates());
   trace.problems.Add(kUndefinedStackKeys, joiner.undefined_keys());

@@ -105,7 +105,11 @@ struct KeptRecord {
   uint16_t file = 0;
   Topic topic = Topic::kProcess;
 
-  Record Parse() const { return ParseRecord(bytes).value(); }
+  Record Parse() const {
+    Record record;
+    ParseRecord(bytes, record);
+    return record;
+  }
 };
 
 struct DecodedBuffer {

@@ -55,8 +55,9 @@ std::optional<LogfileHeader> GuessLogfileHeader(const ByteSource& file) {
   std::optional<LogfileHeader> guess;
   while (const std::optional<BufferExtent> extent = scanner.Next()) {
     if (extent->state != BufferState::kIntact) continue;
-    const std::optional<Record> first = unpacker.Unpack(*start, {}, *extent).Walk().Next();
-    if (!first || !first->ticks || first->source == RecordSource::kWpp) continue;
+    RecordWalker walker = unpacker.Unpack(*start, {}, *extent).Walk();
+    const Record* first = walker.Next();
+    if (first == nullptr || !first->ticks || first->source == RecordSource::kWpp) continue;
     // A whole header further in means an archive or disk image around a trace.
     if (first->Is(KernelEvent::kLogfileHeader) && extent->offset != 0) return std::nullopt;
     if (!guess) guess = {.ticks = *first->ticks, .is_guessed = true};
@@ -83,8 +84,8 @@ bool StartsWithLogfileHeader(Bytes head) {
 std::optional<LogfileHeader> ReadLogfileHeader(const ByteSource& file) {
   const std::vector<uint8_t> head = file.Read(0, BufferHeader::kSize + UINT16_MAX);
   if (StartsWithLogfileHeader(head)) {
-    const Bytes records = Bytes(head).subspan(BufferHeader::kSize);
-    if (const std::optional<Record> record = RecordWalker(records, /*end_is_known=*/false).Next()) {
+    RecordWalker walker(Bytes(head).subspan(BufferHeader::kSize), /*end_is_known=*/false);
+    if (const Record* record = walker.Next()) {
       if (std::optional<LogfileHeader> header = ParseLogfileHeader(*record)) return header;
     }
   }

@@ -26,6 +26,7 @@ void ImportMarkers(std::span<const EtlFile> files, const DecodedFiles& decoded,
   MarkerTracker markers(trace);
   // Every record repeats its schema.
   HashMap<std::string_view, TraceLoggingSchema> schemas;
+  std::vector<ResolvedStack> stack;
 
   for (const KeptRecord& kept : decoded.About(Topic::kMarker)) {
     const Record record = kept.Parse();
@@ -37,9 +38,10 @@ void ImportMarkers(std::span<const EtlFile> files, const DecodedFiles& decoded,
     const ThreadIndex thread =
         processes.ThreadAt(kept.time, ToOsId(record.pid), ToOsId(record.tid));
     const ProcessIndex process = trace.threads[thread].process;
+    const StackPieces pieces = {.time = kept.time, .process = process, .user = kept.stack};
+    stacks.Assemble({&pieces, 1}, stack);
     MarkerEvent marker = {thread, trace.strings.Intern(ProviderName(record, items, decoded.census)),
-                          trace.strings.Intern(schema.event_name),
-                          stacks.Assemble(process, kept.time, {.user = kept.stack})};
+                          trace.strings.Intern(schema.event_name), stack.front().stack};
     if (!ReadTraceLoggingValues(schema, record.payload, record.pointer_size, trace.strings,
                                 marker.fields)) {
       trace.problems.Add(kUnreadMarkerFields, 1, trace.strings[marker.provider]);

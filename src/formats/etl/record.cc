@@ -136,6 +136,8 @@ void ReadWppHeader(ByteReader& reader, Record& record) {
     kPointers32 = 0x40,
   };
   record.source = RecordSource::kWpp;
+  record.opcode = record.version = 0;
+  record.ticks.reset();
   reader.Skip(4);  // Size and markers.
   record.id = reader.U16();
   const uint16_t options = reader.U16();
@@ -216,18 +218,23 @@ size_t ClaimedRecordSize(Bytes bytes) {
   return size < kRecordAlignment ? 0 : size;
 }
 
-std::optional<Record> ParseRecord(Bytes bytes) {
-  std::optional<Record> record(std::in_place);
+bool ParseRecord(Bytes bytes, Record& record) {
+  // Field by field: assigning a fresh Record costs more than the rest of this function.
+  record.source = RecordSource::kKernel;
+  record.pointer_size = 8;
+  record.pid = record.tid = kNoId;
+  record.id = 0;
+  record.provider = {};
+  record.items = {};
   ByteReader reader(bytes);
   if (LoadOrZero<uint8_t>(bytes, 3) == kWppMarker) {
-    ReadWppHeader(reader, *record);
+    ReadWppHeader(reader, record);
   } else {
-    ReadTypedHeader(LoadOrZero<HeaderType>(bytes, 2), reader, *record);
+    ReadTypedHeader(LoadOrZero<HeaderType>(bytes, 2), reader, record);
   }
-  record->bytes = bytes;
-  record->payload = reader.rest();
-  if (!reader.ok()) record.reset();
-  return record;
+  record.bytes = bytes;
+  record.payload = reader.rest();
+  return reader.ok();
 }
 
 ExtendedItems ParseExtendedItems(const Record& record) {

@@ -55,8 +55,8 @@ constexpr size_t kRecordAlignment = 8;
 // header starts there.
 size_t ClaimedRecordSize(Bytes bytes);
 
-// `bytes` is exactly one record. Nothing if its header does not fit in it.
-std::optional<Record> ParseRecord(Bytes bytes);
+// `bytes` is exactly one record. Returns false if its header does not fit in it.
+bool ParseRecord(Bytes bytes, Record& record);
 
 struct ExtendedItems {
   Bytes schema;  // TraceLogging's.

@@ -4,33 +4,28 @@
 
 namespace tracelode::etl {
 
-std::optional<Record> RecordWalker::Next() {
-  while (offset_ < bytes_.size()) {
+const Record* RecordWalker::Next() {
+  while (offset_ < bytes_.size() && (size_ != 0 || end_is_known_)) {
     const size_t start = offset_;
-    const std::optional<size_t> next = StepFrom(start);
-    if (!next && !end_is_known_) break;
+    const size_t size = size_;
+    offset_ = OffsetAfter(start, size);
+    size_ = SizeAt(offset_);
 
-    if (next && (*next == bytes_.size() || !end_is_known_ || StepFrom(*next))) {
-      offset_ = *next;
-    } else {
+    if (size_ == 0 && offset_ < bytes_.size() && end_is_known_) {
       // Either this record's size is wrong or what follows it is. If sound records start inside
       // it, it is the size, and its payload would hold their bytes.
       found_damage_ = true;
       offset_ = NextSoundOffset(start);
-      if (!next || offset_ < *next) continue;
+      size_ = SizeAt(offset_);
+      if (size == 0 || offset_ < start + size) continue;
     }
-    const Bytes rest = bytes_.subspan(start);
-    if (std::optional<Record> record = ParseRecord(rest.first(ClaimedRecordSize(rest)))) {
-      return record;
-    }
+    if (ParseRecord(bytes_.subspan(start, size), record_)) return &record_;
     found_damage_ = true;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
-std::optional<size_t> RecordWalker::StepFrom(size_t offset) const {
-  const size_t size = ClaimedRecordSize(bytes_.subspan(offset));
-  if (size == 0 || size > bytes_.size() - offset) return std::nullopt;
+size_t RecordWalker::OffsetAfter(size_t offset, size_t size) const {
   const size_t padded = (size + kRecordAlignment - 1) / kRecordAlignment * kRecordAlignment;
   return std::min(offset + padded, bytes_.size());
 }
@@ -41,9 +36,10 @@ size_t RecordWalker::NextSoundOffset(size_t after) {
   if (leads_to_end_.empty()) {
     leads_to_end_.resize(bytes_.size() / kRecordAlignment + 1);
     for (size_t slot = leads_to_end_.size(); slot-- > 0;) {
-      const std::optional<size_t> next = StepFrom(slot * kRecordAlignment);
+      const size_t size = SizeAt(slot * kRecordAlignment);
+      const size_t next = OffsetAfter(slot * kRecordAlignment, size);
       leads_to_end_[slot] =
-          next && (*next == bytes_.size() || leads_to_end_[*next / kRecordAlignment]);
+          size != 0 && (next == bytes_.size() || leads_to_end_[next / kRecordAlignment]);
     }
   }
   for (size_t slot = after / kRecordAlignment + 1; slot < leads_to_end_.size(); ++slot) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <vector>
 
 #include "base/byte_reader.h"
@@ -14,20 +13,28 @@ class RecordWalker {
  public:
   // With `end_is_known`, the records should fill `bytes` exactly, and damage is stepped over.
   // Without it, the walk ends at the first thing that is not a whole record.
-  RecordWalker(Bytes bytes, bool end_is_known) : bytes_(bytes), end_is_known_(end_is_known) {}
+  RecordWalker(Bytes bytes, bool end_is_known)
+      : bytes_(bytes), end_is_known_(end_is_known), size_(SizeAt(0)) {}
 
-  std::optional<Record> Next();
+  // Null at the end. The record is valid until the next call.
+  const Record* Next();
 
   bool found_damage() const { return found_damage_; }
 
  private:
-  // Where the record after the one at `offset` starts, if a whole one is at `offset`.
-  std::optional<size_t> StepFrom(size_t offset) const;
+  // 0 unless a whole record is at `offset`.
+  size_t SizeAt(size_t offset) const {
+    const size_t size = ClaimedRecordSize(bytes_.subspan(offset));
+    return size <= bytes_.size() - offset ? size : 0;
+  }
+  size_t OffsetAfter(size_t offset, size_t size) const;
   size_t NextSoundOffset(size_t after);
 
   Bytes bytes_;
   bool end_is_known_;
   size_t offset_ = 0;
+  size_t size_;  // Of the record at offset_.
+  Record record_;
   bool found_damage_ = false;
   // Per aligned offset, whether records lead from it exactly to the end. Made at the first damage.
   std::vector<bool> leads_to_end_;

@@ -8,31 +8,46 @@ constexpr size_t kDeepestWalk = 192;
 
 }  // namespace
 
-StackIndex StackAssembler::Assemble(ProcessIndex process, TimeNs time, const StackPieces& pieces) {
-  const RawStackIndex outermost = pieces.user.valid() ? pieces.user : pieces.kernel;
-  const bool is_too_deep = outermost.valid() && raw_stacks_[outermost].size() == kDeepestWalk;
-  truncated_ += is_too_deep ? 1 : 0;
-
-  ResolvedStack resolved;
-  if (is_too_deep || (pieces.lost_user && outermost.valid())) resolved = tracker_.TruncatedRoot();
-  if (pieces.user.valid()) resolved = tracker_.Resolve(process, time, pieces.user, resolved);
-  if (pieces.kernel.valid()) {
-    resolved = tracker_.Resolve(process, time, pieces.kernel, resolved);
-  } else if (pieces.sampled_address &&
-             (!pieces.user.valid() || *pieces.sampled_address >= kernel_start_)) {
-    // With a user part alone, time in the kernel must still not count as its caller's own.
-    resolved = tracker_.ResolveAddress(process, time, *pieces.sampled_address, resolved);
+StackAssembler::StackAssembler(Trace& trace, const CodeTracker& code,
+                               const RawStackPool& raw_stacks, uint64_t kernel_start)
+    : is_too_deep_(raw_stacks.size()),
+      kernel_start_(kernel_start),
+      tracker_(trace, code, raw_stacks, kernel_start) {
+  for (const RawStackIndex stack : is_too_deep_.indexes()) {
+    is_too_deep_[stack] = raw_stacks[stack].size() == kDeepestWalk;
   }
-
-  with_unnamed_kernel_frame_ += resolved.has_unnamed_kernel_frame ? 1 : 0;
-  if (resolved.has_unnamed_user_frame) ++with_unnamed_user_frame_.GrowTo(process);
-  return resolved.stack;
 }
 
-void StackAssembler::Prefetch(RawStackIndex stack) const {
-  if (!stack.valid()) return;
-  raw_stacks_.Prefetch(stack);
-  tracker_.Prefetch(stack);
+void StackAssembler::Assemble(std::span<const StackPieces> events,
+                              std::vector<ResolvedStack>& results) {
+  results.assign(events.size(), {});
+  user_parts_.clear();
+  inner_parts_.clear();
+  for (size_t i = 0; i < events.size(); ++i) Plan(events[i], results[i]);
+  tracker_.Resolve(user_parts_);
+  tracker_.Resolve(inner_parts_);
+
+  for (size_t i = 0; i < events.size(); ++i) {
+    with_unnamed_kernel_frame_ += results[i].unnamed.in_kernel ? 1 : 0;
+    if (results[i].unnamed.in_user_space) ++with_unnamed_user_frame_.GrowTo(events[i].process);
+  }
+}
+
+void StackAssembler::Plan(const StackPieces& pieces, ResolvedStack& result) {
+  const RawStackIndex outermost = pieces.user.valid() ? pieces.user : pieces.kernel;
+  const bool is_too_deep = outermost.valid() && is_too_deep_[outermost];
+  truncated_ += is_too_deep ? 1 : 0;
+  if (is_too_deep || (pieces.lost_user && outermost.valid())) result = tracker_.TruncatedRoot();
+
+  if (pieces.user.valid())
+    user_parts_.push_back({&result, pieces.time, pieces.process, pieces.user});
+  // With a user part alone, time in the kernel must still not count as its caller's own.
+  const bool needs_address =
+      pieces.is_sample && (!pieces.user.valid() || pieces.sampled_address >= kernel_start_);
+  if (pieces.kernel.valid() || needs_address) {
+    inner_parts_.push_back(
+        {&result, pieces.time, pieces.process, pieces.kernel, pieces.sampled_address});
+  }
 }
 
 }  // namespace tracelode::etl

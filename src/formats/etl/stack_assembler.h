@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <span>
+#include <vector>
 
 #include "trace/code_tracker.h"
 #include "trace/raw_stack_pool.h"
@@ -11,26 +12,23 @@ namespace tracelode::etl {
 
 // All that ETW logged of one event's stack.
 struct StackPieces {
+  TimeNs time = 0;
+  ProcessIndex process;
   RawStackIndex kernel;
   RawStackIndex user;
   bool lost_user = false;
-  std::optional<uint64_t> sampled_address;
+  bool is_sample = false;
+  uint64_t sampled_address = 0;
 };
 
-// Puts the pieces together into one of the trace's stacks, and counts what is wrong with them.
+// Puts the pieces together into the trace's stacks, and counts what is wrong with them.
 class StackAssembler {
  public:
   StackAssembler(Trace& trace, const CodeTracker& code, const RawStackPool& raw_stacks,
-                 uint64_t kernel_start)
-      : raw_stacks_(raw_stacks),
-        kernel_start_(kernel_start),
-        tracker_(trace, code, raw_stacks, kernel_start) {}
+                 uint64_t kernel_start);
 
-  // None if there are no pieces.
-  StackIndex Assemble(ProcessIndex process, TimeNs time, const StackPieces& pieces);
-
-  // Hints that Assemble() will soon be given `stack`, which may be none.
-  void Prefetch(RawStackIndex stack) const;
+  // Gives one result for each event. An event without pieces gets no stack.
+  void Assemble(std::span<const StackPieces> events, std::vector<ResolvedStack>& results);
 
   uint64_t truncated() const { return truncated_; }
   uint64_t with_unnamed_kernel_frame() const { return with_unnamed_kernel_frame_; }
@@ -40,9 +38,14 @@ class StackAssembler {
   }
 
  private:
-  const RawStackPool& raw_stacks_;
+  void Plan(const StackPieces& pieces, ResolvedStack& result);
+
+  Table<RawStackIndex, bool> is_too_deep_;
   uint64_t kernel_start_;
   StackTracker tracker_;
+  std::vector<StackRequest> user_parts_;
+  std::vector<StackRequest> inner_parts_;
+
   uint64_t truncated_ = 0;
   uint64_t with_unnamed_kernel_frame_ = 0;
   Table<ProcessIndex, uint64_t> with_unnamed_user_frame_;
