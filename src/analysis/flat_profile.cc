@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/parallel.h"
+#include "base/prefetch.h"
 
 namespace tracelode {
 namespace {
@@ -21,11 +22,17 @@ using InclusiveTable = Table<FunctionIndex, Inclusive>;
 
 InclusiveTable SumInclusive(std::span<const WeightedStack> stacks, const Functions& functions) {
   InclusiveTable sums(functions.size());
+  std::vector<Inclusive*> path;
   for (size_t i = 0; i < stacks.size(); ++i) {
+    // In two loops, so that the cache misses of one stack overlap.
+    path.clear();
     functions.ForEachIn(stacks[i].stack, [&](FunctionIndex function) {
-      Inclusive& sum = sums[function];
-      if (std::exchange(sum.last_stack, i + 1) != i + 1) sum.weight += stacks[i].weight;
+      path.push_back(&sums[function]);
+      PrefetchMemory(path.back());
     });
+    for (Inclusive* sum : path) {
+      if (std::exchange(sum->last_stack, i + 1) != i + 1) sum->weight += stacks[i].weight;
+    }
   }
   return sums;
 }

@@ -1,51 +1,50 @@
 #include "analysis/profile.h"
 
 #include <algorithm>
-#include <tuple>
+#include <span>
 
-#include "base/error.h"
+#include "base/parallel.h"
+#include "base/prefetch.h"
 
 namespace tracelode {
 
 Profile BuildProfile(const Trace& trace, const Metric& metric, const Selection& selection) {
-  ProfileBuilder builder;
-  metric.collect(trace, selection, builder);
-  return builder.Finish(metric);
-}
+  constexpr size_t kEventsWorthAThread = 50'000;
+  std::vector<Profile> shares(
+      WorkersFor(trace.samples.size() + trace.waits.size(), kEventsWorthAThread));
+  RunWorkers(shares.size(), [&](size_t share) {
+    ProfileBuilder builder(share, shares.size());
+    metric.collect(trace, selection, builder);
+    shares[share] = builder.Finish();
+  });
 
-void AddChecked(int64_t& total, int64_t amount) {
-  if (__builtin_add_overflow(total, amount, &total)) {
-    throw Error("the selection's total is too large to count; narrow it with --from and --to");
+  Profile profile = std::move(shares.front());
+  profile.metric = &metric;
+  for (const Profile& share : std::span(shares).subspan(1)) {
+    profile.stacks.insert(profile.stacks.end(), share.stacks.begin(), share.stacks.end());
   }
-}
-
-void ProfileBuilder::Add(ThreadIndex thread, StackIndex stack, Weight weight) {
-  // No sum over some of the stacks can overflow if the sum over all does not.
-  AddChecked(profile_.total.value, weight.value);
-  AddChecked(profile_.total.detail, weight.detail);
-  constexpr size_t kQueueLength = 64;
-  weights_.Prefetch({thread, stack});
-  queued_.push_back({thread, stack, weight});
-  if (queued_.size() == kQueueLength) AddQueued();
+  return profile;
 }
 
 void ProfileBuilder::AddQueued() {
-  for (const WeightedStack& event : queued_) weights_[{event.thread, event.stack}] += event.weight;
-  queued_.clear();
+  for (size_t i = 0; i < queued_ + kPrefetchDistance; ++i) {
+    if (i < queued_) weights_.Prefetch({queue_[i].thread, queue_[i].stack});
+    if (i < kPrefetchDistance) continue;
+    const WeightedStack& event = queue_[i - kPrefetchDistance];
+    weights_[{event.thread, event.stack}] += event.weight;
+  }
+  queued_ = 0;
 }
 
-Profile ProfileBuilder::Finish(const Metric& metric) {
+Profile ProfileBuilder::Finish() {
   AddQueued();
-  profile_.metric = &metric;
   profile_.stacks.reserve(weights_.size());
   weights_.ForEach([&](const auto& key, Weight weight) {
     profile_.stacks.push_back({key.first, key.second, weight});
   });
   // Whoever walks the stacks then reads the stack table from front to back.
   std::sort(profile_.stacks.begin(), profile_.stacks.end(),
-            [](const WeightedStack& a, const WeightedStack& b) {
-              return a.stack != b.stack ? a.stack < b.stack : a.thread < b.thread;
-            });
+            [](const WeightedStack& a, const WeightedStack& b) { return a.stack < b.stack; });
   return std::move(profile_);
 }
 

@@ -27,11 +27,6 @@ TimeWindows::TimeWindows(std::vector<TimeRange> ranges) {
   }
 }
 
-bool TimeWindows::Contains(TimeNs time) const {
-  const size_t window = FirstEndingAfter(time);
-  return window < windows_.size() && windows_[window].begin <= time;
-}
-
 TimeNs TimeWindows::Overlap(TimeRange range) const {
   if (range.empty() || windows_.empty()) return 0;
   const auto covered_before = [&](TimeNs time) {

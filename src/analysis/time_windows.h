@@ -12,8 +12,11 @@ class TimeWindows {
   TimeWindows() = default;
   explicit TimeWindows(std::vector<TimeRange> ranges);
 
-  bool empty() const { return windows_.empty(); }
-  bool Contains(TimeNs time) const;
+  bool Contains(TimeNs time) const {
+    if (windows_.size() == 1) return windows_.front().Contains(time);
+    const size_t window = FirstEndingAfter(time);
+    return window < windows_.size() && windows_[window].begin <= time;
+  }
   // How much of `range`, which must have known ends, is covered.
   TimeNs Overlap(TimeRange range) const;
 

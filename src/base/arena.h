@@ -30,9 +30,14 @@ class Arena {
     return array;
   }
 
+  // Keeps the array that was allocated last alive beyond the arena, with its neighbours.
+  std::shared_ptr<const void> LatestBlock() const {
+    return blocks_.empty() ? nullptr : blocks_.back();
+  }
+
  private:
   static constexpr size_t kFirstBlockBytes = size_t{64} << 10;
-  static constexpr size_t kLargestBlockBytes = size_t{16} << 20;
+  static constexpr size_t kLargestBlockBytes = size_t{4} << 20;
 
   struct BlockDeleter {
     size_t count;
@@ -46,7 +51,7 @@ class Arena {
     next_block_bytes_ = std::min(next_block_bytes_ * 4, kLargestBlockBytes);
   }
 
-  std::vector<std::unique_ptr<T, BlockDeleter>> blocks_;
+  std::vector<std::shared_ptr<T>> blocks_;
   std::span<T> free_;
   size_t next_block_bytes_ = kFirstBlockBytes;
 };

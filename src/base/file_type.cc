@@ -15,14 +15,14 @@ struct Signature {
 };
 
 constexpr auto kUnreadArchives = std::to_array<Signature>({
-    {"7z", "7z\xBC\xAF\x27\x1C"},
-    {"RAR", "Rar!\x1A\x07"},
-    {"CAB", "MSCF\0\0\0\0"sv},
-    {"xz", "\xFD\x37zXZ\0"sv},
-    {"bzip2", "BZh"},
-    {"Zstandard", "\x28\xB5\x2F\xFD"},
-    {"LZ4", "\x04\x22\x4D\x18"},
-    {"tar", "ustar", 257},
+    {"a 7z archive", "7z\xBC\xAF\x27\x1C"},
+    {"a RAR archive", "Rar!\x1A\x07"},
+    {"a CAB archive", "MSCF\0\0\0\0"sv},
+    {"an xz archive", "\xFD\x37zXZ\0"sv},
+    {"a bzip2 archive", "BZh"},
+    {"a Zstandard archive", "\x28\xB5\x2F\xFD"},
+    {"an LZ4 archive", "\x04\x22\x4D\x18"},
+    {"a tar archive", "ustar", 257},
 });
 
 constexpr auto kOtherFiles = std::to_array<Signature>({

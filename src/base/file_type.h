@@ -11,7 +11,7 @@ namespace tracelode {
 bool IsZip(Bytes head);
 bool IsGzip(Bytes head);
 
-// The name of an archive or compression format that Tracelode does not unpack, such as "7z".
+// What the file is, if it is packed in a way that Tracelode does not read: "a 7z archive".
 std::optional<std::string_view> UnreadArchiveType(Bytes head);
 
 // What a file that is often mistaken for a trace really is, such as "a web page".

@@ -1,6 +1,7 @@
 #include "base/fingerprint.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "base/hash.h"
@@ -53,12 +54,11 @@ Fingerprint FingerprintOf(Bytes bytes) {
     const Bytes block = bytes.first(std::min(bytes.size(), sizeof(kKeys)));
     bytes = bytes.subspan(block.size());
     const Uint128 sum = HashBlock(block);
-    high = MixBits(high + static_cast<uint64_t>(sum >> 64) + MixBits(low));
-    low = MixBits(low + static_cast<uint64_t>(sum) + high);
-    high += low;
+    const uint64_t mixed_low = MixBits(low + static_cast<uint64_t>(sum));
+    high = MixBits(high + static_cast<uint64_t>(sum >> 64)) + mixed_low;
+    low = mixed_low + std::rotl(high, 32);
   }
-  return {{static_cast<uint32_t>(low) | 1, static_cast<uint32_t>(low >> 32),
-           static_cast<uint32_t>(high)}};
+  return {low | 1, static_cast<uint32_t>(high)};
 }
 
 }  // namespace tracelode

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "base/byte_reader.h"
@@ -9,12 +8,15 @@ namespace tracelode {
 
 // A 96-bit digest that stands in for its bytes. Two given inputs share one with a chance of at
 // most 2^-64, unless someone chose them to: it is not cryptographic.
-struct Fingerprint {
-  std::array<uint32_t, 3> words{};
+struct [[gnu::packed, gnu::aligned(4)]] Fingerprint {
+  uint64_t low = 0;
+  uint32_t high = 0;
 
-  uint64_t Key() const { return uint64_t{words[1]} << 32 | words[0]; }
+  uint64_t Key() const {
+    return low;
+  }
   bool operator==(const Fingerprint& other) const {
-    return Key() == other.Key() && words[2] == other.words[2];
+    return low == other.low && high == other.high;
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 
 namespace tracelode {
 
@@ -11,6 +12,12 @@ inline void PrefetchMemory(const void* address) {
   __builtin_prefetch(address);
   // GCC deletes calls to a function whose only effect is a prefetch. This counts as another.
   asm volatile("");
+}
+
+template <typename T>
+void PrefetchAll(std::span<const T> items) {
+  constexpr size_t kCacheLine = 64;
+  for (size_t i = 0; i < items.size(); i += kCacheLine / sizeof(T)) PrefetchMemory(&items[i]);
 }
 
 }  // namespace tracelode

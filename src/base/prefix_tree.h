@@ -24,6 +24,8 @@ class PrefixTree {
   NodeIndex Extend(NodeIndex node, std::span<const Element> elements) {
     size_t matched = 0;
     for (; matched < elements.size(); ++matched) {
+      // The newest node has no children, and its run can simply go on.
+      if (IsNewest(node)) return Append(elements.subspan(matched));
       const NodeIndex child = FindChild(node, elements[matched]);
       if (!child.valid()) return AddRun(node, elements.subspan(matched));
       node = child;
@@ -49,6 +51,8 @@ class PrefixTree {
   // Marks a link. Word 0 is always one, so a link to it can mean "no parent".
   static constexpr uint32_t kLinkBit = uint32_t{1} << 31;
 
+  bool IsNewest(NodeIndex node) const { return node.value() + size_t{1} == words_.size(); }
+
   NodeIndex FindChild(NodeIndex node, const Element& element) const {
     const size_t next = node.value() + size_t{1};
     if (next < words_.size() && words_[next] == element.value()) return NodeIndex(next);
@@ -57,9 +61,13 @@ class PrefixTree {
   }
 
   NodeIndex AddRun(NodeIndex parent, std::span<const Element> elements) {
-    uint32_t all_bits = 0;
     words_.push_back(kLinkBit + (parent.valid() ? parent.value() : 0));
     branches_[{parent, elements.front()}] = NodeIndex(words_.size());
+    return Append(elements);
+  }
+
+  NodeIndex Append(std::span<const Element> elements) {
+    uint32_t all_bits = 0;
     for (const Element& element : elements) {
       words_.push_back(element.value());
       all_bits |= element.value();

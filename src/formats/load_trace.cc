@@ -33,8 +33,8 @@ std::optional<std::string> WhyUnusable(const Input& input) {
   if (head.empty()) return fmt::format("{} is empty", input.name);
   if (!etl::StartsLikeEtl(head)) {
     if (const std::optional<std::string_view> type = UnreadArchiveType(head)) {
-      return fmt::format("{} is a {} archive, which Tracelode does not read; unpack it first",
-                         input.name, *type);
+      return fmt::format("{} is {}, which Tracelode does not read; unpack it first", input.name,
+                         *type);
     }
     if (const std::optional<std::string_view> other = DescribeOtherFile(head)) {
       return fmt::format("{} is {}, not an ETW trace (.etl)", input.name, *other);

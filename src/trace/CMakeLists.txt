@@ -6,6 +6,7 @@ tracelode_layer(trace USES base SOURCES
   code_tracker.cc
   jit_name.cc
   marker_tracker.cc
+  prefix_cache.cc
   problems.cc
   process_tracker.cc
   raw_stack_pool.cc

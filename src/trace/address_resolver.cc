@@ -1,5 +1,7 @@
 #include "trace/address_resolver.h"
 
+#include <algorithm>
+
 #include "base/parallel.h"
 #include "base/prefetch.h"
 
@@ -11,13 +13,6 @@ Frame FrameOutsideJit(const CodeLocation& location, uint64_t address) {
   return Frame::Native(location.module, location.offset, location.is_return_address);
 }
 
-void PrefetchAddresses(std::span<const uint64_t> addresses) {
-  constexpr size_t kAddressesPerCacheLine = 8;
-  for (size_t depth = 0; depth < addresses.size(); depth += kAddressesPerCacheLine) {
-    PrefetchMemory(&addresses[depth]);
-  }
-}
-
 }  // namespace
 
 void AddressResolver::Resolve(std::span<AddressJob> jobs) {
@@ -25,20 +20,27 @@ void AddressResolver::Resolve(std::span<AddressJob> jobs) {
   for (const AddressJob& job : jobs) address_count += job.addresses.size();
   if (frames_.size() < address_count) frames_.resize(address_count);
   std::span<FrameIndex> unused = frames_;
+  order_.clear();
   for (AddressJob& job : jobs) {
+    order_.push_back(&job);
     job.frames = unused.first(job.addresses.size());
     unused = unused.subspan(job.addresses.size());
   }
+
+  // One process at a time keeps its code index in the CPU's cache.
+  std::sort(order_.begin(), order_.end(), [](const AddressJob* a, const AddressJob* b) {
+    return a->process != b->process ? a->process < b->process : a < b;
+  });
 
   // The workers only read the trace. The frames that they find new are added afterwards, in order.
   constexpr size_t kAddressesWorthAThread = 8192;
   const size_t worker_count = WorkersFor(address_count, kAddressesWorthAThread);
   if (workers_.size() < worker_count) workers_.resize(worker_count);
   RunWorkers(worker_count, [&](size_t worker) {
-    const std::span<AddressJob> share = ShareOf(jobs, worker, worker_count);
+    const std::span<AddressJob*> share = ShareOf(std::span(order_), worker, worker_count);
     for (size_t i = 0; i < share.size(); ++i) {
-      if (i + 1 < share.size()) PrefetchAddresses(share[i + 1].addresses);
-      LookUp(share[i], workers_[worker]);
+      if (i + 1 < share.size()) PrefetchAll(share[i + 1]->addresses);
+      LookUp(*share[i], workers_[worker]);
     }
   });
   for (Worker& worker : workers_) {

@@ -13,6 +13,11 @@ namespace tracelode {
 struct UnnamedFrames {
   bool in_user_space = false;
   bool in_kernel = false;
+
+  void operator|=(const UnnamedFrames& other) {
+    in_user_space |= other.in_user_space;
+    in_kernel |= other.in_kernel;
+  }
 };
 
 // The addresses of one stack, and after Resolve() what they were.
@@ -71,6 +76,7 @@ class AddressResolver {
   // Saves the second cache miss that the frame table itself would cost.
   ProbingMap<NativeKey, FrameIndex> native_frames_;
   std::vector<FrameIndex> frames_;
+  std::vector<AddressJob*> order_;
   std::vector<Worker> workers_;
 };
 

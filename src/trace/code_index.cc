@@ -8,8 +8,7 @@
 namespace tracelode {
 namespace {
 
-// Binary searches without branches, a few in step so that the CPU overlaps them. A key below all
-// of `sorted` gets position 0.
+// Binary searches without branches, a few in step so that the CPU overlaps them.
 void FindLastNotAbove(std::span<const uint64_t> sorted, std::span<const uint64_t> keys,
                       std::span<uint32_t> positions) {
   constexpr size_t kLanes = 4;
@@ -33,42 +32,72 @@ void FindLastNotAbove(std::span<const uint64_t> sorted, std::span<const uint64_t
 
 }  // namespace
 
-CodeIndex::Segment CodeIndex::SegmentOf(uint64_t address) const {
-  Segment segment = 0;
-  SegmentsOf({&address, 1}, {&segment, 1});
-  return segment;
+// Each step is a loop of its own over all addresses, so that their cache misses overlap.
+void CodeIndex::Find(std::span<const uint64_t> addresses, TimeNs time,
+                     std::span<const Entry*> found, TimeRange& valid) const {
+  std::fill_n(found.begin(), addresses.size(), nullptr);
+  if (boundaries_.empty()) return;
+
+  std::array<uint64_t, kMostAtOnce> candidates;
+  std::array<uint32_t, kMostAtOnce> origins;
+  size_t count = 0;
+  const uint64_t lowest = boundaries_.front();
+  const uint64_t extent = boundaries_.back() - lowest;
+  for (uint32_t i = 0; i < addresses.size(); ++i) {
+    candidates[count] = addresses[i];
+    origins[count] = i;
+    count += addresses[i] - lowest < extent ? 1 : 0;
+  }
+
+  std::array<uint32_t, kMostAtOnce> leaves;
+  FindLeaves(std::span(candidates).first(count), leaves);
+  for (size_t i = 0; i < count; ++i)
+    PrefetchMemory(entries_.data() + nodes_[leaves[i]].first_entry);
+  TimeRange narrowed = valid;
+  for (size_t i = 0; i < count; ++i) found[origins[i]] = FindFromLeaf(leaves[i], time, narrowed);
+  valid = narrowed;
 }
 
-void CodeIndex::SegmentsOf(std::span<const uint64_t> addresses, std::span<Segment> segments) const {
-  if (boundaries_.empty()) {
-    std::fill_n(segments.begin(), addresses.size(), 0);
-    return;
-  }
-
-  // One pass for each level of the index, so that the cache misses of all addresses overlap.
-  FindLastNotAbove(block_starts_, addresses, segments);
+// The addresses must lie between the first and the last boundary.
+void CodeIndex::FindLeaves(std::span<const uint64_t> addresses, std::span<uint32_t> leaves) const {
+  FindLastNotAbove(block_starts_, addresses, leaves);
   for (size_t i = 0; i < addresses.size(); ++i)
-    PrefetchMemory(&boundaries_[size_t{segments[i]} * kBlockSize]);
+    PrefetchMemory(&boundaries_[leaves[i] * kBlockSize]);
 
   for (size_t i = 0; i < addresses.size(); ++i) {
-    size_t leaf = size_t{segments[i]} * kBlockSize;
+    size_t boundary = leaves[i] * kBlockSize;
+#pragma GCC unroll 3
     for (size_t step = kBlockSize / 2; step > 0; step /= 2) {
-      leaf += boundaries_[leaf + step] <= addresses[i] ? step : 0;
+      boundary += static_cast<size_t>(boundaries_[boundary + step] <= addresses[i]) * step;
     }
-    const bool is_inside =
-        addresses[i] - boundaries_.front() < boundaries_.back() - boundaries_.front();
-    segments[i] = static_cast<Segment>(boundaries_.size() + leaf) * Segment{is_inside};
-    PrefetchMemory(&nodes_[segments[i]]);
+    leaves[i] = static_cast<uint32_t>(boundaries_.size() + boundary);
+    PrefetchMemory(&nodes_[leaves[i]]);
   }
-  for (size_t i = 0; i < addresses.size(); ++i) {
-    PrefetchMemory(entries_.data() + nodes_[segments[i]].first_entry);
+}
+
+inline const CodeIndex::Entry* CodeIndex::FindFromLeaf(uint32_t leaf, TimeNs time,
+                                                       TimeRange& valid) const {
+  for (uint32_t node = leaf; node != 0; node = nodes_[node].next_used_ancestor) {
+    const Entry* const first = entries_.data() + nodes_[node].first_entry;
+    const Entry* const end = first + nodes_[node].entry_count;
+    const Entry* const later = std::partition_point(
+        first, end, [&](const Entry& entry) { return entry.lifetime.end <= time; });
+    if (later != end && later->lifetime.begin <= time) {
+      valid = valid.Intersect(later->lifetime);
+      return later;
+    }
+    if (later != end) valid.end = std::min(valid.end, later->lifetime.begin);
+    if (later != first) valid.begin = std::max(valid.begin, later[-1].lifetime.end);
   }
+  return nullptr;
 }
 
 template <typename Visit>
 void CodeIndex::ForEachNodeCovering(AddressRange addresses, const Visit& visit) const {
-  size_t left = SegmentOf(addresses.begin);
-  size_t right = SegmentOf(addresses.end - 1) + 1;
+  std::array<uint32_t, 2> leaves{};
+  FindLeaves(std::array{addresses.begin, addresses.end - 1}, leaves);
+  size_t left = leaves[0];
+  size_t right = leaves[1] + size_t{1};
   for (; left < right; left /= 2, right /= 2) {
     if (left % 2 == 1) visit(left++);
     if (right % 2 == 1) visit(--right);
@@ -109,7 +138,9 @@ CodeIndex::CodeIndex(std::span<const CodeSpan> spans) {
   entries_.resize(entry_count);
   for (auto placement = placements.rbegin(); placement != placements.rend(); ++placement) {
     const auto [node, span] = *placement;
-    entries_[--nodes_[node].first_entry] = *span;
+    entries_[--nodes_[node].first_entry] = {span->lifetime, span->code,
+                                            static_cast<uint32_t>(span - spans.data()),
+                                            span->addresses.begin};
   }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -15,35 +14,26 @@ namespace tracelode {
 // range, so they follow one another in time and can be searched by it.
 class CodeIndex {
  public:
-  // The addresses between two neighbouring boundaries of code. 0 is outside all code.
-  using Segment = uint32_t;
+  // What a lookup needs of a CodeSpan, in half a cache line.
+  struct alignas(32) Entry {
+    TimeRange lifetime;
+    uint32_t code = 0;
+    uint32_t span = 0;  // Its position among the spans.
+    uint64_t base = 0;
+  };
+
+  static constexpr size_t kMostAtOnce = 96;
 
   CodeIndex() = default;
   explicit CodeIndex(std::span<const CodeSpan> spans);
 
-  Segment SegmentOf(uint64_t address) const;
-  // The same for many addresses, which is several times faster for each.
-  void SegmentsOf(std::span<const uint64_t> addresses, std::span<Segment> segments) const;
-
-  // Narrows `valid` to the times that give the same answer, found or not.
-  const CodeSpan* Find(Segment segment, TimeNs time, TimeRange& valid) const {
-    for (uint32_t node = segment; node != 0; node = nodes_[node].next_used_ancestor) {
-      const CodeSpan* const first = entries_.data() + nodes_[node].first_entry;
-      const CodeSpan* const end = first + nodes_[node].entry_count;
-      const CodeSpan* const later = std::partition_point(
-          first, end, [&](const CodeSpan& entry) { return entry.lifetime.end <= time; });
-      if (later != end && later->lifetime.begin <= time) {
-        valid = valid.Intersect(later->lifetime);
-        return later;
-      }
-      if (later != end) valid.end = std::min(valid.end, later->lifetime.begin);
-      if (later != first) valid.begin = std::max(valid.begin, later[-1].lifetime.end);
-    }
-    return nullptr;
-  }
+  // Sets `found` to the code at each of up to kMostAtOnce addresses, or to null. Narrows `valid`
+  // to the times that give the same answers. Many at once are several times faster for each.
+  void Find(std::span<const uint64_t> addresses, TimeNs time, std::span<const Entry*> found,
+            TimeRange& valid) const;
 
  private:
-  static constexpr uint32_t kBlockSize = 8;
+  static constexpr size_t kBlockSize = 8;
 
   struct Node {
     uint32_t first_entry = 0;
@@ -51,15 +41,17 @@ class CodeIndex {
     uint32_t next_used_ancestor = 0;
   };
 
+  void FindLeaves(std::span<const uint64_t> addresses, std::span<uint32_t> leaves) const;
+  const Entry* FindFromLeaf(uint32_t leaf, TimeNs time, TimeRange& valid) const;
   template <typename Visit>
   void ForEachNodeCovering(AddressRange addresses, const Visit& visit) const;
 
-  // Leaf i starts at boundary i, and is node boundaries_.size() + i. Node 0 stays empty.
+  // The addresses from boundary i to the next are the leaf node boundaries_.size() + i.
   std::vector<uint64_t> boundaries_;
   // Every kBlockSize-th boundary. Searching these first touches far fewer cache lines.
   std::vector<uint64_t> block_starts_;
-  std::vector<Node> nodes_;
-  std::vector<CodeSpan> entries_;
+  std::vector<Node> nodes_;  // Node 0 is not used.
+  std::vector<Entry> entries_;
 };
 
 }  // namespace tracelode

@@ -4,72 +4,6 @@
 #include <array>
 
 namespace tracelode {
-namespace {
-
-// Looks addresses up in one process at one time.
-class Locator {
- public:
-  static constexpr size_t kMostAtOnce = 96;
-
-  Locator(const CodeIndex& jit, const CodeIndex& modules, const CodeIndex& kernel, TimeNs time)
-      : jit_(jit), modules_(modules), kernel_(kernel), time_(time) {}
-
-  void Locate(std::span<const uint64_t> addresses, bool starts_stack,
-              std::span<CodeLocation> locations) {
-    // A call can be its function's last instruction, and return into the next function.
-    std::array<uint64_t, kMostAtOnce> storage;
-    const std::span<uint64_t> running = std::span(storage).first(addresses.size());
-    for (size_t i = 0; i < addresses.size(); ++i) running[i] = addresses[i] - 1;
-    if (starts_stack) running[0] = addresses[0];
-
-    std::array<CodeIndex::Segment, kMostAtOnce> in_jit;
-    std::array<CodeIndex::Segment, kMostAtOnce> in_modules;
-    jit_.SegmentsOf(running, in_jit);
-    modules_.SegmentsOf(running, in_modules);
-    for (size_t i = 0; i < addresses.size(); ++i) {
-      const uint64_t address = addresses[i];
-      const bool is_return_address = running[i] != address;
-      locations[i].jit_frame = {};
-      locations[i].module = {};
-      locations[i].is_return_address = is_return_address;
-      if (Find(address, in_jit[i], in_modules[i], locations[i]) || !is_return_address) continue;
-      // No code precedes it, so it is no return address but the place of a fault or interrupt.
-      locations[i].is_return_address = false;
-      Find(address, jit_.SegmentOf(address), modules_.SegmentOf(address), locations[i]);
-    }
-  }
-
-  TimeRange valid() const { return valid_; }
-
- private:
-  bool Find(uint64_t address, CodeIndex::Segment in_jit, CodeIndex::Segment in_modules,
-            CodeLocation& location) {
-    const CodeSpan* jit = jit_.Find(in_jit, time_, valid_);
-    const CodeSpan* module = modules_.Find(in_modules, time_, valid_);
-    // Engines name code inside their own module, and those names win. But a module that arrives
-    // later has replaced JIT code whose unload went unreported.
-    if (jit != nullptr && (module == nullptr || module->lifetime.begin <= jit->last_seen)) {
-      location.jit_frame = FrameIndex(jit->code);
-      return true;
-    }
-    if (module == nullptr) {
-      module = kernel_.Find(kernel_.SegmentOf(address - (location.is_return_address ? 1 : 0)),
-                            time_, valid_);
-    }
-    if (module == nullptr) return false;
-    location.module = ModuleIndex(module->code);
-    location.offset = address - module->addresses.begin;
-    return true;
-  }
-
-  const CodeIndex& jit_;
-  const CodeIndex& modules_;
-  const CodeIndex& kernel_;
-  TimeNs time_;
-  TimeRange valid_;
-};
-
-}  // namespace
 
 void CodeTracker::ObserveModule(Sighting sighting, TimeNs time, ProcessIndex process, uint64_t base,
                                 const Module& module) {
@@ -110,12 +44,62 @@ void CodeTracker::Seal() {
 TimeRange CodeTracker::Locate(ProcessIndex process, TimeNs time, std::span<const uint64_t> stack,
                               std::span<CodeLocation> locations) const {
   const AddressSpace& space = process.value() < spaces_.size() ? spaces_[process] : empty_space_;
-  Locator locator(space.jit.index, space.modules.index, kernel_modules_.index, time);
-  for (size_t first = 0; first < stack.size(); first += Locator::kMostAtOnce) {
-    const size_t count = std::min(Locator::kMostAtOnce, stack.size() - first);
-    locator.Locate(stack.subspan(first, count), first == 0, locations.subspan(first, count));
+  TimeRange valid;
+  for (size_t first = 0; first < stack.size(); first += CodeIndex::kMostAtOnce) {
+    const size_t count = std::min(CodeIndex::kMostAtOnce, stack.size() - first);
+    const std::span<CodeLocation> part = locations.subspan(first, count);
+    for (size_t i = 0; i < count; ++i) part[i].is_return_address = first + i > 0;
+    if (LocateAll(space, time, stack.subspan(first, count), part, valid)) continue;
+
+    // Where no code precedes an address, it is no return address but the place of a fault.
+    for (size_t i = 0; i < count; ++i) {
+      if (part[i].jit_frame.valid() || part[i].module.valid() || !part[i].is_return_address)
+        continue;
+      part[i].is_return_address = false;
+      LocateAll(space, time, stack.subspan(first + i, 1), part.subspan(i, 1), valid);
+    }
   }
-  return locator.valid();
+  return valid;
+}
+
+bool CodeTracker::LocateAll(const AddressSpace& space, TimeNs time,
+                            std::span<const uint64_t> addresses, std::span<CodeLocation> locations,
+                            TimeRange& valid) const {
+  using Found = std::array<const CodeIndex::Entry*, CodeIndex::kMostAtOnce>;
+  // A call can be its function's last instruction, and return into the next function.
+  std::array<uint64_t, CodeIndex::kMostAtOnce> storage;
+  const std::span<uint64_t> running = std::span(storage).first(addresses.size());
+  for (size_t i = 0; i < running.size(); ++i) {
+    running[i] = addresses[i] - (locations[i].is_return_address ? 1 : 0);
+  }
+  Found in_jit;
+  Found in_modules;
+  space.jit.index.Find(running, time, in_jit, valid);
+  space.modules.index.Find(running, time, in_modules, valid);
+
+  bool found_all = true;
+  for (size_t i = 0; i < running.size(); ++i) {
+    const CodeIndex::Entry* jit = in_jit[i];
+    const CodeIndex::Entry* module = in_modules[i];
+    // Engines name code inside their own module, and those names win. But a module that arrives
+    // later has replaced JIT code whose unload went unreported.
+    const bool is_jit = jit != nullptr &&
+                        (module == nullptr ||
+                         module->lifetime.begin <= space.jit.timeline.spans()[jit->span].last_seen);
+    locations[i].jit_frame = is_jit ? FrameIndex(jit->code) : FrameIndex();
+    locations[i].module = {};
+    if (is_jit) continue;
+
+    if (module == nullptr)
+      kernel_modules_.index.Find(running.subspan(i, 1), time, {&module, 1}, valid);
+    if (module == nullptr) {
+      found_all = false;
+    } else {
+      locations[i].module = ModuleIndex(module->code);
+      locations[i].offset = addresses[i] - module->base;
+    }
+  }
+  return found_all;
 }
 
 void CodeTracker::SealModules(CodeMap& modules, ProcessIndex process) {

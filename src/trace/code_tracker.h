@@ -52,6 +52,10 @@ class CodeTracker {
     CodeMap jit;      // A span's code is a FrameIndex.
   };
 
+  // Each location says on entry whether its address is a return address. Returns whether all of
+  // them lay in code.
+  bool LocateAll(const AddressSpace& space, TimeNs time, std::span<const uint64_t> addresses,
+                 std::span<CodeLocation> locations, TimeRange& valid) const;
   void SealModules(CodeMap& modules, ProcessIndex process);
 
   Trace& trace_;

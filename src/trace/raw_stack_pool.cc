@@ -21,7 +21,7 @@ std::vector<RawStackIndex> RawStackPool::Intern(std::span<const RecordedStack> s
   std::vector<Fingerprint> fingerprints(stacks.size());
   for (size_t i = 0; i < stacks.size(); ++i) {
     fingerprints[i] = FingerprintOf(stacks[i].addresses);
-    fingerprints[i].words.back() += stacks[i].pointer_size;
+    fingerprints[i].high += stacks[i].pointer_size;
   }
 
   std::vector<RawStackIndex> indexes(stacks.size());

@@ -29,7 +29,9 @@ class RawStackPool {
   std::vector<RawStackIndex> Intern(std::span<const RecordedStack> stacks);
 
   // The rest is for use after all interning has finished.
-  std::span<const uint64_t> operator[](RawStackIndex index) const { return addresses_[index]; }
+  const std::span<const uint64_t>& operator[](RawStackIndex index) const {
+    return addresses_[index];
+  }
   size_t size() const { return addresses_.size(); }
   uint64_t address_count() const { return address_count_; }
 

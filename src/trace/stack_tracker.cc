@@ -7,8 +7,7 @@ namespace {
 
 void Answer(const StackRequest& request, const ResolvedStack& resolved) {
   request.target->stack = resolved.stack;
-  request.target->unnamed.in_user_space |= resolved.unnamed.in_user_space;
-  request.target->unnamed.in_kernel |= resolved.unnamed.in_kernel;
+  request.target->unnamed |= resolved.unnamed;
 }
 
 }  // namespace
@@ -77,28 +76,70 @@ StackTracker::CachedStack& StackTracker::CacheEntry(const StackRequest& request)
 void StackTracker::Enqueue(const StackRequest& request) {
   // Enough to keep several threads busy, yet few enough for their frames to stay in the cache.
   constexpr size_t kStacksPerBatch = 2048;
-  queued_.push_back(&request);
+  if (request.raw.valid()) PrefetchMemory(&raw_stacks_[request.raw]);
+  queued_.push_back({.request = &request, .resolved = {request.target->stack}});
   if (queued_.size() == kStacksPerBatch) ResolveQueued();
 }
 
 void StackTracker::ResolveQueued() {
-  if (queued_.empty()) return;
   jobs_.clear();
-  for (const StackRequest* request : queued_) {
+  prefix_keys_.clear();
+  for (const Queued& queued : queued_) {
+    const StackRequest& request = *queued.request;
     jobs_.push_back(
-        {request->process, request->time,
-         request->raw.valid() ? raw_stacks_[request->raw] : std::span(&request->address, 1)});
+        {request.process, request.time,
+         request.raw.valid() ? raw_stacks_[request.raw] : std::span(&request.address, 1)});
   }
+  for (size_t i = 0; i < jobs_.size(); ++i) {
+    if (i + 2 < jobs_.size()) PrefetchAll(jobs_[i + 2].addresses);
+    queued_[i].first_key = prefix_keys_.size();
+    prefixes_.AppendKeys(jobs_[i].process, queued_[i].resolved.stack, jobs_[i].addresses,
+                         prefix_keys_);
+    queued_[i].end_key = prefix_keys_.size();
+  }
+  for (size_t i = 0; i < jobs_.size(); ++i) SkipKnownPrefix(queued_[i], jobs_[i]);
+
   resolver_.Resolve(jobs_);
 
   for (size_t i = 0; i < jobs_.size(); ++i) {
-    const StackRequest& request = *queued_[i];
-    const ResolvedStack resolved = {trace_.stacks.Extend(request.target->stack, jobs_[i].frames),
-                                    jobs_[i].unnamed};
-    if (request.raw.valid()) CacheEntry(request) = {jobs_[i].valid, request.process, resolved};
-    Answer(request, resolved);
+    if (const size_t ahead = i + kPrefetchDistance; ahead < jobs_.size())
+      Prefetch(*queued_[ahead].request);
+    Queued& queued = queued_[i];
+    const StackRequest& request = *queued.request;
+    AddFrames(queued, jobs_[i]);
+    if (request.raw.valid()) CacheEntry(request) = {queued.valid, request.process, queued.resolved};
+    Answer(request, queued.resolved);
   }
   queued_.clear();
+}
+
+void StackTracker::SkipKnownPrefix(Queued& queued, AddressJob& job) const {
+  for (size_t end = queued.end_key; end > queued.first_key; --end) {
+    const PrefixCache::Entry* known = prefixes_.Find(prefix_keys_[end - 1], job.time);
+    if (known == nullptr) continue;
+    job.addresses =
+        job.addresses.first(job.addresses.size() - (end - queued.first_key) * PrefixCache::kStep);
+    queued.first_key = end;
+    queued.resolved = known->resolved;
+    queued.valid = known->valid;
+    return;
+  }
+}
+
+void StackTracker::AddFrames(Queued& queued, const AddressJob& job) {
+  queued.valid = queued.valid.Intersect(job.valid);
+  std::span<const FrameIndex> frames = job.frames;
+  // It is not known which of the prefixes hold an unnamed frame, so none of them is kept then.
+  if (!job.unnamed.in_user_space && !job.unnamed.in_kernel) {
+    for (size_t key = queued.first_key; key < queued.end_key; ++key) {
+      queued.resolved.stack =
+          trace_.stacks.Extend(queued.resolved.stack, frames.first(PrefixCache::kStep));
+      frames = frames.subspan(PrefixCache::kStep);
+      prefixes_.Add({prefix_keys_[key], queued.resolved, queued.valid});
+    }
+  }
+  queued.resolved.stack = trace_.stacks.Extend(queued.resolved.stack, frames);
+  queued.resolved.unnamed |= job.unnamed;
 }
 
 }  // namespace tracelode

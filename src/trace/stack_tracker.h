@@ -8,15 +8,11 @@
 #include "base/probing_map.h"
 #include "trace/address_resolver.h"
 #include "trace/code_tracker.h"
+#include "trace/prefix_cache.h"
 #include "trace/raw_stack_pool.h"
 #include "trace/trace.h"
 
 namespace tracelode {
-
-struct ResolvedStack {
-  StackIndex stack;
-  UnnamedFrames unnamed;
-};
 
 // Asks for frames to be added at the inner end of `*target`.
 struct StackRequest {
@@ -51,10 +47,23 @@ class StackTracker {
     bool is_queued = false;
   };
 
+  // A request that no cached stack answers.
+  struct Queued {
+    const StackRequest* request = nullptr;
+    // Among prefix_keys_, those of its prefixes that are not known yet.
+    size_t first_key = 0;
+    size_t end_key = 0;
+    // Its longest known prefix, and later all of it.
+    ResolvedStack resolved;
+    TimeRange valid;
+  };
+
   void Prefetch(const StackRequest& request) const;
   CachedStack& CacheEntry(const StackRequest& request);
   void Enqueue(const StackRequest& request);
   void ResolveQueued();
+  void SkipKnownPrefix(Queued& queued, AddressJob& job) const;
+  void AddFrames(Queued& queued, const AddressJob& job);
 
   Trace& trace_;
   const RawStackPool& raw_stacks_;
@@ -63,7 +72,10 @@ class StackTracker {
   // Most raw stacks occur in one process and have no callers; a table is faster for those.
   Table<RawStackIndex, CachedStack> first_uses_;
   ProbingMap<std::tuple<RawStackIndex, ProcessIndex, StackIndex>, CachedStack> other_uses_;
-  std::vector<const StackRequest*> queued_;
+  PrefixCache prefixes_;
+
+  std::vector<Queued> queued_;
+  std::vector<Fingerprint> prefix_keys_;
   std::vector<const StackRequest*> repeats_;
   std::vector<AddressJob> jobs_;
 };

@@ -98,11 +98,12 @@ DecodedBuffer BufferDecoder::Decode(const BufferJob& job) {
           job.number,
           !compact_switches_.empty(),
           first_time,
-          storage_.events.Copy(events_),
+          event_storage_.Copy(events_),
           storage_.parts.Copy(parts_),
           storage_.key_uses.Copy(key_uses_),
           storage_.key_definitions.Copy(key_definitions_),
-          storage_.kept.Copy(kept_)};
+          storage_.kept.Copy(kept_),
+          event_storage_.LatestBlock()};
 }
 
 bool BufferDecoder::DecodeRecord(const Record& record) {

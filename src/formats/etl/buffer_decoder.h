@@ -55,6 +55,7 @@ class BufferDecoder {
   std::vector<FileTally> tallies_;
   EventCensus census_;
   BufferUnpacker unpacker_;
+  Arena<CpuEvent> event_storage_;
 
   // The buffer and record in hand.
   BufferJob job_;

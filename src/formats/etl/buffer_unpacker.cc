@@ -36,18 +36,18 @@ UnpackedBuffer BufferUnpacker::Unpack(const ByteSource& file, const LogfileHeade
   const bool is_compressed = bad_header ? session.IsCompressed() && extent.offset != 0
                                         : header.Has(BufferHeader::kCompressed);
 
-  // Filler after the records is not worth reading.
-  const uint32_t wanted =
-      is_compressed || bad_header ? extent.size : std::min(extent.size, header.filled);
-  if (wanted <= BufferHeader::kSize) {
-    const bool lost_records = is_compressed && header.filled > wanted;
-    return {.is_damaged = bad_header || (lost_records && extent.state == BufferState::kIntact)};
-  }
-  const Bytes body = file.ReadInto(extent.offset + BufferHeader::kSize,
-                                   Room(stored_, wanted - BufferHeader::kSize));
-
+  const Bytes stored = file.ReadInto(extent.offset, Room(stored_, extent.size));
+  const Bytes body = stored.subspan(std::min<size_t>(stored.size(), BufferHeader::kSize));
   if (is_compressed) return Expand(body, extent);
-  return {body, extent.state == BufferState::kIntact, bad_header};
+  if (bad_header) return {body, /*end_is_known=*/false, /*is_damaged=*/true};
+
+  const Bytes records = body.first(
+      std::min<size_t>(body.size(), header.filled - std::min(header.filled, BufferHeader::kSize)));
+  // The records end early if the file is cut, or shrank while it was read.
+  const bool end_is_known = records.size() + BufferHeader::kSize == header.filled;
+  // A record in place of the filler may be left from an earlier use of the buffer, so it is not
+  // read. But the filled size may just as well be too small.
+  return {records, end_is_known, ClaimedRecordSize(body.subspan(records.size())) != 0};
 }
 
 UnpackedBuffer BufferUnpacker::Expand(Bytes packed, const BufferExtent& extent) {

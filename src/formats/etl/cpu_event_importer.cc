@@ -195,7 +195,7 @@ class CpuEventImporter {
 
 }  // namespace
 
-void ImportCpuEvents(const DecodedFiles& decoded, StackJoiner& joiner, ProcessTracker& processes,
+void ImportCpuEvents(DecodedFiles& decoded, StackJoiner& joiner, ProcessTracker& processes,
                      StackAssembler& stacks, Trace& trace, Progress& progress) {
   uint64_t event_count = 0;
   uint64_t sample_count = 0;

@@ -9,7 +9,7 @@
 namespace tracelode::etl {
 
 // Replays samples, context switches and wake-ups in time order, into the sample and wait tables.
-void ImportCpuEvents(const DecodedFiles& decoded, StackJoiner& joiner, ProcessTracker& processes,
+void ImportCpuEvents(DecodedFiles& decoded, StackJoiner& joiner, ProcessTracker& processes,
                      StackAssembler& stacks, Trace& trace, Progress& progress);
 
 }  // namespace tracelode::etl

@@ -123,11 +123,12 @@ struct DecodedBuffer {
   std::span<KeyUse> key_uses;
   std::span<KeyDefinition> key_definitions;
   std::span<KeptRecord> kept;
+  // Owns `events`, which are the bulk of the memory and are freed as they are used up.
+  std::shared_ptr<const void> events_owner;
 };
 
-// The memory behind the views of decoded buffers.
+// The memory behind the other views of decoded buffers.
 struct DecodedStorage {
-  Arena<CpuEvent> events;
   Arena<StackPart> parts;
   Arena<KeyUse> key_uses;
   Arena<KeyDefinition> key_definitions;

@@ -72,7 +72,7 @@ Recognition Recognise(const ByteSource& file) {
 void ReadEtl(std::span<const Input> inputs, Trace& trace, Progress& progress) {
   const std::vector<EtlFile> files = OpenFiles(inputs, trace.recording);
   RawStackPool raw_stacks;
-  const DecodedFiles decoded = DecodeFiles(files, raw_stacks, progress);
+  DecodedFiles decoded = DecodeFiles(files, raw_stacks, progress);
   FileTally total;
   for (const FileTally& tally : decoded.tallies) total.Add(tally);
   DescribeRecording(files, decoded, total, trace.recording);

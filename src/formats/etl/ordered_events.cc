@@ -11,12 +11,20 @@ std::vector<std::span<const CpuEvent>> RunsOf(const DecodedFiles& decoded) {
 
 }  // namespace
 
-OrderedEvents::OrderedEvents(const DecodedFiles& decoded, StackJoiner& joiner)
-    : merger_(RunsOf(decoded)), joiner_(joiner), has_several_files_(decoded.tallies.size() > 1) {}
+OrderedEvents::OrderedEvents(DecodedFiles& decoded, StackJoiner& joiner)
+    : merger_(RunsOf(decoded)), joiner_(joiner), has_several_files_(decoded.tallies.size() > 1) {
+  for (DecodedBuffer& buffer : decoded.buffers) {
+    if (!buffer.events.empty()) owners_.emplace(buffer.events.back().time, buffer.events_owner);
+    buffer.events = {};
+    buffer.events_owner.reset();
+  }
+}
 
 void OrderedEvents::Fill(std::vector<CpuEvent>& block) {
   constexpr size_t kBlockSize = 8192;
   block.clear();
+  owners_.erase(owners_.begin(),
+                merger_.empty() ? owners_.end() : owners_.lower_bound(merger_.front().time));
   for (; !merger_.empty() && block.size() < kBlockSize; merger_.Pop()) {
     CpuEvent& event = block.emplace_back(merger_.front());
     if (has_several_files_ && IsInEarlierFile(event)) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <tuple>
 #include <vector>
 
@@ -14,7 +16,8 @@ namespace tracelode::etl {
 // Yields the events of all CPUs and files in time order, each once and with its stack parts.
 class OrderedEvents {
  public:
-  OrderedEvents(const DecodedFiles& decoded, StackJoiner& joiner);
+  // Takes the events out of `decoded`.
+  OrderedEvents(DecodedFiles& decoded, StackJoiner& joiner);
 
   // Replaces `block` with the next few thousand, or with none at the end.
   void Fill(std::vector<CpuEvent>& block);
@@ -32,6 +35,8 @@ class OrderedEvents {
   bool TrackRunningThread(CpuEvent& event);
 
   RunMerger<CpuEvent> merger_;
+  // The memory of each buffer, by the time of its last event.
+  std::multimap<TimeNs, std::shared_ptr<const void>> owners_;
   StackJoiner& joiner_;
   bool has_several_files_;
   TimeNs current_time_ = kBeforeTrace;
