@@ -28,6 +28,8 @@ add_subdirectory(src/report)
 add_subdirectory(src/cli)
 
 if(TRACELODE_TESTS)
+  find_package(GTest REQUIRED)
+  find_package(nlohmann_json REQUIRED)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)

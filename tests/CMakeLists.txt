@@ -1,0 +1,51 @@
+# What the benchmarks use too. It depends on nothing in src/.
+add_library(tracelode_test_builders STATIC
+  support/byte_writer.cc
+  support/etl_writer.cc
+  support/scenario.cc
+  support/scenario_kernel.cc
+  support/scenario_line.cc
+  support/scenario_providers.cc
+  support/subprocess.cc
+  support/xpress_compressor.cc)
+target_include_directories(tracelode_test_builders PUBLIC .)
+
+add_executable(make_etl support/make_etl.cc)
+target_link_libraries(make_etl PRIVATE tracelode_test_builders)
+
+add_executable(tracelode_tests
+  analysis/call_tree_test.cc
+  analysis/selection_test.cc
+  base/containers_test.cc
+  base/inputs_test.cc
+  base/text_test.cc
+  cli/command_line_test.cc
+  cli/program_test.cc
+  export/folded_test.cc
+  formats/etl/corpus_baseline_test.cc
+  formats/etl/corpus_test.cc
+  formats/etl/damage_test.cc
+  formats/etl/file_test.cc
+  formats/etl/jit_test.cc
+  formats/etl/marker_test.cc
+  formats/etl/process_test.cc
+  formats/etl/stack_test.cc
+  formats/etl/unnamed_frames_test.cc
+  formats/etl/wait_test.cc
+  report/report_test.cc
+  support/corpus.cc
+  support/harness.cc
+  trace/code_index_test.cc
+  trace/jit_name_test.cc)
+target_link_libraries(tracelode_tests PRIVATE
+  tracelode_cli tracelode_large_trace GTest::gmock_main nlohmann_json::nlohmann_json)
+target_compile_definitions(tracelode_tests PRIVATE
+  TRACELODE_PROGRAM="$<TARGET_FILE:tracelode>"
+  TRACELODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(tracelode_tests tracelode)
+# The product's speed matters here, not the tests'. Their compile time does.
+target_compile_options(tracelode_tests PRIVATE -O0)
+
+include(GoogleTest)
+gtest_discover_tests(tracelode_tests TEST_FILTER "-Long*" PROPERTIES TIMEOUT 300)
+gtest_discover_tests(tracelode_tests TEST_FILTER "Long*" PROPERTIES LABELS long TIMEOUT 1800)

@@ -1,0 +1,100 @@
+#include <filesystem>
+#include <regex>
+
+#include "support/call_scenario.h"
+#include "support/harness.h"
+#include "support/scenario.h"
+
+namespace tracelode::test {
+namespace {
+
+using testing::HasSubstr;
+
+Words MatchesOf(const std::string& text, const char* pattern) {
+  const std::regex expression(pattern);
+  return {std::sregex_token_iterator(text.begin(), text.end(), expression, 1), {}};
+}
+
+TEST(CommandLine, WrongUsageIsStatusTwoBeforeAnyFileIsRead) {
+  const std::vector<std::pair<Words, std::string>> mistakes = {
+      {{}, "name a command"},
+      {{"absent.etl"}, "no command"},
+      {{"report"}, "TRACE"},
+      {{"report", "absent.etl", "--bogus"}, "--bogus"},
+      {{"report", "absent.etl", "--metric", "joy"}, "cpu, wait"},
+      {{"info", "absent.etl", "--metric", "joy"}, "cpu, wait"},
+      {{"report", "absent.etl", "--from", "5"}, "with a unit"},
+      {{"report", "absent.etl", "--from", "2s", "--to", "1s"}, "earlier"},
+      {{"report", "absent.etl", "--tree", "--inverted"}, "choose one"},
+      {{"report", "absent.etl", "--wakers", "--metric", "cpu"}, "--metric wait"},
+      {{"report", "absent.etl", "--state", "blocked", "--metric", "cpu"}, "--metric wait"},
+      {{"report", "absent.etl", "--state", "asleep"}, "blocked or runnable"},
+      {{"report", "absent.etl", "--limit", "x"}, "--limit"},
+      {{"report", "absent.etl", "--min-percent", "101"}, "--min-percent"},
+      {{"report", "absent.etl", "--sort", "name"}, "--sort"},
+      {{"report", "absent.etl", "--process"}, "--process"},
+      {{"export", "absent.etl", "-o", "-"}, "--format"},
+      {{"export", "absent.etl", "--format", "folded"}, "-o"},
+      {{"export", "absent.etl", "--format", "gif", "-o", "-"}, "folded"},
+  };
+  for (const auto& [arguments, cause] : mistakes)
+    EXPECT_TRUE(IsRefused(Tracelode(arguments), 2, cause));
+}
+
+TEST(CommandLine, HelpHasExamplesAndFitsEightyColumns) {
+  for (const Words& arguments :
+       std::vector<Words>{{"--help"}, {"info", "-h"}, {"report", "--help"}, {"help", "export"}}) {
+    const Outcome outcome = Tracelode(arguments);
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.out, HasSubstr("Examples:\n  tracelode "));
+    for (const std::string& line : Split(outcome.out, '\n')) EXPECT_LE(line.size(), 80U) << line;
+  }
+  EXPECT_THAT(Tracelode({"--version"}).out, testing::MatchesRegex("tracelode [0-9.]+\n"));
+}
+
+TEST(CommandLine, ProblemsAreOneLineOfMessagesAndNoFailure) {
+  const Scenario trace(CallScenario() + "session events_lost=3 buffers_lost=1");
+  for (const Outcome& outcome :
+       {trace.Try("report", {"--json"}), trace.Try("export", {"--format", "folded", "-o", "-"})}) {
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_EQ(outcome.messages,
+              "tracelode: the trace has 2 problems (lost_events 3; lost_buffers 1); 'tracelode "
+              "info' explains\n");
+  }
+  EXPECT_EQ(Scenario(CallScenario()).Try("report").messages, "");
+}
+
+TEST(CommandLine, SymbolsFlagSaysThatItHasNoEffect) {
+  const Outcome outcome =
+      Scenario(CallScenario()).Try("report", {"--symbols", "a", "--symbols", "b"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.messages, HasSubstr("--symbols has no effect"));
+}
+
+TEST(Manual, DescribesEveryOption) {
+  const std::string manual = ReadFile(TRACELODE_SOURCE_DIR "/docs/commands.md");
+  for (const char* command : {"info", "report", "export"}) {
+    const Words options = MatchesOf(Tracelode({command, "--help"}).out, "(--[a-z-]+)");
+    EXPECT_GT(options.size(), 10U);
+    for (const std::string& option : options)
+      EXPECT_NE(manual.find(option), std::string::npos) << option;
+  }
+}
+
+TEST(Manual, ListsExactlyTheProblemKinds) {
+  Words defined;
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(TRACELODE_SOURCE_DIR "/src")) {
+    if (!entry.is_regular_file()) continue;
+    const std::string source = ReadFile(entry.path());
+    if (source.find("constexpr ProblemKind") == std::string::npos) continue;
+    const Words kinds = MatchesOf(source, R"re(ProblemKind k\w+ = \{\s*"(\w+)")re");
+    defined.insert(defined.end(), kinds.begin(), kinds.end());
+  }
+  EXPECT_GT(defined.size(), 20U);
+  EXPECT_THAT(MatchesOf(ReadFile(TRACELODE_SOURCE_DIR "/docs/problems.md"), R"(\n\| `(\w+)`)"),
+              testing::UnorderedElementsAreArray(defined));
+}
+
+}  // namespace
+}  // namespace tracelode::test

@@ -1,0 +1,112 @@
+// What needs the program as a process of its own, or large input.
+#include <fmt/core.h>
+
+#include "large_trace.h"
+#include "support/call_scenario.h"
+#include "support/corpus.h"
+#include "support/harness.h"
+#include "support/subprocess.h"
+
+namespace tracelode::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr bench::TraceShape kSmallBusyBrowser = {.samples = 40'000,
+                                                 .repeated_stacks = 3000,
+                                                 .jit_methods = 400,
+                                                 .unique_percent = 30,
+                                                 .samples_per_reload = 10};
+
+// Runs a shell command in which `tracelode` is the program and $T the trace.
+std::string Shell(const Files& trace, const std::string& command) {
+  return TempFolder().Shell(fmt::format("PATH=\"$(dirname '{}'):$PATH\" T='{}'; export T; {}",
+                                        TRACELODE_PROGRAM, trace.path(), command));
+}
+
+void ExpectTruthIsReported(const Files& trace, const bench::TraceTruth& truth, uint64_t samples) {
+  const Json report = trace.Report();
+  Counts reported;
+  for (const Json& function : report["functions"]) {
+    if (function["kind"] == "js" && function["self"] != 0)
+      reported[function["name"]] = function["self"];
+  }
+  EXPECT_EQ(report["total"], samples);
+  EXPECT_GT(reported.size(), 1000U);
+  EXPECT_TRUE(reported == truth.self_samples_by_jit_function);
+  EXPECT_THAT(report["problems"], testing::IsEmpty());
+}
+
+TEST(Program, ReadsAPipeAndSeparatesDataFromMessages) {
+  const Scenario trace(CallScenario() + "session events_lost=1");
+  EXPECT_EQ(
+      Shell(trace,
+            "gzip -c $T | tracelode export /dev/stdin --format folded -o - 2>/dev/null | wc -l"),
+      "4\n");
+}
+
+TEST(Program, ExitStatuses) {
+  const Scenario trace(CallScenario());
+  EXPECT_EQ(Shell(trace,
+                  "exec 2>/dev/null; tracelode info absent; echo $?; tracelode info; echo $?; "
+                  "tracelode info $T >/dev/full; echo $?"),
+            "1\n2\n1\n");
+}
+
+TEST(Program, FitsARealTerminalAndHonoursNoColor) {
+  const Scenario trace(CallScenario());
+  const std::string text = Shell(trace,
+                                 "env -u COLUMNS -u NO_COLOR TERM=xterm script -qec 'stty cols 40; "
+                                 "tracelode report $T' /dev/null </dev/null");
+  EXPECT_THAT(text, HasSubstr("\x1b[1mSelf%  Self  Total%  Function"));
+  EXPECT_THAT(Shell(trace, "NO_COLOR=1 script -qec 'tracelode report $T' /dev/null </dev/null"),
+              Not(HasSubstr("\x1b")));
+}
+
+TEST(Program, ManyBlocksAndThreadsGiveTheKnownAnswer) {
+  const TempFolder folder;
+  const Files trace({folder.PathOf("busy.etl")});
+  ExpectTruthIsReported(trace, WriteLargeTrace(kSmallBusyBrowser, trace.path()),
+                        kSmallBusyBrowser.samples);
+
+  const std::string report = "tracelode report $T --inverted --min-percent 0.02 | md5sum";
+  EXPECT_EQ(Shell(trace, "taskset -c $(taskset -pc $$ | grep -oE '[0-9]+$') " + report),
+            Shell(trace, report));
+}
+
+TEST(LongLargeInput, GigabyteInZip64IsReadInBoundedMemory) {
+  const TempFolder folder;
+  const bench::TraceTruth truth = WriteLargeTrace(bench::TraceShape(), folder.PathOf("large.etl"));
+  // A member after four gigabytes of another needs 64-bit offsets.
+  folder.Shell(
+      "truncate -s 4100M padding && zip -q -1 -n padding large.zip padding large.etl && rm padding "
+      "large.etl");
+  const Files trace({folder.PathOf("large.zip")});
+  const Finished finished = RunProgram({TRACELODE_PROGRAM, "report", trace.path()});
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_LT(finished.peak_resident_bytes, 400'000'000U);
+  ExpectTruthIsReported(trace, truth, bench::TraceShape().samples);
+}
+
+using LongWindows = Corpus;
+
+TEST_F(LongWindows, BuildUnderWineWritesTheSameBytes) {
+  const Files trace = Open("pv-x64/net.4.5.2.x64.etl.zip");
+  const TempFolder folder;
+  folder.Shell(fmt::format(R"(
+    export WINEPREFIX=$PWD/wine WINEDEBUG=-all LC_ALL=C.UTF-8
+    trap 'wineserver -k; wineserver -w' EXIT
+    cp '{0}' 測定.zip && echo earlier > größe.txt
+    wine '{1}' export 測定.zip --format folded -o größe.txt && wine '{1}' report 測定.zip --tree > tree.txt
+    wine '{1}' info absent.etl 2> error.txt; echo $? >> error.txt)",
+                           trace.path(), TRACELODE_SOURCE_DIR "/build/windows/bin/tracelode.exe"));
+  EXPECT_TRUE(ReadFile(folder.PathOf("größe.txt")) ==
+              trace.Text("export", {"--format", "folded", "-o", "-"}));
+  EXPECT_EQ(ReadFile(folder.PathOf("tree.txt")), trace.Text("report", {"--tree"}));
+  EXPECT_THAT(ReadFile(folder.PathOf("error.txt")),
+              testing::ContainsRegex("cannot open absent.etl: .*\n1\n"));
+}
+
+}  // namespace
+}  // namespace tracelode::test

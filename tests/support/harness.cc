@@ -1,0 +1,131 @@
+#include "support/harness.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
+
+#include "cli/run.h"
+#include "support/scenario.h"
+#include "support/subprocess.h"
+
+namespace tracelode::test {
+
+std::string WithApp(const std::string& scenario) {
+  return R"(
+  0s process.start pid=100 name=app.exe
+  0s thread.start pid=100 tid=1 name=main
+  0s thread.start pid=100 tid=2 name=worker
+  0s image.load pid=100 base=0x400000 size=0x10000 path=C:\app.exe
+  0s image.present pid=0 base=0xfffff80000000000 size=0x10000 path=ntoskrnl.exe
+)" + scenario;
+}
+
+Outcome Tracelode(const Words& arguments, std::optional<size_t> terminal_width) {
+  // The terminal that the tests happen to run in must not shape their output.
+  for (const char* variable : {"COLUMNS", "NO_COLOR", "TERM"}) unsetenv(variable);
+  StringOutput out(terminal_width);
+  StringOutput messages;
+  const int status = cli::Run(arguments, {out, messages});
+  return {status, out.text(), messages.text()};
+}
+
+testing::AssertionResult IsRefused(const Outcome& outcome, int status, std::string_view cause) {
+  const bool is_one_line = std::count(outcome.messages.begin(), outcome.messages.end(), '\n') == 1;
+  if (outcome.status == status && outcome.out.empty() && is_one_line &&
+      outcome.messages.find(cause) != std::string::npos) {
+    return testing::AssertionSuccess();
+  }
+  return testing::AssertionFailure() << "status " << outcome.status << ", output '" << outcome.out
+                                     << "', messages '" << outcome.messages << "'";
+}
+
+TempFolder::TempFolder()
+    : path_((std::filesystem::temp_directory_path() / "tracelode-test-XXXXXX").string()) {
+  if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
+}
+
+TempFolder::~TempFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string TempFolder::Write(const std::string& name, std::string_view bytes) const {
+  std::ofstream(PathOf(name), std::ios::binary) << bytes;
+  return PathOf(name);
+}
+
+std::string TempFolder::Shell(const std::string& command) const {
+  const Finished finished = RunProgram({"bash", "-c", "cd \"$0\" && " + command, path_});
+  if (finished.status != 0) throw std::runtime_error("failed: " + command);
+  return finished.out;
+}
+
+std::string ReadFile(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw std::runtime_error("cannot read " + path);
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  return bytes.str();
+}
+
+Outcome Files::Try(const std::string& command, const Words& options) const {
+  Words arguments = {command};
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  arguments.insert(arguments.end(), paths_.begin(), paths_.end());
+  return Tracelode(arguments);
+}
+
+std::string Files::Text(const std::string& command, const Words& options) const {
+  const Outcome outcome = Try(command, options);
+  if (outcome.status != 0) throw std::runtime_error(outcome.messages);
+  return outcome.out;
+}
+
+Json Files::Info(Words options) const {
+  options.emplace_back("--json");
+  return Json::parse(Text("info", options));
+}
+
+Json Files::Report(Words options) const {
+  options.emplace_back("--json");
+  return Json::parse(Text("report", options));
+}
+
+Counts Files::Folded(Words options) const {
+  options.insert(options.end(), {"--format", "folded", "-o", "-"});
+  Counts weights;
+  for (const std::string& line : Split(Text("export", options), '\n')) {
+    const size_t space = line.rfind(' ');
+    if (!weights.emplace(line.substr(0, space), std::stoll(line.substr(space))).second) {
+      throw std::runtime_error("a stack is on two lines: " + line);
+    }
+  }
+  return weights;
+}
+
+Counts Files::Problems() const {
+  const Json info = Info();
+  Counts counts;
+  for (const Json& problem : info["problems"]) counts[problem["kind"]] = problem["count"];
+  return counts;
+}
+
+Scenario::Scenario(const std::string& text) : Files({Write("scenario.etl", BuildEtl(text))}) {}
+
+const Json& FindBy(const Json& array, const std::string& key, const Json& value) {
+  for (const Json& element : array) {
+    if (element.contains(key) && element[key] == value) return element;
+  }
+  throw std::runtime_error("nothing has " + key + " " + value.dump());
+}
+
+int64_t Sum(const Counts& counts) {
+  int64_t sum = 0;
+  for (const auto& [key, count] : counts) sum += count;
+  return sum;
+}
+
+}  // namespace tracelode::test

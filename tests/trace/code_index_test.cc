@@ -1,0 +1,60 @@
+#include "trace/code_index.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace tracelode {
+namespace {
+
+constexpr uint64_t kAddresses = 90;
+constexpr TimeNs kTimes = 300;
+constexpr int kNoCode = -1;
+
+using Memory = std::array<int, kAddresses>;
+
+// Plays random loads and unloads on the timeline, and on a plain array for every moment.
+std::vector<Memory> Play(uint32_t seed, CodeTimeline& timeline) {
+  std::mt19937 random(seed);
+  std::vector<Memory> history;
+  Memory memory;
+  memory.fill(kNoCode);
+  for (TimeNs time = 0; time < kTimes; ++time) {
+    const uint64_t begin = 1 + random() % (kAddresses - 2);
+    const uint64_t end =
+        std::min(kAddresses - 1, begin + 1 + random() % (random() % 8 == 0 ? 60 : 5));
+    const bool unloads =
+        memory[begin] != kNoCode && memory[begin - 1] != memory[begin] && random() % 2 == 0;
+    for (uint64_t address = begin; address < (unloads ? begin + 1 : end); ++address) {
+      std::replace(memory.begin(), memory.end(), int{memory[address]}, kNoCode);
+    }
+    if (!unloads) std::fill(&memory[begin], &memory[end], static_cast<int>(time));
+    timeline.Observe(unloads ? Sighting::kEnd : Sighting::kStart, time, {begin, end},
+                     static_cast<uint32_t>(time));
+    history.push_back(memory);
+  }
+  return history;
+}
+
+TEST(CodeIndex, AgreesWithAnArrayOfEveryMoment) {
+  for (uint32_t seed = 0; seed < 5; ++seed) {
+    CodeTimeline timeline;
+    const std::vector<Memory> history = Play(seed, timeline);
+    const CodeIndex index(timeline.spans());
+    for (TimeNs time = 0; time < kTimes; ++time) {
+      for (uint64_t address = 0; address < kAddresses; ++address) {
+        const CodeIndex::Entry* found = nullptr;
+        TimeRange valid = {0, kTimes};
+        index.Find({&address, 1}, time, {&found, 1}, valid);
+        const int code = found == nullptr ? kNoCode : static_cast<int>(found->code);
+        ASSERT_TRUE(valid.Contains(time));
+        for (TimeNs other = valid.begin; other < valid.end; ++other) {
+          ASSERT_EQ(code, history[other][address]) << seed << " " << time << " " << address;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tracelode
