@@ -7,6 +7,7 @@
 
 #include "base/column.h"
 #include "base/error.h"
+#include "base/prefetch.h"
 #include "base/probing_map.h"
 
 namespace tracelode {
@@ -35,6 +36,12 @@ class PrefixTree {
 
   NodeIndex Extend(NodeIndex node, const Element& element) {
     return Extend(node, std::span(&element, 1));
+  }
+
+  // Hints that `node` will soon be extended by a path that starts with `element`.
+  void Prefetch(NodeIndex node, const Element& element) const {
+    if (node.valid()) PrefetchMemory(&words_[node.value()]);
+    branches_.Prefetch({node, element});
   }
 
   NodeIndex parent(NodeIndex node) const {

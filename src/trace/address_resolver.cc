@@ -1,6 +1,7 @@
 #include "trace/address_resolver.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/parallel.h"
 #include "base/prefetch.h"
@@ -8,8 +9,8 @@
 namespace tracelode {
 namespace {
 
-Frame FrameOutsideJit(const CodeLocation& location, uint64_t address) {
-  if (!location.module.valid()) return Frame::Address(address);
+Frame FrameOutsideJit(const CodeLocation& location) {
+  if (!location.module.valid()) return Frame::Address(location.address);
   return Frame::Native(location.module, location.offset, location.is_return_address);
 }
 
@@ -33,15 +34,11 @@ void AddressResolver::Resolve(std::span<AddressJob> jobs) {
   });
 
   // The workers only read the trace. The frames that they find new are added afterwards, in order.
-  constexpr size_t kAddressesWorthAThread = 8192;
+  constexpr size_t kAddressesWorthAThread = 2048;
   const size_t worker_count = WorkersFor(address_count, kAddressesWorthAThread);
   if (workers_.size() < worker_count) workers_.resize(worker_count);
   RunWorkers(worker_count, [&](size_t worker) {
-    const std::span<AddressJob*> share = ShareOf(std::span(order_), worker, worker_count);
-    for (size_t i = 0; i < share.size(); ++i) {
-      if (i + 1 < share.size()) PrefetchAll(share[i + 1]->addresses);
-      LookUp(*share[i], workers_[worker]);
-    }
+    LookUp(ShareOf(std::span(order_), worker, worker_count), workers_[worker]);
   });
   for (Worker& worker : workers_) {
     for (const auto& [frame, key, destination] : worker.new_frames) {
@@ -52,35 +49,54 @@ void AddressResolver::Resolve(std::span<AddressJob> jobs) {
   }
 }
 
-void AddressResolver::LookUp(AddressJob& job, Worker& worker) const {
-  const size_t depth = job.addresses.size();
-  if (worker.locations.size() < depth) {
-    worker.locations.resize(depth);
-    worker.outside_jit.resize(depth);
+void AddressResolver::LookUp(std::span<AddressJob* const> jobs, Worker& worker) const {
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    if (i + 4 < jobs.size()) PrefetchAll(jobs[i + 4]->addresses);
+    AddressJob& job = *jobs[i];
+    if (i > 0 && jobs[i - 1]->process != job.process) LookUpGathered(worker);
+    for (size_t depth = 0; depth < job.addresses.size(); ++depth) {
+      CodeLocation& location = worker.locations[worker.count];
+      location.address = job.addresses[depth];
+      location.time = job.time;
+      location.is_return_address = depth > 0;
+      worker.origins[worker.count] = {&job, &job.frames[job.frames.size() - 1 - depth]};
+      if (++worker.count == worker.locations.size()) LookUpGathered(worker);
+    }
   }
-  job.valid = code_.Locate(job.process, job.time, job.addresses, worker.locations);
+  LookUpGathered(worker);
+}
+
+void AddressResolver::LookUpGathered(Worker& worker) const {
+  const std::span<CodeLocation> locations =
+      std::span(worker.locations).first(std::exchange(worker.count, 0));
+  if (locations.empty()) return;
+  code_.Locate(worker.origins.front().job->process, locations);
 
   // Without a branch, since JIT and native frames alternate unpredictably.
+  std::array<uint32_t, CodeIndex::kMostAtOnce> positions;
   size_t outside_count = 0;
-  for (uint32_t i = 0; i < depth; ++i) {
-    job.frames[depth - 1 - i] = worker.locations[i].jit_frame;
-    worker.outside_jit[outside_count] = i;
-    outside_count += worker.locations[i].jit_frame.valid() ? 0 : 1;
+  for (uint32_t i = 0; i < locations.size(); ++i) {
+    const auto [job, frame] = worker.origins[i];
+    job->valid = job->valid.Intersect(locations[i].valid);
+    *frame = locations[i].jit_frame;
+    positions[outside_count] = i;
+    outside_count += frame->valid() ? 0 : 1;
   }
-  const std::span<const uint32_t> outside_jit = std::span(worker.outside_jit).first(outside_count);
-  for (const uint32_t i : outside_jit) native_frames_.Prefetch(NativeKey::Of(worker.locations[i]));
+  const std::span<const uint32_t> outside_jit = std::span(positions).first(outside_count);
+  for (const uint32_t i : outside_jit) native_frames_.Prefetch(NativeKey::Of(locations[i]));
 
   for (const uint32_t i : outside_jit) {
-    const CodeLocation& location = worker.locations[i];
-    FrameIndex& frame = job.frames[depth - 1 - i];
+    const CodeLocation& location = locations[i];
+    const auto [job, frame] = worker.origins[i];
     const NativeKey key = NativeKey::Of(location);
     if (const FrameIndex* known = key.bits == 0 ? nullptr : native_frames_.Find(key)) {
-      frame = *known;
+      *frame = *known;
       continue;
     }
-    worker.new_frames.push_back({FrameOutsideJit(location, job.addresses[i]), key, &frame});
+    worker.new_frames.push_back({FrameOutsideJit(location), key, frame});
     if (!location.module.valid()) {
-      (job.addresses[i] < kernel_start_ ? job.unnamed.in_user_space : job.unnamed.in_kernel) = true;
+      (location.address < kernel_start_ ? job->unnamed.in_user_space : job->unnamed.in_kernel) =
+          true;
     }
   }
 }

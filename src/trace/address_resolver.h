@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -61,14 +62,22 @@ class AddressResolver {
     FrameIndex* destination;
   };
 
-  // Each on cache lines of its own, which no other thread writes.
+  struct Origin {
+    AddressJob* job;
+    FrameIndex* frame;
+  };
+
+  // Gathers addresses of one process, from any jobs, until there are enough to search for
+  // together. Each worker's is on cache lines that no other thread writes.
   struct alignas(128) Worker {
-    std::vector<CodeLocation> locations;
-    std::vector<uint32_t> outside_jit;
+    std::array<CodeLocation, CodeIndex::kMostAtOnce> locations;
+    std::array<Origin, CodeIndex::kMostAtOnce> origins;
+    size_t count = 0;
     std::vector<NewFrame> new_frames;
   };
 
-  void LookUp(AddressJob& job, Worker& worker) const;
+  void LookUp(std::span<AddressJob* const> jobs, Worker& worker) const;
+  void LookUpGathered(Worker& worker) const;
 
   Trace& trace_;
   const CodeTracker& code_;

@@ -33,9 +33,8 @@ void FindLastNotAbove(std::span<const uint64_t> sorted, std::span<const uint64_t
 }  // namespace
 
 // Each step is a loop of its own over all addresses, so that their cache misses overlap.
-void CodeIndex::Find(std::span<const uint64_t> addresses, TimeNs time,
-                     std::span<const Entry*> found, TimeRange& valid) const {
-  std::fill_n(found.begin(), addresses.size(), nullptr);
+void CodeIndex::Find(std::span<Query> queries, std::span<const Entry*> found) const {
+  std::fill_n(found.begin(), queries.size(), nullptr);
   if (boundaries_.empty()) return;
 
   std::array<uint64_t, kMostAtOnce> candidates;
@@ -43,19 +42,18 @@ void CodeIndex::Find(std::span<const uint64_t> addresses, TimeNs time,
   size_t count = 0;
   const uint64_t lowest = boundaries_.front();
   const uint64_t extent = boundaries_.back() - lowest;
-  for (uint32_t i = 0; i < addresses.size(); ++i) {
-    candidates[count] = addresses[i];
+  for (uint32_t i = 0; i < queries.size(); ++i) {
+    candidates[count] = queries[i].address;
     origins[count] = i;
-    count += addresses[i] - lowest < extent ? 1 : 0;
+    count += queries[i].address - lowest < extent ? 1 : 0;
   }
 
   std::array<uint32_t, kMostAtOnce> leaves;
   FindLeaves(std::span(candidates).first(count), leaves);
   for (size_t i = 0; i < count; ++i)
     PrefetchMemory(entries_.data() + nodes_[leaves[i]].first_entry);
-  TimeRange narrowed = valid;
-  for (size_t i = 0; i < count; ++i) found[origins[i]] = FindFromLeaf(leaves[i], time, narrowed);
-  valid = narrowed;
+  for (size_t i = 0; i < count; ++i)
+    found[origins[i]] = FindFromLeaf(leaves[i], queries[origins[i]]);
 }
 
 // The addresses must lie between the first and the last boundary.
@@ -75,8 +73,9 @@ void CodeIndex::FindLeaves(std::span<const uint64_t> addresses, std::span<uint32
   }
 }
 
-inline const CodeIndex::Entry* CodeIndex::FindFromLeaf(uint32_t leaf, TimeNs time,
-                                                       TimeRange& valid) const {
+inline const CodeIndex::Entry* CodeIndex::FindFromLeaf(uint32_t leaf, Query& query) const {
+  const TimeNs time = query.time;
+  TimeRange& valid = query.valid;
   for (uint32_t node = leaf; node != 0; node = nodes_[node].next_used_ancestor) {
     const Entry* const first = entries_.data() + nodes_[node].first_entry;
     const Entry* const end = first + nodes_[node].entry_count;

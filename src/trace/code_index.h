@@ -22,15 +22,20 @@ class CodeIndex {
     uint64_t base = 0;
   };
 
-  static constexpr size_t kMostAtOnce = 96;
+  struct Query {
+    uint64_t address = 0;
+    TimeNs time = 0;
+    TimeRange valid;  // Find() narrows it to the times that give the same answer.
+  };
+
+  static constexpr size_t kMostAtOnce = 128;
 
   CodeIndex() = default;
   explicit CodeIndex(std::span<const CodeSpan> spans);
 
-  // Sets `found` to the code at each of up to kMostAtOnce addresses, or to null. Narrows `valid`
-  // to the times that give the same answers. Many at once are several times faster for each.
-  void Find(std::span<const uint64_t> addresses, TimeNs time, std::span<const Entry*> found,
-            TimeRange& valid) const;
+  // Sets `found` to the code for each of up to kMostAtOnce queries, or to null. Many at once are
+  // several times faster for each.
+  void Find(std::span<Query> queries, std::span<const Entry*> found) const;
 
  private:
   static constexpr size_t kBlockSize = 8;
@@ -42,7 +47,7 @@ class CodeIndex {
   };
 
   void FindLeaves(std::span<const uint64_t> addresses, std::span<uint32_t> leaves) const;
-  const Entry* FindFromLeaf(uint32_t leaf, TimeNs time, TimeRange& valid) const;
+  const Entry* FindFromLeaf(uint32_t leaf, Query& query) const;
   template <typename Visit>
   void ForEachNodeCovering(AddressRange addresses, const Visit& visit) const;
 

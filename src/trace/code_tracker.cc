@@ -41,44 +41,37 @@ void CodeTracker::Seal() {
   }
 }
 
-TimeRange CodeTracker::Locate(ProcessIndex process, TimeNs time, std::span<const uint64_t> stack,
-                              std::span<CodeLocation> locations) const {
+void CodeTracker::Locate(ProcessIndex process, std::span<CodeLocation> locations) const {
   const AddressSpace& space = process.value() < spaces_.size() ? spaces_[process] : empty_space_;
-  TimeRange valid;
-  for (size_t first = 0; first < stack.size(); first += CodeIndex::kMostAtOnce) {
-    const size_t count = std::min(CodeIndex::kMostAtOnce, stack.size() - first);
-    const std::span<CodeLocation> part = locations.subspan(first, count);
-    for (size_t i = 0; i < count; ++i) part[i].is_return_address = first + i > 0;
-    if (LocateAll(space, time, stack.subspan(first, count), part, valid)) continue;
+  if (Search(space, locations)) return;
 
-    // Where no code precedes an address, it is no return address but the place of a fault.
-    for (size_t i = 0; i < count; ++i) {
-      if (part[i].jit_frame.valid() || part[i].module.valid() || !part[i].is_return_address)
-        continue;
-      part[i].is_return_address = false;
-      LocateAll(space, time, stack.subspan(first + i, 1), part.subspan(i, 1), valid);
-    }
+  // Where no code precedes an address, it is no return address but the place of a fault.
+  for (CodeLocation& location : locations) {
+    if (location.jit_frame.valid() || location.module.valid() || !location.is_return_address)
+      continue;
+    const TimeRange unpreceded = location.valid;
+    location.is_return_address = false;
+    Search(space, {&location, 1});
+    location.valid = location.valid.Intersect(unpreceded);
   }
-  return valid;
 }
 
-bool CodeTracker::LocateAll(const AddressSpace& space, TimeNs time,
-                            std::span<const uint64_t> addresses, std::span<CodeLocation> locations,
-                            TimeRange& valid) const {
-  using Found = std::array<const CodeIndex::Entry*, CodeIndex::kMostAtOnce>;
-  // A call can be its function's last instruction, and return into the next function.
-  std::array<uint64_t, CodeIndex::kMostAtOnce> storage;
-  const std::span<uint64_t> running = std::span(storage).first(addresses.size());
-  for (size_t i = 0; i < running.size(); ++i) {
-    running[i] = addresses[i] - (locations[i].is_return_address ? 1 : 0);
+bool CodeTracker::Search(const AddressSpace& space, std::span<CodeLocation> locations) const {
+  // Kept between calls: initialising it would cost more than a search for a few addresses.
+  thread_local std::array<CodeIndex::Query, CodeIndex::kMostAtOnce> storage;
+  const std::span<CodeIndex::Query> queries = std::span(storage).first(locations.size());
+  for (size_t i = 0; i < queries.size(); ++i) {
+    // A call can be its function's last instruction, and return into the next function.
+    queries[i] = {locations[i].address - (locations[i].is_return_address ? 1 : 0),
+                  locations[i].time};
   }
-  Found in_jit;
-  Found in_modules;
-  space.jit.index.Find(running, time, in_jit, valid);
-  space.modules.index.Find(running, time, in_modules, valid);
+  std::array<const CodeIndex::Entry*, CodeIndex::kMostAtOnce> in_jit;
+  std::array<const CodeIndex::Entry*, CodeIndex::kMostAtOnce> in_modules;
+  space.jit.index.Find(queries, in_jit);
+  space.modules.index.Find(queries, in_modules);
 
   bool found_all = true;
-  for (size_t i = 0; i < running.size(); ++i) {
+  for (size_t i = 0; i < queries.size(); ++i) {
     const CodeIndex::Entry* jit = in_jit[i];
     const CodeIndex::Entry* module = in_modules[i];
     // Engines name code inside their own module, and those names win. But a module that arrives
@@ -86,17 +79,19 @@ bool CodeTracker::LocateAll(const AddressSpace& space, TimeNs time,
     const bool is_jit = jit != nullptr &&
                         (module == nullptr ||
                          module->lifetime.begin <= space.jit.timeline.spans()[jit->span].last_seen);
-    locations[i].jit_frame = is_jit ? FrameIndex(jit->code) : FrameIndex();
-    locations[i].module = {};
-    if (is_jit) continue;
+    if (!is_jit && module == nullptr)
+      kernel_modules_.index.Find(queries.subspan(i, 1), {&module, 1});
 
-    if (module == nullptr)
-      kernel_modules_.index.Find(running.subspan(i, 1), time, {&module, 1}, valid);
+    CodeLocation& location = locations[i];
+    location.valid = queries[i].valid;
+    location.jit_frame = is_jit ? FrameIndex(jit->code) : FrameIndex();
+    location.module = {};
+    if (is_jit) continue;
     if (module == nullptr) {
       found_all = false;
     } else {
-      locations[i].module = ModuleIndex(module->code);
-      locations[i].offset = addresses[i] - module->base;
+      location.module = ModuleIndex(module->code);
+      location.offset = location.address - module->base;
     }
   }
   return found_all;

@@ -11,12 +11,16 @@
 
 namespace tracelode {
 
-// The code that an address lay in: a JIT function's frame, a module, or neither.
+// An address, and after Locate() the code that it lay in: a JIT frame, a module, or neither.
 struct CodeLocation {
+  uint64_t address = 0;
+  TimeNs time = 0;
+  bool is_return_address = false;  // Cleared if it turns out to be none.
+
   FrameIndex jit_frame;
   ModuleIndex module;
   uint64_t offset = 0;  // In the module.
-  bool is_return_address = false;
+  TimeRange valid;      // The times that give the same answer.
 };
 
 // Knows what module or JIT code every address of every process held, at every time.
@@ -36,10 +40,8 @@ class CodeTracker {
 
   void Seal();
 
-  // `stack` is innermost first, so all but its first are return addresses. Returns the times at
-  // which it has these locations. Safe from several threads.
-  TimeRange Locate(ProcessIndex process, TimeNs time, std::span<const uint64_t> stack,
-                   std::span<CodeLocation> locations) const;
+  // Takes up to CodeIndex::kMostAtOnce addresses of one process. Safe from several threads.
+  void Locate(ProcessIndex process, std::span<CodeLocation> locations) const;
 
  private:
   struct CodeMap {
@@ -52,10 +54,8 @@ class CodeTracker {
     CodeMap jit;      // A span's code is a FrameIndex.
   };
 
-  // Each location says on entry whether its address is a return address. Returns whether all of
-  // them lay in code.
-  bool LocateAll(const AddressSpace& space, TimeNs time, std::span<const uint64_t> addresses,
-                 std::span<CodeLocation> locations, TimeRange& valid) const;
+  // Returns whether all the addresses lay in code.
+  bool Search(const AddressSpace& space, std::span<CodeLocation> locations) const;
   void SealModules(CodeMap& modules, ProcessIndex process);
 
   Trace& trace_;

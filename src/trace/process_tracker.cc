@@ -21,6 +21,7 @@ void EndBy(TimeRange& lifetime, TimeNs time) {
 
 ProcessIndex ProcessTracker::ObserveProcess(Sighting sighting, TimeNs time,
                                             const ProcessDescription& described) {
+  ++changes_;
   KnownProcess* known = pids_.Find(described.pid, time);
   if (sighting == Sighting::kStart || known == nullptr || !IsSameProcess(*known, described)) {
     known = &AddProcess(described.pid, BeginningOf(sighting, time, known));
@@ -39,6 +40,7 @@ ProcessIndex ProcessTracker::ObserveProcess(Sighting sighting, TimeNs time,
 }
 
 ThreadIndex ProcessTracker::ObserveThread(Sighting sighting, TimeNs time, OsId pid, OsId tid) {
+  ++changes_;
   ProcessIndex process = ProcessAt(time, pid);
   // An ended process starts no threads: the start of the pid's next holder was lost.
   if (sighting == Sighting::kStart && time > trace_.processes[process].lifetime.end) {
@@ -61,13 +63,15 @@ ProcessIndex ProcessTracker::ProcessAt(TimeNs time, OsId pid) {
   return known != nullptr ? known->index : AddProcess(pid, kBeforeTrace).index;
 }
 
-ThreadIndex ProcessTracker::ThreadAt(TimeNs time, OsId pid, OsId tid) {
+ThreadIndex ProcessTracker::LookUpThread(TimeNs time, OsId pid, OsId tid) {
   const KnownThread* known = tids_.Find(tid, time);
   if (known == nullptr) return AddThread(tid, ProcessAt(time, pid), kBeforeTrace).index;
 
   Thread& thread = trace_.threads[known->index];
   const Process& owner = trace_.processes[thread.process];
-  if (known->was_observed && time <= std::min(thread.lifetime.end, owner.lifetime.end)) {
+  const TimeNs end = std::min(thread.lifetime.end, owner.lifetime.end);
+  if (known->was_observed && time <= end) {
+    recent_[SlotOf(tid)] = {tid, changes_, {thread.lifetime.begin, end}, known->index};
     return known->index;
   }
   const OsId owner_pid = owner.pid;
@@ -86,6 +90,7 @@ bool ProcessTracker::IsSameProcess(const KnownProcess& known,
 }
 
 ProcessTracker::KnownProcess& ProcessTracker::AddProcess(OsId pid, TimeNs since) {
+  ++changes_;
   if (const KnownProcess* predecessor = pids_.Find(pid, since)) {
     EndBy(trace_.processes[predecessor->index].lifetime, since);
   }
@@ -95,6 +100,7 @@ ProcessTracker::KnownProcess& ProcessTracker::AddProcess(OsId pid, TimeNs since)
 
 ProcessTracker::KnownThread& ProcessTracker::AddThread(OsId tid, ProcessIndex process,
                                                        TimeNs since) {
+  ++changes_;
   if (const KnownThread* predecessor = tids_.Find(tid, since)) {
     EndBy(trace_.threads[predecessor->index].lifetime, since);
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "trace/id_history.h"
 #include "trace/sighting.h"
@@ -29,7 +30,12 @@ class ProcessTracker {
   // These two make a nameless row if the id has not been observed.
   ProcessIndex ProcessAt(TimeNs time, OsId pid);
   // `pid` may be kUnknownOsId. It counts only where thread events leave the owner open.
-  ThreadIndex ThreadAt(TimeNs time, OsId pid, OsId tid);
+  ThreadIndex ThreadAt(TimeNs time, OsId pid, OsId tid) {
+    const RecentThread& recent = recent_[SlotOf(tid)];
+    const bool is_current =
+        recent.tid == tid && recent.changes == changes_ && recent.valid.Contains(time);
+    return is_current ? recent.index : LookUpThread(time, pid, tid);
+  }
 
  private:
   struct KnownProcess {
@@ -44,6 +50,18 @@ class ProcessTracker {
     bool was_observed = false;
   };
 
+  // An answer of ThreadAt(), which is asked for every sample. It holds until a lifetime changes.
+  struct RecentThread {
+    OsId tid = kUnknownOsId;
+    uint64_t changes = 0;
+    TimeRange valid = {0, 0};
+    ThreadIndex index;
+  };
+
+  static constexpr size_t kRecentThreads = 1024;
+  static size_t SlotOf(OsId tid) { return MixBits(tid) % kRecentThreads; }
+
+  ThreadIndex LookUpThread(TimeNs time, OsId pid, OsId tid);
   bool IsSameProcess(const KnownProcess& known, const ProcessDescription& described) const;
   KnownProcess& AddProcess(OsId pid, TimeNs since);
   KnownThread& AddThread(OsId tid, ProcessIndex process, TimeNs since);
@@ -51,6 +69,8 @@ class ProcessTracker {
   Trace& trace_;
   IdHistory<OsId, KnownProcess> pids_;
   IdHistory<OsId, KnownThread> tids_;
+  std::vector<RecentThread> recent_ = std::vector<RecentThread>(kRecentThreads);
+  uint64_t changes_ = 0;
 };
 
 }  // namespace tracelode

@@ -91,7 +91,7 @@ void StackTracker::ResolveQueued() {
          request.raw.valid() ? raw_stacks_[request.raw] : std::span(&request.address, 1)});
   }
   for (size_t i = 0; i < jobs_.size(); ++i) {
-    if (i + 2 < jobs_.size()) PrefetchAll(jobs_[i + 2].addresses);
+    if (i + 4 < jobs_.size()) PrefetchAll(jobs_[i + 4].addresses);
     queued_[i].first_key = prefix_keys_.size();
     prefixes_.AppendKeys(jobs_[i].process, queued_[i].resolved.stack, jobs_[i].addresses,
                          prefix_keys_);
@@ -102,8 +102,10 @@ void StackTracker::ResolveQueued() {
   resolver_.Resolve(jobs_);
 
   for (size_t i = 0; i < jobs_.size(); ++i) {
-    if (const size_t ahead = i + kPrefetchDistance; ahead < jobs_.size())
+    if (const size_t ahead = i + kPrefetchDistance; ahead < jobs_.size()) {
       Prefetch(*queued_[ahead].request);
+      trace_.stacks.Prefetch(queued_[ahead].resolved.stack, jobs_[ahead].frames.front());
+    }
     Queued& queued = queued_[i];
     const StackRequest& request = *queued.request;
     AddFrames(queued, jobs_[i]);

@@ -44,8 +44,9 @@ TEST(CodeIndex, AgreesWithAnArrayOfEveryMoment) {
     for (TimeNs time = 0; time < kTimes; ++time) {
       for (uint64_t address = 0; address < kAddresses; ++address) {
         const CodeIndex::Entry* found = nullptr;
-        TimeRange valid = {0, kTimes};
-        index.Find({&address, 1}, time, {&found, 1}, valid);
+        CodeIndex::Query query = {address, time, {0, kTimes}};
+        index.Find({&query, 1}, {&found, 1});
+        const TimeRange valid = query.valid;
         const int code = found == nullptr ? kNoCode : static_cast<int>(found->code);
         ASSERT_TRUE(valid.Contains(time));
         for (TimeNs other = valid.begin; other < valid.end; ++other) {
