@@ -40,7 +40,7 @@ std::optional<std::string> WhyUnusable(const Input& input) {
       return fmt::format("{} is {}, not an ETW trace (.etl)", input.name, *other);
     }
   }
-  switch (etl::Recognise(*input.source)) {
+  switch (etl::Recognise(input.source)) {
     case etl::Recognition::kReadable:
       return std::nullopt;
     case etl::Recognition::kCutInHeader:

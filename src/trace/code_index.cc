@@ -137,9 +137,7 @@ CodeIndex::CodeIndex(std::span<const CodeSpan> spans) {
   entries_.resize(entry_count);
   for (auto placement = placements.rbegin(); placement != placements.rend(); ++placement) {
     const auto [node, span] = *placement;
-    entries_[--nodes_[node].first_entry] = {span->lifetime, span->code,
-                                            static_cast<uint32_t>(span - spans.data()),
-                                            span->addresses.begin};
+    entries_[--nodes_[node].first_entry] = {span->lifetime, span->code, span->addresses.begin};
   }
 }
 

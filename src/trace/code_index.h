@@ -18,7 +18,6 @@ class CodeIndex {
   struct alignas(32) Entry {
     TimeRange lifetime;
     uint32_t code = 0;
-    uint32_t span = 0;  // Its position among the spans.
     uint64_t base = 0;
   };
 

@@ -8,7 +8,9 @@ namespace tracelode {
 bool CodeTimeline::Observe(Sighting sighting, TimeNs time, AddressRange addresses, uint32_t code) {
   if (sighting != Sighting::kStart) {
     CodeSpan* live = LiveSpanAt(addresses.begin);
-    if (live != nullptr && sighting == Sighting::kEnd) {
+    const bool matches = live != nullptr &&
+                         (live->code == code || live->addresses == addresses || addresses.empty());
+    if (matches && sighting == Sighting::kEnd) {
       live->lifetime.end = time;
       return true;
     }

@@ -4,6 +4,22 @@
 #include <array>
 
 namespace tracelode {
+namespace {
+
+// JIT code cannot have outlived the load or unload of a module at its address, nor predated one.
+// Unreported unloads and backdated rundowns would let it.
+std::vector<CodeSpan> LimitByModules(std::vector<CodeSpan> spans, const CodeIndex& modules) {
+  for (CodeSpan& span : spans) {
+    std::array<CodeIndex::Query, 2> ends = {
+        {{span.addresses.begin, span.last_seen}, {span.addresses.end - 1, span.last_seen}}};
+    std::array<const CodeIndex::Entry*, 2> found{};
+    modules.Find(ends, found);
+    span.lifetime = span.lifetime.Intersect(ends[0].valid).Intersect(ends[1].valid);
+  }
+  return spans;
+}
+
+}  // namespace
 
 void CodeTracker::ObserveModule(Sighting sighting, TimeNs time, ProcessIndex process, uint64_t base,
                                 const Module& module) {
@@ -37,7 +53,7 @@ void CodeTracker::Seal() {
   for (const ProcessIndex process : spaces_.indexes()) {
     AddressSpace& space = spaces_[process];
     SealModules(space.modules, process);
-    space.jit.index = CodeIndex(space.jit.timeline.spans());
+    space.jit.index = CodeIndex(LimitByModules(space.jit.timeline.spans(), space.modules.index));
   }
 }
 
@@ -74,11 +90,8 @@ bool CodeTracker::Search(const AddressSpace& space, std::span<CodeLocation> loca
   for (size_t i = 0; i < queries.size(); ++i) {
     const CodeIndex::Entry* jit = in_jit[i];
     const CodeIndex::Entry* module = in_modules[i];
-    // Engines name code inside their own module, and those names win. But a module that arrives
-    // later has replaced JIT code whose unload went unreported.
-    const bool is_jit = jit != nullptr &&
-                        (module == nullptr ||
-                         module->lifetime.begin <= space.jit.timeline.spans()[jit->span].last_seen);
+    // Engines name code inside their own module, and those names win.
+    const bool is_jit = jit != nullptr;
     if (!is_jit && module == nullptr)
       kernel_modules_.index.Find(queries.subspan(i, 1), {&module, 1});
 

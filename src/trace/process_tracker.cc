@@ -65,19 +65,28 @@ ProcessIndex ProcessTracker::ProcessAt(TimeNs time, OsId pid) {
 
 ThreadIndex ProcessTracker::LookUpThread(TimeNs time, OsId pid, OsId tid) {
   const KnownThread* known = tids_.Find(tid, time);
-  if (known == nullptr) return AddThread(tid, ProcessAt(time, pid), kBeforeTrace).index;
+  if (known == nullptr) return AddThread(tid, RunningProcessAt(time, pid), kBeforeTrace).index;
 
   Thread& thread = trace_.threads[known->index];
   const Process& owner = trace_.processes[thread.process];
   const TimeNs end = std::min(thread.lifetime.end, owner.lifetime.end);
-  if (known->was_observed && time <= end) {
-    recent_[SlotOf(tid)] = {tid, changes_, {thread.lifetime.begin, end}, known->index};
+  const bool agrees = pid <= 0 || pid == owner.pid;
+  if (known->was_observed && time <= end && agrees) {
+    recent_[SlotOf(tid)] = {tid, owner.pid, changes_, {thread.lifetime.begin, end}, known->index};
     return known->index;
   }
   const OsId owner_pid = owner.pid;
-  const ProcessIndex process = ProcessAt(time, pid == kUnknownOsId ? owner_pid : pid);
+  const ProcessIndex process = RunningProcessAt(time, pid == kUnknownOsId ? owner_pid : pid);
   if (owner_pid == kUnknownOsId) thread.process = process;
   return process == thread.process ? known->index : AddThread(tid, process, time).index;
+}
+
+ProcessIndex ProcessTracker::RunningProcessAt(TimeNs time, OsId pid) {
+  // The last thread runs on for a moment after its process's end. Later it is another process.
+  constexpr TimeNs kLongestExit = 1'000'000'000;
+  const ProcessIndex process = ProcessAt(time, pid);
+  return time - kLongestExit > trace_.processes[process].lifetime.end ? AddProcess(pid, time).index
+                                                                      : process;
 }
 
 bool ProcessTracker::IsSameProcess(const KnownProcess& known,

@@ -29,11 +29,11 @@ class ProcessTracker {
 
   // These two make a nameless row if the id has not been observed.
   ProcessIndex ProcessAt(TimeNs time, OsId pid);
-  // `pid` may be kUnknownOsId. It counts only where thread events leave the owner open.
+  // `pid` may be kUnknownOsId. If it is not the known owner, the tid has been reused unseen.
   ThreadIndex ThreadAt(TimeNs time, OsId pid, OsId tid) {
     const RecentThread& recent = recent_[SlotOf(tid)];
-    const bool is_current =
-        recent.tid == tid && recent.changes == changes_ && recent.valid.Contains(time);
+    const bool is_current = recent.tid == tid && (pid <= 0 || pid == recent.pid) &&
+                            recent.changes == changes_ && recent.valid.Contains(time);
     return is_current ? recent.index : LookUpThread(time, pid, tid);
   }
 
@@ -53,6 +53,7 @@ class ProcessTracker {
   // An answer of ThreadAt(), which is asked for every sample. It holds until a lifetime changes.
   struct RecentThread {
     OsId tid = kUnknownOsId;
+    OsId pid = kUnknownOsId;
     uint64_t changes = 0;
     TimeRange valid = {0, 0};
     ThreadIndex index;
@@ -62,6 +63,7 @@ class ProcessTracker {
   static size_t SlotOf(OsId tid) { return MixBits(tid) % kRecentThreads; }
 
   ThreadIndex LookUpThread(TimeNs time, OsId pid, OsId tid);
+  ProcessIndex RunningProcessAt(TimeNs time, OsId pid);
   bool IsSameProcess(const KnownProcess& known, const ProcessDescription& described) const;
   KnownProcess& AddProcess(OsId pid, TimeNs since);
   KnownThread& AddThread(OsId tid, ProcessIndex process, TimeNs since);

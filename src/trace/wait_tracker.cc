@@ -40,6 +40,8 @@ void WaitTracker::SwitchIn(TimeNs time, ThreadIndex thread, StackIndex stack) {
 }
 
 void WaitTracker::Finish(TimeRange observed) {
+  if (observed.end < observed.begin) return;
+  AddThreadsThatNeverRan(observed);
   for (const ThreadIndex thread : states_.indexes()) {
     const ThreadState& known = states_[thread];
     const TimeNs end = std::min(observed.end, trace_.threads[thread].lifetime.end);
@@ -51,6 +53,26 @@ void WaitTracker::Finish(TimeRange observed) {
   for (size_t row = 0; row < waits.size(); ++row) {
     waits.begin[row] = std::max(waits.begin[row], observed.begin);
     waits.ready[row] = std::max(waits.ready[row], observed.begin);
+  }
+}
+
+// A thread that hangs or starves throughout is in no switch at all.
+void WaitTracker::AddThreadsThatNeverRan(TimeRange observed) {
+  Table<ThreadIndex, bool> has_run(trace_.threads.size());
+  for (const ThreadIndex thread : trace_.samples.thread) has_run[thread] = true;
+  for (const ThreadIndex waker : trace_.waits.waker) {
+    if (waker.valid()) has_run[waker] = true;
+  }
+  for (const ThreadIndex index : trace_.threads.indexes()) {
+    const Thread& thread = trace_.threads[index];
+    ThreadState& known = states_.GrowTo(index);
+    // Tid 0 is the idle thread. One that ended must have run to do so.
+    const bool has_ended =
+        std::min(thread.lifetime.end, trace_.processes[thread.process].lifetime.end) < observed.end;
+    if (known.activity != Activity::kNotSeen || has_run[index] || thread.tid <= 0 || has_ended)
+      continue;
+    known.activity = Activity::kWaiting;
+    known.left_at = std::max(thread.lifetime.begin, observed.begin);
   }
 }
 

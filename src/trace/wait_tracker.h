@@ -45,6 +45,7 @@ class WaitTracker {
     std::optional<Wakeup> wakeup;
   };
 
+  void AddThreadsThatNeverRan(TimeRange observed);
   void AddWait(ThreadIndex thread, const ThreadState& state, TimeNs end, StackIndex stack,
                bool is_open);
 

@@ -25,12 +25,12 @@ std::vector<Memory> Play(uint32_t seed, CodeTimeline& timeline) {
         std::min(kAddresses - 1, begin + 1 + random() % (random() % 8 == 0 ? 60 : 5));
     const bool unloads =
         memory[begin] != kNoCode && memory[begin - 1] != memory[begin] && random() % 2 == 0;
+    const int code = unloads ? memory[begin] : static_cast<int>(time);
     for (uint64_t address = begin; address < (unloads ? begin + 1 : end); ++address) {
       std::replace(memory.begin(), memory.end(), int{memory[address]}, kNoCode);
     }
-    if (!unloads) std::fill(&memory[begin], &memory[end], static_cast<int>(time));
-    timeline.Observe(unloads ? Sighting::kEnd : Sighting::kStart, time, {begin, end},
-                     static_cast<uint32_t>(time));
+    if (!unloads) std::fill(&memory[begin], &memory[end], code);
+    timeline.Observe(unloads ? Sighting::kEnd : Sighting::kStart, time, {begin, end}, code);
     history.push_back(memory);
   }
   return history;

@@ -25,9 +25,10 @@ bool LooksLikeBuffer(Bytes bytes) {
          ClaimedRecordSize(bytes.subspan(BufferHeader::kSize)) != 0;
 }
 
-BufferScanner::BufferScanner(const ByteSource& file, uint32_t nominal_size)
+BufferScanner::BufferScanner(const ByteSource& file, const LogfileHeader& session)
     : file_(file),
-      nominal_size_(nominal_size != 0 ? nominal_size : BufferHeader::kLargestBuffer),
+      nominal_size_(session.buffer_size != 0 ? session.buffer_size : BufferHeader::kLargestBuffer),
+      may_be_compressed_(session.buffer_size == 0 || session.IsCompressed()),
       header_(ReadHeader(0)) {}
 
 std::optional<BufferExtent> BufferScanner::Next() {
@@ -38,7 +39,9 @@ std::optional<BufferExtent> BufferScanner::Next() {
     const BufferExtent extent = {offset_, header_.size, header_};
     const uint64_t end = offset_ + header_.size;
     const BufferHeader next = ReadHeader(end);
-    if (end == file_.size() || next.HasPossibleSizes()) {
+    const bool is_session_size =
+        header_.size == nominal_size_ && !header_.Has(BufferHeader::kCompressed);
+    if (end == file_.size() || next.HasPossibleSizes() || (is_session_size && end < file_.size())) {
       offset_ = end;
       header_ = next;
       return extent;
@@ -86,11 +89,17 @@ void BufferScanner::SearchForNextBuffer() {
 }
 
 bool BufferScanner::EndsAtBuffer(uint64_t offset, const BufferHeader& header) const {
-  // The session's own size is evidence enough, also when the following buffer is damaged.
-  if (header.size == nominal_size_) return true;
+  // Text and small numbers pass for a compressed buffer's header, but rarely with sizes that fit
+  // each other. At worst XPRESS adds an eighth.
+  if (header.filled > nominal_size_) return false;
+  if (header.Has(BufferHeader::kCompressed)) {
+    if (!may_be_compressed_ || header.size > header.filled + header.filled / 8) return false;
+  } else if (header.size == nominal_size_) {
+    return true;  // Also if the following buffer is damaged.
+  }
   const uint64_t end = offset + header.size;
-  if (end + BufferHeader::kSize > file_.size()) return header.filled <= nominal_size_;
-  return ReadHeader(end).HasPossibleSizes();
+  if (end + BufferHeader::kSize > file_.size()) return header.size <= nominal_size_;
+  return LooksLikeBuffer(file_.Read(end, kLookAhead));
 }
 
 BufferHeader BufferScanner::ReadHeader(uint64_t offset) const {

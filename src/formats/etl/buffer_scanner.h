@@ -5,6 +5,7 @@
 
 #include "base/byte_source.h"
 #include "formats/etl/buffer_header.h"
+#include "formats/etl/logfile_header.h"
 
 namespace tracelode::etl {
 
@@ -25,8 +26,8 @@ struct BufferExtent {
 // buffer starts where it ends; otherwise the file is searched for the next one.
 class BufferScanner {
  public:
-  // `nominal_size` is the session's buffer size, or 0 if unknown.
-  BufferScanner(const ByteSource& file, uint32_t nominal_size);
+  // `session` is default-made if the file's own header is not known.
+  BufferScanner(const ByteSource& file, const LogfileHeader& session);
 
   std::optional<BufferExtent> Next();
 
@@ -38,6 +39,7 @@ class BufferScanner {
 
   const ByteSource& file_;
   uint32_t nominal_size_;
+  bool may_be_compressed_;
   uint64_t offset_ = 0;
   BufferHeader header_;  // The one at offset_.
 

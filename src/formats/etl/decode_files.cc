@@ -26,7 +26,7 @@ class JobQueue {
     std::vector<BufferJob> batch;
     uint64_t bytes = 0;
     while (bytes < kBatchBytes && file_ < files_.size()) {
-      if (!scanner_) scanner_.emplace(*files_[file_].source, files_[file_].header.buffer_size);
+      if (!scanner_) scanner_.emplace(*files_[file_].source, files_[file_].header);
       if (const std::optional<BufferExtent> extent = scanner_->Next()) {
         batch.push_back({static_cast<uint16_t>(file_), number_++, *extent});
         bytes += extent->size;

@@ -17,8 +17,8 @@ constexpr ProblemKind kDamagedBuffers = {
     "Their sound records were read and the others are missing. Get the file again."};
 
 constexpr ProblemKind kDamagedHeader = {
-    "damaged_header", "Files whose header is destroyed or names no usable clock",
-    "Their clock was taken to run at 10 MHz, so times may be wrong. Get the file again."};
+    "damaged_header", "Files whose header is destroyed or gives no usable clock",
+    "Their start or their clock's rate was guessed, so times may be wrong. Get the file again."};
 
 constexpr ProblemKind kMalformedRecords = {
     "malformed_records", "Records that are too short for their type or have an impossible time",

@@ -27,7 +27,7 @@ std::vector<EtlFile> OpenFiles(std::span<const Input> inputs, Recording& recordi
   }
   std::vector<LogfileHeader> headers;
   for (const Input& input : inputs) {
-    const std::optional<LogfileHeader> header = ReadLogfileHeader(*input.source);
+    const std::optional<LogfileHeader> header = ReadLogfileHeader(input.source);
     if (!header) throw Error(fmt::format("{} changed while it was being read", input.name));
     headers.push_back(*header);
   }
@@ -50,7 +50,7 @@ void DescribeRecording(std::span<const EtlFile> files, const DecodedFiles& decod
   for (const EtlFile& file : files) {
     recording.files.push_back({file.name, file.source->size()});
     const LogfileHeader& header = file.header;
-    if (!recording.system.empty() || header.is_guessed) continue;
+    if (!recording.system.empty() || header.os_major == 0) continue;
     recording.system =
         fmt::format("Windows {}.{} build {}", header.os_major, header.os_minor, header.os_build);
     recording.cpu_count = header.cpu_count;
@@ -63,10 +63,10 @@ bool StartsLikeEtl(Bytes head) {
   return LooksLikeBuffer(head) && StartsWithLogfileHeader(head);
 }
 
-Recognition Recognise(const ByteSource& file) {
+Recognition Recognise(const SharedSource& file) {
   if (ReadLogfileHeader(file)) return Recognition::kReadable;
-  return StartsLikeEtl(file.Read(0, kHeadSize)) ? Recognition::kCutInHeader
-                                                : Recognition::kOtherFormat;
+  return StartsLikeEtl(file->Read(0, kHeadSize)) ? Recognition::kCutInHeader
+                                                 : Recognition::kOtherFormat;
 }
 
 void ReadEtl(std::span<const Input> inputs, Trace& trace, Progress& progress) {

@@ -16,7 +16,7 @@ bool StartsLikeEtl(Bytes head);
 enum class Recognition { kReadable, kCutInHeader, kOtherFormat };
 
 // Looks further than StartsLikeEtl(), to accept a trace whose start is damaged.
-Recognition Recognise(const ByteSource& file);
+Recognition Recognise(const SharedSource& file);
 
 // Reads files that are kReadable as one recording, into a trace that holds no events yet.
 void ReadEtl(std::span<const Input> inputs, Trace& trace, Progress& progress);

@@ -56,7 +56,7 @@ bool ReportFileProblems(std::span<const EtlFile> files, const DecodedFiles& deco
     report_loss(kLostBuffers,
                 header_counts_loss ? header.buffers_lost : tally.buffers_marking_loss);
     report_loss(kMalformedRecords, tally.malformed_records);
-    report(kDamagedHeader, ClockFrequency(header) ? 0 : 1);
+    report(kDamagedHeader, header.is_guessed || !ClockFrequency(header) ? 1 : 0);
     report(kUnrelatedFiles, AreFromOneBoot(header, files.front().header) ? 0 : 1);
   }
   problems.Add(kDuplicateEvents, decoded.duplicate_records);

@@ -5,6 +5,7 @@
 
 #include "formats/etl/buffer_scanner.h"
 #include "formats/etl/buffer_unpacker.h"
+#include "formats/etl/clock.h"
 #include "formats/etl/record.h"
 
 namespace tracelode::etl {
@@ -45,25 +46,39 @@ std::optional<LogfileHeader> ParseLogfileHeader(const Record& record) {
   return header;
 }
 
-// A destroyed first buffer need not cost the rest. The time line then starts at the earliest of
-// the first few buffers.
-std::optional<LogfileHeader> GuessLogfileHeader(const ByteSource& file) {
-  constexpr uint64_t kSearchedBytes = 4 << 20;
-  const SharedSource start = MemorySource(file.Read(0, kSearchedBytes));
-  BufferScanner scanner(*start, 0);
+// A session can run for months, but its records are not days older than its start.
+bool IsBelievable(std::optional<TimeNs> record_time) {
+  constexpr TimeNs kDay = TimeNs{24} * 3600 * 1'000'000'000;
+  return record_time && *record_time > -kDay;
+}
+
+// What the first few sound buffers tell: when the records start, and whether they are compressed.
+std::optional<LogfileHeader> GuessLogfileHeader(const ByteSource& file,
+                                                const LogfileHeader& known) {
+  constexpr int kMostBuffers = 16;
+  BufferScanner scanner(file, known);
   BufferUnpacker unpacker;
-  std::optional<LogfileHeader> guess;
-  while (const std::optional<BufferExtent> extent = scanner.Next()) {
-    if (extent->state != BufferState::kIntact) continue;
-    RecordWalker walker = unpacker.Unpack(*start, {}, *extent).Walk();
+  LogfileHeader guess = {.is_guessed = true};
+  std::vector<int64_t> ticks;
+  for (int buffer = 0; buffer < kMostBuffers; ++buffer) {
+    const std::optional<BufferExtent> extent = scanner.Next();
+    if (!extent) break;
+    if (extent->state != BufferState::kIntact || extent->offset == 0) continue;
+    RecordWalker walker = unpacker.Unpack(file, {}, *extent).Walk();
     const Record* first = walker.Next();
     if (first == nullptr || !first->ticks || first->source == RecordSource::kWpp) continue;
     // A whole header further in means an archive or disk image around a trace.
-    if (first->Is(KernelEvent::kLogfileHeader) && extent->offset != 0) return std::nullopt;
-    if (!guess) guess = {.ticks = *first->ticks, .is_guessed = true};
-    guess->ticks = std::min(guess->ticks, *first->ticks);
-    if (extent->header.Has(BufferHeader::kCompressed)) guess->mode = LogfileHeader::kCompressedMode;
+    if (first->Is(KernelEvent::kLogfileHeader)) return std::nullopt;
+    ticks.push_back(*first->ticks);
+    if (extent->header.Has(BufferHeader::kCompressed)) guess.mode = LogfileHeader::kCompressedMode;
   }
+  if (ticks.empty()) return std::nullopt;
+  // The median, as any one of them may be damaged too.
+  std::sort(ticks.begin(), ticks.end());
+  guess.ticks = ticks[ticks.size() / 2];
+  const Clock clock(guess, 0);
+  guess.ticks = *std::find_if(ticks.begin(), ticks.end(),
+                              [&](int64_t other) { return IsBelievable(clock.ToTime(other)); });
   return guess;
 }
 
@@ -81,15 +96,27 @@ bool StartsWithLogfileHeader(Bytes head) {
          event == KernelEvent::kLogfileHeader;
 }
 
-std::optional<LogfileHeader> ReadLogfileHeader(const ByteSource& file) {
-  const std::vector<uint8_t> head = file.Read(0, BufferHeader::kSize + UINT16_MAX);
+std::optional<LogfileHeader> ReadLogfileHeader(const SharedSource& file) {
+  const std::vector<uint8_t> head = file->Read(0, BufferHeader::kSize + UINT16_MAX);
+  std::optional<LogfileHeader> header;
   if (StartsWithLogfileHeader(head)) {
-    RecordWalker walker(Bytes(head).subspan(BufferHeader::kSize), /*end_is_known=*/false);
-    if (const Record* record = walker.Next()) {
-      if (std::optional<LogfileHeader> header = ParseLogfileHeader(*record)) return header;
-    }
+    const Bytes rest = Bytes(head).subspan(BufferHeader::kSize);
+    const size_t size = ClaimedRecordSize(rest);
+    Record record;
+    if (size <= rest.size() && ParseRecord(rest.first(size), record))
+      header = ParseLogfileHeader(record);
   }
-  return GuessLogfileHeader(file);
+
+  // A damaged header need not cost the rest of the file.
+  constexpr uint64_t kSearchedBytes = 4 << 20;
+  const std::optional<LogfileHeader> guess =
+      GuessLogfileHeader(*SliceSource(file, 0, kSearchedBytes), header.value_or(LogfileHeader()));
+  if (!header) return guess;
+  if (guess && !IsBelievable(Clock(*header, 0).ToTime(guess->ticks))) {
+    header->ticks = guess->ticks;
+    header->is_guessed = true;
+  }
+  return header;
 }
 
 WallTime FiletimeToWallTime(uint64_t filetime) {

@@ -29,7 +29,7 @@ struct LogfileHeader {
   uint64_t start_filetime = 0;
   ClockType clock_type = ClockType::kPerformanceCounter;
   uint32_t buffers_lost = 0;
-  // The record is destroyed. Only `ticks` and `mode` are set, from later buffers.
+  // `ticks` comes from later buffers, because the record is destroyed or its own is absurd.
   bool is_guessed = false;
 
   bool IsCircular() const { return (mode & kCircularMode) != 0; }
@@ -43,7 +43,7 @@ struct LogfileHeader {
 bool StartsWithLogfileHeader(Bytes head);
 
 // Nothing if the file neither starts with a whole header nor goes on like a trace without one.
-std::optional<LogfileHeader> ReadLogfileHeader(const ByteSource& file);
+std::optional<LogfileHeader> ReadLogfileHeader(const SharedSource& file);
 
 WallTime FiletimeToWallTime(uint64_t filetime);
 

@@ -11,8 +11,8 @@ namespace tracelode::etl {
 // Steps through the records of one buffer.
 class RecordWalker {
  public:
-  // With `end_is_known`, the records should fill `bytes` exactly, and damage is stepped over.
-  // Without it, the walk ends at the first thing that is not a whole record.
+  // Damage is stepped over. With `end_is_known`, the records should fill `bytes` exactly; without
+  // it, whatever follows the last one is no damage.
   RecordWalker(Bytes bytes, bool end_is_known)
       : bytes_(bytes), end_is_known_(end_is_known), size_(SizeAt(0)) {}
 
@@ -36,8 +36,9 @@ class RecordWalker {
   size_t size_;  // Of the record at offset_.
   Record record_;
   bool found_damage_ = false;
-  // Per aligned offset, whether records lead from it exactly to the end. Made at the first damage.
-  std::vector<bool> leads_to_end_;
+  // Per aligned offset, how many records follow one another from it, up to a few. Made at the
+  // first damage.
+  std::vector<uint8_t> chain_lengths_;
 };
 
 }  // namespace tracelode::etl

@@ -53,6 +53,7 @@ constexpr uint8_t kMoreFollows = 0x80;
 // them that take no payload at all.
 constexpr int kDeepestStruct = 16;
 constexpr size_t kMostValues = 4096;
+constexpr size_t kMostEmptyValues = 16;
 constexpr size_t kLongestKey = 1024;
 
 void SkipTags(ByteReader& reader) {
@@ -104,7 +105,11 @@ class ValueReader {
  public:
   ValueReader(Bytes payload, size_t pointer_size, StringPool& strings,
               std::vector<MarkerField>& values)
-      : reader_(payload), pointer_size_(pointer_size), strings_(strings), values_(values) {}
+      : reader_(payload),
+        pointer_size_(pointer_size),
+        strings_(strings),
+        values_(values),
+        value_limit_(values.size() + payload.size() + kMostEmptyValues) {}
 
   bool ReadFields(const std::vector<TraceLoggingField>& fields, const std::string& prefix) {
     for (const TraceLoggingField& field : fields) {
@@ -221,6 +226,7 @@ class ValueReader {
   }
 
   void Add(const std::string& key, Value value) {
+    if (values_.size() == value_limit_) reader_.Fail();
     if (reader_.ok()) values_.push_back({strings_.Intern(key), value});
   }
 
@@ -233,6 +239,7 @@ class ValueReader {
   size_t pointer_size_;
   StringPool& strings_;
   std::vector<MarkerField>& values_;
+  size_t value_limit_;
   size_t spent_ = 0;
 };
 

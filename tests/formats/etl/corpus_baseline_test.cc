@@ -34,9 +34,9 @@ etl::LogfileHeader ForEachRecord(const std::string& path, const RecordVisitor& v
   Progress progress;
   const auto is_trace = [](std::string_view, Bytes head) { return etl::StartsLikeEtl(head); };
   const SharedSource file = UnpackPath(path, is_trace, progress).files.at(0).source;
-  const etl::LogfileHeader header = etl::ReadLogfileHeader(*file).value();
+  const etl::LogfileHeader header = etl::ReadLogfileHeader(file).value();
   const etl::Clock clock(header, 0);
-  etl::BufferScanner scanner(*file, header.buffer_size);
+  etl::BufferScanner scanner(*file, header);
   etl::BufferUnpacker unpacker;
   while (const std::optional<etl::BufferExtent> extent = scanner.Next()) {
     etl::RecordWalker walker = unpacker.Unpack(*file, header, *extent).Walk();

@@ -206,6 +206,37 @@ TEST(Damage, DestroyedFileHeaderLeavesTheEvents) {
   }
 }
 
+TEST(Damage, AbsurdTimeInTheFileHeaderLeavesTheEvents) {
+  for (const size_t byte : {93, 95}) {
+    std::string etl = SampleBuffers("");
+    etl[byte] ^= 0x10;
+    const FileOf trace(etl);
+    EXPECT_EQ(Sum(trace.Folded({"--from", "0", "--to", "1s"})), kSamples);
+    EXPECT_EQ(trace.Problems()["damaged_header"], 1);
+  }
+}
+
+TEST(Damage, RecordsBetweenDamagedPlacesAreKept) {
+  std::string etl = SampleBuffers("");
+  const size_t buffer = BufferOffsets(etl)[3];
+  constexpr size_t kPair = kSampleBytes + kStackBytes;
+  etl.replace(buffer, kBufferHeader + kPair, kBufferHeader + kPair, '\0');
+  etl.replace(buffer + kBufferHeader + 4 * kPair, kPair, kPair, '\0');
+  ExpectSamplesAndDamage(etl, kSamples - 2);
+}
+
+TEST_F(Corpus, LyingBufferSizeInARealTraceLosesNothing) {
+  const std::string whole = ReadFile(PathOf("live-win10/ShutdownPerfDiagLogger.etl"));
+  const std::vector<size_t> offsets = BufferOffsets(whole);
+  for (const size_t buffer : {1, 17, 33, 40, 48}) {
+    std::string etl = whole;
+    Patch(etl, offsets[buffer], 0, 4);
+    const Json info = FileOf(etl).Info();
+    EXPECT_EQ(info["records"], 17'078) << buffer;
+    EXPECT_EQ(FindBy(info["problems"], "kind", "damaged_buffers")["count"], 1) << buffer;
+  }
+}
+
 TEST(Damage, ZerosAfterTheLastBufferAreNone) {
   EXPECT_THAT(FileOf(SampleBuffers("") + std::string(100'000, '\0')).Problems(), IsEmpty());
 }

@@ -211,6 +211,31 @@ TEST(Jit, NamesWinInsideAModuleUntilAnotherIsLoadedThere) {
                                     {"app.exe (100);Embedded;late.dll!0x10", 1}}));
 }
 
+TEST(Jit, CodeNeitherOutlivesNorPredatesAModuleAtItsAddress) {
+  const Scenario trace(WithApp(R"(
+    1ms js.load pid=100 start=0x500000 name=neverUnloaded
+    3ms image.load pid=100 base=0x500000 path=plugin.dll
+    5ms image.unload pid=100 base=0x500000 path=plugin.dll
+    9ms js.rundown pid=100 start=0x500800 name=late
+    2ms sample tid=1 stack=0x500010,0x500810
+    4ms sample tid=1 stack=0x500010,0x500810
+    6ms sample tid=1 stack=0x500010,0x500810
+  )"));
+  EXPECT_EQ(trace.Folded(), (Counts{{"app.exe (100);neverUnloaded;0x500810", 1},
+                                    {"app.exe (100);plugin.dll!0x10;plugin.dll!0x810", 1},
+                                    {"app.exe (100);0x500010;late", 1}}));
+}
+
+TEST(Jit, LateUnloadSparesTheSuccessor) {
+  const Scenario trace(WithApp(R"(
+    1ms js.load pid=100 start=0x1000 size=0x100 name=old
+    2ms js.load pid=100 start=0x1000 size=0x200 name=new
+    3ms js.unload pid=100 start=0x1000 size=0x100 name=old
+    4ms sample tid=1 stack=0x1010
+  )"));
+  EXPECT_EQ(trace.Folded(), (Counts{{"app.exe (100);new", 1}}));
+}
+
 TEST(Jit, ThirtyTwoBitEngineOnASixtyFourBitKernel) {
   const Scenario trace(WithApp(R"(
     1ms source.load bits=32 pid=100 context=0xA id=1 url=größe.js

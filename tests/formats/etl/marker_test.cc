@@ -128,6 +128,12 @@ TEST(Markers, FieldTypesThatNoPublicTraceHas) {
   EXPECT_THAT(trace.Problems(), IsEmpty());
 }
 
+TEST(Markers, ValuesCannotOutnumberThePayloadByFar) {
+  const Scenario trace(WithApp("1ms event tid=1 name=E empty:b801d0076100a4020000="));
+  EXPECT_LE(FieldsOfFirstMarker(trace).size(), 16U);
+  EXPECT_EQ(trace.Problems(), (Counts{{"unread_marker_fields", 1}}));
+}
+
 TEST(Markers, LyingSchemaKeepsTheEarlierFields) {
   // An unknown type, a count beyond the payload, and 65,535 x 65,535 structs of no size.
   for (const char* field : {"bad:1f=00", "bad:48=ffff", "bad:b801ffff6100b800ffff="}) {

@@ -77,6 +77,18 @@ TEST(Processes, PidReuseIsSeenEvenIfTheStartWasLost) {
   EXPECT_EQ(never_named.Folded(), (Counts{{"unknown (100);0x400010", 1}}));
 }
 
+TEST(Processes, StackTellsOfReuseThatNoEventDid) {
+  const Scenario trace(WithApp(R"(
+    1ms sample tid=1 stack=0x400010
+    2ms sample tid=1 pid=200 stack=0x400020
+    3ms process.end pid=100 name=app.exe
+    5s sample tid=9 pid=100 stack=0x400030
+  )"));
+  EXPECT_EQ(trace.Folded(), (Counts{{"app.exe (100);app.exe!0x10", 1},
+                                    {"unknown (200);0x400020", 1},
+                                    {"unknown (100);0x400030", 1}}));
+}
+
 TEST(Processes, WithoutThreadEventsAStackStillTellsTheProcess) {
   const Scenario trace(R"(
     0s image.present pid=100 base=0x400000 path=C:\only-image.exe

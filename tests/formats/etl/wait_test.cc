@@ -119,6 +119,18 @@ TEST(Waits, WaitsAtTheRecordingsEdgesAreLeftOutAloud) {
             (Counts{{"unknown (100);[no stack]", 30 * kMs}, {"unknown (100);0x10", 30 * kMs}}));
 }
 
+TEST(Waits, ThreadThatNeverRanHasAnOpenWait) {
+  const Scenario trace(WithApp(kLock) + R"(
+    0s thread.present pid=100 tid=3 name=hung
+    0s thread.present pid=100 tid=4 name=starved
+    30ms ready tid=4 by=2 cpu=1
+  )");
+  EXPECT_EQ(BlockedAndRunnable(trace, {"--open-waits", "--thread", "hung"}), Milliseconds(520, 0));
+  EXPECT_EQ(BlockedAndRunnable(trace, {"--open-waits", "--thread", "starved"}),
+            Milliseconds(20, 500));
+  EXPECT_EQ(BlockedAndRunnable(trace, {"--open-waits", "--thread", "worker"}), Milliseconds(0, 0));
+}
+
 TEST(Waits, MissingEventsAreProblems) {
   const Scenario trace(WithApp(R"(
     10ms switch old=1 new=0
