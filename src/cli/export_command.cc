@@ -11,7 +11,8 @@
 namespace tracelode::cli {
 namespace {
 
-constexpr const char* kExamples = R"(  tracelode export trace.etl --format folded -o stacks.txt
+constexpr const char* kExportExamples =
+    R"(  tracelode export trace.etl --format folded -o stacks.txt
   tracelode export trace.etl --format folded --metric wait --process node -o -)";
 
 class ExportCommand : public Command {
@@ -22,7 +23,7 @@ class ExportCommand : public Command {
         {"-o,--output", "FILE", "Required: the file to write, or - for standard output", &output_},
     };
     arguments_.AddOptionsTo(options);
-    return {"export", "Write a trace's stacks for another tool", kExamples, options};
+    return {"export", "Write a trace's stacks for another tool", kExportExamples, options};
   }
 
   void Run(const Console& console) override {

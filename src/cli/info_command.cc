@@ -6,7 +6,7 @@
 namespace tracelode::cli {
 namespace {
 
-constexpr const char* kExamples = R"(  tracelode info trace.etl.zip
+constexpr const char* kInfoExamples = R"(  tracelode info trace.etl.zip
   tracelode info trace.etl --process chrome --threads --modules
   tracelode info trace.etl --markers --from 2s --to 3s
   tracelode info kernel.etl user.etl --json)";
@@ -22,7 +22,7 @@ class InfoCommand : public Command {
         {"--json", "", "Write JSON", &json_},
     };
     arguments_.AddOptionsTo(options);
-    return {"info", "Show what a trace holds, and what is wrong with it", kExamples, options};
+    return {"info", "Show what a trace holds, and what is wrong with it", kInfoExamples, options};
   }
 
   void Run(const Console& console) override {

@@ -11,7 +11,7 @@
 namespace tracelode::cli {
 namespace {
 
-constexpr const char* kExamples = R"(  tracelode report trace.etl.zip
+constexpr const char* kReportExamples = R"(  tracelode report trace.etl.zip
   tracelode report trace.etl --process firefox --during '*-sync' --tree
   tracelode report trace.etl --callers GetDatePart --from 3s --to 4.5s
   tracelode report trace.etl --metric wait --thread CrRendererMain --sort total
@@ -53,7 +53,7 @@ class ReportCommand : public Command {
         {"--json", "", "Write JSON", &json_},
     };
     arguments_.AddOptionsTo(options);
-    return {"report", "Show the hottest functions, or a call tree", kExamples, options};
+    return {"report", "Show the hottest functions, or a call tree", kReportExamples, options};
   }
 
   void Run(const Console& console) override {

@@ -73,7 +73,7 @@ void TextTable::PrintRow(const Row& row, const std::vector<size_t>& widths, Page
     const std::string_view lead = i + 1 == columns_.size() ? std::string_view(row.lead) : "";
     if (DisplayWidth(lead) + DisplayWidth(cell) > widths[i]) {
       const std::string shown_lead = Elide(lead, widths[i] / 2);
-      cell = shown_lead + Elide(cell, widths[i] - DisplayWidth(shown_lead));
+      cell = Elide(cell, widths[i] - DisplayWidth(shown_lead)).insert(0, shown_lead);
     } else {
       cell.insert(0, lead);
     }

@@ -10,13 +10,13 @@ namespace {
 
 using testing::IsEmpty;
 
-constexpr int kSamples = 2000;
+constexpr int kPackedSamples = 2000;
 
 class Inputs : public testing::Test {
  protected:
   Inputs() {
     std::string text = WithApp("");
-    for (int sample = 1; sample <= kSamples; ++sample)
+    for (int sample = 1; sample <= kPackedSamples; ++sample)
       text += fmt::format("{}ms sample tid=1 stack={}\n", sample, 0x400000 + sample);
     folder_.Write("t.etl", BuildEtl(text));
   }
@@ -48,12 +48,11 @@ TEST_F(Inputs, TraceIsFoundByItsContent) {
            "zip -q - t.etl | cat > out",
            "cp t.etl 'dir\\TRACE.bin' && zip -q a.zip 'dir\\TRACE.bin' && mv a.zip out",
            "zip -q a.zip t.etl && zip -q b.zip a.zip && gzip -c b.zip > out",
-           "mkdir -p __MACOSX && echo x > __MACOSX/._t.etl && zip -qr a.zip t.etl __MACOSX && mv "
-           "a.zip out",
+           "mkdir __MACOSX; echo >__MACOSX/._t.etl; zip -qr a t.etl __MACOSX; mv a.zip out",
            "zip -q a.zip t.etl && echo comment | zip -qz a.zip && mv a.zip out",
        }) {
     const Json info = Make(command).Info();
-    EXPECT_EQ(info["samples"], kSamples) << command;
+    EXPECT_EQ(info["samples"], kPackedSamples) << command;
     EXPECT_THAT(info["problems"], IsEmpty()) << command;
   }
 }
@@ -65,8 +64,8 @@ TEST_F(Inputs, CutArchiveGivesItsStart) {
         "seq 999 > a.txt && zip -q - a.txt t.etl | cat > whole"}) {
     const Files cut =
         Make(fmt::format("{} && head -c $(($(stat -c %s whole) * 2 / 3)) whole > out", command));
-    EXPECT_GT(cut.Info()["samples"], kSamples / 2) << command;
-    EXPECT_LT(cut.Info()["samples"], kSamples) << command;
+    EXPECT_GT(cut.Info()["samples"], kPackedSamples / 2) << command;
+    EXPECT_LT(cut.Info()["samples"], kPackedSamples) << command;
     EXPECT_GE(cut.Problems()["damaged_archive"], 1) << command;
     EXPECT_EQ(cut.Problems()["truncated_file"], 1) << command;
   }
