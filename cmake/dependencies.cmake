@@ -6,7 +6,7 @@ find_package(ZLIB REQUIRED)
 # would break a cross build.
 function(tracelode_header_library name entry)
   find_path(${name}_PARENT "${entry}" PATHS /usr/local/include /usr/include
-            NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+            NO_SYSTEM_ENVIRONMENT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)
   set(exposed "${PROJECT_BINARY_DIR}/third_party/${name}")
   file(MAKE_DIRECTORY "${exposed}")
   file(CREATE_LINK "${${name}_PARENT}/${entry}" "${exposed}/${entry}" SYMBOLIC)
