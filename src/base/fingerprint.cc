@@ -7,7 +7,7 @@
 #include "base/hash.h"
 
 // NH, the hash inside UMAC and VMAC: a sum of products, each of two words plus their keys. It is
-// several times faster than XXH3 on the few hundred bytes of a stack.
+// about twice as fast as XXH3 on the few hundred bytes of a stack.
 namespace tracelode {
 namespace {
 
