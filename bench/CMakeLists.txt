@@ -2,7 +2,7 @@ add_library(tracelode_large_trace STATIC large_trace.cc)
 target_include_directories(tracelode_large_trace PUBLIC .)
 target_link_libraries(tracelode_large_trace PUBLIC tracelode_test_builders fmt)
 
-add_executable(tracelode_bench bench_main.cc)
+add_executable(tracelode_bench bench_main.cc measure.cc naming_case.cc report_case.cc)
 target_link_libraries(tracelode_bench PRIVATE tracelode_large_trace nlohmann_json::nlohmann_json)
 target_compile_definitions(tracelode_bench PRIVATE
   TRACELODE_PROGRAM="$<TARGET_FILE:tracelode>"

@@ -16,6 +16,7 @@ endfunction()
 
 tracelode_header_library(cli11 CLI)
 tracelode_header_library(fmt fmt)
+tracelode_header_library(json_library nlohmann)
 tracelode_header_library(robin_map tsl)
 
 # Debian has no fmt library for mingw-w64. Elsewhere the compiled one keeps builds quick.
@@ -24,4 +25,35 @@ if(WIN32)
 else()
   find_library(FMT_LIBRARY fmt REQUIRED)
   target_link_libraries(fmt INTERFACE "${FMT_LIBRARY}")
+endif()
+
+# What each system does with a library of its own. Files named *_posix.cc or *_windows.cc use them.
+add_library(cabinet_library INTERFACE)
+add_library(demangle_library INTERFACE)
+add_library(dwarf_library INTERFACE)
+add_library(http_library INTERFACE)
+if(WIN32)
+  set(TRACELODE_PLATFORM windows)
+  target_link_libraries(cabinet_library INTERFACE cabinet)
+  target_link_libraries(demangle_library INTERFACE dbghelp)
+  target_link_libraries(http_library INTERFACE winhttp)
+else()
+  set(TRACELODE_PLATFORM posix)
+  find_library(MSPACK_LIBRARY mspack REQUIRED)
+  target_link_libraries(cabinet_library INTERFACE "${MSPACK_LIBRARY}")
+
+  find_library(DW_LIBRARY dw REQUIRED)
+  find_library(ELF_LIBRARY elf REQUIRED)
+  target_link_libraries(dwarf_library INTERFACE "${DW_LIBRARY}" "${ELF_LIBRARY}")
+
+  find_package(CURL REQUIRED)
+  target_link_libraries(http_library INTERFACE CURL::libcurl)
+
+  # From LLVM 17 or later. This one small library needs none of the others.
+  find_library(LLVM_DEMANGLE_LIBRARY libLLVMDemangle.a HINTS /usr/lib/llvm-19/lib REQUIRED)
+  cmake_path(GET LLVM_DEMANGLE_LIBRARY PARENT_PATH llvm_libraries)
+  find_path(LLVM_DEMANGLE_INCLUDE llvm/Demangle/Demangle.h HINTS "${llvm_libraries}/../include"
+            REQUIRED)
+  target_include_directories(demangle_library SYSTEM INTERFACE "${LLVM_DEMANGLE_INCLUDE}")
+  target_link_libraries(demangle_library INTERFACE "${LLVM_DEMANGLE_LIBRARY}")
 endif()

@@ -2,6 +2,8 @@
 add_library(tracelode_test_builders STATIC
   support/byte_writer.cc
   support/etl_writer.cc
+  support/generated_program.cc
+  support/llvm_symbolizer.cc
   support/scenario.cc
   support/scenario_kernel.cc
   support/scenario_line.cc
@@ -9,6 +11,7 @@ add_library(tracelode_test_builders STATIC
   support/subprocess.cc
   support/xpress_compressor.cc)
 target_include_directories(tracelode_test_builders PUBLIC .)
+target_link_libraries(tracelode_test_builders PUBLIC fmt)
 
 add_executable(make_etl support/make_etl.cc)
 target_link_libraries(make_etl PRIVATE tracelode_test_builders)
@@ -22,6 +25,7 @@ add_executable(tracelode_tests
   cli/command_line_test.cc
   cli/program_test.cc
   export/folded_test.cc
+  export/scrub_test.cc
   formats/etl/corpus_baseline_test.cc
   formats/etl/corpus_test.cc
   formats/etl/damage_test.cc
@@ -32,13 +36,26 @@ add_executable(tracelode_tests
   formats/etl/stack_test.cc
   formats/etl/unnamed_frames_test.cc
   formats/etl/wait_test.cc
+  formats/tlode/damage_test.cc
+  formats/tlode/round_trip_test.cc
   report/report_test.cc
   support/corpus.cc
   support/harness.cc
+  support/http_server.cc
+  support/msf_editor.cc
+  support/sample_library.cc
+  symbols/breakpad_test.cc
+  symbols/elf_test.cc
+  symbols/llvm_agreement_test.cc
+  symbols/local_search_test.cc
+  symbols/pdb_test.cc
+  symbols/server_test.cc
+  symbols/source_map_test.cc
   trace/code_index_test.cc
   trace/jit_name_test.cc)
 target_link_libraries(tracelode_tests PRIVATE
-  tracelode_cli tracelode_large_trace GTest::gmock_main nlohmann_json::nlohmann_json)
+  tracelode_cli tracelode_large_trace GTest::gmock_main nlohmann_json::nlohmann_json
+  PkgConfig::HTTPLIB)
 target_compile_definitions(tracelode_tests PRIVATE
   TRACELODE_PROGRAM="$<TARGET_FILE:tracelode>"
   TRACELODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

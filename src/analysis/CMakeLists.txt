@@ -1,10 +1,13 @@
 tracelode_layer(analysis USES trace SOURCES
   call_tree.cc
   cpu_metric.cc
+  extract.cc
   flat_profile.cc
   functions.cc
   metric.cc
   profile.cc
+  scrubber.cc
+  selected_frames.cc
   selection.cc
   summary.cc
   time_windows.cc

@@ -143,7 +143,12 @@ HashSet<FunctionIndex> FindFunctions(const Profile& profile, const Functions& fu
   for (const FunctionIndex function : is_used.indexes()) {
     if (!is_used[function]) continue;
     const FunctionInfo info = functions.Describe(function);
-    if (info.label == pattern || info.name == pattern) {
+    // Nobody types a C++ function's parameters.
+    const auto is_exact = [&](std::string_view text) {
+      return text.starts_with(pattern) &&
+             (text.size() == pattern.size() || text[pattern.size()] == '(');
+    };
+    if (is_exact(info.label) || is_exact(info.name)) {
       exact.insert(function);
     } else if (MatchesGlob(info.label, pattern) || MatchesGlob(info.name, pattern)) {
       by_glob.insert(function);

@@ -5,21 +5,10 @@
 namespace tracelode {
 namespace {
 
-// The frame without what only tells one use of a function from another.
-Frame Representative(const Frame& frame) {
-  switch (frame.type()) {
-    case Frame::Type::kNative:
-      return Frame::Native(frame.module(), frame.position(), /*is_return_address=*/false);
-    case Frame::Type::kJit:
-      return Frame::Jit(frame.jit_function(), Tier::kUnknown);
-    case Frame::Type::kAddress:
-    case Frame::Type::kTruncated:
-      break;
-  }
-  return frame;
-}
-
-void DescribeJitFunction(const Trace& trace, const JitFunction& function, FunctionInfo& info) {
+void DescribeJitFunction(const Trace& trace, JitFunctionIndex index, FunctionInfo& info) {
+  const auto original = trace.symbols.originals.find(index);
+  const JitFunction& function =
+      original == trace.symbols.originals.end() ? trace.jit_functions[index] : original->second;
   info.name = trace.strings[function.name];
   info.url = trace.strings[function.url];
   info.line = function.line;
@@ -34,25 +23,68 @@ void DescribeJitFunction(const Trace& trace, const JitFunction& function, Functi
 
 }  // namespace
 
-Functions::Functions(const Trace& trace) : trace_(trace) {
+Functions::Functions(const Trace& trace, Grouping grouping) : trace_(trace), grouping_(grouping) {
+  const Table<ModuleIndex, ModuleIndex> first_of_build = trace.FirstOfEachBuild();
   of_frame_.Reserve(trace.frames.size());
-  for (const Frame& frame : trace.frames) {
-    of_frame_.Add(representatives_.Intern(Representative(frame)));
+  for (const FrameIndex index : trace.frames.indexes()) {
+    Frame frame = trace.frames[index];
+    if (frame.type() == Frame::Type::kJit) frame = Frame::Jit(frame.jit_function(), Tier::kUnknown);
+    if (frame.type() == Frame::Type::kNative) {
+      frame = Frame::Native(first_of_build[frame.module()], frame.position(),
+                            /*is_return_address=*/false);
+    }
+    const PlaceIndex place = trace.symbols.of_frame.GetOrDefault(index);
+    of_frame_.Add(place.valid() ? FunctionAt(frame.module(), place) : identities_.Intern({frame}));
+  }
+  AddHosts(first_of_build);
+}
+
+FunctionIndex Functions::FunctionAt(ModuleIndex module, PlaceIndex index) {
+  const SourcePlace& place = trace_.symbols.places[index];
+  Identity identity = {Frame::Native(module, place.start, /*is_return_address=*/false),
+                       place.function};
+  if (grouping_ == Grouping::kByLine) {
+    identity.file = place.file;
+    identity.line = place.line;
+  }
+  return identities_.Intern(identity);
+}
+
+void Functions::AddHosts(const Table<ModuleIndex, ModuleIndex>& first_of_build) {
+  const Symbols& symbols = trace_.symbols;
+  HashMap<std::pair<ModuleIndex, PlaceIndex>, HostIndex> known;
+  for (const FrameIndex frame : symbols.of_frame.indexes()) {
+    if (!symbols.of_frame[frame].valid()) continue;
+    const ModuleIndex module = first_of_build[trace_.frames[frame].module()];
+    HostIndex inner;
+    for (PlaceIndex place = symbols.places[symbols.of_frame[frame]].inlined_at; place.valid();
+         place = symbols.places[place].inlined_at) {
+      auto [host, is_new] = known.try_emplace({module, place});
+      if (is_new) host.value() = hosts_.Add({FunctionAt(module, place)});
+      (inner.valid() ? hosts_[inner].outer : hosts_of_frame_.GrowTo(frame)) = host->second;
+      if (!is_new) break;
+      inner = host->second;
+    }
   }
 }
 
 FunctionInfo Functions::Describe(FunctionIndex function) const {
   if (function == NoStack()) return {.label = "[no stack]", .name = "[no stack]"};
-  const Frame& frame = representatives_[function];
+  const Identity& identity = identities_[function];
+  const Frame& frame = identity.frame;
   FunctionInfo info = {.kind = KindOf(function)};
   switch (frame.type()) {
     case Frame::Type::kNative:
       info.module = trace_.ModuleName(frame.module());
-      info.name = fmt::format("{:#x}", frame.position());
+      info.name = identity.name.valid() ? trace_.strings[identity.name]
+                                        : fmt::format("{:#x}", frame.position());
+      info.file = trace_.strings[identity.file];
+      info.line = identity.line;
       info.label = fmt::format("{}!{}", info.module, info.name);
+      if (!info.file.empty()) info.label += fmt::format(" {}:{}", info.file, info.line);
       break;
     case Frame::Type::kJit:
-      DescribeJitFunction(trace_, trace_.jit_functions[frame.jit_function()], info);
+      DescribeJitFunction(trace_, frame.jit_function(), info);
       break;
     case Frame::Type::kAddress:
       info.label = info.name = fmt::format("{:#x}", frame.position());
@@ -66,7 +98,7 @@ FunctionInfo Functions::Describe(FunctionIndex function) const {
 
 CodeKind Functions::KindOf(FunctionIndex function) const {
   if (function == NoStack()) return CodeKind::kUnknown;
-  const Frame& frame = representatives_[function];
+  const Frame& frame = identities_[function].frame;
   if (frame.type() == Frame::Type::kJit) return trace_.jit_functions[frame.jit_function()].kind;
   if (frame.type() != Frame::Type::kNative) return CodeKind::kUnknown;
   return trace_.modules[frame.module()].is_kernel ? CodeKind::kKernel : CodeKind::kNative;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "base/intern_table.h"
 #include "trace/trace.h"
@@ -12,23 +13,31 @@ namespace tracelode {
 using FunctionIndex = Index<struct FunctionTag>;
 
 struct FunctionInfo {
-  // As in folded output: "module!0x1a2b", "name URL:LINE:COLUMN", "0x7ff6a0c0" or "[truncated]".
+  // As in folded output: "module!name", "module!0x1a2b", "name URL:LINE:COLUMN", "0x7ff6a0c0" or
+  // "[truncated]".
   std::string label;
   std::string name;  // The label without its module or location.
   std::string_view module;
   std::string_view url;
+  std::string_view file;
   uint32_t line = 0;
   uint32_t column = 0;
   CodeKind kind = CodeKind::kUnknown;
 };
 
+enum class Grouping {
+  kByFunction,
+  kByLine,  // Each line of a native function is a function of its own.
+};
+
 // Groups a trace's frames into the functions that reports count by. The tiers of a JIT function
-// are one. Without symbols, each native offset is a function of its own.
+// are one, and so are the inlined copies of a native one. Without symbols, each native offset is a
+// function of its own.
 class Functions {
  public:
-  explicit Functions(const Trace& trace);
+  explicit Functions(const Trace& trace, Grouping grouping = Grouping::kByFunction);
 
-  size_t size() const { return representatives_.size() + 1; }
+  size_t size() const { return identities_.size() + 1; }
 
   // Calls `visit` for each function of the stack, innermost first. Where there is no stack, the
   // only function is "[no stack]".
@@ -36,7 +45,12 @@ class Functions {
   void ForEachIn(StackIndex stack, const Visit& visit) const {
     if (!stack.valid()) visit(NoStack());
     for (; stack.valid(); stack = trace_.stacks.parent(stack)) {
-      visit(of_frame_[trace_.stacks.last(stack)]);
+      const FrameIndex frame = trace_.stacks.last(stack);
+      visit(of_frame_[frame]);
+      for (HostIndex host = hosts_of_frame_.GetOrDefault(frame); host.valid();
+           host = hosts_[host].outer) {
+        visit(hosts_[host].function);
+      }
     }
   }
 
@@ -49,11 +63,34 @@ class Functions {
   CodeKind KindOf(FunctionIndex function) const;
 
  private:
-  FunctionIndex NoStack() const { return FunctionIndex(representatives_.size()); }
+  // Without what only tells one use of a function from another.
+  struct Identity {
+    Frame frame;
+    StringIndex name;  // These three are from symbols.
+    StringIndex file;
+    uint32_t line = 0;
+
+    auto Key() const { return std::tie(frame, name, line); }
+    bool operator==(const Identity&) const = default;
+  };
+
+  // A function that another was inlined into.
+  using HostIndex = Index<struct HostTag>;
+  struct Host {
+    FunctionIndex function;
+    HostIndex outer;
+  };
+
+  FunctionIndex NoStack() const { return FunctionIndex(identities_.size()); }
+  FunctionIndex FunctionAt(ModuleIndex module, PlaceIndex place);
+  void AddHosts(const Table<ModuleIndex, ModuleIndex>& first_of_build);
 
   const Trace& trace_;
-  InternTable<FunctionIndex, Frame> representatives_;
+  Grouping grouping_;
+  InternTable<FunctionIndex, Identity> identities_;
   Table<FrameIndex, FunctionIndex> of_frame_;
+  Table<FrameIndex, HostIndex> hosts_of_frame_;  // Empty if nothing is inlined.
+  Table<HostIndex, Host> hosts_;
 };
 
 }  // namespace tracelode

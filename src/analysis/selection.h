@@ -19,6 +19,17 @@ struct SelectionRequest {
   bool include_idle = false;
   bool include_open_waits = false;
   WaitPart wait_part = WaitPart::kWhole;
+
+  // Whether it leaves out any thread or time.
+  bool Narrows() const {
+    return !processes.empty() || !threads.empty() || time != TimeRange() || !during.empty();
+  }
+  // The same request, for a trace that has been narrowed already.
+  SelectionRequest Widened() const {
+    return {.include_idle = include_idle,
+            .include_open_waits = include_open_waits,
+            .wait_part = wait_part};
+  }
 };
 
 // A request applied to one trace: which threads count, and at what times.
@@ -37,6 +48,13 @@ class Selection {
   }
   TimeNs Overlap(ThreadIndex thread, TimeRange range) const {
     return Includes(thread) ? windows_[threads_[thread]].Overlap(range) : 0;
+  }
+  // Also true for an instant inside the selection.
+  bool Touches(ThreadIndex thread, TimeRange range) const {
+    return Contains(thread, range.begin) || Overlap(thread, range) > 0;
+  }
+  std::vector<TimeRange> PartsOf(ThreadIndex thread, TimeRange range) const {
+    return Includes(thread) ? windows_[threads_[thread]].PartsOf(range) : std::vector<TimeRange>();
   }
 
  private:

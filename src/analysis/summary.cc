@@ -38,10 +38,7 @@ void SummariseMarkers(const Trace& trace, const Selection& selection, TotalsByTh
                       Summary& summary) {
   std::map<std::pair<StringIndex, StringIndex>, MarkerSummary> by_name;
   for (const Marker& marker : trace.markers.rows) {
-    if (!selection.Contains(marker.thread, marker.time.begin) &&
-        selection.Overlap(marker.thread, marker.time) == 0) {
-      continue;
-    }
+    if (!selection.Touches(marker.thread, marker.time)) continue;
     summary.markers.push_back(&marker);
     ++totals[marker.thread].markers;
     MarkerSummary& named = by_name

@@ -36,6 +36,15 @@ TimeNs TimeWindows::Overlap(TimeRange range) const {
   return static_cast<TimeNs>(covered_before(range.end) - covered_before(range.begin));
 }
 
+std::vector<TimeRange> TimeWindows::PartsOf(TimeRange range) const {
+  std::vector<TimeRange> parts;
+  for (size_t i = FirstEndingAfter(range.begin);
+       i < windows_.size() && windows_[i].begin < range.end; ++i) {
+    parts.push_back(windows_[i].Intersect(range));
+  }
+  return parts;
+}
+
 size_t TimeWindows::FirstEndingAfter(TimeNs time) const {
   return std::partition_point(windows_.begin(), windows_.end(),
                               [&](const TimeRange& window) { return window.end <= time; }) -

@@ -19,6 +19,8 @@ class TimeWindows {
   }
   // How much of `range`, which must have known ends, is covered.
   TimeNs Overlap(TimeRange range) const;
+  // The covered parts themselves.
+  std::vector<TimeRange> PartsOf(TimeRange range) const;
 
  private:
   size_t FirstEndingAfter(TimeNs time) const;

@@ -1,23 +1,21 @@
-if(WIN32)
-  set(system_source system_windows.cc)
-else()
-  set(system_source system_posix.cc)
-endif()
-
 tracelode_layer(base SOURCES
   byte_source.cc
+  cabinet_${TRACELODE_PLATFORM}.cc
   file_type.cc
   fingerprint.cc
+  http_${TRACELODE_PLATFORM}.cc
   inflate.cc
   inputs.cc
   json_writer.cc
+  line_reader.cc
   output.cc
   parallel.cc
   progress.cc
+  system_${TRACELODE_PLATFORM}.cc
   terminal_text.cc
   text.cc
   units.cc
-  zip.cc
-  ${system_source})
+  url.cc
+  zip.cc)
 target_link_libraries(tracelode_base PUBLIC fmt robin_map Threads::Threads
-                                     PRIVATE ZLIB::ZLIB)
+                                     PRIVATE cabinet_library http_library ZLIB::ZLIB)

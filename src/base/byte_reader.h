@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -31,6 +32,12 @@ T LoadOrZero(Bytes bytes, size_t offset) {
     std::memcpy(&value, bytes.data() + offset, sizeof(T));
   }
   return value;
+}
+
+// Up to `count` bytes from `offset`: fewer, or none, if `bytes` ends first.
+inline Bytes SliceOf(Bytes bytes, uint64_t offset, uint64_t count = UINT64_MAX) {
+  if (offset >= bytes.size()) return {};
+  return bytes.subspan(offset, std::min<uint64_t>(count, bytes.size() - offset));
 }
 
 // Reads packed little-endian fields in sequence. A read past the end yields zero or nothing and
@@ -72,6 +79,25 @@ class ByteReader {
   uint64_t U64() { return Read<uint64_t>(); }
   int64_t I64() { return Read<int64_t>(); }
   uint64_t Pointer(size_t pointer_size) { return pointer_size == 8 ? U64() : U32(); }
+
+  // LEB128: seven bits a byte, the lowest first.
+  uint64_t Varint() {
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+      const uint8_t byte = U8();
+      value |= uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) return value;
+    }
+    Fail();
+    return 0;
+  }
+
+  std::string_view CString() {
+    const size_t length = AsText(rest_).find('\0');
+    const std::string_view text = AsText(Take(length));
+    Skip(1);
+    return text;
+  }
 
   // The characters before a zero of type Char. The zero is consumed and must be present.
   template <typename Char>

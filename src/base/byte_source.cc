@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
+#include <mutex>
 #include <utility>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 namespace tracelode {
@@ -64,6 +67,43 @@ class SlicedBytes : public ByteSource {
   uint64_t size_;
 };
 
+class CachedBytes : public ByteSource {
+ public:
+  explicit CachedBytes(SharedSource whole) : whole_(std::move(whole)) {}
+
+  uint64_t size() const override { return whole_->size(); }
+
+ private:
+  static constexpr size_t kBlockSize = size_t{8} << 10;
+
+  size_t ReadRange(uint64_t offset, std::span<uint8_t> out) const override {
+    if (out.size() > kBlockSize) return whole_->ReadInto(offset, out).size();
+    const std::lock_guard lock(mutex_);
+    size_t done = 0;
+    while (done < out.size()) {
+      const uint64_t number = (offset + done) / kBlockSize;
+      auto [block, is_new] = blocks_.try_emplace(number);
+      if (is_new) block.value() = whole_->Read(number * kBlockSize, kBlockSize);
+      const Bytes part = SliceOf(block->second, (offset + done) % kBlockSize, out.size() - done);
+      if (part.empty()) break;
+      std::copy(part.begin(), part.end(), out.data() + done);
+      done += part.size();
+    }
+    return done;
+  }
+
+  SharedSource whole_;
+  mutable std::mutex mutex_;
+  mutable HashMap<uint64_t, std::vector<uint8_t>> blocks_;
+};
+
+SharedSource Drain(File& file) {
+  Spool spool;
+  std::vector<uint8_t> chunk(size_t{1} << 20);
+  while (const size_t count = file.Read(chunk)) spool.Append(Bytes(chunk).first(count));
+  return spool.Finish();
+}
+
 }  // namespace
 
 Bytes ByteSource::ReadInto(uint64_t offset, std::span<uint8_t> out) const {
@@ -75,6 +115,32 @@ std::vector<uint8_t> ByteSource::Read(uint64_t offset, uint64_t count) const {
   std::vector<uint8_t> bytes(Available(size(), offset, count));
   bytes.resize(ReadInto(offset, bytes).size());
   return bytes;
+}
+
+std::string ByteSource::ReadText(uint64_t offset) const {
+  constexpr size_t kLongestText = size_t{1} << 20;
+  constexpr std::string_view kEnds("\0\n", 2);
+  std::string text;
+  std::array<uint8_t, 256> buffer;
+  while (text.size() < kLongestText) {
+    const std::string_view piece = AsText(ReadInto(offset + text.size(), buffer));
+    const size_t end = piece.find_first_of(kEnds);
+    text += piece.substr(0, end);
+    if (end != std::string_view::npos || piece.size() < buffer.size()) break;
+  }
+  return text;
+}
+
+void ForEachPiece(const ByteSource& source, const std::function<void(Bytes)>& visit) {
+  std::vector<uint8_t> buffer(std::min<uint64_t>(source.size(), size_t{1} << 20));
+  for (uint64_t offset = 0; offset < source.size(); offset += buffer.size()) {
+    visit(source.ReadInto(offset, buffer));
+  }
+}
+
+bool IsRegularFile(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(AsPath(path), ignored);
 }
 
 SharedSource OpenSource(const std::string& path) {
@@ -89,11 +155,15 @@ SharedSource OpenSource(const std::string& path) {
   }
   std::unique_ptr<File> file = File::OpenForReading(path);
   if (file->Size()) return std::make_shared<FileBytes>(std::move(file));
+  return Drain(*file);
+}
 
-  Spool spool;
-  std::vector<uint8_t> chunk(size_t{1} << 20);
-  while (const size_t count = file->Read(chunk)) spool.Append(Bytes(chunk).first(count));
-  return spool.Finish();
+SharedSource DrainFile(const std::string& path) {
+  return Drain(*File::OpenForReading(path));
+}
+
+SharedSource CachedSource(SharedSource whole) {
+  return std::make_shared<CachedBytes>(std::move(whole));
 }
 
 SharedSource MemorySource(std::vector<uint8_t> bytes) {

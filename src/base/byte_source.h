@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -23,6 +24,8 @@ class ByteSource {
   Bytes ReadInto(uint64_t offset, std::span<uint8_t> out) const;
   // Up to `count` bytes. A lying count allocates no more than the source holds.
   std::vector<uint8_t> Read(uint64_t offset, uint64_t count) const;
+  // The text before the first zero or line feed, or before the end.
+  std::string ReadText(uint64_t offset) const;
 
  private:
   // The range lies inside size().
@@ -31,8 +34,16 @@ class ByteSource {
 
 using SharedSource = std::shared_ptr<const ByteSource>;
 
+// Passes all of `source` to `visit`, in pieces.
+void ForEachPiece(const ByteSource& source, const std::function<void(Bytes)>& visit);
+
+bool IsRegularFile(const std::string& path);
 // Opens a file, or drains a pipe. Throws an Error that names the path.
 SharedSource OpenSource(const std::string& path);
+// Reads a file to its end. The files of /proc and /sys have no size.
+SharedSource DrainFile(const std::string& path);
+// For many small reads: keeps each block of `whole` that was touched.
+SharedSource CachedSource(SharedSource whole);
 SharedSource MemorySource(std::vector<uint8_t> bytes);
 // The part of `whole` at `offset`, cut short if `whole` ends first.
 SharedSource SliceSource(SharedSource whole, uint64_t offset, uint64_t size);

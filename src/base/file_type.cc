@@ -14,10 +14,12 @@ struct Signature {
   size_t offset = 0;
 };
 
+constexpr std::string_view kCabinetMagic = "MSCF\0\0\0\0"sv;
+
 constexpr auto kUnreadArchives = std::to_array<Signature>({
     {"a 7z archive", "7z\xBC\xAF\x27\x1C"},
     {"a RAR archive", "Rar!\x1A\x07"},
-    {"a CAB archive", "MSCF\0\0\0\0"sv},
+    {"a CAB archive", kCabinetMagic},
     {"an xz archive", "\xFD\x37zXZ\0"sv},
     {"a bzip2 archive", "BZh"},
     {"a Zstandard archive", "\x28\xB5\x2F\xFD"},
@@ -58,6 +60,10 @@ bool IsZip(Bytes head) {
 
 bool IsGzip(Bytes head) {
   return AsText(head).starts_with("\x1F\x8B\x08");
+}
+
+bool IsCabinet(Bytes head) {
+  return AsText(head).starts_with(kCabinetMagic);
 }
 
 std::optional<std::string_view> UnreadArchiveType(Bytes head) {

@@ -10,6 +10,7 @@ namespace tracelode {
 
 bool IsZip(Bytes head);
 bool IsGzip(Bytes head);
+bool IsCabinet(Bytes head);
 
 // What the file is, if it is packed in a way that Tracelode does not read: "a 7z archive".
 std::optional<std::string_view> UnreadArchiveType(Bytes head);

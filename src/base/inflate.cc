@@ -31,6 +31,13 @@ class ZlibStream {
   z_stream stream_{};
 };
 
+void SetBuffers(z_stream& stream, Bytes input, std::span<uint8_t> output) {
+  stream.next_in = input.data();
+  stream.avail_in = static_cast<uInt>(input.size());
+  stream.next_out = output.data();
+  stream.avail_out = static_cast<uInt>(output.size());
+}
+
 }  // namespace
 
 InflateResult Inflate(const ByteSource& source, DeflateWrapper wrapper, const ByteSink& sink,
@@ -66,6 +73,27 @@ InflateResult Inflate(const ByteSource& source, DeflateWrapper wrapper, const By
       return {StreamEnd::kDamaged, used};
     }
   }
+}
+
+std::vector<uint8_t> Deflate(Bytes bytes) {
+  constexpr int kMemoryLevel = 8;
+  std::vector<uint8_t> deflated(compressBound(static_cast<uLong>(bytes.size())));
+  z_stream stream{};
+  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, kMemoryLevel,
+                   Z_DEFAULT_STRATEGY) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  SetBuffers(stream, bytes, deflated);
+  deflate(&stream, Z_FINISH);  // It cannot fail with this much room.
+  deflated.resize(stream.total_out);
+  deflateEnd(&stream);
+  return deflated;
+}
+
+bool InflateExactly(Bytes deflated, std::span<uint8_t> out) {
+  ZlibStream owner(DeflateWrapper::kNone);
+  SetBuffers(owner.get(), deflated, out);
+  return inflate(&owner.get(), Z_FINISH) == Z_STREAM_END && owner.get().avail_out == 0;
 }
 
 uint32_t ExtendCrc32(uint32_t crc, Bytes bytes) {

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
+#include <vector>
 
 #include "base/byte_reader.h"
 #include "base/byte_source.h"
@@ -30,6 +32,12 @@ struct InflateResult {
 // Progress advances by input bytes.
 InflateResult Inflate(const ByteSource& source, DeflateWrapper wrapper, const ByteSink& sink,
                       Progress& progress);
+
+// Raw deflate data, with no wrapper.
+std::vector<uint8_t> Deflate(Bytes bytes);
+
+// Whether raw deflate data expands to exactly the size of `out`.
+bool InflateExactly(Bytes deflated, std::span<uint8_t> out);
 
 uint32_t ExtendCrc32(uint32_t crc, Bytes bytes);
 

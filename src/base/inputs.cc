@@ -23,9 +23,7 @@ constexpr uint64_t kAlwaysAllowedBytes = uint64_t{64} << 20;
 class Unpacker {
  public:
   Unpacker(const MemberFilter& wanted, Progress& progress, uint64_t packed_size)
-      : wanted_(wanted),
-        progress_(progress),
-        budget_(kAlwaysAllowedBytes + packed_size * kLargestExpansion) {}
+      : wanted_(wanted), progress_(progress), budget_(ExpansionBudget(packed_size)) {}
 
   void Unpack(Input input, int depth) {
     const std::vector<uint8_t> head = input.source->Read(0, kHeadSize);
@@ -109,6 +107,10 @@ class Unpacker {
 };
 
 }  // namespace
+
+uint64_t ExpansionBudget(uint64_t packed_size) {
+  return kAlwaysAllowedBytes + packed_size * kLargestExpansion;
+}
 
 UnpackedPath UnpackPath(const std::string& path, const MemberFilter& wanted, Progress& progress) {
   SharedSource source = OpenSource(path);

@@ -26,6 +26,9 @@ struct UnpackedPath {
   std::vector<std::string> skipped;  // Wanted members that could not be expanded.
 };
 
+// How much a packed file may expand to.
+uint64_t ExpansionBudget(uint64_t packed_size);
+
 // Decides from its path and first bytes whether a zip member is worth expanding.
 using MemberFilter = std::function<bool(std::string_view path, Bytes head)>;
 

@@ -49,9 +49,8 @@ FileOutput::FileOutput(std::string path) : path_(std::move(path)), destination_(
     if (!target.empty()) destination_ = target;
   }
   if (replaces || !fs::exists(status)) {
-    const std::u8string utf8 = destination_.u8string();
-    partial_path_ = fmt::format("{}.{:08x}.partial", std::string(utf8.begin(), utf8.end()),
-                                std::random_device()());
+    partial_path_ =
+        fmt::format("{}.{:08x}.partial", PathText(destination_), std::random_device()());
   }
   const bool direct = partial_path_.empty();
   stream_ = OpenStreamForWriting(direct ? path_ : partial_path_, /*exclusive=*/!direct);
@@ -71,6 +70,8 @@ void FileOutput::Write(std::string_view text) {
 }
 
 void FileOutput::Commit() {
+  // After a power cut, a file that was renamed before it reached the disk can be empty.
+  if (!partial_path_.empty() && !FlushToDisk(stream_)) ThrowWriteError(path_);
   if (std::fclose(std::exchange(stream_, nullptr)) != 0) ThrowWriteError(path_);
   if (partial_path_.empty()) return;
   std::error_code error;

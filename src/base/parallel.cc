@@ -134,4 +134,13 @@ void ParallelFor(size_t count, const std::function<void(size_t)>& work) {
   });
 }
 
+void ConcurrentFor(size_t count, size_t threads, const std::function<void(size_t)>& work) {
+  if (count == 0) return;
+  threads = std::min(count, threads);
+  std::atomic<size_t> next = 0;
+  ThreadPool(threads - 1).Run(threads, [&](size_t /*worker*/) {
+    for (size_t item = next++; item < count; item = next++) work(item);
+  });
+}
+
 }  // namespace tracelode

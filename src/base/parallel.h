@@ -30,4 +30,7 @@ void RunWorkers(size_t workers, const std::function<void(size_t worker)>& work);
 // Calls `work(item)` for each item below `count`, spread over the workers.
 void ParallelFor(size_t count, const std::function<void(size_t item)>& work);
 
+// The same on up to `threads` threads of its own, for work that waits more than it computes.
+void ConcurrentFor(size_t count, size_t threads, const std::function<void(size_t item)>& work);
+
 }  // namespace tracelode

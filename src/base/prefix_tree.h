@@ -52,6 +52,9 @@ class PrefixTree {
 
   Element last(NodeIndex node) const { return Element(words_[node.value()]); }
 
+  // No node's index reaches this.
+  size_t index_limit() const { return words_.size(); }
+
   void Reserve(size_t words) { words_.reserve(words); }
 
  private:

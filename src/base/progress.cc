@@ -46,6 +46,14 @@ void Progress::Advance(uint64_t amount) {
   Draw();
 }
 
+void Progress::Describe(std::string label) {
+  {
+    const std::lock_guard lock(mutex_);
+    label_ = std::move(label);
+  }
+  Advance(0);
+}
+
 void Progress::Draw() {
   constexpr size_t kWidestBar = 30;
   // Writing to the last column would wrap the line on some terminals.

@@ -23,6 +23,8 @@ class Progress {
 
   void BeginStage(std::string label, uint64_t total);
   void Advance(uint64_t amount);
+  // Changes the label of the stage, for work whose steps are few and long.
+  void Describe(std::string label);
 
  private:
   using Clock = std::chrono::steady_clock;

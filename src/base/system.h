@@ -42,6 +42,15 @@ class File {
 // Like fopen, for binary writing. With `exclusive` it fails if the file exists.
 std::FILE* OpenStreamForWriting(const std::string& path, bool exclusive);
 
+// Returns false, with errno set, if the data could not be stored.
+bool FlushToDisk(std::FILE* stream);
+
+// Empty if the variable is not set.
+std::string EnvironmentValue(const char* name);
+
+// Where this user's programs keep files that they can get again. Empty if there is no such place.
+std::string UserCacheFolder();
+
 // The width in columns if `stream` is a terminal that understands escape sequences.
 std::optional<size_t> TerminalWidth(std::FILE* stream);
 

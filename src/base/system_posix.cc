@@ -40,8 +40,8 @@ std::unique_ptr<File> File::OpenForReading(const std::string& path) {
 }
 
 std::unique_ptr<File> File::CreateScratch() {
-  const char* chosen = std::getenv("TMPDIR");
-  const std::string folder = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
+  const std::string chosen = EnvironmentValue("TMPDIR");
+  const std::string folder = chosen.empty() ? "/tmp" : chosen;
   const std::string name = fmt::format("a temporary file in {} (TMPDIR names the folder)", folder);
   std::string path = folder + "/tracelode-XXXXXX";
   const int descriptor = mkostemp(path.data(), O_CLOEXEC);
@@ -93,6 +93,23 @@ void File::Write(Bytes bytes) {
 
 std::FILE* OpenStreamForWriting(const std::string& path, bool exclusive) {
   return std::fopen(path.c_str(), exclusive ? "wbx" : "wb");
+}
+
+bool FlushToDisk(std::FILE* stream) {
+  // Some file systems cannot, and say so with EINVAL.
+  return std::fflush(stream) == 0 && (fsync(fileno(stream)) == 0 || errno == EINVAL);
+}
+
+std::string EnvironmentValue(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::string UserCacheFolder() {
+  std::string chosen = EnvironmentValue("XDG_CACHE_HOME");
+  if (chosen.starts_with('/')) return chosen;
+  const std::string home = EnvironmentValue("HOME");
+  return home.empty() ? "" : home + "/.cache";
 }
 
 std::optional<size_t> TerminalWidth(std::FILE* stream) {

@@ -116,6 +116,19 @@ std::FILE* OpenStreamForWriting(const std::string& path, bool exclusive) {
   return descriptor < 0 ? nullptr : _fdopen(descriptor, "wb");
 }
 
+bool FlushToDisk(std::FILE* stream) {
+  return std::fflush(stream) == 0 && _commit(_fileno(stream)) == 0;
+}
+
+std::string EnvironmentValue(const char* name) {
+  const wchar_t* value = _wgetenv(AsPath(name).c_str());
+  return value == nullptr ? "" : PathText(value);
+}
+
+std::string UserCacheFolder() {
+  return EnvironmentValue("LOCALAPPDATA");
+}
+
 std::optional<size_t> TerminalWidth(std::FILE* stream) {
   HANDLE console = AsHandle(_get_osfhandle(_fileno(stream)));
   DWORD mode = 0;

@@ -76,9 +76,15 @@ class Table {
     return rows_[index.value()];
   }
 
+  // A default row if the table has not grown that far.
+  Row GetOrDefault(IndexType index) const {
+    return index.value() < rows_.size() ? rows_[index.value()] : Row();
+  }
+
   size_t size() const { return rows_.size(); }
   bool empty() const { return rows_.empty(); }
   void Reserve(size_t size) { rows_.reserve(size); }
+  void Resize(size_t size) { rows_.resize(size); }
 
   IndexRange<IndexType> indexes() const { return IndexRange<IndexType>(rows_.size()); }
   auto begin() const { return rows_.begin(); }

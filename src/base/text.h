@@ -24,6 +24,12 @@ std::string Utf16ToUtf8(Bytes little_endian);
 std::string NarrowToUtf8(Bytes text);
 
 std::string AsciiLower(std::string_view text);
+std::string AsciiUpper(std::string_view text);
+
+constexpr bool IsAsciiAlphanumeric(char character) {
+  return (character >= '0' && character <= '9') || (character >= 'a' && character <= 'z') ||
+         (character >= 'A' && character <= 'Z');
+}
 
 // Whether all of `text` matches `pattern`, in which `*` is any run of characters, `?` any one,
 // and a backslash makes the next `*`, `?` or backslash literal.
@@ -33,5 +39,18 @@ bool MatchesGlob(std::string_view text, std::string_view pattern);
 std::string_view BaseName(std::string_view path);
 
 std::filesystem::path AsPath(std::string_view utf8);
+std::string PathText(const std::filesystem::path& path);
+
+// Removes what precedes the first `separator`, or everything, and returns it. The separator goes
+// too.
+std::string_view TakeUntil(std::string_view& text, char separator);
+
+// Without white space at either end.
+std::string_view Trim(std::string_view text);
+
+std::string_view WithoutByteOrderMark(std::string_view text);
+
+// Two lower-case digits a byte.
+std::string HexOf(Bytes bytes);
 
 }  // namespace tracelode

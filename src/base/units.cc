@@ -46,6 +46,14 @@ std::optional<int64_t> ScaleDecimal(std::string_view number, int64_t unit) {
   return static_cast<int64_t>(*whole) * unit + part;
 }
 
+std::optional<uint64_t> ParseDigits(std::string_view text, int base) {
+  uint64_t value = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value, base);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
 }  // namespace
 
 std::string FormatCount(int64_t count) {
@@ -116,11 +124,11 @@ std::optional<int64_t> ParseDuration(std::string_view text) {
 }
 
 std::optional<uint64_t> ParseDecimal(std::string_view text) {
-  uint64_t value = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return value;
+  return ParseDigits(text, 10);
+}
+
+std::optional<uint64_t> ParseHex(std::string_view text) {
+  return ParseDigits(text, 16);
 }
 
 }  // namespace tracelode

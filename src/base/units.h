@@ -34,4 +34,7 @@ std::optional<int64_t> ParseDuration(std::string_view text);
 // A whole string of decimal digits.
 std::optional<uint64_t> ParseDecimal(std::string_view text);
 
+// A whole string of hexadecimal digits, with no prefix.
+std::optional<uint64_t> ParseHex(std::string_view text);
+
 }  // namespace tracelode

@@ -48,5 +48,6 @@ class Command {
 std::unique_ptr<Command> MakeInfoCommand();
 std::unique_ptr<Command> MakeReportCommand();
 std::unique_ptr<Command> MakeExportCommand();
+std::unique_ptr<Command> MakeSymbolizeCommand();
 
 }  // namespace tracelode::cli

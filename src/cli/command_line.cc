@@ -14,13 +14,14 @@ namespace tracelode::cli {
 namespace {
 
 constexpr const char* kDescription =
-    "Tracelode shows where a program's time went. It reads Windows ETW traces (.etl,\n"
-    "also inside zip or gzip) on any system.";
+    "Tracelode shows where a program's time went. It reads Windows ETW traces (.etl)\n"
+    "on any system, and its own (.tlode), also inside zip or gzip.";
 
 constexpr const char* kExamples = R"(Examples:
   tracelode info trace.etl.zip
   tracelode report trace.etl --process firefox --tree
   tracelode export kernel.etl user.etl --format folded -o stacks.txt
+  tracelode export trace.etl --symbols microsoft --format tlode -o named.tlode
 
 'tracelode COMMAND --help' describes a command.
 Exit status: 0 done, 1 failed, 2 wrong usage.)";
@@ -36,6 +37,7 @@ class HelpFormatter : public CLI::Formatter {
 };
 
 void AddOption(CLI::App& app, const Option& option) {
+  const bool is_positional = !option.names.starts_with('-');
   CLI::Option* added = nullptr;
   if (bool* const* flag = std::get_if<bool*>(&option.target)) {
     added = app.add_flag(option.names, **flag, option.help);
@@ -47,10 +49,9 @@ void AddOption(CLI::App& app, const Option& option) {
     added = app.add_option(option.names, *std::get<std::vector<std::string>*>(option.target),
                            option.help);
     // "--process a b.etl" names one process and a trace.
-    const bool is_positional = !option.names.starts_with('-');
-    added->allow_extra_args(is_positional)->required(is_positional);
+    added->allow_extra_args(is_positional);
   }
-  added->type_name(option.value_name)->group(option.group);
+  added->required(is_positional)->type_name(option.value_name)->group(option.group);
 }
 
 void RejectUnknownCommand(const std::string& word, const std::vector<std::string>& names) {

@@ -1,19 +1,24 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
+#include "analysis/extract.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/trace_arguments.h"
 #include "export/export_format.h"
+#include "formats/tlode/tlode_reader.h"
 
 namespace tracelode::cli {
 namespace {
 
 constexpr const char* kExportExamples =
     R"(  tracelode export trace.etl --format folded -o stacks.txt
-  tracelode export trace.etl --format folded --metric wait --process node -o -)";
+  tracelode export trace.etl --format folded --metric wait --process node -o -
+  tracelode export trace.etl --format tlode --symbols mozilla -o named.tlode
+  tracelode export trace.etl --format tlode --scrub --process node -o bug.tlode)";
 
 class ExportCommand : public Command {
  public:
@@ -21,48 +26,96 @@ class ExportCommand : public Command {
     std::vector<Option> options = {
         {"--format", "F", "Required: " + ExportFormatNames(), &format_},
         {"-o,--output", "FILE", "Required: the file to write, or - for standard output", &output_},
+        {"--lines", "", "Tell native code apart by source line", &lines_},
+        {"--scrub", "", "Remove what is private, for a public bug", &extract_.scrub},
+        {"--keep-marker", "GLOB", "Marker names that --scrub leaves; may repeat",
+         &extract_.kept_markers},
     };
     arguments_.AddOptionsTo(options);
-    return {"export", "Write a trace's stacks for another tool", kExportExamples, options};
+    return {"export", "Save a trace with its names, or convert it", kExportExamples, options};
   }
 
   void Run(const Console& console) override {
-    if (!format_)
-      throw UsageError(fmt::format("--format is required; choose from {}", ExportFormatNames()));
-    const ExportFormat& format = FindExportFormat(*format_);
-    if (!output_ || output_->empty())
-      throw UsageError("-o is required: a file, or - for standard output");
+    const ExportFormat& format = ChosenFormat(console);
     const Metric& metric = arguments_.ChosenMetric();
-    const SelectionRequest request = arguments_.Request();
-    RefuseToOverwriteTrace(*output_);
+    const bool holds_trace = format.write_trace != nullptr;
+    const bool replaces_input = OutputIsInput();
+    if (replaces_input && !(holds_trace && IsPlainTlode(*output_))) RefuseToReplaceInput();
 
-    const Trace trace = arguments_.Load(console);
-    const Profile profile = BuildProfile(trace, metric, Selection(trace, request));
-    if (*output_ == "-") {
-      format.write(trace, profile, console.out);
-    } else {
-      FileOutput file(*output_);
-      format.write(trace, profile, file);
-      file.Commit();
+    SelectedTrace selected = arguments_.Load(
+        console, holds_trace ? StackOwners::kAllEvents : StackOwners::kWeighedEvents);
+    const SelectionRequest request = selected.selection.request();
+    const bool takes_part = extract_.scrub || (holds_trace && request.Narrows());
+    // Adding symbols to a file in place is fine, but losing a part of it is not.
+    if (replaces_input && (takes_part || !tlode::WasReadWhole(selected.trace)))
+      RefuseToReplaceInput();
+    if (takes_part) {
+      selected.trace = Extract(selected.trace, selected.selection, extract_);
+      selected.selection = Selection(selected.trace, request.Widened());
     }
-    console.out.Flush();
-    for (const std::string& note : profile.notes) console.Tell(note);
+
+    const Trace& trace = selected.trace;
+    if (holds_trace) {
+      WriteTo(console, [&](Output& out) { format.write_trace(trace, out); });
+    } else {
+      const Profile profile = BuildProfile(trace, metric, selected.selection);
+      const Functions functions(trace, lines_ ? Grouping::kByLine : Grouping::kByFunction);
+      WriteTo(console, [&](Output& out) { format.write_profile(trace, profile, functions, out); });
+      for (const std::string& note : profile.notes) console.Tell(note);
+    }
     MentionProblems(trace, console);
   }
 
  private:
-  void RefuseToOverwriteTrace(const std::string& output) const {
-    for (const std::string& path : arguments_.paths()) {
-      std::error_code ignored;
-      if (std::filesystem::equivalent(AsPath(path), AsPath(output), ignored)) {
-        throw UsageError(fmt::format("-o names {}, which is being read", path));
-      }
+  const ExportFormat& ChosenFormat(const Console& console) const {
+    if (!format_) {
+      throw UsageError(fmt::format("--format is required; choose from {}", ExportFormatNames()));
     }
+    const ExportFormat& format = FindExportFormat(*format_);
+    if (!output_ || output_->empty()) {
+      throw UsageError("-o is required: a file, or - for standard output");
+    }
+    if (format.is_binary && *output_ == "-" && console.out.terminal_width()) {
+      throw UsageError(
+          fmt::format("{} is not text; name a file with -o, or use a pipe", format.name));
+    }
+    if (!extract_.kept_markers.empty() && !extract_.scrub)
+      throw UsageError("--keep-marker goes with --scrub");
+    return format;
+  }
+
+  void WriteTo(const Console& console, const std::function<void(Output&)>& write) const {
+    if (*output_ == "-") {
+      write(console.out);
+      console.out.Flush();
+    } else {
+      FileOutput file(*output_);
+      write(file);
+      file.Commit();
+    }
+  }
+
+  bool OutputIsInput() const {
+    return std::any_of(
+        arguments_.paths().begin(), arguments_.paths().end(), [&](const std::string& path) {
+          std::error_code ignored;
+          return std::filesystem::equivalent(AsPath(path), AsPath(*output_), ignored);
+        });
+  }
+
+  static bool IsPlainTlode(const std::string& path) {
+    return IsRegularFile(path) && tlode::StartsLikeTlode(OpenSource(path)->Read(0, kHeadSize));
+  }
+
+  [[noreturn]] void RefuseToReplaceInput() const {
+    throw UsageError(fmt::format("-o names {}, which is being read and would lose data", *output_));
   }
 
   TraceArguments arguments_;
   std::optional<std::string> format_;
   std::optional<std::string> output_;
+  bool lines_ = false;
+  ExtractOptions extract_;
 };
 
 }  // namespace

@@ -17,7 +17,8 @@ class InfoCommand : public Command {
     std::vector<Option> options = {
         {"--all", "", "List every process, provider and marker name", &listings_.all_rows},
         {"--threads", "", "List the threads", &listings_.threads},
-        {"--modules", "", "List the modules and their PDB identities", &listings_.modules},
+        {"--modules", "", "List the modules, their identities and their symbols",
+         &listings_.modules},
         {"--markers", "", "List each marker with its fields", &listings_.markers},
         {"--json", "", "Write JSON", &json_},
     };
@@ -27,9 +28,9 @@ class InfoCommand : public Command {
 
   void Run(const Console& console) override {
     arguments_.ChosenMetric();  // All metrics are counted, but a wrong name is still a mistake.
-    const SelectionRequest request = arguments_.Request();
-    const Trace trace = arguments_.Load(console);
-    const Summary summary = Summarise(trace, Selection(trace, request));
+    const auto [trace, selection] = arguments_.Load(
+        console, listings_.markers ? StackOwners::kAllEvents : StackOwners::kWeighedEvents);
+    const Summary summary = Summarise(trace, selection);
     if (json_) {
       WriteInfoJson(trace, summary, listings_, console.out);
     } else {

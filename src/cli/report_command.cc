@@ -12,6 +12,7 @@ namespace tracelode::cli {
 namespace {
 
 constexpr const char* kReportExamples = R"(  tracelode report trace.etl.zip
+  tracelode report trace.etl --symbols microsoft --symbols out/Release --lines
   tracelode report trace.etl --process firefox --during '*-sync' --tree
   tracelode report trace.etl --callers GetDatePart --from 3s --to 4.5s
   tracelode report trace.etl --metric wait --thread CrRendererMain --sort total
@@ -46,6 +47,7 @@ class ReportCommand : public Command {
         {"--inverted", "", "The innermost functions, and their callers", &inverted_},
         {"--callers", "F", "The callers of F: a name, a glob or part of a name", &callers_},
         {"--wakers", "", "Who ended the waits of the selected threads", &wakers_},
+        {"--lines", "", "Count native code by source line, not by function", &lines_},
         {"--sort", "self|total", "The order of the list of functions (default: self)", &sort_},
         {"--limit", "N", "Rows in a list; 0 is all (default: 30, all in JSON)", &limit_},
         {"--min-percent", "P", "Hide lighter tree branches (default: 0.5, 0 in JSON)",
@@ -58,9 +60,8 @@ class ReportCommand : public Command {
 
   void Run(const Console& console) override {
     const ReportRequest report = Request();
-    const SelectionRequest selection = arguments_.Request();
-    const Trace trace = arguments_.Load(console);
-    WriteReport(trace, Selection(trace, selection), report, console.out);
+    const auto [trace, selection] = arguments_.Load(console, StackOwners::kWeighedEvents);
+    WriteReport(trace, selection, report, console.out);
     MentionProblems(trace, console);
   }
 
@@ -77,6 +78,7 @@ class ReportCommand : public Command {
     if (inverted_) request.view = ReportView::kInverted;
     if (callers_) request.view = ReportView::kCallers;
     if (wakers_) request.view = ReportView::kWakers;
+    if (lines_) request.grouping = Grouping::kByLine;
     request.function = callers_.value_or("");
     request.order = ParseOrder(sort_.value_or("self"));
     request.limit = ParseLimit(limit_.value_or(json_ ? "0" : "30"));
@@ -89,6 +91,7 @@ class ReportCommand : public Command {
   bool inverted_ = false;
   std::optional<std::string> callers_;
   bool wakers_ = false;
+  bool lines_ = false;
   std::optional<std::string> sort_;
   std::optional<std::string> limit_;
   std::optional<std::string> min_percent_;

@@ -19,6 +19,7 @@ void RunCommand(const std::vector<std::string>& arguments, const Console& consol
   commands.push_back(MakeInfoCommand());
   commands.push_back(MakeReportCommand());
   commands.push_back(MakeExportCommand());
+  commands.push_back(MakeSymbolizeCommand());
   if (Command* command = ParseCommandLine(arguments, commands, console.out)) command->Run(console);
   console.out.Flush();
 }

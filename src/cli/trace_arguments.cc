@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "base/units.h"
 #include "formats/load_trace.h"
+#include "symbols/symbolizer.h"
 
 namespace tracelode::cli {
 namespace {
@@ -39,12 +40,14 @@ void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
       {"--idle", "", "Include the samples of idle CPUs", &idle_},
       {"--state", "S", "Only the blocked or only the runnable part of waits", &state_},
       {"--open-waits", "", "Include waits that the recording's edges cut off", &open_waits_},
-      {"--symbols", "DIR|URL", "Accepted, but native symbols are not read yet", &symbols_},
   };
   for (Option option : selection) {
     option.group = "Selection";
     options.push_back(std::move(option));
   }
+  symbols_.AddOptionsTo(options);
+  options.push_back(
+      {"--no-symbols", "", "Look for none; a .tlode file keeps its own", &no_symbols_, "Symbols"});
 }
 
 const Metric& TraceArguments::ChosenMetric(const Metric& by_default) const {
@@ -70,12 +73,19 @@ SelectionRequest TraceArguments::Request() const {
   return request;
 }
 
-Trace TraceArguments::Load(const Console& console) const {
-  if (!symbols_.empty()) {
-    console.Tell("--symbols has no effect: this version shows native frames as module!0xOFFSET");
+SelectedTrace TraceArguments::Load(const Console& console, StackOwners owners) const {
+  SelectionRequest request = Request();
+  if (no_symbols_ && symbols_.names_locations()) {
+    throw UsageError("choose one of --symbols and --no-symbols");
   }
   Progress progress(console.messages);
-  return LoadTrace(paths_, progress);
+  const SymbolPath symbol_path = symbols_.Path(paths_, progress);
+
+  Trace trace = LoadTrace(paths_, progress);
+  Selection selection(trace, std::move(request));
+  if (!no_symbols_)
+    Symbolize(trace, SelectedFrames(trace, selection, owners), symbol_path, progress);
+  return {std::move(trace), std::move(selection)};
 }
 
 void MentionProblems(const Trace& trace, const Console& console) {

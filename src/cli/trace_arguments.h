@@ -5,25 +5,34 @@
 #include <vector>
 
 #include "analysis/metric.h"
+#include "analysis/selected_frames.h"
 #include "analysis/selection.h"
 #include "cli/command.h"
+#include "cli/symbol_arguments.h"
 #include "trace/trace.h"
 
 namespace tracelode::cli {
+
+struct SelectedTrace {
+  Trace trace;
+  Selection selection;
+};
 
 // The traces and the selection, which every command that reads a trace takes in the same way.
 class TraceArguments {
  public:
   void AddOptionsTo(std::vector<Option>& options);
 
-  // These two throw a UsageError. Call them before Load(), so that a mistake costs no waiting.
+  // It throws a UsageError. Call it before Load(), so that a mistake costs no waiting.
   const Metric& ChosenMetric(const Metric& by_default = kCpuMetric) const;
-  SelectionRequest Request() const;
 
-  Trace Load(const Console& console) const;
+  // Reads the trace, and names the frames of the selected `owners`.
+  SelectedTrace Load(const Console& console, StackOwners owners) const;
   const std::vector<std::string>& paths() const { return paths_; }
 
  private:
+  SelectionRequest Request() const;
+
   std::vector<std::string> paths_;
   std::optional<std::string> metric_;
   std::vector<std::string> processes_;
@@ -34,7 +43,8 @@ class TraceArguments {
   bool idle_ = false;
   std::optional<std::string> state_;
   bool open_waits_ = false;
-  std::vector<std::string> symbols_;
+  SymbolArguments symbols_;
+  bool no_symbols_ = false;
 };
 
 // The one line that commands other than `info` print about a trace's problems, if it has any.

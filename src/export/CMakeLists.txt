@@ -1,3 +1,3 @@
-tracelode_layer(export USES analysis SOURCES
+tracelode_layer(export USES analysis tlode SOURCES
   export_format.cc
   folded.cc)

@@ -6,11 +6,15 @@
 
 #include "base/error.h"
 #include "export/folded.h"
+#include "formats/tlode/tlode_writer.h"
 
 namespace tracelode {
 namespace {
 
-constexpr auto kFormats = std::to_array<ExportFormat>({{"folded", WriteFolded}});
+constexpr auto kFormats = std::to_array<ExportFormat>({
+    {.name = "folded", .write_profile = WriteFolded},
+    {.name = "tlode", .write_trace = tlode::WriteTlode, .is_binary = true},
+});
 
 }  // namespace
 

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "analysis/functions.h"
 #include "base/arena.h"
 #include "base/terminal_text.h"
 
@@ -78,8 +77,8 @@ void SortLines(std::vector<Line>& lines, const Table<StringIndex, Rank>& ranks) 
 
 }  // namespace
 
-void WriteFolded(const Trace& trace, const Profile& profile, Output& out) {
-  const Functions functions(trace);
+void WriteFolded(const Trace& trace, const Profile& profile, const Functions& functions,
+                 Output& out) {
   Labels labels(trace, functions);
   Arena<StringIndex> storage;
   std::vector<Line> lines;

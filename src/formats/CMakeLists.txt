@@ -1,3 +1,4 @@
 add_subdirectory(etl)
+add_subdirectory(tlode)
 
-tracelode_layer(formats USES etl SOURCES load_trace.cc)
+tracelode_layer(formats USES etl tlode SOURCES load_trace.cc)

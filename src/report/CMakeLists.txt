@@ -1,7 +1,8 @@
-tracelode_layer(report USES analysis SOURCES
+tracelode_layer(report USES analysis symbols SOURCES
   info_json.cc
   info_text.cc
   json_parts.cc
+  offset_listing.cc
   page.cc
   report.cc
   report_json.cc

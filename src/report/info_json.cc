@@ -27,17 +27,24 @@ void WriteLifetime(TimeRange lifetime, JsonWriter& json) {
   json.Field("end_ns", if_seen(lifetime.end));
 }
 
-void WriteRecording(const Recording& recording, JsonWriter& json) {
-  json.Field("format", recording.format);
-  json.Key("files").BeginArray();
-  for (const SourceFile& file : recording.files) {
+void WriteFiles(std::string_view key, const std::vector<SourceFile>& files, JsonWriter& json) {
+  json.Key(key).BeginArray();
+  for (const SourceFile& file : files) {
     json.BeginObject();
     json.Field("name", file.name);
     json.Field("bytes", file.size);
     json.EndObject();
   }
   json.EndArray();
+}
+
+void WriteRecording(const Recording& recording, JsonWriter& json) {
+  json.Field("format", recording.format);
+  WriteFiles("files", recording.files, json);
+  json.Field("original_format", TextOrNull(recording.original_format));
+  WriteFiles("original_files", recording.original_files, json);
   json.Field("system", TextOrNull(recording.system));
+  json.Field("host", TextOrNull(recording.host));
   json.Field("cpus", recording.cpu_count);
   const std::optional<WallTime>& start = recording.start;
   json.Field("start_time",
@@ -79,6 +86,10 @@ void WriteModule(const Trace& trace, ModuleIndex index, JsonWriter& json) {
   json.Field("kernel", module.is_kernel);
   json.Field("debug_file", TextOrNull(trace.strings[module.debug_file]));
   json.Field("debug_id", TextOrNull(trace.strings[module.debug_id]));
+  json.Field("build_id", TextOrNull(trace.strings[module.build_id]));
+  const ModuleSymbols symbols = trace.symbols.of_module.GetOrDefault(index);
+  json.Field("symbols", NameOf(symbols.detail));
+  json.Field("symbols_from", TextOrNull(trace.strings[symbols.source]));
   json.EndObject();
 }
 

@@ -46,6 +46,8 @@ class InfoPrinter {
     for (const SourceFile& file : recording.files) {
       Fact("File", fmt::format("{} ({})", file.name, FormatBytes(file.size)));
     }
+    for (const SourceFile& file : recording.original_files) Fact("Made from", file.name);
+    if (!recording.host.empty()) Fact("Host", recording.host);
     if (!recording.system.empty()) {
       Fact("System",
            fmt::format("{}, {}", recording.system, FormatCountOf(recording.cpu_count, "CPU")));
@@ -63,8 +65,12 @@ class InfoPrinter {
     const auto identified =
         std::count_if(summary_.modules.begin(), summary_.modules.end(),
                       [&](ModuleIndex module) { return trace_.modules[module].debug_id.valid(); });
-    Fact("Modules", fmt::format("{} ({} with a symbol file's identity)",
-                                Count(summary_.modules.size()), Count(identified)));
+    const auto named =
+        std::count_if(summary_.modules.begin(), summary_.modules.end(), [&](ModuleIndex module) {
+          return trace_.symbols.of_module.GetOrDefault(module).detail > SymbolDetail::kRanges;
+        });
+    Fact("Modules", fmt::format("{} ({} with a symbol file's identity, {} with symbols)",
+                                Count(summary_.modules.size()), Count(identified), Count(named)));
     Fact("JIT code", FormatCountOf(trace_.jit_functions.size(), "function"));
   }
 
@@ -111,14 +117,19 @@ class InfoPrinter {
   void PrintModules() {
     TextTable table({{"Module", Type::kText},
                      {"Symbol file's identity", Type::kWord},
+                     {"Symbols", Type::kWord, true},
                      {"Symbol file", Type::kText, true},
                      {"Path", Type::kText, true}});
     for (const ModuleIndex index : summary_.modules) {
       const Module& module = trace_.modules[index];
-      table.AddRow({std::string(trace_.ModuleName(index)),
-                    std::string(trace_.strings[module.debug_id]),
-                    std::string(BaseName(trace_.strings[module.debug_file])),
-                    std::string(trace_.strings[module.path])});
+      const ModuleSymbols symbols = trace_.symbols.of_module.GetOrDefault(index);
+      table.AddRow(
+          {std::string(trace_.ModuleName(index)),
+           std::string(trace_.strings[module.build_id.valid() ? module.build_id : module.debug_id]),
+           std::string(symbols.detail == SymbolDetail::kNone ? "" : NameOf(symbols.detail)),
+           std::string(symbols.source.valid() ? trace_.strings[symbols.source]
+                                              : BaseName(trace_.strings[module.debug_file])),
+           std::string(trace_.strings[module.path])});
     }
     PrintTable(table);
   }

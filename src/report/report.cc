@@ -22,7 +22,7 @@ CallTree BuildTree(const Trace& trace, const Profile& profile, const Functions& 
 void WriteReport(const Trace& trace, const Selection& selection, const ReportRequest& request,
                  Output& out) {
   Page page = Page::For(out);
-  const Functions functions(trace);
+  const Functions functions(trace, request.grouping);
   if (request.view == ReportView::kWakers) {
     const Wakers wakers = FindWakers(trace, selection);
     return request.as_json ? WriteWakerJson(trace, functions, wakers, request.limit, out)

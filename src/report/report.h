@@ -15,6 +15,7 @@ enum class ReportView { kFlat, kTree, kInverted, kCallers, kWakers };
 struct ReportRequest {
   const Metric* metric = &kCpuMetric;
   ReportView view = ReportView::kFlat;
+  Grouping grouping = Grouping::kByFunction;
   bool as_json = false;
   std::string function;  // Whose callers to show.
   FlatOrder order = FlatOrder::kBySelf;

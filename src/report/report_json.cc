@@ -48,6 +48,7 @@ void WriteFunction(const FunctionInfo& function, JsonWriter& json) {
   json.Field("kind", NameOf(function.kind));
   if (!function.module.empty()) json.Field("module", function.module);
   if (!function.url.empty()) json.Field("url", function.url);
+  if (!function.file.empty()) json.Field("file", function.file);
   if (function.line != 0) json.Field("line", function.line);
   if (function.column != 0) json.Field("column", function.column);
 }

@@ -4,6 +4,7 @@ tracelode_layer(trace USES base SOURCES
   code_index.cc
   code_timeline.cc
   code_tracker.cc
+  events.cc
   jit_name.cc
   marker_tracker.cc
   prefix_cache.cc
@@ -11,5 +12,6 @@ tracelode_layer(trace USES base SOURCES
   process_tracker.cc
   raw_stack_pool.cc
   stack_tracker.cc
+  symbols.cc
   trace.cc
   wait_tracker.cc)

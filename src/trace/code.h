@@ -7,7 +7,8 @@
 #include "trace/indexes.h"
 #include "trace/time.h"
 
-// The rows that say what code an address was.
+// The rows that say what code an address was. .tlode files hold the values of the enums here, so a
+// new one goes at the end.
 namespace tracelode {
 
 enum class CodeKind : uint8_t {
@@ -22,6 +23,7 @@ enum class CodeKind : uint8_t {
   kStub,  // Inline caches, trampolines and other glue that an engine generates.
   kManaged,
 };
+constexpr CodeKind kLastCodeKind = CodeKind::kManaged;
 
 // Which of an engine's compilers made the code.
 enum class Tier : uint8_t {
@@ -61,6 +63,7 @@ struct Module {
   StringIndex debug_file;  // As the linker wrote it: a PDB's name or path.
   StringIndex debug_id;    // The key of that file on a symbol server.
   bool is_kernel = false;
+  StringIndex build_id;  // Of an ELF file, in lower-case hexadecimal.
 
   auto Key() const { return std::tie(path, size, link_time, debug_id); }
   bool operator==(const Module&) const = default;
@@ -114,6 +117,10 @@ class Frame {
   uint64_t position() const { return position_; }
   // If so, the code that was running is the call just before position().
   bool is_return_address() const { return is_return_address_; }
+
+  // The offset at which a native frame's symbols are looked up. A return address itself may
+  // already belong to the next line, inlined function or function.
+  uint64_t lookup_offset() const { return position_ - (is_return_address_ && position_ > 0); }
 
   auto Key() const { return std::tie(position_, owner_, type_); }
   bool operator==(const Frame&) const = default;

@@ -20,39 +20,75 @@ struct SampleFlags {
   bool has_stack : 1 = false;
 };
 
+struct Sample {
+  TimeNs time = 0;
+  ThreadIndex thread;
+  StackIndex stack;
+  uint32_t period_ns = 0;  // The CPU time that the sample stands for; 0 if unknown.
+  uint16_t cpu = 0;
+  SampleFlags flags;
+};
+
 // CPU samples, in time order.
 struct SampleTable {
   Column<TimeNs> time;
   Column<ThreadIndex> thread;
   Column<StackIndex> stack;
-  Column<uint32_t> period_ns;  // The CPU time that the sample stands for; 0 if unknown.
+  Column<uint32_t> period_ns;
   Column<uint16_t> cpu;
   Column<SampleFlags> flags;
 
   size_t size() const { return time.size(); }
   void Reserve(size_t rows);
+  void SortByTime();
+
+  Sample operator[](size_t row) const {
+    return {time[row], thread[row], stack[row], period_ns[row], cpu[row], flags[row]};
+  }
+  void Add(const Sample& sample) {
+    time.push_back(sample.time);
+    thread.push_back(sample.thread);
+    stack.push_back(sample.stack);
+    period_ns.push_back(sample.period_ns);
+    cpu.push_back(sample.cpu);
+    flags.push_back(sample.flags);
+  }
 };
 
-// Stretches that a thread spent off the CPU: blocked from `begin` to `ready`, then runnable
+struct WaitFlags {
+  // It began before the recording or outlasted it, and is cut at that edge.
+  bool is_open : 1 = false;
+  bool woken_by_interrupt : 1 = false;
+};
+
+// A stretch that a thread spent off the CPU: blocked from `begin` to `ready`, then runnable
 // until `end`.
+struct Wait {
+  TimeNs begin = 0;
+  TimeNs ready = 0;
+  TimeNs end = 0;
+  ThreadIndex thread;
+  StackIndex stack;  // None if the trace has none.
+  StringIndex reason;
+  ThreadIndex waker;  // None if unknown, or if an interrupt ended the wait.
+  StackIndex waker_stack;
+  WaitFlags flags;
+};
+
 struct WaitTable {
   Column<TimeNs> begin;
   Column<TimeNs> ready;
   Column<TimeNs> end;
   Column<ThreadIndex> thread;
-  Column<StackIndex> stack;  // None if the trace has none.
+  Column<StackIndex> stack;
   Column<StringIndex> reason;
-  Column<ThreadIndex> waker;  // None if unknown, or if an interrupt ended the wait.
+  Column<ThreadIndex> waker;
   Column<StackIndex> waker_stack;
-
-  struct Flags {
-    // It began before the recording or outlasted it, and is cut at that edge.
-    bool is_open : 1 = false;
-    bool woken_by_interrupt : 1 = false;
-  };
-  Column<Flags> flags;
+  Column<WaitFlags> flags;
 
   size_t size() const { return begin.size(); }
+  Wait operator[](size_t row) const;
+  void Add(const Wait& wait);
 };
 
 // Nested values are flattened into keys such as "point.x" and "sizes[2]".

@@ -5,6 +5,20 @@
 #include <algorithm>
 
 namespace tracelode {
+namespace {
+
+void AddPlace(Problem& problem, std::string_view place) {
+  constexpr size_t kMostPlaces = 5;
+  std::vector<std::string>& places = problem.places;
+  if (place.empty() || std::find(places.begin(), places.end(), place) != places.end()) return;
+  if (places.size() < kMostPlaces) {
+    places.emplace_back(place);
+  } else {
+    problem.has_more_places = true;
+  }
+}
+
+}  // namespace
 
 std::string Problem::Message() const {
   if (places.empty()) return fmt::format("{}. {}", cause, remedy);
@@ -13,23 +27,32 @@ std::string Problem::Message() const {
 }
 
 void ProblemList::Add(const ProblemKind& kind, uint64_t count, std::string_view place) {
-  constexpr size_t kMostPlaces = 5;
   if (count == 0) return;
-  auto problem = std::find_if(problems_.begin(), problems_.end(),
-                              [&](const Problem& known) { return known.kind == kind.id; });
-  if (problem == problems_.end()) {
-    problem = problems_.insert(
-        problem, {std::string(kind.id), 0, std::string(kind.cause), std::string(kind.remedy)});
-  }
-  problem->count += count;
+  Problem& problem = EntryFor(kind);
+  problem.count += count;
+  AddPlace(problem, place);
+}
 
-  std::vector<std::string>& places = problem->places;
-  if (place.empty() || std::find(places.begin(), places.end(), place) != places.end()) return;
-  if (places.size() < kMostPlaces) {
-    places.emplace_back(place);
-  } else {
-    problem->has_more_places = true;
+void ProblemList::Add(const Problem& problem) {
+  Problem& entry = EntryFor({problem.kind, problem.cause, problem.remedy, problem.is_local});
+  entry.count += problem.count;
+  for (const std::string& place : problem.places) AddPlace(entry, place);
+  entry.has_more_places |= problem.has_more_places;
+}
+
+bool ProblemList::Has(const ProblemKind& kind) const {
+  return std::any_of(problems_.begin(), problems_.end(),
+                     [&](const Problem& known) { return known.kind == kind.id; });
+}
+
+Problem& ProblemList::EntryFor(const ProblemKind& kind) {
+  for (Problem& known : problems_) {
+    if (known.kind == kind.id) return known;
   }
+  return problems_.emplace_back(Problem{.kind = std::string(kind.id),
+                                        .cause = std::string(kind.cause),
+                                        .remedy = std::string(kind.remedy),
+                                        .is_local = kind.is_local});
 }
 
 }  // namespace tracelode

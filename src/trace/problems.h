@@ -12,6 +12,8 @@ struct ProblemKind {
   std::string_view id;      // Scripts match on this: never change one.
   std::string_view cause;   // Says what is counted and why. No final full stop.
   std::string_view remedy;  // Whole sentences.
+  // It depends on this machine's symbol files, so it is found anew each time and never saved.
+  bool is_local = false;
 };
 
 struct Problem {
@@ -21,6 +23,7 @@ struct Problem {
   std::string remedy;
   std::vector<std::string> places;  // The files or processes concerned; only the first few.
   bool has_more_places = false;
+  bool is_local = false;
 
   std::string Message() const;
 };
@@ -31,12 +34,18 @@ class ProblemList {
   // A count of zero adds nothing.
   void Add(const ProblemKind& kind, uint64_t count, std::string_view place = {});
 
+  // Takes over a problem of another list.
+  void Add(const Problem& problem);
+  bool Has(const ProblemKind& kind) const;
+
   bool empty() const { return problems_.empty(); }
   size_t size() const { return problems_.size(); }
   auto begin() const { return problems_.begin(); }
   auto end() const { return problems_.end(); }
 
  private:
+  Problem& EntryFor(const ProblemKind& kind);
+
   std::vector<Problem> problems_;
 };
 

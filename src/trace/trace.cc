@@ -6,15 +6,6 @@
 
 namespace tracelode {
 
-void SampleTable::Reserve(size_t rows) {
-  time.reserve(rows);
-  thread.reserve(rows);
-  stack.reserve(rows);
-  period_ns.reserve(rows);
-  cpu.reserve(rows);
-  flags.reserve(rows);
-}
-
 uint64_t EventProvider::RecordCount() const {
   uint64_t total = 0;
   for (const EventCount& event : events) total += event.count;
@@ -38,6 +29,19 @@ std::string Trace::ThreadLabel(ThreadIndex thread) const {
 
 std::string_view Trace::ModuleName(ModuleIndex module) const {
   return BaseName(strings[modules[module].path]);
+}
+
+Table<ModuleIndex, ModuleIndex> Trace::FirstOfEachBuild() const {
+  HashMap<std::tuple<std::string, StringIndex, StringIndex, bool>, ModuleIndex> known;
+  Table<ModuleIndex, ModuleIndex> first;
+  for (const ModuleIndex index : modules.indexes()) {
+    const Module& module = modules[index];
+    const bool has_identity = module.debug_id.valid() || module.build_id.valid();
+    const std::tuple key(AsciiLower(ModuleName(index)), module.debug_id, module.build_id,
+                         module.is_kernel);
+    first.Add(has_identity ? known.try_emplace(key, index).first->second : index);
+  }
+  return first;
 }
 
 }  // namespace tracelode

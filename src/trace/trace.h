@@ -13,6 +13,7 @@
 #include "trace/indexes.h"
 #include "trace/problems.h"
 #include "trace/string_pool.h"
+#include "trace/symbols.h"
 #include "trace/time.h"
 
 namespace tracelode {
@@ -65,7 +66,11 @@ struct WallTime {
 struct Recording {
   std::string format;
   std::vector<SourceFile> files;
+  // What a saved trace was first read from.
+  std::string original_format;
+  std::vector<SourceFile> original_files;
   std::string system;
+  std::string host;
   uint32_t cpu_count = 0;
   std::optional<WallTime> start;
   TimeNs duration = 0;
@@ -74,7 +79,7 @@ struct Recording {
 };
 
 // Everything known about one recording, in no file format's terms. Importers fill it through the
-// trackers of this folder; after that it is only read.
+// trackers of this folder; after that only symbols are added.
 struct Trace {
   Recording recording;
   StringPool strings;
@@ -85,6 +90,7 @@ struct Trace {
   InternTable<JitFunctionIndex, JitFunction> jit_functions;
   InternTable<FrameIndex, Frame> frames;
   PrefixTree<StackIndex, FrameIndex> stacks;  // Outermost frame first.
+  Symbols symbols;
   SampleTable samples;
   WaitTable waits;
   MarkerTable markers;
@@ -97,6 +103,8 @@ struct Trace {
   // "NAME (TID)", or "thread TID" if it has no name.
   std::string ThreadLabel(ThreadIndex thread) const;
   std::string_view ModuleName(ModuleIndex module) const;
+  // For each module, the first with its name and identity. One file can have several paths.
+  Table<ModuleIndex, ModuleIndex> FirstOfEachBuild() const;
 };
 
 }  // namespace tracelode

@@ -80,17 +80,17 @@ void WaitTracker::AddWait(ThreadIndex thread, const ThreadState& state, TimeNs e
                           StackIndex stack, bool is_open) {
   // Without a wake-up, the moment at which a blocked thread became runnable is unknown.
   const Wakeup wakeup = state.wakeup.value_or(Wakeup{.time = end});
-  WaitTable& waits = trace_.waits;
-  waits.begin.push_back(state.left_at);
-  waits.ready.push_back(state.preempted ? state.left_at
-                                        : std::clamp(wakeup.time, state.left_at, end));
-  waits.end.push_back(end);
-  waits.thread.push_back(thread);
-  waits.stack.push_back(stack);
-  waits.reason.push_back(state.reason);
-  waits.waker.push_back(wakeup.waker);
-  waits.waker_stack.push_back(wakeup.stack);
-  waits.flags.push_back({is_open, wakeup.by_interrupt});
+  const TimeNs ready =
+      state.preempted ? state.left_at : std::clamp(wakeup.time, state.left_at, end);
+  trace_.waits.Add({state.left_at,
+                    ready,
+                    end,
+                    thread,
+                    stack,
+                    state.reason,
+                    wakeup.waker,
+                    wakeup.stack,
+                    {is_open, wakeup.by_interrupt}});
 }
 
 }  // namespace tracelode

@@ -51,7 +51,7 @@ TEST_F(Inputs, TraceIsFoundByItsContent) {
            "mkdir __MACOSX; echo >__MACOSX/._t.etl; zip -qr a t.etl __MACOSX; mv a.zip out",
            "zip -q a.zip t.etl && echo comment | zip -qz a.zip && mv a.zip out",
        }) {
-    const Json info = Make(command).Info();
+    const Json info = Make(command).Info({"--no-symbols"});
     EXPECT_EQ(info["samples"], kPackedSamples) << command;
     EXPECT_THAT(info["problems"], IsEmpty()) << command;
   }

@@ -42,8 +42,11 @@ TEST(CommandLine, WrongUsageIsStatusTwoBeforeAnyFileIsRead) {
 }
 
 TEST(CommandLine, HelpHasExamplesAndFitsEightyColumns) {
-  for (const Words& arguments :
-       std::vector<Words>{{"--help"}, {"info", "-h"}, {"report", "--help"}, {"help", "export"}}) {
+  for (const Words& arguments : std::vector<Words>{{"--help"},
+                                                   {"info", "-h"},
+                                                   {"report", "--help"},
+                                                   {"help", "export"},
+                                                   {"symbolize", "-h"}}) {
     const Outcome outcome = Tracelode(arguments);
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.out, HasSubstr("Examples:\n  tracelode "));
@@ -62,13 +65,6 @@ TEST(CommandLine, ProblemsAreOneLineOfMessagesAndNoFailure) {
               "info' explains\n");
   }
   EXPECT_EQ(Scenario(CallScenario()).Try("report").messages, "");
-}
-
-TEST(CommandLine, SymbolsFlagSaysThatItHasNoEffect) {
-  const Outcome outcome =
-      Scenario(CallScenario()).Try("report", {"--symbols", "a", "--symbols", "b"});
-  EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.messages, HasSubstr("--symbols has no effect"));
 }
 
 TEST(Manual, DescribesEveryOption) {

@@ -26,7 +26,7 @@ std::string Shell(const Files& trace, const std::string& command) {
 }
 
 void ExpectTruthIsReported(const Files& trace, const bench::TraceTruth& truth, uint64_t samples) {
-  const Json report = trace.Report();
+  const Json report = trace.Report({"--no-symbols"});
   Counts reported;
   for (const Json& function : report["functions"]) {
     if (function["kind"] == "js" && function["self"] != 0)

@@ -12,6 +12,32 @@
 #include "support/subprocess.h"
 
 namespace tracelode::test {
+namespace {
+
+// The shell that the tests happen to run in must not shape their output, or lead them to a server.
+class CleanEnvironment : public testing::Environment {
+ public:
+  void SetUp() override {
+    for (const char* variable :
+         {"COLUMNS", "NO_COLOR", "TERM", "_NT_SYMBOL_PATH", "DEBUGINFOD_URLS", "http_proxy",
+          "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "no_proxy", "NO_PROXY"}) {
+      unsetenv(variable);
+    }
+  }
+};
+const testing::Environment* const kCleanEnvironment =
+    testing::AddGlobalTestEnvironment(new CleanEnvironment);
+
+}  // namespace
+
+Variable::Variable(std::string name, const std::string& value) : name_(std::move(name)) {
+  if (const char* before = std::getenv(name_.c_str())) before_ = before;
+  setenv(name_.c_str(), value.c_str(), 1);
+}
+
+Variable::~Variable() {
+  static_cast<void>(before_ ? setenv(name_.c_str(), before_->c_str(), 1) : unsetenv(name_.c_str()));
+}
 
 std::string WithApp(const std::string& scenario) {
   return R"(
@@ -24,8 +50,6 @@ std::string WithApp(const std::string& scenario) {
 }
 
 Outcome Tracelode(const Words& arguments, std::optional<size_t> terminal_width) {
-  // The terminal that the tests happen to run in must not shape their output.
-  for (const char* variable : {"COLUMNS", "NO_COLOR", "TERM"}) unsetenv(variable);
   StringOutput out(terminal_width);
   StringOutput messages;
   const int status = cli::Run(arguments, {out, messages});
@@ -53,14 +77,13 @@ TempFolder::~TempFolder() {
 }
 
 std::string TempFolder::Write(const std::string& name, std::string_view bytes) const {
+  std::filesystem::create_directories(std::filesystem::path(PathOf(name)).parent_path());
   std::ofstream(PathOf(name), std::ios::binary) << bytes;
   return PathOf(name);
 }
 
 std::string TempFolder::Shell(const std::string& command) const {
-  const Finished finished = RunProgram({"bash", "-c", "cd \"$0\" && " + command, path_});
-  if (finished.status != 0) throw std::runtime_error("failed: " + command);
-  return finished.out;
+  return RunShell(path_, command);
 }
 
 std::string ReadFile(const std::string& path) {
@@ -106,8 +129,8 @@ Counts Files::Folded(Words options) const {
   return weights;
 }
 
-Counts Files::Problems() const {
-  const Json info = Info();
+Counts Files::Problems(Words options) const {
+  const Json info = Info(std::move(options));
   Counts counts;
   for (const Json& problem : info["problems"]) counts[problem["kind"]] = problem["count"];
   return counts;

@@ -44,6 +44,19 @@ Outcome Tracelode(const Words& arguments, std::optional<size_t> terminal_width =
 // Whether the command ended with `status`, no output, and one line that holds `cause`.
 testing::AssertionResult IsRefused(const Outcome& outcome, int status, std::string_view cause);
 
+// Sets an environment variable while it lives.
+class Variable {
+ public:
+  Variable(std::string name, const std::string& value);
+  Variable(const Variable&) = delete;
+  Variable& operator=(const Variable&) = delete;
+  ~Variable();
+
+ private:
+  std::string name_;
+  std::optional<std::string> before_;
+};
+
 // A folder that is removed with all its files.
 class TempFolder {
  public:
@@ -78,8 +91,8 @@ class Files {
   Json Report(Words options = {}) const;
   // Weights by stack.
   Counts Folded(Words options = {}) const;
-  // Counts by kind.
-  Counts Problems() const;
+  // Counts by kind. By default, only those of the trace itself.
+  Counts Problems(Words options = {"--no-symbols"}) const;
 
  private:
   Words paths_;

@@ -61,4 +61,10 @@ Finished RunProgram(const std::vector<std::string>& command, uint64_t address_sp
   return finished;
 }
 
+std::string RunShell(const std::string& folder, const std::string& command) {
+  const Finished finished = RunProgram({"bash", "-c", "cd \"$0\" || exit; " + command, folder});
+  if (finished.status != 0) throw std::runtime_error("failed: " + command);
+  return finished.out;
+}
+
 }  // namespace tracelode::test

@@ -17,4 +17,7 @@ struct Finished {
 // Runs a program from PATH and collects its standard output. A limit of 0 is none.
 Finished RunProgram(const std::vector<std::string>& command, uint64_t address_space_limit = 0);
 
+// Runs a shell command in `folder`, and returns its output. Throws if it fails.
+std::string RunShell(const std::string& folder, const std::string& command);
+
 }  // namespace tracelode::test

@@ -26,6 +26,8 @@ std::optional<Topic> KernelTopic(KernelEvent event) {
     case KernelEvent::kImagePresentAtStart:
     case KernelEvent::kImagePresentAtEnd:
       return Topic::kImage;
+    case KernelEvent::kMachine:
+      return Topic::kMachine;
     case KernelEvent::kSampleIntervalChanged:
     case KernelEvent::kSamplingOn:
     case KernelEvent::kSamplingOff:

@@ -133,13 +133,8 @@ class CpuEventImporter {
     const bool is_idle = event.tid == kIdleId && !event.in_interrupt;
     const bool has_stack = event.kernel_stack.valid() || event.user_stack.valid();
 
-    SampleTable& samples = trace_.samples;
-    samples.time.push_back(event.time);
-    samples.thread.push_back(thread);
-    samples.stack.push_back(stack);
-    samples.period_ns.push_back(periods_.At(event.time));
-    samples.cpu.push_back(event.cpu);
-    samples.flags.push_back({is_idle, has_stack});
+    trace_.samples.Add(
+        {event.time, thread, stack, periods_.At(event.time), event.cpu, {is_idle, has_stack}});
 
     if (!has_stack && !is_idle) ++samples_without_stack_;
     if (has_stack && !event.user_stack.valid() && !event.lost_user_stack && !event.in_interrupt &&

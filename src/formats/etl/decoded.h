@@ -90,6 +90,7 @@ enum class Topic : uint8_t {
   kImage,
   kImageIdentity,
   kVolume,
+  kMachine,
   kSampleInterval,
   kScriptSource,
   kJitCode,

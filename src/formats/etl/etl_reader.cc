@@ -13,6 +13,7 @@
 #include "formats/etl/image_importer.h"
 #include "formats/etl/jit_importer.h"
 #include "formats/etl/marker_importer.h"
+#include "formats/etl/payloads.h"
 #include "formats/etl/process_importer.h"
 #include "formats/etl/unnamed_frames.h"
 
@@ -41,9 +42,25 @@ std::vector<EtlFile> OpenFiles(std::span<const Input> inputs, Recording& recordi
   return files;
 }
 
+// "NAME", or "NAME.DOMAIN".
+std::string HostName(const DecodedFiles& decoded) {
+  constexpr size_t kNameOffset = 20;
+  constexpr size_t kDomainOffset = kNameOffset + 512;
+  for (const KeptRecord& kept : decoded.About(Topic::kMachine)) {
+    const Bytes payload = kept.Parse().payload;
+    ByteReader name(SliceOf(payload, kNameOffset));
+    ByteReader domain(SliceOf(payload, kDomainOffset));
+    std::string host = ReadWideText(name);
+    if (const std::string suffix = ReadWideText(domain); !suffix.empty()) host += "." + suffix;
+    if (name.ok()) return host;
+  }
+  return "";
+}
+
 void DescribeRecording(std::span<const EtlFile> files, const DecodedFiles& decoded,
                        const FileTally& total, Recording& recording) {
   recording.format = "etl";
+  recording.host = HostName(decoded);
   recording.records = total.records;
   recording.duration = total.last_time;
   recording.providers = decoded.census.Providers();

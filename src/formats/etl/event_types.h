@@ -23,6 +23,7 @@ enum class KernelEvent : uint16_t {
   kCompactSwitches = 0x0525,
   kReadyThread = 0x0532,
   kThreadName = 0x0548,
+  kMachine = 0x0B0A,
   kSample = 0x0F2E,
   kSampleIntervalChanged = 0x0F48,
   kSamplingOn = 0x0F49,

@@ -1,10 +1,9 @@
 #include "formats/etl/image_importer.h"
 
-#include <fmt/format.h>
-
 #include <string>
 #include <tuple>
 
+#include "base/debug_id.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "formats/etl/etl_problems.h"
@@ -23,11 +22,6 @@ struct ImageIdentity {
 // Identity events repeat the time, pid and base of the image event that they describe.
 using ImageIdentities = HashMap<std::tuple<TimeNs, uint32_t, uint64_t>, ImageIdentity>;
 
-std::string SymbolServerKey(const Guid& guid, uint32_t age) {
-  return fmt::format("{:08X}{:04X}{:04X}{:02X}{:X}", guid.data1, guid.data2, guid.data3,
-                     fmt::join(guid.data4, ""), age);
-}
-
 ImageIdentities ReadIdentities(std::span<const KeptRecord> records, Trace& trace) {
   ImageIdentities identities;
   for (const KeptRecord& kept : records) {
@@ -39,10 +33,10 @@ ImageIdentities ReadIdentities(std::span<const KeptRecord> records, Trace& trace
     if (record.opcode == kImageIdOpcode) {
       identity.link_time = reader.U32();
     } else {
-      const auto guid = reader.Read<Guid>();
+      const Bytes guid = reader.Take(sizeof(Guid));
       const uint32_t age = reader.U32();
       identity.pdb_name = trace.strings.Intern(ReadNarrowText(reader));
-      if (reader.ok()) identity.pdb_key = trace.strings.Intern(SymbolServerKey(guid, age));
+      if (reader.ok()) identity.pdb_key = trace.strings.Intern(DebugIdOf(guid, age));
     }
     if (!reader.ok()) trace.problems.Add(kMalformedRecords, 1, "image identities");
   }

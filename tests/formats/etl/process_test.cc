@@ -134,7 +134,8 @@ TEST(Images, IdentityAndDriveComeFromMergeEvents) {
   )");
   EXPECT_EQ(trace.Info()["modules"], Json::parse(R"([{
     "name": "x.dll", "path": "C:\\x.dll", "size": 4096, "link_time": 77, "kernel": false,
-    "debug_file": "x.pdb", "debug_id": "0A1B2C3D0E5F0A7B0C9D0E1F2A3B4C5D1A"}])"));
+    "debug_file": "x.pdb", "debug_id": "0A1B2C3D0E5F0A7B0C9D0E1F2A3B4C5D1A",
+    "build_id": null, "symbols": "none", "symbols_from": null}])"));
 }
 
 }  // namespace

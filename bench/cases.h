@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "large_trace.h"
+#include "measure.h"
+
+// Each case makes its input, races Tracelode against a peer, prints the result, and throws unless
+// Tracelode's answer was right.
+namespace tracelode::bench {
+
+// 'tracelode report' against md5sum.
+void MeasureReport(const std::string& name, TraceShape shape, const Settings& settings);
+
+// 'tracelode symbolize' against llvm-symbolizer. Without a compiler, the program is for Windows.
+void MeasureNaming(const std::string& name, const std::string& elf_compiler,
+                   const Settings& settings);
+
+}  // namespace tracelode::bench

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "support/subprocess.h"
+
+namespace tracelode::bench {
+
+struct Settings {
+  uint64_t scale = 1;
+  uint64_t runs = 5;
+  bool keep = false;
+};
+
+test::Finished RunOrThrow(const std::vector<std::string>& command, uint64_t memory_cap = 0);
+
+// Median times, and our largest resident size.
+struct Race {
+  double our_seconds = 0;
+  double peer_seconds = 0;
+  double our_cpu_seconds = 0;
+  uint64_t our_peak_bytes = 0;
+};
+
+// Runs the two in turn.
+Race RunRace(const std::vector<std::string>& ours, const std::vector<std::string>& peer,
+             const Settings& settings);
+
+void PrintRaceHeading();
+void PrintRace(const std::string& name, uint64_t input_bytes, const std::string& peer,
+               const Race& race);
+
+}  // namespace tracelode::bench

@@ -1,0 +1,42 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+#include "cases.h"
+
+namespace tracelode::bench {
+namespace {
+
+// A fast report is worth nothing unless it is right.
+void CheckReport(const std::string& path, const TraceShape& shape, const TraceTruth& truth) {
+  const auto report = nlohmann::json::parse(
+      RunOrThrow({TRACELODE_PROGRAM, "report", path, "--json", "--no-symbols"}).out);
+  std::map<std::string, int64_t> reported;
+  for (const nlohmann::json& function : report["functions"]) {
+    if (function["kind"] == "js" && function["self"] != 0)
+      reported[function["name"]] = function["self"];
+  }
+  if (report["total"] != shape.samples || !report["problems"].empty() ||
+      reported != truth.self_samples_by_jit_function) {
+    throw std::runtime_error("the report differs from what the generator wrote");
+  }
+}
+
+}  // namespace
+
+void MeasureReport(const std::string& name, TraceShape shape, const Settings& settings) {
+  shape.samples *= settings.scale;
+  const std::string path = fmt::format("{}/{}.etl", TRACELODE_BENCH_FOLDER, name);
+  const TraceTruth truth = WriteLargeTrace(shape, path);
+  // Writing the file back must not compete with the runs.
+  RunOrThrow({"sync", path});
+
+  const Race race = RunRace({TRACELODE_PROGRAM, "report", path}, {"md5sum", path}, settings);
+  CheckReport(path, shape, truth);
+  if (!settings.keep) std::filesystem::remove(path);
+  PrintRace(name, truth.bytes, "md5sum", race);
+}
+
+}  // namespace tracelode::bench

@@ -1,0 +1,246 @@
+#include "analysis/extract.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "analysis/scrubber.h"
+#include "base/map_chain.h"
+#include "base/text.h"
+
+namespace tracelode {
+namespace {
+
+// Copies a row when it is first needed, so the result holds nothing that its events do not.
+class Extractor {
+ public:
+  Extractor(const Trace& trace, const Selection& selection, const ExtractOptions& options)
+      : from_(trace), selection_(selection), options_(options) {
+    if (options.scrub) scrubber_.emplace(trace);
+  }
+
+  Trace Run() {
+    CopyOverview();
+    for (const ProcessIndex process : from_.processes.indexes()) {
+      if (selection_.Includes(process) && selection_.request().threads.empty()) Copy(process);
+    }
+    for (const ThreadIndex thread : from_.threads.indexes()) {
+      if (selection_.Includes(thread)) Copy(thread);
+    }
+    CopySamples();
+    CopyWaits();
+    CopyMarkers();
+    CopyLoads();
+    return std::move(to_);
+  }
+
+ private:
+  void CopyOverview() {
+    Recording& recording = to_.recording = from_.recording;
+    for (Problem problem : from_.problems) {
+      if (scrubber_)
+        problem = {problem.kind,
+                   problem.count,
+                   scrubber_->Text(problem.cause),
+                   scrubber_->Text(problem.remedy),
+                   {},
+                   false,
+                   problem.is_local};
+      to_.problems.Add(problem);
+    }
+    if (!scrubber_) return;
+    recording.system = scrubber_->Text(recording.system);
+    recording.host.clear();
+    recording.files.clear();
+    recording.original_files.clear();
+    recording.providers.clear();  // They tell what else is installed.
+  }
+
+  void CopySamples() {
+    for (size_t row = 0; row < from_.samples.size(); ++row) {
+      Sample sample = from_.samples[row];
+      if (!selection_.Contains(sample.thread, sample.time)) continue;
+      sample.thread = Copy(sample.thread);
+      sample.stack = Copy(sample.stack);
+      to_.samples.Add(sample);
+    }
+  }
+
+  void CopyWaits() {
+    for (size_t row = 0; row < from_.waits.size(); ++row) {
+      const Wait wait = from_.waits[row];
+      // An interrupt's stack is that of whatever happened to be running.
+      const bool hides_waker =
+          scrubber_ && !(wait.waker.valid() &&
+                         processes_.GetOrDefault(from_.threads[wait.waker].process).valid());
+      for (const TimeRange& part : selection_.PartsOf(wait.thread, {wait.begin, wait.end})) {
+        to_.waits.Add({part.begin, std::clamp(wait.ready, part.begin, part.end), part.end,
+                       Copy(wait.thread), Copy(wait.stack), CopyText(wait.reason),
+                       hides_waker ? ThreadIndex() : Copy(wait.waker),
+                       hides_waker ? StackIndex() : Copy(wait.waker_stack), wait.flags});
+      }
+    }
+  }
+
+  void CopyMarkers() {
+    for (const Marker& marker : from_.markers.rows) {
+      if (!selection_.Touches(marker.thread, marker.time)) continue;
+      Marker copy = {marker.time,
+                     marker.is_interval,
+                     Copy(marker.thread),
+                     CopyText(marker.provider),
+                     CopyMarkerName(marker.name),
+                     Copy(marker.stack),
+                     static_cast<uint32_t>(to_.markers.fields.size()),
+                     scrubber_ ? 0 : marker.field_count};
+      for (MarkerField field : from_.markers.FieldsOf(marker).first(copy.field_count)) {
+        field.key = CopyText(field.key);
+        if (auto* text = std::get_if<StringIndex>(&field.value)) *text = CopyText(*text);
+        to_.markers.fields.push_back(field);
+      }
+      to_.markers.rows.push_back(copy);
+    }
+  }
+
+  // A page chooses the names of its own markers, and nothing tells them from the browser's.
+  StringIndex CopyMarkerName(StringIndex name) {
+    if (!scrubber_) return CopyText(name);
+    auto [copy, is_new] = marker_names_.try_emplace(name);
+    if (is_new) {
+      const std::vector<std::string>& globs = options_.kept_markers;
+      const bool is_kept = std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) {
+        return MatchesGlob(from_.strings[name], glob);
+      });
+      copy.value() = is_kept ? CopyText(name)
+                             : to_.strings.Intern(fmt::format("marker {}", marker_names_.size()));
+    }
+    return copy->second;
+  }
+
+  void CopyLoads() {
+    for (const ModuleLoad& load : from_.module_loads) {
+      const ProcessIndex process = processes_.GetOrDefault(load.process);
+      if (load.process.valid() && !process.valid()) continue;
+      if (scrubber_ && !modules_.GetOrDefault(load.module).valid()) continue;
+      to_.module_loads.push_back({Copy(load.module), process, load.base, load.lifetime});
+    }
+  }
+
+  ProcessIndex Copy(ProcessIndex index) {
+    return CopyOnce(index, processes_, [&] {
+      Process process = from_.processes[index];
+      process.name = CopyText(process.name);
+      process.command_line = scrubber_ ? StringIndex() : CopyText(process.command_line);
+      return to_.processes.Add(process);
+    });
+  }
+
+  ThreadIndex Copy(ThreadIndex index) {
+    return CopyOnce(index, threads_, [&] {
+      const Thread& thread = from_.threads[index];
+      return to_.threads.Add(
+          {thread.tid, Copy(thread.process), CopyText(thread.name), thread.lifetime});
+    });
+  }
+
+  ModuleIndex Copy(ModuleIndex index) {
+    return CopyOnce(index, modules_, [&] {
+      Module module = from_.modules[index];
+      module.path = CopyText(module.path, &Scrubber::FileName);
+      module.debug_file = CopyText(module.debug_file, &Scrubber::FileName);
+      module.debug_id = CopyText(module.debug_id);
+      module.build_id = CopyText(module.build_id);
+      const ModuleIndex copy = to_.modules.Intern(module);
+      const ModuleSymbols symbols = from_.symbols.of_module.GetOrDefault(index);
+      to_.symbols.of_module.GrowTo(copy) = {symbols.detail,
+                                            scrubber_ ? StringIndex() : CopyText(symbols.source)};
+      return copy;
+    });
+  }
+
+  JitFunctionIndex Copy(JitFunctionIndex index) {
+    const auto copy_texts = [&](JitFunction function) {
+      function.name = CopyText(function.name);
+      function.url = CopyText(function.url, &Scrubber::Location);
+      return function;
+    };
+    const JitFunctionIndex copy = to_.jit_functions.Intern(copy_texts(from_.jit_functions[index]));
+    if (const auto original = from_.symbols.originals.find(index);
+        original != from_.symbols.originals.end()) {
+      to_.symbols.originals[copy] = copy_texts(original->second);
+    }
+    return copy;
+  }
+
+  FrameIndex Copy(FrameIndex index) {
+    return CopyOnce(index, frames_, [&] {
+      Frame frame = from_.frames[index];
+      if (frame.type() == Frame::Type::kNative) {
+        frame = Frame::Native(Copy(frame.module()), frame.position(), frame.is_return_address());
+      } else if (frame.type() == Frame::Type::kJit) {
+        frame = Frame::Jit(Copy(frame.jit_function()), frame.tier());
+      }
+      const FrameIndex copy = to_.frames.Intern(frame);
+      const PlaceIndex place = Copy(from_.symbols.of_frame.GetOrDefault(index));
+      if (place.valid()) to_.symbols.of_frame.GrowTo(copy) = place;
+      return copy;
+    });
+  }
+
+  PlaceIndex Copy(PlaceIndex innermost) {
+    const PlaceTable& places = from_.symbols.places;
+    return MapChain(
+        innermost, places_, [&](PlaceIndex index) { return places[index].inlined_at; },
+        [&](PlaceIndex index, PlaceIndex inlined_at) {
+          const SourcePlace& place = places[index];
+          return to_.symbols.places.Intern({CopyText(place.function),
+                                            CopyText(place.file, &Scrubber::Location), place.line,
+                                            inlined_at, place.start});
+        });
+  }
+
+  StackIndex Copy(StackIndex stack) {
+    return MapChain(
+        stack, stacks_, [&](StackIndex node) { return from_.stacks.parent(node); },
+        [&](StackIndex node, StackIndex parent) {
+          return to_.stacks.Extend(parent, Copy(from_.stacks.last(node)));
+        });
+  }
+
+  StringIndex CopyText(StringIndex index,
+                       std::string (Scrubber::*scrub)(std::string_view) const = &Scrubber::Text) {
+    const std::string_view text = from_.strings[index];
+    return scrubber_ ? to_.strings.Intern((*scrubber_.*scrub)(text)) : to_.strings.Intern(text);
+  }
+
+  template <typename IndexType, typename Make>
+  static IndexType CopyOnce(IndexType index, Table<IndexType, IndexType>& copies,
+                            const Make& make) {
+    if (!index.valid() || copies.GetOrDefault(index).valid()) return copies.GetOrDefault(index);
+    const IndexType copy = make();
+    return copies.GrowTo(index) = copy;
+  }
+
+  const Trace& from_;
+  const Selection& selection_;
+  const ExtractOptions& options_;
+  std::optional<Scrubber> scrubber_;
+  Trace to_;
+  Table<ProcessIndex, ProcessIndex> processes_;
+  Table<ThreadIndex, ThreadIndex> threads_;
+  Table<ModuleIndex, ModuleIndex> modules_;
+  Table<FrameIndex, FrameIndex> frames_;
+  Table<PlaceIndex, PlaceIndex> places_;
+  Table<StackIndex, StackIndex> stacks_;
+  HashMap<StringIndex, StringIndex> marker_names_;
+};
+
+}  // namespace
+
+Trace Extract(const Trace& trace, const Selection& selection, const ExtractOptions& options) {
+  return Extractor(trace, selection, options).Run();
+}
+
+}  // namespace tracelode

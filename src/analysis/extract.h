@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/selection.h"
+#include "trace/trace.h"
+
+namespace tracelode {
+
+struct ExtractOptions {
+  bool scrub = false;                     // Make it fit for a public bug.
+  std::vector<std::string> kept_markers;  // Globs for the marker names that scrubbing leaves.
+};
+
+// A trace of only the selected threads and times, and of the code that their stacks hold. Waits are
+// cut to the selection. Idle samples and open waits stay, and times keep their origin.
+Trace Extract(const Trace& trace, const Selection& selection, const ExtractOptions& options);
+
+}  // namespace tracelode

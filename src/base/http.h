@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/byte_reader.h"
+
+namespace tracelode {
+
+struct HttpReply {
+  int status = 0;       // Of the last reply after redirects; 0 if none came.
+  std::string failure;  // Why no reply came, or why its body is incomplete.
+};
+
+// Receives the body of a reply with status 200 in pieces, and its announced length. It may throw.
+using HttpBodySink = std::function<void(Bytes piece, std::optional<uint64_t> length)>;
+
+// Keeps connections open between requests. For one thread at a time.
+class HttpClient {
+ public:
+  // A request fails once it has made no headway for `patience`.
+  static std::unique_ptr<HttpClient> Create(const std::string& user_agent,
+                                            std::chrono::seconds patience);
+  virtual ~HttpClient() = default;
+
+  // Follows redirects, to HTTP and HTTPS only. The body may still be compressed with gzip.
+  virtual HttpReply Get(const std::string& url, const HttpBodySink& sink) = 0;
+};
+
+}  // namespace tracelode

@@ -1,0 +1,33 @@
+#include "cli/symbol_arguments.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "base/error.h"
+#include "base/units.h"
+
+namespace tracelode::cli {
+
+void SymbolArguments::AddOptionsTo(std::vector<Option>& options) {
+  options.push_back({"--symbols", "DIR|URL",
+                     "A folder, file or server, or microsoft, mozilla or\nchromium; may repeat",
+                     &locations_, "Symbols"});
+  options.push_back({"--symbol-timeout", "T", "How long a server may stall (default: 20s)",
+                     &timeout_, "Symbols"});
+}
+
+SymbolPath SymbolArguments::Path(const std::vector<std::string>& inputs, Progress& progress) const {
+  SymbolRequest request = {locations_, inputs};
+  if (timeout_) {
+    const std::chrono::nanoseconds timeout(ParseDuration(*timeout_).value_or(0));
+    if (timeout.count() <= 0 || timeout > std::chrono::hours(24)) {
+      throw UsageError(
+          fmt::format("--symbol-timeout needs a time such as 30s, up to 24h, not '{}'", *timeout_));
+    }
+    request.patience = std::chrono::ceil<std::chrono::seconds>(timeout);
+  }
+  return MakeSymbolPath(request, progress);
+}
+
+}  // namespace tracelode::cli

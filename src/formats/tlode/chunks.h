@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/byte_source.h"
+#include "base/output.h"
+
+// The container of a .tlode file: a header, then checksummed chunks. docs/tlode.md specifies it.
+namespace tracelode::tlode {
+
+constexpr std::string_view kMagic = "\x89TLODE\r\n";
+constexpr uint32_t kVersion = 1;
+constexpr size_t kFileHeaderSize = kMagic.size() + sizeof(kVersion);
+constexpr std::string_view kEndKind = "DONE";
+
+struct Chunk {
+  std::string kind;  // Four characters.
+  // A chunk refers only to earlier ones with the same number. Where it changes is a checkpoint.
+  uint32_t segment = 0;
+  std::vector<uint8_t> content;
+};
+
+void WriteFileHeader(Output& out);
+void WriteChunk(const Chunk& chunk, Output& out);
+
+// Yields the sound chunks of a file, and finds its way past the others.
+class ChunkReader {
+ public:
+  explicit ChunkReader(const ByteSource& file) : file_(file) {}
+
+  std::optional<Chunk> Next();
+
+  uint64_t position() const { return position_; }
+  uint64_t damaged_stretches() const { return damaged_stretches_; }
+
+ private:
+  uint64_t FindNextHeader() const;
+
+  const ByteSource& file_;
+  uint64_t position_ = kFileHeaderSize;
+  uint64_t damaged_stretches_ = 0;
+};
+
+}  // namespace tracelode::tlode

@@ -1,0 +1,101 @@
+#include "formats/tlode/columns.h"
+
+#include <utility>
+
+#include "base/text.h"
+
+namespace tracelode::tlode {
+
+void ColumnWriter::Step(uint64_t value) {
+  Column& column = NextColumn();
+  const uint64_t step = value - std::exchange(column.previous, value);
+  // The sign goes to the lowest bit, so that small steps back are short too.
+  Append(column, step >> 63 == 0 ? step << 1 : ~(step << 1));
+}
+
+void ColumnWriter::Texts(const std::vector<std::string>& texts) {
+  Column& column = NextColumn();
+  Append(column, texts.size());
+  for (const std::string& text : texts) Append(column, text);
+}
+
+std::vector<uint8_t> ColumnWriter::Take() {
+  Column content;
+  Append(content, first_row_);
+  Append(content, rows_);
+  for (const Column& column : columns_) {
+    Append(content, column.bytes.size());
+    content.bytes.insert(content.bytes.end(), column.bytes.begin(), column.bytes.end());
+  }
+  first_row_ += std::exchange(rows_, 0);
+  columns_.clear();
+  bytes_ = 0;
+  return std::move(content.bytes);
+}
+
+ColumnWriter::Column& ColumnWriter::NextColumn() {
+  if (next_column_ == columns_.size()) columns_.emplace_back();
+  return columns_[next_column_++];
+}
+
+void ColumnWriter::Append(Column& column, uint64_t value) {
+  for (; value >= 0x80; value >>= 7, ++bytes_)
+    column.bytes.push_back(static_cast<uint8_t>(value | 0x80));
+  column.bytes.push_back(static_cast<uint8_t>(value));
+  ++bytes_;
+}
+
+void ColumnWriter::Append(Column& column, const std::string& text) {
+  Append(column, text.size());
+  column.bytes.insert(column.bytes.end(), text.begin(), text.end());
+  bytes_ += text.size();
+}
+
+ColumnReader::ColumnReader(Bytes content) {
+  constexpr size_t kMostColumns = 256;
+  ByteReader reader(content);
+  first_row_ = reader.Varint();
+  rows_ = reader.Varint();
+  while (!reader.empty() && columns_.size() < kMostColumns) {
+    columns_.push_back({ByteReader(reader.Take(reader.Varint()))});
+  }
+  // Every row takes at least a byte of the first column.
+  is_sound_ = reader.ok() && reader.empty() && !columns_.empty() && first_row_ <= UINT64_MAX / 2;
+}
+
+void ColumnReader::Number(uint64_t& value) {
+  if (Column* column = NextColumn()) value = TakeNumber(*column);
+}
+
+void ColumnReader::Step(uint64_t& value) {
+  if (Column* column = NextColumn()) {
+    const uint64_t step = TakeNumber(*column);
+    value = column->previous += step % 2 == 0 ? step >> 1 : ~(step >> 1);
+  }
+}
+
+void ColumnReader::Text(std::string& text) {
+  if (Column* column = NextColumn()) text = TakeText(*column);
+}
+
+void ColumnReader::Texts(std::vector<std::string>& texts) {
+  constexpr uint64_t kMostTexts = 1024;
+  Column* column = NextColumn();
+  const uint64_t count = column == nullptr ? 0 : TakeNumber(*column);
+  is_sound_ &= count <= kMostTexts;
+  for (uint64_t i = 0; i < count && is_sound_; ++i) texts.push_back(TakeText(*column));
+}
+
+uint64_t ColumnReader::TakeNumber(Column& column) {
+  const uint64_t value = column.reader.Varint();
+  is_sound_ &= column.reader.ok();
+  return value;
+}
+
+std::string ColumnReader::TakeText(Column& column) {
+  const Bytes text = column.reader.Take(TakeNumber(column));
+  is_sound_ &= column.reader.ok();
+  return NarrowToUtf8(text);
+}
+
+}  // namespace tracelode::tlode

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/byte_reader.h"
+
+// A chunk holds rows of one table, column by column, because like values compress best together.
+// A row lists its columns once, in Transfer(), for both of the classes here.
+namespace tracelode::tlode {
+
+class ColumnWriter {
+ public:
+  // Returns the row's number.
+  template <typename Row>
+  uint64_t Add(Row row) {
+    next_column_ = 0;
+    row.Transfer(*this);
+    return first_row_ + rows_++;
+  }
+
+  bool empty() const { return rows_ == 0; }
+  size_t bytes() const { return bytes_; }
+  // Only while it is empty.
+  void ContinueAt(uint64_t row) { first_row_ = row; }
+  // The content of a chunk with the rows that were added since the last.
+  std::vector<uint8_t> Take();
+
+  void Number(uint64_t value) { Append(NextColumn(), value); }
+  // As the difference from the row before.
+  void Step(uint64_t value);
+  void Step(int64_t value) { Step(static_cast<uint64_t>(value)); }
+  void Text(const std::string& text) { Append(NextColumn(), text); }
+  void Texts(const std::vector<std::string>& texts);
+
+ private:
+  struct Column {
+    std::vector<uint8_t> bytes;
+    uint64_t previous = 0;
+  };
+
+  Column& NextColumn();
+  void Append(Column& column, uint64_t value);
+  void Append(Column& column, const std::string& text);
+
+  std::vector<Column> columns_;
+  size_t next_column_ = 0;
+  uint64_t first_row_ = 0;
+  uint64_t rows_ = 0;
+  size_t bytes_ = 0;
+};
+
+class ColumnReader {
+ public:
+  explicit ColumnReader(Bytes content);
+
+  // Calls `visit` with each row's number and the row. Returns whether all were whole.
+  template <typename Row, typename Visit>
+  bool ForEach(const Visit& visit) {
+    for (uint64_t count = 0; is_sound_ && count < rows_; ++count) {
+      Row row;
+      next_column_ = 0;
+      row.Transfer(*this);
+      if (is_sound_) visit(first_row_ + count, row);
+    }
+    return is_sound_;
+  }
+
+  // After ForEach(): whether a later version has added columns.
+  bool has_unread_columns() const { return rows_ > 0 && next_column_ < columns_.size(); }
+
+  // A column that the chunk lacks leaves the value as it is.
+  void Number(uint64_t& value);
+  void Step(uint64_t& value);
+  void Step(int64_t& value) { Step(reinterpret_cast<uint64_t&>(value)); }
+  void Text(std::string& text);
+  void Texts(std::vector<std::string>& texts);
+
+ private:
+  struct Column {
+    ByteReader reader;
+    uint64_t previous = 0;
+  };
+
+  Column* NextColumn() {
+    return next_column_ < columns_.size() ? &columns_[next_column_++] : nullptr;
+  }
+  uint64_t TakeNumber(Column& column);
+  std::string TakeText(Column& column);
+
+  std::vector<Column> columns_;
+  size_t next_column_ = 0;
+  uint64_t first_row_ = 0;
+  uint64_t rows_ = 0;
+  bool is_sound_ = false;
+};
+
+}  // namespace tracelode::tlode

@@ -1,0 +1,366 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The tables of a .tlode file, as docs/tlode.md lists them. Files that exist depend on each kind
+// and on the order of its columns: a column can only be added, and only at the end.
+namespace tracelode::tlode {
+
+// A row's number in its table, plus one. Zero refers to nothing.
+using Ref = uint64_t;
+
+enum SampleFlag : uint64_t { kIsIdle = 1, kHasStack = 2 };
+enum WaitFlag : uint64_t { kIsOpen = 1, kWokenByInterrupt = 2 };
+enum FieldType : uint64_t { kTextField, kSignedField, kUnsignedField, kRealField, kTruthField };
+
+struct TextRow {
+  static constexpr std::string_view kKind = "TEXT";
+  std::string text;
+
+  void Transfer(auto& columns) { columns.Text(text); }
+};
+
+struct RecordingRow {
+  static constexpr std::string_view kKind = "INFO";
+  std::string format;
+  std::string system;
+  std::string host;
+  uint64_t cpu_count = 0;
+  uint64_t has_start = 0;
+  int64_t start_seconds = 0;
+  uint64_t start_nanoseconds = 0;
+  int64_t duration = 0;
+  uint64_t records = 0;
+
+  void Transfer(auto& columns) {
+    columns.Text(format);
+    columns.Text(system);
+    columns.Text(host);
+    columns.Number(cpu_count);
+    columns.Number(has_start);
+    columns.Step(start_seconds);
+    columns.Number(start_nanoseconds);
+    columns.Step(duration);
+    columns.Number(records);
+  }
+  bool operator==(const RecordingRow&) const = default;
+};
+
+struct FileRow {
+  static constexpr std::string_view kKind = "FILE";
+  std::string name;
+  uint64_t size = 0;
+
+  void Transfer(auto& columns) {
+    columns.Text(name);
+    columns.Number(size);
+  }
+  bool operator==(const FileRow&) const = default;
+};
+
+struct EventTypeRow {
+  static constexpr std::string_view kKind = "EVTY";
+  std::string provider_id;
+  std::string provider_name;
+  uint64_t id_plus_one = 0;
+  uint64_t opcode = 0;
+  uint64_t count = 0;
+
+  void Transfer(auto& columns) {
+    columns.Text(provider_id);
+    columns.Text(provider_name);
+    columns.Number(id_plus_one);
+    columns.Number(opcode);
+    columns.Number(count);
+  }
+  bool operator==(const EventTypeRow&) const = default;
+};
+
+struct ProblemRow {
+  static constexpr std::string_view kKind = "PROB";
+  std::string kind;
+  uint64_t count = 0;
+  std::string cause;
+  std::string remedy;
+  std::vector<std::string> places;
+  uint64_t has_more_places = 0;
+
+  void Transfer(auto& columns) {
+    columns.Text(kind);
+    columns.Number(count);
+    columns.Text(cause);
+    columns.Text(remedy);
+    columns.Texts(places);
+    columns.Number(has_more_places);
+  }
+  bool operator==(const ProblemRow&) const = default;
+};
+
+struct ProcessRow {
+  static constexpr std::string_view kKind = "PROC";
+  int64_t pid = 0;
+  int64_t parent_pid = 0;
+  Ref name = 0;
+  Ref command_line = 0;
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(pid);
+    columns.Step(parent_pid);
+    columns.Step(name);
+    columns.Step(command_line);
+    columns.Step(begin);
+    columns.Step(end);
+  }
+  bool operator==(const ProcessRow&) const = default;
+};
+
+struct ThreadRow {
+  static constexpr std::string_view kKind = "THRD";
+  int64_t tid = 0;
+  Ref process = 0;
+  Ref name = 0;
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(tid);
+    columns.Step(process);
+    columns.Step(name);
+    columns.Step(begin);
+    columns.Step(end);
+  }
+  bool operator==(const ThreadRow&) const = default;
+};
+
+struct ModuleRow {
+  static constexpr std::string_view kKind = "MODL";
+  Ref path = 0;
+  uint64_t size = 0;
+  uint64_t link_time = 0;
+  uint64_t checksum = 0;
+  Ref debug_file = 0;
+  Ref debug_id = 0;
+  Ref build_id = 0;
+  uint64_t is_kernel = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(path);
+    columns.Number(size);
+    columns.Number(link_time);
+    columns.Number(checksum);
+    columns.Step(debug_file);
+    columns.Step(debug_id);
+    columns.Step(build_id);
+    columns.Number(is_kernel);
+  }
+};
+
+struct LoadRow {
+  static constexpr std::string_view kKind = "LOAD";
+  Ref module = 0;
+  Ref process = 0;
+  uint64_t base = 0;
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  void Transfer(auto& columns) {
+    columns.Number(module);
+    columns.Step(process);
+    columns.Number(base);
+    columns.Step(begin);
+    columns.Step(end);
+  }
+  bool operator==(const LoadRow&) const = default;
+};
+
+struct JitFunctionRow {
+  static constexpr std::string_view kKind = "JITF";
+  Ref name = 0;
+  Ref url = 0;
+  uint64_t line = 0;
+  uint64_t column = 0;
+  uint64_t kind = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(name);
+    columns.Step(url);
+    columns.Number(line);
+    columns.Number(column);
+    columns.Number(kind);
+  }
+};
+
+struct FrameRow {
+  static constexpr std::string_view kKind = "FRAM";
+  uint64_t type = 0;
+  Ref owner = 0;
+  uint64_t position = 0;
+  uint64_t tier = 0;
+  uint64_t is_return_address = 0;
+
+  void Transfer(auto& columns) {
+    columns.Number(type);
+    columns.Step(owner);
+    columns.Number(position);
+    columns.Number(tier);
+    columns.Number(is_return_address);
+  }
+};
+
+struct StackRow {
+  static constexpr std::string_view kKind = "STAK";
+  Ref parent = 0;
+  Ref frame = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(parent);
+    columns.Number(frame);
+  }
+};
+
+struct PlaceRow {
+  static constexpr std::string_view kKind = "PLAC";
+  Ref function = 0;
+  Ref file = 0;
+  uint64_t line = 0;
+  Ref inlined_at = 0;
+  uint64_t start = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(function);
+    columns.Step(file);
+    columns.Number(line);
+    columns.Step(inlined_at);
+    columns.Number(start);
+  }
+};
+
+struct FrameNameRow {
+  static constexpr std::string_view kKind = "NAME";
+  Ref frame = 0;
+  Ref place = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(frame);
+    columns.Step(place);
+  }
+};
+
+struct ModuleSymbolsRow {
+  static constexpr std::string_view kKind = "MSYM";
+  Ref module = 0;
+  uint64_t detail = 0;
+  Ref source = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(module);
+    columns.Number(detail);
+    columns.Step(source);
+  }
+};
+
+struct OriginalRow {
+  static constexpr std::string_view kKind = "ORIG";
+  Ref function = 0;
+  Ref name = 0;
+  Ref url = 0;
+  uint64_t line = 0;
+  uint64_t column = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(function);
+    columns.Step(name);
+    columns.Step(url);
+    columns.Number(line);
+    columns.Number(column);
+  }
+};
+
+struct SampleRow {
+  static constexpr std::string_view kKind = "SAMP";
+  int64_t time = 0;
+  Ref thread = 0;
+  Ref stack = 0;
+  uint64_t period_ns = 0;
+  uint64_t cpu = 0;
+  uint64_t flags = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(time);
+    columns.Number(thread);
+    columns.Number(stack);
+    columns.Step(period_ns);
+    columns.Number(cpu);
+    columns.Number(flags);
+  }
+};
+
+struct WaitRow {
+  static constexpr std::string_view kKind = "WAIT";
+  int64_t begin = 0;
+  uint64_t blocked_ns = 0;
+  uint64_t runnable_ns = 0;
+  Ref thread = 0;
+  Ref stack = 0;
+  Ref reason = 0;
+  Ref waker = 0;
+  Ref waker_stack = 0;
+  uint64_t flags = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(begin);
+    columns.Number(blocked_ns);
+    columns.Number(runnable_ns);
+    columns.Number(thread);
+    columns.Number(stack);
+    columns.Number(reason);
+    columns.Number(waker);
+    columns.Number(waker_stack);
+    columns.Number(flags);
+  }
+};
+
+struct FieldRow {
+  static constexpr std::string_view kKind = "FILD";
+  Ref key = 0;
+  uint64_t type = 0;
+  uint64_t value = 0;
+
+  void Transfer(auto& columns) {
+    columns.Number(key);
+    columns.Number(type);
+    columns.Number(value);
+  }
+};
+
+struct MarkerRow {
+  static constexpr std::string_view kKind = "MARK";
+  int64_t begin = 0;
+  uint64_t duration = 0;
+  uint64_t is_interval = 0;
+  Ref thread = 0;
+  Ref provider = 0;
+  Ref name = 0;
+  Ref stack = 0;
+  Ref first_field = 0;
+  uint64_t field_count = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(begin);
+    columns.Number(duration);
+    columns.Number(is_interval);
+    columns.Number(thread);
+    columns.Number(provider);
+    columns.Number(name);
+    columns.Number(stack);
+    columns.Step(first_field);
+    columns.Number(field_count);
+  }
+};
+
+}  // namespace tracelode::tlode

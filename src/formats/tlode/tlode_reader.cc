@@ -1,0 +1,194 @@
+#include "formats/tlode/tlode_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <memory>
+#include <set>
+
+#include "base/error.h"
+#include "base/search.h"
+#include "base/text.h"
+#include "formats/tlode/chunks.h"
+#include "formats/tlode/columns.h"
+#include "formats/tlode/segment_reader.h"
+
+namespace tracelode::tlode {
+namespace {
+
+constexpr ProblemKind kTruncatedTlode = {
+    "truncated_tlode", ".tlode files that are cut short, or still being written",
+    "Everything up to the last whole chunk was read, and the rest is missing."};
+
+constexpr ProblemKind kDamagedChunks = {
+    "damaged_chunks", "Damaged stretches of a .tlode file, which were skipped",
+    "Their events are missing, and their names and stacks show as [lost] and [truncated]. Get the "
+    "file again."};
+
+constexpr ProblemKind kUnknownChunks = {
+    "unknown_chunks", "Chunks of a .tlode file that hold data that this version does not know",
+    "That data was skipped. A later Tracelode reads it."};
+
+// The tables about the recording as a whole. The last segment that has one counts.
+struct Overview {
+  RowMap<RecordingRow> recording;
+  RowMap<FileRow> files;
+  RowMap<EventTypeRow> event_types;
+  RowMap<ProblemRow> problems;
+};
+
+void Describe(const Overview& overview, Trace& trace) {
+  Recording& recording = trace.recording;
+  overview.recording.ForEach([&](const RecordingRow& row) {
+    constexpr int64_t kFarthestSecond = int64_t{1} << 40;
+    recording.original_format = row.format;
+    recording.system = row.system;
+    recording.host = row.host;
+    recording.cpu_count = static_cast<uint32_t>(row.cpu_count);
+    if (row.has_start != 0) {
+      recording.start = {std::clamp(row.start_seconds, -kFarthestSecond, kFarthestSecond),
+                         static_cast<uint32_t>(row.start_nanoseconds % 1'000'000'000)};
+    }
+    recording.duration = std::max<TimeNs>(row.duration, 0);
+    recording.records = row.records;
+  });
+  overview.files.ForEach([&](const FileRow& row) {
+    recording.original_files.push_back({row.name, row.size});
+  });
+  overview.event_types.ForEach([&](const EventTypeRow& row) {
+    if (recording.providers.empty() || recording.providers.back().id != row.provider_id) {
+      recording.providers.push_back({row.provider_id, row.provider_name});
+    }
+    EventCount event = {.opcode = static_cast<uint8_t>(row.opcode), .count = row.count};
+    if (row.id_plus_one != 0) event.id = static_cast<uint16_t>(row.id_plus_one - 1);
+    recording.providers.back().events.push_back(event);
+  });
+  overview.problems.ForEach([&](const ProblemRow& row) {
+    constexpr size_t kMostProblems = 1000;
+    if (trace.problems.size() >= kMostProblems) return;
+    trace.problems.Add(
+        Problem{row.kind, row.count, row.cause, row.remedy, row.places, row.has_more_places != 0});
+  });
+}
+
+class FileReader {
+ public:
+  explicit FileReader(Trace& trace) : trace_(trace) {}
+
+  void Read(const Chunk& chunk) {
+    if (!segment_ || chunk.segment != segment_number_) {
+      FinishSegment();
+      segment_ = std::make_unique<SegmentReader>(trace_, lifetimes_);
+      segment_number_ = chunk.segment;
+    }
+    const bool is_known =
+        ReadOverview(chunk, overview_.recording) || ReadOverview(chunk, overview_.files) ||
+        ReadOverview(chunk, overview_.event_types) || ReadOverview(chunk, overview_.problems) ||
+        ReadOneOf<TextRow, ProcessRow, ThreadRow, ModuleRow, LoadRow, JitFunctionRow, OriginalRow,
+                  FrameRow, PlaceRow, FrameNameRow, ModuleSymbolsRow, StackRow, FieldRow, SampleRow,
+                  WaitRow, MarkerRow>(chunk);
+    if (!is_known) unknown_.Add(kUnknownChunks, 1, NarrowToUtf8(AsBytes(chunk.kind)));
+  }
+
+  void Finish(const std::string& name, uint64_t damaged_stretches) {
+    FinishSegment();
+    Describe(overview_, trace_);
+    trace_.samples.SortByTime();
+    SortBy(trace_.markers.rows, [](const Marker& marker) { return marker.time.begin; });
+
+    const uint64_t damage =
+        std::max<uint64_t>(damaged_stretches + malformed_, has_faulty_rows_ ? 1 : 0);
+    trace_.problems.Add(kDamagedChunks, damage, name);
+    for (const Problem& problem : unknown_) trace_.problems.Add(problem);
+    // The frames that lost their names can then be named again.
+    if (damage > 0) trace_.symbols.of_module = {};
+  }
+
+ private:
+  template <typename Row, typename Visit>
+  bool ReadRows(const Chunk& chunk, const Visit& visit) {
+    if (chunk.kind != Row::kKind) return false;
+    ColumnReader columns(chunk.content);
+    if (!columns.ForEach<Row>(visit)) {
+      ++malformed_;
+    } else if (columns.has_unread_columns()) {
+      unknown_.Add(kUnknownChunks, 1, "columns of " + chunk.kind);
+    }
+    return true;
+  }
+
+  template <typename... Rows>
+  bool ReadOneOf(const Chunk& chunk) {
+    const auto add = [&](uint64_t number, const auto& row) { segment_->Add(number, row); };
+    return (ReadRows<Rows>(chunk, add) || ...);
+  }
+
+  template <typename Row>
+  bool ReadOverview(const Chunk& chunk, RowMap<Row>& table) {
+    if (chunk.kind == Row::kKind && begun_in_segment_.insert(chunk.kind).second) table = {};
+    return ReadRows<Row>(chunk, [&](uint64_t number, const Row& row) { table.Set(number, row); });
+  }
+
+  void FinishSegment() {
+    if (segment_) has_faulty_rows_ |= segment_->Finish() > 0;
+    begun_in_segment_.clear();
+  }
+
+  Trace& trace_;
+  Overview overview_;
+  KnownLifetimes lifetimes_;
+  std::unique_ptr<SegmentReader> segment_;
+  uint32_t segment_number_ = 0;
+  std::set<std::string> begun_in_segment_;
+  uint64_t malformed_ = 0;
+  bool has_faulty_rows_ = false;
+  ProblemList unknown_;
+};
+
+void CheckHeader(const Input& input) {
+  const std::vector<uint8_t> header = input.source->Read(0, kFileHeaderSize);
+  if (header.size() < kFileHeaderSize) {
+    throw Error(fmt::format("{} is a .tlode file that is cut off inside its header", input.name));
+  }
+  if (const auto version = LoadOrZero<uint32_t>(header, kMagic.size()); version != kVersion) {
+    throw Error(
+        fmt::format("{} is a .tlode file of format version {}, and this Tracelode reads only "
+                    "version {}; use a later one",
+                    input.name, version, kVersion));
+  }
+}
+
+}  // namespace
+
+bool StartsLikeTlode(Bytes head) {
+  return !head.empty() && AsText(head).starts_with(kMagic.substr(0, head.size()));
+}
+
+void ReadTlode(const Input& input, Trace& trace, Progress& progress) {
+  CheckHeader(input);
+  trace.recording.format = "tlode";
+  trace.recording.files = {{input.name, input.source->size()}};
+  progress.BeginStage(fmt::format("Reading {}", BaseName(input.name)), input.source->size());
+
+  FileReader reader(trace);
+  ChunkReader chunks(*input.source);
+  bool is_finished = false;
+  for (uint64_t position = 0; !is_finished; position = chunks.position()) {
+    const std::optional<Chunk> chunk = chunks.Next();
+    if (!chunk) break;
+    is_finished = chunk->kind == kEndKind;
+    if (!is_finished) reader.Read(*chunk);
+    progress.Advance(chunks.position() - position);
+  }
+  const bool has_excess = is_finished && chunks.position() < input.source->size();
+  reader.Finish(input.name, chunks.damaged_stretches() + (has_excess ? 1 : 0));
+  if (!is_finished) trace.problems.Add(kTruncatedTlode, 1, input.name);
+}
+
+bool WasReadWhole(const Trace& trace) {
+  const ProblemList& problems = trace.problems;
+  return !problems.Has(kTruncatedTlode) && !problems.Has(kDamagedChunks) &&
+         !problems.Has(kUnknownChunks);
+}
+
+}  // namespace tracelode::tlode

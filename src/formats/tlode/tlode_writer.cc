@@ -1,0 +1,379 @@
+#include "formats/tlode/tlode_writer.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "base/map_chain.h"
+#include "formats/tlode/chunks.h"
+#include "formats/tlode/columns.h"
+#include "formats/tlode/rows.h"
+#include "trace/used_frames.h"
+
+namespace tracelode::tlode {
+namespace {
+
+// Each table refers only to itself and to those before it.
+constexpr auto kTableOrder = std::to_array(
+    {RecordingRow::kKind, FileRow::kKind,        EventTypeRow::kKind,     ProblemRow::kKind,
+     TextRow::kKind,      ProcessRow::kKind,     ThreadRow::kKind,        ModuleRow::kKind,
+     LoadRow::kKind,      JitFunctionRow::kKind, OriginalRow::kKind,      FrameRow::kKind,
+     PlaceRow::kKind,     FrameNameRow::kKind,   ModuleSymbolsRow::kKind, StackRow::kKind,
+     FieldRow::kKind,     SampleRow::kKind,      WaitRow::kKind,          MarkerRow::kKind});
+
+// Gathers rows, and writes them before anything that refers to them.
+class Tables {
+ public:
+  Tables(Output& out, uint32_t segment) : out_(out), segment_(segment) {}
+
+  template <typename Row>
+  uint32_t Add(Row row) {
+    // Large enough to compress well, and small enough for a cut or a fault to cost little.
+    constexpr size_t kChunkBytes = size_t{128} << 10;
+    ColumnWriter& table = TableOf<Row>();
+    const uint64_t number = table.Add(std::move(row));
+    if (table.bytes() >= kChunkBytes) Flush();
+    return static_cast<uint32_t>(number + 1);
+  }
+
+  // For rows that can change: writes those that differ from `written`, under their old numbers.
+  template <typename Row>
+  void Update(std::vector<Row> rows, std::vector<Row>& written) {
+    size_t next = SIZE_MAX;
+    for (size_t number = 0; number < rows.size(); ++number) {
+      if (number < written.size() && rows[number] == written[number]) continue;
+      if (number != next) {
+        if (!TableOf<Row>().empty()) Flush();
+        TableOf<Row>().ContinueAt(number);
+      }
+      Add(rows[number]);
+      next = number + 1;
+    }
+    written = std::move(rows);
+  }
+
+  void Flush() {
+    for (size_t i = 0; i < tables_.size(); ++i) {
+      if (!tables_[i].empty())
+        WriteChunk({std::string(kTableOrder[i]), segment_, tables_[i].Take()}, out_);
+    }
+  }
+
+ private:
+  template <typename Row>
+  ColumnWriter& TableOf() {
+    constexpr size_t kPosition =
+        std::find(kTableOrder.begin(), kTableOrder.end(), Row::kKind) - kTableOrder.begin();
+    return std::get<kPosition>(tables_);
+  }
+
+  Output& out_;
+  uint32_t segment_;
+  std::array<ColumnWriter, kTableOrder.size()> tables_;
+};
+
+// For the tables whose rows keep their numbers.
+template <typename Tag>
+Ref SameRow(Index<Tag> index) {
+  return index.valid() ? index.value() + Ref{1} : 0;
+}
+
+std::vector<FileRow> FileRows(const Recording& recording) {
+  std::vector<FileRow> rows;
+  for (const SourceFile& file :
+       recording.original_format.empty() ? recording.files : recording.original_files) {
+    rows.push_back({file.name, file.size});
+  }
+  return rows;
+}
+
+RecordingRow RowOf(const Recording& recording) {
+  const WallTime start = recording.start.value_or(WallTime());
+  return {recording.original_format.empty() ? recording.format : recording.original_format,
+          recording.system,
+          recording.host,
+          recording.cpu_count,
+          recording.start.has_value(),
+          start.unix_seconds,
+          start.nanoseconds,
+          recording.duration,
+          recording.records};
+}
+
+std::vector<EventTypeRow> EventTypeRows(const Recording& recording) {
+  std::vector<EventTypeRow> rows;
+  for (const EventProvider& provider : recording.providers) {
+    for (const EventCount& event : provider.events) {
+      rows.push_back(
+          {provider.id, provider.name, event.id ? *event.id + 1U : 0, event.opcode, event.count});
+    }
+  }
+  return rows;
+}
+
+std::vector<ProblemRow> ProblemRows(const ProblemList& problems) {
+  std::vector<ProblemRow> rows;
+  for (const Problem& problem : problems) {
+    if (problem.is_local) continue;
+    rows.push_back({problem.kind, problem.count, problem.cause, problem.remedy, problem.places,
+                    problem.has_more_places});
+  }
+  return rows;
+}
+
+}  // namespace
+
+// Writes each text, stack and name just before its first use, so that any start of the file is a
+// start of the trace.
+class Writer::Segment {
+ public:
+  Segment(const Trace& trace, Output& out, uint32_t number)
+      : trace_(trace), tables_(out, number), used_frames_(trace) {}
+
+  void Append() {
+    tables_.Update({RowOf(trace_.recording)}, recording_);
+    tables_.Update(FileRows(trace_.recording), files_);
+    tables_.Update(EventTypeRows(trace_.recording), event_types_);
+    tables_.Update(ProblemRows(trace_.problems), problems_);
+    UpdateProcessesAndThreads();
+    AddModules();
+    AddFrames();
+    AddSymbols();
+    AddSamples();
+    AddWaits();
+    AddMarkers();
+    UpdateLoads();
+    for (const JitFunctionIndex function : trace_.jit_functions.indexes()) RefOf(function);
+    tables_.Flush();
+  }
+
+ private:
+  void UpdateProcessesAndThreads() {
+    std::vector<ProcessRow> processes;
+    for (const Process& process : trace_.processes) {
+      processes.push_back({process.pid, process.parent_pid, RefOf(process.name),
+                           RefOf(process.command_line), process.lifetime.begin,
+                           process.lifetime.end});
+    }
+    tables_.Update(std::move(processes), processes_);
+    std::vector<ThreadRow> threads;
+    for (const Thread& thread : trace_.threads) {
+      threads.push_back({thread.tid, SameRow(thread.process), RefOf(thread.name),
+                         thread.lifetime.begin, thread.lifetime.end});
+    }
+    tables_.Update(std::move(threads), threads_);
+  }
+
+  void AddModules() {
+    for (; module_count_ < trace_.modules.size(); ++module_count_) {
+      const Module& module = trace_.modules[ModuleIndex(module_count_)];
+      tables_.Add(ModuleRow{RefOf(module.path), module.size, module.link_time, module.checksum,
+                            RefOf(module.debug_file), RefOf(module.debug_id),
+                            RefOf(module.build_id), module.is_kernel});
+    }
+  }
+
+  void UpdateLoads() {
+    std::vector<LoadRow> loads;
+    for (const ModuleLoad& load : trace_.module_loads) {
+      loads.push_back({SameRow(load.module), SameRow(load.process), load.base, load.lifetime.begin,
+                       load.lifetime.end});
+    }
+    tables_.Update(std::move(loads), loads_);
+  }
+
+  // In the trace's order, by which reports break ties.
+  void AddFrames() {
+    const auto add_all = [&](std::span<const StackIndex> stacks, size_t written) {
+      for (const StackIndex stack : stacks.subspan(written)) used_frames_.Add(stack);
+    };
+    add_all(trace_.samples.stack, sample_count_);
+    add_all(trace_.waits.stack, wait_count_);
+    add_all(trace_.waits.waker_stack, wait_count_);
+    for (const Marker& marker : std::span(trace_.markers.rows).subspan(marker_count_)) {
+      used_frames_.Add(marker.stack);
+    }
+
+    for (const FrameIndex index : used_frames_.frames().indexes()) {
+      if (!used_frames_.frames()[index] || frames_.GrowTo(index) != 0) continue;
+      const Frame& frame = trace_.frames[index];
+      FrameRow row = {static_cast<uint64_t>(frame.type()), 0, frame.position(),
+                      static_cast<uint64_t>(frame.tier()), frame.is_return_address()};
+      if (frame.type() == Frame::Type::kNative) row.owner = SameRow(frame.module());
+      if (frame.type() == Frame::Type::kJit) row.owner = RefOf(frame.jit_function());
+      frames_[index] = tables_.Add(row);
+    }
+  }
+
+  void AddSymbols() {
+    const Symbols& symbols = trace_.symbols;
+    for (const FrameIndex frame : symbols.of_frame.indexes()) {
+      const PlaceIndex place = symbols.of_frame[frame];
+      if (frames_.GetOrDefault(frame) == 0) continue;
+      if (std::exchange(frame_places_.GrowTo(frame), place) == place) continue;
+      tables_.Add(FrameNameRow{frames_[frame], RefOf(place)});
+    }
+    for (const ModuleIndex module : symbols.of_module.indexes()) {
+      const ModuleSymbols& found = symbols.of_module[module];
+      if (std::exchange(module_symbols_.GrowTo(module), found) == found) continue;
+      tables_.Add(ModuleSymbolsRow{SameRow(module), static_cast<uint64_t>(found.detail),
+                                   RefOf(found.source)});
+    }
+    const std::map<JitFunctionIndex, JitFunction> in_order(symbols.originals.begin(),
+                                                           symbols.originals.end());
+    for (const auto& [function, original] : in_order) {
+      if (std::exchange(originals_.GrowTo(function), original) == original) continue;
+      tables_.Add(OriginalRow{RefOf(function), RefOf(original.name), RefOf(original.url),
+                              original.line, original.column});
+    }
+  }
+
+  void AddSamples() {
+    const SampleTable& samples = trace_.samples;
+    for (size_t& row = sample_count_; row < samples.size(); ++row) {
+      const SampleFlags flags = samples.flags[row];
+      tables_.Add(SampleRow{samples.time[row], SameRow(samples.thread[row]),
+                            RefOf(samples.stack[row]), samples.period_ns[row], samples.cpu[row],
+                            flags.is_idle * kIsIdle | flags.has_stack * kHasStack});
+    }
+  }
+
+  void AddWaits() {
+    const WaitTable& waits = trace_.waits;
+    for (size_t& row = wait_count_; row < waits.size(); ++row) {
+      const WaitFlags flags = waits.flags[row];
+      tables_.Add(
+          WaitRow{waits.begin[row], static_cast<uint64_t>(waits.ready[row] - waits.begin[row]),
+                  static_cast<uint64_t>(waits.end[row] - waits.ready[row]),
+                  SameRow(waits.thread[row]), RefOf(waits.stack[row]), RefOf(waits.reason[row]),
+                  SameRow(waits.waker[row]), RefOf(waits.waker_stack[row]),
+                  flags.is_open * kIsOpen | flags.woken_by_interrupt * kWokenByInterrupt});
+    }
+  }
+
+  void AddMarkers() {
+    for (; marker_count_ < trace_.markers.rows.size(); ++marker_count_) {
+      const Marker& marker = trace_.markers.rows[marker_count_];
+      const Ref first_field = last_field_ + 1;
+      for (const MarkerField& field : trace_.markers.FieldsOf(marker))
+        last_field_ = tables_.Add(FieldRowOf(field));
+      tables_.Add(
+          MarkerRow{marker.time.begin, static_cast<uint64_t>(marker.time.end - marker.time.begin),
+                    marker.is_interval, SameRow(marker.thread), RefOf(marker.provider),
+                    RefOf(marker.name), RefOf(marker.stack), first_field, marker.field_count});
+    }
+  }
+
+  FieldRow FieldRowOf(const MarkerField& field) {
+    const Ref key = RefOf(field.key);
+    if (const auto* text = std::get_if<StringIndex>(&field.value))
+      return {key, kTextField, RefOf(*text)};
+    if (const auto* number = std::get_if<int64_t>(&field.value))
+      return {key, kSignedField, std::bit_cast<uint64_t>(*number)};
+    if (const auto* number = std::get_if<uint64_t>(&field.value))
+      return {key, kUnsignedField, *number};
+    if (const auto* number = std::get_if<double>(&field.value))
+      return {key, kRealField, std::bit_cast<uint64_t>(*number)};
+    return {key, kTruthField, std::get<bool>(field.value)};
+  }
+
+  Ref RefOf(StringIndex text) {
+    if (!text.valid()) return 0;
+    uint32_t& ref = texts_.GrowTo(text);
+    if (ref == 0) ref = tables_.Add(TextRow{std::string(trace_.strings[text])});
+    return ref;
+  }
+
+  Ref RefOf(JitFunctionIndex index) {
+    uint32_t& ref = jit_functions_.GrowTo(index);
+    const JitFunction& function = trace_.jit_functions[index];
+    if (ref == 0) {
+      ref = tables_.Add(JitFunctionRow{RefOf(function.name), RefOf(function.url), function.line,
+                                       function.column, static_cast<uint64_t>(function.kind)});
+    }
+    return ref;
+  }
+
+  Ref RefOf(PlaceIndex innermost) {
+    const PlaceTable& places = trace_.symbols.places;
+    return MapChain(
+        innermost, places_, [&](PlaceIndex index) { return places[index].inlined_at; },
+        [&](PlaceIndex index, uint32_t inlined_at) {
+          const SourcePlace& place = places[index];
+          return tables_.Add(PlaceRow{RefOf(place.function), RefOf(place.file), place.line,
+                                      inlined_at, place.start});
+        });
+  }
+
+  Ref RefOf(StackIndex stack) {
+    return MapChain(
+        stack, stacks_, [&](StackIndex node) { return trace_.stacks.parent(node); },
+        [&](StackIndex node, uint32_t parent) {
+          return tables_.Add(StackRow{parent, frames_[trace_.stacks.last(node)]});
+        });
+  }
+
+  const Trace& trace_;
+  Tables tables_;
+  UsedFrames used_frames_;
+
+  // How far the tables that only grow are written.
+  size_t module_count_ = 0;
+  size_t sample_count_ = 0;
+  size_t wait_count_ = 0;
+  size_t marker_count_ = 0;
+  Ref last_field_ = 0;
+
+  // The references of the rows that are written when first used.
+  Table<StringIndex, uint32_t> texts_;
+  Table<JitFunctionIndex, uint32_t> jit_functions_;
+  Table<FrameIndex, uint32_t> frames_;
+  Table<PlaceIndex, uint32_t> places_;
+  Table<StackIndex, uint32_t> stacks_;
+
+  // What the file says about the things that can change.
+  std::vector<RecordingRow> recording_;
+  std::vector<FileRow> files_;
+  std::vector<EventTypeRow> event_types_;
+  std::vector<ProblemRow> problems_;
+  std::vector<ProcessRow> processes_;
+  std::vector<ThreadRow> threads_;
+  std::vector<LoadRow> loads_;
+  Table<FrameIndex, PlaceIndex> frame_places_;
+  Table<ModuleIndex, ModuleSymbols> module_symbols_;
+  Table<JitFunctionIndex, JitFunction> originals_;
+};
+
+Writer::Writer(Output& out) : out_(out) {
+  WriteFileHeader(out_);
+}
+
+Writer::~Writer() = default;
+
+void Writer::Append(const Trace& trace) {
+  if (!segment_) segment_ = std::make_unique<Segment>(trace, out_, segment_number_);
+  segment_->Append();
+  out_.Flush();
+}
+
+void Writer::Checkpoint() {
+  segment_.reset();
+  ++segment_number_;
+}
+
+void Writer::Finish() {
+  WriteChunk({std::string(kEndKind), segment_number_}, out_);
+  out_.Flush();
+}
+
+void WriteTlode(const Trace& trace, Output& out) {
+  Writer writer(out);
+  writer.Append(trace);
+  writer.Finish();
+}
+
+}  // namespace tracelode::tlode

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "binary/elf_file.h"
+#include "symbols/names.h"
+#include "symbols/symbol_file.h"
+
+namespace tracelode {
+
+struct DwarfInput {
+  const ElfFile& elf;
+  const SymbolInput& file;
+  const SymbolInput& shared_file;  // Without a source if there is none.
+  // The symbol table's name for an offset, if it has one.
+  std::function<StringIndex(uint64_t offset)> symbol_at;
+};
+
+// A clause, or nothing if the DWARF whose .debug_info is `section` can be read.
+std::string WhyDwarfIsUnreadable(const ElfFile& elf, const ElfSection& section);
+
+// As SymbolFile::Name(), but it returns the clause.
+std::string NameFromDwarf(const DwarfInput& input, std::span<Lookup> lookups, Names& names);
+
+}  // namespace tracelode

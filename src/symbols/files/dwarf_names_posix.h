@@ -1,0 +1,39 @@
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <string>
+#include <vector>
+
+#include "base/hash.h"
+#include "symbols/names.h"
+
+namespace tracelode {
+
+// The names of the functions that DWARF entries stand for.
+class DwarfNames {
+ public:
+  struct Name {
+    StringIndex text;
+    // From a mangled name, and so the same wherever the function is inlined or compiled.
+    bool is_complete = false;
+  };
+
+  explicit DwarfNames(Names& names) : names_(names) {}
+
+  // Of a subprogram or an inlined subroutine.
+  Name Of(Dwarf_Die entry);
+
+ private:
+  Name Make(Dwarf_Die entry);
+  std::string ScopeOf(Dwarf_Die declaration);
+  const std::vector<Dwarf_Die>& ChildrenOf(Dwarf_Die parent);
+
+  Names& names_;
+  // Both by the entry's place in memory, which is unique also among several files.
+  HashMap<uintptr_t, Name> known_;
+  HashMap<uintptr_t, std::vector<Dwarf_Die>> children_;
+  HashMap<std::string_view, StringIndex> demangled_;
+};
+
+}  // namespace tracelode

@@ -1,0 +1,260 @@
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <libelf.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <vector>
+
+#include "base/search.h"
+#include "symbols/files/call_chain.h"
+#include "symbols/files/dwarf.h"
+#include "symbols/files/dwarf_names_posix.h"
+
+namespace tracelode {
+namespace {
+
+class DwarfHandle {
+ public:
+  explicit DwarfHandle(const SymbolInput& input) {
+    static const unsigned kStarted = elf_version(EV_CURRENT);
+    if (kStarted == EV_NONE || !input.source) return;
+    if (input.path.empty()) {
+      image_ = input.source->Read(0, UINT64_MAX);
+      elf_ = elf_memory(reinterpret_cast<char*>(image_.data()), image_.size());
+    } else {
+      descriptor_ = open(input.path.c_str(), O_RDONLY | O_CLOEXEC);
+      elf_ = elf_begin(descriptor_, ELF_C_READ_MMAP, nullptr);
+    }
+    if (elf_ != nullptr) dwarf_ = dwarf_begin_elf(elf_, DWARF_C_READ, nullptr);
+  }
+  DwarfHandle(const DwarfHandle&) = delete;
+  DwarfHandle& operator=(const DwarfHandle&) = delete;
+
+  ~DwarfHandle() {
+    dwarf_end(dwarf_);
+    elf_end(elf_);
+    if (descriptor_ >= 0) close(descriptor_);
+  }
+
+  Dwarf* get() const { return dwarf_; }
+
+ private:
+  std::vector<uint8_t> image_;
+  int descriptor_ = -1;
+  Elf* elf_ = nullptr;
+  Dwarf* dwarf_ = nullptr;
+};
+
+// Visits only the units, functions and inlined calls that hold a lookup.
+class DwarfWalk {
+ public:
+  DwarfWalk(const DwarfInput& input, std::span<Lookup> lookups, Names& names)
+      : input_(input), lookups_(lookups), names_(names), function_names_(names) {
+    for (const ElfSection& section : input.elf.sections()) {
+      if (section.is_code()) lowest_code_ = std::min(lowest_code_, section.address);
+    }
+  }
+
+  // `described` differs from `unit` if the unit's entries are in a .dwo file.
+  void NameUnit(Dwarf_Die unit, Dwarf_Die described) {
+    chains_.clear();
+    dead_end_ = 0;
+    ForEachRange(unit, [&](uint64_t begin, uint64_t end) {
+      for (Lookup& lookup : RowsBetween(lookups_, begin, end)) {
+        if (!lookup.place.valid()) chains_.push_back({lookup.offset, &lookup});
+      }
+    });
+    if (chains_.empty()) return;
+    SortBy(chains_, &CallChain::offset);
+
+    Dwarf_Attribute attribute;
+    const char* folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+    folder_ = folder == nullptr ? "" : folder;
+    paths_.clear();
+    if (dwarf_getsrcfiles(&unit, &files_, nullptr) != 0) files_ = nullptr;
+    FindFunctions(described, 0);
+
+    for (CallChain& chain : chains_) {
+      // Assembly code has lines, but no entries for its functions.
+      if (chain.scope == 0) chain.function = input_.symbol_at(chain.offset);
+      if (chain.function.valid() || chain.callers.valid()) {
+        chain.Finish(LineAt(unit, chain.offset + input_.elf.base_address()), names_);
+      }
+    }
+  }
+
+ private:
+  static constexpr int kDeepestEntry = 500;
+
+  template <typename Visit>
+  void ForEachRange(Dwarf_Die& entry, const Visit& visit) {
+    const uint64_t module_base = input_.elf.base_address();
+    Dwarf_Addr base = 0;
+    Dwarf_Addr begin = 0;
+    Dwarf_Addr end = 0;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &begin, &end)) > 0;) {
+      // Linkers move the description of a function that they discard to address zero.
+      if (begin < lowest_code_ || begin < module_base) {
+        dead_end_ = std::max(dead_end_, end);
+      } else if (begin < end) {
+        visit(begin - module_base, end - module_base);
+      }
+    }
+  }
+
+  template <typename Visit>
+  static void ForEachChild(Dwarf_Die& parent, int depth, const Visit& visit) {
+    Dwarf_Die child;
+    if (depth > kDeepestEntry || dwarf_child(&parent, &child) != 0) return;
+    do {
+      visit(child, dwarf_tag(&child));
+    } while (dwarf_siblingof(&child, &child) == 0);
+  }
+
+  // A function can be described inside a namespace, a type or another function.
+  void FindFunctions(Dwarf_Die& parent, int depth) {
+    ForEachChild(parent, depth, [&](Dwarf_Die& entry, int tag) {
+      if (tag == DW_TAG_subprogram) {
+        if (dwarf_hasattr(&entry, DW_AT_declaration) != 0) return;
+        EnterFunction(entry, depth);
+      } else if (tag != DW_TAG_namespace && tag != DW_TAG_module && tag != DW_TAG_class_type &&
+                 tag != DW_TAG_structure_type && tag != DW_TAG_union_type &&
+                 tag != DW_TAG_lexical_block) {
+        return;
+      }
+      FindFunctions(entry, depth + 1);
+    });
+  }
+
+  void EnterFunction(Dwarf_Die& function, int depth) {
+    const uint64_t scope = ++scope_count_;
+    bool is_hit = false;
+    ForEachRange(function, [&](uint64_t begin, uint64_t end) {
+      for (CallChain& chain : RowsBetween(std::span(chains_), begin, end)) {
+        if (chain.scope != 0) continue;
+        const DwarfNames::Name name = function_names_.Of(function);
+        if (!name.is_complete) chain.function = input_.symbol_at(chain.offset);
+        if (!chain.function.valid()) chain.function = name.text;
+        chain.scope = scope;
+        is_hit = true;
+      }
+    });
+    if (is_hit) FindInlinedCalls(function, scope, depth + 1);
+  }
+
+  void FindInlinedCalls(Dwarf_Die& parent, uint64_t caller, int depth) {
+    ForEachChild(parent, depth, [&](Dwarf_Die& entry, int tag) {
+      if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
+        FindInlinedCalls(entry, caller, depth + 1);
+      }
+      if (tag != DW_TAG_inlined_subroutine) return;
+      const uint64_t scope = ++scope_count_;
+      StringIndex callee;
+      std::optional<SourceLine> call;
+      ForEachRange(entry, [&](uint64_t begin, uint64_t end) {
+        for (CallChain& chain : RowsBetween(std::span(chains_), begin, end)) {
+          if (chain.scope != caller) continue;
+          if (!call) {
+            callee = function_names_.Of(entry).text;
+            call = CallLine(entry);
+          }
+          chain.Enter(callee, *call, names_);
+          chain.scope = scope;
+        }
+      });
+      if (call) FindInlinedCalls(entry, scope, depth + 1);
+    });
+  }
+
+  SourceLine CallLine(Dwarf_Die& call) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word line = 0;
+    Dwarf_Word file = 0;
+    dwarf_formudata(dwarf_attr(&call, DW_AT_call_line, &attribute), &line);
+    const bool has_file =
+        dwarf_formudata(dwarf_attr(&call, DW_AT_call_file, &attribute), &file) == 0;
+    return {PathOf(has_file ? dwarf_filesrc(files_, file, nullptr, nullptr) : nullptr),
+            static_cast<uint32_t>(line)};
+  }
+
+  SourceLine LineAt(Dwarf_Die& unit, uint64_t address) {
+    // There, libdw mixes the lines of discarded functions with the real ones.
+    if (address <= dead_end_) return {};
+    Dwarf_Line* row = dwarf_getsrc_die(&unit, address);
+    int line = 0;
+    if (row == nullptr || dwarf_lineno(row, &line) != 0) return {};
+    return {PathOf(dwarf_linesrc(row, nullptr, nullptr)), static_cast<uint32_t>(line)};
+  }
+
+  StringIndex PathOf(const char* file) {
+    if (file == nullptr) return {};
+    StringIndex& path = paths_[reinterpret_cast<uintptr_t>(file)];
+    if (!path.valid()) {
+      // libdw has put the unit's folder before some names already.
+      const bool is_whole = std::string_view(file).starts_with(folder_.native() + "/");
+      path = names_.AddText(((is_whole ? "" : folder_) / file).lexically_normal().native());
+    }
+    return path;
+  }
+
+  const DwarfInput& input_;
+  std::span<Lookup> lookups_;
+  Names& names_;
+  DwarfNames function_names_;
+  uint64_t lowest_code_ = UINT64_MAX;
+  uint64_t scope_count_ = 0;
+
+  // Of the current unit.
+  std::vector<CallChain> chains_;
+  std::filesystem::path folder_;
+  Dwarf_Files* files_ = nullptr;
+  HashMap<uintptr_t, StringIndex> paths_;
+  uint64_t dead_end_ = 0;
+};
+
+}  // namespace
+
+std::string WhyDwarfIsUnreadable(const ElfFile& elf, const ElfSection& section) {
+  const bool is_compressed = (section.flags & SHF_COMPRESSED) != 0;
+  if (is_compressed &&
+      LoadOrZero<uint32_t>(elf.source().Read(section.file_offset, 4), 0) != ELFCOMPRESS_ZLIB) {
+    return "has DWARF that is not compressed with zlib; expand it with objcopy "
+           "--decompress-debug-sections";
+  }
+  return "";
+}
+
+std::string NameFromDwarf(const DwarfInput& input, std::span<Lookup> lookups, Names& names) {
+  const DwarfHandle shared(input.shared_file);
+  const DwarfHandle dwarf(input.file);
+  const auto damage = [] { return fmt::format("has damaged DWARF ({})", dwarf_errmsg(-1)); };
+  if (dwarf.get() == nullptr || (input.shared_file.source && shared.get() == nullptr))
+    return damage();
+  if (shared.get() != nullptr) dwarf_setalt(dwarf.get(), shared.get());
+
+  DwarfWalk walk(input, lookups, names);
+  std::string failure;
+  Dwarf_CU* cursor = nullptr;
+  uint8_t type = 0;
+  Dwarf_Die unit;
+  Dwarf_Die split;
+  int status = 0;
+  while ((status = dwarf_get_units(dwarf.get(), cursor, &cursor, nullptr, &type, &unit, &split)) ==
+         0) {
+    if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
+    const bool is_split = type == DW_UT_skeleton;
+    if (is_split && split.addr == nullptr) {
+      // Its lines would be those of inlined functions that it no longer names.
+      failure = "needs .dwo files that were not found, so it gave no lines for their code";
+      continue;
+    }
+    walk.NameUnit(unit, is_split ? split : unit);
+  }
+  return status < 0 ? damage() : failure;
+}
+
+}  // namespace tracelode

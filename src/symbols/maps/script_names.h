@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "base/progress.h"
+#include "symbols/search/symbol_source.h"
+#include "trace/trace.h"
+#include "trace/used_frames.h"
+
+namespace tracelode {
+
+// Gives the JavaScript functions among the wanted frames their names and places in the sources.
+void ApplySourceMaps(Trace& trace, const FrameSet& wanted, const SymbolSources& sources,
+                     Progress& progress, std::vector<SymbolFault>& faults);
+
+}  // namespace tracelode

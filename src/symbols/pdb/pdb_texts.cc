@@ -1,0 +1,73 @@
+#include "symbols/pdb/pdb_texts.h"
+
+#include "base/text.h"
+#include "symbols/pdb/codeview.h"
+
+namespace tracelode::pdb {
+namespace {
+
+// The info stream ends in a hash table from names to stream numbers.
+SharedSource NamedStream(const MsfFile& msf, std::string_view wanted) {
+  constexpr size_t kHeaderSize = 28;
+  const std::vector<uint8_t> table = msf.Stream(kInfoStream)->Read(kHeaderSize, UINT32_MAX);
+  ByteReader reader(table);
+  const Bytes texts = reader.Take(reader.U32());
+  const uint32_t count = reader.U32();
+  reader.Skip(4);                           // Capacity.
+  reader.Skip(uint64_t{reader.U32()} * 4);  // Which slots are used.
+  reader.Skip(uint64_t{reader.U32()} * 4);  // Which slots were deleted.
+  for (uint32_t i = 0; i < count && reader.ok(); ++i) {
+    const std::string_view name =
+        ByteReader(SliceOf(texts, reader.U32(), wanted.size() + 1)).CString();
+    const uint32_t stream = reader.U32();
+    if (name == wanted) return msf.Stream(stream);
+  }
+  return MemorySource({});
+}
+
+}  // namespace
+
+std::vector<uint8_t> ReadLineSubsections(const MsfFile& msf, const CompilandEntry& compiland) {
+  return msf.Stream(compiland.stream)->Read(compiland.lines_offset, compiland.lines_size);
+}
+
+PdbTexts::PdbTexts(const MsfFile& msf, std::span<const CompilandEntry> compilands, Names& names)
+    : msf_(msf),
+      compilands_(compilands),
+      names_(names),
+      strings_(CachedSource(SliceSource(NamedStream(msf, "/names"), 12, UINT64_MAX))),
+      ids_(msf) {}
+
+StringIndex PdbTexts::Path(uint32_t string_offset) {
+  auto [path, is_new] = paths_.try_emplace(string_offset);
+  if (is_new) path.value() = names_.AddText(strings_->ReadText(string_offset));
+  return path->second;
+}
+
+StringIndex PdbTexts::Inlinee(uint32_t id, const CompilandLines& user) {
+  if (CompilandLines::IsImported(id)) id = Resolve(user.Import(id));
+  auto [name, is_new] = inlinees_.try_emplace(id);
+  if (is_new) name.value() = names_.AddText(ids_.NameOf(id));
+  return name->second;
+}
+
+uint32_t PdbTexts::Resolve(ImportedId imported) {
+  auto [exports, is_new] = exports_.try_emplace(imported.compiland_name);
+  HashMap<uint32_t, uint32_t>& global_ids = exports.value();
+  if (is_new) {
+    const std::string wanted = AsciiLower(strings_->ReadText(imported.compiland_name));
+    for (const CompilandEntry& compiland : compilands_) {
+      if (compiland.name.size() != wanted.size() || AsciiLower(compiland.name) != wanted) continue;
+      ForEachSubsection(ReadLineSubsections(msf_, compiland), [&](uint32_t kind, Bytes content) {
+        for (ByteReader pairs(content); kind == kExportsSubsection && pairs.remaining() >= 8;) {
+          const uint32_t local = pairs.U32();
+          global_ids[local] = pairs.U32();
+        }
+      });
+      break;
+    }
+  }
+  return global_ids[imported.id];
+}
+
+}  // namespace tracelode::pdb

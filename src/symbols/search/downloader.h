@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "base/byte_source.h"
+#include "base/http.h"
+#include "base/progress.h"
+
+namespace tracelode {
+
+// With neither content nor a failure, the server does not have the file.
+struct Download {
+  SharedSource content;
+  std::string failure;
+};
+
+// Gets files from one server. Safe from several threads.
+class Downloader {
+ public:
+  Downloader(std::chrono::seconds patience, Progress& progress)
+      : patience_(patience), progress_(progress) {}
+
+  // Tries again after a failure that may pass. Gives the server up once several files in a row
+  // have failed, so that a dead one costs a bounded time.
+  Download Get(const std::string& url, const std::string& label);
+
+ private:
+  HttpReply Request(const std::string& url, const std::string& label, Spool& body);
+
+  std::chrono::seconds patience_;
+  Progress& progress_;
+  std::atomic<int> failures_in_a_row_ = 0;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<HttpClient>> idle_clients_;
+};
+
+}  // namespace tracelode

@@ -1,0 +1,75 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/line_reader.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "binary/elf_file.h"
+#include "symbols/search/running_system.h"
+
+namespace tracelode {
+namespace {
+
+// Empty if this system has no such file, or hides it.
+SharedSource ReadSystemFile(const std::string& path) {
+  try {
+    return DrainFile(path);
+  } catch (const Error&) {
+    return MemorySource({});
+  }
+}
+
+bool NotesHaveBuildId(const std::string& path, const std::string& build_id) {
+  return BuildIdInNotes(ReadSystemFile(path)->Read(0, UINT64_MAX)) == build_id;
+}
+
+uint64_t KernelModuleBase(const std::string& name) {
+  const SharedSource modules = ReadSystemFile("/proc/modules");
+  LineReader lines(*modules);
+  while (std::optional<std::string_view> line = lines.Next()) {
+    if (TakeUntil(*line, ' ') != name) continue;
+    for (int field = 0; field < 4; ++field) TakeUntil(*line, ' ');
+    TakeUntil(*line, 'x');
+    return ParseHex(TakeUntil(*line, ' ')).value_or(0);
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::optional<SymbolInput> RunningVdso(const WantedModule& module) {
+  if (module.path != "[vdso]") return std::nullopt;
+  const SharedSource maps = ReadSystemFile("/proc/self/maps");
+  LineReader lines(*maps);
+  while (std::optional<std::string_view> line = lines.Next()) {
+    if (!line->ends_with(" [vdso]") || line->find('/') != std::string_view::npos) continue;
+    const uint64_t begin = ParseHex(TakeUntil(*line, '-')).value_or(0);
+    const uint64_t end = ParseHex(TakeUntil(*line, ' ')).value_or(0);
+    const SharedSource image = MemorySource(
+        {reinterpret_cast<const uint8_t*>(begin), reinterpret_cast<const uint8_t*>(end)});
+    if (ElfFile(image).build_id() == module.identity.build_id) return {{module.path, image}};
+  }
+  return std::nullopt;
+}
+
+std::optional<KernelList> RunningKernel(const WantedModule& module) {
+  KernelList list = {.build_id = module.identity.build_id};
+  if (!module.is_kernel || list.build_id.empty()) return std::nullopt;
+  if (!NotesHaveBuildId("/sys/kernel/notes", list.build_id)) {
+    // A loaded module is "[name]", or has the path of name.ko.
+    std::string_view file = BaseName(module.path);
+    if (file.starts_with('[') && file.ends_with(']')) file = file.substr(1, file.size() - 2);
+    list.module = TakeUntil(file, '.');
+    std::replace(list.module.begin(), list.module.end(), '-', '_');
+    const std::string notes = fmt::format("/sys/module/{}/notes/.note.gnu.build-id", list.module);
+    if (!IsSafeFileName(list.module) || !NotesHaveBuildId(notes, list.build_id))
+      return std::nullopt;
+    list.module_base = KernelModuleBase(list.module);
+  }
+  list.list = ReadSystemFile("/proc/kallsyms");
+  return list;
+}
+
+}  // namespace tracelode

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "base/progress.h"
+#include "symbols/search/symbol_source.h"
+
+namespace tracelode {
+
+// Where the user wants symbols looked for.
+struct SymbolRequest {
+  // Folders, files, URLs, servers' short names, or lists in the form of _NT_SYMBOL_PATH.
+  std::vector<std::string> locations;
+  // The files being read. Symbols are looked for inside and beside them.
+  std::vector<std::string> inputs;
+  std::chrono::seconds patience{20};
+};
+
+struct SymbolPath {
+  SymbolSources named;  // From the request's locations.
+  SymbolSources all;    // Those first, then the inputs', this machine's and the environment's.
+};
+
+// Throws an Error if a location does not exist, since a typing mistake would look like a miss.
+SymbolPath MakeSymbolPath(const SymbolRequest& request, Progress& progress);
+
+}  // namespace tracelode

@@ -1,0 +1,161 @@
+#include "symbols/symbolizer.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "base/parallel.h"
+#include "base/search.h"
+#include "symbols/maps/script_names.h"
+#include "symbols/module_search.h"
+
+namespace tracelode {
+namespace {
+
+// One build, under however many paths the trace knows it.
+struct BuildJob {
+  std::vector<ModuleIndex> modules;
+  std::vector<FrameIndex> frames;
+  SymbolDetail known_detail = SymbolDetail::kLines;
+
+  std::vector<Lookup> lookups;
+  Names names;
+  ModuleSearch::Result found;
+  std::vector<SymbolFault> faults;
+};
+
+std::vector<BuildJob> GroupByBuild(const Trace& trace, const FrameSet& wanted) {
+  const Table<ModuleIndex, ModuleIndex> first_of_build = trace.FirstOfEachBuild();
+  Table<ModuleIndex, std::vector<FrameIndex>> frames(trace.modules.size());
+  for (const FrameIndex index : wanted.indexes()) {
+    const Frame& frame = trace.frames[index];
+    if (wanted[index] && frame.type() == Frame::Type::kNative)
+      frames[frame.module()].push_back(index);
+  }
+
+  std::map<ModuleIndex, BuildJob> by_build;
+  for (const ModuleIndex module : frames.indexes()) {
+    if (frames[module].empty()) continue;
+    BuildJob& job = by_build[first_of_build[module]];
+    job.modules.push_back(module);
+    job.frames.insert(job.frames.end(), frames[module].begin(), frames[module].end());
+    job.known_detail =
+        std::min(job.known_detail, trace.symbols.of_module.GetOrDefault(module).detail);
+  }
+  std::vector<BuildJob> jobs;
+  for (auto& [first, job] : by_build) jobs.push_back(std::move(job));
+  // The busiest tend to take longest, and a problem names only its first few places.
+  std::stable_sort(jobs.begin(), jobs.end(), [](const BuildJob& a, const BuildJob& b) {
+    return a.frames.size() > b.frames.size();
+  });
+  return jobs;
+}
+
+WantedModule WantedModuleOf(const Trace& trace, const BuildJob& job) {
+  const Module& module = trace.modules[job.modules.front()];
+  const auto text = [&](StringIndex index) { return std::string(trace.strings[index]); };
+  return {.path = text(module.path),
+          .identity = {.debug_file = text(module.debug_file),
+                       .debug_id = text(module.debug_id),
+                       .build_id = text(module.build_id),
+                       .image_size = module.size,
+                       .link_time = module.link_time,
+                       .checksum = module.checksum},
+          .is_kernel = module.is_kernel};
+}
+
+void RunJob(const Trace& trace, const SymbolSources& sources, BuildJob& job) {
+  ModuleSearch search(WantedModuleOf(trace, job), sources);
+  search.FindFiles();
+  if (search.best_detail() > job.known_detail) {
+    SortBy(job.frames, [&](FrameIndex frame) { return trace.frames[frame].lookup_offset(); });
+    for (const FrameIndex frame : job.frames)
+      job.lookups.push_back({trace.frames[frame].lookup_offset()});
+    job.found = search.Name(job.lookups, job.names);
+  }
+  job.faults = search.faults();
+  // A program that was named when it was recorded may well have been rebuilt since.
+  if (job.known_detail > SymbolDetail::kNone) {
+    const std::string own_file = search.module().path + " ";
+    std::erase_if(job.faults,
+                  [&](const SymbolFault& fault) { return fault.text.starts_with(own_file); });
+  }
+}
+
+void Store(const BuildJob& job, Trace& trace) {
+  if (job.found.detail <= job.known_detail) return;
+  Table<StringIndex, StringIndex> strings;
+  for (const StringIndex text : IndexRange<StringIndex>(job.names.strings.size())) {
+    strings.Add(trace.strings.Intern(job.names.strings[text]));
+  }
+  Table<PlaceIndex, PlaceIndex> places;
+  for (SourcePlace place : job.names.places) {
+    place.function = strings.GetOrDefault(place.function);
+    place.file = strings.GetOrDefault(place.file);
+    place.inlined_at = places.GetOrDefault(place.inlined_at);
+    places.Add(trace.symbols.places.Intern(place));
+  }
+
+  for (size_t i = 0; i < job.frames.size(); ++i) {
+    trace.symbols.of_frame.GrowTo(job.frames[i]) = places.GetOrDefault(job.lookups[i].place);
+  }
+  for (const ModuleIndex module : job.modules) {
+    trace.symbols.of_module.GrowTo(module) = {job.found.detail,
+                                              trace.strings.Intern(job.found.source)};
+  }
+}
+
+void ReportGaps(const BuildJob& job, Trace& trace) {
+  const ModuleIndex module = job.modules.front();
+  const SymbolDetail detail = trace.symbols.of_module.GetOrDefault(module).detail;
+  const auto is_unnamed = [&](FrameIndex frame) {
+    const PlaceIndex place = trace.symbols.of_frame.GetOrDefault(frame);
+    return !place.valid() || !trace.symbols.places[place].function.valid();
+  };
+  const size_t unnamed = std::count_if(job.frames.begin(), job.frames.end(), is_unnamed);
+  if (unnamed == job.frames.size() && detail <= SymbolDetail::kRanges) {
+    trace.problems.Add(kMissingSymbols, 1, trace.ModuleName(module));
+  } else if (unnamed > 0 || detail == SymbolDetail::kPublics) {
+    trace.problems.Add(kPartialSymbols, 1, trace.ModuleName(module));
+  }
+}
+
+}  // namespace
+
+void Symbolize(Trace& trace, const FrameSet& wanted, const SymbolPath& path, Progress& progress) {
+  std::vector<BuildJob> jobs = GroupByBuild(trace, wanted);
+  std::vector<BuildJob*> searches;
+  std::vector<WantedFile> files;
+  for (BuildJob& job : jobs) {
+    if (job.known_detail == SymbolDetail::kLines) continue;
+    searches.push_back(&job);
+    for (WantedFile& file : ModuleSearch::FilesWantedFor(WantedModuleOf(trace, job))) {
+      files.push_back(std::move(file));
+    }
+  }
+  for (const std::shared_ptr<SymbolSource>& source : path.all) source->Prepare(files);
+
+  progress.BeginStage("Reading symbols", searches.size());
+  ConcurrentFor(searches.size(), SearchThreadsFor(path.all), [&](size_t index) {
+    RunJob(trace, path.all, *searches[index]);
+    progress.Advance(1);
+  });
+
+  std::vector<SymbolFault> faults;
+  for (const BuildJob& job : jobs) {
+    Store(job, trace);
+    faults.insert(faults.end(), job.faults.begin(), job.faults.end());
+  }
+  ApplySourceMaps(trace, wanted, path.named, progress, faults);
+
+  std::set<std::string> reported;
+  for (const SymbolFault& fault : faults) {
+    if (reported.insert(fault.text).second) trace.problems.Add(*fault.kind, 1, fault.text);
+  }
+  for (const BuildJob& job : jobs) ReportGaps(job, trace);
+}
+
+}  // namespace tracelode

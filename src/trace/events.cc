@@ -1,0 +1,48 @@
+#include "trace/events.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "base/search.h"
+
+namespace tracelode {
+
+void SampleTable::Reserve(size_t rows) {
+  time.reserve(rows);
+  thread.reserve(rows);
+  stack.reserve(rows);
+  period_ns.reserve(rows);
+  cpu.reserve(rows);
+  flags.reserve(rows);
+}
+
+void SampleTable::SortByTime() {
+  if (std::is_sorted(time.begin(), time.end())) return;
+  Column<size_t> order(size());
+  std::iota(order.begin(), order.end(), 0);
+  SortBy(order, [&](size_t row) { return time[row]; });
+  SampleTable sorted;
+  sorted.Reserve(size());
+  for (const size_t row : order) sorted.Add((*this)[row]);
+  *this = std::move(sorted);
+}
+
+Wait WaitTable::operator[](size_t row) const {
+  return {begin[row],  ready[row], end[row],         thread[row], stack[row],
+          reason[row], waker[row], waker_stack[row], flags[row]};
+}
+
+void WaitTable::Add(const Wait& wait) {
+  begin.push_back(wait.begin);
+  ready.push_back(wait.ready);
+  end.push_back(wait.end);
+  thread.push_back(wait.thread);
+  stack.push_back(wait.stack);
+  reason.push_back(wait.reason);
+  waker.push_back(wait.waker);
+  waker_stack.push_back(wait.waker_stack);
+  flags.push_back(wait.flags);
+}
+
+}  // namespace tracelode

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "base/table.h"
+#include "trace/trace.h"
+
+namespace tracelode {
+
+using FrameSet = Table<FrameIndex, bool>;
+
+// The frames of some stacks. A stack's node is visited once, however many stacks pass through it.
+class UsedFrames {
+ public:
+  explicit UsedFrames(const Trace& trace) : trace_(trace) {}
+
+  void Add(StackIndex stack) {
+    for (; stack.valid() && !visited_.GetOrDefault(stack); stack = trace_.stacks.parent(stack)) {
+      if (stack.value() >= visited_.size()) visited_.Resize(trace_.stacks.index_limit());
+      visited_[stack] = true;
+      const FrameIndex frame = trace_.stacks.last(stack);
+      if (frame.value() >= frames_.size()) frames_.Resize(trace_.frames.size());
+      frames_[frame] = true;
+    }
+  }
+
+  const FrameSet& frames() const { return frames_; }
+
+ private:
+  const Trace& trace_;
+  Table<StackIndex, bool> visited_;
+  FrameSet frames_;
+};
+
+}  // namespace tracelode

@@ -1,0 +1,164 @@
+#include <fmt/core.h>
+
+#include "analysis/scrubber.h"
+#include "base/text.h"
+#include "export/export_format.h"
+#include "formats/tlode/chunks.h"
+#include "support/byte_writer.h"
+#include "support/corpus.h"
+#include "support/sample_library.h"
+#include "support/scenario.h"
+
+namespace tracelode::test {
+namespace {
+
+using testing::HasSubstr;
+
+std::string Decompressed(const std::string& output) {
+  if (!output.starts_with(tlode::kMagic)) return output;
+  const SharedSource file = MemorySource({output.begin(), output.end()});
+  std::string text;
+  tlode::ChunkReader chunks(*file);
+  while (const std::optional<tlode::Chunk> chunk = chunks.Next()) text += AsText(chunk->content);
+  return text;
+}
+
+// Every secret starts with "zq". zquser and zqhost also stand where nothing marks them as names.
+class Scrub : public testing::Test {
+ protected:
+  Scrub() {
+    const std::string machine =
+        ByteWriter().Zeros(20).Wide("ZQHOST").Zeros(498).Wide("zqdomain.example").bytes();
+    folder_.Write("zqfolder/zqfile.etl", BuildEtl(fmt::format(R"(
+      0s raw group=0x0B opcode=10 payload={}
+      0s process.start pid=100 name=zquser-app.exe command='app.exe --password=zqargument'
+      0s process.start pid=200 name=zqother.exe command='C:\Users\zqsecond\tool.exe'
+      0s thread.start pid=100 tid=1 name='Worker https://zqthread.example/w.js?zqthreadquery of zqsecond on zqhost'
+      0s thread.start pid=200 tid=9 name=zqotherthread
+      0s image.load pid=100 base=0x400000 size=0x1000 path=C:\Users\zquser\zqproject\app.exe pdb=\\zqserver\zqshare\app.pdb
+      0s image.load pid=100 base=0x600000 size=0x1000 path=C:\zqunsampled.dll
+      0s image.load pid=200 base=0x500000 size=0x1000 path=C:\zqothermodule.dll
+      0s js.load pid=100 start=0x1000 size=16 name='JS:*render https://zqlogin:zqpassword@zqbank.example:8443/app.js?zqquery:1:11'
+      0s js.load pid=100 start=0x1010 size=16 name='JS:*load file:///home/zqthird/zqnotes/load.js:1:1'
+      0s js.load pid=100 start=0x1020 size=16 name='JS:*inline data:text/javascript,zqinline:1:1'
+      0s js.load pid=100 start=0x1030 size=16 name='eval at https://zqeval.example/x.js?zqevalquery'
+      0s js.load pid=100 start=0x1040 size=16 name='JS:*cached /var/cache/zqbank.example.js:1:1'
+      0s js.load pid=100 start=0x1050 size=16 name='JS:*worker blob:https://zqblob.example/1234:1:1'
+      0s js.load pid=100 start=0x1060 size=16 name=zqneversampled
+      0s js.load pid=200 start=0x1000 size=16 name=zqotherfunction
+      1ms sample tid=1 stack=0x400010,0x1004,0x1014,0x1024,0x1034,0x1044,0x1054
+      2ms sample tid=9 stack=0x500010,0x1004,0x77777
+      3ms event provider=Shop.zquser tid=1 name=zqmarker text:wstr=zqtext zqkey:u32=1
+      3ms event provider=Shop tid=1 name=Layout-sync text:wstr=zqtext
+      3ms event provider=zqprovider tid=9 name=zqothermarker
+      4ms switch cpu=0 old=1 new=0
+      5ms ready cpu=1 tid=1 by=9 stack=0x500010
+      6ms switch cpu=0 old=0 new=1 stack=0x400010
+    )",
+                                                              HexOf(AsBytes(machine)))));
+    folder_.Write(
+        "zqsymbols/app.sym",
+        "MODULE windows x86_64 000000000000000000000000000000011 app.pdb\n"
+        "FILE 0 /Users/zqbuilder/zqsources/main.cc\nFUNC 0 100 0 zquser::Main()\n0 100 7 0\n");
+    folder_.Write("zqsymbols/app.js.map",
+                  R"({"sources":["webpack://zqpackage/home/zqauthor/zqtree/shop.ts?zqhash"],)"
+                  R"("names":["paint"],"mappings":"IAAAA"})");
+  }
+
+  std::string Export(const std::string& format, Words options) const {
+    options.insert(options.end(), {"--symbols", folder_.PathOf("zqsymbols"), "--lines", "--format",
+                                   format, "-o", "-"});
+    return Files({folder_.PathOf("zqfolder/zqfile.etl")}).Text("export", options);
+  }
+
+  TempFolder folder_;
+};
+
+TEST_F(Scrub, NoSecretSurvivesInAnyFormat) {
+  const std::string unscrubbed = AsciiLower(Decompressed(Export("tlode", {})));
+  for (const char* secret :
+       {"zqhost",      "zqdomain",    "zqfile",         "zquser",          "zqargument",
+        "zqother.exe", "zqsecond",    "zqthreadquery",  "zqotherthread",   "zqproject",
+        "zqserver",    "zqunsampled", "zqpassword",     "zqthird",         "zqinline",
+        "zqevalquery", "zqblob",      "zqneversampled", "zqotherfunction", "zqmarker",
+        "zqtext",      "zqkey",       "zqprovider",     "zqbuilder",       "zqsymbols",
+        "zqauthor"}) {
+    EXPECT_NE(unscrubbed.find(secret), std::string::npos) << secret << " was not planted";
+  }
+
+  for (std::string format : Split(ExportFormatNames(), ',')) {
+    format = Trim(format);
+    for (const char* metric : {"cpu", "wait"}) {
+      const std::string scrubbed = AsciiLower(
+          Decompressed(Export(format, {"--scrub", "--process", "100", "--metric", metric})));
+      EXPECT_THAT(scrubbed, HasSubstr("main.cc")) << format;
+      const size_t secret = scrubbed.find("zq");
+      EXPECT_EQ(secret, std::string::npos)
+          << format << ": " << scrubbed.substr(std::min(secret, scrubbed.size()), 20);
+    }
+  }
+}
+
+TEST_F(Scrub, WhatIsNotPrivateStays) {
+  const FileOf scrubbed(
+      Export("tlode", {"--scrub", "--process", "100", "--keep-marker", "*-sync"}));
+  EXPECT_EQ(
+      scrubbed.Folded({"--lines"}),
+      (Counts{{"[user]-app.exe (100);app.exe![user]::Main() /~/main.cc:7;paint "
+               "webpack://[host]/~/shop.ts:1:1;"
+               "load file:///~/load.js:1:1;inline data:[removed]:1:1;eval at https://[host]/x.js;"
+               "cached /var/cache/[host].js:1:1;worker blob:https://[host]/1234:1:1",
+               1}}));
+  EXPECT_EQ(Sum(scrubbed.Folded({"--metric", "wait"})), 2'000'000);
+  const Json info = scrubbed.Info({"--markers"});
+  ASSERT_EQ(info["processes"].size(), 1U);
+  EXPECT_EQ(info["processes"][0]["command_line"], nullptr);
+  EXPECT_EQ(info["modules"][0]["debug_id"], "000000000000000000000000000000011");
+  EXPECT_EQ(info["markers"][0]["name"], "marker 1");
+  EXPECT_EQ(info["markers"][1]["name"], "Layout-sync");
+}
+
+TEST(Scrubber, TextsOfEveryShape) {
+  const Variable home("HOME", "/srv/accounts/zq");
+  Trace trace;
+  trace.strings.Intern(R"("C:\Users\Jo Doe\a.exe" --x)");
+  const Scrubber scrubber(trace);
+  for (const auto& [text, expected] : std::map<std::string, std::string>{
+           {R"(C:\Users\Jo Doe\My Project\a.js)", "~/a.js"},
+           {R"(c:\documents and settings\anyone)", "~/"},
+           {"file:///C:/Users/Jo Doe/My Project/a.js", "file:///~/a.js"},
+           {"/srv/accounts/zq/work/a.c", "/~/a.c"},
+           {"(lambda at /root/work/a.cc:3)", "(lambda at ~/a.cc:3)"},
+           {R"(\\nas\share\a.js)", R"(\\[host]\share\a.js)"},
+           {"Report of JO DOE", "Report of [user]"},
+           {"http://[::1]:80/a#b", "http://[host]/a"},
+           {"https://a.example/home/index.js", "https://[host]/home/index.js"},
+           {"https://proxy.example/get/https://b.example/c", "https://[host]/get/https"},
+           {"resource://gre/modules/A.mjs", "resource://gre/modules/A.mjs"},
+           {"net::metadata::data::Parse", "net::metadata::data::Parse"},
+           {"node:internal/modules/run_main", "node:internal/modules/run_main"}}) {
+    Trace with_text;
+    with_text.strings.Intern(trace.strings[StringIndex(0)]);
+    with_text.strings.Intern(text);
+    EXPECT_EQ(Scrubber(with_text).Text(text), expected);
+  }
+  EXPECT_EQ(scrubber.Location("app.js?name=a b"), "app.js");
+}
+
+TEST_F(Corpus, ScrubbedTraceKeepsItsSamplesButNotItsAuthor) {
+  const Files trace = Open("pv-x64/net.4.5.2.x64.etl.zip");
+  const Words save = {"--format", "tlode", "-o", "-"};
+  EXPECT_NE(AsciiLower(Decompressed(trace.Text("export", save))).find("brianrob"),
+            std::string::npos);
+  Words scrub = save;
+  scrub.emplace_back("--scrub");
+  const FileOf scrubbed(trace.Text("export", scrub));
+  EXPECT_EQ(AsciiLower(Decompressed(ReadFile(scrubbed.path()))).find("brianrob"),
+            std::string::npos);
+  EXPECT_EQ(scrubbed.Info()["samples"], 79'528);
+  EXPECT_EQ(FindBy(scrubbed.Report()["functions"], "name", "System.DateTime.GetDatePart")["self"],
+            1856);
+}
+
+}  // namespace
+}  // namespace tracelode::test
