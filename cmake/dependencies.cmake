@@ -44,7 +44,8 @@ else()
 
   find_library(DW_LIBRARY dw REQUIRED)
   find_library(ELF_LIBRARY elf REQUIRED)
-  target_link_libraries(dwarf_library INTERFACE "${DW_LIBRARY}" "${ELF_LIBRARY}")
+  find_library(ZSTD_LIBRARY zstd REQUIRED)
+  target_link_libraries(dwarf_library INTERFACE "${DW_LIBRARY}" "${ELF_LIBRARY}" "${ZSTD_LIBRARY}")
 
   find_package(CURL REQUIRED)
   target_link_libraries(http_library INTERFACE CURL::libcurl)

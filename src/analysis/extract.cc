@@ -1,6 +1,6 @@
 #include "analysis/extract.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>
@@ -21,7 +21,7 @@ class Extractor {
     if (options.scrub) scrubber_.emplace(trace);
   }
 
-  Trace Run() {
+  Trace Run(std::vector<std::string>& notes) {
     CopyOverview();
     for (const ProcessIndex process : from_.processes.indexes()) {
       if (selection_.Includes(process) && selection_.request().threads.empty()) Copy(process);
@@ -33,10 +33,23 @@ class Extractor {
     CopyWaits();
     CopyMarkers();
     CopyLoads();
+    if (scrubber_) AddScrubbingNotes(notes);
     return std::move(to_);
   }
 
  private:
+  void AddScrubbingNotes(std::vector<std::string>& notes) const {
+    if (selection_.request().processes.empty() && to_.processes.size() > 1) {
+      notes.push_back(
+          fmt::format("The names and stacks of all {} processes remain; --process chooses some.",
+                      to_.processes.size()));
+    }
+    if (!scrubber_->replaced_words().empty()) {
+      notes.push_back(fmt::format("Also replaced inside other names: {}.",
+                                  fmt::join(scrubber_->replaced_words(), ", ")));
+    }
+  }
+
   void CopyOverview() {
     Recording& recording = to_.recording = from_.recording;
     for (Problem problem : from_.problems) {
@@ -87,14 +100,16 @@ class Extractor {
   void CopyMarkers() {
     for (const Marker& marker : from_.markers.rows) {
       if (!selection_.Touches(marker.thread, marker.time)) continue;
-      Marker copy = {marker.time,
-                     marker.is_interval,
-                     Copy(marker.thread),
-                     CopyText(marker.provider),
-                     CopyMarkerName(marker.name),
-                     Copy(marker.stack),
-                     static_cast<uint32_t>(to_.markers.fields.size()),
-                     scrubber_ ? 0 : marker.field_count};
+      const bool is_named = !scrubber_ || IsKept(marker.name);
+      Marker copy = {
+          marker.time,
+          marker.is_interval,
+          Copy(marker.thread),
+          is_named ? CopyText(marker.provider) : StringIndex(),
+          is_named ? CopyText(marker.name) : Numbered("marker", marker.name, marker_names_),
+          Copy(marker.stack),
+          static_cast<uint32_t>(to_.markers.fields.size()),
+          scrubber_ ? 0 : marker.field_count};
       for (MarkerField field : from_.markers.FieldsOf(marker).first(copy.field_count)) {
         field.key = CopyText(field.key);
         if (auto* text = std::get_if<StringIndex>(&field.value)) *text = CopyText(*text);
@@ -105,18 +120,18 @@ class Extractor {
   }
 
   // A page chooses the names of its own markers, and nothing tells them from the browser's.
-  StringIndex CopyMarkerName(StringIndex name) {
-    if (!scrubber_) return CopyText(name);
-    auto [copy, is_new] = marker_names_.try_emplace(name);
-    if (is_new) {
-      const std::vector<std::string>& globs = options_.kept_markers;
-      const bool is_kept = std::any_of(globs.begin(), globs.end(), [&](const std::string& glob) {
-        return MatchesGlob(from_.strings[name], glob);
-      });
-      copy.value() = is_kept ? CopyText(name)
-                             : to_.strings.Intern(fmt::format("marker {}", marker_names_.size()));
-    }
-    return copy->second;
+  bool IsKept(StringIndex marker_name) const {
+    return std::any_of(
+        options_.kept_markers.begin(), options_.kept_markers.end(),
+        [&](const std::string& glob) { return MatchesGlob(from_.strings[marker_name], glob); });
+  }
+
+  // Tells names apart without telling them.
+  StringIndex Numbered(std::string_view noun, StringIndex name,
+                       HashMap<StringIndex, StringIndex>& known) {
+    auto [stand_in, is_new] = known.try_emplace(name);
+    if (is_new) stand_in.value() = to_.strings.Intern(fmt::format("{} {}", noun, known.size()));
+    return stand_in->second;
   }
 
   void CopyLoads() {
@@ -162,7 +177,10 @@ class Extractor {
 
   JitFunctionIndex Copy(JitFunctionIndex index) {
     const auto copy_texts = [&](JitFunction function) {
-      function.name = CopyText(function.name);
+      // A regular expression is named by its text, which may have been made from the user's data.
+      const bool is_private = scrubber_ && function.kind == CodeKind::kRegExp;
+      function.name =
+          is_private ? Numbered("regexp", function.name, regexp_names_) : CopyText(function.name);
       function.url = CopyText(function.url, &Scrubber::Location);
       return function;
     };
@@ -210,7 +228,7 @@ class Extractor {
   }
 
   StringIndex CopyText(StringIndex index,
-                       std::string (Scrubber::*scrub)(std::string_view) const = &Scrubber::Text) {
+                       std::string (Scrubber::*scrub)(std::string_view) = &Scrubber::Text) {
     const std::string_view text = from_.strings[index];
     return scrubber_ ? to_.strings.Intern((*scrubber_.*scrub)(text)) : to_.strings.Intern(text);
   }
@@ -235,12 +253,14 @@ class Extractor {
   Table<PlaceIndex, PlaceIndex> places_;
   Table<StackIndex, StackIndex> stacks_;
   HashMap<StringIndex, StringIndex> marker_names_;
+  HashMap<StringIndex, StringIndex> regexp_names_;
 };
 
 }  // namespace
 
-Trace Extract(const Trace& trace, const Selection& selection, const ExtractOptions& options) {
-  return Extractor(trace, selection, options).Run();
+Trace Extract(const Trace& trace, const Selection& selection, const ExtractOptions& options,
+              std::vector<std::string>& notes) {
+  return Extractor(trace, selection, options).Run(notes);
 }
 
 }  // namespace tracelode

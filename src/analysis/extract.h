@@ -15,6 +15,8 @@ struct ExtractOptions {
 
 // A trace of only the selected threads and times, and of the code that their stacks hold. Waits are
 // cut to the selection. Idle samples and open waits stay, and times keep their origin.
-Trace Extract(const Trace& trace, const Selection& selection, const ExtractOptions& options);
+// `notes` gains sentences on what the user should check.
+Trace Extract(const Trace& trace, const Selection& selection, const ExtractOptions& options,
+              std::vector<std::string>& notes);
 
 }  // namespace tracelode

@@ -82,7 +82,7 @@ class Functions {
   };
 
   FunctionIndex NoStack() const { return FunctionIndex(identities_.size()); }
-  FunctionIndex FunctionAt(ModuleIndex module, PlaceIndex place);
+  FunctionIndex FunctionAt(ModuleIndex module, PlaceIndex index);
   void AddHosts(const Table<ModuleIndex, ModuleIndex>& first_of_build);
 
   const Trace& trace_;

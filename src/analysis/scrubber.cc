@@ -16,18 +16,20 @@ namespace {
 constexpr size_t kNotFound = std::string_view::npos;
 constexpr std::string_view kUser = "[user]";
 constexpr std::string_view kHost = "[host]";
-// What ends a URL or starts a path in running text.
-constexpr std::string_view kDelimiters = " \t\r\n\"<>";
 
 // These are matched against a Folded() text. A name follows each.
-constexpr auto kBeforeUser =
-    std::to_array<std::string_view>({"/users/", "/home/", "/documents and settings/"});
+constexpr auto kBeforeUser = std::to_array<std::string_view>(
+    {"/users/", "/home/", "/documents and settings/", "/docume~1/"});
 constexpr auto kBeforeHost = std::to_array<std::string_view>({"/device/mup/", "/unc/"});
+// What can stand before the folder of all homes. Elsewhere it is some project's "users" or "home".
+constexpr auto kRootEndings = std::to_array<std::string_view>(
+    {"", "* ", "*\"", "*=", "*(", "*:", "*/", "*..", "*/harddiskvolume?", "*/harddiskvolume??",
+     "*/mnt/?", "/var", "/usr", "/export", "*/@fs", "//wsl*"});
 
-// Accounts and folders that every machine has. Their names are ordinary words in code.
-constexpr auto kCommonNames =
-    std::to_array<std::string_view>({"admin", "administrator", "all users", "default",
-                                     "default user", "guest", "public", "root", "shared", "user"});
+// Accounts that many machines have. They tell nothing, and are ordinary words in code.
+constexpr auto kCommonNames = std::to_array<std::string_view>(
+    {"admin", "administrator", "all users", "app", "build", "builder", "default", "default user",
+     "guest", "node", "public", "root", "runner", "shared", "test", "ubuntu", "user", "worker"});
 // In these, what stands in the host's place is a part of the browser or runtime.
 constexpr auto kBuiltInSchemes =
     std::to_array<std::string_view>({"chrome", "devtools", "moz-src", "resource", "wasm"});
@@ -53,47 +55,68 @@ std::string_view LeadingRun(std::string_view text) {
   return {text.begin(), std::find_if_not(text.begin(), text.end(), IsInWord)};
 }
 
-// Splits `text` into URLs and what lies between them.
-template <typename VisitText, typename VisitUrl>
-void ForEachUrl(std::string_view text, const VisitText& visit_text, const VisitUrl& visit_url) {
-  for (size_t mark = text.find("://"); mark != kNotFound; mark = text.find("://")) {
-    size_t start = mark;
+// Calls `visit` with the scheme and authority of each URL in `text`, also of those inside another.
+template <typename Visit>
+void ForEachUrl(std::string_view text, const Visit& visit) {
+  for (size_t colon = text.find(":/"); colon != kNotFound; colon = text.find(":/", colon + 1)) {
+    size_t start = colon;
     while (start > 0 && IsSchemeCharacter(text[start - 1])) --start;
-    const size_t end = std::min(text.find_first_of(kDelimiters, mark), text.size());
-    const std::optional<UrlParts> url = SplitUrl(text.substr(start, end - start));
-    // The path of a file: URL can hold spaces, so it is left with the text that follows.
-    const bool is_file = url && AsciiLower(url->scheme) == "file" && url->suffix.empty();
-    const size_t taken = !url ? mark + 3 : is_file ? end - url->path.size() : end;
-    visit_text(text.substr(0, url ? start : taken));
-    if (url) visit_url(is_file ? UrlParts{url->scheme, url->authority} : *url);
-    text.remove_prefix(taken);
+    const std::string_view scheme = text.substr(start, colon - start);
+    const bool has_two_slashes = text.substr(colon).starts_with("://");
+    // A URL inside a path often loses one of its slashes.
+    if (!has_two_slashes && !AsciiLower(scheme).starts_with("http")) continue;
+    const std::string_view rest = text.substr(colon + (has_two_slashes ? 3 : 2));
+    visit(UrlParts{scheme, rest.substr(0, rest.find_first_of("/\\?# \t\r\n\"<>"))});
   }
-  visit_text(text);
+}
+
+std::string WithoutHosts(std::string_view text) {
+  std::string scrubbed;
+  size_t copied = 0;
+  ForEachUrl(text, [&](const UrlParts& url) {
+    const size_t start = url.authority.data() - text.data();
+    if (url.authority.empty() || start < copied || IsAmong(kBuiltInSchemes, url.scheme)) return;
+    scrubbed.append(text.substr(copied, start - copied)).append(kHost);
+    copied = start + url.authority.size();
+  });
+  return scrubbed.append(text.substr(copied));
+}
+
+// A URL can hide a path, or another URL, in escapes.
+std::string Unescaped(std::string_view text) {
+  return NarrowToUtf8(AsBytes(PercentDecode(PercentDecode(text))));
 }
 
 // Such a URL is the content itself, up to the text's end.
 std::string WithoutInlineContent(std::string_view text) {
   const std::string lower = AsciiLower(text);
-  for (const std::string_view scheme : {"data:", "javascript:"}) {
-    for (size_t at = lower.find(scheme); at != kNotFound; at = lower.find(scheme, at + 1)) {
-      const size_t end = at + scheme.size();
-      const bool is_scope = lower.compare(end, 1, ":") == 0 || (at > 0 && lower[at - 1] == '_');
-      if (!is_scope && (at == 0 || !IsInWord(lower[at - 1]))) {
-        return WithoutInlineContent(text.substr(0, at)) + std::string(scheme) + "[removed]";
-      }
+  for (size_t colon = lower.find(':'); colon != kNotFound; colon = lower.find(':', colon + 1)) {
+    size_t start = colon;
+    while (start > 0 && (IsInWord(lower[start - 1]) || lower[start - 1] == '_')) --start;
+    const std::string_view scheme = std::string_view(lower).substr(start, colon - start);
+    const std::string_view rest = std::string_view(lower).substr(colon + 1);
+    // Names in C++ and Objective-C have colons too, but no media type after one.
+    const bool has_media_type = rest.substr(LeadingRun(rest).size()).find_first_of("/,;") == 0;
+    if ((scheme == "data" && has_media_type) ||
+        (scheme == "javascript" && !rest.starts_with(':'))) {
+      return std::string(text.substr(0, colon + 1)) + "[removed]";
     }
   }
   return std::string(text);
 }
 
+bool IsAtRoot(std::string_view before) {
+  return std::any_of(kRootEndings.begin(), kRootEndings.end(),
+                     [&](std::string_view ending) { return MatchesGlob(before, ending); });
+}
+
 }  // namespace
 
-Scrubber::Scrubber(const Trace& trace) : home_prefixes_(kBeforeUser.begin(), kBeforeUser.end()) {
-  home_prefixes_.emplace_back("/root/");
+Scrubber::Scrubber(const Trace& trace) : whole_homes_({"/root/"}) {
   // A trace from this machine can hold paths under a home that is in an unusual place.
   for (const char* variable : {"HOME", "USERPROFILE"}) {
     const std::string home = Folded(EnvironmentValue(variable));
-    if (home.size() > 1) home_prefixes_.push_back(home.ends_with('/') ? home : home + "/");
+    if (home.size() > 1) whole_homes_.push_back(home.ends_with('/') ? home : home + "/");
   }
 
   const Recording& recording = trace.recording;
@@ -101,43 +124,55 @@ Scrubber::Scrubber(const Trace& trace) : home_prefixes_(kBeforeUser.begin(), kBe
   LearnHost(recording.host);
   LearnHost(TakeUntil(domain, '.'));
   LearnHost(domain);
-  for (const auto* files : {&recording.files, &recording.original_files}) {
-    for (const SourceFile& file : *files) LearnFrom(file.name);
-  }
+
+  const auto learn_from = [&](std::string_view text) {
+    if (text.find_first_of("/\\") == kNotFound) return;
+    const std::string plain = Unescaped(text);
+    LearnFromUrls(text);
+    LearnFromUrls(plain);
+    LearnFromPaths(plain);
+  };
+  for (const SourceFile& file : recording.files) learn_from(file.name);
+  for (const SourceFile& file : recording.original_files) learn_from(file.name);
   for (const StringIndex text : IndexRange<StringIndex>(trace.strings.size()))
-    LearnFrom(trace.strings[text]);
+    learn_from(trace.strings[text]);
 }
 
-void Scrubber::LearnFrom(std::string_view text) {
-  const auto learn_from_paths = [&](std::string_view part) {
-    if (part.find_first_of("/\\") == kNotFound) return;
-    const std::string folded = Folded(part);
-    const auto learn_after = [&](std::string_view within, std::string_view prefix,
-                                 std::string_view stand_in) {
-      for (size_t at = within.find(prefix); at != kNotFound; at = within.find(prefix, at + 1)) {
-        const std::string_view rest = std::string_view(folded).substr(at + prefix.size());
-        const std::string_view name = rest.substr(0, rest.find_first_of("/\";"));
-        Learn(name, stand_in);
-        Learn(PercentDecode(name), stand_in);
-        // In a command line, the next argument may follow.
-        if (name.size() == rest.size() || name.find(" -") != kNotFound)
-          Learn(name.substr(0, name.find(' ')), stand_in);
-      }
-    };
-    for (const std::string_view prefix : kBeforeUser) learn_after(folded, prefix, kUser);
-    for (const std::string_view prefix : kBeforeHost) learn_after(folded, prefix, kHost);
-    // Further on, two backslashes are more likely an escaped one.
-    const size_t share = part.find("\\\\");
-    if (share == 0 ||
-        (share != kNotFound && std::string_view(" \"=(").find(part[share - 1]) != kNotFound)) {
-      learn_after(part.substr(0, share + 2), "\\\\", kHost);
-    }
-  };
-  ForEachUrl(text, learn_from_paths, [&](const UrlParts& url) {
-    if (!IsAmong(kNetworkSchemes, url.scheme)) return learn_from_paths(url.path);
+void Scrubber::LearnFromUrls(std::string_view text) {
+  ForEachUrl(text, [&](const UrlParts& url) {
+    if (!IsAmong(kNetworkSchemes, url.scheme)) return;
     LearnHost(url.host());
     Learn(url.user(), kUser);
-    if (AsciiLower(url.scheme) == "file") learn_from_paths(url.path);
+  });
+}
+
+void Scrubber::LearnFromPaths(std::string_view text) {
+  constexpr size_t kLongestRoot = 64;
+  const std::string folded = Folded(text);
+  const auto learn_at = [&](size_t position, std::string_view stand_in) {
+    const std::string_view rest = std::string_view(folded).substr(position);
+    const std::string_view name = rest.substr(0, rest.find_first_of("/\";"));
+    Learn(name, stand_in);
+    // In a command line, the next argument may follow.
+    if (name.size() == rest.size() || name.find(" -") != kNotFound)
+      Learn(name.substr(0, name.find(' ')), stand_in);
+  };
+  const auto for_each = [&](std::string_view marker, const auto& visit) {
+    for (size_t at = folded.find(marker); at != kNotFound; at = folded.find(marker, at + 1))
+      visit(at, at + marker.size());
+  };
+
+  for (const std::string_view marker : kBeforeUser) {
+    for_each(marker, [&](size_t at, size_t name) {
+      const size_t size = std::min(at, kLongestRoot);
+      if (IsAtRoot(std::string_view(folded).substr(at - size, size))) learn_at(name, kUser);
+    });
+  }
+  for (const std::string_view marker : kBeforeHost)
+    for_each(marker, [&](size_t, size_t name) { learn_at(name, kHost); });
+  // A share, or a URL without its scheme.
+  for_each("//", [&](size_t at, size_t name) {
+    if (at == 0 || std::string_view(" \"=(").find(text[at - 1]) != kNotFound) learn_at(name, kHost);
   });
 }
 
@@ -161,51 +196,58 @@ void Scrubber::Learn(std::string_view word, std::string_view stand_in) {
   if (position == alike.end() || position->word != lower) alike.insert(position, {lower, stand_in});
 }
 
-std::string Scrubber::Text(std::string_view text) const {
-  std::string scrubbed;
-  ForEachUrl(
-      WithoutInlineContent(text), [&](std::string_view part) { scrubbed += WithoutHome(part); },
-      [&](const UrlParts& url) {
-        const bool keeps_host = url.authority.empty() || IsAmong(kBuiltInSchemes, url.scheme);
-        // A path can hold another URL, as that of an archive or a proxy does.
-        const std::string_view path = url.path.substr(0, url.path.find("://"));
-        const bool is_web_page =
-            IsAmong(kNetworkSchemes, url.scheme) && AsciiLower(url.scheme) != "file";
-        scrubbed += fmt::format("{}://{}{}", url.scheme, keeps_host ? url.authority : kHost,
-                                is_web_page ? std::string(path) : WithoutHome(path));
-      });
-  return WithoutWords(scrubbed);
+std::string Scrubber::Text(std::string_view text) {
+  std::string scrubbed = WithoutInlineContent(text);
+  if (scrubbed.find("://") != kNotFound) {
+    // Hosts go first too, because an unescaped password can look like the start of the path.
+    scrubbed = Unescaped(WithoutHosts(scrubbed));
+    // Nothing tells where a query ends in running text.
+    scrubbed =
+        WithoutHosts(scrubbed.substr(0, scrubbed.find_first_of("?#;", scrubbed.find("://"))));
+  }
+  return WithoutWords(WithoutHomes(scrubbed));
 }
 
-std::string Scrubber::Location(std::string_view location) const {
-  return Text(
-      location.substr(0, location.find_first_of("?#", location.starts_with("\\\\?\\") ? 4 : 0)));
+std::string Scrubber::Location(std::string_view location) {
+  const size_t after_device_prefix = location.starts_with(R"(\\?\)") ? 4 : 0;
+  return Text(location.substr(0, location.find_first_of("?#", after_device_prefix)));
 }
 
-std::string Scrubber::FileName(std::string_view path) const {
+std::string Scrubber::FileName(std::string_view path) {
   return WithoutWords(BaseName(path));
 }
 
-std::string Scrubber::WithoutHome(std::string_view text) const {
-  const std::string folded = Folded(text) + "/";
-  size_t home = kNotFound;
-  size_t name = 0;
-  for (const std::string& prefix : home_prefixes_) {
-    const size_t at = folded.find(prefix);
-    if (at >= home) continue;
-    home = at;
-    name = at + prefix.size() - (IsAmong(kBeforeUser, prefix) ? 0 : 1);
+std::string Scrubber::WithoutHomes(std::string_view text) const {
+  std::string scrubbed;
+  // No path holds one of these, but for the colon after a drive or scheme.
+  for (size_t start = 0, end = 0; start < text.size(); start = end) {
+    end = std::min(text.find_first_of(":\"<>}", start + 1), text.size());
+    const std::string_view part = text.substr(start, end - start);
+    const std::string folded = Folded(part);
+    const size_t file = part.size() - BaseName(part).size();
+
+    size_t home = kNotFound;
+    bool ends_in_user = false;
+    for (const std::string& whole : whole_homes_) home = std::min(home, folded.find(whole));
+    for (const std::string_view marker : kBeforeUser) {
+      const size_t at = folded.find(marker);
+      if (at == kNotFound) continue;
+      const bool is_last = at + marker.size() == file;
+      if (is_last && !IsAtRoot(folded.substr(0, at))) continue;
+      ends_in_user |= is_last;
+      home = std::min(home, at);
+    }
+    if (home == kNotFound) {
+      scrubbed += part;
+    } else {
+      scrubbed += fmt::format("{}{}~{}{}", part.substr(0, home), part[home], part[file - 1],
+                              ends_in_user ? "" : part.substr(file));
+    }
   }
-  if (home == kNotFound) return std::string(text);
-  const size_t start = home == 0 ? 0 : text.find_last_of(" \"(", home) + 1;
-  const size_t last_separator = text.find_last_of("/\\");
-  // If the path ends with the home, its last part is the user's name.
-  const std::string_view file = last_separator < name ? "" : text.substr(last_separator + 1);
-  return fmt::format("{}{}~/{}", text.substr(0, start),
-                     text.starts_with('/') && start == 0 ? "/" : "", file);
+  return scrubbed;
 }
 
-std::string Scrubber::WithoutWords(std::string_view text) const {
+std::string Scrubber::WithoutWords(std::string_view text) {
   const std::string lower = AsciiLower(text);
   std::string scrubbed;
   for (size_t at = 0; at < text.size();) {
@@ -218,6 +260,7 @@ std::string Scrubber::WithoutWords(std::string_view text) const {
         if (!rest.starts_with(known.word)) continue;
         output = known.stand_in;
         consumed = known.word.size();
+        replaced_words_.insert(known.word);
         break;
       }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,11 +17,14 @@ class Scrubber {
   explicit Scrubber(const Trace& trace);
 
   // Without URLs' hosts and queries, the folders of paths under a home, and those names.
-  std::string Text(std::string_view text) const;
-  // The same for a text that is one URL or path, whose query may hold any character.
-  std::string Location(std::string_view location) const;
+  std::string Text(std::string_view text);
+  // The same for a text that is one URL or path, which has a query even if it has no scheme.
+  std::string Location(std::string_view location);
   // Only the file's name.
-  std::string FileName(std::string_view path) const;
+  std::string FileName(std::string_view path);
+
+  // The names that were found outside paths and URLs too. One may also be an ordinary word.
+  const std::set<std::string>& replaced_words() const { return replaced_words_; }
 
  private:
   struct PrivateWord {
@@ -28,14 +32,16 @@ class Scrubber {
     std::string_view stand_in;
   };
 
-  void LearnFrom(std::string_view text);
+  void LearnFromUrls(std::string_view text);
+  void LearnFromPaths(std::string_view text);
   void LearnHost(std::string_view host);
   void Learn(std::string_view word, std::string_view stand_in);
-  std::string WithoutHome(std::string_view text) const;
-  std::string WithoutWords(std::string_view text) const;
+  std::string WithoutHomes(std::string_view text) const;
+  std::string WithoutWords(std::string_view text);
 
-  std::vector<std::string> home_prefixes_;                // In lower case, with forward slashes.
+  std::vector<std::string> whole_homes_;                  // In lower case, with forward slashes.
   HashMap<std::string, std::vector<PrivateWord>> words_;  // By their first run of letters.
+  std::set<std::string> replaced_words_;
 };
 
 }  // namespace tracelode

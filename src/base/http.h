@@ -14,6 +14,8 @@ namespace tracelode {
 struct HttpReply {
   int status = 0;       // Of the last reply after redirects; 0 if none came.
   std::string failure;  // Why no reply came, or why its body is incomplete.
+  // The body ended only by the connection's closing, which is also how a cut one ends.
+  bool is_unframed = false;
 };
 
 // Receives the body of a reply with status 200 in pieces, and its announced length. It may throw.

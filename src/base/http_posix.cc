@@ -38,7 +38,7 @@ class CurlClient : public HttpClient {
     Set(CURLOPT_URL, url.c_str());
     const CURLcode result = curl_easy_perform(curl_.get());
     if (sink_failure_) std::rethrow_exception(std::exchange(sink_failure_, nullptr));
-    return {Status(), result == CURLE_OK ? "" : curl_easy_strerror(result)};
+    return {Status(), result == CURLE_OK ? "" : curl_easy_strerror(result), IsUnframed()};
   }
 
  private:
@@ -51,6 +51,16 @@ class CurlClient : public HttpClient {
     long status = 0;
     curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &status);
     return static_cast<int>(status);
+  }
+
+  bool IsUnframed() const {
+    long version = 0;
+    curl_easy_getinfo(curl_.get(), CURLINFO_HTTP_VERSION, &version);
+    const auto has = [&](const char* name) {
+      curl_header* header = nullptr;
+      return curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
+    };
+    return version < CURL_HTTP_VERSION_2_0 && !has("Content-Length") && !has("Transfer-Encoding");
   }
 
   // Any other result than `size` ends the transfer.

@@ -30,13 +30,17 @@ std::string LastFailure() {
   return fmt::format("WinHTTP error {}", code);
 }
 
-std::optional<uint64_t> NumericHeader(HINTERNET request, DWORD header) {
+std::optional<std::string> Header(HINTERNET request, DWORD header) {
   std::array<wchar_t, 32> text{};
   DWORD size = sizeof(text);
   if (!WinHttpQueryHeaders(request, header, nullptr, text.data(), &size, nullptr)) {
     return std::nullopt;
   }
-  return ParseDecimal(PathText(text.data()));
+  return PathText(text.data());
+}
+
+std::optional<uint64_t> NumericHeader(HINTERNET request, DWORD header) {
+  return ParseDecimal(Header(request, header).value_or(""));
 }
 
 // Returns why the body is incomplete.
@@ -85,7 +89,9 @@ class WinHttpClient : public HttpClient {
     }
     const auto status =
         static_cast<int>(NumericHeader(request.get(), WINHTTP_QUERY_STATUS_CODE).value_or(0));
-    return {status, status == 200 ? ReadBody(request.get(), sink) : ""};
+    const bool is_unframed = !Header(request.get(), WINHTTP_QUERY_CONTENT_LENGTH) &&
+                             !Header(request.get(), WINHTTP_QUERY_TRANSFER_ENCODING);
+    return {status, status == 200 ? ReadBody(request.get(), sink) : "", is_unframed};
   }
 
  private:

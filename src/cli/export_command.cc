@@ -49,8 +49,9 @@ class ExportCommand : public Command {
     // Adding symbols to a file in place is fine, but losing a part of it is not.
     if (replaces_input && (takes_part || !tlode::WasReadWhole(selected.trace)))
       RefuseToReplaceInput();
+    std::vector<std::string> notes;
     if (takes_part) {
-      selected.trace = Extract(selected.trace, selected.selection, extract_);
+      selected.trace = Extract(selected.trace, selected.selection, extract_, notes);
       selected.selection = Selection(selected.trace, request.Widened());
     }
 
@@ -61,8 +62,9 @@ class ExportCommand : public Command {
       const Profile profile = BuildProfile(trace, metric, selected.selection);
       const Functions functions(trace, lines_ ? Grouping::kByLine : Grouping::kByFunction);
       WriteTo(console, [&](Output& out) { format.write_profile(trace, profile, functions, out); });
-      for (const std::string& note : profile.notes) console.Tell(note);
+      notes.insert(notes.end(), profile.notes.begin(), profile.notes.end());
     }
+    for (const std::string& note : notes) console.Tell(note);
     MentionProblems(trace, console);
   }
 

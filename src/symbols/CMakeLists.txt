@@ -34,6 +34,6 @@ tracelode_layer(symbols USES binary trace SOURCES
   symbol_file.cc
   symbolizer.cc)
 if(NOT WIN32)
-  target_sources(tracelode_symbols PRIVATE files/dwarf_names_posix.cc)
+  target_sources(tracelode_symbols PRIVATE files/dwarf_handle_posix.cc files/dwarf_names_posix.cc)
 endif()
 target_link_libraries(tracelode_symbols PRIVATE demangle_library dwarf_library json_library)

@@ -131,7 +131,7 @@ bool IsMangled(std::string_view symbol) {
 
 std::string Demangle(std::string_view symbol) {
   if (symbol.starts_with('?')) return Undecorate(symbol, /*is_x86=*/false);
-  const std::string bare(WithoutCopySuffix(symbol));
+  std::string bare(WithoutCopySuffix(symbol));
   if (!IsMangled(bare) || bare.size() > kLongestDemangled) return bare;
   if (std::optional<std::string> rust = DemangleOldRust(bare)) return *rust;
   return (bare[1] == 'R' ? demanglers::Rust(bare) : demanglers::Itanium(bare)).value_or(bare);

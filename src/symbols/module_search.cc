@@ -168,10 +168,6 @@ void ModuleSearch::Search(SymbolSource& source, const WantedFile& wanted) {
 
 void ModuleSearch::Keep(FoundFile file) {
   const SymbolFile::Facts& facts = file.symbols->facts();
-  if (!facts.shortcoming.empty()) {
-    faults_.push_back(
-        {&kUnreadableSymbols, fmt::format("{} {}", file.input.name, facts.shortcoming)});
-  }
   if (facts.format == SymbolFormat::kPe && module_.identity.debug_id.empty()) {
     module_.identity = facts.identity;
   }

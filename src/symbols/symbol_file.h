@@ -44,7 +44,6 @@ class SymbolFile {
     bool has_code = false;  // It is the program or library itself.
     std::optional<DebugLink> debug_link;
     std::optional<SharedDwarfLink> shared_dwarf;
-    std::string shortcoming;  // A clause on what it holds and cannot be read.
   };
 
   virtual ~SymbolFile() = default;

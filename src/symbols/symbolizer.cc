@@ -1,6 +1,7 @@
 #include "symbols/symbolizer.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 #include <tuple>
@@ -21,7 +22,8 @@ struct BuildJob {
   std::vector<FrameIndex> frames;
   SymbolDetail known_detail = SymbolDetail::kLines;
 
-  std::vector<Lookup> lookups;
+  std::vector<FrameIndex> asked;
+  std::vector<Lookup> lookups;  // One for each of those.
   Names names;
   ModuleSearch::Result found;
   std::vector<SymbolFault> faults;
@@ -46,6 +48,7 @@ std::vector<BuildJob> GroupByBuild(const Trace& trace, const FrameSet& wanted) {
         std::min(job.known_detail, trace.symbols.of_module.GetOrDefault(module).detail);
   }
   std::vector<BuildJob> jobs;
+  jobs.reserve(by_build.size());
   for (auto& [first, job] : by_build) jobs.push_back(std::move(job));
   // The busiest tend to take longest, and a problem names only its first few places.
   std::stable_sort(jobs.begin(), jobs.end(), [](const BuildJob& a, const BuildJob& b) {
@@ -67,14 +70,29 @@ WantedModule WantedModuleOf(const Trace& trace, const BuildJob& job) {
           .is_kernel = module.is_kernel};
 }
 
+bool IsNamed(const Trace& trace, FrameIndex frame) {
+  const PlaceIndex place = trace.symbols.of_frame.GetOrDefault(frame);
+  return place.valid() && trace.symbols.places[place].function.valid();
+}
+
+size_t CountUnnamed(const Trace& trace, const BuildJob& job) {
+  return std::count_if(job.frames.begin(), job.frames.end(),
+                       [&](FrameIndex frame) { return !IsNamed(trace, frame); });
+}
+
 void RunJob(const Trace& trace, const SymbolSources& sources, BuildJob& job) {
   ModuleSearch search(WantedModuleOf(trace, job), sources);
   search.FindFiles();
-  if (search.best_detail() > job.known_detail) {
-    SortBy(job.frames, [&](FrameIndex frame) { return trace.frames[frame].lookup_offset(); });
-    for (const FrameIndex frame : job.frames)
+  if (search.best_detail() > SymbolDetail::kNone) {
+    // A damaged file can have names without saying how good they are.
+    const bool is_better =
+        job.known_detail > SymbolDetail::kNone && search.best_detail() > job.known_detail;
+    std::copy_if(job.frames.begin(), job.frames.end(), std::back_inserter(job.asked),
+                 [&](FrameIndex frame) { return is_better || !IsNamed(trace, frame); });
+    SortBy(job.asked, [&](FrameIndex frame) { return trace.frames[frame].lookup_offset(); });
+    for (const FrameIndex frame : job.asked)
       job.lookups.push_back({trace.frames[frame].lookup_offset()});
-    job.found = search.Name(job.lookups, job.names);
+    if (!job.asked.empty()) job.found = search.Name(job.lookups, job.names);
   }
   job.faults = search.faults();
   // A program that was named when it was recorded may well have been rebuilt since.
@@ -86,7 +104,6 @@ void RunJob(const Trace& trace, const SymbolSources& sources, BuildJob& job) {
 }
 
 void Store(const BuildJob& job, Trace& trace) {
-  if (job.found.detail <= job.known_detail) return;
   Table<StringIndex, StringIndex> strings;
   for (const StringIndex text : IndexRange<StringIndex>(job.names.strings.size())) {
     strings.Add(trace.strings.Intern(job.names.strings[text]));
@@ -99,9 +116,15 @@ void Store(const BuildJob& job, Trace& trace) {
     places.Add(trace.symbols.places.Intern(place));
   }
 
-  for (size_t i = 0; i < job.frames.size(); ++i) {
-    trace.symbols.of_frame.GrowTo(job.frames[i]) = places.GetOrDefault(job.lookups[i].place);
+  for (size_t i = 0; i < job.asked.size(); ++i) {
+    const PlaceIndex place = places.GetOrDefault(job.lookups[i].place);
+    // A more detailed file may still cover less.
+    if (place.valid() &&
+        (trace.symbols.places[place].function.valid() || !IsNamed(trace, job.asked[i]))) {
+      trace.symbols.of_frame.GrowTo(job.asked[i]) = place;
+    }
   }
+  if (job.found.detail <= job.known_detail) return;
   for (const ModuleIndex module : job.modules) {
     trace.symbols.of_module.GrowTo(module) = {job.found.detail,
                                               trace.strings.Intern(job.found.source)};
@@ -111,11 +134,7 @@ void Store(const BuildJob& job, Trace& trace) {
 void ReportGaps(const BuildJob& job, Trace& trace) {
   const ModuleIndex module = job.modules.front();
   const SymbolDetail detail = trace.symbols.of_module.GetOrDefault(module).detail;
-  const auto is_unnamed = [&](FrameIndex frame) {
-    const PlaceIndex place = trace.symbols.of_frame.GetOrDefault(frame);
-    return !place.valid() || !trace.symbols.places[place].function.valid();
-  };
-  const size_t unnamed = std::count_if(job.frames.begin(), job.frames.end(), is_unnamed);
+  const size_t unnamed = CountUnnamed(trace, job);
   if (unnamed == job.frames.size() && detail <= SymbolDetail::kRanges) {
     trace.problems.Add(kMissingSymbols, 1, trace.ModuleName(module));
   } else if (unnamed > 0 || detail == SymbolDetail::kPublics) {
@@ -130,7 +149,7 @@ void Symbolize(Trace& trace, const FrameSet& wanted, const SymbolPath& path, Pro
   std::vector<BuildJob*> searches;
   std::vector<WantedFile> files;
   for (BuildJob& job : jobs) {
-    if (job.known_detail == SymbolDetail::kLines) continue;
+    if (job.known_detail == SymbolDetail::kLines && CountUnnamed(trace, job) == 0) continue;
     searches.push_back(&job);
     for (WantedFile& file : ModuleSearch::FilesWantedFor(WantedModuleOf(trace, job))) {
       files.push_back(std::move(file));

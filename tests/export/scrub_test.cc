@@ -33,7 +33,7 @@ class Scrub : public testing::Test {
       0s raw group=0x0B opcode=10 payload={}
       0s process.start pid=100 name=zquser-app.exe command='app.exe --password=zqargument'
       0s process.start pid=200 name=zqother.exe command='C:\Users\zqsecond\tool.exe'
-      0s thread.start pid=100 tid=1 name='Worker https://zqthread.example/w.js?zqthreadquery of zqsecond on zqhost'
+      0s thread.start pid=100 tid=1 name='zqsecond on zqhost: https://zqthread.example/w.js?zqthreadquery zqmore'
       0s thread.start pid=200 tid=9 name=zqotherthread
       0s image.load pid=100 base=0x400000 size=0x1000 path=C:\Users\zquser\zqproject\app.exe pdb=\\zqserver\zqshare\app.pdb
       0s image.load pid=100 base=0x600000 size=0x1000 path=C:\zqunsampled.dll
@@ -44,11 +44,12 @@ class Scrub : public testing::Test {
       0s js.load pid=100 start=0x1030 size=16 name='eval at https://zqeval.example/x.js?zqevalquery'
       0s js.load pid=100 start=0x1040 size=16 name='JS:*cached /var/cache/zqbank.example.js:1:1'
       0s js.load pid=100 start=0x1050 size=16 name='JS:*worker blob:https://zqblob.example/1234:1:1'
-      0s js.load pid=100 start=0x1060 size=16 name=zqneversampled
+      0s js.load pid=100 start=0x1060 size=16 name=RegExp:zqpattern
+      0s js.load pid=100 start=0x1070 size=16 name=zqneversampled
       0s js.load pid=200 start=0x1000 size=16 name=zqotherfunction
-      1ms sample tid=1 stack=0x400010,0x1004,0x1014,0x1024,0x1034,0x1044,0x1054
+      1ms sample tid=1 stack=0x400010,0x1004,0x1014,0x1024,0x1034,0x1044,0x1054,0x1064
       2ms sample tid=9 stack=0x500010,0x1004,0x77777
-      3ms event provider=Shop.zquser tid=1 name=zqmarker text:wstr=zqtext zqkey:u32=1
+      3ms event provider=zqshop tid=1 name=zqmarker text:wstr=zqtext zqkey:u32=1
       3ms event provider=Shop tid=1 name=Layout-sync text:wstr=zqtext
       3ms event provider=zqprovider tid=9 name=zqothermarker
       4ms switch cpu=0 old=1 new=0
@@ -107,7 +108,7 @@ TEST_F(Scrub, WhatIsNotPrivateStays) {
       (Counts{{"[user]-app.exe (100);app.exe![user]::Main() /~/main.cc:7;paint "
                "webpack://[host]/~/shop.ts:1:1;"
                "load file:///~/load.js:1:1;inline data:[removed]:1:1;eval at https://[host]/x.js;"
-               "cached /var/cache/[host].js:1:1;worker blob:https://[host]/1234:1:1",
+               "cached /var/cache/[host].js:1:1;worker blob:https://[host]/1234:1:1;regexp 1",
                1}}));
   EXPECT_EQ(Sum(scrubbed.Folded({"--metric", "wait"})), 2'000'000);
   const Json info = scrubbed.Info({"--markers"});
@@ -118,30 +119,46 @@ TEST_F(Scrub, WhatIsNotPrivateStays) {
   EXPECT_EQ(info["markers"][1]["name"], "Layout-sync");
 }
 
+TEST_F(Scrub, SaysWhatToCheck) {
+  const Outcome outcome = Files({folder_.PathOf("zqfolder/zqfile.etl")})
+                              .Try("export", {"--scrub", "--format", "folded", "-o", "-"});
+  EXPECT_THAT(outcome.messages, HasSubstr("processes remain; --process chooses some"));
+  EXPECT_THAT(outcome.messages,
+              HasSubstr("replaced inside other names: zqbank.example, zqhost, zqsecond, zquser."));
+}
+
 TEST(Scrubber, TextsOfEveryShape) {
   const Variable home("HOME", "/srv/accounts/zq");
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {R"(C:\Users\Jo Doe\My Project\a.js)", R"(C:\~\a.js)"},
+      {"Report of JO DOE", "Report of [user]"},
+      {R"(c:\documents and settings\anyone)", R"(c:\~\)"},
+      {R"(C:\DOCUME~1\ANYONE~1\a.js)", R"(C:\~\a.js)"},
+      {"file:///C:/Users/Jo Doe/My Project/a.js", "file:///C:/~/a.js"},
+      {"file:///C%3A%5CUsers%5CEscaped%5Ca.js", R"(file:///C:\~\a.js)"},
+      {"/srv/accounts/zq/work/a.c", "/~/a.c"},
+      {"{lambda at /root/work/a.cc:3}::run<ratio<1/2>>", "{lambda at /~/a.cc:3}::run<ratio<1/2>>"},
+      {R"(\\nas\share\a.js)", R"(\\[host]\share\a.js)"},
+      {"//cdn.example/a.js", "//[host]/a.js"},
+      {"http://[::1]:80/a#b", "http://[host]/a"},
+      {"https://me:pass%2Fword@a.example/a.js;session=1", "https://[host]/a.js"},
+      {"http://localhost:5173/@fs/C:/Users/Vite/proj/a.js", "http://[host]/@fs/C:/~/a.js"},
+      {"https://a.example/get/https:/b.example/c", "https://[host]/get/https:/[host]/c"},
+      {"https://a.example/p/https%3A%2F%2Fc.example%2Fa.js%3Ft%3D1",
+       "https://[host]/p/https://[host]/a.js"},
+      // A project's own folders teach no user names.
+      {"https://a.example/home/index.js", "https://[host]/home/index.js"},
+      {R"(C:\app\api\users\list\route.js)", R"(C:\app\api\~\route.js)"},
+      {"list index.js", "list index.js"},
+      {"/home/node/app/a.js", "/~/a.js"},
+      {"node:internal/modules/run_main", "node:internal/modules/run_main"},
+      {"resource://gre/modules/A.mjs", "resource://gre/modules/A.mjs"},
+      {"net::data::Parse", "net::data::Parse"},
+      {"-[Socket send:data:length:]", "-[Socket send:data:length:]"}};
   Trace trace;
-  trace.strings.Intern(R"("C:\Users\Jo Doe\a.exe" --x)");
-  const Scrubber scrubber(trace);
-  for (const auto& [text, expected] : std::map<std::string, std::string>{
-           {R"(C:\Users\Jo Doe\My Project\a.js)", "~/a.js"},
-           {R"(c:\documents and settings\anyone)", "~/"},
-           {"file:///C:/Users/Jo Doe/My Project/a.js", "file:///~/a.js"},
-           {"/srv/accounts/zq/work/a.c", "/~/a.c"},
-           {"(lambda at /root/work/a.cc:3)", "(lambda at ~/a.cc:3)"},
-           {R"(\\nas\share\a.js)", R"(\\[host]\share\a.js)"},
-           {"Report of JO DOE", "Report of [user]"},
-           {"http://[::1]:80/a#b", "http://[host]/a"},
-           {"https://a.example/home/index.js", "https://[host]/home/index.js"},
-           {"https://proxy.example/get/https://b.example/c", "https://[host]/get/https"},
-           {"resource://gre/modules/A.mjs", "resource://gre/modules/A.mjs"},
-           {"net::metadata::data::Parse", "net::metadata::data::Parse"},
-           {"node:internal/modules/run_main", "node:internal/modules/run_main"}}) {
-    Trace with_text;
-    with_text.strings.Intern(trace.strings[StringIndex(0)]);
-    with_text.strings.Intern(text);
-    EXPECT_EQ(Scrubber(with_text).Text(text), expected);
-  }
+  for (const auto& [text, expected] : cases) trace.strings.Intern(text);
+  Scrubber scrubber(trace);
+  for (const auto& [text, expected] : cases) EXPECT_EQ(scrubber.Text(text), expected);
   EXPECT_EQ(scrubber.Location("app.js?name=a b"), "app.js");
 }
 

@@ -160,7 +160,7 @@ Words FunctionsAt(const std::string& file, uint64_t offset, const Words& options
   return functions;
 }
 
-std::string MessageOf(const Json& info, const std::string& kind) {
+std::string ProblemMessage(const Json& info, const std::string& kind) {
   return FindBy(info["problems"], "kind", kind)["message"];
 }
 

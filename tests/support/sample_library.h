@@ -69,6 +69,6 @@ std::string Hex(uint64_t number);
 // The functions that 'tracelode symbolize' gives an offset, innermost first.
 Words FunctionsAt(const std::string& file, uint64_t offset, const Words& options = {});
 // The message of the problem of that kind.
-std::string MessageOf(const Json& info, const std::string& kind);
+std::string ProblemMessage(const Json& info, const std::string& kind);
 
 }  // namespace tracelode::test

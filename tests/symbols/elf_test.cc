@@ -34,7 +34,7 @@ TEST(Elf, ModuleIsFoundAtItsOwnPathUnlessItWasRebuilt) {
   const LinuxLibrary rebuilt;
   rebuilt.Shell("cp libpaint.so " + library.path());
   EXPECT_EQ(trace.Folded(), OneSampleIn("libpaint.so!" + Hex(paint)));
-  EXPECT_THAT(MessageOf(trace.Info(), "symbol_mismatch"),
+  EXPECT_THAT(ProblemMessage(trace.Info(), "symbol_mismatch"),
               HasSubstr(fmt::format("has the build id {}, not {}", rebuilt.build_id(),
                                     library.build_id())));
 }
@@ -83,8 +83,8 @@ TEST(Elf, DebugLinkWithoutBuildIdIsCheckedByItsChecksum) {
 
 TEST(Elf, DwarfThatCannotBeReadLeavesTheSymbolTableAndSaysWhy) {
   for (const auto& [spoil, cause] : std::map<std::string, std::string>{
-           {"llvm-objcopy-19 --compress-debug-sections=zstd libpaint.so",
-            "not compressed with zlib"},
+           {"echo nonsense > junk && objcopy --update-section .debug_info=junk libpaint.so",
+            "has damaged DWARF"},
            {"cp libpaint.so twin && dwz -m gone libpaint.so twin && rm gone",
             "which was not found"}}) {
     const LinuxLibrary library;

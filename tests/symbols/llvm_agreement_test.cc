@@ -86,6 +86,10 @@ TEST(AgreesWithLlvm, CompressedDwarfBehindADebugLink) {
       ".debug/apart && objcopy --strip-all --add-gnu-debuglink=.debug/apart program");
 }
 
+TEST(AgreesWithLlvm, DwarfCompressedWithZstd) {
+  ExpectElfAgreement("g++ -g", "llvm-objcopy-19 --compress-debug-sections=zstd program");
+}
+
 TEST(AgreesWithLlvm, DwarfSharedByDwz) {
   ExpectElfAgreement("g++ -g",
                      "cp program twin && dwz -m shared.debug -M shared.debug program twin && "

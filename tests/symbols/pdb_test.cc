@@ -122,6 +122,28 @@ TEST(Pdb, OmapLeadsBackToWhereTheCodeWasLinked) {
   EXPECT_THAT(FunctionsAt(pdb, paint), ElementsAre("?"));
 }
 
+TEST(Pdb, SeparatedCodeBelongsToItsProcedure) {
+  const WindowsLibrary library;
+  constexpr uint64_t kTextStart = 0x1000;
+  const uint64_t hidden = library.OffsetOf("Hidden");
+  PdbStreams streams = SplitPdb(ReadFile(library.PathOf("paint.pdb")));
+  // Hidden's procedure record becomes one for a cold part of Paint, as cvinfo.h lays it out.
+  ByteWriter record;
+  record.U16(0x1132).U32(0).U32(0).U32(8).U32(0).U32(hidden - kTextStart);
+  record.U32(library.OffsetOf("Paint@Canvas") - kTextStart).U16(1).U16(1);
+  const std::string ending = ByteWriter().U32(hidden - kTextStart).U16(1).bytes();
+  for (std::string& stream : streams) {
+    const size_t name = stream.find("Hidden");
+    if (name == std::string::npos || name < 37 || stream.substr(name - 7, 6) != ending) continue;
+    stream.replace(name - 37, record.bytes().size(), record.bytes());
+  }
+  WritePdb(library.PathOf("cold.pdb"), streams);
+  EXPECT_THAT(FunctionsAt(library.PathOf("cold.pdb"), hidden + 7),
+              ElementsAre("gfx::Canvas::Paint"));
+  EXPECT_THAT(FunctionsAt(library.PathOf("cold.pdb"), hidden + 8),
+              testing::Not(ElementsAre("gfx::Canvas::Paint")));
+}
+
 TEST(Pdb, AgeIsThatOfTheDbiStream) {
   const WindowsLibrary library;
   const Scenario trace(library.SampledInPaint());
@@ -230,7 +252,7 @@ TEST(SymbolDamage, UnusableFilesAreNamedWithTheirCause) {
            {"<html>Sign in</html>", "is a web page"}}) {
     const TempFolder folder;
     folder.Write("paint.pdb", content);
-    EXPECT_THAT(MessageOf(trace.Info({"--symbols", folder.path()}), "unreadable_symbols"),
+    EXPECT_THAT(ProblemMessage(trace.Info({"--symbols", folder.path()}), "unreadable_symbols"),
                 HasSubstr(folder.PathOf("paint.pdb") + " " + cause));
   }
 }

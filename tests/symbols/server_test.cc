@@ -125,7 +125,7 @@ TEST_F(SymbolServer, ErrorsAreRetriedAFewTimesAndNotRemembered) {
   const HttpServer server([&, serve = ServePdb({.body = Pdb()})](const std::string& path) {
     return path.ends_with(".pdb") && failures_left-- > 0 ? CannedReply{500} : serve(path);
   });
-  EXPECT_THAT(MessageOf(trace_.Info(From(server)), "symbol_download_failed"),
+  EXPECT_THAT(ProblemMessage(trace_.Info(From(server)), "symbol_download_failed"),
               HasSubstr("HTTP status 500"));
   EXPECT_EQ(PdbRequests(server), 3);
   EXPECT_EQ(trace_.Folded(From(server)), PaintIsNamed());
@@ -149,10 +149,46 @@ TEST_F(SymbolServer, CutOffRepliesDoNotReachTheCache) {
   EXPECT_EQ(trace_.Folded(From(HttpServer(ServePdb({.body = Pdb()})))), PaintIsNamed());
 }
 
+TEST_F(SymbolServer, BreakpadFileOfUnknownLengthIsNotKept) {
+  // The server sends half: up to the middle of a name, or to a line's end.
+  const std::string start =
+      "MODULE windows x86_64 " + library_.debug_id() + " paint.pdb\nFUNC 1000 1000 0 Long";
+  for (const std::string& half : {start, start + "Name\n"}) {
+    const HttpServer server(
+        ServeOnly("paint.pdb/" + library_.debug_id() + "/paint.sym",
+                  {.body = half + half, .hangs_up = true, .has_length = false}));
+    EXPECT_THAT(trace_.Folded(From(server)).begin()->first,
+                HasSubstr(half == start ? "!0x" : "!LongName"));
+    EXPECT_EQ(CachedFiles(), "");
+  }
+}
+
+TEST_F(SymbolServer, RefusalsAndUnusableFilesAreRememberedWithTheirCause) {
+  const HttpServer forbidding([](const std::string&) { return CannedReply{403}; });
+  const HttpServer portable(ServePdb({.body = "BSJB...."}));
+  for (int run = 0; run < 2; ++run) {
+    EXPECT_THAT(ProblemMessage(trace_.Info(From(forbidding)), "symbol_download_failed"),
+                HasSubstr("HTTP status 403"));
+    EXPECT_THAT(ProblemMessage(trace_.Info(From(portable)), "unreadable_symbols"),
+                HasSubstr("is a portable PDB"));
+  }
+  EXPECT_EQ(PdbRequests(forbidding) + PdbRequests(portable), 2);
+}
+
+TEST_F(SymbolServer, NothingIsDeletedFromTheUsersStore) {
+  const std::string entry =
+      home_.Write("store/" + library_.PdbStorePath(), "Microsoft MSFZ Container");
+  const HttpServer server([](const std::string&) { return CannedReply{404}; });
+  EXPECT_EQ(trace_.Problems({"--symbols", "srv*" + home_.PathOf("store") + "*" +
+                                              server.url()})["unreadable_symbols"],
+            1);
+  EXPECT_EQ(ReadFile(entry), "Microsoft MSFZ Container");
+}
+
 TEST_F(SymbolServer, StalledReplyTimesOut) {
   const HttpServer server(ServePdb({.body = Pdb().substr(0, 100), .stalls = true}));
-  EXPECT_THAT(MessageOf(trace_.Info({"--symbols", server.url(), "--symbol-timeout", "1s"}),
-                        "symbol_download_failed"),
+  EXPECT_THAT(ProblemMessage(trace_.Info({"--symbols", server.url(), "--symbol-timeout", "1s"}),
+                             "symbol_download_failed"),
               HasSubstr("Timeout"));
   EXPECT_EQ(CachedFiles(), "");
 }
@@ -175,7 +211,7 @@ TEST_F(SymbolServer, WrongFileOrWebPageIsNeitherUsedNorKept) {
   for (int run = 0; run < 2; ++run) EXPECT_EQ(trace_.Problems(From(wrong))["symbol_mismatch"], 1);
   EXPECT_EQ(PdbRequests(wrong), 1);
   const HttpServer portal(ServePdb({.body = "<html>Sign in"}));
-  EXPECT_THAT(MessageOf(trace_.Info(From(portal)), "unreadable_symbols"),
+  EXPECT_THAT(ProblemMessage(trace_.Info(From(portal)), "unreadable_symbols"),
               HasSubstr("is a web page"));
   EXPECT_EQ(CachedFiles(), "");
 }
@@ -192,7 +228,7 @@ TEST_F(SymbolServer, UnwritableCacheCostsNoNames) {
   home_.Write("caches", "a file, not a folder");
   const HttpServer server(ServePdb({.body = Pdb()}));
   EXPECT_EQ(trace_.Folded(From(server)), PaintIsNamed());
-  EXPECT_THAT(MessageOf(trace_.Info(From(server)), "symbol_download_failed"),
+  EXPECT_THAT(ProblemMessage(trace_.Info(From(server)), "symbol_download_failed"),
               HasSubstr("cannot write"));
 }
 

@@ -100,12 +100,14 @@ TEST_F(SourceMaps, SavedTraceKeepsTheOriginals) {
 }
 
 TEST_F(SourceMaps, MapOfAnotherBuildIsNotUsed) {
+  folder_.Shell("cp dist/assets/shop.js recorded.js");
   Bundle(std::string("globalThis.added = [1234567, 'a later version of the shop'];\n") +
          kShopSource);
-  for (const char* command : {"true", "rm dist/assets/shop.js"}) {
+  for (const char* command :
+       {"true", "cp recorded.js dist/assets/shop.js", "rm dist/assets/shop.js"}) {
     folder_.Shell(command);
     EXPECT_THAT(InSource(trace_->Report(Options())), IsEmpty()) << command;
-    EXPECT_THAT(MessageOf(trace_->Info(Options()), "symbol_mismatch"),
+    EXPECT_THAT(ProblemMessage(trace_->Info(Options()), "symbol_mismatch"),
                 HasSubstr("does not fit the functions of https://shop"));
   }
 }
@@ -129,6 +131,7 @@ TEST(SourceMapForms, SectionsRootsAndDamage) {
   EXPECT_EQ(trace.Problems(options), (Counts{{"symbol_mismatch", 1}}));
   for (const std::string& damaged :
        {map_of(part).substr(0, 60), map_of(R"({"mappings":"SAE!"})"), map_of("7"),
+        map_of(R"({"mappings":"","sources":[],"sourceRoot":")" + std::string(9999, 'r') + "\"}"),
         std::string(100'000, '[') + std::string(100'000, ']')}) {
     folder.Write("out.js.map", damaged);
     EXPECT_EQ(trace.Problems(options), (Counts{{"unreadable_symbols", 1}}));

@@ -59,31 +59,35 @@ ColumnReader::ColumnReader(Bytes content) {
   while (!reader.empty() && columns_.size() < kMostColumns) {
     columns_.push_back({ByteReader(reader.Take(reader.Varint()))});
   }
-  // Every row takes at least a byte of the first column.
-  is_sound_ = reader.ok() && reader.empty() && !columns_.empty() && first_row_ <= UINT64_MAX / 2;
+  is_sound_ = reader.ok() && reader.empty() && first_row_ <= UINT64_MAX / 2;
+}
+
+// A missing one is empty, and so cannot give a row.
+ColumnReader::Column& ColumnReader::NextColumn() {
+  if (next_column_ == columns_.size()) columns_.push_back({ByteReader({})});
+  return columns_[next_column_++];
 }
 
 void ColumnReader::Number(uint64_t& value) {
-  if (Column* column = NextColumn()) value = TakeNumber(*column);
+  value = TakeNumber(NextColumn());
 }
 
 void ColumnReader::Step(uint64_t& value) {
-  if (Column* column = NextColumn()) {
-    const uint64_t step = TakeNumber(*column);
-    value = column->previous += step % 2 == 0 ? step >> 1 : ~(step >> 1);
-  }
+  Column& column = NextColumn();
+  const uint64_t step = TakeNumber(column);
+  value = column.previous += step % 2 == 0 ? step >> 1 : ~(step >> 1);
 }
 
 void ColumnReader::Text(std::string& text) {
-  if (Column* column = NextColumn()) text = TakeText(*column);
+  text = TakeText(NextColumn());
 }
 
 void ColumnReader::Texts(std::vector<std::string>& texts) {
   constexpr uint64_t kMostTexts = 1024;
-  Column* column = NextColumn();
-  const uint64_t count = column == nullptr ? 0 : TakeNumber(*column);
+  Column& column = NextColumn();
+  const uint64_t count = TakeNumber(column);
   is_sound_ &= count <= kMostTexts;
-  for (uint64_t i = 0; i < count && is_sound_; ++i) texts.push_back(TakeText(*column));
+  for (uint64_t i = 0; i < count && is_sound_; ++i) texts.push_back(TakeText(column));
 }
 
 uint64_t ColumnReader::TakeNumber(Column& column) {

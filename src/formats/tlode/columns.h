@@ -70,7 +70,6 @@ class ColumnReader {
   // After ForEach(): whether a later version has added columns.
   bool has_unread_columns() const { return rows_ > 0 && next_column_ < columns_.size(); }
 
-  // A column that the chunk lacks leaves the value as it is.
   void Number(uint64_t& value);
   void Step(uint64_t& value);
   void Step(int64_t& value) { Step(reinterpret_cast<uint64_t&>(value)); }
@@ -83,9 +82,7 @@ class ColumnReader {
     uint64_t previous = 0;
   };
 
-  Column* NextColumn() {
-    return next_column_ < columns_.size() ? &columns_[next_column_++] : nullptr;
-  }
+  Column& NextColumn();
   uint64_t TakeNumber(Column& column);
   std::string TakeText(Column& column);
 

@@ -18,8 +18,8 @@ struct DwarfInput {
   std::function<StringIndex(uint64_t offset)> symbol_at;
 };
 
-// A clause, or nothing if the DWARF whose .debug_info is `section` can be read.
-std::string WhyDwarfIsUnreadable(const ElfFile& elf, const ElfSection& section);
+// Whether this build of Tracelode can.
+bool CanReadDwarf();
 
 // As SymbolFile::Name(), but it returns the clause.
 std::string NameFromDwarf(const DwarfInput& input, std::span<Lookup> lookups, Names& names);

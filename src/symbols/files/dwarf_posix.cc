@@ -1,9 +1,6 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <libelf.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -12,42 +9,11 @@
 #include "base/search.h"
 #include "symbols/files/call_chain.h"
 #include "symbols/files/dwarf.h"
+#include "symbols/files/dwarf_handle_posix.h"
 #include "symbols/files/dwarf_names_posix.h"
 
 namespace tracelode {
 namespace {
-
-class DwarfHandle {
- public:
-  explicit DwarfHandle(const SymbolInput& input) {
-    static const unsigned kStarted = elf_version(EV_CURRENT);
-    if (kStarted == EV_NONE || !input.source) return;
-    if (input.path.empty()) {
-      image_ = input.source->Read(0, UINT64_MAX);
-      elf_ = elf_memory(reinterpret_cast<char*>(image_.data()), image_.size());
-    } else {
-      descriptor_ = open(input.path.c_str(), O_RDONLY | O_CLOEXEC);
-      elf_ = elf_begin(descriptor_, ELF_C_READ_MMAP, nullptr);
-    }
-    if (elf_ != nullptr) dwarf_ = dwarf_begin_elf(elf_, DWARF_C_READ, nullptr);
-  }
-  DwarfHandle(const DwarfHandle&) = delete;
-  DwarfHandle& operator=(const DwarfHandle&) = delete;
-
-  ~DwarfHandle() {
-    dwarf_end(dwarf_);
-    elf_end(elf_);
-    if (descriptor_ >= 0) close(descriptor_);
-  }
-
-  Dwarf* get() const { return dwarf_; }
-
- private:
-  std::vector<uint8_t> image_;
-  int descriptor_ = -1;
-  Elf* elf_ = nullptr;
-  Dwarf* dwarf_ = nullptr;
-};
 
 // Visits only the units, functions and inlined calls that hold a lookup.
 class DwarfWalk {
@@ -218,14 +184,8 @@ class DwarfWalk {
 
 }  // namespace
 
-std::string WhyDwarfIsUnreadable(const ElfFile& elf, const ElfSection& section) {
-  const bool is_compressed = (section.flags & SHF_COMPRESSED) != 0;
-  if (is_compressed &&
-      LoadOrZero<uint32_t>(elf.source().Read(section.file_offset, 4), 0) != ELFCOMPRESS_ZLIB) {
-    return "has DWARF that is not compressed with zlib; expand it with objcopy "
-           "--decompress-debug-sections";
-  }
-  return "";
+bool CanReadDwarf() {
+  return true;
 }
 
 std::string NameFromDwarf(const DwarfInput& input, std::span<Lookup> lookups, Names& names) {

@@ -3,15 +3,13 @@
 // libdw has no Windows build.
 namespace tracelode {
 
-constexpr const char* kNoDwarfReader = "holds DWARF, which Tracelode does not read on Windows";
-
-std::string WhyDwarfIsUnreadable(const ElfFile& /*elf*/, const ElfSection& /*section*/) {
-  return kNoDwarfReader;
+bool CanReadDwarf() {
+  return false;
 }
 
 std::string NameFromDwarf(const DwarfInput& /*input*/, std::span<Lookup> /*lookups*/,
                           Names& /*names*/) {
-  return kNoDwarfReader;
+  return "holds DWARF, which Tracelode does not read on Windows";
 }
 
 }  // namespace tracelode

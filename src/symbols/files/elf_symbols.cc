@@ -22,11 +22,7 @@ class ElfSymbols : public SymbolFile {
              .has_code = elf_.Find(".text") != nullptr,
              .debug_link = elf_.FindDebugLink(),
              .shared_dwarf = elf_.FindSharedDwarfLink()};
-    const ElfSection* dwarf = elf_.Find(".debug_info");
-    if (dwarf == nullptr) dwarf = elf_.Find(".zdebug_info");
-    if (dwarf != nullptr) facts.shortcoming = WhyDwarfIsUnreadable(elf_, *dwarf);
-
-    if (dwarf != nullptr && facts.shortcoming.empty()) {
+    if (HasDwarf() && CanReadDwarf()) {
       facts.detail = SymbolDetail::kLines;
     } else if (elf_.Find(".symtab") != nullptr) {
       facts.detail = SymbolDetail::kFunctions;
@@ -43,10 +39,10 @@ class ElfSymbols : public SymbolFile {
   void Name(std::span<Lookup> lookups, const FunctionRanges& ranges, Names& names) override {
     SymbolTable table = ReadSymbolTable();
     std::string failure;
-    if (facts().detail == SymbolDetail::kLines && facts().shared_dwarf && !shared_dwarf_.source) {
+    if (HasDwarf() && facts().shared_dwarf && !shared_dwarf_.source) {
       failure =
           "keeps part of its DWARF in " + facts().shared_dwarf->path + ", which was not found";
-    } else if (facts().detail == SymbolDetail::kLines) {
+    } else if (HasDwarf()) {
       const auto symbol_at = [&](uint64_t offset) {
         const SymbolTable::Symbol* symbol = table.Find(offset, ranges);
         return symbol == nullptr ? StringIndex() : table.NameOf(*symbol, names);
@@ -58,6 +54,10 @@ class ElfSymbols : public SymbolFile {
   }
 
  private:
+  bool HasDwarf() const {
+    return elf_.Find(".debug_info") != nullptr || elf_.Find(".zdebug_info") != nullptr;
+  }
+
   SymbolTable ReadSymbolTable() const {
     const ElfSection* section = elf_.Find(".symtab");
     if (section == nullptr) section = elf_.Find(".dynsym");

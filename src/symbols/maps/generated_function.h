@@ -25,7 +25,7 @@ const SourceMap::Segment* SegmentAt(const SourceMap& map, const GeneratedFunctio
 const SourceMap::Segment* NameSegmentOf(const SourceMap& map, const GeneratedFunction& function);
 
 // Source maps have no identity. These two tell whether the functions lie where they should, in the
-// generated script if that is at hand, or else in its map and the sources that the map holds.
+// generated script, and in its map and the sources that the map holds.
 bool FitScript(std::span<const GeneratedFunction> functions, std::string_view script);
 bool FitMap(std::span<const GeneratedFunction> functions, const SourceMap& map);
 

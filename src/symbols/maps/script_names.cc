@@ -101,11 +101,10 @@ class ScriptSearch {
     std::set<int64_t> lines;
     for (const GeneratedFunction& function : functions_) lines.insert(function.line);
     auto map = std::make_unique<SourceMap>(ReadScriptText(input), lines);
-    if (!has_script) {
-      const std::vector<std::string> own_paths = WantedScript(url_).plain_paths;
-      const bool is_for_other = !map->file().empty() && BaseName(map->file()) != own_paths.back();
-      if (is_for_other || !FitMap(functions_, *map)) return Mismatch(input);
-    }
+    // A script that leads to its map vouches for the name.
+    const bool is_for_other = !has_script && !map->file().empty() &&
+                              BaseName(map->file()) != WantedScript(url_).plain_paths.back();
+    if (is_for_other || !FitMap(functions_, *map)) return Mismatch(input);
     map_ = std::move(map);
     return std::nullopt;
   }

@@ -101,6 +101,8 @@ class SourceMapParser {
   std::vector<const std::string*> Intern(const json& list, std::string_view root) {
     std::vector<const std::string*> interned;
     if (!list.is_array()) return interned;
+    constexpr size_t kLongestRoot = 512;  // It is repeated in every source's name.
+    if (root.size() > kLongestRoot) throw Error("has a sourceRoot that is too long to be one");
     for (const json& entry : list) {
       const std::string_view text = TextOf(entry);
       std::string whole(SplitUrl(text) ? "" : root);

@@ -25,7 +25,7 @@ class SourceMap {
   };
 
   // Keeps only the wanted lines of the generated file. Throws an Error with a clause.
-  SourceMap(std::string_view json, const std::set<int64_t>& wanted_lines);
+  SourceMap(std::string_view text, const std::set<int64_t>& wanted_lines);
   SourceMap(const SourceMap&) = delete;
   SourceMap& operator=(const SourceMap&) = delete;
 

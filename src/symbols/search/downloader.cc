@@ -44,7 +44,9 @@ Download Downloader::Get(const std::string& url, const std::string& label) {
     const bool is_whole = reply.status == 200 && reply.failure.empty();
     if (is_whole || IsMiss(reply.status)) {
       failures_in_a_row_ = 0;
-      return {.content = is_whole ? body.Finish() : nullptr};
+      return {.content = is_whole ? body.Finish() : nullptr,
+              .may_be_cut = reply.is_unframed,
+              .was_forbidden = reply.status == 403};
     }
     failure = reply.failure.empty() ? fmt::format("HTTP status {}", reply.status) : reply.failure;
     if (!MayPass(reply.status)) break;

@@ -17,6 +17,8 @@ namespace tracelode {
 struct Download {
   SharedSource content;
   std::string failure;
+  bool may_be_cut = false;
+  bool was_forbidden = false;
 };
 
 // Gets files from one server. Safe from several threads.

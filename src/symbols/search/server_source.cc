@@ -6,13 +6,45 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/inputs.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "symbols/files/breakpad_symbols.h"
 #include "symbols/search/downloader.h"
 #include "symbols/search/symbol_cache.h"
 
 namespace tracelode {
 namespace {
+
+// A remembered miss is reported again each time, so its note holds the fault.
+std::string NoteOf(const std::optional<SymbolFault>& fault) {
+  return fault ? fmt::format("{} {}", fault->kind->id, fault->text) : "";
+}
+
+std::optional<SymbolFault> FaultIn(std::string_view note) {
+  const std::string_view id = TakeUntil(note, ' ');
+  for (const ProblemKind* kind : {&kSymbolMismatch, &kUnreadableSymbols, &kSymbolDownloadFailed}) {
+    if (kind->id == id) return SymbolFault{kind, std::string(note)};
+  }
+  return std::nullopt;
+}
+
+Download Expanded(Download download) {
+  if (!download.content) return download;
+  try {
+    // Compressed data tells where it ends.
+    SharedSource plain = Decompressed(download.content);
+    if (plain != download.content) return {std::move(plain)};
+  } catch (const Error& error) {
+    return {.failure = fmt::format("it {}", error.what())};
+  }
+  const ByteSource& content = *download.content;
+  if (download.may_be_cut && StartsLikeBreakpad(content.Read(0, kHeadSize)) &&
+      AsText(content.Read(content.size() - 1, 1)) != "\n") {
+    return {.failure = "it ends in the middle of a line"};
+  }
+  return download;
+}
 
 class ServerSource : public SymbolSource {
  public:
@@ -48,61 +80,68 @@ class ServerSource : public SymbolSource {
  private:
   enum class Outcome { kTaken, kMissing, kFailed };
 
+  // A spoiled entry is passed over in silence, and replaced if the server has the file.
   bool OfferCached(const FileSearch& search, const std::string& cache_path) const {
-    const std::string path = cache_.Find(cache_path);
-    if (path.empty()) return false;
     std::vector<SymbolFault> unreported;
-    if (FileSearch{search.wanted, search.judge, unreported}.OfferPath(path)) return true;
-    cache_.Remove(cache_path);  // Something else has spoiled it.
-    return false;
+    return FileSearch{search.wanted, search.judge, unreported}.OfferPath(cache_.Find(cache_path));
   }
 
   Outcome OfferDownload(const FileSearch& search, const std::string& path,
                         const std::string& cache_path) {
-    const std::string below_host = fmt::format("{}/{}", root_.path, PercentEncode(path));
-    const std::string url =
-        fmt::format("{}://{}{}{}", root_.scheme, root_.authority, below_host, root_.suffix);
-    // Without a password or token.
-    const std::string shown =
-        fmt::format("{}://{}{}", root_.scheme,
-                    root_.authority.substr(root_.authority.rfind('@') + 1), below_host);
-    if (const std::optional<std::string> note = cache_.RecentMiss(url)) {
-      if (!note->empty()) search.faults.push_back({&kSymbolMismatch, *note});
+    const std::string below_root = "/" + PercentEncode(path);
+    const std::string url = fmt::format("{}://{}{}{}{}", root_.scheme, root_.authority, root_.path,
+                                        below_root, root_.suffix);
+    const std::string shown = ShownRoot() + below_root;
+    const bool is_cached = !cache_path.empty();
+    const auto miss = [&](const std::optional<SymbolFault>& fault, bool will_last) {
+      if (fault) search.faults.push_back(*fault);
+      if (will_last && is_cached) cache_.NoteMiss(url, NoteOf(fault));
       return Outcome::kMissing;
-    }
+    };
+    if (const auto note = is_cached ? cache_.RecentMiss(url) : std::nullopt)
+      return miss(FaultIn(*note), false);
 
-    Download download = downloader_.Get(url, path.substr(0, path.find('/', sizeof("buildid"))));
-    if (download.content) {
-      try {
-        download.content = Decompressed(download.content);
-      } catch (const Error& error) {
-        download = {.failure = fmt::format("it {}", error.what())};
-      }
-    }
+    const Download download =
+        Expanded(downloader_.Get(url, path.substr(0, path.find('/', sizeof("buildid")))));
     if (!download.failure.empty()) {
       search.faults.push_back(
           {&kSymbolDownloadFailed, fmt::format("{} ({})", shown, download.failure)});
       return Outcome::kFailed;
     }
-    if (!download.content) {
-      cache_.NoteMiss(url, "");
-      return Outcome::kMissing;
+    if (download.was_forbidden) {
+      return miss(
+          {{&kSymbolDownloadFailed,
+            ShownRoot() + " (HTTP status 403: it refuses this client, or hides what it lacks)"}},
+          true);
     }
+    if (!download.content) return miss(std::nullopt, true);
 
+    const std::vector<uint8_t> head = download.content->Read(0, kHeadSize);
     if (const std::optional<SymbolFault> fault = search.Examine({shown, download.content})) {
-      search.faults.push_back(*fault);
-      // The wrong file will stay wrong. An unreadable one may be a cut reply, or a login page.
-      if (fault->kind == &kSymbolMismatch && !cache_path.empty()) cache_.NoteMiss(url, fault->text);
-      return Outcome::kMissing;
+      // A login page goes away, but the wrong file will stay wrong.
+      return miss(fault, !download.may_be_cut && !Trim(AsText(head)).starts_with('<'));
     }
+    // The other formats give their own size, which has been checked.
+    if (is_cached && !(download.may_be_cut && StartsLikeBreakpad(head)))
+      Keep(search, cache_path, *download.content);
+    return Outcome::kTaken;
+  }
+
+  void Keep(const FileSearch& search, const std::string& cache_path,
+            const ByteSource& content) const {
     try {
-      if (!cache_path.empty()) cache_.Keep(cache_path, *download.content);
+      cache_.Keep(cache_path, content);
     } catch (const Error& error) {
       // On Windows, the copy that another process has just stored may be in use.
       if (cache_.Find(cache_path).empty())
         search.faults.push_back({&kSymbolDownloadFailed, error.what()});
     }
-    return Outcome::kTaken;
+  }
+
+  // Without a password or token.
+  std::string ShownRoot() const {
+    return fmt::format("{}://{}{}", root_.scheme,
+                       root_.authority.substr(root_.authority.rfind('@') + 1), root_.path);
   }
 
   SymbolServer server_;

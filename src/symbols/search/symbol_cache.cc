@@ -45,11 +45,6 @@ void SymbolCache::Keep(const std::string& store_path, const ByteSource& content)
   file.Commit();
 }
 
-void SymbolCache::Remove(const std::string& store_path) const {
-  std::error_code ignored;
-  std::filesystem::remove(AsPath(PathOf(store_path)), ignored);
-}
-
 std::optional<std::string> SymbolCache::RecentMiss(const std::string& url) const {
   const std::string path = Find(MissPath(url));
   if (path.empty()) return std::nullopt;

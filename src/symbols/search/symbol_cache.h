@@ -22,7 +22,6 @@ class SymbolCache {
   std::string Find(const std::string& store_path) const;
   // Throws an Error.
   void Keep(const std::string& store_path, const ByteSource& content) const;
-  void Remove(const std::string& store_path) const;
 
   // What was noted when the server last failed to have the file, unless that is long ago.
   std::optional<std::string> RecentMiss(const std::string& url) const;

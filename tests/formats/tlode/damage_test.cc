@@ -126,10 +126,19 @@ TEST(TlodeDamage, UnknownChunksAndColumnsAreSkippedAndReported) {
   const FileOf file(later);
   EXPECT_EQ(file.Folded(), FileOf(whole).Folded());
   EXPECT_EQ(file.Problems()["unknown_chunks"], 2);
-  EXPECT_THAT(MessageOf(file.Info(), "unknown_chunks"), HasSubstr("HEAP, columns of SAMP"));
+  EXPECT_THAT(ProblemMessage(file.Info(), "unknown_chunks"), HasSubstr("HEAP, columns of SAMP"));
 
   Patch(later, 8, 2, 4);
   EXPECT_TRUE(IsRefused(FileOf(later).Try("info"), 1, "of format version 2"));
+}
+
+TEST(TlodeDamage, RowsNeedAllTheirColumns) {
+  // Three markers, and only a column of times.
+  const FileOf file(SmallTlode().substr(0, 12) +
+                    PlainChunk("MARK", ByteWriter().Hex("000303000000").bytes()) +
+                    PlainChunk("DONE", ""));
+  EXPECT_EQ(file.Info()["marker_count"], 0);
+  EXPECT_EQ(file.Problems(), (Counts{{"damaged_chunks", 1}}));
 }
 
 // With sound checksums, so that the changes reach the tables.

@@ -102,6 +102,19 @@ TEST(Tlode, BetterSymbolsAreAddedLaterAndInPlace) {
   EXPECT_EQ(add("paint.dll"), PaintIsNamed());
 }
 
+TEST(Tlode, AddedSymbolsNeverTakeANameAway) {
+  const std::string header = "MODULE windows x86_64 000000000000000000000000000000011 any.pdb\n";
+  const TempFolder folder;
+  const Words publics = {
+      "--symbols", folder.Write("publics", header + "PUBLIC 10 0 first\nPUBLIC 20 0 second\n")};
+  const Words lines = {"--symbols",
+                       folder.Write("lines", header + "FILE 0 a.c\nFUNC 10 10 0 First\n")};
+  const Scenario trace(WithApp("1ms sample tid=1 stack=0x400014,0x400024"));
+  const Counts expected = {{"app.exe (100);app.exe!First;app.exe!second", 1}};
+  EXPECT_EQ(FileOf(Saved(trace, publics)).Folded(lines), expected);
+  EXPECT_EQ(FileOf(Saved(trace, lines)).Folded(publics), expected);
+}
+
 TEST(Tlode, ExportNeverLosesWhatTheOutputFileHeld) {
   const Scenario trace(RichScenario());
   const std::string bytes = Saved(trace);
