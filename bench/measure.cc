@@ -1,6 +1,7 @@
 #include "measure.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -32,6 +33,8 @@ Finished RunOrThrow(const std::vector<std::string>& command, uint64_t memory_cap
 
 Race RunRace(const std::vector<std::string>& ours, const std::vector<std::string>& peer,
              const Settings& settings) {
+  // A child starts with its parent's resident size as its peak.
+  malloc_trim(0);
   std::vector<Finished> our_runs;
   std::vector<Finished> peer_runs;
   uint64_t peak = 0;

@@ -33,7 +33,10 @@ void MeasureReport(const std::string& name, TraceShape shape, const Settings& se
   // Writing the file back must not compete with the runs.
   RunOrThrow({"sync", path});
 
-  const Race race = RunRace({TRACELODE_PROGRAM, "report", path}, {"md5sum", path}, settings);
+  // Each run would say that the generated modules have no symbols.
+  const Race race =
+      RunRace({"sh", "-c", R"(exec "$0" report "$1" 2>/dev/null)", TRACELODE_PROGRAM, path},
+              {"md5sum", path}, settings);
   CheckReport(path, shape, truth);
   if (!settings.keep) std::filesystem::remove(path);
   PrintRace(name, truth.bytes, "md5sum", race);

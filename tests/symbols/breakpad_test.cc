@@ -44,7 +44,7 @@ TEST(Breakpad, InlineRecordsGiveChainsWithTheirLines) {
       "0x1030\tElement::SetAttr(nsAtom*, int)\t{0}:21\n",
       element);
   const std::string from_windows =
-      "\xEF\xBB\xBF" + std::regex_replace(kBreakpadFile, std::regex("\n"), "\r\n");
+      "\xEF\xBB\xBF" + std::regex_replace(kBreakpadFile, std::regex("\n"), " \r\n");
   for (const std::string& text : {std::string(kBreakpadFile), from_windows}) {
     const Outcome outcome =
         Tracelode({"symbolize", FileOf(text).path(), "101a", "0x1088", "0X1030"});

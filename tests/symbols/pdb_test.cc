@@ -4,10 +4,12 @@
 
 #include "support/byte_writer.h"
 #include "support/corpus.h"
+#include "support/generated_program.h"
 #include "support/msf_editor.h"
 #include "support/sample_library.h"
 #include "support/scenario.h"
 #include "symbols/pdb/inline_site.h"
+#include "symbols/symbol_file.h"
 
 namespace tracelode::test {
 namespace {
@@ -142,6 +144,35 @@ TEST(Pdb, SeparatedCodeBelongsToItsProcedure) {
               ElementsAre("gfx::Canvas::Paint"));
   EXPECT_THAT(FunctionsAt(library.PathOf("cold.pdb"), hidden + 8),
               testing::Not(ElementsAre("gfx::Canvas::Paint")));
+}
+
+class CountedSource : public ByteSource {
+ public:
+  explicit CountedSource(SharedSource whole) : whole_(std::move(whole)) {}
+
+  uint64_t size() const override { return whole_->size(); }
+  uint64_t bytes_read() const { return bytes_read_; }
+
+ private:
+  size_t ReadRange(uint64_t offset, std::span<uint8_t> out) const override {
+    bytes_read_ += out.size();
+    return whole_->ReadInto(offset, out).size();
+  }
+
+  SharedSource whole_;
+  mutable uint64_t bytes_read_ = 0;
+};
+
+TEST(Pdb, OnlyTheCompilandOfALookupIsRead) {
+  const TempFolder folder;
+  BuildPeProgram(folder.path(), {.units = 16, .functions_per_unit = 40}, "x86_64");
+  const auto pdb = std::make_shared<CountedSource>(OpenSource(folder.PathOf("program.pdb")));
+  std::vector<Lookup> lookups = {{0x1100}};
+  Names names;
+  OpenSymbolFile({"program.pdb", pdb}, 0)->Name(lookups, {}, names);
+  ASSERT_TRUE(lookups[0].place.valid());
+  EXPECT_TRUE(names.places[lookups[0].place].file.valid());
+  EXPECT_LT(pdb->bytes_read(), pdb->size() / 8);
 }
 
 TEST(Pdb, AgeIsThatOfTheDbiStream) {

@@ -65,7 +65,7 @@ class BreakpadScan {
 
   void Run(const FunctionRanges& binary_ranges) {
     while (const std::optional<std::string_view> line = lines_.Next()) {
-      BreakpadFields fields(*line);
+      BreakpadFields fields(Trim(*line));
       // Only line records start with a digit or in lower case.
       if (!line->empty() && (line->front() < 'A' || line->front() > 'Z')) {
         if (!chains_.empty()) ReadLine(fields);
@@ -135,7 +135,7 @@ class BreakpadScan {
 
   void ReadInline(BreakpadFields& fields) {
     // The first form of the record had no file.
-    const std::string_view all = Trim(fields.rest());
+    const std::string_view all = fields.rest();
     const bool has_file = std::count(all.begin(), all.end(), ' ') % 2 == 1;
     InlinedCall call = {.depth = fields.Decimal(), .line = fields.LineNumber()};
     if (has_file) call.file = fields.Decimal();
