@@ -101,8 +101,10 @@ class ServerSource : public SymbolSource {
     if (const auto note = is_cached ? cache_.RecentMiss(url) : std::nullopt)
       return miss(FaultIn(*note), false);
 
-    const Download download =
-        Expanded(downloader_.Get(url, path.substr(0, path.find('/', sizeof("buildid")))));
+    // A path by build id does not tell a person what is being fetched.
+    const std::vector<std::string>& names = search.wanted.plain_paths;
+    const std::string label(BaseName(names.empty() ? path : names.front()));
+    const Download download = Expanded(downloader_.Get(url, label));
     if (!download.failure.empty()) {
       search.faults.push_back(
           {&kSymbolDownloadFailed, fmt::format("{} ({})", shown, download.failure)});
