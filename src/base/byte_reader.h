@@ -92,12 +92,7 @@ class ByteReader {
     return 0;
   }
 
-  std::string_view CString() {
-    const size_t length = AsText(rest_).find('\0');
-    const std::string_view text = AsText(Take(length));
-    Skip(1);
-    return text;
-  }
+  std::string_view CString() { return AsText(TakeZeroTerminated<char>()); }
 
   // The characters before a zero of type Char. The zero is consumed and must be present.
   template <typename Char>

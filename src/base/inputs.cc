@@ -81,12 +81,7 @@ class Unpacker {
   void Expand(const std::string& name, uint64_t packed_size, int depth, const Expander& expand) {
     progress_.BeginStage(fmt::format("Unpacking {}", BaseName(name)), packed_size);
     Spool spool;
-    const StreamEnd end = expand([&](Bytes bytes) {
-      if (bytes.size() > budget_) return false;
-      budget_ -= bytes.size();
-      spool.Append(bytes);
-      return true;
-    });
+    const StreamEnd end = expand(SpoolWithin(budget_, spool));
     if (end == StreamEnd::kStopped) {
       Skip(name, fmt::format("expands more than {}-fold", kLargestExpansion));
       return;
@@ -110,6 +105,15 @@ class Unpacker {
 
 uint64_t ExpansionBudget(uint64_t packed_size) {
   return kAlwaysAllowedBytes + packed_size * kLargestExpansion;
+}
+
+ByteSink SpoolWithin(uint64_t& budget, Spool& spool) {
+  return [&budget, &spool](Bytes bytes) {
+    if (bytes.size() > budget) return false;
+    budget -= bytes.size();
+    spool.Append(bytes);
+    return true;
+  };
 }
 
 UnpackedPath UnpackPath(const std::string& path, const MemberFilter& wanted, Progress& progress) {

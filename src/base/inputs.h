@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/byte_source.h"
+#include "base/inflate.h"
 #include "base/progress.h"
 
 namespace tracelode {
@@ -28,6 +29,10 @@ struct UnpackedPath {
 
 // How much a packed file may expand to.
 uint64_t ExpansionBudget(uint64_t packed_size);
+
+// Appends to `spool` and takes as much off `budget`. It stops at a piece that the budget cannot
+// pay.
+ByteSink SpoolWithin(uint64_t& budget, Spool& spool);
 
 // Decides from its path and first bytes whether a zip member is worth expanding.
 using MemberFilter = std::function<bool(std::string_view path, Bytes head)>;

@@ -111,6 +111,13 @@ class ThreadPool {
   std::vector<std::thread> threads_;
 };
 
+// A worker's task: take the next item until none is left.
+auto TakingItems(std::atomic<size_t>& next, size_t count, const std::function<void(size_t)>& work) {
+  return [&next, count, &work](size_t /*worker*/) {
+    for (size_t item = next++; item < count; item = next++) work(item);
+  };
+}
+
 }  // namespace
 
 size_t WorkerCount() {
@@ -129,18 +136,14 @@ void RunWorkers(size_t workers, const std::function<void(size_t)>& work) {
 
 void ParallelFor(size_t count, const std::function<void(size_t)>& work) {
   std::atomic<size_t> next = 0;
-  RunWorkers(std::min(count, WorkerCount()), [&](size_t /*worker*/) {
-    for (size_t item = next++; item < count; item = next++) work(item);
-  });
+  RunWorkers(std::min(count, WorkerCount()), TakingItems(next, count, work));
 }
 
 void ConcurrentFor(size_t count, size_t threads, const std::function<void(size_t)>& work) {
   if (count == 0) return;
   threads = std::min(count, threads);
   std::atomic<size_t> next = 0;
-  ThreadPool(threads - 1).Run(threads, [&](size_t /*worker*/) {
-    for (size_t item = next++; item < count; item = next++) work(item);
-  });
+  ThreadPool(threads - 1).Run(threads, TakingItems(next, count, work));
 }
 
 }  // namespace tracelode

@@ -45,6 +45,13 @@ std::string PathText(const std::filesystem::path& path);
 // too.
 std::string_view TakeUntil(std::string_view& text, char separator);
 
+// Removes `prefix` if `text` starts with it, and returns whether it did.
+inline bool TakePrefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
 // Without white space at either end.
 std::string_view Trim(std::string_view text);
 

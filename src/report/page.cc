@@ -3,19 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <string>
 
+#include "base/system.h"
 #include "base/terminal_text.h"
 #include "base/units.h"
 
 namespace tracelode {
 namespace {
-
-std::string_view Environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 // The parameter of the terminal's "select graphic rendition" sequence.
 int RenditionOf(Style style) {
@@ -37,8 +32,9 @@ int RenditionOf(Style style) {
 Page Page::For(Output& out) {
   constexpr size_t kNarrowest = 20;
   std::optional<size_t> width = out.terminal_width();
-  const bool use_colour = width && Environment("NO_COLOR").empty() && Environment("TERM") != "dumb";
-  const std::optional<uint64_t> columns = ParseDecimal(Environment("COLUMNS"));
+  const bool use_colour =
+      width && EnvironmentValue("NO_COLOR").empty() && EnvironmentValue("TERM") != "dumb";
+  const std::optional<uint64_t> columns = ParseDecimal(EnvironmentValue("COLUMNS"));
   if (columns.value_or(0) > 0) width = columns;
   if (width) width = std::max(*width, kNarrowest);
   return {out, width, use_colour};

@@ -43,12 +43,7 @@ SharedSource Decompressed(SharedSource source) {
 
   Spool spool;
   uint64_t budget = ExpansionBudget(source->size());
-  const ByteSink sink = [&](Bytes bytes) {
-    if (bytes.size() > budget) return false;
-    budget -= bytes.size();
-    spool.Append(bytes);
-    return true;
-  };
+  const ByteSink sink = SpoolWithin(budget, spool);
   Progress unseen;
   const StreamEnd end = IsGzip(head) ? Inflate(*source, DeflateWrapper::kGzip, sink, unseen).end
                                      : ExpandCabinet(*source, sink);

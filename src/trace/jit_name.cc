@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "base/text.h"
 #include "base/units.h"
 
 namespace tracelode {
@@ -73,12 +74,6 @@ constexpr auto kTierMarks = std::to_array<TierMark>({
 
 constexpr auto kWasmSuffixes =
     std::to_array<TierMark>({{"-liftoff", Tier::kLiftoff}, {"-turbofan", Tier::kTurbofan}});
-
-bool TakePrefix(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
 
 // Removes a final `separator` and number.
 std::optional<uint32_t> TakeFinalNumber(std::string_view& text, char separator) {

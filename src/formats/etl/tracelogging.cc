@@ -221,9 +221,7 @@ class ValueReader {
     return strings_.Intern(std::string_view(text).substr(0, text.find('\0')));
   }
 
-  StringIndex ReadBinary() {
-    return strings_.Intern(fmt::format("{:02x}", fmt::join(reader_.Take(reader_.U16()), "")));
-  }
+  StringIndex ReadBinary() { return strings_.Intern(HexOf(reader_.Take(reader_.U16()))); }
 
   void Add(const std::string& key, Value value) {
     if (values_.size() == value_limit_) reader_.Fail();

@@ -25,11 +25,7 @@ class BreakpadFields {
   bool ok() const { return ok_; }
   std::string_view rest() const { return rest_; }
 
-  bool Skip(std::string_view prefix) {
-    if (!rest_.starts_with(prefix)) return false;
-    rest_.remove_prefix(prefix.size());
-    return true;
-  }
+  bool Skip(std::string_view prefix) { return TakePrefix(rest_, prefix); }
   std::string_view Word() { return TakeUntil(rest_, ' '); }
   uint64_t Hex() { return Check(ParseHex(Word())); }
   uint64_t Decimal() { return Check(ParseDecimal(Word())); }
