@@ -17,6 +17,7 @@ endfunction()
 tracelode_header_library(cli11 CLI)
 tracelode_header_library(fmt fmt)
 tracelode_header_library(json_library nlohmann)
+tracelode_header_library(protozero protozero)
 tracelode_header_library(robin_map tsl)
 
 # Debian has no fmt library for mingw-w64. Elsewhere the compiled one keeps builds quick.

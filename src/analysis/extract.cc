@@ -198,7 +198,7 @@ class Extractor {
       if (frame.type() == Frame::Type::kNative) {
         frame = Frame::Native(Copy(frame.module()), frame.position(), frame.is_return_address());
       } else if (frame.type() == Frame::Type::kJit) {
-        frame = Frame::Jit(Copy(frame.jit_function()), frame.tier());
+        frame = Frame::Jit(Copy(frame.jit_function()), frame.tier(), frame.jit_line());
       }
       const FrameIndex copy = to_.frames.Intern(frame);
       const PlaceIndex place = Copy(from_.symbols.of_frame.GetOrDefault(index));

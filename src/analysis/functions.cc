@@ -5,7 +5,8 @@
 namespace tracelode {
 namespace {
 
-void DescribeJitFunction(const Trace& trace, JitFunctionIndex index, FunctionInfo& info) {
+void DescribeJitFunction(const Trace& trace, const Frame& frame, FunctionInfo& info) {
+  const JitFunctionIndex index = frame.jit_function();
   const auto original = trace.symbols.originals.find(index);
   const JitFunction& function =
       original == trace.symbols.originals.end() ? trace.jit_functions[index] : original->second;
@@ -13,6 +14,10 @@ void DescribeJitFunction(const Trace& trace, JitFunctionIndex index, FunctionInf
   info.url = trace.strings[function.url];
   info.line = function.line;
   info.column = function.column;
+  if (frame.jit_line() != 0) {
+    info.line = frame.jit_line();
+    info.column = 0;
+  }
 
   info.label = info.name;
   if (info.url.empty()) return;
@@ -28,7 +33,12 @@ Functions::Functions(const Trace& trace, Grouping grouping) : trace_(trace), gro
   of_frame_.Reserve(trace.frames.size());
   for (const FrameIndex index : trace.frames.indexes()) {
     Frame frame = trace.frames[index];
-    if (frame.type() == Frame::Type::kJit) frame = Frame::Jit(frame.jit_function(), Tier::kUnknown);
+    if (frame.type() == Frame::Type::kJit) {
+      // The lines of a generated script mean nothing in its original.
+      const bool has_line =
+          grouping == Grouping::kByLine && !trace.symbols.originals.contains(frame.jit_function());
+      frame = Frame::Jit(frame.jit_function(), Tier::kUnknown, has_line ? frame.jit_line() : 0);
+    }
     if (frame.type() == Frame::Type::kNative) {
       frame = Frame::Native(first_of_build[frame.module()], frame.position(),
                             /*is_return_address=*/false);
@@ -84,7 +94,7 @@ FunctionInfo Functions::Describe(FunctionIndex function) const {
       if (!info.file.empty()) info.label += fmt::format(" {}:{}", info.file, info.line);
       break;
     case Frame::Type::kJit:
-      DescribeJitFunction(trace_, frame.jit_function(), info);
+      DescribeJitFunction(trace_, frame, info);
       break;
     case Frame::Type::kAddress:
       info.label = info.name = fmt::format("{:#x}", frame.position());

@@ -27,7 +27,7 @@ struct FunctionInfo {
 
 enum class Grouping {
   kByFunction,
-  kByLine,  // Each line of a native function is a function of its own.
+  kByLine,  // Each source line of a function is a function of its own.
 };
 
 // Groups a trace's frames into the functions that reports count by. The tiers of a JIT function

@@ -92,6 +92,14 @@ class ByteReader {
     return 0;
   }
 
+  int64_t SignedVarint() {
+    const size_t before = remaining();
+    const uint64_t value = Varint();
+    const size_t bits = (before - remaining()) * 7;
+    const bool is_negative = ok_ && bits < 64 && (value >> (bits - 1)) != 0;
+    return static_cast<int64_t>(is_negative ? value | ~uint64_t{0} << bits : value);
+  }
+
   std::string_view CString() { return AsText(TakeZeroTerminated<char>()); }
 
   // The characters before a zero of type Char. The zero is consumed and must be present.

@@ -21,10 +21,10 @@ uint64_t Available(uint64_t size, uint64_t offset, uint64_t wanted) {
 
 class FileBytes : public ByteSource {
  public:
-  explicit FileBytes(std::unique_ptr<File> file)
-      : file_(std::move(file)), size_(file_->Size().value_or(0)) {}
+  FileBytes(std::unique_ptr<File> file, bool grows)
+      : file_(std::move(file)), size_(grows ? std::nullopt : file_->Size()) {}
 
-  uint64_t size() const override { return size_; }
+  uint64_t size() const override { return size_ ? *size_ : file_->Size().value_or(0); }
 
  private:
   size_t ReadRange(uint64_t offset, std::span<uint8_t> out) const override {
@@ -32,7 +32,7 @@ class FileBytes : public ByteSource {
   }
 
   std::unique_ptr<File> file_;
-  uint64_t size_;
+  std::optional<uint64_t> size_;
 };
 
 class MemoryBytes : public ByteSource {
@@ -104,6 +104,15 @@ SharedSource Drain(File& file) {
   return spool.Finish();
 }
 
+SharedSource TryOpen(const std::string& path, bool grows) {
+  if (!IsRegularFile(path)) return nullptr;
+  try {
+    return std::make_shared<FileBytes>(File::OpenForReading(path), grows);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
 }  // namespace
 
 Bytes ByteSource::ReadInto(uint64_t offset, std::span<uint8_t> out) const {
@@ -154,8 +163,16 @@ SharedSource OpenSource(const std::string& path) {
     throw Error(fmt::format("{} is a device, not a trace file", path));
   }
   std::unique_ptr<File> file = File::OpenForReading(path);
-  if (file->Size()) return std::make_shared<FileBytes>(std::move(file));
+  if (file->Size()) return std::make_shared<FileBytes>(std::move(file), /*grows=*/false);
   return Drain(*file);
+}
+
+SharedSource TryOpenFile(const std::string& path) {
+  return TryOpen(path, /*grows=*/false);
+}
+
+SharedSource TryOpenGrowingFile(const std::string& path) {
+  return TryOpen(path, /*grows=*/true);
 }
 
 SharedSource DrainFile(const std::string& path) {
@@ -187,7 +204,7 @@ void Spool::Append(Bytes bytes) {
 }
 
 SharedSource Spool::Finish() {
-  if (file_) return std::make_shared<FileBytes>(std::move(file_));
+  if (file_) return std::make_shared<FileBytes>(std::move(file_), /*grows=*/false);
   return MemorySource(std::move(memory_));
 }
 

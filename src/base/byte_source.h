@@ -40,6 +40,10 @@ void ForEachPiece(const ByteSource& source, const std::function<void(Bytes)>& vi
 bool IsRegularFile(const std::string& path);
 // Opens a file, or drains a pipe. Throws an Error that names the path.
 SharedSource OpenSource(const std::string& path);
+// Null unless `path` is a regular file that can be read. It never waits, as opening a pipe would.
+SharedSource TryOpenFile(const std::string& path);
+// The same for a file that is still being written: the source grows with it.
+SharedSource TryOpenGrowingFile(const std::string& path);
 // Reads a file to its end. The files of /proc and /sys have no size.
 SharedSource DrainFile(const std::string& path);
 // For many small reads: keeps each block of `whole` that was touched.

@@ -29,7 +29,7 @@ constexpr auto kUnreadArchives = std::to_array<Signature>({
 
 constexpr auto kOtherFiles = std::to_array<Signature>({
     {"a Windows event log (.evtx)", "ElfFile"},
-    {"a Linux perf recording", "PERFILE2"},
+    {"a big-endian perf.data file", "2ELIFREP"},
     {"a .NET EventPipe trace", "Nettrace"},
     {"a crash dump", "MDMP"},
     {"a PDB symbol file", "Microsoft C/C++ MSF"},

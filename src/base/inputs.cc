@@ -103,6 +103,13 @@ class Unpacker {
 
 }  // namespace
 
+std::string_view FileNameOf(const Input& input) {
+  std::string_view name = BaseName(input.name);
+  name.remove_prefix(name.rfind(':') + 1);
+  if (name.ends_with(".gz")) name.remove_suffix(3);
+  return name;
+}
+
 uint64_t ExpansionBudget(uint64_t packed_size) {
   return kAlwaysAllowedBytes + packed_size * kLargestExpansion;
 }

@@ -20,6 +20,9 @@ struct Input {
   SharedSource source;
 };
 
+// Without its folder or archive, and without a final ".gz".
+std::string_view FileNameOf(const Input& input);
+
 // The files behind one path. The notes are clauses that name the file they are about.
 struct UnpackedPath {
   std::vector<Input> files;

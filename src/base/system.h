@@ -45,6 +45,9 @@ std::FILE* OpenStreamForWriting(const std::string& path, bool exclusive);
 // Returns false, with errno set, if the data could not be stored.
 bool FlushToDisk(std::FILE* stream);
 
+// Nothing if the file is missing, or this system has no inodes.
+std::optional<uint64_t> InodeOf(const std::string& path);
+
 // Empty if the variable is not set.
 std::string EnvironmentValue(const char* name);
 

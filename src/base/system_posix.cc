@@ -100,6 +100,11 @@ bool FlushToDisk(std::FILE* stream) {
   return std::fflush(stream) == 0 && (fsync(fileno(stream)) == 0 || errno == EINVAL);
 }
 
+std::optional<uint64_t> InodeOf(const std::string& path) {
+  struct stat status = {};
+  return stat(path.c_str(), &status) == 0 ? std::optional<uint64_t>(status.st_ino) : std::nullopt;
+}
+
 std::string EnvironmentValue(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;

@@ -120,6 +120,10 @@ bool FlushToDisk(std::FILE* stream) {
   return std::fflush(stream) == 0 && _commit(_fileno(stream)) == 0;
 }
 
+std::optional<uint64_t> InodeOf(const std::string& /*path*/) {
+  return std::nullopt;
+}
+
 std::string EnvironmentValue(const char* name) {
   const wchar_t* value = _wgetenv(AsPath(name).c_str());
   return value == nullptr ? "" : PathText(value);

@@ -1,4 +1,5 @@
 tracelode_layer(binary USES base SOURCES
+  call_frame_table.cc
   code_end.cc
   eh_frame.cc
   elf_file.cc

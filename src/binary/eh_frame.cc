@@ -45,31 +45,45 @@ uint64_t ReadEncodedNumber(ByteReader& reader, uint8_t encoding, size_t pointer_
   }
 }
 
-// From a common information entry: how the entries that refer to it write their addresses.
-std::optional<uint8_t> AddressEncodingOf(ByteReader entry, size_t pointer_size) {
-  const uint8_t version = entry.U8();
-  const std::string_view augmentation = entry.CString();
-  entry.Varint();                                                 // Code alignment.
-  entry.Varint();                                                 // Data alignment.
-  static_cast<void>(version == 1 ? entry.U8() : entry.Varint());  // Return address register.
-  for (const char letter : augmentation) {
-    if (letter == 'R') return entry.empty() ? std::nullopt : std::optional(entry.U8());
-    if (letter == 'z') entry.Varint();
-    if (letter == 'L') entry.U8();
-    if (letter == 'P') ReadEncodedNumber(entry, entry.U8(), pointer_size);
-  }
-  return entry.ok() ? std::optional<uint8_t>(kNativePointer) : std::nullopt;
-}
-
 }  // namespace
 
-FunctionRanges EhFrameRanges(const ElfFile& elf) {
+std::optional<CommonFrameEntry> ParseCommonFrameEntry(ByteReader entry, size_t pointer_size) {
+  const uint8_t version = entry.U8();
+  const std::string_view augmentation = entry.CString();
+  CommonFrameEntry common = {.code_alignment = entry.Varint(),
+                             .data_alignment = entry.SignedVarint(),
+                             .return_column = version == 1 ? entry.U8() : entry.Varint(),
+                             .has_augmentation_data = augmentation.starts_with('z')};
+  ByteReader data(common.has_augmentation_data ? entry.Take(entry.Varint()) : Bytes());
+  for (const char letter : augmentation) {
+    if (letter == 'R') common.address_encoding = data.U8();
+    if (letter == 'L') data.U8();
+    if (letter == 'P') ReadEncodedNumber(data, data.U8(), pointer_size);
+    if (letter == 'S') common.is_signal_frame = true;
+  }
+  common.program.assign(entry.rest().begin(), entry.rest().end());
+  const bool is_readable = (common.address_encoding & 0xF0) <= kFromItsOwnAddress;
+  return entry.ok() && data.ok() && is_readable ? std::optional(common) : std::nullopt;
+}
+
+std::optional<FrameEntry> ParseFrameEntry(ByteReader entry, uint64_t address,
+                                          const CommonFrameEntry& common, size_t pointer_size) {
+  const uint8_t encoding = common.address_encoding;
+  FrameEntry parsed = {.begin = ReadEncodedNumber(entry, encoding, pointer_size),
+                       .size = ReadEncodedNumber(entry, encoding, pointer_size)};
+  if ((encoding & kFromItsOwnAddress) != 0) parsed.begin += address;
+  if (common.has_augmentation_data) entry.Skip(entry.Varint());
+  parsed.program = entry.rest();
+  return entry.ok() ? std::optional(parsed) : std::nullopt;
+}
+
+void ForEachFrameEntry(const ElfFile& elf,
+                       const std::function<void(uint64_t, const FrameEntry&)>& visit) {
   const ElfSection* section = elf.Find(".eh_frame");
-  if (section == nullptr) return {};
+  if (section == nullptr) return;
   const std::vector<uint8_t> content = elf.Read(*section);
 
-  HashMap<uint64_t, std::optional<uint8_t>> encodings;  // By the position of the common entry.
-  std::vector<FunctionRange> ranges;
+  HashMap<uint64_t, std::optional<CommonFrameEntry>> commons;  // By their position.
   for (ByteReader entries(content); !entries.empty();) {
     const uint64_t start = content.size() - entries.remaining();
     uint64_t length = entries.U32();
@@ -78,18 +92,22 @@ FunctionRanges EhFrameRanges(const ElfFile& elf) {
     ByteReader entry(entries.Take(length));
     const uint32_t distance_to_common = entry.U32();
     if (distance_to_common == 0) {
-      encodings[start] = AddressEncodingOf(entry, elf.pointer_size());
-      continue;
+      commons[start] = ParseCommonFrameEntry(entry, elf.pointer_size());
+    } else if (const std::optional<CommonFrameEntry>& common = commons[body - distance_to_common]) {
+      const std::optional<FrameEntry> parsed =
+          ParseFrameEntry(entry, section->address + body + 4, *common, elf.pointer_size());
+      // The linker leaves the entries of discarded functions at address zero.
+      if (parsed && parsed->begin > elf.base_address()) visit(section->address + start, *parsed);
     }
-
-    const std::optional<uint8_t> encoding = encodings[body - distance_to_common];
-    if (!encoding || (*encoding & 0xF0) > kFromItsOwnAddress) continue;
-    uint64_t begin = ReadEncodedNumber(entry, *encoding, elf.pointer_size()) - elf.base_address();
-    if ((*encoding & kFromItsOwnAddress) != 0) begin += section->address + body + 4;
-    const uint64_t size = ReadEncodedNumber(entry, *encoding, elf.pointer_size());
-    // The linker leaves the entries of discarded functions at address zero.
-    if (entry.ok() && begin != 0) ranges.push_back({begin, begin + size, begin});
   }
+}
+
+FunctionRanges EhFrameRanges(const ElfFile& elf) {
+  std::vector<FunctionRange> ranges;
+  ForEachFrameEntry(elf, [&](uint64_t /*address*/, const FrameEntry& entry) {
+    const uint64_t begin = entry.begin - elf.base_address();
+    ranges.push_back({begin, begin + entry.size, begin});
+  });
   return FunctionRanges(std::move(ranges));
 }
 

@@ -49,8 +49,10 @@ ElfFile::ElfFile(SharedSource source) : source_(std::move(source)) {
 
   ByteReader reader(SliceOf(header, 16));
   is_object_file_ = reader.U16() == kRelocatable;
-  has_thumb_code_ = reader.U16() == kArm;
-  reader.Skip(4 + pointer_size_);  // Version and entry point.
+  machine_ = reader.U16();
+  has_thumb_code_ = machine_ == kArm;
+  reader.Skip(4);  // Version.
+  entry_address_ = reader.Pointer(pointer_size_);
   const uint64_t segments_offset = reader.Pointer(pointer_size_);
   const uint64_t sections_offset = reader.Pointer(pointer_size_);
   reader.Skip(6);  // Flags and header size.
@@ -68,21 +70,36 @@ ElfFile::ElfFile(SharedSource source) : source_(std::move(source)) {
 }
 
 void ElfFile::ReadSegments(Bytes table, size_t entry_size) {
-  enum Type : uint32_t { kLoad = 1, kNote = 4 };
-  bool has_base = false;
+  enum Type : uint32_t { kLoad = 1, kNote = 4, kUnwindIndex = 0x6474E550 };
+  const bool is_wide = pointer_size_ == 8;
   for (ByteReader entries(table); !entries.empty();) {
     ByteReader entry(entries.Take(entry_size));
     const uint32_t type = entry.U32();
-    entry.Skip(pointer_size_ - 4);  // Flags, in 64-bit files.
-    const uint64_t offset = entry.Pointer(pointer_size_);
-    const uint64_t address = entry.Pointer(pointer_size_);
+    uint32_t flags = is_wide ? entry.U32() : 0;
+    ElfSegment segment = {.file_offset = entry.Pointer(pointer_size_)};
+    segment.address = entry.Pointer(pointer_size_);
     entry.Skip(pointer_size_);
-    const uint64_t size = entry.Pointer(pointer_size_);
-    if (type == kLoad && !std::exchange(has_base, true)) base_address_ = address;
+    segment.file_size = entry.Pointer(pointer_size_);
+    segment.memory_size = entry.Pointer(pointer_size_);
+    if (!is_wide) flags = entry.U32();
+    segment.is_code = (flags & 1) != 0;
+
+    if (type == kLoad) segments_.push_back(segment);
+    if (type == kUnwindIndex) unwind_index_ = segment;
     if (type == kNote && build_id_.empty()) {
-      build_id_ = BuildIdInNotes(source_->Read(offset, std::min<uint64_t>(size, kLongestNotes)));
+      build_id_ = BuildIdInNotes(
+          source_->Read(segment.file_offset, std::min<uint64_t>(segment.file_size, kLongestNotes)));
     }
   }
+  if (!segments_.empty()) base_address_ = segments_.front().address;
+}
+
+std::optional<uint64_t> ElfFile::FileOffsetOf(uint64_t address) const {
+  for (const ElfSegment& segment : segments_) {
+    const uint64_t distance = address - segment.address;
+    if (distance < segment.file_size) return segment.file_offset + distance;
+  }
+  return std::nullopt;
 }
 
 void ElfFile::ReadSections(uint64_t offset, size_t entry_size, uint64_t count,

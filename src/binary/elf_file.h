@@ -24,6 +24,15 @@ struct ElfSection {
   bool has_content() const { return type != 8; }
 };
 
+// A part of the file that the loader maps.
+struct ElfSegment {
+  uint64_t address = 0;
+  uint64_t file_offset = 0;
+  uint64_t file_size = 0;
+  uint64_t memory_size = 0;
+  bool is_code = false;
+};
+
 struct ElfFunction {
   uint64_t address = 0;
   uint64_t size = 0;  // 0 if the assembler was not told.
@@ -55,6 +64,7 @@ class ElfFile {
   explicit ElfFile(SharedSource source);
 
   const ByteSource& source() const { return *source_; }
+  const SharedSource& shared_source() const { return source_; }
   // Not linked, so that all its sections start at address zero.
   bool is_object_file() const { return is_object_file_; }
   size_t pointer_size() const { return pointer_size_; }
@@ -63,6 +73,13 @@ class ElfFile {
   uint64_t base_address() const { return base_address_; }
   const std::string& build_id() const { return build_id_; }
   const std::vector<ElfSection>& sections() const { return sections_; }
+  const std::vector<ElfSegment>& segments() const { return segments_; }
+  uint16_t machine() const { return machine_; }
+  uint64_t entry_address() const { return entry_address_; }
+  // Where .eh_frame_hdr is loaded. Its size is zero if there is none.
+  const ElfSegment& unwind_index() const { return unwind_index_; }
+
+  std::optional<uint64_t> FileOffsetOf(uint64_t address) const;
 
   // Null unless the section exists and has content.
   const ElfSection* Find(std::string_view name) const;
@@ -84,9 +101,13 @@ class ElfFile {
   size_t pointer_size_ = 8;
   bool is_object_file_ = false;
   bool has_thumb_code_ = false;
+  uint16_t machine_ = 0;
+  uint64_t entry_address_ = 0;
   uint64_t base_address_ = 0;
   std::string build_id_;
   std::vector<ElfSection> sections_;
+  std::vector<ElfSegment> segments_;
+  ElfSegment unwind_index_;
 };
 
 // Breakpad's identity for a build id in hexadecimal.

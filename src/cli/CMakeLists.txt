@@ -1,7 +1,9 @@
-tracelode_layer(cli USES analysis export formats report symbols SOURCES
+tracelode_layer(cli USES analysis export formats record report symbols SOURCES
   command_line.cc
+  doctor_command.cc
   export_command.cc
   info_command.cc
+  record_command.cc
   report_command.cc
   run.cc
   symbol_arguments.cc

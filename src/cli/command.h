@@ -35,6 +35,7 @@ struct CommandSyntax {
   std::string summary;
   std::string examples;
   std::vector<Option> options;
+  std::vector<std::string>* trailing_words = nullptr;  // Takes all that follows "--".
 };
 
 // An instance holds the values of its options, and runs once. It fails by throwing an Error.
@@ -43,8 +44,12 @@ class Command {
   virtual ~Command() = default;
   virtual CommandSyntax Syntax() = 0;
   virtual void Run(const Console& console) = 0;
+  // The exit status, after Run().
+  virtual int status() const { return 0; }
 };
 
+std::unique_ptr<Command> MakeRecordCommand();
+std::unique_ptr<Command> MakeDoctorCommand();
 std::unique_ptr<Command> MakeInfoCommand();
 std::unique_ptr<Command> MakeReportCommand();
 std::unique_ptr<Command> MakeExportCommand();

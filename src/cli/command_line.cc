@@ -14,17 +14,18 @@ namespace tracelode::cli {
 namespace {
 
 constexpr const char* kDescription =
-    "Tracelode shows where a program's time went. It reads Windows ETW traces (.etl)\n"
-    "on any system, and its own (.tlode), also inside zip or gzip.";
+    "Tracelode shows where a program's time went. It records on Linux, and reads ETW\n"
+    "traces, perf.data, Gecko and V8 profiles and its own .tlode files on any system.";
 
 constexpr const char* kExamples = R"(Examples:
+  tracelode record --report -- node app.js
   tracelode info trace.etl.zip
   tracelode report trace.etl --process firefox --tree
   tracelode export kernel.etl user.etl --format folded -o stacks.txt
   tracelode export trace.etl --symbols microsoft --format tlode -o named.tlode
 
 'tracelode COMMAND --help' describes a command.
-Exit status: 0 done, 1 failed, 2 wrong usage.)";
+Exit status: 0 done, 1 failed, 2 wrong usage. record passes on its command's.)";
 
 class HelpFormatter : public CLI::Formatter {
  public:
@@ -54,6 +55,14 @@ void AddOption(CLI::App& app, const Option& option) {
   added->required(is_positional)->type_name(option.value_name)->group(option.group);
 }
 
+std::vector<std::string> TakeTrailingWords(std::vector<std::string>& arguments) {
+  const auto dashes = std::find(arguments.begin(), arguments.end(), "--");
+  if (dashes == arguments.end()) return {};
+  std::vector<std::string> words(dashes + 1, arguments.end());
+  arguments.erase(dashes, arguments.end());
+  return words;
+}
+
 void RejectUnknownCommand(const std::string& word, const std::vector<std::string>& names) {
   if (word.starts_with('-') || std::find(names.begin(), names.end(), word) != names.end()) return;
   throw UsageError(
@@ -74,12 +83,18 @@ Command* ParseCommandLine(std::vector<std::string> arguments,
   app.require_subcommand(0, 1);
 
   std::vector<std::string> names;
+  bool takes_command = false;
   for (const std::unique_ptr<Command>& command : commands) {
     const CommandSyntax syntax = command->Syntax();
     CLI::App* parser = app.add_subcommand(syntax.name, syntax.summary);
     parser->group("Commands")->footer("Examples:\n" + syntax.examples);
     for (const Option& option : syntax.options) AddOption(*parser, option);
     names.push_back(syntax.name);
+    if (syntax.trailing_words != nullptr && !arguments.empty() &&
+        arguments.front() == syntax.name) {
+      *syntax.trailing_words = TakeTrailingWords(arguments);
+      takes_command = true;
+    }
   }
 
   if (!arguments.empty() && arguments.front() == "help") {
@@ -96,6 +111,9 @@ Command* ParseCommandLine(std::vector<std::string> arguments,
   } catch (const CLI::CallForVersion& version) {
     out.Write(fmt::format("{}\n", version.what()));
     return nullptr;
+  } catch (const CLI::ExtrasError& error) {
+    throw UsageError(
+        fmt::format("{}{}", error.what(), takes_command ? "; a command goes after --" : ""));
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }

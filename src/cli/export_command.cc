@@ -26,7 +26,7 @@ class ExportCommand : public Command {
     std::vector<Option> options = {
         {"--format", "F", "Required: " + ExportFormatNames(), &format_},
         {"-o,--output", "FILE", "Required: the file to write, or - for standard output", &output_},
-        {"--lines", "", "Tell native code apart by source line", &lines_},
+        {"--lines", "", "Tell code apart by source line", &lines_},
         {"--scrub", "", "Remove what is private, for a public bug", &extract_.scrub},
         {"--keep-marker", "GLOB", "Marker names that --scrub leaves; may repeat",
          &extract_.kept_markers},
@@ -65,7 +65,7 @@ class ExportCommand : public Command {
       notes.insert(notes.end(), profile.notes.begin(), profile.notes.end());
     }
     for (const std::string& note : notes) console.Tell(note);
-    MentionProblems(trace, console);
+    MentionProblems(trace.problems, console);
   }
 
  private:

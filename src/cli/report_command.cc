@@ -47,7 +47,7 @@ class ReportCommand : public Command {
         {"--inverted", "", "The innermost functions, and their callers", &inverted_},
         {"--callers", "F", "The callers of F: a name, a glob or part of a name", &callers_},
         {"--wakers", "", "Who ended the waits of the selected threads", &wakers_},
-        {"--lines", "", "Count native code by source line, not by function", &lines_},
+        {"--lines", "", "Count by source line, not by function", &lines_},
         {"--sort", "self|total", "The order of the list of functions (default: self)", &sort_},
         {"--limit", "N", "Rows in a list; 0 is all (default: 30, all in JSON)", &limit_},
         {"--min-percent", "P", "Hide lighter tree branches (default: 0.5, 0 in JSON)",
@@ -62,7 +62,7 @@ class ReportCommand : public Command {
     const ReportRequest report = Request();
     const auto [trace, selection] = arguments_.Load(console, StackOwners::kWeighedEvents);
     WriteReport(trace, selection, report, console.out);
-    MentionProblems(trace, console);
+    MentionProblems(trace.problems, console);
   }
 
  private:

@@ -14,14 +14,18 @@ namespace {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2 };
 
-void RunCommand(const std::vector<std::string>& arguments, const Console& console) {
+int RunCommand(const std::vector<std::string>& arguments, const Console& console) {
   std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(MakeRecordCommand());
   commands.push_back(MakeInfoCommand());
   commands.push_back(MakeReportCommand());
   commands.push_back(MakeExportCommand());
   commands.push_back(MakeSymbolizeCommand());
-  if (Command* command = ParseCommandLine(arguments, commands, console.out)) command->Run(console);
+  commands.push_back(MakeDoctorCommand());
+  Command* command = ParseCommandLine(arguments, commands, console.out);
+  if (command != nullptr) command->Run(console);
   console.out.Flush();
+  return command != nullptr ? command->status() : kDone;
 }
 
 }  // namespace
@@ -37,8 +41,7 @@ void Console::Tell(std::string_view message) const {
 
 int Run(const std::vector<std::string>& arguments, const Console& console) {
   try {
-    RunCommand(arguments, console);
-    return kDone;
+    return RunCommand(arguments, console);
   } catch (const UsageError& error) {
     console.Tell(fmt::format("{} (see --help)", error.what()));
     return kWrongUsage;

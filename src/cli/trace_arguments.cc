@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "base/units.h"
 #include "formats/load_trace.h"
+#include "symbols/binary_search.h"
 #include "symbols/symbolizer.h"
 
 namespace tracelode::cli {
@@ -81,17 +82,21 @@ SelectedTrace TraceArguments::Load(const Console& console, StackOwners owners) c
   Progress progress(console.messages);
   const SymbolPath symbol_path = symbols_.Path(paths_, progress);
 
-  Trace trace = LoadTrace(paths_, progress);
+  Trace trace = LoadTrace(
+      paths_, progress, [&](const perf::MappingRecord& mapping, const perf::BinaryJudge& judge) {
+        SearchForElfBinary(mapping.path, mapping.build_id,
+                           no_symbols_ ? SymbolSources() : symbol_path.all, judge);
+      });
   Selection selection(trace, std::move(request));
   if (!no_symbols_)
     Symbolize(trace, SelectedFrames(trace, selection, owners), symbol_path, progress);
   return {std::move(trace), std::move(selection)};
 }
 
-void MentionProblems(const Trace& trace, const Console& console) {
-  if (trace.problems.empty()) return;
+void MentionProblems(const ProblemList& problems, const Console& console) {
+  if (problems.empty()) return;
   std::vector<std::string> counts;
-  for (const Problem& problem : trace.problems) {
+  for (const Problem& problem : problems) {
     counts.push_back(
         fmt::format("{} {}", problem.kind, FormatCount(static_cast<int64_t>(problem.count))));
   }

@@ -48,6 +48,6 @@ class TraceArguments {
 };
 
 // The one line that commands other than `info` print about a trace's problems, if it has any.
-void MentionProblems(const Trace& trace, const Console& console);
+void MentionProblems(const ProblemList& problems, const Console& console);
 
 }  // namespace tracelode::cli

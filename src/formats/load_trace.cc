@@ -2,14 +2,18 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <optional>
+#include <iterator>
+#include <map>
 
 #include "base/error.h"
 #include "base/file_type.h"
 #include "base/inputs.h"
 #include "base/text.h"
+#include "formats/cpuprofile/cpuprofile_reader.h"
 #include "formats/etl/etl_reader.h"
+#include "formats/file_format.h"
+#include "formats/gecko/gecko_reader.h"
+#include "formats/perf/perf_reader.h"
 #include "formats/tlode/tlode_reader.h"
 
 namespace tracelode {
@@ -23,83 +27,96 @@ constexpr ProblemKind kSkippedMember = {"skipped_archive_member",
                                         "Archive members that were left out",
                                         "Their events are missing from every result."};
 
+using FilesByFormat = std::map<FileFormat, std::vector<Input>>;
+
 bool IsTraceMember(std::string_view path, Bytes head) {
   // The name only serves to explain why a member that should be a trace is none.
   const std::string name = AsciiLower(path);
   // Symbol stores keep files in cabinets, under names that end in an underscore.
   const bool may_hold_trace = UnreadArchiveType(head).has_value() && !name.ends_with('_');
-  return etl::StartsLikeEtl(head) || tlode::StartsLikeTlode(head) || name.ends_with(".etl") ||
-         name.ends_with(".tlode") || may_hold_trace;
+  return GuessFormat(path, head) || name.ends_with(".etl") || name.ends_with(".tlode") ||
+         may_hold_trace;
 }
 
-// A clause that names the file and the cause, if it cannot be read as a trace.
-std::optional<std::string> WhyUnusable(const Input& input) {
-  const std::vector<uint8_t> head = input.source->Read(0, kHeadSize);
-  if (head.empty()) return fmt::format("{} is empty", input.name);
-  if (tlode::StartsLikeTlode(head)) return std::nullopt;
-  if (!etl::StartsLikeEtl(head)) {
-    if (const std::optional<std::string_view> type = UnreadArchiveType(head)) {
-      return fmt::format("{} is {}, which Tracelode does not read; unpack it first", input.name,
-                         *type);
-    }
-    if (const std::optional<std::string_view> other = DescribeOtherFile(head)) {
-      return fmt::format("{} is {}, not an ETW trace (.etl) or a .tlode file", input.name, *other);
-    }
+// An archive may hold a trace beside what was made from it.
+void KeepRichestFormat(FilesByFormat& files) {
+  const bool has_own_kind = files.contains(FileFormat::kEtl) || files.contains(FileFormat::kTlode);
+  if (has_own_kind) {
+    files.erase(FileFormat::kPerf);
+    files.erase(FileFormat::kRuntimeFile);
   }
-  switch (etl::Recognise(input.source)) {
-    case etl::Recognition::kReadable:
-      return std::nullopt;
-    case etl::Recognition::kCutInHeader:
-      return fmt::format("{} is an ETW trace cut off before its first event", input.name);
-    case etl::Recognition::kOtherFormat:
-      break;
+  if (has_own_kind || files.contains(FileFormat::kPerf)) {
+    files.erase(FileFormat::kGecko);
+    files.erase(FileFormat::kCpuProfile);
   }
-  return fmt::format(
-      "{} is not an ETW trace (.etl) or a .tlode file, nor a zip or gzip file that holds one",
-      input.name);
 }
 
-void AddUsableFiles(const std::string& path, Progress& progress, std::vector<Input>& files,
+void AddUsableFiles(const std::string& path, Progress& progress, FilesByFormat& files,
                     ProblemList& problems) {
   UnpackedPath unpacked = UnpackPath(path, IsTraceMember, progress);
-  const size_t files_before = files.size();
+  FilesByFormat found;
   for (Input& file : unpacked.files) {
-    if (std::optional<std::string> reason = WhyUnusable(file)) {
-      unpacked.skipped.push_back(std::move(*reason));
+    std::variant<FileFormat, std::string> identified = Identify(file);
+    if (const FileFormat* format = std::get_if<FileFormat>(&identified)) {
+      found[*format].push_back(std::move(file));
     } else {
-      files.push_back(std::move(file));
+      unpacked.skipped.push_back(std::get<std::string>(std::move(identified)));
     }
   }
 
-  if (files.size() == files_before) {
+  if (found.empty()) {
     if (!unpacked.damage.empty()) {
       throw Error(fmt::format("{}, and no trace could be taken from it", unpacked.damage.front()));
     }
     if (!unpacked.skipped.empty()) throw Error(unpacked.skipped.front());
     throw Error(
-        fmt::format("{} is a zip archive that holds no ETW trace (.etl) or .tlode file", path));
+        fmt::format("{} is a zip archive that holds no ETW trace (.etl) or other trace", path));
+  }
+  KeepRichestFormat(found);
+  for (auto& [format, inputs] : found) {
+    std::move(inputs.begin(), inputs.end(), std::back_inserter(files[format]));
   }
   for (const std::string& note : unpacked.damage) problems.Add(kDamagedArchive, 1, note);
   for (const std::string& note : unpacked.skipped) problems.Add(kSkippedMember, 1, note);
 }
 
+void CheckThatTheyGoTogether(const FilesByFormat& files) {
+  for (const auto& [format, inputs] : files) {
+    const bool has_parts = format == FileFormat::kEtl || format == FileFormat::kCpuProfile;
+    if (format == FileFormat::kRuntimeFile) {
+      throw Error(fmt::format("{} is {}, which holds no samples; name its perf.data file too",
+                              inputs.front().name, DescriptionOf(format)));
+    }
+    if (!has_parts && (inputs.size() > 1 || files.size() > 1)) {
+      throw Error(fmt::format("{} is {}, which holds a whole recording; open it alone",
+                              inputs.front().name, DescriptionOf(format)));
+    }
+  }
+  if (files.size() > 1) throw Error("an ETW trace and a .cpuprofile cannot be opened together");
+}
+
 }  // namespace
 
-Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress) {
+Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress,
+                const perf::BinarySearch& find_binary) {
   Trace trace;
-  std::vector<Input> files;
+  FilesByFormat files;
   for (const std::string& path : paths) AddUsableFiles(path, progress, files, trace.problems);
+  std::vector<Input> runtime_files;
+  if (files.contains(FileFormat::kPerf)) {
+    runtime_files = std::move(files[FileFormat::kRuntimeFile]);
+    files.erase(FileFormat::kRuntimeFile);
+  }
+  CheckThatTheyGoTogether(files);
 
-  const auto saved = std::find_if(files.begin(), files.end(), [](const Input& file) {
-    return tlode::StartsLikeTlode(file.source->Read(0, kHeadSize));
-  });
-  if (saved == files.end()) {
-    etl::ReadEtl(files, trace, progress);
-  } else if (files.size() == 1) {
-    tlode::ReadTlode(*saved, trace, progress);
-  } else {
-    throw Error(fmt::format("{} is a .tlode file, which holds a whole recording; open it alone",
-                            saved->name));
+  for (const auto& [format, inputs] : files) {
+    if (format == FileFormat::kEtl) etl::ReadEtl(inputs, trace, progress);
+    if (format == FileFormat::kTlode) tlode::ReadTlode(inputs.front(), trace, progress);
+    if (format == FileFormat::kGecko) gecko::ReadGeckoProfile(inputs.front(), trace);
+    if (format == FileFormat::kCpuProfile) cpuprofile::ReadCpuProfiles(inputs, trace);
+    if (format == FileFormat::kPerf) {
+      perf::ReadPerfData(inputs.front(), runtime_files, find_binary, trace, progress);
+    }
   }
   return trace;
 }

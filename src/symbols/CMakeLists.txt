@@ -1,4 +1,5 @@
 tracelode_layer(symbols USES binary trace SOURCES
+  binary_search.cc
   demangle.cc
   demangle_${TRACELODE_PLATFORM}.cc
   files/breakpad_symbols.cc

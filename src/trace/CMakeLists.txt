@@ -5,7 +5,9 @@ tracelode_layer(trace USES base SOURCES
   code_timeline.cc
   code_tracker.cc
   events.cc
+  jit_code_log.cc
   jit_name.cc
+  jit_names.cc
   marker_tracker.cc
   prefix_cache.cc
   problems.cc

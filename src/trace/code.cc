@@ -22,6 +22,8 @@ std::string_view NameOf(CodeKind kind) {
       return "stub";
     case CodeKind::kManaged:
       return "managed";
+    case CodeKind::kLabel:
+      return "label";
     case CodeKind::kUnknown:
       break;
   }

@@ -22,8 +22,9 @@ enum class CodeKind : uint8_t {
   kRegExp,
   kStub,  // Inline caches, trampolines and other glue that an engine generates.
   kManaged,
+  kLabel,  // No code, but a name for what was going on.
 };
-constexpr CodeKind kLastCodeKind = CodeKind::kManaged;
+constexpr CodeKind kLastCodeKind = CodeKind::kLabel;
 
 // Which of an engine's compilers made the code.
 enum class Tier : uint8_t {
@@ -101,8 +102,8 @@ class Frame {
   static Frame Native(ModuleIndex module, uint64_t offset, bool is_return_address) {
     return {offset, module.value(), Type::kNative, Tier::kUnknown, is_return_address};
   }
-  static Frame Jit(JitFunctionIndex function, Tier tier) {
-    return {0, function.value(), Type::kJit, tier, false};
+  static Frame Jit(JitFunctionIndex function, Tier tier, uint32_t line = 0) {
+    return {line, function.value(), Type::kJit, tier, false};
   }
   static Frame Address(uint64_t address) {
     return {address, 0, Type::kAddress, Tier::kUnknown, false};
@@ -113,7 +114,9 @@ class Frame {
   ModuleIndex module() const { return ModuleIndex(owner_); }
   JitFunctionIndex jit_function() const { return JitFunctionIndex(owner_); }
   Tier tier() const { return tier_; }
-  // The offset in the module for a native frame, otherwise the address.
+  // The source line that a JIT frame was at; 0 is unknown.
+  uint32_t jit_line() const { return static_cast<uint32_t>(position_); }
+  // The offset in the module for a native frame, or a bare address.
   uint64_t position() const { return position_; }
   // If so, the code that was running is the call just before position().
   bool is_return_address() const { return is_return_address_; }

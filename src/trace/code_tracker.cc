@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "trace/jit_names.h"
+
 namespace tracelode {
 namespace {
 
@@ -41,9 +43,7 @@ void CodeTracker::ObserveModule(Sighting sighting, TimeNs time, ProcessIndex pro
 
 bool CodeTracker::ObserveJitCode(Sighting sighting, TimeNs time, ProcessIndex process,
                                  AddressRange addresses, const JitName& name) {
-  const JitFunctionIndex function = trace_.jit_functions.Intern(
-      {trace_.strings.Intern(name.function), trace_.strings.Intern(name.url), name.line,
-       name.column, name.kind});
+  const JitFunctionIndex function = InternJitFunction(name, trace_);
   const FrameIndex frame = trace_.frames.Intern(Frame::Jit(function, name.tier));
   return spaces_.GrowTo(process).jit.timeline.Observe(sighting, time, addresses, frame.value());
 }

@@ -91,6 +91,13 @@ struct WaitTable {
   void Add(const Wait& wait);
 };
 
+// Another stack for an event that has been saved, because a name arrived after it.
+struct StackCorrection {
+  bool is_wait = false;
+  uint64_t event = 0;  // Counts the samples, or the waits, in the order in which they were added.
+  StackIndex stack;
+};
+
 // Nested values are flattened into keys such as "point.x" and "sizes[2]".
 struct MarkerField {
   StringIndex key;
@@ -110,6 +117,9 @@ void VisitValue(const MarkerField& field, const StringPool& strings, const Visit
       },
       field.value);
 }
+
+// The provider of performance.mark() and performance.measure(), whichever runtime had them.
+constexpr std::string_view kUserTimingProvider = "UserTiming";
 
 struct Marker {
   TimeRange time;  // Empty for an instant.

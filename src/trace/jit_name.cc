@@ -11,8 +11,6 @@
 namespace tracelode {
 namespace {
 
-constexpr std::string_view kAnonymous = "(anonymous)";
-
 // How the text after a prefix is written.
 enum class Syntax {
   kPlain,         // A name and nothing else.
@@ -182,9 +180,15 @@ JitName ParseText(std::string_view text, const JitName& known) {
 
 }  // namespace
 
+JitName ParseSpiderMonkeyFunction(std::string_view text) {
+  JitName name;
+  ParseSpiderMonkeyLocation(text, name);
+  return name;
+}
+
 JitName ParseJitName(std::string_view text, const JitName& known) {
   JitName name = ParseText(text, known);
-  if (name.function.empty()) name.function = kAnonymous;
+  if (name.function.empty()) name.function = kAnonymousFunction;
   if (!known.url.empty()) name.url = known.url;
   if (known.line != 0) {
     if (known.column != 0 || known.line != name.line) name.column = known.column;

@@ -7,6 +7,8 @@
 
 namespace tracelode {
 
+constexpr std::string_view kAnonymousFunction = "(anonymous)";
+
 // The parts of a JIT function's name. They are views into the text that was parsed.
 struct JitName {
   std::string_view function;
@@ -23,5 +25,8 @@ struct JitName {
 // `known` holds what the engine said beside the name. Its URL, line and column are preferred, and
 // its kind stands unless the name has a prefix that tells another.
 JitName ParseJitName(std::string_view text, const JitName& known = {});
+
+// Takes apart "f (/app.js:3:14)".
+JitName ParseSpiderMonkeyFunction(std::string_view text);
 
 }  // namespace tracelode

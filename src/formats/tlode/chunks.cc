@@ -53,7 +53,10 @@ void WriteChunk(const Chunk& chunk, Output& out) {
   if (chunk.content.size() > kLargestChunk) {
     throw Error("the trace holds a text of more than 64 MiB, which a .tlode file cannot");
   }
-  const std::vector<uint8_t> deflated = Deflate(chunk.content);
+  // A recorder writes many tiny chunks, and setting zlib up would cost more than they do.
+  constexpr size_t kWorthCompressing = 128;
+  const std::vector<uint8_t> deflated =
+      chunk.content.size() < kWorthCompressing ? chunk.content : Deflate(chunk.content);
   const Bytes stored = deflated.size() < chunk.content.size() ? deflated : chunk.content;
   ChunkHeader header = {.segment = chunk.segment,
                         .stored_size = static_cast<uint32_t>(stored.size()),

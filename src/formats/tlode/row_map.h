@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <iterator>
 #include <map>
+#include <optional>
 
 #include "base/column.h"
 #include "formats/tlode/rows.h"
@@ -45,6 +46,37 @@ class RowMap {
 
  private:
   std::map<uint64_t, Column<Value>> runs_;  // By the number of their first row.
+};
+
+// The same for rows that are appended to a table one by one. It takes memory only for gaps.
+class RowPositions {
+ public:
+  void Add(uint64_t number, size_t position) {
+    if (latest_ != nullptr && number == next_number_ && position == latest_->end) {
+      ++latest_->end;
+    } else {
+      latest_ = &(runs_[number] = {position, position + 1});
+    }
+    next_number_ = number + 1;
+  }
+
+  std::optional<size_t> Find(Ref ref) const {
+    const auto after = runs_.lower_bound(ref);
+    if (after == runs_.begin()) return std::nullopt;
+    const auto& [first, run] = *std::prev(after);
+    const uint64_t distance = ref - 1 - first;
+    return distance < run.end - run.begin ? std::optional(run.begin + distance) : std::nullopt;
+  }
+
+ private:
+  struct Run {
+    size_t begin = 0;
+    size_t end = 0;
+  };
+
+  std::map<uint64_t, Run> runs_;  // By the number of their first row.
+  Run* latest_ = nullptr;
+  uint64_t next_number_ = 0;
 };
 
 }  // namespace tracelode::tlode

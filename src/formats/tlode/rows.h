@@ -325,6 +325,19 @@ struct WaitRow {
   }
 };
 
+struct CorrectionRow {
+  static constexpr std::string_view kKind = "CORR";
+  uint64_t is_wait = 0;
+  Ref event = 0;
+  Ref stack = 0;
+
+  void Transfer(auto& columns) {
+    columns.Number(is_wait);
+    columns.Step(event);
+    columns.Number(stack);
+  }
+};
+
 struct FieldRow {
   static constexpr std::string_view kKind = "FILD";
   Ref key = 0;

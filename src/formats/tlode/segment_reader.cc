@@ -98,7 +98,8 @@ void SegmentReader::Add(uint64_t number, const FrameRow& row) {
   } else if (row.type == static_cast<uint64_t>(Frame::Type::kJit)) {
     const JitFunctionIndex function = Lookup(jit_functions_, row.owner);
     if (function.valid())
-      frame = Frame::Jit(function, EnumUpTo(static_cast<Tier>(kTierCount - 1), row.tier));
+      frame = Frame::Jit(function, EnumUpTo(static_cast<Tier>(kTierCount - 1), row.tier),
+                         Low32(row.position));
   } else if (row.type == static_cast<uint64_t>(Frame::Type::kAddress)) {
     frame = Frame::Address(row.position);
   } else if (row.type != static_cast<uint64_t>(Frame::Type::kTruncated)) {
@@ -149,8 +150,9 @@ void SegmentReader::Add(uint64_t number, const FieldRow& row) {
   trace_.markers.fields.push_back(field);
 }
 
-void SegmentReader::Add(uint64_t /*number*/, const SampleRow& row) {
+void SegmentReader::Add(uint64_t number, const SampleRow& row) {
   if (!IsPossible(row.time)) return;
+  samples_.Add(number, trace_.samples.size());
   trace_.samples.Add(
       {row.time,
        ThreadAt(row.thread),
@@ -160,8 +162,9 @@ void SegmentReader::Add(uint64_t /*number*/, const SampleRow& row) {
        {.is_idle = (row.flags & kIsIdle) != 0, .has_stack = (row.flags & kHasStack) != 0}});
 }
 
-void SegmentReader::Add(uint64_t /*number*/, const WaitRow& row) {
+void SegmentReader::Add(uint64_t number, const WaitRow& row) {
   if (!IsPossible(row.begin, row.blocked_ns, row.runnable_ns)) return;
+  waits_.Add(number, trace_.waits.size());
   const TimeNs ready = row.begin + static_cast<TimeNs>(row.blocked_ns);
   trace_.waits.Add({row.begin,
                     ready,
@@ -195,6 +198,16 @@ void SegmentReader::Add(uint64_t /*number*/, const MarkerRow& row) {
     }
   }
   trace_.markers.rows.push_back(marker);
+}
+
+void SegmentReader::Add(uint64_t /*number*/, const CorrectionRow& row) {
+  const bool is_wait = row.is_wait != 0;
+  const std::optional<size_t> position = (is_wait ? waits_ : samples_).Find(row.event);
+  const StackIndex stack = Lookup(stacks_, row.stack);
+  if (!position) ++faults_;
+  if (position && stack.valid()) {
+    (is_wait ? trace_.waits.stack : trace_.samples.stack)[*position] = stack;
+  }
 }
 
 uint64_t SegmentReader::Finish() {

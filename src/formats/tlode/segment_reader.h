@@ -39,6 +39,7 @@ class SegmentReader {
   void Add(uint64_t number, const SampleRow& row);
   void Add(uint64_t number, const WaitRow& row);
   void Add(uint64_t number, const MarkerRow& row);
+  void Add(uint64_t number, const CorrectionRow& row);
 
   // Returns how many references led nowhere, and how many rows were impossible.
   uint64_t Finish();
@@ -71,6 +72,8 @@ class SegmentReader {
   RowMap<PlaceIndex> places_;
   RowMap<StackIndex> stacks_;
   RowMap<uint32_t> fields_;
+  RowPositions samples_;
+  RowPositions waits_;
 };
 
 }  // namespace tracelode::tlode

@@ -65,7 +65,7 @@ void Describe(const Overview& overview, Trace& trace) {
   });
   overview.problems.ForEach([&](const ProblemRow& row) {
     constexpr size_t kMostProblems = 1000;
-    if (trace.problems.size() >= kMostProblems) return;
+    if (row.count == 0 || trace.problems.size() >= kMostProblems) return;
     trace.problems.Add(
         Problem{row.kind, row.count, row.cause, row.remedy, row.places, row.has_more_places != 0});
   });
@@ -86,7 +86,7 @@ class FileReader {
         ReadOverview(chunk, overview_.event_types) || ReadOverview(chunk, overview_.problems) ||
         ReadOneOf<TextRow, ProcessRow, ThreadRow, ModuleRow, LoadRow, JitFunctionRow, OriginalRow,
                   FrameRow, PlaceRow, FrameNameRow, ModuleSymbolsRow, StackRow, FieldRow, SampleRow,
-                  WaitRow, MarkerRow>(chunk);
+                  WaitRow, MarkerRow, CorrectionRow>(chunk);
     if (!is_known) unknown_.Add(kUnknownChunks, 1, NarrowToUtf8(AsBytes(chunk.kind)));
   }
 

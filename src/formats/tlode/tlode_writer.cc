@@ -12,7 +12,6 @@
 #include "formats/tlode/chunks.h"
 #include "formats/tlode/columns.h"
 #include "formats/tlode/rows.h"
-#include "trace/used_frames.h"
 
 namespace tracelode::tlode {
 namespace {
@@ -23,7 +22,8 @@ constexpr auto kTableOrder = std::to_array(
      TextRow::kKind,      ProcessRow::kKind,     ThreadRow::kKind,        ModuleRow::kKind,
      LoadRow::kKind,      JitFunctionRow::kKind, OriginalRow::kKind,      FrameRow::kKind,
      PlaceRow::kKind,     FrameNameRow::kKind,   ModuleSymbolsRow::kKind, StackRow::kKind,
-     FieldRow::kKind,     SampleRow::kKind,      WaitRow::kKind,          MarkerRow::kKind});
+     FieldRow::kKind,     SampleRow::kKind,      WaitRow::kKind,          MarkerRow::kKind,
+     CorrectionRow::kKind});
 
 // Gathers rows, and writes them before anything that refers to them.
 class Tables {
@@ -134,22 +134,32 @@ class Writer::Segment {
   Segment(const Trace& trace, Output& out, uint32_t number)
       : trace_(trace), tables_(out, number), used_frames_(trace) {}
 
-  void Append() {
+  void Append(std::span<const StackCorrection> corrections) {
     tables_.Update({RowOf(trace_.recording)}, recording_);
     tables_.Update(FileRows(trace_.recording), files_);
     tables_.Update(EventTypeRows(trace_.recording), event_types_);
-    tables_.Update(ProblemRows(trace_.problems), problems_);
+    std::vector<ProblemRow> problems = ProblemRows(trace_.problems);
+    // An empty row takes the place of a problem that has gone.
+    problems.resize(std::max(problems.size(), problems_.size()));
+    tables_.Update(std::move(problems), problems_);
     UpdateProcessesAndThreads();
     AddModules();
+    for (const StackCorrection& correction : corrections) used_frames_.Add(correction.stack);
     AddFrames();
     AddSymbols();
     AddSamples();
     AddWaits();
     AddMarkers();
+    for (const StackCorrection& correction : corrections) {
+      tables_.Add(CorrectionRow{correction.is_wait, correction.event + 1, RefOf(correction.stack)});
+    }
     UpdateLoads();
     for (const JitFunctionIndex function : trace_.jit_functions.indexes()) RefOf(function);
     tables_.Flush();
   }
+
+  const FrameSet& frames() const { return used_frames_.frames(); }
+  void ForgetEvents() { sample_count_ = wait_count_ = marker_count_ = 0; }
 
  private:
   void UpdateProcessesAndThreads() {
@@ -354,15 +364,26 @@ Writer::Writer(Output& out) : out_(out) {
 
 Writer::~Writer() = default;
 
-void Writer::Append(const Trace& trace) {
+void Writer::Append(const Trace& trace, std::span<const StackCorrection> corrections) {
   if (!segment_) segment_ = std::make_unique<Segment>(trace, out_, segment_number_);
-  segment_->Append();
+  segment_->Append(corrections);
   out_.Flush();
+}
+
+void Writer::ReleaseEvents(Trace& trace) {
+  trace.samples = {};
+  trace.waits = {};
+  trace.markers = {};
+  if (segment_) segment_->ForgetEvents();
 }
 
 void Writer::Checkpoint() {
   segment_.reset();
   ++segment_number_;
+}
+
+FrameSet Writer::WrittenFrames() const {
+  return segment_ ? segment_->frames() : FrameSet();
 }
 
 void Writer::Finish() {

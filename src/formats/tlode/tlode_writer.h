@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "base/output.h"
 #include "trace/trace.h"
+#include "trace/used_frames.h"
 
 namespace tracelode::tlode {
 
@@ -18,11 +20,18 @@ class Writer {
 
   // Writes what `trace` has gained or changed since the last call. The file then holds all of it,
   // even if nothing more is written. Until a checkpoint, it must be the same trace each time.
-  void Append(const Trace& trace);
+  void Append(const Trace& trace, std::span<const StackCorrection> corrections = {});
+
+  // Empties the trace's tables of events, which must all be written, so that a long recording does
+  // not fill memory.
+  void ReleaseEvents(Trace& trace);
 
   // Nothing after this refers to anything before, so the chunks before can be dropped. The next
   // Append() writes all of its trace, which goes on with the same recording.
   void Checkpoint();
+
+  // The frames in the stacks that have been written since the last checkpoint.
+  FrameSet WrittenFrames() const;
 
   // Marks the file as complete.
   void Finish();

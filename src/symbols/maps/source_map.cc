@@ -1,10 +1,9 @@
-// The only file that includes nlohmann/json, which is slow to compile.
 #include "symbols/maps/source_map.h"
 
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/json_value.h"
 #include "base/search.h"
 #include "base/text.h"
 #include "base/url.h"
@@ -12,7 +11,8 @@
 namespace tracelode {
 namespace {
 
-using nlohmann::json;
+using json::Member;
+using json::TextOf;
 
 // -1 if it is none.
 int Base64Digit(char character) {
@@ -36,17 +36,7 @@ int64_t TakeVlq(std::string_view& text) {
   throw Error("has damaged mappings");
 }
 
-const json& Member(const json& object, const char* key) {
-  static const json kNothing;
-  const auto found = object.find(key);
-  return found == object.end() ? kNothing : *found;
-}
-
-std::string_view TextOf(const json& value) {
-  return value.is_string() ? std::string_view(value.get_ref<const std::string&>()) : "";
-}
-
-int64_t NumberOf(const json& value) {
+int64_t NumberOf(const json::Value& value) {
   return value.is_number_unsigned() ? value.get<uint32_t>() : 0;
 }
 
@@ -58,12 +48,12 @@ class SourceMapParser {
       : map_(map), wanted_lines_(wanted_lines) {}
 
   // `line` and `first_column` are where the part starts in the generated file.
-  void AddPart(const json& part, int64_t line, int64_t first_column) {
+  void AddPart(const json::Value& part, int64_t line, int64_t first_column) {
     if (!Member(part, "mappings").is_string()) throw Error("is not a source map");
     const std::vector<const std::string*> sources =
         Intern(Member(part, "sources"), TextOf(Member(part, "sourceRoot")));
     const std::vector<const std::string*> names = Intern(Member(part, "names"), "");
-    const json& contents = Member(part, "sourcesContent");
+    const json::Value& contents = Member(part, "sourcesContent");
     for (size_t i = 0; contents.is_array() && i < std::min(contents.size(), sources.size()); ++i) {
       if (contents[i].is_string()) AddContent(sources[i], TextOf(contents[i]));
     }
@@ -98,12 +88,12 @@ class SourceMapParser {
     }
   }
 
-  std::vector<const std::string*> Intern(const json& list, std::string_view root) {
+  std::vector<const std::string*> Intern(const json::Value& list, std::string_view root) {
     std::vector<const std::string*> interned;
     if (!list.is_array()) return interned;
     constexpr size_t kLongestRoot = 512;  // It is repeated in every source's name.
     if (root.size() > kLongestRoot) throw Error("has a sourceRoot that is too long to be one");
-    for (const json& entry : list) {
+    for (const json::Value& entry : list) {
       const std::string_view text = TextOf(entry);
       std::string whole(SplitUrl(text) ? "" : root);
       if (!whole.empty() && !whole.ends_with('/')) whole += '/';
@@ -120,14 +110,14 @@ SourceMap::SourceMap(std::string_view text, const std::set<int64_t>& wanted_line
   text = WithoutByteOrderMark(text);
   // Servers may put this line first, to keep the file from running as a script.
   if (text.starts_with(")]}")) TakeUntil(text, '\n');
-  const json root = json::parse(text, nullptr, /*allow_exceptions=*/false);
+  const json::Value root = json::Value::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!root.is_object()) throw Error("is not a source map, or is cut short");
   file_ = TextOf(Member(root, "file"));
 
   SourceMapParser parser(*this, wanted_lines);
-  if (const json& sections = Member(root, "sections"); sections.is_array()) {
-    for (const json& section : sections) {
-      const json& offset = Member(section, "offset");
+  if (const json::Value& sections = Member(root, "sections"); sections.is_array()) {
+    for (const json::Value& section : sections) {
+      const json::Value& offset = Member(section, "offset");
       parser.AddPart(Member(section, "map"), NumberOf(Member(offset, "line")),
                      NumberOf(Member(offset, "column")));
     }

@@ -1,0 +1,40 @@
+#include <fmt/core.h>
+
+#include "cli/command.h"
+#include "record/recorder.h"
+#include "report/page.h"
+
+namespace tracelode::cli {
+namespace {
+
+std::string_view WordFor(record::Finding::Verdict verdict) {
+  if (verdict == record::Finding::Verdict::kYes) return "yes";
+  return verdict == record::Finding::Verdict::kNo ? "no" : "limited";
+}
+
+class DoctorCommand : public Command {
+ public:
+  CommandSyntax Syntax() override {
+    return {"doctor", "Show what this machine can record, and how to get the rest",
+            "  tracelode doctor\n  sudo tracelode doctor"};
+  }
+
+  void Run(const Console& console) override {
+    Page page = Page::For(console.out);
+    for (const record::Finding& finding : record::Diagnose()) {
+      const bool is_fine = finding.verdict == record::Finding::Verdict::kYes;
+      page.Line(fmt::format("{}: {}", finding.topic, WordFor(finding.verdict)),
+                is_fine ? Style::kStrong : Style::kWarning);
+      page.Paragraph(finding.detail, Style::kPlain, 4);
+      if (!finding.remedy.empty()) page.Paragraph(finding.remedy, Style::kPlain, 4);
+    }
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeDoctorCommand() {
+  return std::make_unique<DoctorCommand>();
+}
+
+}  // namespace tracelode::cli

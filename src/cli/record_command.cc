@@ -1,0 +1,147 @@
+#include <fmt/core.h>
+
+#include <map>
+
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/run.h"
+#include "cli/symbol_arguments.h"
+#include "cli/trace_arguments.h"
+#include "record/recorder.h"
+
+namespace tracelode::cli {
+namespace {
+
+constexpr const char* kRecordExamples = R"(  tracelode record --report -- node app.js
+  tracelode record -o page.tlode -- chromium https://example.org
+  tracelode record --gecko -- firefox https://example.org
+  tracelode record --pid 1234 --duration 10s
+  sudo tracelode record --all --rate 4000
+
+A Chromium that a recorded script starts needs these flags for its names:
+  --enable-features=EnablePerfettoSystemTracing
+  --js-flags='--perfetto-code-logger --interpreted-frames-native-stack')";
+
+uint64_t ParseNumberUpTo(uint64_t highest, std::string_view option, const std::string& text) {
+  const std::optional<uint64_t> number = ParseDecimal(text);
+  if (!number || *number == 0 || *number > highest) {
+    throw UsageError(
+        fmt::format("{} needs a number from 1 to {}, not '{}'", option, highest, text));
+  }
+  return *number;
+}
+
+record::Runtime ParseRuntime(const std::string& text) {
+  using record::Runtime;
+  const std::map<std::string, Runtime> runtimes = {{"none", Runtime::kNone},
+                                                   {"node", Runtime::kNode},
+                                                   {"chromium", Runtime::kChromium},
+                                                   {"electron", Runtime::kElectron},
+                                                   {"firefox", Runtime::kFirefox}};
+  if (!runtimes.contains(text)) {
+    throw UsageError(
+        fmt::format("--runtime is node, chromium, electron, firefox or none, not '{}'", text));
+  }
+  return runtimes.at(text);
+}
+
+class RecordCommand : public Command {
+ public:
+  CommandSyntax Syntax() override {
+    std::vector<Option> options = {
+        {"--pid", "N", "Record a running process and its children", &pid_},
+        {"--all", "", "Record all processes; needs root", &all_},
+        {"-o,--output", "FILE", "The file to write (default: trace.tlode)", &output_},
+        {"--rate", "HZ", "Samples a second, up to 10000 (default: 1000)", &rate_},
+        {"--duration", "T", "Stop after this long, as in 10s, and end the command", &duration_},
+        {"--no-waits", "", "Leave out context switches", &no_waits_},
+        {"--user", "NAME", "Run the command as this user (default under sudo: you)", &user_},
+        {"--runtime", "R",
+         "Add the flags for node, chromium, electron or\nfirefox, or add none (default: by the "
+         "command)",
+         &runtime_},
+        {"--gecko", "", "Get JavaScript stacks from Firefox's own profiler", &gecko_},
+        {"--report", "", "Show the hottest functions afterwards", &report_},
+    };
+    symbols_.AddOptionsTo(options);
+    options.push_back(
+        {"--no-symbols", "", "Save no native names; add them later", &no_symbols_, "Symbols"});
+    return {"record", "Record a command (after --), a process or the whole machine",
+            kRecordExamples, options, &command_};
+  }
+
+  void Run(const Console& console) override {
+    record::RecordRequest request = Request();
+    record::RecordResult result;
+    {
+      Progress progress(console.messages);
+      if (!no_symbols_) request.symbols = symbols_.Path({}, progress);
+      result = record::Record(
+          request, [&](std::string_view text) { console.Tell(text); }, progress);
+    }
+    status_ = result.status;
+    console.Tell(fmt::format("wrote {} ({}): {} in {}", request.output, FormatBytes(result.bytes),
+                             FormatCountOf(result.samples, "sample"),
+                             FormatDuration(result.duration)));
+    if (!report_) return MentionProblems(result.problems, console);
+    const int report_status =
+        cli::Run({"report", "--no-symbols", "--limit", "15", "--", request.output}, console);
+    if (status_ == 0) status_ = report_status;
+  }
+
+  int status() const override { return status_; }
+
+ private:
+  record::RecordRequest Request() const {
+    if (int{!command_.empty()} + int{pid_.has_value()} + int{all_} != 1) {
+      throw UsageError("say what to record: one of -- COMMAND, --pid N and --all");
+    }
+    if (command_.empty() && (user_ || runtime_ || gecko_)) {
+      throw UsageError("--user, --runtime and --gecko go with a command");
+    }
+    if (output_ == "-" || output_ == "") throw UsageError("-o needs a file");
+    if (no_symbols_ && symbols_.names_locations())
+      throw UsageError("choose one of --symbols and --no-symbols");
+
+    record::RecordRequest request = {.command = command_,
+                                     .is_system_wide = all_,
+                                     .output = output_.value_or("trace.tlode"),
+                                     .has_waits = !no_waits_,
+                                     .user = user_,
+                                     .runs_gecko_profiler = gecko_};
+    if (pid_) request.pid = ParseNumberUpTo(INT32_MAX, "--pid", *pid_);
+    if (rate_)
+      request.rate = static_cast<uint32_t>(ParseNumberUpTo(record::kHighestRate, "--rate", *rate_));
+    if (runtime_) request.runtime = ParseRuntime(*runtime_);
+    if (duration_) request.duration = ParseDuration(*duration_).value_or(0);
+    if (request.duration == 0) {
+      throw UsageError(
+          fmt::format("--duration needs a time with a unit, such as 10s, not '{}'", *duration_));
+    }
+    return request;
+  }
+
+  std::vector<std::string> command_;
+  std::optional<std::string> pid_;
+  bool all_ = false;
+  std::optional<std::string> output_;
+  std::optional<std::string> rate_;
+  std::optional<std::string> duration_;
+  bool no_waits_ = false;
+  std::optional<std::string> user_;
+  std::optional<std::string> runtime_;
+  bool gecko_ = false;
+  bool report_ = false;
+  SymbolArguments symbols_;
+  bool no_symbols_ = false;
+  int status_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeRecordCommand() {
+  return std::make_unique<RecordCommand>();
+}
+
+}  // namespace tracelode::cli

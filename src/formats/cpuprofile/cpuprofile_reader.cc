@@ -1,0 +1,174 @@
+#include "formats/cpuprofile/cpuprofile_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/json_value.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "trace/jit_names.h"
+
+namespace tracelode::cpuprofile {
+namespace {
+
+using json::Member;
+
+constexpr ProblemKind kUnknownNodes = {
+    "malformed_records", "Samples that refer to a node that is not in the profile's tree",
+    "They show as [truncated]."};
+
+// V8 counts from 0, and has -1 for none.
+uint32_t CountFromOne(const json::Value& value) {
+  return static_cast<uint32_t>(json::WholeNumberOf(value).value_or(UINT64_MAX) + 1);
+}
+
+JitName NameOfFrame(const json::Value& frame) {
+  JitName name = {.function = json::TextOf(Member(frame, "functionName")),
+                  .url = json::TextOf(Member(frame, "url")),
+                  .line = CountFromOne(Member(frame, "lineNumber")),
+                  .column = CountFromOne(Member(frame, "columnNumber"))};
+  if (name.url.starts_with("wasm://") || name.url.ends_with(".wasm")) {
+    return {.function = name.function, .url = name.url, .kind = CodeKind::kWasm};
+  }
+  if (name.function.empty()) name.function = kAnonymousFunction;
+  if (name.url.empty() && name.line == 0) {
+    name.kind = name.function.starts_with('(') ? CodeKind::kLabel : CodeKind::kBuiltin;
+    if (TakePrefix(name.function, "RegExp: ")) name.kind = CodeKind::kRegExp;
+  }
+  return name;
+}
+
+class CallTree {
+ public:
+  CallTree(const json::Value& nodes, Trace& trace) : trace_(trace) {
+    for (const json::Value& node : json::Elements(nodes)) {
+      const uint64_t id = json::WholeNumberOf(Member(node, "id")).value_or(0);
+      nodes_[id].frame = &Member(node, "callFrame");
+      if (const auto parent = json::WholeNumberOf(Member(node, "parent")))
+        nodes_[id].parent = parent;
+      for (const json::Value& child : json::Elements(Member(node, "children"))) {
+        nodes_[json::WholeNumberOf(child).value_or(0)].parent = id;
+      }
+    }
+  }
+
+  // Nothing if the node is missing, or its ancestors form a circle.
+  std::optional<StackIndex> StackOf(uint64_t leaf) {
+    std::vector<Node*> unmapped;
+    StackIndex stack;
+    for (std::optional<uint64_t> id = leaf; id;) {
+      const auto found = nodes_.find(*id);
+      if (found == nodes_.end() || found->second.frame == nullptr) return std::nullopt;
+      Node& node = found->second;
+      stack = node.stack;
+      if (stack.valid()) break;
+      // The root stands for no function.
+      if (!node.parent && !unmapped.empty() && NameOfFrame(*node.frame).function == "(root)") break;
+      if (std::exchange(node.is_visited, true)) return std::nullopt;
+      unmapped.push_back(&node);
+      id = node.parent;
+    }
+    for (auto node = unmapped.rbegin(); node != unmapped.rend(); ++node) {
+      const JitFunctionIndex function = InternJitFunction(NameOfFrame(*(*node)->frame), trace_);
+      stack =
+          trace_.stacks.Extend(stack, trace_.frames.Intern(Frame::Jit(function, Tier::kUnknown)));
+      (*node)->stack = stack;
+    }
+    return stack;
+  }
+
+  bool IsIdle(uint64_t id) const {
+    return json::TextOf(Member(*nodes_.at(id).frame, "functionName")) == "(idle)";
+  }
+
+ private:
+  struct Node {
+    const json::Value* frame = nullptr;
+    std::optional<uint64_t> parent;
+    StackIndex stack;
+    bool is_visited = false;
+  };
+
+  Trace& trace_;
+  std::map<uint64_t, Node> nodes_;
+};
+
+// Only Node's file names say who ran: "CPU.DATE.TIME.PID.WORKER.NUMBER.cpuprofile".
+ThreadIndex AddThreadOf(const Input& file, Trace& trace) {
+  std::string_view name = FileNameOf(file);
+  const StringIndex thread_name = trace.strings.Intern(NarrowToUtf8(AsBytes(name)));
+  const bool is_from_node = TakeUntil(name, '.') == "CPU";
+  TakeUntil(name, '.');
+  TakeUntil(name, '.');
+  const std::optional<uint64_t> number = ParseDecimal(TakeUntil(name, '.'));
+  const OsId pid =
+      is_from_node && number <= INT32_MAX ? number.value_or(kUnknownOsId) : kUnknownOsId;
+
+  ProcessIndex process;
+  for (const ProcessIndex known : trace.processes.indexes()) {
+    if (trace.processes[known].pid == pid) process = known;
+  }
+  if (!process.valid()) {
+    process = trace.processes.Add(
+        {.pid = pid, .name = trace.strings.Intern(pid == kUnknownOsId ? "v8" : "node")});
+  }
+  return trace.threads.Add({.process = process, .name = thread_name});
+}
+
+// Adds the samples with the readings of V8's clock as their times, and returns those of the edges.
+TimeRange AddProfile(const Input& file, Trace& trace) {
+  constexpr double kMicrosecond = 1000;
+  const json::Value profile = json::Parse(*file.source);
+  if (profile.is_discarded())
+    throw Error(fmt::format("{} is JSON that is cut short or damaged", file.name));
+  const json::Value::array_t& samples = json::Elements(Member(profile, "samples"));
+  const json::Value& deltas = Member(profile, "timeDeltas");
+  if (!Member(profile, "nodes").is_array() || !deltas.is_array()) {
+    throw Error(
+        fmt::format("{} is JSON, but not a .cpuprofile with nodes and timeDeltas", file.name));
+  }
+
+  CallTree tree(Member(profile, "nodes"), trace);
+  const ThreadIndex thread = AddThreadOf(file, trace);
+  const TimeRange edges = {json::ScaledNumberOf(Member(profile, "startTime"), kMicrosecond),
+                           json::ScaledNumberOf(Member(profile, "endTime"), kMicrosecond)};
+  TimeNs time = edges.begin;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    time = TimeSince(0, time + json::ScaledNumberOf(json::Element(deltas, i), kMicrosecond));
+    // A sample lasts until the next.
+    const TimeNs period = i + 1 < samples.size()
+                              ? json::ScaledNumberOf(json::Element(deltas, i + 1), kMicrosecond)
+                              : edges.end - time;
+    const uint64_t id = json::WholeNumberOf(samples[i]).value_or(0);
+    const std::optional<StackIndex> stack = tree.StackOf(id);
+    trace.problems.Add(kUnknownNodes, stack ? 0 : 1, file.name);
+    trace.samples.Add(
+        {.time = time,
+         .thread = thread,
+         .stack = stack ? *stack : trace.stacks.Extend({}, trace.frames.Intern(Frame::Truncated())),
+         .period_ns = static_cast<uint32_t>(std::clamp<TimeNs>(period, 0, UINT32_MAX)),
+         .flags = {.is_idle = stack && tree.IsIdle(id), .has_stack = true}});
+  }
+  return {edges.begin, std::max(edges.end, time)};
+}
+
+}  // namespace
+
+void ReadCpuProfiles(const std::vector<Input>& files, Trace& trace) {
+  TimeRange edges = {kAfterTrace, kBeforeTrace};
+  for (const Input& file : files) {
+    const TimeRange own = AddProfile(file, trace);
+    edges = {std::min(edges.begin, own.begin), std::max(edges.end, own.end)};
+    trace.recording.files.push_back({file.name, file.source->size()});
+  }
+  for (TimeNs& time : trace.samples.time) time -= edges.begin;
+  trace.samples.SortByTime();
+  trace.recording.format = "cpuprofile";
+  trace.recording.duration = std::max<TimeNs>(edges.end - edges.begin, 0);
+  trace.recording.records = trace.samples.size();
+}
+
+}  // namespace tracelode::cpuprofile

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "base/inputs.h"
+#include "trace/trace.h"
+
+namespace tracelode::cpuprofile {
+
+// The profiles of V8, as 'node --cpu-prof' and DevTools save them. Each is one thread of a
+// recording.
+void ReadCpuProfiles(const std::vector<Input>& files, Trace& trace);
+
+}  // namespace tracelode::cpuprofile

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "base/inputs.h"
+
+namespace tracelode {
+
+enum class FileFormat {
+  kEtl,
+  kTlode,
+  kPerf,
+  kRuntimeFile,  // A jitdump, perf map or marker file, which goes with a perf.data file.
+  kGecko,
+  kCpuProfile,
+};
+
+// As in "a .tlode file".
+std::string_view DescriptionOf(FileFormat format);
+
+// What a file seems to be, from its name and first bytes.
+std::optional<FileFormat> GuessFormat(std::string_view path, Bytes head);
+
+// The file's format, or else a clause that names the file and says why it cannot be read.
+std::variant<FileFormat, std::string> Identify(const Input& input);
+
+}  // namespace tracelode

@@ -1,0 +1,6 @@
+tracelode_layer(gecko USES trace SOURCES
+  frame_names.cc
+  gecko_merge.cc
+  gecko_profile.cc
+  gecko_reader.cc)
+target_link_libraries(tracelode_gecko PRIVATE json_library)

@@ -1,0 +1,107 @@
+#include "formats/gecko/gecko_merge.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "base/error.h"
+#include "formats/gecko/gecko_profile.h"
+
+namespace tracelode::gecko {
+namespace {
+
+constexpr ProblemKind kUnmatchedSamples = {
+    "gecko_samples_missing",
+    "Samples with unnamed frames, because Firefox's profiler saw no script at that moment",
+    "It samples only main threads and workers, falls behind on a busy machine, and keeps only as "
+    "much as MOZ_PROFILER_STARTUP_ENTRIES allows."};
+
+bool HasFrameOfType(const Trace& trace, StackIndex stack, Frame::Type type) {
+  for (; stack.valid(); stack = trace.stacks.parent(stack)) {
+    if (trace.frames[trace.stacks.last(stack)].type() == type) return true;
+  }
+  return false;
+}
+
+// The nearest sample, if it has a script. For code that is known to be one, the other side will do.
+const GeckoSample* ScriptSampleAt(const std::vector<GeckoSample>& samples, TimeNs time,
+                                  bool is_in_script) {
+  constexpr TimeNs kFarthest = 5'000'000;
+  const auto next =
+      std::partition_point(samples.begin(), samples.end(),
+                           [&](const GeckoSample& sample) { return sample.time < time; });
+  const GeckoSample* near = next == samples.end() ? nullptr : &*next;
+  const GeckoSample* far = next == samples.begin() ? nullptr : &*(next - 1);
+  if (near == nullptr || (far != nullptr && time - far->time < near->time - time))
+    std::swap(near, far);
+  for (const GeckoSample* sample : {near, is_in_script ? far : nullptr}) {
+    const bool fits = sample != nullptr && sample->has_script && !sample->is_idle;
+    if (fits && std::abs(sample->time - time) <= kFarthest) return sample;
+  }
+  return nullptr;
+}
+
+// A forked process that execs has two rows with one pid. The later ran Firefox's code.
+Table<ThreadIndex, const GeckoThread*> MatchThreads(const GeckoProfile& profile,
+                                                    const Trace& trace) {
+  std::map<std::pair<OsId, OsId>, ThreadIndex> latest;
+  for (const ThreadIndex index : trace.threads.indexes()) {
+    const Thread& thread = trace.threads[index];
+    latest[{trace.processes[thread.process].pid, thread.tid}] = index;
+  }
+  Table<ThreadIndex, const GeckoThread*> matches(trace.threads.size());
+  for (const GeckoProcess& process : profile.processes) {
+    for (const GeckoThread& thread : process.threads) {
+      const auto own = latest.find({process.pid, thread.tid});
+      if (own != latest.end()) matches[own->second] = &thread;
+    }
+  }
+  return matches;
+}
+
+}  // namespace
+
+Merge MergeGeckoProfile(const Input& file, uint64_t origin, Trace& trace) {
+  const GeckoProfile profile = ParseGeckoProfile(file, MarkerChoice::kUserTiming, trace);
+  if (!profile.monotonic_start) {
+    throw Error(fmt::format("{} does not say when it began on the monotonic clock", file.name));
+  }
+  const TimeNs start = TimeSince(origin, *profile.monotonic_start);
+  const Table<ThreadIndex, const GeckoThread*> threads = MatchThreads(profile, trace);
+
+  Merge merge;
+  for (size_t row = 0; row < trace.samples.size(); ++row) {
+    const Sample sample = trace.samples[row];
+    if (HasFrameOfType(trace, sample.stack, Frame::Type::kJit)) continue;  // A jitdump named it.
+    const bool is_unnamed = HasFrameOfType(trace, sample.stack, Frame::Type::kAddress);
+    const GeckoThread* thread = threads[sample.thread];
+    const GeckoSample* theirs =
+        thread == nullptr ? nullptr
+                          : ScriptSampleAt(thread->samples, sample.time - start, is_unnamed);
+    if (theirs != nullptr) {
+      merge.corrections.push_back({.event = row, .stack = theirs->stack});
+    } else if (is_unnamed) {
+      merge.problems.Add(kUnmatchedSamples, 1,
+                         trace.ProcessLabel(trace.threads[sample.thread].process));
+    }
+  }
+
+  for (const ThreadIndex thread : threads.indexes()) {
+    if (threads[thread] == nullptr) continue;
+    for (const GeckoMarker& marker : threads[thread]->markers) {
+      const bool is_interval = marker.phase == GeckoMarker::Phase::kInterval;
+      const TimeNs end =
+          is_interval ? std::max(marker.time.begin, marker.time.end) : marker.time.begin;
+      trace.markers.rows.push_back({{start + marker.time.begin, start + end},
+                                    is_interval,
+                                    thread,
+                                    marker.provider,
+                                    marker.name});
+    }
+  }
+  return merge;
+}
+
+}  // namespace tracelode::gecko

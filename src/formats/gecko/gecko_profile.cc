@@ -1,0 +1,317 @@
+#include "formats/gecko/gecko_profile.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/json_value.h"
+#include "base/search.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "formats/gecko/frame_names.h"
+#include "trace/jit_names.h"
+
+namespace tracelode::gecko {
+namespace {
+
+using json::Element;
+using json::Elements;
+using json::Member;
+using json::TextOf;
+using json::Value;
+using json::WholeNumberOf;
+
+constexpr double kMillisecond = 1e6;
+constexpr const char* kMonotonicStart = "startTimeAsClockMonotonicNanosecondsSinceBoot";
+
+constexpr ProblemKind kUnknownStacks = {"malformed_records",
+                                        "Samples that refer to a stack that is not in the profile",
+                                        "They show as [truncated]."};
+
+// Rows are arrays, and a schema says which element is which.
+class SchemaTable {
+ public:
+  explicit SchemaTable(const Value& table) : table_(table) {}
+
+  const Value::array_t& rows() const { return Elements(Member(table_, "data")); }
+  uint64_t Column(const char* name) const {
+    return WholeNumberOf(Member(Member(table_, "schema"), name)).value_or(UINT64_MAX);
+  }
+
+ private:
+  const Value& table_;
+};
+
+const Value& ElementAt(const Value& array, const Value& position) {
+  return Element(array, WholeNumberOf(position).value_or(UINT64_MAX));
+}
+
+OsId IdOf(const Value& value) {
+  const std::optional<uint64_t> id =
+      value.is_string() ? ParseDecimal(TextOf(value)) : WholeNumberOf(value);
+  return id && *id <= INT64_MAX ? static_cast<OsId>(*id) : kUnknownOsId;
+}
+
+struct Library {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  uint64_t base = 0;
+  ModuleIndex module;
+};
+
+Library LibraryOf(const Value& library, Trace& trace) {
+  const auto text = [&](const char* key) { return TextOf(Member(library, key)); };
+  const auto number = [&](const char* key) {
+    return WholeNumberOf(Member(library, key)).value_or(0);
+  };
+  const uint64_t base = number("start") - number("offset");
+  Module module = {.path = trace.strings.Intern(text("path").empty() ? text("name") : text("path")),
+                   .size = number("end") - base,
+                   .debug_id = trace.strings.Intern(text("breakpadId"))};
+  if (AsciiLower(text("debugName")).ends_with(".pdb")) {
+    // Its code id is the link time, then the size.
+    module.debug_file = trace.strings.Intern(text("debugName"));
+    module.link_time = static_cast<uint32_t>(ParseHex(text("codeId").substr(0, 8)).value_or(0));
+  } else {
+    module.build_id = trace.strings.Intern(AsciiLower(text("codeId")));
+  }
+  return {number("start"), number("end"), base, trace.modules.Intern(module)};
+}
+
+class ThreadParser {
+ public:
+  ThreadParser(const Value& thread, const Value& categories, const std::vector<Library>& libraries,
+               TimeNs start, Trace& trace)
+      : thread_(thread),
+        strings_(Member(thread, "stringTable")),
+        categories_(categories),
+        libraries_(libraries),
+        start_(start),
+        trace_(trace) {}
+
+  GeckoThread Parse(MarkerChoice markers) {
+    ReadFrames();
+    ReadStacks();
+    return {IdOf(Member(thread_, "tid")), std::string(TextOf(Member(thread_, "name"))),
+            ReadSamples(), ReadMarkers(markers)};
+  }
+
+ private:
+  struct KnownFrame {
+    // None for a frame that says nothing.
+    FrameIndex as_innermost;
+    FrameIndex as_caller;
+    std::optional<bool> is_idle;
+    bool is_script = false;
+  };
+
+  struct KnownStack {
+    StackIndex callers;
+    StackIndex as_caller;
+    FrameIndex innermost;
+    bool is_idle = false;
+    bool has_script = false;
+  };
+
+  void ReadFrames() {
+    const SchemaTable table(Member(thread_, "frameTable"));
+    const uint64_t location_column = table.Column("location");
+    const uint64_t line_column = table.Column("line");
+    const uint64_t category_column = table.Column("category");
+    const uint64_t subcategory_column = table.Column("subcategory");
+    for (const Value& row : table.rows()) {
+      std::string_view location = TextOf(ElementAt(strings_, Element(row, location_column)));
+      const Value& category = ElementAt(categories_, Element(row, category_column));
+      KnownFrame& frame = frames_.emplace_back();
+      if (category.is_object()) frame.is_idle = TextOf(Member(category, "name")) == "Idle";
+      if (location == "(root)" || location.empty()) continue;
+      if (location.starts_with("0x") && ParseHex(location.substr(2))) {
+        SetNative(*ParseHex(location.substr(2)), frame);
+        continue;
+      }
+      const JitName name = NameOfGeckoFrame(
+          location,
+          TextOf(ElementAt(Member(category, "subcategories"), Element(row, subcategory_column))));
+      frame.is_script = name.kind == CodeKind::kJavaScript || name.kind == CodeKind::kWasm;
+      const uint64_t line =
+          frame.is_script ? WholeNumberOf(Element(row, line_column)).value_or(0) : 0;
+      frame.as_innermost = frame.as_caller = trace_.frames.Intern(
+          Frame::Jit(InternJitFunction(name, trace_), name.tier, static_cast<uint32_t>(line)));
+    }
+  }
+
+  // An address outside all libraries is in the code of the script frame beside it.
+  void SetNative(uint64_t address, KnownFrame& frame) {
+    const Library* library = RowContaining(libraries_, address);
+    if (library == nullptr) return;
+    const uint64_t offset = address - library->base;
+    frame.as_innermost = trace_.frames.Intern(Frame::Native(library->module, offset, false));
+    frame.as_caller = trace_.frames.Intern(Frame::Native(library->module, offset, true));
+  }
+
+  void ReadStacks() {
+    const SchemaTable table(Member(thread_, "stackTable"));
+    const uint64_t prefix_column = table.Column("prefix");
+    const uint64_t frame_column = table.Column("frame");
+    for (const Value& row : table.rows()) {
+      const std::optional<uint64_t> prefix = WholeNumberOf(Element(row, prefix_column));
+      const uint64_t number = WholeNumberOf(Element(row, frame_column)).value_or(UINT64_MAX);
+      const KnownFrame frame = number < frames_.size() ? frames_[number] : KnownFrame();
+      KnownStack outer;
+      if (prefix)
+        outer = *prefix < stacks_.size() ? stacks_[*prefix] : KnownStack{.as_caller = Truncated()};
+      stacks_.push_back({outer.as_caller, Extended(outer.as_caller, frame.as_caller),
+                         frame.as_innermost, frame.is_idle.value_or(outer.is_idle),
+                         outer.has_script || frame.is_script});
+    }
+  }
+
+  std::vector<GeckoSample> ReadSamples() {
+    const SchemaTable table(Member(thread_, "samples"));
+    const uint64_t stack_column = table.Column("stack");
+    const uint64_t time_column = table.Column("time");
+    const uint64_t cpu_column = table.Column("threadCPUDelta");
+    std::vector<GeckoSample> samples;
+    samples.reserve(table.rows().size());
+    for (const Value& row : table.rows()) {
+      const std::optional<uint64_t> number = WholeNumberOf(Element(row, stack_column));
+      const bool is_unknown = number >= stacks_.size();
+      trace_.problems.Add(kUnknownStacks, is_unknown ? 1 : 0);
+      const KnownStack known = number && !is_unknown ? stacks_[*number] : KnownStack();
+      const StackIndex stack = Extended(known.callers, known.innermost);
+      // Gecko samples threads that sleep too.
+      const bool is_idle = known.is_idle || WholeNumberOf(Element(row, cpu_column)) == 0;
+      samples.push_back({TimeOf(Element(row, time_column)), stack.valid() ? stack : Truncated(),
+                         is_idle, known.has_script});
+    }
+    SortBy(samples, &GeckoSample::time);
+    return samples;
+  }
+
+  std::vector<GeckoMarker> ReadMarkers(MarkerChoice choice) {
+    const SchemaTable table(Member(thread_, "markers"));
+    const uint64_t data_column = table.Column("data");
+    std::vector<GeckoMarker> markers;
+    for (const Value& row : table.rows()) {
+      const Value& data = Element(row, data_column);
+      const bool is_user_timing = TextOf(Member(data, "type")) == "UserTiming";
+      if (choice == MarkerChoice::kUserTiming && !is_user_timing) continue;
+      const auto field = [&](const char* name) -> const Value& {
+        return Element(row, table.Column(name));
+      };
+      markers.push_back(
+          {static_cast<GeckoMarker::Phase>(WholeNumberOf(field("phase")).value_or(0) % 4),
+           {TimeOf(field("startTime")), TimeOf(field("endTime"))},
+           trace_.strings.Intern(is_user_timing ? kUserTimingProvider : "Gecko"),
+           trace_.strings.Intern(
+               TextOf(is_user_timing ? Member(data, "name") : ElementAt(strings_, field("name")))),
+           is_user_timing ? std::vector<MarkerField>() : FieldsOf(data)});
+    }
+    return markers;
+  }
+
+  std::vector<MarkerField> FieldsOf(const Value& data) {
+    std::vector<MarkerField> fields;
+    if (!data.is_object()) return fields;
+    for (const auto& [name, value] : data.get_ref<const Value::object_t&>()) {
+      const StringIndex key = trace_.strings.Intern(name);
+      if (value.is_string()) fields.push_back({key, trace_.strings.Intern(TextOf(value))});
+      if (value.is_boolean()) fields.push_back({key, value.get<bool>()});
+      if (value.is_number_integer()) fields.push_back({key, value.get<int64_t>()});
+      if (value.is_number_float()) fields.push_back({key, value.get<double>()});
+    }
+    return fields;
+  }
+
+  TimeNs TimeOf(const Value& milliseconds) const {
+    return TimeSince(0, start_ + json::ScaledNumberOf(milliseconds, kMillisecond));
+  }
+
+  StackIndex Extended(StackIndex stack, FrameIndex frame) {
+    return frame.valid() ? trace_.stacks.Extend(stack, frame) : stack;
+  }
+
+  StackIndex Truncated() { return Extended({}, trace_.frames.Intern(Frame::Truncated())); }
+
+  const Value& thread_;
+  const Value& strings_;
+  const Value& categories_;
+  const std::vector<Library>& libraries_;
+  TimeNs start_;
+  Trace& trace_;
+  std::vector<KnownFrame> frames_;
+  std::vector<KnownStack> stacks_;
+};
+
+// How long after the parent a process started.
+TimeNs StartOf(const Value& meta, const Value& parent_meta) {
+  const std::optional<uint64_t> own = WholeNumberOf(Member(meta, kMonotonicStart));
+  const std::optional<uint64_t> parent = WholeNumberOf(Member(parent_meta, kMonotonicStart));
+  if (own && parent) return TimeSince(*parent, *own);
+  const auto wall_time = [](const Value& of) {
+    return json::ScaledNumberOf(Member(of, "startTime"), 1000);
+  };
+  return TimeSince(0, static_cast<uint64_t>(wall_time(meta) - wall_time(parent_meta)) * 1000);
+}
+
+GeckoProcess ParseProcess(const Value& profile, const Value& parent_meta, MarkerChoice markers,
+                          Trace& trace) {
+  const Value& meta = Member(profile, "meta");
+  const TimeNs period = json::ScaledNumberOf(Member(meta, "interval"), kMillisecond);
+  GeckoProcess process = {
+      .name = AsciiLower(TextOf(Member(parent_meta, "product"))),
+      .period_ns = static_cast<uint32_t>(std::clamp<TimeNs>(period, 0, UINT32_MAX))};
+  std::vector<Library> libraries;
+  for (const Value& library : Elements(Member(profile, "libs"))) {
+    libraries.push_back(LibraryOf(library, trace));
+    process.loads.push_back({.module = libraries.back().module, .base = libraries.back().base});
+  }
+  SortBy(libraries, &Library::begin);
+
+  const Value& categories =
+      Member(Member(meta, "categories").is_array() ? meta : parent_meta, "categories");
+  for (const Value& thread : Elements(Member(profile, "threads"))) {
+    process.pid = IdOf(Member(thread, "pid"));
+    const std::string_view name = TextOf(Member(thread, "processName"));
+    if (!name.empty() && &meta != &parent_meta) process.name = name;
+    process.threads.push_back(
+        ThreadParser(thread, categories, libraries, StartOf(meta, parent_meta), trace)
+            .Parse(markers));
+  }
+  return process;
+}
+
+}  // namespace
+
+GeckoProfile ParseGeckoProfile(const Input& file, MarkerChoice markers, Trace& trace) {
+  const Value root = json::Parse(*file.source);
+  const Value& meta = Member(root, "meta");
+  if (root.is_discarded())
+    throw Error(fmt::format("{} is JSON that is cut short or damaged", file.name));
+  if (meta.contains("preprocessedProfileVersion")) {
+    throw Error(
+        fmt::format("{} was saved from the Firefox Profiler's page; Tracelode reads the file that "
+                    "Firefox itself "
+                    "writes, as with MOZ_PROFILER_SHUTDOWN",
+                    file.name));
+  }
+  if (!meta.is_object() || !Member(root, "threads").is_array()) {
+    throw Error(fmt::format("{} is JSON, but not a Gecko profile or a .cpuprofile", file.name));
+  }
+
+  constexpr int64_t kLatestMicrosecond = INT64_MAX / 2000;
+  const int64_t start = json::ScaledNumberOf(Member(meta, "startTime"), 1000);
+  GeckoProfile profile = {
+      WholeNumberOf(Member(meta, kMonotonicStart)),
+      std::clamp<int64_t>(start, 0, kLatestMicrosecond) * 1000,
+      std::string(TextOf(Member(meta, "oscpu"))),
+      static_cast<uint32_t>(WholeNumberOf(Member(meta, "logicalCPUs")).value_or(0))};
+  std::vector<const Value*> processes = {&root};
+  for (size_t i = 0; i < processes.size(); ++i) {
+    for (const Value& child : Elements(Member(*processes[i], "processes")))
+      processes.push_back(&child);
+    profile.processes.push_back(ParseProcess(*processes[i], meta, markers, trace));
+  }
+  return profile;
+}
+
+}  // namespace tracelode::gecko

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/inputs.h"
+#include "trace/trace.h"
+
+// The profile that Firefox's own profiler saves, with its stacks as rows of a trace.
+namespace tracelode::gecko {
+
+struct GeckoSample {
+  TimeNs time = 0;
+  StackIndex stack;
+  bool is_idle = false;
+  bool has_script = false;  // JavaScript or Wasm.
+};
+
+struct GeckoMarker {
+  enum class Phase { kInstant, kInterval, kBegin, kEnd };
+
+  Phase phase = Phase::kInstant;
+  TimeRange time;
+  StringIndex provider;
+  StringIndex name;
+  std::vector<MarkerField> fields;
+};
+
+struct GeckoThread {
+  OsId tid = kUnknownOsId;
+  std::string name;
+  std::vector<GeckoSample> samples;  // In time order.
+  std::vector<GeckoMarker> markers;
+};
+
+struct GeckoProcess {
+  OsId pid = kUnknownOsId;
+  std::string name;
+  uint32_t period_ns = 0;
+  std::vector<GeckoThread> threads;
+  std::vector<ModuleLoad> loads;  // Without their process.
+};
+
+struct GeckoProfile {
+  // Times count from the parent process's start. On Linux, this is the monotonic clock then.
+  std::optional<uint64_t> monotonic_start;
+  int64_t unix_start_ns = 0;
+  std::string system;
+  uint32_t cpu_count = 0;
+  std::vector<GeckoProcess> processes;
+};
+
+enum class MarkerChoice { kAll, kUserTiming };
+
+// Throws an Error if the file is no such profile.
+GeckoProfile ParseGeckoProfile(const Input& file, MarkerChoice markers, Trace& trace);
+
+}  // namespace tracelode::gecko

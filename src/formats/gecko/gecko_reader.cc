@@ -1,0 +1,82 @@
+#include "formats/gecko/gecko_reader.h"
+
+#include <algorithm>
+
+#include "formats/gecko/gecko_profile.h"
+#include "trace/marker_tracker.h"
+
+namespace tracelode::gecko {
+namespace {
+
+// The profiler may have been started hours after the browser.
+TimeRange SampledTimes(const GeckoProfile& profile) {
+  TimeRange times = {kAfterTrace, kBeforeTrace};
+  for (const GeckoProcess& process : profile.processes) {
+    for (const GeckoThread& thread : process.threads) {
+      if (thread.samples.empty()) continue;
+      times = {std::min(times.begin, thread.samples.front().time),
+               std::max(times.end, thread.samples.back().time)};
+    }
+  }
+  return times.begin <= times.end ? times : TimeRange{0, 0};
+}
+
+void AddMarker(const GeckoMarker& marker, TimeNs origin, const MarkerPairing& pairing,
+               MarkerTracker& tracker) {
+  const MarkerEvent event = {pairing.thread, marker.provider, marker.name, {}, marker.fields};
+  const TimeRange time = {marker.time.begin - origin, marker.time.end - origin};
+  switch (marker.phase) {
+    case GeckoMarker::Phase::kInstant:
+      return tracker.AddInstant(time.begin, event);
+    case GeckoMarker::Phase::kInterval:
+      return tracker.AddInterval(time, event);
+    case GeckoMarker::Phase::kBegin:
+      return tracker.Begin(time.begin, event, pairing, IfUnpaired::kInstant);
+    case GeckoMarker::Phase::kEnd:
+      return tracker.End(time.end, event, pairing, IfUnpaired::kInstant);
+  }
+}
+
+}  // namespace
+
+void ReadGeckoProfile(const Input& file, Trace& trace) {
+  constexpr int64_t kSecond = 1'000'000'000;
+  const GeckoProfile profile = ParseGeckoProfile(file, MarkerChoice::kAll, trace);
+  const TimeRange times = SampledTimes(profile);
+  const int64_t start = std::max<int64_t>(profile.unix_start_ns + times.begin, 0);
+  trace.recording = {.format = "gecko",
+                     .files = {{file.name, file.source->size()}},
+                     .system = profile.system,
+                     .cpu_count = profile.cpu_count,
+                     .start = WallTime{start / kSecond, static_cast<uint32_t>(start % kSecond)},
+                     .duration = times.end - times.begin};
+
+  MarkerTracker markers(trace);
+  for (const GeckoProcess& described : profile.processes) {
+    const ProcessIndex process =
+        trace.processes.Add({.pid = described.pid, .name = trace.strings.Intern(described.name)});
+    for (const ModuleLoad& load : described.loads) {
+      trace.module_loads.push_back({load.module, process, load.base});
+    }
+    for (const GeckoThread& own : described.threads) {
+      const ThreadIndex thread =
+          trace.threads.Add({own.tid, process, trace.strings.Intern(own.name)});
+      for (const GeckoSample& sample : own.samples) {
+        trace.samples.Add({sample.time - times.begin,
+                           thread,
+                           sample.stack,
+                           described.period_ns,
+                           0,
+                           {.is_idle = sample.is_idle, .has_stack = true}});
+      }
+      for (const GeckoMarker& marker : own.markers) {
+        AddMarker(marker, times.begin, {process, thread, marker.provider, 0, marker.name}, markers);
+      }
+      trace.recording.records += own.samples.size() + own.markers.size();
+    }
+  }
+  markers.Finish();
+  trace.samples.SortByTime();
+}
+
+}  // namespace tracelode::gecko

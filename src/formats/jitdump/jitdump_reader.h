@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/byte_source.h"
+#include "trace/jit_names.h"
+
+namespace tracelode::jitdump {
+
+bool StartsLikeJitdump(Bytes head);
+// Whether it is a path that ends in "jit-PID.dump".
+bool IsJitdumpPath(std::string_view path);
+
+// Reads a jitdump, also while it is being written.
+class Reader {
+ public:
+  // `origin` is the monotonic clock at the trace's start. Without one, the times are ignored.
+  Reader(SharedSource file, std::optional<uint64_t> origin)
+      : file_(std::move(file)), origin_(origin) {}
+
+  // Adds what the file has gained.
+  void Read(JitNames& names);
+
+  // The time of the first record, as the file has it.
+  std::optional<uint64_t> FirstTimestamp() const;
+  bool is_from_v8() const { return is_from_v8_; }
+  // Whether the last record is incomplete, and gave no name.
+  bool is_cut() const { return is_cut_; }
+  uint64_t malformed_records() const { return malformed_records_; }
+
+ private:
+  bool ReadHeader(JitNames& names);
+  // `record` may lack its end. Returns whether it was enough.
+  bool ReadRecord(Bytes record, JitNames& names);
+  bool ReadLoad(ByteReader& reader, uint64_t timestamp, JitNames& names);
+  TimeRange TimesOf(uint64_t timestamp) const;
+
+  SharedSource file_;
+  std::optional<uint64_t> origin_;
+  const JitLineSource* line_source_ = nullptr;
+  uint64_t position_ = 0;
+  bool is_from_v8_ = false;
+  bool is_unreadable_ = false;
+  bool is_cut_ = false;
+  uint64_t malformed_records_ = 0;
+  // The line table that precedes a load.
+  uint64_t lines_position_ = 0;
+  uint64_t lines_address_ = 0;
+};
+
+}  // namespace tracelode::jitdump

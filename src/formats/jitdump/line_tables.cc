@@ -1,0 +1,73 @@
+#include "formats/jitdump/line_tables.h"
+
+#include <optional>
+#include <utility>
+
+#include "base/search.h"
+
+namespace tracelode::jitdump {
+namespace {
+
+class LineTables : public JitLineSource {
+ public:
+  LineTables(SharedSource file, bool is_from_v8)
+      : file_(std::move(file)), is_from_v8_(is_from_v8) {}
+
+  std::vector<JitLine> ReadLines(uint64_t position, uint64_t code_size,
+                                 std::string_view url) const override {
+    constexpr uint32_t kLargestTable = uint32_t{16} << 20;
+    const auto length = LoadOrZero<uint32_t>(file_->Read(position, 8), 4);
+    if (length > kLargestTable) return {};
+    const std::vector<uint8_t> record = file_->Read(position, length);
+
+    std::optional<std::vector<JitLine>> lines = Parse(record, code_size, url, /*trust_names=*/true);
+    // Node 20 writes stray memory in place of each file name, though of the right length.
+    if (is_from_v8_ && (!lines || lines->empty())) {
+      lines = Parse(record, code_size, url, /*trust_names=*/false);
+    }
+    return lines.value_or(std::vector<JitLine>());
+  }
+
+ private:
+  // Nothing if the record does not add up, and no rows if none is about the function's own file.
+  std::optional<std::vector<JitLine>> Parse(Bytes record, uint64_t code_size, std::string_view url,
+                                            bool trust_names) const {
+    // V8 adds the size of the ELF header that 'perf inject' would put before the code.
+    constexpr uint64_t kElfHeaderSize = 64;
+    constexpr size_t kMostPadding = 7;
+    ByteReader reader(SliceOf(record, 16));
+    const uint64_t start = reader.U64() + (is_from_v8_ ? kElfHeaderSize : 0);
+    std::vector<JitLine> lines;
+    std::string_view file;
+    bool has_own_line = false;
+    for (uint64_t count = reader.U64(); count > 0; --count) {
+      const uint64_t offset = reader.U64() - start;
+      const uint32_t line = reader.U32();
+      reader.Skip(4);  // The column.
+      if (!trust_names) reader.Skip(url.size());
+      const std::string_view name = reader.CString();
+      if (!reader.ok() || offset > code_size || (!trust_names && !name.empty()))
+        return std::nullopt;
+      if (name != "\xFF") file = name;  // That stands for the name before.
+      // The others are lines of inlined functions.
+      const bool is_own = !trust_names || url.empty() || file == url;
+      has_own_line |= is_own;
+      lines.push_back({static_cast<uint32_t>(offset), is_own ? line : 0});
+    }
+    if (!trust_names && reader.remaining() > kMostPadding) return std::nullopt;
+    if (!has_own_line) lines.clear();
+    SortBy(lines, &JitLine::offset);
+    return lines;
+  }
+
+  SharedSource file_;
+  bool is_from_v8_;
+};
+
+}  // namespace
+
+std::unique_ptr<JitLineSource> OpenLineTables(SharedSource file, bool is_from_v8) {
+  return std::make_unique<LineTables>(std::move(file), is_from_v8);
+}
+
+}  // namespace tracelode::jitdump

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "base/byte_source.h"
+#include "trace/jit_code_log.h"
+
+namespace tracelode::jitdump {
+
+// The line tables of a jitdump. A table's position is that of its record.
+std::unique_ptr<JitLineSource> OpenLineTables(SharedSource file, bool is_from_v8);
+
+}  // namespace tracelode::jitdump

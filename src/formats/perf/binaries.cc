@@ -1,0 +1,87 @@
+#include "formats/perf/binaries.h"
+
+#include <utility>
+
+#include "base/error.h"
+#include "base/system.h"
+#include "base/text.h"
+
+namespace tracelode::perf {
+namespace {
+
+std::string PathWithoutNote(std::string_view path) {
+  constexpr std::string_view kDeleted = " (deleted)";
+  if (path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
+  return NarrowToUtf8(AsBytes(path));
+}
+
+bool IsCLibrary(std::string_view name) {
+  return name.starts_with("libc.so") || name.starts_with("libc-2.") ||
+         name.starts_with("libpthread") || name.starts_with("ld-musl");
+}
+
+// Records hold 20 bytes of an id: a longer one is cut, and older files pad a shorter one.
+bool IsSameBuild(std::string_view own, std::string_view recorded) {
+  constexpr size_t kRecordedDigits = 40;
+  own = own.substr(0, kRecordedDigits);
+  return !own.empty() && TakePrefix(recorded, own) &&
+         recorded.find_first_not_of('0') == std::string_view::npos;
+}
+
+std::optional<ElfFile> FindElf(const MappingRecord& mapping, const BinarySearch& search) {
+  std::optional<ElfFile> found;
+  search(mapping, [&](const SharedSource& file) {
+    if (!file || !ElfFile::StartsLike(file->Read(0, 4))) return false;
+    try {
+      ElfFile elf(file);
+      const bool fits = mapping.build_id.empty() || IsSameBuild(elf.build_id(), mapping.build_id);
+      if (fits && !elf.segments().empty()) found = std::move(elf);
+    } catch (const Error&) {
+      // It counts as missing.
+    }
+    return found.has_value();
+  });
+  return found;
+}
+
+}  // namespace
+
+bool MayBeMappedFile(const MappingRecord& mapping, const std::string& path) {
+  // An overlay file system puts the number of its layer into the upper bits.
+  const std::optional<uint64_t> inode = InodeOf(path);
+  return !mapping.build_id.empty() ||
+         (inode && static_cast<uint32_t>(*inode) == static_cast<uint32_t>(mapping.inode));
+}
+
+Binary& Binaries::Of(const MappingRecord& mapping) {
+  const std::string path = PathWithoutNote(mapping.path);
+  if (const auto known = by_identity_.find({path, mapping.build_id});
+      known != by_identity_.end() && known->second.elf) {
+    return known->second;
+  }
+
+  std::optional<ElfFile> elf = FindElf(mapping, search_);
+  const std::string debug_id = elf ? elf->DebugId() : "";
+  const std::string& id = !elf || !mapping.build_id.empty() ? mapping.build_id
+                          : elf->build_id().empty()         ? debug_id
+                                                            : elf->build_id();
+  Binary& binary = by_identity_[{path, elf ? id : "missing " + id}];
+  if (binary.module.valid()) return binary;
+
+  // Without the file, offsets count in the file and not in memory. An identity would then let
+  // symbols give them wrong names.
+  Module module = {.path = trace_.strings.Intern(path)};
+  if (elf) {
+    const ElfSegment& last = elf->segments().back();
+    module.size = last.address + last.memory_size - elf->base_address();
+    module.debug_id = trace_.strings.Intern(debug_id);
+    module.build_id = trace_.strings.Intern(elf->build_id());
+    binary.rules.emplace(binary.elf.emplace(std::move(*elf)));
+  }
+  binary.module = trace_.modules.Intern(module);
+  binary.path = path;
+  binary.is_c_library = IsCLibrary(BaseName(path));
+  return binary;
+}
+
+}  // namespace tracelode::perf

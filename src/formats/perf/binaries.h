@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "binary/elf_file.h"
+#include "formats/perf/records.h"
+#include "unwind/module_rules.h"
+
+namespace tracelode::perf {
+
+// One build of a program or library.
+struct Binary {
+  ModuleIndex module;
+  std::string path;
+  bool is_c_library = false;
+  bool is_missed = false;  // A stack has needed the file in vain.
+  // Both are missing if the file was not found.
+  std::optional<ElfFile> elf;
+  std::optional<unwind::ModuleRules> rules;
+};
+
+// Takes a file if it is the one that was mapped, and returns whether it was.
+using BinaryJudge = std::function<bool(const SharedSource& file)>;
+// Offers the files that a mapping may be of, until one is taken. Where the mapping has no build
+// id, it must make sure of the file by other means.
+using BinarySearch = std::function<void(const MappingRecord& mapping, const BinaryJudge& judge)>;
+
+// Whether the file at `path` has the mapping's inode, or there is a build id to go by instead.
+bool MayBeMappedFile(const MappingRecord& mapping, const std::string& path);
+
+// Opens each binary once, and keeps it open, since it may be deleted before it is needed.
+class Binaries {
+ public:
+  Binaries(Trace& trace, BinarySearch search) : trace_(trace), search_(std::move(search)) {}
+
+  Binary& Of(const MappingRecord& mapping);
+
+  template <typename Visit>
+  void ForEach(const Visit& visit) const {
+    for (const auto& [key, binary] : by_identity_) visit(binary);
+  }
+
+ private:
+  Trace& trace_;
+  BinarySearch search_;
+  std::map<std::pair<std::string, std::string>, Binary> by_identity_;  // By path and id.
+};
+
+}  // namespace tracelode::perf

@@ -1,0 +1,129 @@
+#include "formats/perf/event_queue.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace tracelode::perf {
+namespace {
+
+// Waits that borrow a stack share its frames.
+size_t ReviewCost(const RawStack& stack, bool is_borrowed) {
+  constexpr size_t kFramesPerEntry = 4;
+  return kFramesPerEntry + (is_borrowed ? 0 : stack.sites.size());
+}
+
+}  // namespace
+
+void EventQueue::Add(const Sample& sample, std::shared_ptr<RawStack> stack) {
+  held_.push_back({sample, std::move(stack)});
+}
+
+void EventQueue::Add(const Wait& wait, std::shared_ptr<RawStack> stack, bool is_borrowed) {
+  held_.push_back({wait, std::move(stack), is_borrowed});
+}
+
+void EventQueue::Release(TimeNs time) {
+  for (; !held_.empty(); held_.pop_front()) {
+    const Sample* sample = std::get_if<Sample>(&held_.front().event);
+    if ((sample != nullptr ? sample->time : std::get<Wait>(held_.front().event).end) > time) break;
+    Release(held_.front());
+  }
+  for (; review_size_ > review_room_; released_.pop_front()) Review(released_.front());
+}
+
+void EventQueue::Finish() {
+  review_room_ = 0;
+  Release(kAfterTrace);
+}
+
+void EventQueue::Release(Held& held) {
+  RawStack* stack = held.stack.get();
+  if (stack != nullptr && !stack->named.valid()) Name(*stack);
+  Released released = {
+      {.stack = stack != nullptr ? StackOf(*stack, held.is_borrowed) : StackIndex()},
+      std::move(held.stack),
+      held.is_borrowed};
+
+  if (Sample* sample = std::get_if<Sample>(&held.event)) {
+    sample->stack = released.saved.stack;
+    trace_.samples.Add(*sample);
+    released.saved.event = sample_count_++;
+    released.process = trace_.threads[sample->thread].process;
+    StackFaults& faults = faults_.GrowTo(released.process);
+    faults.truncated += stack->is_truncated ? 1 : 0;
+    faults.unnamed += stack->has_unnamed_code ? 1 : 0;
+    faults.ambiguous += stack->has_ambiguous_code ? 1 : 0;
+    faults.unnamed_in_kernel += std::any_of(
+        stack->sites.begin(), stack->sites.end(),
+        [](const RawStack::Site& site) { return site.is_in_kernel && !site.frame.valid(); });
+  } else {
+    Wait& wait = std::get<Wait>(held.event);
+    wait.stack = released.saved.stack;
+    trace_.waits.Add(wait);
+    released.saved.is_wait = true;
+    released.saved.event = wait_count_++;
+  }
+
+  if (stack != nullptr && stack->jit_names && review_room_ > 0) {
+    review_size_ += ReviewCost(*stack, held.is_borrowed);
+    released_.push_back(std::move(released));
+  }
+}
+
+void EventQueue::Review(Released& released) {
+  RawStack& stack = *released.stack;
+  review_size_ -= ReviewCost(stack, released.is_borrowed);
+  const bool may_change = stack.jit_names->HasNewsFor(stack.time) ||
+                          (stack.has_unnamed_code && !stack.jit_names->empty());
+  if (!may_change) return;
+
+  if (!std::exchange(stack.was_reviewed, true)) {
+    const bool was_unnamed = stack.has_unnamed_code;
+    const bool was_ambiguous = stack.has_ambiguous_code;
+    Name(stack);
+    if (released.process.valid()) {
+      StackFaults& faults = faults_[released.process];
+      faults.unnamed += int{stack.has_unnamed_code} - int{was_unnamed};
+      faults.ambiguous += int{stack.has_ambiguous_code} - int{was_ambiguous};
+    }
+  }
+  const StackIndex now = StackOf(stack, released.is_borrowed);
+  if (std::exchange(released.saved.stack, now) != now) corrections_.push_back(released.saved);
+}
+
+void EventQueue::Name(RawStack& stack) {
+  JitNames* names = stack.jit_names && !stack.jit_names->empty() ? stack.jit_names.get() : nullptr;
+  stack.has_unnamed_code = stack.has_ambiguous_code = false;
+  path_.clear();
+  if (stack.is_truncated || stack.sites.empty()) {
+    path_.push_back(trace_.frames.Intern(Frame::Truncated()));
+  }
+  for (auto site = stack.sites.rbegin(); site != stack.sites.rend(); ++site) {
+    // Engines name code inside their own module too, and those names win.
+    JitNames::Answer answer;
+    if (names != nullptr && !site->is_in_kernel) {
+      answer = names->Name(site->address - (site->is_return_address ? 1 : 0), stack.time, trace_);
+    }
+    if (!answer.frame.valid()) answer.frame = site->frame;
+    if (!answer.frame.valid()) {
+      answer.frame = trace_.frames.Intern(Frame::Address(site->address));
+      (answer.is_ambiguous ? stack.has_ambiguous_code : stack.has_unnamed_code) |=
+          !site->is_in_kernel;
+    }
+    path_.push_back(answer.frame);
+  }
+  stack.named = trace_.stacks.Extend({}, path_);
+}
+
+// The label keeps a borrowed stack from passing for the place of the wait, in any export.
+StackIndex EventQueue::StackOf(const RawStack& stack, bool is_borrowed) {
+  if (!is_borrowed) return stack.named;
+  if (!borrowed_label_.valid()) {
+    const JitName label = {.function = "[wait after this sample]", .kind = CodeKind::kLabel};
+    borrowed_label_ =
+        trace_.frames.Intern(Frame::Jit(InternJitFunction(label, trace_), Tier::kUnknown));
+  }
+  return trace_.stacks.Extend(stack.named, borrowed_label_);
+}
+
+}  // namespace tracelode::perf

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "formats/perf/raw_stack.h"
+
+namespace tracelode::perf {
+
+// How many of a process's samples have a fault.
+struct StackFaults {
+  uint64_t truncated = 0;
+  uint64_t unnamed = 0;
+  uint64_t ambiguous = 0;
+  uint64_t unnamed_in_kernel = 0;
+};
+
+// Holds events until the names of their code have had time to arrive, and adds them to the trace.
+// For names that come later still, it keeps the latest stacks and gives corrections.
+class EventQueue {
+ public:
+  // It keeps up to `review_frames` frames for corrections.
+  EventQueue(Trace& trace, size_t review_frames) : trace_(trace), review_room_(review_frames) {}
+
+  void Add(const Sample& sample, std::shared_ptr<RawStack> stack);
+  // `stack` may be null. If it is borrowed, it is that of an earlier sample.
+  void Add(const Wait& wait, std::shared_ptr<RawStack> stack, bool is_borrowed);
+
+  // Adds the events that had happened by `time`.
+  void Release(TimeNs time);
+  // Adds all events, and reviews all stacks.
+  void Finish();
+
+  std::vector<StackCorrection> TakeCorrections() { return std::exchange(corrections_, {}); }
+  const Table<ProcessIndex, StackFaults>& faults() const { return faults_; }
+  uint64_t sample_count() const { return sample_count_; }
+
+ private:
+  struct Held {
+    std::variant<Sample, Wait> event;
+    std::shared_ptr<RawStack> stack;
+    bool is_borrowed = false;
+  };
+
+  struct Released {
+    StackCorrection saved;
+    std::shared_ptr<RawStack> stack;
+    bool is_borrowed = false;
+    ProcessIndex process;
+  };
+
+  void Release(Held& held);
+  void Review(Released& released);
+  void Name(RawStack& stack);
+  StackIndex StackOf(const RawStack& stack, bool is_borrowed);
+
+  Trace& trace_;
+  std::deque<Held> held_;
+  std::deque<Released> released_;
+  size_t review_room_;
+  size_t review_size_ = 0;
+  std::vector<StackCorrection> corrections_;
+  uint64_t sample_count_ = 0;
+  uint64_t wait_count_ = 0;
+  Table<ProcessIndex, StackFaults> faults_;
+  FrameIndex borrowed_label_;
+  std::vector<FrameIndex> path_;
+};
+
+}  // namespace tracelode::perf

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "trace/problems.h"
+
+// Where ETW traces have the same fault, the id is the same and the remedy is Linux's.
+namespace tracelode::perf {
+
+inline constexpr ProblemKind kLostSampleRecords = {
+    "lost_samples", "Samples that the kernel dropped, because its buffer was full",
+    "Busy moments count for too little. Record with a lower --rate, or with more locked memory; "
+    "'tracelode doctor' says how."};
+
+inline constexpr ProblemKind kLostOtherRecords = {
+    "lost_events", "Events other than samples that the kernel dropped, because its buffer was full",
+    "Threads, modules and waits may be missing. Record with more locked memory, or with "
+    "--no-waits."};
+
+inline constexpr ProblemKind kThrottledSampling = {
+    "throttled_sampling", "Times that the kernel paused sampling, because it took too long",
+    "Samples are missing there. Record with a lower rate."};
+
+inline constexpr ProblemKind kMalformedPerfRecords = {
+    "malformed_records", "Records that are too short for their type, or make no sense",
+    "They were skipped."};
+
+inline constexpr ProblemKind kCutStacks = {
+    "truncated_stacks", "Samples whose stack does not reach its thread's entry",
+    "They start with [truncated], and their outer callers count for too little. Either the stack "
+    "is deeper than its copy, or some code has neither unwind tables nor frame pointers; "
+    "-fno-omit-frame-pointer helps with both."};
+
+inline constexpr ProblemKind kStacklessSamples = {
+    "samples_without_stack", "Samples that have only their address",
+    "Record with 'perf record -g', or with 'tracelode record'."};
+
+inline constexpr ProblemKind kMissingBinaries = {
+    "missing_binaries", "Programs and libraries that could not be read in the build that ran",
+    "Their frames show as offsets in the file, and a stack copy is unwound no further. For a "
+    "perf.data file, name a folder that has them with --symbols."};
+
+inline constexpr ProblemKind kMissingSideFiles = {
+    "missing_runtime_files",
+    "Jitdumps and marker files that a program announced, and that are gone",
+    "For a perf.data file, put them beside it, or name them on the command line."};
+
+inline constexpr ProblemKind kCutJitdump = {
+    "truncated_jitdump", "Jitdumps that end inside a record, because their program was cut short",
+    "The code that it made last may be unnamed."};
+
+inline constexpr ProblemKind kBorrowedWaitStacks = {
+    "borrowed_wait_stacks",
+    "Waits without a stack of their own, which are shown under their thread's latest sample and "
+    "end in [wait after this sample]",
+    "The thread may have waited elsewhere. Record as root to give each wait its own stack."};
+
+inline constexpr ProblemKind kStacklessWaits = {
+    "waits_without_stack", "Waits without a stack, in threads that had not been sampled yet",
+    "They show as [no stack]. Record as root to give each wait its own stack."};
+
+inline constexpr ProblemKind kFirefoxCodeUnnamed = {
+    "firefox_jit_unnamed",
+    "Samples with unnamed JavaScript or Wasm frames, because Firefox wrote no jitdump",
+    "Release and ESR builds cannot; 'tracelode record --gecko' gets those stacks from Firefox's "
+    "own "
+    "profiler. Nightly can, with MOZ_DISABLE_CONTENT_SANDBOX=1."};
+
+inline constexpr ProblemKind kV8CodeUnnamed = {
+    "v8_flag_missing", "Samples with unnamed frames, because V8 did not report its code",
+    "Let 'tracelode record' start the program, or start Node with --perf-prof "
+    "--interpreted-frames-native-stack. 'tracelode record --help' tells about Chromium."};
+
+inline constexpr ProblemKind kAmbiguousCode = {
+    "ambiguous_jit_names",
+    "Samples with a frame left unnamed, because several functions had its address and nothing says "
+    "when",
+    "A perf map has no times, and a jitdump's times need 'perf record -k mono'."};
+
+inline constexpr ProblemKind kCodeUnnamed = {
+    "unnamed_frames", "Samples with a frame in no known module or JIT function",
+    "Runtimes leave out some stubs. A runtime that is not named at all must write a jitdump or a "
+    "perf map."};
+
+inline constexpr ProblemKind kKernelCodeUnnamed = {
+    "unnamed_kernel_frames", "Samples with a kernel frame in no known module",
+    "A few come from code that the kernel generates. If all do, it hid its addresses: record as "
+    "root."};
+
+}  // namespace tracelode::perf

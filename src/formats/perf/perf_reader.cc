@@ -1,0 +1,152 @@
+#include "formats/perf/perf_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/search.h"
+#include "base/text.h"
+#include "formats/perf/record_order.h"
+#include "formats/perf/session.h"
+#include "formats/perf/side_files.h"
+
+namespace tracelode::perf {
+namespace {
+
+constexpr ProblemKind kCutPerfData = {
+    "truncated_file", "perf.data files that are cut short or damaged, or whose perf never ended",
+    "The records before that were read. Binaries are known only by their inode then."};
+
+// perf gives all events one buffer, so the loss may be of any kind.
+constexpr ProblemKind kLostPerfRecords = {
+    "lost_events",
+    "Samples and other events that the kernel dropped, because perf's buffer was full",
+    "Record with a lower rate, or with a larger buffer (perf record -m)."};
+
+constexpr ProblemKind kIgnoredEvents = {
+    "ignored_perf_events", "Samples of events that do not measure time, or do so a second time",
+    "They were left out. The cpu metric needs cycles, cpu-clock or task-clock."};
+
+class PerfImport {
+ public:
+  PerfImport(const Input& input, std::vector<Input> side_files, const BinarySearch& find_elsewhere,
+             Trace& trace)
+      : input_(input),
+        trace_(trace),
+        find_elsewhere_(find_elsewhere),
+        header_(input),
+        side_files_(input, std::move(side_files), trace.problems),
+        session_(trace,
+                 {.observer = &side_files_,
+                  .find_binary = [this](const MappingRecord& mapping, const BinaryJudge& judge) {
+                    FindBinary(mapping, judge);
+                  }}) {}
+
+  void Run(Progress& progress) {
+    progress.BeginStage(fmt::format("Reading {}", BaseName(input_.name)), input_.source->size());
+    const bool is_whole = ForEachInTimeOrder(input_, header_, progress,
+                                             [&](const OrderedRecord& record) { Take(record); });
+    Begin(0, /*is_monotonic=*/false);
+    session_.EndWaits(trace_.recording.duration);
+    session_.events().Finish();
+
+    trace_.recording.format = "perf";
+    trace_.recording.files = {{input_.name, input_.source->size()}};
+    header_.Describe(trace_.recording, *origin_);
+    trace_.samples.SortByTime();
+    SortBy(trace_.markers.rows, [](const Marker& marker) { return marker.time.begin; });
+    trace_.problems.Add(kCutPerfData, !is_whole || header_.is_cut() ? 1 : 0, input_.name);
+    session_.ReportProblems(trace_.problems);
+  }
+
+ private:
+  void Take(const OrderedRecord& record) {
+    // Descriptions of what was running have no time. They wait until the start is known.
+    if (!origin_ && record.origin.time == 0) {
+      early_.push_back({record, {record.bytes.begin(), record.bytes.end()}});
+      return;
+    }
+    Begin(record.origin.time, record.event->layout.uses_monotonic_clock());
+    Handle(record.origin.time == 0 ? trace_.recording.duration
+                                   : TimeSince(*origin_, record.origin.time),
+           record);
+  }
+
+  void Begin(uint64_t origin, bool is_monotonic) {
+    if (origin_) return;
+    origin_ = origin;
+    side_files_.Begin(session_, origin, is_monotonic);
+    for (auto& [record, bytes] : std::exchange(early_, {})) {
+      record.bytes = bytes;
+      Handle(kBeforeTrace, record);
+    }
+  }
+
+  void Handle(TimeNs time, const OrderedRecord& record) {
+    trace_.recording.duration = std::max(trace_.recording.duration, time);
+    const EventLayout& layout = record.event->layout;
+    const auto head = LoadOrZero<RecordHeader>(record.bytes, 0);
+    std::optional<MappingRecord> mapping;
+    if (head.type == kMmap || head.type == kMmap2) mapping = ParseMapping(record.bytes);
+    if (mapping && !head.maps_data()) {
+      ++trace_.recording.records;
+      return Map(time, std::move(*mapping), head.is_in_kernel());
+    }
+    if (head.type == kSample && layout.role() == EventRole::kOther) {
+      trace_.problems.Add(kIgnoredEvents, 1, record.event->name);
+    }
+    if (head.type == kLost) {
+      trace_.problems.Add(kLostPerfRecords, LostCountOf(record.bytes));
+      session_.ForgetWaits();
+      ++trace_.recording.records;
+      return;
+    }
+    session_.Handle(time, layout, record.origin, record.bytes);
+    session_.events().Release(kAfterTrace);
+  }
+
+  void Map(TimeNs time, MappingRecord mapping, bool is_kernel) {
+    constexpr std::string_view kKernelName = "[kernel.kallsyms]";
+    const bool is_image = mapping.path.starts_with(kKernelName);
+    if (mapping.build_id.empty()) {
+      mapping.build_id = header_.BuildIdOf(is_image ? std::string(kKernelName) : mapping.path);
+    }
+    if (!is_kernel) return session_.Map(time, mapping);
+
+    // Offsets count from _text, whose address the image's record gives unless it was hidden.
+    if (is_image && (!mapping.path.ends_with("]_text") || mapping.file_offset == 0)) return;
+    if (is_image) mapping.path = kKernelPath;
+    if (!is_image) mapping.file_offset = mapping.addresses.begin;
+    session_.MapKernel(mapping);
+  }
+
+  void FindBinary(const MappingRecord& mapping, const BinaryJudge& judge) const {
+    const bool is_local = mapping.path.starts_with('/') && !mapping.path.starts_with("//");
+    if (is_local && MayBeMappedFile(mapping, mapping.path) && judge(TryOpenFile(mapping.path)))
+      return;
+    if (find_elsewhere_ && !mapping.build_id.empty()) find_elsewhere_(mapping, judge);
+  }
+
+  const Input& input_;
+  Trace& trace_;
+  const BinarySearch& find_elsewhere_;
+  PerfHeader header_;
+  SideFiles side_files_;
+  Session session_;
+  std::optional<uint64_t> origin_;
+  std::vector<std::pair<OrderedRecord, std::vector<uint8_t>>> early_;
+};
+
+}  // namespace
+
+bool StartsLikePerfData(Bytes head) {
+  return AsText(head).starts_with("PERFILE2");
+}
+
+void ReadPerfData(const Input& input, std::vector<Input> side_files,
+                  const BinarySearch& find_elsewhere, Trace& trace, Progress& progress) {
+  PerfImport(input, std::move(side_files), find_elsewhere, trace).Run(progress);
+}
+
+}  // namespace tracelode::perf

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "base/inputs.h"
+#include "formats/perf/binaries.h"
+
+namespace tracelode::perf {
+
+bool StartsLikePerfData(Bytes head);
+
+// `side_files` are jitdumps, perf maps and marker files that the user named. A binary that is not
+// at its own path is left to `find_elsewhere`, which may be empty.
+void ReadPerfData(const Input& input, std::vector<Input> side_files,
+                  const BinarySearch& find_elsewhere, Trace& trace, Progress& progress);
+
+}  // namespace tracelode::perf

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "trace/jit_names.h"
+#include "unwind/stack_walker.h"
+
+namespace tracelode::perf {
+
+// A stack whose native frames are known, and whose generated code may not have its names yet.
+struct RawStack {
+  struct Site {
+    uint64_t address = 0;
+    FrameIndex frame;  // None outside modules.
+    bool is_return_address = false;
+    bool is_in_kernel = false;
+  };
+
+  TimeNs time = 0;
+  std::vector<Site> sites;  // Innermost first.
+  bool is_truncated = false;
+  std::shared_ptr<JitNames> jit_names;  // Null if nothing can rename a frame.
+
+  // What it was when last named.
+  StackIndex named;
+  bool has_unnamed_code = false;
+  bool has_ambiguous_code = false;
+  bool was_reviewed = false;
+};
+
+}  // namespace tracelode::perf

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/byte_reader.h"
+#include "trace/trace.h"
+
+// The records of perf_event_open(2), as its ring buffers and perf.data files hold them. The
+// constants are spelled out so that this builds without Linux's headers.
+namespace tracelode::perf {
+
+enum RecordType : uint32_t {
+  kMmap = 1,
+  kLost = 2,
+  kComm = 3,
+  kExit = 4,
+  kThrottle = 5,
+  kFork = 7,
+  kSample = 9,
+  kMmap2 = 10,
+  kSwitch = 14,
+  kSwitchCpuWide = 15,
+  kFirstToolRecord = 64,
+};
+
+struct RecordHeader {
+  uint32_t type = 0;
+  uint16_t misc = 0;
+  uint16_t size = 0;
+
+  bool is_in_kernel() const { return (misc & 7) == 1; }
+  // What this bit means depends on the type.
+  bool is_exec() const { return (misc & 1 << 13) != 0; }
+  bool is_switch_out() const { return is_exec(); }
+  bool maps_data() const { return is_exec(); }
+  bool is_preemption() const { return (misc & 1 << 14) != 0; }
+  bool has_build_id() const { return is_preemption(); }
+};
+
+// Who and when. Times are readings of the event's clock; 0 if there is none.
+struct RecordOrigin {
+  OsId pid = kUnknownOsId;
+  OsId tid = kUnknownOsId;
+  uint64_t time = 0;
+  uint64_t event_id = 0;
+  uint32_t cpu = 0;
+};
+
+struct SampleRecord {
+  uint64_t address = 0;
+  bool is_in_kernel = false;
+  uint64_t period = 0;
+  Bytes chain;  // Addresses and context marks.
+  bool is_32_bit = false;
+  Bytes registers;  // Those of the layout's mask.
+  Bytes stack;
+};
+
+struct MappingRecord {
+  OsId pid = kUnknownOsId;
+  AddressRange addresses;
+  uint64_t file_offset = 0;
+  uint64_t inode = 0;
+  std::string build_id;
+  std::string path;
+
+  // Whether it is memory that a program filled itself.
+  bool is_anonymous() const;
+};
+
+// Of a fork, an exit or a new name.
+struct TaskRecord {
+  OsId pid = kUnknownOsId;
+  OsId tid = kUnknownOsId;
+  OsId parent_pid = kUnknownOsId;
+  OsId parent_tid = kUnknownOsId;
+  std::string name;
+};
+
+// What an event's samples stand for.
+enum class EventRole { kTime, kSwitchStack, kOther };
+
+// What a perf_event_attr says about its event and the form of its records.
+class EventLayout {
+ public:
+  explicit EventLayout(Bytes attributes);
+
+  EventRole role() const { return role_; }
+  void set_role(EventRole role) { role_ = role; }
+  // Whether the two count the same on different kinds of core.
+  bool IsPartnerOf(const EventLayout& other) const {
+    return !is_clock_ && !other.is_clock_ && core_kind_ != other.core_kind_;
+  }
+  bool uses_monotonic_clock() const { return uses_monotonic_clock_; }
+  uint64_t register_mask() const { return register_mask_; }
+  // The depth at which the kernel cuts a chain.
+  size_t longest_chain() const { return longest_chain_; }
+  // The CPU time that a sample stands for; 0 if unknown.
+  uint32_t PeriodNs(const SampleRecord& sample) const;
+
+  RecordOrigin OriginOf(Bytes record) const;
+  std::optional<SampleRecord> ParseSample(Bytes record) const;
+
+ private:
+  bool Has(uint64_t field) const { return (fields_ & field) != 0; }
+  // Reads as far as the period.
+  RecordOrigin ReadSampleStart(ByteReader& reader, uint64_t& address) const;
+  void SkipCounterValues(ByteReader& reader) const;
+
+  EventRole role_ = EventRole::kOther;
+  bool is_clock_ = false;  // It counts nanoseconds, not cycles.
+  uint32_t core_kind_ = 0;
+  bool has_frequency_ = false;
+  bool has_origin_everywhere_ = false;
+  bool uses_monotonic_clock_ = false;
+  uint64_t period_or_frequency_;
+  uint64_t fields_;
+  uint64_t read_format_;
+  uint64_t branch_fields_;
+  uint64_t register_mask_;
+  size_t longest_chain_;
+};
+
+std::optional<MappingRecord> ParseMapping(Bytes record);
+std::optional<TaskRecord> ParseTask(Bytes record);
+
+inline uint64_t LostCountOf(Bytes record) {
+  return LoadOrZero<uint64_t>(record, sizeof(RecordHeader) + sizeof(uint64_t));
+}
+
+}  // namespace tracelode::perf

@@ -1,0 +1,103 @@
+#include "formats/perf/side_files.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/text.h"
+#include "formats/jitdump/jitdump_reader.h"
+#include "formats/jitdump/text_logs.h"
+#include "formats/perf/perf_problems.h"
+
+namespace tracelode::perf {
+namespace {
+
+constexpr ProblemKind kOtherClock = {
+    "runtime_clock_mismatch", "Jitdumps and marker files whose clock is not the trace's",
+    "Their markers are left out, and their code is named only where its address was not reused. "
+    "Record with 'perf record -k mono'."};
+
+}  // namespace
+
+bool IsSideFileName(std::string_view path) {
+  return jitdump::IsJitdumpPath(path) || jitdump::IsMarkerFilePath(path) ||
+         MatchesGlob(BaseName(path), "perf-*.map");
+}
+
+SideFiles::SideFiles(const Input& recording, std::vector<Input> given, ProblemList& problems)
+    : folder_(PathText(AsPath(recording.name).parent_path())),
+      given_(std::move(given)),
+      problems_(problems) {}
+
+void SideFiles::Begin(Session& session, uint64_t origin, bool is_monotonic) {
+  session_ = &session;
+  origin_ = origin;
+  is_monotonic_ = is_monotonic;
+}
+
+void SideFiles::OnRuntimeMapping(TimeNs time, const std::shared_ptr<ProcessState>& process,
+                                 const MappingRecord& mapping) {
+  const std::string path =
+      mapping.is_anonymous() ? fmt::format("/tmp/perf-{}.map", process->pid) : mapping.path;
+  if (!seen_.emplace(process->index, path).second) return;
+  const std::optional<Input> file = Find(path);
+  if (mapping.is_anonymous()) {
+    if (file) ReadPerfMap(*file, *process);
+  } else if (!file) {
+    problems_.Add(kMissingSideFiles, 1, NarrowToUtf8(AsBytes(path)));
+  } else if (jitdump::IsJitdumpPath(path)) {
+    ReadJitdump(*file, time, *process);
+  } else {
+    ReadMarkers(*file, *process);
+  }
+}
+
+std::optional<Input> SideFiles::Find(const std::string& path) const {
+  const std::string name(BaseName(path));
+  for (const Input& file : given_) {
+    if (FileNameOf(file) == name) return file;
+  }
+  for (const std::string& place : {PathText(AsPath(folder_) / AsPath(name)), path}) {
+    if (place.starts_with("//") || place.starts_with("\\\\")) continue;  // A share, on Windows.
+    if (SharedSource source = TryOpenFile(place)) return Input{place, std::move(source)};
+  }
+  return std::nullopt;
+}
+
+void SideFiles::ReadJitdump(const Input& file, TimeNs announced, ProcessState& process) {
+  // A runtime maps its jitdump, and then soon reports its first code.
+  constexpr TimeNs kEarliest = -1'000'000'000;
+  constexpr TimeNs kLatest = TimeNs{3600} * 1'000'000'000;
+  const std::optional<uint64_t> first = jitdump::Reader(file.source, origin_).FirstTimestamp();
+  const TimeNs delay = first ? TimeSince(origin_, *first) - std::max<TimeNs>(announced, 0) : 0;
+  const bool has_clock =
+      is_monotonic_ && delay < kLatest && (delay > kEarliest || announced == kBeforeTrace);
+
+  jitdump::Reader reader(file.source, has_clock ? std::optional(origin_) : std::nullopt);
+  reader.Read(*process.jit_names);
+  problems_.Add(kOtherClock, has_clock ? 0 : 1, file.name);
+  problems_.Add(kCutJitdump, reader.is_cut() ? 1 : 0, file.name);
+  problems_.Add(kMalformedPerfRecords, reader.malformed_records(), file.name);
+}
+
+void SideFiles::ReadPerfMap(const Input& file, ProcessState& process) {
+  jitdump::LineFollower(file.source).ForEachNewLine([&](std::string_view line) {
+    if (!jitdump::AddPerfMapLine(line, {kBeforeTrace, kAfterTrace}, *process.jit_names)) {
+      problems_.Add(kMalformedPerfRecords, 1, file.name);
+    }
+  });
+}
+
+void SideFiles::ReadMarkers(const Input& file, const ProcessState& process) {
+  if (!is_monotonic_) return problems_.Add(kOtherClock, 1, file.name);
+  const OsId tid = jitdump::ThreadOfMarkerFile(file.name).value_or(process.pid);
+  const ThreadIndex thread = session_->tasks().Thread(process.pid, tid).index;
+  jitdump::LineFollower(file.source).ForEachNewLine([&](std::string_view line) {
+    const std::optional<jitdump::MarkerLine> marker = jitdump::ParseMarkerLine(line);
+    if (!marker) return problems_.Add(kMalformedPerfRecords, 1, file.name);
+    session_->AddMarker({TimeSince(origin_, marker->begin), TimeSince(origin_, marker->end)},
+                        thread, kUserTimingProvider, marker->name);
+  });
+}
+
+}  // namespace tracelode::perf

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/inputs.h"
+#include "formats/perf/session.h"
+
+namespace tracelode::perf {
+
+// Whether a file is, by its name, a jitdump, a perf map or a marker file.
+bool IsSideFileName(std::string_view path);
+
+// Reads the files that runtimes wrote beside a perf.data file, when its records point to them.
+class SideFiles : public SessionObserver {
+ public:
+  // `given` are the ones that the user named, which go before any others.
+  SideFiles(const Input& recording, std::vector<Input> given, ProblemList& problems);
+
+  // `origin` is the recording's first time. Unless its clock is monotonic, as the files' is, they
+  // cannot be placed on it.
+  void Begin(Session& session, uint64_t origin, bool is_monotonic);
+  void OnRuntimeMapping(TimeNs time, const std::shared_ptr<ProcessState>& process,
+                        const MappingRecord& mapping) override;
+
+ private:
+  std::optional<Input> Find(const std::string& path) const;
+  void ReadJitdump(const Input& file, TimeNs announced, ProcessState& process);
+  void ReadPerfMap(const Input& file, ProcessState& process);
+  void ReadMarkers(const Input& file, const ProcessState& process);
+
+  std::string folder_;
+  std::vector<Input> given_;
+  ProblemList& problems_;
+  Session* session_ = nullptr;
+  uint64_t origin_ = 0;
+  bool is_monotonic_ = false;
+  std::set<std::pair<ProcessIndex, std::string>> seen_;
+};
+
+}  // namespace tracelode::perf

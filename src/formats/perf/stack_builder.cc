@@ -1,0 +1,176 @@
+#include "formats/perf/stack_builder.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace tracelode::perf {
+namespace {
+
+using unwind::FrameRule;
+using unwind::WalkedFrame;
+
+uint64_t LinkedAddress(const CodeMapping& mapping, uint64_t address) {
+  return address - mapping.base + mapping.binary->elf->base_address();
+}
+
+class ProcessCode : public unwind::CodeSpace {
+ public:
+  ProcessCode(const ProcessState& process, const MemoryReader& read_memory)
+      : process_(process), read_memory_(read_memory) {}
+
+  const FrameRule* RuleAt(uint64_t address) override {
+    static constexpr FrameRule kGenerated = {.kind = FrameRule::Kind::kUndescribed};
+    static constexpr FrameRule kNotAtHand = {.kind = FrameRule::Kind::kUnsupported};
+    const CodeMapping* mapping = process_.space.Find(address);
+    if (mapping == nullptr) return nullptr;
+    if (mapping->binary == nullptr) return &kGenerated;
+    std::optional<unwind::ModuleRules>& rules = mapping->binary->rules;
+    return rules ? &rules->At(LinkedAddress(*mapping, address)) : &kNotAtHand;
+  }
+
+  bool HasCodeAt(uint64_t address) override { return process_.space.Find(address) != nullptr; }
+
+  Bytes ReadCode(uint64_t address, std::span<uint8_t> buffer) override {
+    const CodeMapping* mapping = process_.space.Find(address);
+    if (mapping == nullptr) return {};
+    if (mapping->binary == nullptr) {
+      return read_memory_ ? read_memory_(process_.pid, address, buffer) : Bytes();
+    }
+    const std::optional<ElfFile>& elf = mapping->binary->elf;
+    const auto offset = elf ? elf->FileOffsetOf(LinkedAddress(*mapping, address)) : std::nullopt;
+    return offset ? elf->source().ReadInto(*offset, buffer) : Bytes();
+  }
+
+ private:
+  const ProcessState& process_;
+  const MemoryReader& read_memory_;
+};
+
+unwind::Registers RegistersOf(const EventLayout& layout, const SampleRecord& sample) {
+  unwind::Registers registers;
+  for (uint8_t number = 0; number < unwind::kRegisterCount; ++number) {
+    const uint64_t bit = uint64_t{1} << unwind::kPerfRegisters[number];
+    if ((layout.register_mask() & bit) == 0) continue;
+    const size_t position = std::popcount(layout.register_mask() & (bit - 1));
+    registers.Set(number, LoadOrZero<uint64_t>(sample.registers, position * sizeof(uint64_t)));
+  }
+  return registers;
+}
+
+bool IsInCLibrary(const ProcessState& process, const WalkedFrame& frame) {
+  const CodeMapping* mapping = process.space.Find(frame.instruction());
+  return mapping != nullptr && mapping->binary != nullptr && mapping->binary->is_c_library;
+}
+
+// The C library calls a thread's first function from code that runs once in each thread, and keeps
+// no frame pointer there. So a chain ends in that code, and its callers are always the same.
+void LearnThreadStart(const std::vector<WalkedFrame>& whole, ProcessState& process) {
+  constexpr size_t kMostKnown = 4;
+  if (whole.size() < 4 || process.thread_starts.size() == kMostKnown) return;
+  const auto outer = [&](size_t depth) { return whole[whole.size() - 1 - depth]; };
+  if (!IsInCLibrary(process, outer(1))) return;
+  // A main thread begins in its program, and passes through one function more.
+  const bool is_longer = !IsInCLibrary(process, outer(0)) && IsInCLibrary(process, outer(2));
+  const auto first = whole.end() - (is_longer ? 3 : 2);
+  for (const std::vector<WalkedFrame>& known : process.thread_starts) {
+    if (known.front() == *first) return;
+  }
+  process.thread_starts.emplace_back(first, whole.end());
+}
+
+bool AddThreadStart(const ProcessState& process, std::vector<WalkedFrame>& frames) {
+  for (const std::vector<WalkedFrame>& start : process.thread_starts) {
+    if (start.front() != frames.back()) continue;
+    frames.insert(frames.end(), start.begin() + 1, start.end());
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::shared_ptr<RawStack> StackBuilder::FromSample(TimeNs time, ProcessState& process,
+                                                   const EventLayout& layout,
+                                                   const SampleRecord& sample) {
+  SplitChain(sample);
+  frames_.clear();
+  const bool can_walk = !sample.registers.empty() && !sample.stack.empty() && !sample.is_32_bit;
+  if (can_walk) {
+    return Finish(time, process,
+                  Walk(process, {RegistersOf(layout, sample), sample.stack, user_chain_}));
+  }
+  const bool is_whole = TakeChain(process, layout);
+  return Finish(time, process, is_whole || sample.chain.empty());
+}
+
+std::shared_ptr<RawStack> StackBuilder::FromSnapshot(TimeNs time, ProcessState& process,
+                                                     const unwind::ThreadSnapshot& thread) {
+  kernel_chain_.clear();
+  frames_.clear();
+  return Finish(time, process, Walk(process, thread));
+}
+
+void StackBuilder::SplitChain(const SampleRecord& sample) {
+  constexpr auto kFirstMark = static_cast<uint64_t>(-4095);
+  constexpr auto kKernelMark = static_cast<uint64_t>(-128);
+  constexpr auto kUserMark = static_cast<uint64_t>(-512);
+  kernel_chain_.clear();
+  user_chain_.clear();
+  std::vector<uint64_t>* part = nullptr;  // Guests and hypervisors have none.
+  for (ByteReader chain(sample.chain); !chain.empty();) {
+    const uint64_t entry = chain.U64();
+    if (entry >= kFirstMark) {
+      part = entry == kKernelMark ? &kernel_chain_ : entry == kUserMark ? &user_chain_ : nullptr;
+    } else if (part != nullptr) {
+      part->push_back(entry);
+    }
+  }
+  std::vector<uint64_t>& innermost = sample.is_in_kernel ? kernel_chain_ : user_chain_;
+  if (innermost.empty()) innermost.push_back(sample.address);
+}
+
+bool StackBuilder::Walk(ProcessState& process, const unwind::ThreadSnapshot& thread) {
+  ProcessCode code(process, read_memory_);
+  if (!unwind::WalkStack(thread, code, frames_)) return AddThreadStart(process, frames_);
+  LearnThreadStart(frames_, process);
+  return true;
+}
+
+bool StackBuilder::TakeChain(ProcessState& process, const EventLayout& layout) {
+  ProcessCode code(process, read_memory_);
+  for (const uint64_t address : user_chain_) {
+    const WalkedFrame frame = {address, !frames_.empty()};
+    // Beyond code without a frame pointer, a chain holds stray words.
+    if (frame.is_return_address && !code.HasCodeAt(frame.instruction())) break;
+    frames_.push_back(frame);
+  }
+  if (frames_.empty()) return true;  // A thread of the kernel.
+  if (frames_.size() + kernel_chain_.size() >= layout.longest_chain()) return false;
+  const FrameRule* rule = code.RuleAt(frames_.back().instruction());
+  if (rule != nullptr && rule->kind == FrameRule::Kind::kOutermost) return true;
+  // That is as far as a chain can get.
+  return frames_.size() > 1 && IsInCLibrary(process, frames_.back());
+}
+
+std::shared_ptr<RawStack> StackBuilder::Finish(TimeNs time, ProcessState& process, bool is_whole) {
+  auto stack = std::make_shared<RawStack>(RawStack{.time = time, .is_truncated = !is_whole});
+  if (process.generates_code || !process.jit_names->empty()) stack->jit_names = process.jit_names;
+  stack->sites.reserve(kernel_chain_.size() + frames_.size());
+  const auto add = [&](const AddressSpace& space, const WalkedFrame& frame) {
+    RawStack::Site site = {frame.address, {}, frame.is_return_address, &space == &kernel_};
+    const CodeMapping* mapping = space.Find(frame.instruction());
+    if (mapping != nullptr && mapping->module.valid()) {
+      site.frame = trace_.frames.Intern(
+          Frame::Native(mapping->module, frame.address - mapping->base, frame.is_return_address));
+    }
+    if (mapping != nullptr && mapping->binary != nullptr && !mapping->binary->elf) {
+      mapping->binary->is_missed = true;
+    }
+    stack->sites.push_back(site);
+  };
+  for (const uint64_t address : kernel_chain_) add(kernel_, {address, !stack->sites.empty()});
+  for (const WalkedFrame& frame : frames_) add(process.space, frame);
+  return stack;
+}
+
+}  // namespace tracelode::perf

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "formats/perf/raw_stack.h"
+#include "formats/perf/tasks.h"
+
+namespace tracelode::perf {
+
+// Reads the memory of a running process, and returns the part of the buffer that it filled.
+using MemoryReader = std::function<Bytes(OsId pid, uint64_t address, std::span<uint8_t> buffer)>;
+
+// Makes stacks from samples, in whatever form those hold them.
+class StackBuilder {
+ public:
+  // `read_memory` may be empty.
+  StackBuilder(Trace& trace, MemoryReader read_memory)
+      : trace_(trace), read_memory_(std::move(read_memory)) {}
+
+  AddressSpace& kernel() { return kernel_; }
+
+  std::shared_ptr<RawStack> FromSample(TimeNs time, ProcessState& process,
+                                       const EventLayout& layout, const SampleRecord& sample);
+  std::shared_ptr<RawStack> FromSnapshot(TimeNs time, ProcessState& process,
+                                         const unwind::ThreadSnapshot& thread);
+
+ private:
+  void SplitChain(const SampleRecord& sample);
+  // These two fill `frames_`, and return whether those reach the thread's entry.
+  bool Walk(ProcessState& process, const unwind::ThreadSnapshot& thread);
+  bool TakeChain(ProcessState& process, const EventLayout& layout);
+  std::shared_ptr<RawStack> Finish(TimeNs time, ProcessState& process, bool is_whole);
+
+  Trace& trace_;
+  MemoryReader read_memory_;
+  AddressSpace kernel_;
+  // Of the stack that is being made.
+  std::vector<uint64_t> kernel_chain_;
+  std::vector<uint64_t> user_chain_;
+  std::vector<unwind::WalkedFrame> frames_;
+};
+
+}  // namespace tracelode::perf

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "formats/perf/address_space.h"
+#include "trace/jit_names.h"
+#include "unwind/stack_walker.h"
+
+namespace tracelode::perf {
+
+struct RawStack;
+
+// One program in one process. An exec begins another.
+struct ProcessState {
+  OsId pid = kUnknownOsId;
+  ProcessIndex index;
+  TimeNs begin = kBeforeTrace;
+  bool has_ended = false;
+  std::vector<OsId> tids;  // Of its living threads.
+
+  AddressSpace space;
+  bool awaits_program = false;  // The next file that it maps is its program.
+  bool generates_code = false;
+  std::shared_ptr<JitNames> jit_names = std::make_shared<JitNames>();
+  // The frames in which the C library starts a thread, innermost first, from whole stacks.
+  std::vector<std::vector<unwind::WalkedFrame>> thread_starts;
+};
+
+// A stretch off the CPU that has not ended yet.
+struct OpenWait {
+  TimeNs begin = 0;
+  bool is_preempted = false;
+  bool predates_recording = false;
+  std::shared_ptr<RawStack> stack;
+  // The stack was read while the thread seemed to wait. It counts if the wait lasted until then.
+  std::optional<TimeNs> inspected_at;
+};
+
+struct ThreadState {
+  OsId tid = kUnknownOsId;
+  ThreadIndex index;
+  std::shared_ptr<ProcessState> process;
+  bool has_ended = false;
+
+  std::optional<OpenWait> wait;
+  std::shared_ptr<RawStack> switch_stack;  // For the wait that is about to begin.
+  std::shared_ptr<RawStack> latest_sample;
+};
+
+// The processes and threads that exist now, and their rows. It takes events in time order.
+class Tasks {
+ public:
+  explicit Tasks(Trace& trace) : trace_(trace) {}
+
+  // These two make a nameless one if the id is new. After its end, an id keeps its meaning until
+  // it is reused, because events still follow.
+  const std::shared_ptr<ProcessState>& Process(OsId pid);
+  ThreadState& Thread(OsId pid, OsId tid);
+  std::shared_ptr<ProcessState> FindProcess(OsId pid) const;
+  ThreadState* FindThread(OsId tid);
+
+  // These two return the process if it is new.
+  std::shared_ptr<ProcessState> Fork(TimeNs time, const TaskRecord& task);
+  std::shared_ptr<ProcessState> Exec(TimeNs time, const TaskRecord& task);
+  void Exit(TimeNs time, const TaskRecord& task);
+  void Rename(const TaskRecord& task);
+  void Map(TimeNs time, ProcessState& process, CodeMapping mapping);
+
+  // Those that have not ended.
+  template <typename Visit>
+  void ForEachThread(const Visit& visit) {
+    for (const auto& [tid, thread] : threads_) {
+      if (!thread->has_ended) visit(*thread);
+    }
+  }
+
+ private:
+  const std::shared_ptr<ProcessState>& StartProcess(TimeNs time, OsId pid);
+  ThreadState& StartThread(TimeNs time, const std::shared_ptr<ProcessState>& process, OsId tid);
+  void EndThread(TimeNs time, ThreadState& thread);
+  void EndProcess(TimeNs time, ProcessState& process);
+  void NameAfterProgram(const ProcessState& process, std::string_view path);
+
+  Trace& trace_;
+  HashMap<OsId, std::shared_ptr<ProcessState>> processes_;
+  HashMap<OsId, std::unique_ptr<ThreadState>> threads_;
+};
+
+}  // namespace tracelode::perf

@@ -1,0 +1,72 @@
+#include "formats/perfetto/proto.h"
+
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
+
+namespace tracelode::perfetto {
+
+Message::Message(Bytes bytes) {
+  constexpr size_t kUsualFieldCount = 8;
+  if (bytes.empty()) return;
+  fields_.reserve(kUsualFieldCount);
+  try {
+    for (protozero::pbf_reader reader(AsText(bytes).data(), bytes.size()); reader.next();) {
+      Field field = {reader.tag()};
+      switch (reader.wire_type()) {
+        case protozero::pbf_wire_type::varint:
+          field.value = reader.get_uint64();
+          break;
+        case protozero::pbf_wire_type::fixed64:
+          field.value = reader.get_fixed64();
+          break;
+        case protozero::pbf_wire_type::fixed32:
+          field.value = reader.get_fixed32();
+          break;
+        default: {
+          const protozero::data_view view = reader.get_view();
+          field.bytes = AsBytes({view.data(), view.size()});
+        }
+      }
+      fields_.push_back(field);
+    }
+  } catch (const protozero::exception&) {
+    is_sound_ = false;
+  }
+}
+
+uint64_t Message::Number(uint32_t number) const {
+  const Field* field = Find(number);
+  return field == nullptr ? 0 : field->value;
+}
+
+Bytes Message::BytesOf(uint32_t number) const {
+  const Field* field = Find(number);
+  return field == nullptr ? Bytes() : field->bytes;
+}
+
+std::vector<Message> Message::Parts(uint32_t number) const {
+  std::vector<Message> parts;
+  for (const Field& field : fields_) {
+    if (field.number == number) parts.emplace_back(field.bytes);
+  }
+  return parts;
+}
+
+const Message::Field* Message::Find(uint32_t number) const {
+  for (auto field = fields_.rbegin(); field != fields_.rend(); ++field) {
+    if (field->number == number) return &*field;
+  }
+  return nullptr;
+}
+
+MessageWriter& MessageWriter::Add(uint32_t number, uint64_t value) {
+  protozero::pbf_writer(bytes_).add_uint64(number, value);
+  return *this;
+}
+
+MessageWriter& MessageWriter::Add(uint32_t number, std::string_view text) {
+  protozero::pbf_writer(bytes_).add_bytes(number, text.data(), text.size());
+  return *this;
+}
+
+}  // namespace tracelode::perfetto

@@ -1,0 +1,146 @@
+// The field numbers are those of Perfetto's protos/perfetto/trace/chrome/v8.proto.
+#include "formats/perfetto/v8_code.h"
+
+#include <array>
+
+#include "base/text.h"
+
+namespace tracelode::perfetto {
+namespace {
+
+enum CodePacket : uint32_t {
+  kJavaScriptCode = 99,
+  kInternalCode = 100,
+  kWasmCode = 101,
+  kRegExpCode = 102,
+  kCodeMove = 103,
+};
+
+// Three fields in a row hold the text in Latin-1, or in UTF-16 of either byte order.
+std::string TextIn(const Message& string, uint32_t first_field) {
+  std::string text;
+  for (const uint8_t character : string.BytesOf(first_field)) AppendUtf8(character, text);
+  text += Utf16ToUtf8(string.BytesOf(first_field + 1));
+  const Bytes big_endian = string.BytesOf(first_field + 2);
+  std::vector<uint8_t> swapped(big_endian.size() / 2 * 2);
+  for (size_t i = 0; i < swapped.size(); ++i) swapped[i] = big_endian[i ^ 1];
+  return text + Utf16ToUtf8(swapped);
+}
+
+// The size follows the start.
+AddressRange AddressesIn(const Message& code, uint32_t start_field) {
+  return AddressRange::OfSize(code.Number(start_field), code.Number(start_field + 1));
+}
+
+void AddCode(AddressRange addresses, TimeNs time, const JitName& name, JitNames& names) {
+  names.Add({.addresses = addresses, .earliest = time, .latest = time, .name = name});
+}
+
+void ReadInternalCode(const Message& code, TimeNs time, JitNames& names) {
+  enum Field : uint32_t { kName = 3, kType = 4, kStart = 6 };
+  enum Type : uint64_t { kBytecodeHandler = 1, kBuiltin = 3 };
+  const std::string name = NarrowToUtf8(code.BytesOf(kName));
+  CodeKind kind = CodeKind::kStub;
+  if (code.Number(kType) == kBytecodeHandler) kind = CodeKind::kBytecodeHandler;
+  if (code.Number(kType) == kBuiltin) kind = CodeKind::kBuiltin;
+  AddCode(AddressesIn(code, kStart), time,
+          {.function = name.empty() ? kAnonymousFunction : name, .kind = kind}, names);
+}
+
+void ReadRegExp(const Message& code, TimeNs time, JitNames& names) {
+  enum Field : uint32_t { kPattern = 3, kStart = 4 };
+  // The listing of code that was there already has no patterns.
+  const std::string pattern = code.Has(kPattern) ? TextIn(code.Part(kPattern), 1) : "(unknown)";
+  AddCode(AddressesIn(code, kStart), time, {.function = pattern, .kind = CodeKind::kRegExp}, names);
+}
+
+}  // namespace
+
+void V8Sequence::Intern(const Message& interned) {
+  enum Table : uint32_t {
+    kNames = 31,
+    kFunctions = 32,
+    kScripts = 33,
+    kWasmScripts = 34,
+    kIsolates = 35
+  };
+  constexpr uint32_t kId = 1;
+  for (const Message& name : interned.Parts(kNames))
+    function_names_[name.Number(kId)] = TextIn(name, 2);
+  for (const Message& function : interned.Parts(kFunctions)) {
+    enum Field : uint32_t { kName = 2, kScript = 3, kLine = 7, kColumn = 8 };
+    functions_[function.Number(kId)] = {function.Number(kName), function.Number(kScript),
+                                        static_cast<uint32_t>(function.Number(kLine)),
+                                        static_cast<uint32_t>(function.Number(kColumn))};
+  }
+  for (const Message& script : interned.Parts(kScripts)) {
+    constexpr uint32_t kName = 4;
+    scripts_[script.Number(kId)] = TextIn(script.Part(kName), 1);
+  }
+  for (const Message& script : interned.Parts(kWasmScripts)) {
+    constexpr uint32_t kUrl = 3;
+    wasm_scripts_[script.Number(kId)] = NarrowToUtf8(script.BytesOf(kUrl));
+  }
+  for (const Message& isolate : interned.Parts(kIsolates)) {
+    constexpr uint32_t kCodeRange = 4;
+    code_ranges_[isolate.Number(kId)] = AddressesIn(isolate.Part(kCodeRange), 1);
+  }
+}
+
+bool V8Sequence::Read(const Message& packet, TimeNs time, JitNames& names,
+                      std::vector<CodeMove>& moves) const {
+  if (packet.Has(kJavaScriptCode)) return ReadJavaScript(packet.Part(kJavaScriptCode), time, names);
+  if (packet.Has(kInternalCode)) ReadInternalCode(packet.Part(kInternalCode), time, names);
+  if (packet.Has(kWasmCode)) ReadWasm(packet.Part(kWasmCode), time, names);
+  if (packet.Has(kRegExpCode)) ReadRegExp(packet.Part(kRegExpCode), time, names);
+  if (packet.Has(kCodeMove)) {
+    enum Field : uint32_t { kFrom = 3, kTo = 4 };
+    const Message move = packet.Part(kCodeMove);
+    moves.push_back({time, move.Number(kFrom), AddressesIn(move, kTo)});
+  }
+  return true;
+}
+
+bool V8Sequence::ReadJavaScript(const Message& code, TimeNs time, JitNames& names) const {
+  enum Field : uint32_t { kIsolate = 1, kFunction = 3, kTier = 4, kStart = 5 };
+  constexpr auto kTiers = std::to_array({Tier::kUnknown, Tier::kInterpreter, Tier::kBaseline,
+                                         Tier::kMaglev, Tier::kTurbofan, Tier::kTurbofan});
+  const AddressRange addresses = AddressesIn(code, kStart);
+  // Bytecode is reported too, but lies in the heap and is never in a stack.
+  if (const auto range = code_ranges_.find(code.Number(kIsolate)); range != code_ranges_.end()) {
+    const AddressRange& all = range->second;
+    if (!all.empty() && (addresses.begin < all.begin || addresses.begin >= all.end)) return true;
+  }
+
+  const auto function = functions_.find(code.Number(kFunction));
+  const bool is_known = function != functions_.end();
+  // It must still cover the code that it has replaced.
+  JitName name = {.function = "[lost]",
+                  .tier = kTiers[code.Number(kTier) < kTiers.size() ? code.Number(kTier) : 0]};
+  if (is_known) {
+    const auto text = function_names_.find(function->second.name);
+    const auto url = scripts_.find(function->second.script);
+    if (text != function_names_.end())
+      name.function = text->second.empty() ? kAnonymousFunction : text->second;
+    if (url != scripts_.end()) name.url = url->second;
+    name.line = function->second.line;
+    name.column = function->second.column;
+  }
+  AddCode(addresses, time, name, names);
+  return is_known;
+}
+
+void V8Sequence::ReadWasm(const Message& code, TimeNs time, JitNames& names) const {
+  enum Field : uint32_t { kScript = 3, kName = 4, kTier = 5, kStart = 7 };
+  const std::string function = NarrowToUtf8(code.BytesOf(kName));
+  JitName name = {.function = function.empty() ? kAnonymousFunction : function,
+                  .kind = CodeKind::kWasm};
+  if (const auto url = wasm_scripts_.find(code.Number(kScript)); url != wasm_scripts_.end()) {
+    name.url = url->second;
+  }
+  if (code.Number(kTier) != 0)
+    name.tier = code.Number(kTier) == 1 ? Tier::kLiftoff : Tier::kTurbofan;
+  AddCode(AddressesIn(code, kStart), time, name, names);
+}
+
+}  // namespace tracelode::perfetto

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/hash.h"
+#include "formats/perfetto/proto.h"
+#include "trace/jit_names.h"
+
+namespace tracelode::perfetto {
+
+// A piece of code that a garbage collection moved.
+struct CodeMove {
+  TimeNs time = 0;
+  uint64_t from = 0;
+  AddressRange to;
+};
+
+// One sequence of V8's data source dev.v8.code.
+class V8Sequence {
+ public:
+  void Intern(const Message& interned);
+  // Returns false if the packet has code whose name was in a lost packet.
+  bool Read(const Message& packet, TimeNs time, JitNames& names,
+            std::vector<CodeMove>& moves) const;
+
+ private:
+  struct Function {
+    uint64_t name = 0;
+    uint64_t script = 0;
+    uint32_t line = 0;
+    uint32_t column = 0;
+  };
+
+  bool ReadJavaScript(const Message& code, TimeNs time, JitNames& names) const;
+  void ReadWasm(const Message& code, TimeNs time, JitNames& names) const;
+
+  HashMap<uint64_t, std::string> function_names_;
+  HashMap<uint64_t, Function> functions_;
+  HashMap<uint64_t, std::string> scripts_;
+  HashMap<uint64_t, std::string> wasm_scripts_;
+  HashMap<uint64_t, AddressRange> code_ranges_;  // By isolate.
+};
+
+}  // namespace tracelode::perfetto

@@ -1,0 +1,137 @@
+#include <sys/resource.h>
+
+#include <filesystem>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "record/linux/perf_events.h"
+#include "record/linux/proc_files.h"
+#include "record/recorder.h"
+#include "record/runtimes/firefox.h"
+
+namespace tracelode::record {
+namespace {
+
+using Verdict = Finding::Verdict;
+
+std::string SudoOrSetting(std::string_view setting) {
+  return fmt::format("Use sudo, or run: sudo sysctl kernel.{}", setting);
+}
+
+Finding KernelFrames(const Permissions& permissions) {
+  if (!permissions.sees_kernel) {
+    return {"Kernel frames", Verdict::kNo, "Time in the kernel is not sampled.",
+            SudoOrSetting("perf_event_paranoid=1")};
+  }
+  if (KernelMappings().empty()) {
+    return {"Kernel frames", Verdict::kLimited,
+            "They are sampled, but their addresses are hidden, so they have no names.",
+            "Run: sudo sysctl kernel.kptr_restrict=0"};
+  }
+  return {"Kernel frames", Verdict::kYes, "They are sampled and named."};
+}
+
+Finding WaitStacks(const Permissions& permissions) {
+  if (permissions.sees_kernel) return {"Stacks of waits", Verdict::kYes, "Each wait has its own."};
+  const bool may_read_children = KernelSetting("yama/ptrace_scope").value_or(0) <= 1;
+  return {"Stacks of waits", Verdict::kLimited,
+          may_read_children
+              ? "Long waits have their own, and short ones that of the sample before."
+              : "Waits have that of the sample before, as no process's memory may be read.",
+          SudoOrSetting("perf_event_paranoid=1")};
+}
+
+Finding Buffers(const Permissions& permissions) {
+  constexpr size_t kAmpleBuffer = size_t{4} << 20;
+  // With the other buffers, in KiB for each CPU.
+  const std::string remedy = SudoOrSetting("perf_event_mlock_kb=8192");
+  try {
+    const PerfEvents events({kUsualRate, permissions.sees_kernel, /*has_waits=*/true});
+    const std::string detail =
+        fmt::format("{} for each CPU. At {} Hz, a sample copies {} of stack.",
+                    FormatBytes(events.sample_buffer_size()), kUsualRate,
+                    FormatBytes(events.stack_copy_size()));
+    if (events.sample_buffer_size() >= kAmpleBuffer || geteuid() == 0)
+      return {"Buffers", Verdict::kYes, detail};
+    return {"Buffers", Verdict::kLimited, detail + " A busy machine may lose samples.", remedy};
+  } catch (const Error& error) {
+    return {"Buffers", Verdict::kNo, fmt::format("None: {}.", error.what()), remedy};
+  }
+}
+
+Finding Rate() {
+  const int64_t limit = KernelSetting("perf_event_max_sample_rate").value_or(kHighestRate);
+  if (limit >= kHighestRate)
+    return {"Rate", Verdict::kYes, fmt::format("Up to {} Hz.", FormatCount(kHighestRate))};
+  return {"Rate", Verdict::kLimited, fmt::format("The kernel allows {} Hz.", FormatCount(limit)),
+          fmt::format("Run: sudo sysctl kernel.perf_event_max_sample_rate={}", kHighestRate)};
+}
+
+std::optional<std::string> FindAny(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (std::optional<std::string> path = FindProgram(name)) return path;
+  }
+  return std::nullopt;
+}
+
+Finding Chromium(const std::string& path) {
+  if (geteuid() == 0) {
+    return {"Chromium", Verdict::kLimited,
+            path + " does not start as root while it has its sandbox.",
+            "Name another user with --user. Under sudo, it runs as you."};
+  }
+  const bool uses_setuid_helper = KernelSetting("unprivileged_userns_clone") == 0 ||
+                                  KernelSetting("apparmor_restrict_unprivileged_userns") == 1;
+  if (!uses_setuid_helper) return {"Chromium", Verdict::kYes, path};
+  return {"Chromium", Verdict::kLimited,
+          "User namespaces are restricted. If " + path +
+              " falls back on its setuid sandbox, the kernel hides its renderers.",
+          "Run: sudo sysctl kernel.unprivileged_userns_clone=1 "
+          "kernel.apparmor_restrict_unprivileged_userns=0"};
+}
+
+Finding Firefox(const std::string& path) {
+  std::error_code ignored;
+  const std::optional<bool> has_writer =
+      HasJitdumpWriter(std::filesystem::canonical(path, ignored));
+  if (has_writer.value_or(false)) {
+    return {"Firefox", Verdict::kLimited,
+            path + " writes a jitdump, but not from inside its sandbox.",
+            "Set MOZ_DISABLE_CONTENT_SANDBOX=1, or record with --gecko."};
+  }
+  return {"Firefox", Verdict::kLimited,
+          fmt::format("{} {} no jitdump, so its JavaScript frames have no names.", path,
+                      has_writer ? "writes" : "probably writes"),
+          "Record with --gecko."};
+}
+
+}  // namespace
+
+std::vector<Finding> Diagnose() {
+  const Permissions permissions = Permissions::Probe();
+  if (permissions.own_processes_error != 0) {
+    return {{"Your own programs", Verdict::kNo,
+             fmt::format("Nothing can be recorded: {}.", permissions.Obstacle()),
+             permissions.Remedy()}};
+  }
+  std::vector<Finding> findings = {{"Your own programs", Verdict::kYes,
+                                    fmt::format("kernel.perf_event_paranoid is {}.",
+                                                KernelSetting("perf_event_paranoid").value_or(0))},
+                                   permissions.sees_all_processes
+                                       ? Finding{"All processes", Verdict::kYes, "--all works."}
+                                       : Finding{"All processes", Verdict::kNo, "--all is refused.",
+                                                 SudoOrSetting("perf_event_paranoid=0")},
+                                   KernelFrames(permissions),
+                                   WaitStacks(permissions),
+                                   Buffers(permissions),
+                                   Rate()};
+  if (const auto node = FindAny({"node", "nodejs"}))
+    findings.push_back({"Node", Verdict::kYes, *node});
+  if (const auto chromium = FindAny({"chromium", "chromium-browser", "google-chrome"}))
+    findings.push_back(Chromium(*chromium));
+  if (const auto firefox = FindAny({"firefox", "firefox-esr"}))
+    findings.push_back(Firefox(*firefox));
+  return findings;
+}
+
+}  // namespace tracelode::record

@@ -1,0 +1,252 @@
+#include "record/linux/live_recording.h"
+
+#include <sys/utsname.h>
+
+#include "formats/gecko/gecko_merge.h"
+#include "formats/perf/perf_problems.h"
+#include "record/linux/live_code.h"
+#include "record/linux/proc_files.h"
+#include "symbols/symbolizer.h"
+
+namespace tracelode::record {
+namespace {
+
+constexpr TimeNs kChoreInterval = 25 * kMillisecond;
+constexpr TimeNs kScrapeInterval = 100 * kMillisecond;
+// An event is in the file after the sum of these two, and a crash costs no more than that.
+constexpr TimeNs kWaitForNames = 250 * kMillisecond;
+constexpr TimeNs kSaveInterval = 500 * kMillisecond;
+// Half a minute of a busy browser, in 32 MB.
+constexpr size_t kReviewedFrames = 2'000'000;
+
+constexpr ProblemKind kUnfollowedProcesses = {
+    "unfollowed_processes",
+    "Processes that the kernel stopped recording, because they ran a setuid program",
+    "Their children are missing too. Record with --all as root to see them."};
+
+constexpr ProblemKind kNoGeckoProfile = {
+    "gecko_profile_missing", "Profiles that Firefox's own profiler should have saved, and did not",
+    "It saves one when Firefox quits or the recording is stopped, but not when Firefox crashes or "
+    "is killed."};
+
+void DescribeThisMachine(Recording& recording) {
+  utsname system = {};
+  uname(&system);
+  const auto now = static_cast<int64_t>(ReadClock(CLOCK_REALTIME));
+  recording = {.format = "linux",
+               .system = fmt::format("{} {}", system.sysname, system.release),
+               .host = system.nodename,
+               .cpu_count = static_cast<uint32_t>(sysconf(_SC_NPROCESSORS_ONLN)),
+               .start = WallTime{now / kSecond, static_cast<uint32_t>(now % kSecond)}};
+}
+
+}  // namespace
+
+LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan,
+                             Descriptor producer_listener, const Tell& tell)
+    : request_(request),
+      tell_(tell),
+      signals_(std::in_place),
+      file_(request.output),
+      events_(plan),
+      session_(trace_, {this, FindLiveBinary, ReadProcessMemory, kReviewedFrames}),
+      runtime_files_(trace_, session_, origin_),
+      perfetto_(std::move(producer_listener), trace_, session_,
+                {origin_, ReadClock(CLOCK_BOOTTIME) - Now()}),
+      inspector_(session_, origin_) {
+  DescribeThisMachine(trace_.recording);
+  if (!plan.has_kernel) return;
+  for (const perf::MappingRecord& mapping : KernelMappings()) session_.MapKernel(mapping);
+}
+
+bool LiveRecording::RunUntil(const std::function<bool()>& is_done, TimeNs patience) {
+  for (const TimeNs start = Now(); !is_done(); Step()) {
+    if (Now() - start >= patience) return false;
+  }
+  return true;
+}
+
+void LiveRecording::Drain() {
+  const uint64_t until = ReadClock(CLOCK_MONOTONIC);
+  events_.Drain(
+      until, [&](const perf::EventLayout& layout, const perf::RecordOrigin& origin, Bytes record) {
+        const uint32_t type = LoadOrZero<perf::RecordHeader>(record, 0).type;
+        const bool is_activity =
+            type == perf::kSample || type == perf::kSwitch || type == perf::kSwitchCpuWide;
+        if (stopped_at_ && is_activity) return;
+        session_.Handle(TimeSince(origin_, origin.time), layout, origin, record);
+      });
+  drained_until_ = TimeSince(origin_, until);
+}
+
+bool LiveRecording::IsOver() const {
+  return signals_->count() > 0 || (request_.duration && Now() >= *request_.duration) ||
+         (file_.failure() && request_.command.empty());
+}
+
+void LiveRecording::StopSampling() {
+  if (stopped_at_) return;
+  events_.StopSampling();
+  Drain();
+  stopped_at_ = drained_until_;
+  session_.EndWaits(drained_until_);
+}
+
+RecordResult LiveRecording::Finish(const std::optional<std::string>& gecko_profile,
+                                   Progress& progress) {
+  StopSampling();
+  Drain();
+  events_.ForEachUntoldLoss(
+      [&](perf::EventRole role, uint64_t count) { session_.CountLoss(role, count); });
+  runtime_files_.Finish();
+  perfetto_.Finish();
+  session_.events().Finish();
+  Save(session_.events().TakeCorrections());
+  // The file now lacks only names, so Ctrl-C may end the wait for them.
+  signals_.reset();
+
+  if (gecko_profile) MergeGeckoProfile(*gecko_profile);
+  if (request_.runs_gecko_profiler && !gecko_profile) problems_.Add(kNoGeckoProfile, 1);
+  if (request_.symbols && !file_.failure()) {
+    SymbolPath path = *request_.symbols;
+    path.all.push_back(MakeHeldBinarySource(session_.binaries()));
+    Symbolize(trace_, file_.SavedFrames(), path, progress);
+  }
+  Save({});
+  file_.Finish();
+  if (file_.failure())
+    throw Error(fmt::format("{}; it holds the recording up to then", *file_.failure()));
+  return {0, session_.events().sample_count(), file_.size(), *stopped_at_, trace_.problems};
+}
+
+void LiveRecording::AddProcess(const std::shared_ptr<perf::ProcessState>& process,
+                               std::string_view command_line) {
+  running_pids_.insert(process->pid);
+  if (!command_line.empty())
+    trace_.processes[process->index].command_line = trace_.strings.Intern(command_line);
+}
+
+void LiveRecording::OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) {
+  running_pids_.insert(process->pid);
+  if (process->pid == command_.first) {
+    AddProcess(process, std::exchange(command_, {kUnknownOsId, ""}).second);
+    trace_.processes[process->index].parent_pid = getpid();
+  } else if (process->awaits_program) {
+    ReadCommandLine(*process);
+  }
+  young_processes_.push_back(process);
+  if (process->generates_code) runtime_files_.Watch(process);
+}
+
+void LiveRecording::OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) {
+  runtime_files_.Close(*process);
+  if (session_.tasks().FindProcess(process->pid) != process) return;  // An exec.
+  running_pids_.erase(process->pid);
+  const std::optional<TaskStatus> status = StatusOf(process->pid, process->pid);
+  if (status && !status->is_exiting && !request_.is_system_wide) {
+    problems_.Add(kUnfollowedProcesses, 1, fmt::format("{} ({})", status->name, process->pid));
+  }
+}
+
+void LiveRecording::OnRuntimeMapping(TimeNs /*time*/,
+                                     const std::shared_ptr<perf::ProcessState>& process,
+                                     const perf::MappingRecord& mapping) {
+  if (process->has_ended) return;
+  if (!trace_.processes[process->index].command_line.valid()) ReadCommandLine(*process);
+  if (mapping.is_anonymous()) {
+    has_seen_generated_code_ = true;
+    runtime_files_.Watch(process);
+  } else {
+    runtime_files_.Open(process, mapping.path);
+  }
+}
+
+void LiveRecording::Step() {
+  poll_entries_ = {{signals_->descriptor().get(), POLLIN}};
+  events_.AddPollEntries(poll_entries_);
+  const size_t first_producer = poll_entries_.size();
+  perfetto_.AddPollEntries(poll_entries_);
+  TimeNs wake_at = next_chores_;
+  if (request_.duration && !stopped_at_) wake_at = std::min(wake_at, *request_.duration);
+  poll(poll_entries_.data(), poll_entries_.size(),
+       static_cast<int>(std::max<TimeNs>(wake_at - Now() + kMillisecond - 1, 0) / kMillisecond));
+
+  if (poll_entries_.front().revents != 0) signals_->Read();
+  Drain();
+  perfetto_.Serve(std::span(poll_entries_).subspan(first_producer));
+  // A full buffer may wake us a little before the chores are due, and saves another waking.
+  if (drained_until_ >= next_chores_ - kChoreInterval / 3) DoChores();
+}
+
+void LiveRecording::DoChores() {
+  const TimeNs now = drained_until_;
+  next_chores_ = now + kChoreInterval;
+  runtime_files_.Poll(now);
+  if (!stopped_at_) inspector_.InspectLongWaits(now);
+  // A browser's forks say what they are for by changing their command line.
+  for (; !young_processes_.empty() && now - young_processes_.front()->begin > kWaitForNames;
+       young_processes_.pop_front()) {
+    if (!young_processes_.front()->has_ended) ReadCommandLine(*young_processes_.front());
+  }
+  if (now >= next_scrape_ || now >= next_save_) {
+    next_scrape_ = now + kScrapeInterval;
+    perfetto_.Scrape();
+  }
+  session_.events().Release(now - kWaitForNames);
+  if (now >= next_save_) {
+    next_save_ = now + kSaveInterval;
+    Save(session_.events().TakeCorrections());
+  }
+}
+
+void LiveRecording::ReadCommandLine(const perf::ProcessState& process) {
+  // The process may have run another program by now.
+  const std::optional<TaskStatus> status = StatusOf(process.pid, process.pid);
+  const perf::ThreadState* main_thread = session_.tasks().FindThread(process.pid);
+  if (!status || main_thread == nullptr ||
+      status->name != trace_.strings[trace_.threads[main_thread->index].name])
+    return;
+  const StringIndex text = trace_.strings.Intern(CommandLineOf(process.pid));
+  if (text.valid()) trace_.processes[process.index].command_line = text;
+}
+
+void LiveRecording::UpdateProblems() {
+  ProblemList found;
+  session_.ReportProblems(found);
+  trace_.problems = {};
+  for (const ProblemList* list : {&std::as_const(found), &runtime_files_.problems(),
+                                  &perfetto_.problems(), &std::as_const(problems_)}) {
+    for (const Problem& problem : *list) {
+      if (!has_gecko_stacks_ || problem.kind != perf::kFirefoxCodeUnnamed.id)
+        trace_.problems.Add(problem);
+    }
+  }
+}
+
+void LiveRecording::Save(std::span<const StackCorrection> corrections) {
+  trace_.recording.duration =
+      stopped_at_.value_or(std::max<TimeNs>(drained_until_ - kWaitForNames, 0));
+  UpdateProblems();
+  const bool had_failed = file_.failure().has_value();
+  file_.Save(trace_, corrections);
+  // A Gecko profile is matched against all samples at the end.
+  if (!request_.runs_gecko_profiler) file_.ReleaseEvents(trace_);
+  if (file_.failure() && !had_failed && !stopped_at_ && !request_.command.empty()) {
+    tell_(fmt::format("{}; the command runs on unrecorded", *file_.failure()));
+    StopSampling();
+  }
+}
+
+void LiveRecording::MergeGeckoProfile(const std::string& path) {
+  try {
+    const gecko::Merge merge =
+        gecko::MergeGeckoProfile({"Firefox's profile", OpenSource(path)}, origin_, trace_);
+    has_gecko_stacks_ = true;
+    for (const Problem& problem : merge.problems) problems_.Add(problem);
+    Save(merge.corrections);
+  } catch (const Error& error) {
+    problems_.Add(kNoGeckoProfile, 1, error.what());
+  }
+}
+
+}  // namespace tracelode::record

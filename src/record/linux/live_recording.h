@@ -1,0 +1,96 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "formats/perf/session.h"
+#include "record/linux/perf_events.h"
+#include "record/linux/perfetto_service.h"
+#include "record/linux/runtime_files.h"
+#include "record/linux/stop_signals.h"
+#include "record/linux/trace_file.h"
+#include "record/linux/wait_inspector.h"
+#include "record/recorder.h"
+
+namespace tracelode::record {
+
+// A recording under way. One thread moves all data from its sources to the file.
+class LiveRecording : private perf::SessionObserver {
+ public:
+  // `producer_listener` may be invalid.
+  LiveRecording(const RecordRequest& request, const EventPlan& plan, Descriptor producer_listener,
+                const Tell& tell);
+
+  // Works until `is_done` or for `patience`, and returns whether it is done.
+  bool RunUntil(const std::function<bool()>& is_done, TimeNs patience = kAfterTrace);
+  // Takes the records that the kernel has written.
+  void Drain();
+  // Whether the user, the duration or a full disk wants the end.
+  bool IsOver() const;
+  // Processes and their names are still followed afterwards.
+  void StopSampling();
+  // The path is that of a Gecko profile to merge. Throws an Error if the file could not be written.
+  RecordResult Finish(const std::optional<std::string>& gecko_profile, Progress& progress);
+
+  TimeNs Now() const { return TimeSince(origin_, ReadClock(CLOCK_MONOTONIC)); }
+  const std::set<OsId>& running_pids() const { return running_pids_; }
+  bool has_seen_generated_code() const { return has_seen_generated_code_; }
+  const StopSignals& signals() const { return *signals_; }
+
+  // For a process that no record has announced, or whose command line is known better.
+  void AddProcess(const std::shared_ptr<perf::ProcessState>& process,
+                  std::string_view command_line);
+  void ExpectCommand(OsId pid, std::string command_line) {
+    command_ = {pid, std::move(command_line)};
+  }
+  Trace& trace() { return trace_; }
+  perf::Session& session() { return session_; }
+  PerfEvents& events() { return events_; }
+  RuntimeFiles& runtime_files() { return runtime_files_; }
+  ProblemList& problems() { return problems_; }
+
+ private:
+  void OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) override;
+  void OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) override;
+  void OnRuntimeMapping(TimeNs time, const std::shared_ptr<perf::ProcessState>& process,
+                        const perf::MappingRecord& mapping) override;
+
+  void Step();
+  void DoChores();
+  void ReadCommandLine(const perf::ProcessState& process);
+  void UpdateProblems();
+  void Save(std::span<const StackCorrection> corrections);
+  void MergeGeckoProfile(const std::string& path);
+
+  const RecordRequest& request_;
+  const Tell& tell_;
+  std::optional<StopSignals> signals_;
+  TraceFile file_;
+  PerfEvents events_;
+  uint64_t origin_ = ReadClock(CLOCK_MONOTONIC);
+  Trace trace_;
+  perf::Session session_;
+  RuntimeFiles runtime_files_;
+  PerfettoService perfetto_;
+  WaitInspector inspector_;
+
+  TimeNs drained_until_ = 0;
+  std::optional<TimeNs> stopped_at_;
+  TimeNs next_chores_ = 0;
+  TimeNs next_scrape_ = 0;
+  TimeNs next_save_ = 0;
+  std::vector<pollfd> poll_entries_;
+
+  std::pair<OsId, std::string> command_ = {kUnknownOsId, ""};
+  std::set<OsId> running_pids_;
+  std::deque<std::shared_ptr<perf::ProcessState>> young_processes_;
+  bool has_seen_generated_code_ = false;
+  bool has_gecko_stacks_ = false;
+  ProblemList problems_;
+};
+
+}  // namespace tracelode::record

@@ -1,0 +1,245 @@
+#include "record/linux/perf_events.h"
+
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+#include <queue>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "record/linux/proc_files.h"
+#include "unwind/architecture.h"
+
+namespace tracelode::record {
+namespace {
+
+constexpr OsId kThisProcess = 0;
+constexpr OsId kAllProcesses = -1;
+
+Descriptor OpenEvent(perf_event_attr attributes, OsId tid, int cpu) {
+  return Descriptor(static_cast<int>(syscall(
+      SYS_perf_event_open, &attributes, static_cast<pid_t>(tid), cpu, -1, PERF_FLAG_FD_CLOEXEC)));
+}
+
+// An event that counts nothing, and that anyone may open who may open any.
+perf_event_attr QuietEvent() {
+  perf_event_attr attributes = {
+      .type = PERF_TYPE_SOFTWARE, .size = sizeof(attributes), .config = PERF_COUNT_SW_DUMMY};
+  attributes.disabled = attributes.exclude_kernel = attributes.exclude_hv = true;
+  attributes.use_clockid = true;
+  attributes.clockid = CLOCK_MONOTONIC;
+  return attributes;
+}
+
+bool IsAccepted(const perf_event_attr& attributes) {
+  return OpenEvent(attributes, kThisProcess, -1).valid();
+}
+
+perf_event_attr CommonAttributes(const EventPlan& plan) {
+  perf_event_attr attributes = QuietEvent();
+  attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+  attributes.sample_id_all = attributes.inherit = true;
+  attributes.read_format = PERF_FORMAT_LOST;
+  if (!IsAccepted(attributes)) attributes.read_format = 0;  // Before Linux 6.0.
+  attributes.disabled = attributes.enable_on_exec = plan.starts_at_exec;
+  return attributes;
+}
+
+perf_event_attr TaskAttributes(const EventPlan& plan) {
+  perf_event_attr attributes = CommonAttributes(plan);
+  attributes.build_id = true;
+  attributes.build_id = IsAccepted(attributes);  // From Linux 5.12.
+  attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task =
+      true;
+  attributes.context_switch = plan.has_waits;
+  return attributes;
+}
+
+perf_event_attr StackAttributes(const EventPlan& plan, uint64_t counter, uint64_t period,
+                                size_t stack_size) {
+  perf_event_attr attributes = CommonAttributes(plan);
+  attributes.config = counter;
+  attributes.sample_period = period;
+  attributes.sample_type |=
+      PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  attributes.exclude_kernel = attributes.exclude_callchain_kernel = !plan.has_kernel;
+  attributes.sample_stack_user = static_cast<uint32_t>(stack_size / 8 * 8);
+  for (const uint8_t number : unwind::kPerfRegisters)
+    attributes.sample_regs_user |= uint64_t{1} << number;
+  return attributes;
+}
+
+// Each sample takes the room of a full copy. The buffer must last until the recorder gets a CPU.
+size_t StackCopySize(size_t buffer_size, uint32_t rate) {
+  constexpr size_t kSmallest = size_t{8} << 10;
+  constexpr size_t kLargest = size_t{60} << 10;  // A record has at most 64 KiB.
+  constexpr size_t kFillsPerSecond = 40;
+  return std::clamp(buffer_size * kFillsPerSecond / rate, kSmallest, kLargest);
+}
+
+std::vector<int> OnlineCpus() {
+  std::vector<int> cpus;
+  const std::string text = ReadSystemText("/sys/devices/system/cpu/online");
+  for (std::string_view list = Trim(text); !list.empty();) {
+    std::string_view range = TakeUntil(list, ',');
+    const uint64_t first = ParseDecimal(TakeUntil(range, '-')).value_or(0);
+    for (uint64_t cpu = first; cpu <= ParseDecimal(range).value_or(first); ++cpu) {
+      cpus.push_back(static_cast<int>(cpu));
+    }
+  }
+  for (int cpu = 0; text.empty() && cpu < sysconf(_SC_NPROCESSORS_ONLN); ++cpu) cpus.push_back(cpu);
+  return cpus;
+}
+
+}  // namespace
+
+Permissions Permissions::Probe() {
+  perf_event_attr attributes = QuietEvent();
+  if (!IsAccepted(attributes)) return {errno};
+  const bool sees_all_processes =
+      OpenEvent(attributes, kAllProcesses, OnlineCpus().front()).valid();
+  attributes.exclude_kernel = false;
+  return {0, IsAccepted(attributes), sees_all_processes};
+}
+
+std::string Permissions::Obstacle() const {
+  const std::optional<int64_t> paranoid = KernelSetting("perf_event_paranoid");
+  if (!paranoid) return "this kernel has no perf events";
+  if (*paranoid > 2 && geteuid() != 0)
+    return fmt::format("kernel.perf_event_paranoid is {}", *paranoid);
+  return fmt::format("perf_event_open fails ({})",
+                     std::generic_category().message(own_processes_error));
+}
+
+std::string Permissions::Remedy() const {
+  const std::optional<int64_t> paranoid = KernelSetting("perf_event_paranoid");
+  if (!paranoid) return "Use a kernel with CONFIG_PERF_EVENTS.";
+  if (*paranoid > 2 && geteuid() != 0)
+    return "Use sudo, or run: sudo sysctl kernel.perf_event_paranoid=2";
+  return "If this is a container, start it with --cap-add PERFMON, or with a seccomp profile that "
+         "allows the call.";
+}
+
+PerfEvents::PerfEvents(const EventPlan& plan) : cpus_(OnlineCpus()) {
+  constexpr size_t kSmallestBuffer = size_t{64} << 10;
+  constexpr size_t kMostForAllCpus = size_t{256} << 20;
+  size_t size = size_t{16} << 20;
+  while (size * cpus_.size() > kMostForAllCpus && size > size_t{1} << 20) size /= 2;
+  for (; size >= kSmallestBuffer; size /= 2) {
+    if (MapBuffers(plan, size)) return;
+  }
+  throw Error(
+      "there is too little locked memory for the kernel's buffers; end other recordings, or "
+      "raise 'ulimit -l'");
+}
+
+bool PerfEvents::MapBuffers(const EventPlan& plan, size_t sample_buffer_size) {
+  // Threads switch far more often than they are sampled, and mostly from shallow stacks.
+  constexpr size_t kSwitchStackSize = size_t{16} << 10;
+  const auto add = [&](const perf_event_attr& attributes, size_t buffer_size) {
+    const Bytes bytes(reinterpret_cast<const uint8_t*>(&attributes), sizeof(attributes));
+    channels_.push_back({attributes, perf::EventLayout(bytes), buffer_size});
+  };
+  channels_.clear();
+  add(TaskAttributes(plan),
+      std::max(sample_buffer_size / 16, std::min<size_t>(sample_buffer_size / 2, 256 << 10)));
+  add(StackAttributes(plan, PERF_COUNT_SW_CPU_CLOCK, kSecond / plan.rate,
+                      StackCopySize(sample_buffer_size, plan.rate)),
+      sample_buffer_size);
+  if (plan.has_kernel && plan.has_waits) {
+    add(StackAttributes(plan, PERF_COUNT_SW_CONTEXT_SWITCHES, 1, kSwitchStackSize),
+        sample_buffer_size / 2);
+  }
+
+  // The buffers belong to events of our own, so that they outlast any thread that is recorded.
+  for (Channel& channel : channels_) {
+    perf_event_attr owner = QuietEvent();
+    owner.watermark = true;
+    owner.wakeup_watermark = static_cast<uint32_t>(channel.buffer_size / 3);
+    for (const int cpu : cpus_) {
+      Descriptor event = OpenEvent(owner, kThisProcess, cpu);
+      if (!event.valid()) ThrowSystemError("open a perf event");
+      if (!channel.rings.emplace_back(std::move(event), channel.buffer_size).is_mapped())
+        return false;
+    }
+  }
+  return true;
+}
+
+int PerfEvents::Attach(OsId tid) {
+  for (Channel& channel : channels_) {
+    channel.attributes.inherit = tid != kAllProcesses;
+    for (size_t i = 0; i < cpus_.size(); ++i) {
+      Descriptor event = OpenEvent(channel.attributes, tid, cpus_[i]);
+      const int ring = channel.rings[i].event().get();
+      if (!event.valid() || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring) != 0) return errno;
+      channel.events.push_back(std::move(event));
+    }
+  }
+  return 0;
+}
+
+void PerfEvents::StopSampling() {
+  for (size_t i = kSamples; i < channels_.size(); ++i) {
+    for (const Descriptor& event : channels_[i].events)
+      ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
+  }
+}
+
+void PerfEvents::AddPollEntries(std::vector<pollfd>& entries) const {
+  for (const Channel& channel : channels_) {
+    for (const RingBuffer& ring : channel.rings) entries.push_back({ring.event().get(), POLLIN});
+  }
+}
+
+void PerfEvents::Drain(uint64_t until, const Visit& visit) {
+  struct Next {
+    perf::RecordOrigin origin;
+    Bytes record;
+    Channel* channel = nullptr;
+    RingBuffer* ring = nullptr;
+
+    bool operator<(const Next& other) const { return origin.time > other.origin.time; }
+  };
+  std::priority_queue<Next> earliest;
+  const auto offer = [&](Channel& channel, RingBuffer& ring) {
+    const Bytes record = ring.Front();
+    if (record.empty()) return;
+    const perf::RecordOrigin origin = channel.layout.OriginOf(record);
+    if (origin.time <= until) earliest.push({origin, record, &channel, &ring});
+  };
+  // Whatever led to a record that is older than `until` was written before this.
+  for (Channel& channel : channels_) {
+    for (RingBuffer& ring : channel.rings) {
+      ring.Refresh();
+      offer(channel, ring);
+    }
+  }
+  while (!earliest.empty()) {
+    const Next next = earliest.top();
+    earliest.pop();
+    if (LoadOrZero<perf::RecordHeader>(next.record, 0).type == perf::kLost) {
+      next.channel->told_losses += perf::LostCountOf(next.record);
+    }
+    visit(next.channel->layout, next.origin, next.record);
+    next.ring->Pop(next.record);
+    offer(*next.channel, *next.ring);
+  }
+}
+
+void PerfEvents::ForEachUntoldLoss(
+    const std::function<void(perf::EventRole, uint64_t)>& visit) const {
+  for (const Channel& channel : channels_) {
+    uint64_t total = 0;
+    for (const Descriptor& event : channel.events) {
+      std::array<uint64_t, 2> count_and_losses{};
+      if (read(event.get(), count_and_losses.data(), sizeof(count_and_losses)) > 0)
+        total += count_and_losses[1];
+    }
+    if (total > channel.told_losses) visit(channel.layout.role(), total - channel.told_losses);
+  }
+}
+
+}  // namespace tracelode::record

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <linux/perf_event.h>
+#include <poll.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "formats/perf/records.h"
+#include "record/linux/ring_buffer.h"
+
+namespace tracelode::record {
+
+// What perf_event_open lets this process do.
+struct Permissions {
+  int own_processes_error = 0;  // An errno value, or 0.
+  bool sees_kernel = false;
+  bool sees_all_processes = false;
+
+  static Permissions Probe();
+  // Why nothing can be recorded, and how to change that.
+  std::string Obstacle() const;
+  std::string Remedy() const;
+};
+
+struct EventPlan {
+  uint32_t rate = 0;
+  bool has_kernel = false;
+  bool has_waits = false;
+  bool starts_at_exec = false;
+};
+
+// The events of a recording, and their buffers. Each kind has its own on each CPU, so that a flood
+// of samples cannot cost a thread or a mapping.
+class PerfEvents {
+ public:
+  using Visit = std::function<void(const perf::EventLayout&, const perf::RecordOrigin&, Bytes)>;
+
+  // Takes the largest buffers that the limit on locked memory allows. Throws an Error.
+  explicit PerfEvents(const EventPlan& plan);
+
+  // Records a thread and all that it starts, or with -1 the whole machine. Returns an errno value.
+  int Attach(OsId tid);
+  void StopSampling();
+
+  void AddPollEntries(std::vector<pollfd>& entries) const;
+  // Passes on, in time order, the records up to a reading of the monotonic clock that was just
+  // taken.
+  void Drain(uint64_t until, const Visit& visit);
+  // Losses that no record has told of, because nothing was written after them.
+  void ForEachUntoldLoss(const std::function<void(perf::EventRole, uint64_t count)>& visit) const;
+
+  size_t sample_buffer_size() const { return channels_[kSamples].buffer_size; }
+  size_t stack_copy_size() const { return channels_[kSamples].attributes.sample_stack_user; }
+
+ private:
+  enum ChannelIndex : size_t { kTasks, kSamples, kSwitchStacks };
+
+  struct Channel {
+    perf_event_attr attributes;
+    perf::EventLayout layout;
+    size_t buffer_size = 0;
+    std::vector<RingBuffer> rings;  // One for each of `cpus_`.
+    std::vector<Descriptor> events;
+    uint64_t told_losses = 0;
+  };
+
+  bool MapBuffers(const EventPlan& plan, size_t sample_buffer_size);
+
+  std::vector<int> cpus_;
+  std::vector<Channel> channels_;
+};
+
+}  // namespace tracelode::record

@@ -1,0 +1,283 @@
+// The messages are those of Perfetto's wire_protocol.proto, producer_port.proto and
+// commit_data_request.proto, and the pages those of its shared_memory_abi.h.
+#include "record/linux/perfetto_producer.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <atomic>
+#include <cstring>
+
+#include "base/units.h"
+#include "record/linux/proc_files.h"
+
+namespace tracelode::record {
+namespace {
+
+using perfetto::Message;
+using perfetto::MessageWriter;
+
+// A method's number is its position plus one. The others are acknowledged and ignored.
+enum Method : uint64_t { kInitialize = 1, kGetCommands, kRegisterDataSource, kCommitData };
+constexpr auto kMethodNames = std::to_array<std::string_view>(
+    {"InitializeConnection", "GetAsyncCommand", "RegisterDataSource", "CommitData",
+     "UnregisterDataSource", "UpdateDataSource", "RegisterTraceWriter", "UnregisterTraceWriter",
+     "NotifyDataSourceStarted", "NotifyDataSourceStopped", "ActivateTriggers", "Sync"});
+
+enum FrameField : uint32_t { kRequest = 2, kBind = 3, kBindReply = 4, kCall = 5, kCallReply = 6 };
+
+constexpr std::string_view kV8DataSource = "dev.v8.code";
+
+// Large pages mean few messages. Only those that are used take memory.
+constexpr size_t kProducerPageSize = size_t{32} << 10;
+constexpr size_t kProducerPageCount = 128;
+constexpr size_t kPageHeaderSize = 8;
+enum ChunkState : uint32_t { kBeingWritten = 1, kComplete = 3 };
+
+// Its layout in bits 28 to 30, and two bits of state for each chunk.
+std::atomic_ref<uint32_t> PageState(const SharedMemory& memory, uint64_t page) {
+  return std::atomic_ref(*reinterpret_cast<uint32_t*>(&memory.bytes()[page * kProducerPageSize]));
+}
+
+size_t ChunkCountOf(uint32_t page_state) {
+  constexpr auto kCounts = std::to_array<size_t>({0, 1, 2, 4, 7, 14, 0, 0});
+  return kCounts[page_state >> 28 & 7];
+}
+
+MessageWriter UserTimingConfig() {
+  enum Field : uint32_t { kDisabled = 1, kEnabled = 2, kWholeTimestamps = 5 };
+  return MessageWriter()
+      .Add(kDisabled, "*")
+      .Add(kEnabled, "blink.user_timing")
+      .Add(kWholeTimestamps, 1);
+}
+
+}  // namespace
+
+PerfettoProducer::PerfettoProducer(Descriptor socket, perf::Session& session,
+                                   perfetto::ClockOrigins origins)
+    : socket_(std::move(socket)),
+      session_(session),
+      origins_(origins),
+      chunks_([this](uint16_t writer, Bytes packet) { packets_->Read(writer, packet); }) {}
+
+bool PerfettoProducer::Serve() {
+  constexpr uint32_t kLargestFrame = uint32_t{1} << 20;
+  std::array<char, 16384> buffer;
+  const ssize_t count = recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+  if (count <= 0) return count < 0 && errno == EAGAIN;
+  received_.append(buffer.data(), count);
+
+  Bytes rest = AsBytes(received_);
+  for (;;) {
+    ByteReader reader(rest);
+    const uint32_t size = reader.U32();
+    const Bytes frame = reader.Take(size);
+    is_broken_ |= size > kLargestFrame;
+    if (!reader.ok()) break;
+    HandleFrame(Message(frame));
+    rest = reader.rest();
+  }
+  received_.erase(0, received_.size() - rest.size());
+  return !is_broken_;
+}
+
+void PerfettoProducer::Scrape() {
+  if (!packets_) return;
+  for (size_t page = 0; page < kProducerPageCount; ++page) {
+    const size_t count = ChunkCountOf(PageState(memory_, page).load(std::memory_order_acquire));
+    for (size_t number = 0; number < count; ++number) {
+      std::span<uint8_t> chunk = ChunkAt(page, number, kBeingWritten);
+      if (chunk.empty()) chunk = ChunkAt(page, number, kComplete);
+      if (!chunks_.HasNews(chunk)) continue;
+      // The packets that a header counts were written before it.
+      const auto header = LoadOrZero<uint64_t>(chunk, 0);
+      std::atomic_thread_fence(std::memory_order_acquire);
+      std::vector<uint8_t> copy(chunk.begin(), chunk.end());
+      std::memcpy(copy.data(), &header, sizeof(header));
+      chunks_.Peek(copy);
+    }
+  }
+  Deliver();
+}
+
+uint64_t PerfettoProducer::Finish() {
+  if (!packets_) return 0;
+  for (size_t page = 0; page < kProducerPageCount; ++page) {
+    for (size_t number = ChunkCountOf(PageState(memory_, page)); number > 0; --number) {
+      TakeChunk(page, number - 1);
+    }
+  }
+  chunks_.Finish();
+  Scrape();
+  return chunks_.losses() + packets_->losses();
+}
+
+void PerfettoProducer::HandleFrame(const Message& frame) {
+  enum BindField : uint32_t {
+    kSuccess = 1,
+    kServiceId = 2,
+    kMethods = 3,
+    kMethodId = 1,
+    kName = 2
+  };
+  if (frame.Has(kCall)) HandleCall(frame.Number(kRequest), frame.Part(kCall));
+  if (!frame.Has(kBind)) return;
+  MessageWriter reply;
+  reply.Add(kSuccess, 1).Add(kServiceId, 1);
+  for (size_t i = 0; i < kMethodNames.size(); ++i) {
+    reply.Add(kMethods, MessageWriter().Add(kMethodId, i + 1).Add(kName, kMethodNames[i]));
+  }
+  Send(MessageWriter().Add(kRequest, frame.Number(kRequest)).Add(kBindReply, reply));
+}
+
+void PerfettoProducer::HandleCall(uint64_t request, const Message& call) {
+  enum CallField : uint32_t { kMethod = 2, kArguments = 3, kWantsNoReply = 4 };
+  enum ArgumentField : uint32_t { kDescription = 1, kDataSourceName = 1, kProducerName = 3 };
+  const Message arguments = call.Part(kArguments);
+  const uint64_t method = call.Number(kMethod);
+  if (method == kGetCommands) {
+    command_request_ = request;
+    return;
+  }
+  if (call.Number(kWantsNoReply) == 0) Reply(request, {}, /*has_more=*/false);
+
+  if (method == kInitialize) {
+    // The browser opens the socket for a sandboxed process, and V8 knows only the sandbox's pid.
+    // But the name is "org.chromium-PID", with the real one.
+    const std::string_view name = arguments.Text(kProducerName);
+    pid_ = static_cast<OsId>(ParseDecimal(name.substr(name.rfind('-') + 1)).value_or(0));
+  }
+  if (method == kRegisterDataSource && !packets_ &&
+      arguments.Part(kDescription).Text(kDataSourceName) == kV8DataSource) {
+    StartDataSources();
+  }
+  if (method == kCommitData && packets_) Commit(arguments);
+}
+
+void PerfettoProducer::StartDataSources() {
+  enum Command : uint32_t { kStart = 1, kSetUpTracing = 3, kSetUp = 6 };
+  enum Field : uint32_t { kPageKilobytes = 1, kInstance = 1, kConfig = 2 };
+  enum ConfigField : uint32_t { kName = 1, kBuffer = 2, kSession = 4, kTrackEventConfig = 113 };
+  process_ = session_.tasks().FindProcess(pid_);
+  if (!process_) return;
+
+  // The seals keep it from shrinking the memory under us, and it insists on them.
+  const Descriptor file(memfd_create("tracelode-v8-code", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  constexpr size_t kSize = kProducerPageCount * kProducerPageSize;
+  if (ftruncate(file.get(), kSize) != 0 ||
+      fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+    return;
+  }
+  memory_ = SharedMemory(file, kSize);
+  if (memory_.bytes().empty()) return;
+  packets_.emplace(origins_, process_->jit_names);
+
+  const MessageWriter page_size = MessageWriter().Add(kPageKilobytes, kProducerPageSize >> 10);
+  Reply(command_request_, MessageWriter().Add(kSetUpTracing, page_size), /*has_more=*/true,
+        file.get());
+  uint64_t instance = 0;
+  for (MessageWriter config :
+       {MessageWriter().Add(kName, kV8DataSource),
+        MessageWriter().Add(kName, "track_event").Add(kTrackEventConfig, UserTimingConfig())}) {
+    const MessageWriter source = MessageWriter()
+                                     .Add(kInstance, ++instance)
+                                     .Add(kConfig, config.Add(kBuffer, 1).Add(kSession, 1));
+    Reply(command_request_, MessageWriter().Add(kSetUp, source), /*has_more=*/true);
+    Reply(command_request_, MessageWriter().Add(kStart, source), /*has_more=*/true);
+  }
+}
+
+void PerfettoProducer::Commit(const Message& commit) {
+  enum Field : uint32_t { kMoves = 1, kPatchedChunks = 2 };
+  enum MoveField : uint32_t { kPage = 1, kChunk = 2 };
+  enum ChunkField : uint32_t { kWriter = 2, kChunkId = 3, kPatches = 4, kHasMore = 5 };
+  enum PatchField : uint32_t { kOffset = 1, kData = 2 };
+  for (const Message& move : commit.Parts(kMoves))
+    TakeChunk(move.Number(kPage), move.Number(kChunk));
+  for (const Message& chunk : commit.Parts(kPatchedChunks)) {
+    const auto writer = static_cast<uint16_t>(chunk.Number(kWriter));
+    const auto id = static_cast<uint32_t>(chunk.Number(kChunkId));
+    for (const Message& patch : chunk.Parts(kPatches)) {
+      chunks_.Patch(writer, id, patch.Number(kOffset), patch.BytesOf(kData));
+    }
+    if (chunk.Number(kHasMore) == 0) chunks_.EndPatching(writer, id);
+  }
+  chunks_.Flush();
+}
+
+// Empty unless there is such a chunk, in that state.
+std::span<uint8_t> PerfettoProducer::ChunkAt(uint64_t page, uint64_t number, uint32_t state) const {
+  if (page >= kProducerPageCount) return {};
+  const uint32_t page_state = PageState(memory_, page).load(std::memory_order_acquire);
+  const size_t count = ChunkCountOf(page_state);
+  if (number >= count || (page_state >> number * 2 & 3) != state) return {};
+  const size_t size = (kProducerPageSize - kPageHeaderSize) / count / 4 * 4;
+  return memory_.bytes().subspan(page * kProducerPageSize + kPageHeaderSize + number * size, size);
+}
+
+void PerfettoProducer::TakeChunk(uint64_t page, uint64_t number) {
+  constexpr uint32_t kAllChunkStates = 0x0FFFFFFF;
+  const std::span<uint8_t> chunk = ChunkAt(page, number, kComplete);
+  if (chunk.empty()) return;
+  chunks_.AddComplete({chunk.begin(), chunk.end()});
+  // A header that is being rewritten must not pass for an old one with many packets.
+  std::fill_n(chunk.begin(), perfetto::ChunkAssembler::kChunkHeaderSize, 0);
+
+  const std::atomic_ref<uint32_t> state = PageState(memory_, page);
+  uint32_t freed =
+      state.fetch_and(~(uint32_t{kComplete} << number * 2)) & ~(uint32_t{kComplete} << number * 2);
+  if ((freed & kAllChunkStates) == 0) state.compare_exchange_strong(freed, 0);
+}
+
+void PerfettoProducer::Deliver() {
+  packets_->ApplyMoves();
+  for (const perfetto::UserTiming& timing : packets_->TakeTimings()) {
+    session_.AddMarker(timing.time, ThreadOf(timing.tid), kUserTimingProvider, timing.name);
+  }
+}
+
+// The sandbox numbers its threads anew. One that has ended unasked counts as the main thread.
+ThreadIndex PerfettoProducer::ThreadOf(OsId own_tid) {
+  auto [known, is_new] = threads_.try_emplace(own_tid);
+  if (!is_new) return known->second;
+  OsId tid = pid_;
+  for (const OsId candidate : process_->tids) {
+    if (StatusNumber(pid_, candidate, "NSpid") != own_tid) continue;
+    tid = candidate;
+    break;
+  }
+  return known.value() = session_.tasks().Thread(pid_, tid).index;
+}
+
+void PerfettoProducer::Reply(uint64_t request, const MessageWriter& reply, bool has_more,
+                             int descriptor) {
+  enum Field : uint32_t { kSuccess = 1, kHasMore = 2, kContent = 3 };
+  const MessageWriter content =
+      MessageWriter().Add(kSuccess, 1).Add(kHasMore, has_more).Add(kContent, reply);
+  Send(MessageWriter().Add(kRequest, request).Add(kCallReply, content), descriptor);
+}
+
+void PerfettoProducer::Send(const MessageWriter& frame, int descriptor) {
+  const auto size = static_cast<uint32_t>(frame.bytes().size());
+  std::string bytes =
+      std::string(reinterpret_cast<const char*>(&size), sizeof(size)) + frame.bytes();
+  iovec content = {bytes.data(), bytes.size()};
+  msghdr message = {.msg_iov = &content, .msg_iovlen = 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(descriptor))> control{};
+  if (descriptor >= 0) {
+    message.msg_control = control.data();
+    message.msg_controllen = control.size();
+    cmsghdr* header = CMSG_FIRSTHDR(&message);
+    header->cmsg_len = CMSG_LEN(sizeof(descriptor));
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    std::memcpy(CMSG_DATA(header), &descriptor, sizeof(descriptor));
+  }
+  // The recorder must not wait for a process that does not read.
+  const ssize_t sent = sendmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+  is_broken_ |= sent != static_cast<ssize_t>(bytes.size());
+}
+
+}  // namespace tracelode::record

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/perf/session.h"
+#include "formats/perfetto/chunk_assembler.h"
+#include "formats/perfetto/packet_reader.h"
+#include "record/linux/system_call.h"
+
+namespace tracelode::record {
+
+// One Chromium process, connected to us as it would be to a system's Perfetto service. It writes
+// into memory that we share with it, so its names are ours at once, and survive its crash.
+class PerfettoProducer {
+ public:
+  PerfettoProducer(Descriptor socket, perf::Session& session, perfetto::ClockOrigins origins);
+
+  const Descriptor& socket() const { return socket_; }
+  // Answers what it has sent. Returns false once the connection is over.
+  bool Serve();
+  // Takes the packets in the chunks that it has not handed over yet.
+  void Scrape();
+  // Takes all that is left, and returns how often something was lost.
+  uint64_t Finish();
+  ProcessIndex process() const { return process_ ? process_->index : ProcessIndex(); }
+
+ private:
+  void HandleFrame(const perfetto::Message& frame);
+  void HandleCall(uint64_t request, const perfetto::Message& call);
+  void StartDataSources();
+  void Commit(const perfetto::Message& commit);
+  std::span<uint8_t> ChunkAt(uint64_t page, uint64_t number, uint32_t state) const;
+  void TakeChunk(uint64_t page, uint64_t number);
+  void Deliver();
+  ThreadIndex ThreadOf(OsId own_tid);
+  void Reply(uint64_t request, const perfetto::MessageWriter& reply, bool has_more,
+             int descriptor = -1);
+  void Send(const perfetto::MessageWriter& frame, int descriptor = -1);
+
+  Descriptor socket_;
+  perf::Session& session_;
+  perfetto::ClockOrigins origins_;
+  std::string received_;
+  bool is_broken_ = false;
+
+  OsId pid_ = kUnknownOsId;
+  std::shared_ptr<perf::ProcessState> process_;
+  uint64_t command_request_ = 0;
+  SharedMemory memory_;
+  std::optional<perfetto::PacketReader> packets_;
+  perfetto::ChunkAssembler chunks_;
+  HashMap<OsId, ThreadIndex> threads_;
+};
+
+}  // namespace tracelode::record

@@ -1,0 +1,71 @@
+#include "record/linux/perfetto_service.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+namespace tracelode::record {
+namespace {
+
+constexpr ProblemKind kLostNames = {
+    "lost_jit_names", "Gaps in what Chromium reported of its code and marks",
+    "Some frames there are unnamed or [lost], or have the name of the code that was at their "
+    "address before."};
+
+}  // namespace
+
+Descriptor ListenForProducers(Launch& launch) {
+  const std::string path = launch.folder + "/perfetto";
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
+  Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0 ||
+      listen(listener.get(), SOMAXCONN) != 0) {
+    ThrowSystemError("listen on " + path);
+  }
+  launch.SetVariable("PERFETTO_PRODUCER_SOCK_NAME", path);
+  return listener;
+}
+
+void PerfettoService::AddPollEntries(std::vector<pollfd>& entries) const {
+  for (const auto& producer : producers_) entries.push_back({producer->socket().get(), POLLIN});
+  entries.push_back({listener_.get(), POLLIN});
+}
+
+void PerfettoService::Serve(std::span<const pollfd> entries) {
+  for (size_t i = 0; i < producers_.size(); ++i) {
+    if (entries[i].revents != 0 && !producers_[i]->Serve()) Dismiss(producers_[i]);
+  }
+  std::erase(producers_, nullptr);
+  if (entries.back().revents == 0) return;
+  Descriptor connection(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+  if (connection.valid()) {
+    producers_.push_back(
+        std::make_unique<PerfettoProducer>(std::move(connection), session_, origins_));
+  }
+}
+
+void PerfettoService::Scrape() {
+  for (const auto& producer : producers_) producer->Scrape();
+}
+
+void PerfettoService::Finish() {
+  // The last messages may hold patches.
+  constexpr int kMostRounds = 100;
+  for (int round = 0; round < kMostRounds; ++round) {
+    std::vector<pollfd> entries;
+    AddPollEntries(entries);
+    if (poll(entries.data(), entries.size(), 0) <= 0) break;
+    Serve(entries);
+  }
+  for (std::unique_ptr<PerfettoProducer>& producer : producers_) Dismiss(producer);
+  producers_.clear();
+}
+
+void PerfettoService::Dismiss(std::unique_ptr<PerfettoProducer>& producer) {
+  if (const uint64_t losses = producer->Finish(); losses > 0) {
+    problems_.Add(kLostNames, losses, trace_.ProcessLabel(producer->process()));
+  }
+  producer.reset();
+}
+
+}  // namespace tracelode::record

@@ -1,0 +1,176 @@
+#include "record/linux/proc_files.h"
+
+#include <fcntl.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "binary/elf_file.h"
+#include "formats/perf/session.h"
+#include "record/linux/system_call.h"
+
+namespace tracelode::record {
+namespace {
+
+std::vector<OsId> NumberedEntries(const std::string& folder) {
+  std::vector<OsId> numbers;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (const auto number = ParseDecimal(entry->path().filename().native())) {
+      numbers.push_back(static_cast<OsId>(*number));
+    }
+  }
+  return numbers;
+}
+
+// Returns the word after `skipped` others.
+std::string_view TakeWord(std::string_view& text, int skipped = 0) {
+  for (; skipped > 0; --skipped) TakeUntil(text, ' ');
+  return TakeUntil(text, ' ');
+}
+
+uint64_t KernelTextAddress() {
+  // It is near the start of the list, which takes a tenth of a second to read in full.
+  for (const size_t size : {size_t{8} << 10, size_t{256} << 10}) {
+    const std::string list = ReadSystemText("/proc/kallsyms", size);
+    const size_t end = list.find(" T _text\n");
+    constexpr size_t kDigits = 16;
+    if (end != std::string::npos && end >= kDigits) {
+      return ParseHex(list.substr(end - kDigits, kDigits)).value_or(0);
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::string ReadSystemText(const std::string& path, size_t most_bytes) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 4096> buffer;
+  while (file.valid() && text.size() < most_bytes) {
+    const ssize_t count = read(file.get(), buffer.data(), buffer.size());
+    if (count <= 0) break;
+    text.append(buffer.data(), count);
+  }
+  return text;
+}
+
+std::string ReadProcFile(OsId pid, std::string_view name) {
+  return ReadSystemText(fmt::format("/proc/{}/{}", pid, name));
+}
+
+std::optional<int64_t> KernelSetting(std::string_view name) {
+  const std::string text = ReadSystemText(fmt::format("/proc/sys/kernel/{}", name));
+  std::string_view digits = Trim(text);
+  const int64_t sign = TakePrefix(digits, "-") ? -1 : 1;
+  const std::optional<uint64_t> value = ParseDecimal(digits);
+  return value ? std::optional(sign * static_cast<int64_t>(*value)) : std::nullopt;
+}
+
+std::vector<OsId> AllProcesses() {
+  return NumberedEntries("/proc");
+}
+
+std::vector<OsId> ThreadsOf(OsId pid) {
+  return NumberedEntries(fmt::format("/proc/{}/task", pid));
+}
+
+std::optional<TaskStatus> StatusOf(OsId pid, OsId tid) {
+  constexpr uint64_t kExitingFlag = 4;
+  const std::string text = ReadProcFile(pid, fmt::format("task/{}/stat", tid));
+  // The name may hold brackets and spaces itself.
+  const size_t open = text.find('(');
+  const size_t close = text.rfind(") ");
+  if (open == std::string::npos || close == std::string::npos || close < open) return std::nullopt;
+  std::string_view fields = std::string_view(text).substr(close + 2);
+  const auto number = [&](int skipped) {
+    return ParseDecimal(TakeWord(fields, skipped)).value_or(0);
+  };
+  return TaskStatus{.name = NarrowToUtf8(AsBytes(text.substr(open + 1, close - open - 1))),
+                    .state = fields.empty() ? '?' : fields.front(),
+                    .parent_pid = static_cast<OsId>(number(1)),
+                    .is_exiting = (number(4) & kExitingFlag) != 0,
+                    .start_since_boot_ns = number(12) * (kSecond / sysconf(_SC_CLK_TCK))};
+}
+
+std::optional<OsId> StatusNumber(OsId pid, OsId tid, std::string_view key) {
+  const std::string text = ReadProcFile(pid, fmt::format("task/{}/status", tid));
+  for (std::string_view lines = text; !lines.empty();) {
+    std::string_view line = TakeUntil(lines, '\n');
+    if (TakeUntil(line, ':') == key) return ParseDecimal(line.substr(line.rfind('\t') + 1));
+  }
+  return std::nullopt;
+}
+
+std::string CommandLineOf(OsId pid) {
+  constexpr size_t kLongestCommandLine = size_t{8} << 10;
+  std::string text = ReadSystemText(fmt::format("/proc/{}/cmdline", pid), kLongestCommandLine);
+  std::replace(text.begin(), text.end(), '\0', ' ');
+  return NarrowToUtf8(AsBytes(Trim(text)));
+}
+
+std::vector<perf::MappingRecord> CodeMappingsOf(OsId pid) {
+  std::vector<perf::MappingRecord> mappings;
+  const std::string text = ReadProcFile(pid, "maps");
+  for (std::string_view lines = text; !lines.empty();) {
+    std::string_view line = TakeUntil(lines, '\n');
+    perf::MappingRecord mapping = {
+        pid, {ParseHex(TakeUntil(line, '-')).value_or(0), ParseHex(TakeWord(line)).value_or(0)}};
+    if (TakeWord(line).find('x') == std::string_view::npos) continue;
+    mapping.file_offset = ParseHex(TakeWord(line)).value_or(0);
+    mapping.inode = ParseDecimal(TakeWord(line, 1)).value_or(0);
+    mapping.path = Trim(line);
+    mappings.push_back(std::move(mapping));
+  }
+  return mappings;
+}
+
+std::vector<perf::MappingRecord> KernelMappings() {
+  // More than any kernel's code. Its symbols end where the code does.
+  constexpr uint64_t kLargestImage = uint64_t{128} << 20;
+  const uint64_t text = KernelTextAddress();
+  if (text == 0) return {};
+  const auto build_id = [](const std::string& notes) {
+    return BuildIdInNotes(AsBytes(ReadSystemText(notes)));
+  };
+  std::vector<perf::MappingRecord> mappings = {
+      {.addresses = AddressRange::OfSize(text, kLargestImage),
+       .file_offset = text,
+       .build_id = build_id("/sys/kernel/notes"),
+       .path = std::string(perf::kKernelPath)}};
+
+  const std::string modules = ReadSystemText("/proc/modules");
+  for (std::string_view lines = modules; !lines.empty();) {
+    std::string_view line = TakeUntil(lines, '\n');
+    const std::string_view name = TakeWord(line);
+    const uint64_t size = ParseDecimal(TakeWord(line)).value_or(0);
+    std::string_view address = TakeWord(line, 3);
+    TakePrefix(address, "0x");
+    const uint64_t base = ParseHex(address).value_or(0);
+    if (base == 0) continue;
+    mappings.push_back(
+        {.addresses = AddressRange::OfSize(base, size),
+         .file_offset = base,
+         .build_id = build_id(fmt::format("/sys/module/{}/notes/.note.gnu.build-id", name)),
+         .path = fmt::format("[{}]", name)});
+  }
+  // A module's size counts its data too, which lies elsewhere. So the next module must cut it.
+  std::sort(mappings.begin(), mappings.end(),
+            [](const auto& a, const auto& b) { return a.addresses.begin < b.addresses.begin; });
+  return mappings;
+}
+
+Bytes ReadProcessMemory(OsId pid, uint64_t address, std::span<uint8_t> buffer) {
+  const iovec local = {buffer.data(), buffer.size()};
+  const iovec remote = {reinterpret_cast<void*>(address), buffer.size()};
+  const ssize_t count = process_vm_readv(static_cast<pid_t>(pid), &local, 1, &remote, 1, 0);
+  return buffer.first(std::max<ssize_t>(count, 0));
+}
+
+}  // namespace tracelode::record

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/perf/records.h"
+
+// What /proc and /sys tell. A process can end at any time, so what cannot be read is empty.
+namespace tracelode::record {
+
+std::string ReadSystemText(const std::string& path, size_t most_bytes = SIZE_MAX);
+std::string ReadProcFile(OsId pid, std::string_view name);
+// The value of kernel.NAME.
+std::optional<int64_t> KernelSetting(std::string_view name);
+
+std::vector<OsId> AllProcesses();
+std::vector<OsId> ThreadsOf(OsId pid);
+
+struct TaskStatus {
+  std::string name;
+  char state = 0;
+  OsId parent_pid = kUnknownOsId;
+  bool is_exiting = false;
+  uint64_t start_since_boot_ns = 0;
+};
+std::optional<TaskStatus> StatusOf(OsId pid, OsId tid);
+
+// The last number on a line of a task's status file, such as "Tgid" or "NSpid".
+std::optional<OsId> StatusNumber(OsId pid, OsId tid, std::string_view key);
+// With spaces between its words.
+std::string CommandLineOf(OsId pid);
+std::vector<perf::MappingRecord> CodeMappingsOf(OsId pid);
+// The kernel and its modules, if their addresses are not hidden.
+std::vector<perf::MappingRecord> KernelMappings();
+
+Bytes ReadProcessMemory(OsId pid, uint64_t address, std::span<uint8_t> buffer);
+
+}  // namespace tracelode::record

@@ -1,0 +1,243 @@
+#include "record/recorder.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "record/linux/attach.h"
+#include "record/linux/live_recording.h"
+#include "record/linux/proc_files.h"
+#include "record/linux/scratch_folder.h"
+#include "record/linux/target.h"
+#include "record/runtimes/chromium.h"
+#include "record/runtimes/firefox.h"
+#include "record/runtimes/node.h"
+
+namespace tracelode::record {
+namespace {
+
+constexpr ProblemKind kHandedOff = {
+    "browser_handed_off", "Browsers that ended without running any script",
+    "A browser whose profile is in use hands its URL to the running copy, which was not recorded. "
+    "Close that copy, leave the profile flag out, or record the copy with --pid."};
+
+EventPlan PlanFor(const RecordRequest& request) {
+  const Permissions permissions = Permissions::Probe();
+  if (permissions.own_processes_error != 0) {
+    throw Error(
+        fmt::format("cannot record, because {}. {}", permissions.Obstacle(), permissions.Remedy()));
+  }
+  if (request.is_system_wide && !permissions.sees_all_processes) {
+    throw Error("--all needs root; use sudo, or run: sudo sysctl kernel.perf_event_paranoid=0");
+  }
+  return {request.rate, permissions.sees_kernel, request.has_waits, !request.command.empty()};
+}
+
+// The command must have been forked by now, or it would inherit all this.
+void ReadyThisProcess() {
+  // Each thread and binary takes descriptors.
+  rlimit files = {};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  // These become errors of write().
+  for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(number, SIG_IGN));
+  // If it were ignored, the command's status would be lost.
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+
+  // The buffers last some tens of milliseconds, however many threads want the CPU. Root may go
+  // first, and from Linux 6.12 anyone may ask for short turns, which come sooner.
+  setpriority(PRIO_PROCESS, 0, -10);
+  struct {
+    uint32_t size = 48;
+    uint32_t policy = SCHED_OTHER;
+    uint64_t flags = 0;
+    int32_t nice = getpriority(PRIO_PROCESS, 0);
+    uint32_t priority = 0;
+    uint64_t turn_ns = 100'000;
+    std::array<uint64_t, 2> unused{};
+  } scheduling;
+  syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
+void SetUserEnvironment(const Account& user, Launch& launch) {
+  launch.environment["HOME"] = user.home;
+  launch.environment["USER"] = launch.environment["LOGNAME"] = user.name;
+  const std::string session_folder = fmt::format("/run/user/{}", user.uid);
+  launch.environment.erase("XDG_RUNTIME_DIR");
+  if (access(session_folder.c_str(), F_OK) == 0)
+    launch.environment["XDG_RUNTIME_DIR"] = session_folder;
+}
+
+// A browser does not start without a home to write to, which accounts such as nobody lack.
+void EnsureHome(const std::optional<Account>& user, Launch& launch) {
+  struct stat status = {};
+  const std::string& home = launch.environment["HOME"];
+  const bool is_usable = stat(home.c_str(), &status) == 0 &&
+                         (user ? status.st_uid == user->uid : access(home.c_str(), W_OK) == 0);
+  if (is_usable) return;
+  launch.environment.erase("HOME");
+  launch.SetVariable("HOME", launch.AddFolder("home"));
+}
+
+class CommandRun {
+ public:
+  CommandRun(const RecordRequest& request, const Tell& tell)
+      : request_(request),
+        tell_(tell),
+        user_(Account::ForCommand(request.user)),
+        launch_(Launch::Of(request.command)),
+        runtime_(request.runtime.value_or(Recognise(launch_))) {
+    if (request.runs_gecko_profiler && runtime_ != Runtime::kFirefox) {
+      throw UsageError("--gecko needs Firefox as the command, or --runtime firefox");
+    }
+  }
+
+  RecordResult Run(const EventPlan& plan, Progress& progress) {
+    Descriptor producer_listener = Prepare();
+    Target target(launch_, user_, /*has_own_group=*/IsBrowser(runtime_));
+    ReadyThisProcess();
+    LiveRecording recording(request_, plan, std::move(producer_listener), tell_);
+    if (runtime_ == Runtime::kNode) recording.runtime_files().ExpectNode(launch_);
+    recording.ExpectCommand(
+        target.pid(), NarrowToUtf8(AsBytes(fmt::format("{}", fmt::join(launch_.words, " ")))));
+    if (const int error = recording.events().Attach(target.pid()); error != 0) {
+      ThrowSystemError("record " + launch_.words.front(), error);
+    }
+    TellOfChanges();
+    target.Start();
+    if (scratch_) scratch_->set_is_in_use(true);
+
+    recording.RunUntil([&] { return target.HasEnded() || recording.IsOver(); });
+    const bool was_stopped = recording.IsOver();
+    if (!target.HasEnded()) EndCommand(target, recording);
+    AwaitChildren(recording);
+    if (IsBrowser(runtime_) && !was_stopped && target.status() == 0 &&
+        !recording.has_seen_generated_code()) {
+      recording.problems().Add(kHandedOff, 1);
+      tell_(fmt::format("{} ended without running any script. {}", launch_.words.front(),
+                        kHandedOff.remedy));
+    }
+
+    RecordResult result = recording.Finish(
+        request_.runs_gecko_profiler ? FindGeckoProfile(launch_, target.pid()) : std::nullopt,
+        progress);
+    // To be ended along with the recording is no failure.
+    const int signal = target.status() - 128;
+    const bool was_ended = was_stopped && (signal == SIGINT || signal == SIGTERM ||
+                                           signal == SIGKILL || signal == SIGHUP);
+    result.status = was_ended ? 0 : target.status();
+    return result;
+  }
+
+ private:
+  Descriptor Prepare() {
+    if (user_) SetUserEnvironment(*user_, launch_);
+    if (runtime_ == Runtime::kNone) return {};
+    launch_.folder = scratch_.emplace(user_).path();
+    if (IsBrowser(runtime_)) EnsureHome(user_, launch_);
+    if (runtime_ == Runtime::kNode) PrepareNode(launch_);
+    if (runtime_ == Runtime::kChromium) PrepareChromium(launch_);
+    if (runtime_ == Runtime::kElectron) PrepareElectron(launch_);
+    if (runtime_ == Runtime::kFirefox) PrepareFirefox(launch_, request_.runs_gecko_profiler);
+    // A script may start a Chromium too.
+    Descriptor listener =
+        runtime_ == Runtime::kFirefox ? Descriptor() : ListenForProducers(launch_);
+    scratch_->HandOver();
+    return listener;
+  }
+
+  void TellOfChanges() const {
+    if (user_) tell_(fmt::format("running {} as {}", launch_.words.front(), user_->name));
+    if (!launch_.additions.empty()) {
+      tell_(
+          fmt::format("added {} (--runtime none adds nothing)", fmt::join(launch_.additions, " ")));
+    }
+    const bool is_root = user_ ? user_->uid == 0 : geteuid() == 0;
+    if (is_root && runtime_ == Runtime::kChromium && !launch_.HasFlag("--no-sandbox")) {
+      tell_(
+          "Chromium does not start as root while it has its sandbox; name another user with "
+          "--user");
+    }
+  }
+
+  // A further signal to us cuts each wait short.
+  void EndCommand(Target& target, LiveRecording& recording) {
+    recording.StopSampling();
+    const auto await = [&](TimeNs patience, const std::function<bool()>& is_done) {
+      const int signals = recording.signals().count();
+      recording.RunUntil(
+          [&] { return target.HasEnded() || recording.signals().count() > signals || is_done(); },
+          patience);
+      return target.HasEnded();
+    };
+    const auto never = [] { return false; };
+    const auto signal_all = [&](int number) {
+      for (const OsId pid : recording.running_pids()) kill(static_cast<pid_t>(pid), number);
+      if (!target.HasEnded() && !recording.running_pids().contains(target.pid()))
+        kill(target.pid(), number);
+    };
+
+    if (request_.runs_gecko_profiler) {
+      tell_("waiting for Firefox to save its profile");
+      kill(target.pid(), GeckoSaveSignal());
+      if (await(120 * kSecond, GeckoProfileWatch(launch_, target.pid()))) return;
+    }
+    if (IsBrowser(runtime_)) {
+      kill(target.pid(), SIGTERM);  // It ends its children in good order.
+    } else {
+      // It may have got the signal too, and be cleaning up.
+      const TimeNs grace = recording.signals().came_from_keyboard() ? 3 * kSecond : kSecond / 4;
+      if (recording.signals().count() > 0 && await(grace, never)) return;
+      signal_all(SIGTERM);
+    }
+    if (await(5 * kSecond, never)) return;
+    signal_all(SIGKILL);
+    await(kSecond, never);
+  }
+
+  void AwaitChildren(LiveRecording& recording) {
+    recording.Drain();
+    const bool are_gone = recording.RunUntil([&] { return recording.running_pids().empty(); },
+                                             IsBrowser(runtime_) ? 3 * kSecond : kSecond / 4);
+    if (scratch_) scratch_->set_is_in_use(!are_gone);
+    if (are_gone) return;
+    tell_(fmt::format("the command has left {} running, which the recording does not wait for",
+                      FormatCountOf(recording.running_pids().size(), "process", "processes")));
+  }
+
+  const RecordRequest& request_;
+  const Tell& tell_;
+  std::optional<Account> user_;
+  Launch launch_;
+  Runtime runtime_;
+  std::optional<ScratchFolder> scratch_;
+};
+
+}  // namespace
+
+RecordResult Record(const RecordRequest& request, const Tell& tell, Progress& progress) {
+  if (!request.command.empty()) {
+    CommandRun run(request, tell);
+    return run.Run(PlanFor(request), progress);
+  }
+  const EventPlan plan = PlanFor(request);
+  ReadyThisProcess();
+  LiveRecording recording(request, plan, {}, tell);
+  std::optional<OsId> pid;
+  if (request.pid) pid = AttachToProcess(*request.pid, request.has_waits, recording);
+  if (!request.pid) AttachToMachine(request.has_waits, recording);
+  tell(request.duration ? fmt::format("recording for {}", FormatDuration(*request.duration))
+                        : "recording until Ctrl-C");
+  recording.RunUntil(
+      [&] { return recording.IsOver() || (pid && !recording.running_pids().contains(*pid)); });
+  return recording.Finish(std::nullopt, progress);
+}
+
+}  // namespace tracelode::record

@@ -1,0 +1,49 @@
+#include "record/linux/wait_inspector.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "record/linux/proc_files.h"
+#include "record/linux/system_call.h"
+
+namespace tracelode::record {
+namespace {
+
+std::optional<uint64_t> TakeFinalAddress(std::string_view& text) {
+  const size_t start = text.rfind(" 0x");
+  if (start == std::string_view::npos) return std::nullopt;
+  const std::optional<uint64_t> address = ParseHex(text.substr(start + 3));
+  text = text.substr(0, start);
+  return address;
+}
+
+}  // namespace
+
+void WaitInspector::InspectLongWaits(TimeNs now) {
+  constexpr TimeNs kLongWait = 50 * kMillisecond;
+  // The kernel's buffers fill meanwhile.
+  int allowance = 100;
+  session_.tasks().ForEachThread([&](perf::ThreadState& thread) {
+    const std::optional<perf::OpenWait>& wait = thread.wait;
+    if (!wait || wait->stack || wait->inspected_at || wait->is_preempted) return;
+    if (now - wait->begin >= kLongWait && allowance-- > 0) Inspect(thread);
+  });
+}
+
+void WaitInspector::Inspect(perf::ThreadState& thread) {
+  const OsId pid = thread.process->pid;
+  thread.wait->inspected_at = kAfterTrace;
+  // It ends in the stack pointer and the instruction pointer, unless the thread is running.
+  const std::string text = ReadProcFile(pid, fmt::format("task/{}/syscall", thread.tid));
+  std::string_view fields = Trim(text);
+  const std::optional<uint64_t> instruction = TakeFinalAddress(fields);
+  const std::optional<uint64_t> top = TakeFinalAddress(fields);
+  if (!instruction || !top) return;
+
+  unwind::ThreadSnapshot snapshot = {.stack = ReadProcessMemory(pid, *top, stack_)};
+  if (snapshot.stack.empty()) return;
+  snapshot.registers.Set(unwind::kInstructionPointer, instruction);
+  snapshot.registers.Set(unwind::kStackPointer, top);
+  session_.AddInspection(TimeSince(origin_, ReadClock(CLOCK_MONOTONIC)), thread, snapshot);
+}
+
+}  // namespace tracelode::record

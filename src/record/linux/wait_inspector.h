@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "formats/perf/session.h"
+
+namespace tracelode::record {
+
+// Only root gets a stack with each context switch. But a thread that waits for long holds still,
+// and its owner may read its stack from memory.
+class WaitInspector {
+ public:
+  WaitInspector(perf::Session& session, uint64_t origin) : session_(session), origin_(origin) {}
+
+  // `now` is the time up to which the session has had its records.
+  void InspectLongWaits(TimeNs now);
+
+ private:
+  void Inspect(perf::ThreadState& thread);
+
+  perf::Session& session_;
+  uint64_t origin_;
+  std::vector<uint8_t> stack_ = std::vector<uint8_t>(size_t{32} << 10);
+};
+
+}  // namespace tracelode::record

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/progress.h"
+#include "symbols/search/symbol_path.h"
+#include "trace/trace.h"
+
+// What each system's recorder offers.
+namespace tracelode::record {
+
+enum class Runtime { kNone, kNode, kChromium, kElectron, kFirefox };
+
+constexpr uint32_t kUsualRate = 1000;
+constexpr uint32_t kHighestRate = 10'000;
+
+struct RecordRequest {
+  // One of these three says what to record.
+  std::vector<std::string> command;
+  std::optional<OsId> pid;
+  bool is_system_wide = false;
+
+  std::string output;
+  uint32_t rate = kUsualRate;
+  std::optional<TimeNs> duration;
+  bool has_waits = true;
+  std::optional<std::string> user;
+  std::optional<Runtime> runtime;  // Otherwise it is recognised.
+  bool runs_gecko_profiler = false;
+  std::optional<SymbolPath> symbols;
+};
+
+struct RecordResult {
+  int status = 0;  // The command's.
+  uint64_t samples = 0;
+  uint64_t bytes = 0;
+  TimeNs duration = 0;
+  ProblemList problems;
+};
+
+// One sentence for the user.
+using Tell = std::function<void(std::string_view)>;
+
+// Throws an Error if it cannot record, or could not write all that it recorded.
+RecordResult Record(const RecordRequest& request, const Tell& tell, Progress& progress);
+
+struct Finding {
+  enum class Verdict { kYes, kLimited, kNo };
+
+  std::string topic;
+  Verdict verdict = Verdict::kYes;
+  std::string detail;
+  std::string remedy;
+};
+
+// What this user can record on this machine, found by trying.
+std::vector<Finding> Diagnose();
+
+}  // namespace tracelode::record

@@ -1,0 +1,48 @@
+#include "record/runtimes/chromium.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+
+namespace tracelode::record {
+namespace {
+
+bool HasNeighbour(const std::filesystem::path& program, const char* name) {
+  std::error_code ignored;
+  return std::filesystem::exists(program.parent_path() / name, ignored);
+}
+
+}  // namespace
+
+bool IsChromium(std::string_view name, const std::filesystem::path& program) {
+  // These are usually scripts, far from the browser's files.
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"chromium", "chromium-browser", "chrome", "google-chrome*", "chrome-headless-shell",
+       "chromium-headless-shell", "microsoft-edge*", "brave-browser*"});
+  const bool is_helper = name.find("driver") != std::string_view::npos;
+  return std::any_of(kNames.begin(), kNames.end(),
+                     [&](std::string_view glob) { return MatchesGlob(name, glob); }) ||
+         (HasNeighbour(program, "v8_context_snapshot.bin") && !is_helper);
+}
+
+bool IsElectron(std::string_view name, const std::filesystem::path& program) {
+  return name == "electron" || HasNeighbour(program, "resources/app.asar") ||
+         HasNeighbour(program, "resources/default_app.asar") ||
+         HasNeighbour(program, "resources/app/package.json");
+}
+
+void PrepareChromium(Launch& launch) {
+  PrepareElectron(launch);
+  if (launch.HasFlag("--user-data-dir") || launch.HasFlag("--temp-profile")) return;
+  // With its usual profile, it would hand the URL to a copy that is running.
+  launch.AddFlags({"--user-data-dir=" + launch.AddFolder("profile"), "--no-first-run",
+                   "--no-default-browser-check"});
+}
+
+void PrepareElectron(Launch& launch) {
+  launch.MergeFlag("--js-flags", "--perfetto-code-logger --interpreted-frames-native-stack", ' ');
+  launch.MergeFlag("--enable-features", "EnablePerfettoSystemTracing", ',');
+}
+
+}  // namespace tracelode::record

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "record/runtimes/launch.h"
+
+namespace tracelode::record {
+
+// From the name that a program was started by, and the file that this leads to.
+bool IsChromium(std::string_view name, const std::filesystem::path& program);
+bool IsElectron(std::string_view name, const std::filesystem::path& program);
+
+// Both have V8 send its code to the system's Perfetto service, which is the recorder.
+void PrepareChromium(Launch& launch);
+void PrepareElectron(Launch& launch);
+
+}  // namespace tracelode::record

@@ -1,0 +1,110 @@
+#include "record/runtimes/firefox.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <utility>
+
+#include "base/text.h"
+
+namespace tracelode::record {
+namespace {
+
+// A new profile would otherwise spend its first minute on welcome pages, updates and reports.
+constexpr std::string_view kQuietPreferences = R"(user_pref("app.normandy.enabled", false);
+user_pref("app.update.auto", false);
+user_pref("browser.aboutwelcome.enabled", false);
+user_pref("browser.newtab.preload", false);
+user_pref("browser.newtabpage.enabled", false);
+user_pref("browser.preonboarding.enabled", false);
+user_pref("browser.shell.checkDefaultBrowser", false);
+user_pref("browser.startup.homepage_override.mstone", "ignore");
+user_pref("browser.startup.page", 0);
+user_pref("datareporting.healthreport.uploadEnabled", false);
+user_pref("datareporting.policy.dataSubmissionEnabled", false);
+user_pref("datareporting.usage.uploadEnabled", false);
+user_pref("extensions.update.enabled", false);
+user_pref("termsofuse.bypassNotification", true);
+)";
+
+// Firefox takes its flags with one dash or two, and in any case.
+bool NamesProfile(const Launch& launch) {
+  return std::any_of(launch.words.begin() + 1, launch.words.end(), [](const std::string& word) {
+    const std::string lower = AsciiLower(word);
+    std::string_view flag = lower;
+    if (!TakePrefix(flag, "--") && !TakePrefix(flag, "-")) return false;
+    flag = TakeUntil(flag, '=');
+    return flag == "profile" || flag == "p" || flag == "profilemanager";
+  });
+}
+
+}  // namespace
+
+bool IsFirefox(std::string_view name, const std::filesystem::path& program) {
+  return name == "firefox" || name.starts_with("firefox-") ||
+         (IsRegularFile(program.parent_path() / "libxul.so") && name != "xpcshell");
+}
+
+std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program) {
+  // IONPERF is in every build, whether or not it is heeded.
+  constexpr std::string_view kTelltale = "PERF_SPEW_DIR";
+  const SharedSource library = TryOpenFile(program.parent_path() / "libxul.so");
+  if (!library) return std::nullopt;
+  std::vector<uint8_t> buffer(size_t{1} << 20);
+  for (uint64_t at = 0; at < library->size(); at += buffer.size() - kTelltale.size()) {
+    if (AsText(library->ReadInto(at, buffer)).find(kTelltale) != std::string_view::npos)
+      return true;
+  }
+  return false;
+}
+
+void PrepareFirefox(Launch& launch, bool runs_gecko_profiler) {
+  if (!NamesProfile(launch)) {
+    const std::string profile = launch.AddFolder("profile");
+    launch.AddFile("profile/user.js", kQuietPreferences);
+    launch.AddFlags({"--no-remote", "--profile", profile});
+  }
+  if (runs_gecko_profiler) {
+    launch.SetVariable("MOZ_PROFILER_STARTUP", "1");
+    // Its own native stacks would double the CPU time.
+    launch.MergeVariable("MOZ_PROFILER_STARTUP_FEATURES", "js", ',');
+    launch.MergeVariable("MOZ_PROFILER_STARTUP_FILTERS", "GeckoMain,DOM Worker", ',');
+    launch.SetVariable("MOZ_PROFILER_SHUTDOWN", launch.folder + "/gecko.json");
+    launch.SetVariable("MOZ_UPLOAD_DIR", launch.folder);
+    return;
+  }
+  // Content processes can write these files only if the user has turned their sandbox off.
+  launch.SetVariable("IONPERF", "func");
+  launch.SetVariable("PERF_SPEW_DIR", launch.folder);
+  launch.SetVariable("MOZ_USE_PERFORMANCE_MARKER_FILE", "1");
+  launch.SetVariable("MOZ_PERFORMANCE_MARKER_DIR", launch.folder);
+}
+
+int GeckoSaveSignal() {
+  return SIGUSR2;
+}
+
+std::optional<std::string> FindGeckoProfile(const Launch& launch, OsId pid) {
+  for (const std::string& path :
+       {fmt::format("{}/profile_0_{}.json", launch.environment.at("MOZ_UPLOAD_DIR"), pid),
+        launch.environment.at("MOZ_PROFILER_SHUTDOWN")}) {
+    if (IsRegularFile(path)) return path;
+  }
+  return std::nullopt;
+}
+
+std::function<bool()> GeckoProfileWatch(const Launch& launch, OsId pid) {
+  using Clock = std::chrono::steady_clock;
+  return [&launch, pid, size = uint64_t{0}, changed = Clock::now()]() mutable {
+    const SharedSource file = TryOpenFile(FindGeckoProfile(launch, pid).value_or(""));
+    if (!file || file->size() == 0) return false;
+    if (std::exchange(size, file->size()) != file->size()) changed = Clock::now();
+    // A part of it can end in a brace too.
+    return Clock::now() - changed > std::chrono::milliseconds(500) &&
+           AsText(file->Read(size - 1, 1)) == "}";
+  };
+}
+
+}  // namespace tracelode::record

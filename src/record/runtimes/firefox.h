@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "record/runtimes/launch.h"
+
+namespace tracelode::record {
+
+// From the name that a program was started by, and the file that this leads to.
+bool IsFirefox(std::string_view name, const std::filesystem::path& program);
+// Whether the build can write a jitdump. Nothing if its libxul is not beside it.
+std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program);
+
+void PrepareFirefox(Launch& launch, bool runs_gecko_profiler);
+
+// Firefox saves its profile when it quits, or on this signal. Other signals lose it.
+int GeckoSaveSignal();
+// The profile that a Firefox with this launch has saved, or is saving.
+std::optional<std::string> FindGeckoProfile(const Launch& launch, OsId pid);
+// Returns a function that tells, when called now and then, whether that profile is complete.
+std::function<bool()> GeckoProfileWatch(const Launch& launch, OsId pid);
+
+}  // namespace tracelode::record

@@ -1,0 +1,109 @@
+#include "record/runtimes/launch.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/output.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "record/runtimes/chromium.h"
+#include "record/runtimes/firefox.h"
+
+namespace tracelode::record {
+namespace {
+
+bool IsFlag(std::string_view word, std::string_view name) {
+  return TakeUntil(word, '=') == name;
+}
+
+std::string Assignment(std::string_view name, std::string_view value) {
+  const bool needs_quotes = value.find(' ') != std::string_view::npos;
+  return needs_quotes ? fmt::format("{}='{}'", name, value) : fmt::format("{}={}", name, value);
+}
+
+}  // namespace
+
+std::optional<std::string> FindProgram(const std::string& name) {
+  if (name.find('/') != std::string::npos) return name;
+  std::string search_path = EnvironmentValue("PATH");
+  if (search_path.empty()) search_path = "/usr/local/bin:/usr/bin:/bin";
+  for (std::string_view folders = search_path; !folders.empty();) {
+    const std::string_view folder = TakeUntil(folders, ':');
+    std::string path = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
+    if (IsRegularFile(path) && access(path.c_str(), X_OK) == 0) return path;
+  }
+  return std::nullopt;
+}
+
+Launch Launch::Of(const std::vector<std::string>& command) {
+  const std::optional<std::string> program = FindProgram(command.front());
+  if (!program) throw Error(fmt::format("cannot run {}: it is not on the PATH", command.front()));
+  Launch launch = {*program, command};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    std::string_view value = *entry;
+    const std::string_view name = TakeUntil(value, '=');
+    launch.environment.emplace(name, value);
+  }
+  return launch;
+}
+
+bool Launch::HasFlag(std::string_view name) const {
+  return std::any_of(words.begin() + 1, words.end(),
+                     [&](const std::string& word) { return IsFlag(word, name); });
+}
+
+void Launch::AddFlags(const std::vector<std::string>& flags) {
+  words.insert(words.begin() + 1, flags.begin(), flags.end());
+  additions.insert(additions.end(), flags.begin(), flags.end());
+}
+
+void Launch::MergeFlag(const std::string& name, const std::string& values, char separator) {
+  additions.push_back(Assignment(name, values));
+  const auto own = std::find_if(words.rbegin(), words.rend() - 1, [&](const std::string& word) {
+    return word.starts_with(name + "=");
+  });
+  if (own == words.rend() - 1) {
+    words.insert(words.begin() + 1, name + "=" + values);
+  } else {
+    own->insert(name.size() + 1, values + separator);
+  }
+}
+
+void Launch::SetVariable(const std::string& name, const std::string& value) {
+  if (environment.emplace(name, value).second) additions.push_back(Assignment(name, value));
+}
+
+void Launch::MergeVariable(const std::string& name, const std::string& values, char separator) {
+  additions.push_back(Assignment(name, values));
+  std::string& own = environment[name];
+  own = own.empty() ? values : values + separator + own;
+}
+
+std::string Launch::AddFile(const std::string& name, std::string_view content) const {
+  std::string path = folder + "/" + name;
+  FileOutput file(path);
+  file.Write(content);
+  file.Commit();
+  return path;
+}
+
+std::string Launch::AddFolder(const std::string& name) const {
+  std::string path = folder + "/" + name;
+  std::filesystem::create_directory(path);
+  return path;
+}
+
+Runtime Recognise(const Launch& launch) {
+  std::error_code ignored;
+  const std::filesystem::path real = std::filesystem::canonical(launch.program, ignored);
+  const std::string name = AsciiLower(BaseName(launch.program));
+  if (IsElectron(name, real)) return Runtime::kElectron;
+  if (IsChromium(name, real)) return Runtime::kChromium;
+  return IsFirefox(name, real) ? Runtime::kFirefox : Runtime::kNode;
+}
+
+}  // namespace tracelode::record

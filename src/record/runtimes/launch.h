@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "record/recorder.h"
+
+namespace tracelode::record {
+
+// A command that is about to run. Each runtime's file changes it so that the runtime reports its
+// code.
+struct Launch {
+  std::string program;  // The path that the first word stands for.
+  std::vector<std::string> words;
+  std::map<std::string, std::string> environment;
+  std::string folder;                  // For files that last as long as the recording.
+  std::vector<std::string> additions;  // To tell the user.
+
+  // Throws an Error if there is no such program.
+  static Launch Of(const std::vector<std::string>& command);
+
+  // Whether the user gave the flag, with or without "=VALUE".
+  bool HasFlag(std::string_view name) const;
+  void AddFlags(const std::vector<std::string>& flags);
+  // Puts `values` before the user's own in the last "NAME=…", which is the one that counts.
+  void MergeFlag(const std::string& name, const std::string& values, char separator);
+
+  // Leaves the user's own value.
+  void SetVariable(const std::string& name, const std::string& value);
+  void MergeVariable(const std::string& name, const std::string& values, char separator);
+
+  // Returns the path.
+  std::string AddFile(const std::string& name, std::string_view content) const;
+  std::string AddFolder(const std::string& name) const;
+};
+
+std::optional<std::string> FindProgram(const std::string& name);
+
+// Any command but a browser is taken for Node, since any may start it.
+Runtime Recognise(const Launch& launch);
+
+constexpr bool IsBrowser(Runtime runtime) {
+  return runtime != Runtime::kNone && runtime != Runtime::kNode;
+}
+
+}  // namespace tracelode::record

@@ -1,0 +1,16 @@
+#include "base/error.h"
+#include "record/recorder.h"
+
+namespace tracelode::record {
+
+RecordResult Record(const RecordRequest& /*request*/, const Tell& /*tell*/,
+                    Progress& /*progress*/) {
+  throw Error("Tracelode records only on Linux; record with xperf or WPR, and open the .etl file");
+}
+
+std::vector<Finding> Diagnose() {
+  return {{"Recording", Finding::Verdict::kNo, "Tracelode records only on Linux.",
+           "Record with xperf or WPR, and open the .etl file."}};
+}
+
+}  // namespace tracelode::record

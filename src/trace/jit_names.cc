@@ -1,0 +1,93 @@
+#include "trace/jit_names.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/search.h"
+#include "base/text.h"
+
+namespace tracelode {
+namespace {
+
+FrameIndex FrameIn(JitCode& code, uint64_t address, Trace& trace) {
+  if (!code.function.valid()) {
+    const std::string text = NarrowToUtf8(AsBytes(code.name.function));
+    const JitName name =
+        code.needs_parsing ? ParseJitName(text, {.kind = code.name.kind}) : code.name;
+    code.function = InternJitFunction(name, trace);
+    code.name.tier = name.tier;
+    if (code.line_source != nullptr) {
+      code.lines = code.line_source->ReadLines(code.line_position,
+                                               code.addresses.end - code.addresses.begin, name.url);
+    }
+  }
+  const JitLine* row = LastAtOrBefore(code.lines, address - code.addresses.begin, &JitLine::offset);
+  return trace.frames.Intern(
+      Frame::Jit(code.function, code.name.tier, row == nullptr ? 0 : row->line));
+}
+
+}  // namespace
+
+JitFunctionIndex InternJitFunction(const JitName& name, Trace& trace) {
+  return trace.jit_functions.Intern({trace.strings.Intern(name.function),
+                                     trace.strings.Intern(name.url), name.line, name.column,
+                                     name.kind});
+}
+
+bool JitNames::Add(JitCode code) {
+  code.name.function = Copy(code.name.function);
+  code.name.url = Copy(code.name.url);
+  if (code.earliest <= answered_until_) earliest_late_ = std::min(earliest_late_, code.earliest);
+  if (code.earliest != code.latest) return untimed_.Add(std::move(code));
+  timed_until_ = std::max(timed_until_, code.latest);
+  return timed_.Add(std::move(code));
+}
+
+void JitNames::Move(TimeNs time, uint64_t from, AddressRange to) {
+  const JitCode* original = timed_.Find(from, time).code;
+  if (original == nullptr || original->addresses.begin != from) return;
+  JitCode moved = *original;
+  moved.addresses = to;
+  moved.earliest = moved.latest = time;
+  Add(std::move(moved));
+}
+
+const JitLineSource* JitNames::Keep(std::unique_ptr<JitLineSource> source) {
+  return line_sources_.emplace_back(std::move(source)).get();
+}
+
+void JitNames::Inherit(std::shared_ptr<JitNames> parent, TimeNs time) {
+  // A process that made no code passes on what it inherited, so chains stay short.
+  const bool is_heir = !parent->has_any() && parent->parent_;
+  fork_time_ = is_heir ? parent->fork_time_ : time;
+  parent_ = is_heir ? parent->parent_ : std::move(parent);
+}
+
+JitNames::Answer JitNames::Name(uint64_t address, TimeNs time, Trace& trace) {
+  answered_until_ = std::max(answered_until_, time);
+  JitCodeLog::Found found = Find(address, time);
+  if (found.code == nullptr && !found.is_ambiguous && parent_) {
+    found = parent_->Find(address, fork_time_);
+  }
+  if (found.code == nullptr) return {.is_ambiguous = found.is_ambiguous};
+  return {FrameIn(*found.code, address, trace)};
+}
+
+JitCodeLog::Found JitNames::Find(uint64_t address, TimeNs time) {
+  const JitCodeLog::Found timed = timed_.Find(address, time);
+  if (untimed_.empty() || (timed.code != nullptr && time <= timed_until_)) return timed;
+
+  // An engine buffers its jitdump but not its perf map, so the map can be ahead.
+  const JitCodeLog::Found untimed = untimed_.Find(address, time);
+  if (timed.code == nullptr) return untimed;
+  const bool is_newer = untimed.code != nullptr && untimed.code->latest >= timed_until_ &&
+                        untimed.code->earliest != kBeforeTrace &&
+                        untimed.code->name.function != timed.code->name.function;
+  return is_newer ? untimed : timed;
+}
+
+std::string_view JitNames::Copy(std::string_view text) {
+  return {texts_.Copy(text).data(), text.size()};
+}
+
+}  // namespace tracelode

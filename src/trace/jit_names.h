@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "trace/jit_code_log.h"
+#include "trace/trace.h"
+
+namespace tracelode {
+
+// Names the generated code of one process, at any time, from all that has been reported so far.
+class JitNames {
+ public:
+  struct Answer {
+    FrameIndex frame;  // None if the code is not known.
+    bool is_ambiguous = false;
+  };
+
+  // Copies the texts of the name. Returns false for an impossible size.
+  bool Add(JitCode code);
+  void Move(TimeNs time, uint64_t from, AddressRange to);
+  // Keeps a file open for the code that refers to it.
+  const JitLineSource* Keep(std::unique_ptr<JitLineSource> source);
+  // Until it makes its own, a forked process runs the code that its parent had.
+  void Inherit(std::shared_ptr<JitNames> parent, TimeNs time);
+
+  Answer Name(uint64_t address, TimeNs time, Trace& trace);
+
+  // Whether the process itself has reported any code.
+  bool has_any() const { return !timed_.empty() || !untimed_.empty(); }
+  bool empty() const { return !has_any() && !parent_; }
+  // Whether code has been reported too late for an answer about `time`.
+  bool HasNewsFor(TimeNs time) const { return earliest_late_ <= time; }
+
+ private:
+  JitCodeLog::Found Find(uint64_t address, TimeNs time);
+  std::string_view Copy(std::string_view text);
+
+  Arena<char> texts_;
+  std::vector<std::unique_ptr<JitLineSource>> line_sources_;
+  JitCodeLog timed_;
+  JitCodeLog untimed_;
+  TimeNs timed_until_ = kBeforeTrace;
+  TimeNs answered_until_ = kBeforeTrace;
+  TimeNs earliest_late_ = kAfterTrace;
+  std::shared_ptr<JitNames> parent_;
+  TimeNs fork_time_ = 0;
+};
+
+// Makes the function that a name stands for a row of the trace.
+JitFunctionIndex InternJitFunction(const JitName& name, Trace& trace);
+
+}  // namespace tracelode

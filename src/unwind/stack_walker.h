@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "base/byte_reader.h"
+#include "unwind/architecture.h"
+
+namespace tracelode::unwind {
+
+class Registers {
+ public:
+  void Set(uint8_t number, std::optional<uint64_t> value) {
+    values_[number] = value.value_or(0);
+    known_ = (known_ & ~(1U << number)) | (value ? 1U << number : 0);
+  }
+  std::optional<uint64_t> Get(uint8_t number) const {
+    return (known_ >> number & 1) != 0 ? std::optional(values_[number]) : std::nullopt;
+  }
+  void Forget() { known_ = 0; }
+
+ private:
+  std::array<uint64_t, kRegisterCount> values_{};
+  uint32_t known_ = 0;
+};
+
+// A thread at one moment.
+struct ThreadSnapshot {
+  Registers registers;
+  Bytes stack;  // From the stack pointer outwards, as far as it was copied.
+  // What following the frame pointers gave at that moment, the instruction pointer first. It goes
+  // on where the copy ends. It may be empty.
+  std::span<const uint64_t> chain;
+};
+
+// The code of one process.
+class CodeSpace {
+ public:
+  virtual ~CodeSpace() = default;
+  // Null if there is no code at `address`. The result is valid until the next call.
+  virtual const FrameRule* RuleAt(uint64_t address) = 0;
+  virtual bool HasCodeAt(uint64_t address) = 0;
+  // As a CodeReader.
+  virtual Bytes ReadCode(uint64_t address, std::span<uint8_t> buffer) = 0;
+};
+
+struct WalkedFrame {
+  uint64_t address = 0;
+  bool is_return_address = false;
+
+  // A call can be its function's last instruction, and return into the next function.
+  uint64_t instruction() const { return address - (is_return_address ? 1 : 0); }
+  bool operator==(const WalkedFrame&) const = default;
+};
+
+// Appends the thread's frames, innermost first, and returns whether they reach its entry. A frame
+// is left by its table's rule if it has one, and by the frame pointer otherwise.
+bool WalkStack(const ThreadSnapshot& thread, CodeSpace& code, std::vector<WalkedFrame>& frames);
+
+}  // namespace tracelode::unwind
