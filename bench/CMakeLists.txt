@@ -2,8 +2,18 @@ add_library(tracelode_large_trace STATIC large_trace.cc)
 target_include_directories(tracelode_large_trace PUBLIC .)
 target_link_libraries(tracelode_large_trace PUBLIC tracelode_test_builders fmt)
 
-add_executable(tracelode_bench bench_main.cc measure.cc naming_case.cc report_case.cc)
-target_link_libraries(tracelode_bench PRIVATE tracelode_large_trace nlohmann_json::nlohmann_json)
+add_executable(tracelode_bench
+  bench_main.cc
+  measure.cc
+  naming_case.cc
+  recording_case.cc
+  report_case.cc
+  stack_quality.cc
+  workload_run.cc)
+target_link_libraries(tracelode_bench PRIVATE
+  tracelode_formats tracelode_large_trace nlohmann_json::nlohmann_json)
+target_compile_options(tracelode_bench PRIVATE -O1)
 target_compile_definitions(tracelode_bench PRIVATE
   TRACELODE_PROGRAM="$<TARGET_FILE:tracelode>"
+  TRACELODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   TRACELODE_BENCH_FOLDER="${PROJECT_BINARY_DIR}/bench")

@@ -12,21 +12,25 @@
 namespace tracelode::bench {
 namespace {
 
-constexpr const char* kUsage = R"(Usage: ./dev bench [--scale N] [--runs N] [--keep] [CASE...]
+constexpr const char* kUsage = R"(Usage: ./dev bench [OPTION...] [CASE...]
 
 Makes each case's input, times Tracelode and a peer on it in turn, and checks the answer.
 
   standard, scattered, hard   'report' on a 1 GB trace, against md5sum
   pdb, gcc, clang             Naming 100,000 offsets, against llvm-symbolizer
+  node, chromium, firefox     Recording, beside perf and samply
 
-  --scale N   N times as large an input
-  --runs N    Timed runs of each program (default: 5)
-  --keep      Leave the inputs in build/bench
+  --scale N           N times as large an input, or as deep a page
+  --runs N            Timed runs of each program (default: 5)
+  --keep              Leave the inputs and recordings
+  --speedometer DIR   Also record one iteration of this Speedometer 3 in each browser
+  --no-peers          Record without perf and samply
 )";
 
 struct Case {
   std::string name;
   std::function<void(const Settings&)> measure;
+  bool is_race = true;  // It prints one row of the table that the races share.
 };
 
 Case ReportCase(const std::string& name, const TraceShape& shape) {
@@ -35,6 +39,16 @@ Case ReportCase(const std::string& name, const TraceShape& shape) {
 
 Case NamingCase(const std::string& name, const std::string& elf_compiler) {
   return {name, [=](const Settings& settings) { MeasureNaming(name, elf_compiler, settings); }};
+}
+
+Case RecordingCase(const std::string& name, Workload::Runtime runtime) {
+  return {name,
+          [=](const Settings& settings) {
+            MeasureRecording(name, {runtime, "", 4 * settings.scale}, settings);
+            if (settings.speedometer.empty() || runtime == Workload::Runtime::kNode) return;
+            MeasureRecording(name + ", Speedometer", {runtime, settings.speedometer}, settings);
+          },
+          /*is_race=*/false};
 }
 
 struct Options {
@@ -49,7 +63,10 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       ReportCase("hard", {.unique_percent = 80, .samples_per_reload = 10}),
       NamingCase("pdb", ""),
       NamingCase("gcc", "g++ -g"),
-      NamingCase("clang", "clang++-14 -g")};
+      NamingCase("clang", "clang++-14 -g"),
+      RecordingCase("node", Workload::Runtime::kNode),
+      RecordingCase("chromium", Workload::Runtime::kChromium),
+      RecordingCase("firefox", Workload::Runtime::kFirefox)};
   Options options;
   for (size_t i = 0; i < words.size(); ++i) {
     const auto named = std::find_if(all.begin(), all.end(),
@@ -58,6 +75,10 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       options.cases.push_back(*named);
     } else if (words[i] == "--keep") {
       options.settings.keep = true;
+    } else if (words[i] == "--no-peers") {
+      options.settings.runs_peers = false;
+    } else if (words[i] == "--speedometer" && i + 1 < words.size()) {
+      options.settings.speedometer = words[++i];
     } else if ((words[i] == "--scale" || words[i] == "--runs") && i + 1 < words.size()) {
       (words[i] == "--scale" ? options.settings.scale : options.settings.runs) =
           std::max(1UL, std::stoul(words[i + 1]));
@@ -76,8 +97,12 @@ int Main(const std::vector<std::string>& words) {
     fmt::print(stderr, "{}", kUsage);
     return words.front() == "--help" ? 0 : 2;
   }
-  PrintRaceHeading();
-  for (const Case& chosen : options->cases) chosen.measure(options->settings);
+  bool has_heading = false;
+  for (const Case& chosen : options->cases) {
+    if (chosen.is_race && !has_heading) PrintRaceHeading();
+    has_heading = chosen.is_race;
+    chosen.measure(options->settings);
+  }
   return 0;
 }
 

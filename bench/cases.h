@@ -4,6 +4,7 @@
 
 #include "large_trace.h"
 #include "measure.h"
+#include "workload_run.h"
 
 // Each case makes its input, races Tracelode against a peer, prints the result, and throws unless
 // Tracelode's answer was right.
@@ -15,5 +16,8 @@ void MeasureReport(const std::string& name, TraceShape shape, const Settings& se
 // 'tracelode symbolize' against llvm-symbolizer. Without a compiler, the program is for Windows.
 void MeasureNaming(const std::string& name, const std::string& elf_compiler,
                    const Settings& settings);
+
+// 'tracelode record' beside perf and samply, and 'report' on perf's files against 'samply import'.
+void MeasureRecording(const std::string& name, const Workload& workload, const Settings& settings);
 
 }  // namespace tracelode::bench

@@ -12,6 +12,8 @@ struct Settings {
   uint64_t scale = 1;
   uint64_t runs = 5;
   bool keep = false;
+  bool runs_peers = true;
+  std::string speedometer;  // Its folder, if the user has it.
 };
 
 test::Finished RunOrThrow(const std::vector<std::string>& command, uint64_t memory_cap = 0);

@@ -112,4 +112,5 @@ function main(rounds) {
   return checksum;
 }
 
-console.log(`checksum ${main(20)}`);
+const roundCount = (typeof process === 'object' && Number(process.argv[2])) || 20;
+console.log(`checksum ${main(roundCount)}`);

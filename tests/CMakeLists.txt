@@ -1,8 +1,11 @@
 # What the benchmarks use too. It depends on nothing in src/.
 add_library(tracelode_test_builders STATIC
+  support/background_program.cc
+  support/browsers.cc
   support/byte_writer.cc
   support/etl_writer.cc
   support/generated_program.cc
+  support/http_server.cc
   support/llvm_symbolizer.cc
   support/scenario.cc
   support/scenario_kernel.cc
@@ -11,7 +14,7 @@ add_library(tracelode_test_builders STATIC
   support/subprocess.cc
   support/xpress_compressor.cc)
 target_include_directories(tracelode_test_builders PUBLIC .)
-target_link_libraries(tracelode_test_builders PUBLIC fmt)
+target_link_libraries(tracelode_test_builders PUBLIC fmt PRIVATE PkgConfig::HTTPLIB)
 
 add_executable(make_etl support/make_etl.cc)
 target_link_libraries(make_etl PRIVATE tracelode_test_builders)
@@ -41,7 +44,6 @@ add_executable(tracelode_tests
   report/report_test.cc
   support/corpus.cc
   support/harness.cc
-  support/http_server.cc
   support/msf_editor.cc
   support/sample_library.cc
   symbols/breakpad_test.cc
@@ -54,8 +56,7 @@ add_executable(tracelode_tests
   trace/code_index_test.cc
   trace/jit_name_test.cc)
 target_link_libraries(tracelode_tests PRIVATE
-  tracelode_cli tracelode_large_trace GTest::gmock_main nlohmann_json::nlohmann_json
-  PkgConfig::HTTPLIB)
+  tracelode_cli tracelode_large_trace GTest::gmock_main nlohmann_json::nlohmann_json)
 target_compile_definitions(tracelode_tests PRIVATE
   TRACELODE_PROGRAM="$<TARGET_FILE:tracelode>"
   TRACELODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

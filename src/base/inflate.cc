@@ -75,12 +75,13 @@ InflateResult Inflate(const ByteSource& source, DeflateWrapper wrapper, const By
   }
 }
 
-std::vector<uint8_t> Deflate(Bytes bytes) {
+std::vector<uint8_t> Deflate(Bytes bytes, DeflateEffort effort) {
+  const int level = effort == DeflateEffort::kLow ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION;
   constexpr int kMemoryLevel = 8;
   std::vector<uint8_t> deflated(compressBound(static_cast<uLong>(bytes.size())));
   z_stream stream{};
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, kMemoryLevel,
-                   Z_DEFAULT_STRATEGY) != Z_OK) {
+  if (deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, kMemoryLevel, Z_DEFAULT_STRATEGY) !=
+      Z_OK) {
     throw std::bad_alloc();
   }
   SetBuffers(stream, bytes, deflated);

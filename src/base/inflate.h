@@ -33,8 +33,10 @@ struct InflateResult {
 InflateResult Inflate(const ByteSource& source, DeflateWrapper wrapper, const ByteSink& sink,
                       Progress& progress);
 
+enum class DeflateEffort { kUsual, kLow };
+
 // Raw deflate data, with no wrapper.
-std::vector<uint8_t> Deflate(Bytes bytes);
+std::vector<uint8_t> Deflate(Bytes bytes, DeflateEffort effort = DeflateEffort::kUsual);
 
 // Whether raw deflate data expands to exactly the size of `out`.
 bool InflateExactly(Bytes deflated, std::span<uint8_t> out);

@@ -6,7 +6,8 @@
 
 namespace tracelode {
 
-CallFrameTable::CallFrameTable(const ElfFile& elf) : elf_(elf) {
+CallFrameTable::CallFrameTable(const ElfFile& elf)
+    : elf_(elf), entries_(CachedSource(elf.shared_source())) {
   // A statically linked program often has no index.
   if (!ReadIndex()) BuildIndex();
 }
@@ -61,12 +62,12 @@ Bytes CallFrameTable::ReadEntry(uint64_t address, std::vector<uint8_t>& storage)
   const std::optional<uint64_t> offset = elf_.FileOffsetOf(address);
   if (!offset) return {};
   storage.resize(kUsualSize);
-  Bytes bytes = elf_.source().ReadInto(*offset, storage);
+  Bytes bytes = entries_->ReadInto(*offset, storage);
   const auto length = LoadOrZero<uint32_t>(bytes, 0);
   if (length > kLargestSize) return {};
   if (length + 4 > bytes.size()) {
     storage.resize(length + 4);
-    bytes = elf_.source().ReadInto(*offset, storage);
+    bytes = entries_->ReadInto(*offset, storage);
   }
   return SliceOf(bytes, 4, length);
 }

@@ -37,6 +37,7 @@ class CallFrameTable {
   const CommonFrameEntry* CommonAt(uint64_t address);
 
   const ElfFile& elf_;
+  SharedSource entries_;
   uint64_t origin_ = 0;
   std::vector<IndexRow> index_;
   std::map<uint64_t, std::optional<CommonFrameEntry>> commons_;

@@ -21,7 +21,8 @@ constexpr const char* kRecordExamples = R"(  tracelode record --report -- node a
 
 A Chromium that a recorded script starts needs these flags for its names:
   --enable-features=EnablePerfettoSystemTracing
-  --js-flags='--perfetto-code-logger --interpreted-frames-native-stack')";
+  --js-flags='--perfetto-code-logger --interpreted-frames-native-stack
+              --no-compact-code-space')";
 
 uint64_t ParseNumberUpTo(uint64_t highest, std::string_view option, const std::string& text) {
   const std::optional<uint64_t> number = ParseDecimal(text);

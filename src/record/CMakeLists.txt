@@ -9,6 +9,7 @@ tracelode_layer(record USES gecko perf perfetto symbols tlode SOURCES
   linux/doctor.cc
   linux/live_code.cc
   linux/live_recording.cc
+  linux/own_process.cc
   linux/perf_events.cc
   linux/perfetto_producer.cc
   linux/perfetto_service.cc

@@ -29,13 +29,14 @@ bool JitCodeLog::Add(JitCode code) {
   JitCode& kept = pieces_.emplace_back(std::move(code));
   for (uint64_t key = addresses.begin / kBucketBytes; key <= (addresses.end - 1) / kBucketBytes;
        ++key) {
+    regions_.set(RegionOf(key * kBucketBytes));
     Bucket& bucket = buckets_[key];
     bucket.insert(FirstMadeAfter(bucket, kept.earliest), {addresses, kept.earliest, &kept});
   }
   return true;
 }
 
-JitCodeLog::Found JitCodeLog::Find(uint64_t address, TimeNs time) {
+JitCodeLog::Found JitCodeLog::Search(uint64_t address, TimeNs time) {
   const auto known = buckets_.find(address / kBucketBytes);
   if (known == buckets_.end()) return {};
   const Bucket& bucket = known->second;

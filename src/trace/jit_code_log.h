@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <deque>
 #include <vector>
@@ -38,6 +39,7 @@ struct JitCode {
   // Filled in on first use.
   JitFunctionIndex function;
   std::vector<JitLine> lines;
+  FrameIndex frame;  // If it has no lines.
 };
 
 // The code that one process made, from one source. Engines report no unloads: code lasts until
@@ -51,7 +53,9 @@ class JitCodeLog {
 
   // Returns false for an impossible size.
   bool Add(JitCode code);
-  Found Find(uint64_t address, TimeNs time);
+  Found Find(uint64_t address, TimeNs time) {
+    return regions_[RegionOf(address)] ? Search(address, time) : Found();
+  }
   bool empty() const { return pieces_.empty(); }
 
   // An engine may run code a moment before it reports it, or list it when a recording attaches.
@@ -66,8 +70,13 @@ class JitCodeLog {
   };
   using Bucket = std::vector<Entry>;  // Ordered by `earliest`.
 
+  static size_t RegionOf(uint64_t address) { return (address >> 20) % kRegionCount; }
+  Found Search(uint64_t address, TimeNs time);
   static Found FindBefore(const Bucket& bucket, size_t count, uint64_t address, TimeNs time);
 
+  // Most addresses are of native code, and this rules them out without a search.
+  static constexpr size_t kRegionCount = 4096;
+  std::bitset<kRegionCount> regions_;
   std::deque<JitCode> pieces_;
   HashMap<uint64_t, Bucket> buckets_;
 };

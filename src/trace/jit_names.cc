@@ -10,6 +10,7 @@ namespace tracelode {
 namespace {
 
 FrameIndex FrameIn(JitCode& code, uint64_t address, Trace& trace) {
+  if (code.frame.valid()) return code.frame;
   if (!code.function.valid()) {
     const std::string text = NarrowToUtf8(AsBytes(code.name.function));
     const JitName name =
@@ -22,8 +23,10 @@ FrameIndex FrameIn(JitCode& code, uint64_t address, Trace& trace) {
     }
   }
   const JitLine* row = LastAtOrBefore(code.lines, address - code.addresses.begin, &JitLine::offset);
-  return trace.frames.Intern(
+  const FrameIndex frame = trace.frames.Intern(
       Frame::Jit(code.function, code.name.tier, row == nullptr ? 0 : row->line));
+  if (code.lines.empty()) code.frame = frame;
+  return frame;
 }
 
 }  // namespace
@@ -37,7 +40,7 @@ JitFunctionIndex InternJitFunction(const JitName& name, Trace& trace) {
 bool JitNames::Add(JitCode code) {
   code.name.function = Copy(code.name.function);
   code.name.url = Copy(code.name.url);
-  if (code.earliest <= answered_until_) earliest_late_ = std::min(earliest_late_, code.earliest);
+  late_report_count_ += code.earliest <= answered_until_ ? 1 : 0;
   if (code.earliest != code.latest) return untimed_.Add(std::move(code));
   timed_until_ = std::max(timed_until_, code.latest);
   return timed_.Add(std::move(code));
@@ -70,7 +73,7 @@ JitNames::Answer JitNames::Name(uint64_t address, TimeNs time, Trace& trace) {
     found = parent_->Find(address, fork_time_);
   }
   if (found.code == nullptr) return {.is_ambiguous = found.is_ambiguous};
-  return {FrameIn(*found.code, address, trace)};
+  return {FrameIn(*found.code, address, trace), false, found.code->earliest != found.code->latest};
 }
 
 JitCodeLog::Found JitNames::Find(uint64_t address, TimeNs time) {

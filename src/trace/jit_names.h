@@ -15,6 +15,7 @@ class JitNames {
   struct Answer {
     FrameIndex frame;  // None if the code is not known.
     bool is_ambiguous = false;
+    bool is_untimed = false;
   };
 
   // Copies the texts of the name. Returns false for an impossible size.
@@ -30,8 +31,11 @@ class JitNames {
   // Whether the process itself has reported any code.
   bool has_any() const { return !timed_.empty() || !untimed_.empty(); }
   bool empty() const { return !has_any() && !parent_; }
-  // Whether code has been reported too late for an answer about `time`.
-  bool HasNewsFor(TimeNs time) const { return earliest_late_ <= time; }
+  // A source that reports through a buffer can be any time behind.
+  bool may_lag() const { return may_lag_; }
+  void set_may_lag() { may_lag_ = true; }
+  // Reports that came after an answer which they might have changed.
+  uint64_t late_report_count() const { return late_report_count_; }
 
  private:
   JitCodeLog::Found Find(uint64_t address, TimeNs time);
@@ -43,9 +47,10 @@ class JitNames {
   JitCodeLog untimed_;
   TimeNs timed_until_ = kBeforeTrace;
   TimeNs answered_until_ = kBeforeTrace;
-  TimeNs earliest_late_ = kAfterTrace;
+  uint64_t late_report_count_ = 0;
   std::shared_ptr<JitNames> parent_;
   TimeNs fork_time_ = 0;
+  bool may_lag_ = false;
 };
 
 // Makes the function that a name stands for a row of the trace.

@@ -5,14 +5,6 @@
 
 namespace tracelode::unwind {
 
-const FrameRule& ModuleRules::At(uint64_t address) {
-  const uint64_t offset = address - elf_.base_address();
-  if (offset > UINT32_MAX) return rules_[rules_.Intern(WorkOut(address))];
-  auto [known, is_new] = by_offset_.try_emplace(static_cast<uint32_t>(offset));
-  if (is_new) known.value() = rules_.Intern(WorkOut(address));
-  return rules_[known->second];
-}
-
 FrameRule ModuleRules::WorkOut(uint64_t address) {
   if (elf_.machine() != kElfMachine) return {.kind = FrameRule::Kind::kUnsupported};
   if (!table_) table_.emplace(elf_);

@@ -1,14 +1,22 @@
 #include "unwind/stack_walker.h"
 
+#include <algorithm>
+
+#include "base/prefetch.h"
+
 namespace tracelode::unwind {
 namespace {
 
 constexpr uint64_t kWordSize = sizeof(uint64_t);
 
+// Stands for a value that is not known. No address is like it, and std::optional would double
+// the cost of a walk.
+constexpr uint64_t kUnknownWord = uint64_t{1} << 63;
+
 bool FollowsFramePointer(const FrameRule& rule) {
   return rule.kind == FrameRule::Kind::kUndescribed ||
-         (rule.kind == FrameRule::Kind::kDescribed && !rule.is_loaded &&
-          rule.base == kFramePointer && rule.offset == kFramePointerRule.offset &&
+         (rule.base == kFramePointer && rule.kind == FrameRule::Kind::kDescribed &&
+          !rule.is_loaded && rule.offset == kFramePointerRule.offset &&
           rule.kept[0] == kFramePointerRule.kept[0]);
 }
 
@@ -18,129 +26,140 @@ class Walk {
       : thread_(thread),
         code_(code),
         frames_(frames),
-        registers_(thread.registers),
-        stack_start_(thread.registers.Get(kStackPointer).value_or(0)) {}
+        stack_start_(Initial(kStackPointer)),
+        top_(stack_start_) {
+    for (size_t i = 0; i < kept_.size(); ++i) kept_[i] = Initial(kKeptRegisters[i]);
+  }
 
   bool Run() {
-    WalkedFrame frame = {registers_.Get(kInstructionPointer).value_or(0)};
+    WalkedFrame frame = {Initial(kInstructionPointer)};
     frames_.push_back(frame);
-    const FrameRule* found = code_.RuleAt(frame.address);
+    const FrameRule* rule = code_.RuleAt(frame);
     bool came_by_frame_pointer = false;
 
-    while (found != nullptr && found->kind != FrameRule::Kind::kUnsupported) {
-      if (found->kind == FrameRule::Kind::kOutermost) return true;
-      FrameRule rule = *found;
-      if (rule.kind == FrameRule::Kind::kUndescribed) {
+    while (rule != nullptr && rule->kind != FrameRule::Kind::kUnsupported) {
+      if (rule->kind == FrameRule::Kind::kOutermost) return true;
+      if (rule->kind == FrameRule::Kind::kUndescribed) {
         // This is how the ABI marks the outermost frame.
-        if (came_by_frame_pointer && registers_.Get(kFramePointer) == 0) return true;
-        rule = frame.is_return_address ? kFramePointerRule : RuleOfInterruptedCode(frame.address);
+        if (came_by_frame_pointer && frame_pointer() == 0) return true;
+        rule = frame.is_return_address ? &kFramePointerRule : &RuleOfInterruptedCode(frame.address);
       }
-      came_by_frame_pointer = FollowsFramePointer(rule);
-      const std::optional<uint64_t> caller = Leave(rule, frame);
-      if (!caller) return came_by_frame_pointer && FollowChain();
+      came_by_frame_pointer = FollowsFramePointer(*rule);
+      PrefetchStack();
+      const uint64_t caller = Leave(*rule, frame);
+      if (caller == kUnknownWord) return came_by_frame_pointer && FollowChain();
 
-      frame = {*caller, !rule.is_signal_frame};
-      found = code_.RuleAt(frame.instruction());
-      if (found != nullptr) frames_.push_back(frame);
+      frame = {caller, !rule->is_signal_frame};
+      rule = code_.RuleAt(frame);
+      if (rule != nullptr) frames_.push_back(frame);
     }
     return false;
   }
 
  private:
-  std::optional<uint64_t> Load(uint64_t address) const {
-    const Bytes word = SliceOf(thread_.stack, address - stack_start_, kWordSize);
-    return word.size() == kWordSize ? std::optional(LoadOrZero<uint64_t>(word, 0)) : std::nullopt;
+  uint64_t frame_pointer() const { return kept_[0]; }
+  uint64_t Initial(uint8_t number) const {
+    return thread_.registers.Get(number).value_or(kUnknownWord);
   }
 
-  bool HoldsCodeAddress(uint64_t address) {
-    const std::optional<uint64_t> word = Load(address);
-    return word && code_.HasCodeAt(*word - 1);
+  uint64_t Register(uint8_t number) const {
+    if (number == kStackPointer) return top_;
+    for (size_t i = 0; i < kept_.size(); ++i) {
+      if (number == kKeptRegisters[i]) return kept_[i];
+    }
+    return is_innermost_ ? Initial(number) : kUnknownWord;
   }
+
+  // Near an unknown word there is no stack, so that stays unknown.
+  uint64_t Load(uint64_t address) const {
+    const Bytes word = SliceOf(thread_.stack, address - stack_start_);
+    return word.size() >= kWordSize ? LoadOrZero<uint64_t>(word, 0) : kUnknownWord;
+  }
+
+  // Another CPU has just written the copy, and each step would wait for the one before.
+  void PrefetchStack() {
+    constexpr uint64_t kLineSize = 64;
+    constexpr uint64_t kLead = 2048;
+    const uint64_t position = top_ - stack_start_;
+    const uint64_t end = std::min<uint64_t>(position + kLead, thread_.stack.size());
+    for (prefetched_ = std::max(prefetched_, position); prefetched_ < end;
+         prefetched_ += kLineSize) {
+      PrefetchMemory(&thread_.stack[prefetched_]);
+    }
+  }
+
+  bool HoldsCodeAddress(uint64_t address) { return code_.HasCodeAt(Load(address) - 1); }
 
   // Interrupted code may be in a prologue, an epilogue or a function that has no frame at all.
-  FrameRule RuleOfInterruptedCode(uint64_t address) {
+  const FrameRule& RuleOfInterruptedCode(uint64_t address) {
     // Reading the code is costly, and needless unless a return address could be near.
     constexpr uint64_t kNearby = 6 * kWordSize;
-    const uint64_t top = registers_.Get(kStackPointer).value_or(0);
-    const uint64_t frame_size = registers_.Get(kFramePointer).value_or(0) - top;
+    const uint64_t reach = std::min(frame_pointer() - top_, kNearby);
     bool is_possible = false;
-    for (uint64_t distance = 0; distance < std::min(frame_size, kNearby); distance += kWordSize) {
-      is_possible = is_possible || HoldsCodeAddress(top + distance);
+    for (uint64_t distance = 0; distance < reach && !is_possible; distance += kWordSize) {
+      is_possible = HoldsCodeAddress(top_ + distance);
     }
-    if (!is_possible) return kFramePointerRule;
-
-    const std::optional<FrameRule> rule = RuleOutsideFrame(
-        address,
-        [&](uint64_t at, std::span<uint8_t> buffer) { return code_.ReadCode(at, buffer); });
-    const bool fits = rule && HoldsCodeAddress(top + rule->offset + rule->return_address.offset);
+    const FrameRule* rule = is_possible ? code_.RuleOutsideFrameAt(address) : nullptr;
+    const bool fits =
+        rule != nullptr && HoldsCodeAddress(top_ + rule->offset + rule->return_address.offset);
     return fits ? *rule : kFramePointerRule;
   }
 
-  // Makes the registers the caller's, and returns its address. On failure they are unchanged.
-  std::optional<uint64_t> Leave(const FrameRule& rule, const WalkedFrame& frame) {
-    const std::optional<uint64_t> base = registers_.Get(rule.base);
-    if (!base) return std::nullopt;
-    uint64_t frame_address = *base + rule.offset;
-    if (rule.is_loaded) {
-      const std::optional<uint64_t> loaded = Load(frame_address);
-      if (!loaded) return std::nullopt;
-      frame_address = *loaded + rule.addend;
-    }
+  // Makes the registers the caller's, and returns its address. If that is unknown, they stay.
+  uint64_t Leave(const FrameRule& rule, const WalkedFrame& frame) {
+    uint64_t frame_address = Register(rule.base) + rule.offset;
+    if (rule.is_loaded) frame_address = Load(frame_address) + rule.addend;
     // Each step must go outwards, so that a walk ends. vfork alone keeps nothing on the stack.
-    const uint64_t top = registers_.Get(kStackPointer).value_or(0);
     const bool may_stay = !frame.is_return_address && !rule.is_signal_frame;
-    if (frame_address < top || (frame_address == top && !may_stay)) return std::nullopt;
-
-    const std::optional<uint64_t> caller = Restore(rule.return_address, {}, frame_address);
-    if (!caller) return std::nullopt;
-    std::array<std::optional<uint64_t>, kKeptRegisters.size()> kept;
-    for (size_t i = 0; i < kept.size(); ++i) {
-      kept[i] = Restore(rule.kept[i], registers_.Get(kKeptRegisters[i]), frame_address);
+    if (frame_address < top_ || (frame_address == top_ && !may_stay) ||
+        frame_address - stack_start_ > thread_.stack.size()) {
+      return kUnknownWord;
     }
-    registers_.Forget();
-    registers_.Set(kStackPointer, frame_address);
-    for (size_t i = 0; i < kept.size(); ++i) registers_.Set(kKeptRegisters[i], kept[i]);
+
+    const uint64_t caller = Restore(rule.return_address, kUnknownWord, frame_address);
+    if (caller == kUnknownWord) return caller;
+    decltype(kept_) restored;
+    for (size_t i = 0; i < kept_.size(); ++i)
+      restored[i] = Restore(rule.kept[i], kept_[i], frame_address);
+    kept_ = restored;
+    top_ = frame_address;
+    is_innermost_ = false;
     return caller;
   }
 
-  std::optional<uint64_t> Restore(const SavedValue& saved, std::optional<uint64_t> current,
-                                  uint64_t frame_address) const {
+  uint64_t Restore(const SavedValue& saved, uint64_t current, uint64_t frame_address) const {
     switch (saved.kind) {
       case SavedValue::Kind::kUnchanged:
         return current;
       case SavedValue::Kind::kNearFrameAddress:
         // Tables go on naming a register's slot after an epilogue has popped it.
-        if (frame_address + saved.offset < registers_.Get(kStackPointer)) return current;
-        return Load(frame_address + saved.offset);
-      case SavedValue::Kind::kNearRegister: {
-        const std::optional<uint64_t> base = registers_.Get(saved.base);
-        return base ? Load(*base + saved.offset) : std::nullopt;
-      }
+        return frame_address + saved.offset < top_ ? current : Load(frame_address + saved.offset);
+      case SavedValue::Kind::kNearRegister:
+        return Load(Register(saved.base) + saved.offset);
       case SavedValue::Kind::kInRegister:
-        return registers_.Get(saved.base);
+        return Register(saved.base);
       case SavedValue::Kind::kUnknown:
         break;
     }
-    return std::nullopt;
+    return kUnknownWord;
   }
 
-  // The chain's position after the frame in which the copy ended, if it passed through that frame.
-  std::optional<size_t> JoinChain() const {
-    std::optional<uint64_t> link = thread_.registers.Get(kFramePointer);
-    for (size_t next = 1; link && next < thread_.chain.size(); ++next) {
-      if (link == registers_.Get(kFramePointer)) return next;
-      link = Load(*link);
+  // The chain after the frame in which the copy ended. Empty unless it passed through that frame.
+  std::span<const uint64_t> RestOfChain() const {
+    uint64_t link = Initial(kFramePointer);
+    for (size_t next = 1; link != kUnknownWord && next < thread_.chain.size(); ++next) {
+      if (link == frame_pointer()) return thread_.chain.subspan(next);
+      link = Load(link);
     }
-    return std::nullopt;
+    return {};
   }
 
   // The chain is true for as long as each function on it keeps a frame pointer.
   bool FollowChain() {
-    const std::optional<size_t> next = JoinChain();
-    if (!next) return false;
-    for (const uint64_t address : thread_.chain.subspan(*next)) {
+    if (frame_pointer() < top_) return false;
+    for (const uint64_t address : RestOfChain()) {
       const WalkedFrame frame = {address, true};
-      const FrameRule* rule = code_.RuleAt(frame.instruction());
+      const FrameRule* rule = code_.RuleAt(frame);
       if (rule == nullptr) return false;
       frames_.push_back(frame);
       if (!FollowsFramePointer(*rule)) return rule->kind == FrameRule::Kind::kOutermost;
@@ -151,8 +170,11 @@ class Walk {
   const ThreadSnapshot& thread_;
   CodeSpace& code_;
   std::vector<WalkedFrame>& frames_;
-  Registers registers_;
   uint64_t stack_start_;
+  uint64_t top_;
+  std::array<uint64_t, kKeptRegisters.size()> kept_{};
+  bool is_innermost_ = true;
+  uint64_t prefetched_ = 0;
 };
 
 }  // namespace

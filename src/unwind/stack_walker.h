@@ -13,14 +13,13 @@ namespace tracelode::unwind {
 
 class Registers {
  public:
-  void Set(uint8_t number, std::optional<uint64_t> value) {
-    values_[number] = value.value_or(0);
-    known_ = (known_ & ~(1U << number)) | (value ? 1U << number : 0);
+  void Set(uint8_t number, uint64_t value) {
+    values_[number] = value;
+    known_ |= 1U << number;
   }
   std::optional<uint64_t> Get(uint8_t number) const {
     return (known_ >> number & 1) != 0 ? std::optional(values_[number]) : std::nullopt;
   }
-  void Forget() { known_ = 0; }
 
  private:
   std::array<uint64_t, kRegisterCount> values_{};
@@ -36,17 +35,6 @@ struct ThreadSnapshot {
   std::span<const uint64_t> chain;
 };
 
-// The code of one process.
-class CodeSpace {
- public:
-  virtual ~CodeSpace() = default;
-  // Null if there is no code at `address`. The result is valid until the next call.
-  virtual const FrameRule* RuleAt(uint64_t address) = 0;
-  virtual bool HasCodeAt(uint64_t address) = 0;
-  // As a CodeReader.
-  virtual Bytes ReadCode(uint64_t address, std::span<uint8_t> buffer) = 0;
-};
-
 struct WalkedFrame {
   uint64_t address = 0;
   bool is_return_address = false;
@@ -54,6 +42,17 @@ struct WalkedFrame {
   // A call can be its function's last instruction, and return into the next function.
   uint64_t instruction() const { return address - (is_return_address ? 1 : 0); }
   bool operator==(const WalkedFrame&) const = default;
+};
+
+// The code of one process. A rule is valid until the next call.
+class CodeSpace {
+ public:
+  virtual ~CodeSpace() = default;
+  virtual bool HasCodeAt(uint64_t address) = 0;
+  // Null if there is no code.
+  virtual const FrameRule* RuleAt(const WalkedFrame& frame) = 0;
+  // See RuleOutsideFrame(). Null if there is none.
+  virtual const FrameRule* RuleOutsideFrameAt(uint64_t address) = 0;
 };
 
 // Appends the thread's frames, innermost first, and returns whether they reach its entry. A frame

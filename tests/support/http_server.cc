@@ -22,7 +22,7 @@ struct HttpServer::State {
     if (!reply.location.empty()) response.set_header("Location", reply.location);
     if (reply.is_gzip) response.set_header("Content-Encoding", "gzip");
     if (!reply.hangs_up && !reply.stalls) {
-      response.set_content(reply.body, "application/octet-stream");
+      response.set_content(reply.body, reply.type);
       return;
     }
     const auto send_half = [this, reply](httplib::DataSink& sink) {
@@ -33,12 +33,11 @@ struct HttpServer::State {
     };
     if (reply.has_length) {
       response.set_content_provider(
-          reply.body.size(), "application/octet-stream",
+          reply.body.size(), reply.type,
           [=](size_t, size_t, httplib::DataSink& sink) { return send_half(sink); });
     } else {
       response.set_content_provider(
-          "application/octet-stream",
-          [=](size_t, httplib::DataSink& sink) { return send_half(sink); });
+          reply.type, [=](size_t, httplib::DataSink& sink) { return send_half(sink); });
     }
   }
 };

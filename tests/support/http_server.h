@@ -16,6 +16,7 @@ struct CannedReply {
   bool hangs_up = false;
   bool stalls = false;
   bool has_length = true;
+  std::string type = "application/octet-stream";
 };
 
 // A real HTTP server on loopback, on a port of its own.

@@ -1,6 +1,7 @@
 #include "formats/jitdump/jitdump_reader.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "base/text.h"
@@ -31,9 +32,10 @@ void Reader::Read(JitNames& names) {
   // Of a larger record, only the start is needed here.
   constexpr size_t kBlockSize = size_t{256} << 10;
   const uint64_t size = file_->size();
-  if (is_unreadable_ || position_ >= size || (position_ == 0 && !ReadHeader(names))) return;
+  if (std::exchange(seen_size_, size) == size || is_unreadable_) return;
+  if ((position_ == 0 && !ReadHeader(names)) || position_ >= size) return;
 
-  std::vector<uint8_t> buffer(std::min<uint64_t>(kBlockSize, size));
+  std::vector<uint8_t> buffer(std::min<uint64_t>(kBlockSize, size - position_));
   for (is_cut_ = false; position_ < size && !is_cut_ && !is_unreadable_;) {
     Bytes block = file_->ReadInto(position_, buffer);
     is_cut_ = block.empty();

@@ -41,6 +41,7 @@ class Reader {
   std::optional<uint64_t> origin_;
   const JitLineSource* line_source_ = nullptr;
   uint64_t position_ = 0;
+  uint64_t seen_size_ = 0;
   bool is_from_v8_ = false;
   bool is_unreadable_ = false;
   bool is_cut_ = false;

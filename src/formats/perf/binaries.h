@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/probing_map.h"
 #include "binary/elf_file.h"
 #include "formats/perf/records.h"
 #include "unwind/module_rules.h"
@@ -22,6 +23,17 @@ struct Binary {
   // Both are missing if the file was not found.
   std::optional<ElfFile> elf;
   std::optional<unwind::ModuleRules> rules;
+
+  // What an offset has turned out to be. Both are in one place, because a recorder wakes with
+  // empty caches, and finding the place is most of its work.
+  struct Site {
+    unwind::RuleIndex rule;
+    FrameIndex frame;
+  };
+  Site& SiteAt(uint64_t offset, bool is_return_address) {
+    return sites[offset << 2 | (is_return_address ? 3 : 1)];
+  }
+  ProbingMap<uint64_t, Site> sites;
 };
 
 // Takes a file if it is the one that was mapped, and returns whether it was.

@@ -15,20 +15,24 @@ size_t ReviewCost(const RawStack& stack, bool is_borrowed) {
 }  // namespace
 
 void EventQueue::Add(const Sample& sample, std::shared_ptr<RawStack> stack) {
-  held_.push_back({sample, std::move(stack)});
+  held_.push_back({sample.time, sample, std::move(stack)});
 }
 
 void EventQueue::Add(const Wait& wait, std::shared_ptr<RawStack> stack, bool is_borrowed) {
-  held_.push_back({wait, std::move(stack), is_borrowed});
+  held_.push_back({wait.end, wait, std::move(stack), is_borrowed});
 }
 
 void EventQueue::Release(TimeNs time) {
-  for (; !held_.empty(); held_.pop_front()) {
-    const Sample* sample = std::get_if<Sample>(&held_.front().event);
-    if ((sample != nullptr ? sample->time : std::get<Wait>(held_.front().event).end) > time) break;
-    Release(held_.front());
+  for (; !held_.empty() && held_.front().time <= time; held_.pop_front()) Release(held_.front());
+  constexpr TimeNs kUsualReviewDelay = JitCodeLog::kLongestDelay;
+  for (; !recent_.empty() && recent_.front().time <= time - kUsualReviewDelay;
+       recent_.pop_front()) {
+    Review(recent_.front());
   }
-  for (; review_size_ > review_room_; released_.pop_front()) Review(released_.front());
+  for (; doubtful_size_ > review_room_; doubtful_.pop_front()) {
+    doubtful_size_ -= ReviewCost(*doubtful_.front().stack, doubtful_.front().is_borrowed);
+    Review(doubtful_.front());
+  }
 }
 
 void EventQueue::Finish() {
@@ -38,8 +42,12 @@ void EventQueue::Finish() {
 
 void EventQueue::Release(Held& held) {
   RawStack* stack = held.stack.get();
-  if (stack != nullptr && !stack->named.valid()) Name(*stack);
+  if (stack != nullptr && !stack->named.valid()) {
+    if (stack->jit_names) stack->named_after = stack->jit_names->late_report_count();
+    Name(*stack);
+  }
   Released released = {
+      held.time,
       {.stack = stack != nullptr ? StackOf(*stack, held.is_borrowed) : StackIndex()},
       std::move(held.stack),
       held.is_borrowed};
@@ -64,16 +72,18 @@ void EventQueue::Release(Held& held) {
     released.saved.event = wait_count_++;
   }
 
-  if (stack != nullptr && stack->jit_names && review_room_ > 0) {
-    review_size_ += ReviewCost(*stack, held.is_borrowed);
-    released_.push_back(std::move(released));
+  if (stack == nullptr || !stack->jit_names || review_room_ == 0) return;
+  if (stack->jit_names->may_lag() && (stack->has_unnamed_code || stack->has_untimed_code)) {
+    doubtful_size_ += ReviewCost(*stack, held.is_borrowed);
+    doubtful_.push_back(std::move(released));
+  } else {
+    recent_.push_back(std::move(released));
   }
 }
 
 void EventQueue::Review(Released& released) {
   RawStack& stack = *released.stack;
-  review_size_ -= ReviewCost(stack, released.is_borrowed);
-  const bool may_change = stack.jit_names->HasNewsFor(stack.time) ||
+  const bool may_change = stack.jit_names->late_report_count() != stack.named_after ||
                           (stack.has_unnamed_code && !stack.jit_names->empty());
   if (!may_change) return;
 
@@ -93,7 +103,7 @@ void EventQueue::Review(Released& released) {
 
 void EventQueue::Name(RawStack& stack) {
   JitNames* names = stack.jit_names && !stack.jit_names->empty() ? stack.jit_names.get() : nullptr;
-  stack.has_unnamed_code = stack.has_ambiguous_code = false;
+  stack.has_unnamed_code = stack.has_ambiguous_code = stack.has_untimed_code = false;
   path_.clear();
   if (stack.is_truncated || stack.sites.empty()) {
     path_.push_back(trace_.frames.Intern(Frame::Truncated()));
@@ -104,6 +114,7 @@ void EventQueue::Name(RawStack& stack) {
     if (names != nullptr && !site->is_in_kernel) {
       answer = names->Name(site->address - (site->is_return_address ? 1 : 0), stack.time, trace_);
     }
+    stack.has_untimed_code |= answer.is_untimed;
     if (!answer.frame.valid()) answer.frame = site->frame;
     if (!answer.frame.valid()) {
       answer.frame = trace_.frames.Intern(Frame::Address(site->address));

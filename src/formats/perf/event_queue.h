@@ -22,7 +22,8 @@ struct StackFaults {
 // For names that come later still, it keeps the latest stacks and gives corrections.
 class EventQueue {
  public:
-  // It keeps up to `review_frames` frames for corrections.
+  // It keeps up to `review_frames` frames whose names may still come. With none, it reviews
+  // nothing.
   EventQueue(Trace& trace, size_t review_frames) : trace_(trace), review_room_(review_frames) {}
 
   void Add(const Sample& sample, std::shared_ptr<RawStack> stack);
@@ -40,12 +41,14 @@ class EventQueue {
 
  private:
   struct Held {
+    TimeNs time = 0;
     std::variant<Sample, Wait> event;
     std::shared_ptr<RawStack> stack;
     bool is_borrowed = false;
   };
 
   struct Released {
+    TimeNs time = 0;
     StackCorrection saved;
     std::shared_ptr<RawStack> stack;
     bool is_borrowed = false;
@@ -59,9 +62,10 @@ class EventQueue {
 
   Trace& trace_;
   std::deque<Held> held_;
-  std::deque<Released> released_;
+  std::deque<Released> recent_;
+  std::deque<Released> doubtful_;  // These wait for as long as there is room.
   size_t review_room_;
-  size_t review_size_ = 0;
+  size_t doubtful_size_ = 0;
   std::vector<StackCorrection> corrections_;
   uint64_t sample_count_ = 0;
   uint64_t wait_count_ = 0;

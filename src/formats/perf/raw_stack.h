@@ -25,8 +25,10 @@ struct RawStack {
 
   // What it was when last named.
   StackIndex named;
+  uint64_t named_after = 0;  // This many late reports.
   bool has_unnamed_code = false;
   bool has_ambiguous_code = false;
+  bool has_untimed_code = false;
   bool was_reviewed = false;
 };
 

@@ -15,22 +15,36 @@ uint64_t LinkedAddress(const CodeMapping& mapping, uint64_t address) {
 
 class ProcessCode : public unwind::CodeSpace {
  public:
-  ProcessCode(const ProcessState& process, const MemoryReader& read_memory)
+  ProcessCode(ProcessState& process, const MemoryReader& read_memory)
       : process_(process), read_memory_(read_memory) {}
-
-  const FrameRule* RuleAt(uint64_t address) override {
-    static constexpr FrameRule kGenerated = {.kind = FrameRule::Kind::kUndescribed};
-    static constexpr FrameRule kNotAtHand = {.kind = FrameRule::Kind::kUnsupported};
-    const CodeMapping* mapping = process_.space.Find(address);
-    if (mapping == nullptr) return nullptr;
-    if (mapping->binary == nullptr) return &kGenerated;
-    std::optional<unwind::ModuleRules>& rules = mapping->binary->rules;
-    return rules ? &rules->At(LinkedAddress(*mapping, address)) : &kNotAtHand;
-  }
 
   bool HasCodeAt(uint64_t address) override { return process_.space.Find(address) != nullptr; }
 
-  Bytes ReadCode(uint64_t address, std::span<uint8_t> buffer) override {
+  const FrameRule* RuleAt(const WalkedFrame& frame) override {
+    static constexpr FrameRule kGenerated = {.kind = FrameRule::Kind::kUndescribed};
+    static constexpr FrameRule kNotAtHand = {.kind = FrameRule::Kind::kUnsupported};
+    const CodeMapping* mapping = process_.space.Find(frame.instruction());
+    if (mapping == nullptr) return nullptr;
+    if (mapping->binary == nullptr) return &kGenerated;
+    Binary& binary = *mapping->binary;
+    if (!binary.rules) return &kNotAtHand;
+    unwind::RuleIndex& rule =
+        binary.SiteAt(frame.address - mapping->base, frame.is_return_address).rule;
+    if (!rule.valid()) rule = binary.rules->Find(LinkedAddress(*mapping, frame.instruction()));
+    return &(*binary.rules)[rule];
+  }
+
+  const FrameRule* RuleOutsideFrameAt(uint64_t address) override {
+    auto [known, is_new] = process_.rules_outside_frames.try_emplace(address);
+    if (is_new) {
+      known.value() = unwind::RuleOutsideFrame(
+          address, [&](uint64_t at, std::span<uint8_t> buffer) { return ReadCode(at, buffer); });
+    }
+    return known->second ? &*known->second : nullptr;
+  }
+
+ private:
+  Bytes ReadCode(uint64_t address, std::span<uint8_t> buffer) const {
     const CodeMapping* mapping = process_.space.Find(address);
     if (mapping == nullptr) return {};
     if (mapping->binary == nullptr) {
@@ -41,8 +55,7 @@ class ProcessCode : public unwind::CodeSpace {
     return offset ? elf->source().ReadInto(*offset, buffer) : Bytes();
   }
 
- private:
-  const ProcessState& process_;
+  ProcessState& process_;
   const MemoryReader& read_memory_;
 };
 
@@ -92,6 +105,12 @@ bool AddThreadStart(const ProcessState& process, std::vector<WalkedFrame>& frame
 std::shared_ptr<RawStack> StackBuilder::FromSample(TimeNs time, ProcessState& process,
                                                    const EventLayout& layout,
                                                    const SampleRecord& sample) {
+  // Generated code changes without notice.
+  constexpr TimeNs kLifeOfRules = 1'000'000'000;
+  if (time - process.rules_since > kLifeOfRules) {
+    process.rules_outside_frames.clear();
+    process.rules_since = time;
+  }
   SplitChain(sample);
   frames_.clear();
   const bool can_walk = !sample.registers.empty() && !sample.stack.empty() && !sample.is_32_bit;
@@ -146,10 +165,22 @@ bool StackBuilder::TakeChain(ProcessState& process, const EventLayout& layout) {
   }
   if (frames_.empty()) return true;  // A thread of the kernel.
   if (frames_.size() + kernel_chain_.size() >= layout.longest_chain()) return false;
-  const FrameRule* rule = code.RuleAt(frames_.back().instruction());
+  const FrameRule* rule = code.RuleAt(frames_.back());
   if (rule != nullptr && rule->kind == FrameRule::Kind::kOutermost) return true;
   // That is as far as a chain can get.
   return frames_.size() > 1 && IsInCLibrary(process, frames_.back());
+}
+
+FrameIndex StackBuilder::FrameIn(const CodeMapping& mapping, const WalkedFrame& frame) {
+  const uint64_t offset = frame.address - mapping.base;
+  const Frame native = Frame::Native(mapping.module, offset, frame.is_return_address);
+  if (mapping.binary == nullptr) return trace_.frames.Intern(native);
+  FrameIndex& known = mapping.binary->SiteAt(offset, frame.is_return_address).frame;
+  if (!known.valid()) {
+    known = trace_.frames.Intern(native);
+    mapping.binary->is_missed = !mapping.binary->elf;
+  }
+  return known;
 }
 
 std::shared_ptr<RawStack> StackBuilder::Finish(TimeNs time, ProcessState& process, bool is_whole) {
@@ -159,13 +190,7 @@ std::shared_ptr<RawStack> StackBuilder::Finish(TimeNs time, ProcessState& proces
   const auto add = [&](const AddressSpace& space, const WalkedFrame& frame) {
     RawStack::Site site = {frame.address, {}, frame.is_return_address, &space == &kernel_};
     const CodeMapping* mapping = space.Find(frame.instruction());
-    if (mapping != nullptr && mapping->module.valid()) {
-      site.frame = trace_.frames.Intern(
-          Frame::Native(mapping->module, frame.address - mapping->base, frame.is_return_address));
-    }
-    if (mapping != nullptr && mapping->binary != nullptr && !mapping->binary->elf) {
-      mapping->binary->is_missed = true;
-    }
+    if (mapping != nullptr && mapping->module.valid()) site.frame = FrameIn(*mapping, frame);
     stack->sites.push_back(site);
   };
   for (const uint64_t address : kernel_chain_) add(kernel_, {address, !stack->sites.empty()});

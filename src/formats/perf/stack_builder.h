@@ -31,6 +31,7 @@ class StackBuilder {
   // These two fill `frames_`, and return whether those reach the thread's entry.
   bool Walk(ProcessState& process, const unwind::ThreadSnapshot& thread);
   bool TakeChain(ProcessState& process, const EventLayout& layout);
+  FrameIndex FrameIn(const CodeMapping& mapping, const unwind::WalkedFrame& frame);
   std::shared_ptr<RawStack> Finish(TimeNs time, ProcessState& process, bool is_whole);
 
   Trace& trace_;

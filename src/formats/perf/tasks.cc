@@ -140,15 +140,16 @@ void Tasks::EndProcess(TimeNs time, ProcessState& process) {
   for (const OsId tid : std::exchange(process.tids, {})) EndThread(time, *FindThread(tid));
   trace_.processes[process.index].lifetime.end = time;
   process.space = {};
+  process.rules_outside_frames = {};
 }
 
-// The kernel keeps 15 bytes of a name.
+// The kernel keeps 15 bytes of the name that was run, which may be /proc/self/exe.
 void Tasks::NameAfterProgram(const ProcessState& process, std::string_view path) {
   constexpr size_t kLongestTaskName = 15;
   StringIndex& name = trace_.processes[process.index].name;
   const std::string_view program = BaseName(path);
-  if (trace_.strings[name].size() == kLongestTaskName &&
-      program.starts_with(trace_.strings[name])) {
+  const std::string_view own = trace_.strings[name];
+  if (own == "exe" || (own.size() == kLongestTaskName && program.starts_with(own))) {
     name = trace_.strings.Intern(program);
   }
 }

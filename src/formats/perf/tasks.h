@@ -26,6 +26,8 @@ struct ProcessState {
   std::shared_ptr<JitNames> jit_names = std::make_shared<JitNames>();
   // The frames in which the C library starts a thread, innermost first, from whole stacks.
   std::vector<std::vector<unwind::WalkedFrame>> thread_starts;
+  HashMap<uint64_t, std::optional<unwind::FrameRule>> rules_outside_frames;
+  TimeNs rules_since = 0;
 };
 
 // A stretch off the CPU that has not ended yet.

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "base/error.h"
-#include "base/inflate.h"
 
 namespace tracelode::tlode {
 namespace {
@@ -49,14 +48,13 @@ void WriteFileHeader(Output& out) {
   out.Write({reinterpret_cast<const char*>(&kVersion), sizeof(kVersion)});
 }
 
-void WriteChunk(const Chunk& chunk, Output& out) {
+void WriteChunk(const Chunk& chunk, Output& out, DeflateEffort effort) {
   if (chunk.content.size() > kLargestChunk) {
     throw Error("the trace holds a text of more than 64 MiB, which a .tlode file cannot");
   }
-  // A recorder writes many tiny chunks, and setting zlib up would cost more than they do.
-  constexpr size_t kWorthCompressing = 128;
-  const std::vector<uint8_t> deflated =
-      chunk.content.size() < kWorthCompressing ? chunk.content : Deflate(chunk.content);
+  // Setting zlib up costs as much as compressing kilobytes.
+  const bool is_left = effort == DeflateEffort::kLow && chunk.content.size() < 2048;
+  const std::vector<uint8_t> deflated = is_left ? chunk.content : Deflate(chunk.content, effort);
   const Bytes stored = deflated.size() < chunk.content.size() ? deflated : chunk.content;
   ChunkHeader header = {.segment = chunk.segment,
                         .stored_size = static_cast<uint32_t>(stored.size()),

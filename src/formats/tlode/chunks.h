@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/byte_source.h"
+#include "base/inflate.h"
 #include "base/output.h"
 
 // The container of a .tlode file: a header, then checksummed chunks. docs/tlode.md specifies it.
@@ -25,7 +26,7 @@ struct Chunk {
 };
 
 void WriteFileHeader(Output& out);
-void WriteChunk(const Chunk& chunk, Output& out);
+void WriteChunk(const Chunk& chunk, Output& out, DeflateEffort effort = DeflateEffort::kUsual);
 
 // Yields the sound chunks of a file, and finds its way past the others.
 class ChunkReader {

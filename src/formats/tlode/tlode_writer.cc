@@ -28,7 +28,8 @@ constexpr auto kTableOrder = std::to_array(
 // Gathers rows, and writes them before anything that refers to them.
 class Tables {
  public:
-  Tables(Output& out, uint32_t segment) : out_(out), segment_(segment) {}
+  Tables(Output& out, DeflateEffort effort, uint32_t segment)
+      : out_(out), effort_(effort), segment_(segment) {}
 
   template <typename Row>
   uint32_t Add(Row row) {
@@ -59,7 +60,7 @@ class Tables {
   void Flush() {
     for (size_t i = 0; i < tables_.size(); ++i) {
       if (!tables_[i].empty())
-        WriteChunk({std::string(kTableOrder[i]), segment_, tables_[i].Take()}, out_);
+        WriteChunk({std::string(kTableOrder[i]), segment_, tables_[i].Take()}, out_, effort_);
     }
   }
 
@@ -72,6 +73,7 @@ class Tables {
   }
 
   Output& out_;
+  DeflateEffort effort_;
   uint32_t segment_;
   std::array<ColumnWriter, kTableOrder.size()> tables_;
 };
@@ -131,8 +133,8 @@ std::vector<ProblemRow> ProblemRows(const ProblemList& problems) {
 // start of the trace.
 class Writer::Segment {
  public:
-  Segment(const Trace& trace, Output& out, uint32_t number)
-      : trace_(trace), tables_(out, number), used_frames_(trace) {}
+  Segment(const Trace& trace, Output& out, DeflateEffort effort, uint32_t number)
+      : trace_(trace), tables_(out, effort, number), used_frames_(trace) {}
 
   void Append(std::span<const StackCorrection> corrections) {
     tables_.Update({RowOf(trace_.recording)}, recording_);
@@ -358,14 +360,14 @@ class Writer::Segment {
   Table<JitFunctionIndex, JitFunction> originals_;
 };
 
-Writer::Writer(Output& out) : out_(out) {
+Writer::Writer(Output& out, DeflateEffort effort) : out_(out), effort_(effort) {
   WriteFileHeader(out_);
 }
 
 Writer::~Writer() = default;
 
 void Writer::Append(const Trace& trace, std::span<const StackCorrection> corrections) {
-  if (!segment_) segment_ = std::make_unique<Segment>(trace, out_, segment_number_);
+  if (!segment_) segment_ = std::make_unique<Segment>(trace, out_, effort_, segment_number_);
   segment_->Append(corrections);
   out_.Flush();
 }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "base/inflate.h"
 #include "base/output.h"
 #include "trace/trace.h"
 #include "trace/used_frames.h"
@@ -13,7 +14,7 @@ namespace tracelode::tlode {
 // Writes a .tlode file from front to back, and never seeks.
 class Writer {
  public:
-  explicit Writer(Output& out);
+  explicit Writer(Output& out, DeflateEffort effort = DeflateEffort::kUsual);
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
   ~Writer();
@@ -40,6 +41,7 @@ class Writer {
   class Segment;
 
   Output& out_;
+  DeflateEffort effort_;
   uint32_t segment_number_ = 0;
   std::unique_ptr<Segment> segment_;
 };

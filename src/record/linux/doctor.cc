@@ -129,7 +129,7 @@ std::vector<Finding> Diagnose() {
     findings.push_back({"Node", Verdict::kYes, *node});
   if (const auto chromium = FindAny({"chromium", "chromium-browser", "google-chrome"}))
     findings.push_back(Chromium(*chromium));
-  if (const auto firefox = FindAny({"firefox", "firefox-esr"}))
+  if (const auto firefox = FindAny({"firefox-esr", "firefox"}))
     findings.push_back(Firefox(*firefox));
   return findings;
 }

@@ -16,7 +16,7 @@ constexpr TimeNs kScrapeInterval = 100 * kMillisecond;
 // An event is in the file after the sum of these two, and a crash costs no more than that.
 constexpr TimeNs kWaitForNames = 250 * kMillisecond;
 constexpr TimeNs kSaveInterval = 500 * kMillisecond;
-// Half a minute of a busy browser, in 32 MB.
+// Half a minute of deep stacks, in 32 MB.
 constexpr size_t kReviewedFrames = 2'000'000;
 
 constexpr ProblemKind kUnfollowedProcesses = {
@@ -166,7 +166,7 @@ void LiveRecording::Step() {
   events_.AddPollEntries(poll_entries_);
   const size_t first_producer = poll_entries_.size();
   perfetto_.AddPollEntries(poll_entries_);
-  TimeNs wake_at = next_chores_;
+  TimeNs wake_at = std::min(next_chores_, drained_until_ + events_.TimeToFill() * 2 / 5);
   if (request_.duration && !stopped_at_) wake_at = std::min(wake_at, *request_.duration);
   poll(poll_entries_.data(), poll_entries_.size(),
        static_cast<int>(std::max<TimeNs>(wake_at - Now() + kMillisecond - 1, 0) / kMillisecond));

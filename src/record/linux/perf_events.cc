@@ -74,7 +74,8 @@ perf_event_attr StackAttributes(const EventPlan& plan, uint64_t counter, uint64_
 // Each sample takes the room of a full copy. The buffer must last until the recorder gets a CPU.
 size_t StackCopySize(size_t buffer_size, uint32_t rate) {
   constexpr size_t kSmallest = size_t{8} << 10;
-  constexpr size_t kLargest = size_t{60} << 10;  // A record has at most 64 KiB.
+  // A record has less than 64 KiB, and the kernel takes what its other fields need off this.
+  constexpr size_t kLargest = (size_t{64} << 10) - 8;
   constexpr size_t kFillsPerSecond = 40;
   return std::clamp(buffer_size * kFillsPerSecond / rate, kSmallest, kLargest);
 }
@@ -190,8 +191,16 @@ void PerfEvents::StopSampling() {
 
 void PerfEvents::AddPollEntries(std::vector<pollfd>& entries) const {
   for (const Channel& channel : channels_) {
+    if (&channel == &channels_[kSamples]) continue;
     for (const RingBuffer& ring : channel.rings) entries.push_back({ring.event().get(), POLLIN});
   }
+}
+
+int64_t PerfEvents::TimeToFill() const {
+  const perf_event_attr& attributes = channels_[kSamples].attributes;
+  constexpr size_t kOtherFields = 1024;
+  return static_cast<int64_t>(sample_buffer_size() / (attributes.sample_stack_user + kOtherFields) *
+                              attributes.sample_period);
 }
 
 void PerfEvents::Drain(uint64_t until, const Visit& visit) {

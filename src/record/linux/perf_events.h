@@ -45,7 +45,10 @@ class PerfEvents {
   int Attach(OsId tid);
   void StopSampling();
 
+  // These wake the reader when a buffer fills, except those of samples: a CPU takes at least
+  // TimeToFill() to fill its own, and one timer for all means fewer wakings.
   void AddPollEntries(std::vector<pollfd>& entries) const;
+  int64_t TimeToFill() const;
   // Passes on, in time order, the records up to a reading of the monotonic clock that was just
   // taken.
   void Drain(uint64_t until, const Visit& visit);

@@ -1,18 +1,15 @@
 #include "record/recorder.h"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include <csignal>
-#include <filesystem>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "record/linux/attach.h"
 #include "record/linux/live_recording.h"
-#include "record/linux/proc_files.h"
+#include "record/linux/own_process.h"
 #include "record/linux/scratch_folder.h"
 #include "record/linux/target.h"
 #include "record/runtimes/chromium.h"
@@ -39,33 +36,6 @@ EventPlan PlanFor(const RecordRequest& request) {
   return {request.rate, permissions.sees_kernel, request.has_waits, !request.command.empty()};
 }
 
-// The command must have been forked by now, or it would inherit all this.
-void ReadyThisProcess() {
-  // Each thread and binary takes descriptors.
-  rlimit files = {};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-  // These become errors of write().
-  for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(number, SIG_IGN));
-  // If it were ignored, the command's status would be lost.
-  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-
-  // The buffers last some tens of milliseconds, however many threads want the CPU. Root may go
-  // first, and from Linux 6.12 anyone may ask for short turns, which come sooner.
-  setpriority(PRIO_PROCESS, 0, -10);
-  struct {
-    uint32_t size = 48;
-    uint32_t policy = SCHED_OTHER;
-    uint64_t flags = 0;
-    int32_t nice = getpriority(PRIO_PROCESS, 0);
-    uint32_t priority = 0;
-    uint64_t turn_ns = 100'000;
-    std::array<uint64_t, 2> unused{};
-  } scheduling;
-  syscall(SYS_sched_setattr, 0, &scheduling, 0);
-}
-
 void SetUserEnvironment(const Account& user, Launch& launch) {
   launch.environment["HOME"] = user.home;
   launch.environment["USER"] = launch.environment["LOGNAME"] = user.name;
@@ -81,9 +51,7 @@ void EnsureHome(const std::optional<Account>& user, Launch& launch) {
   const std::string& home = launch.environment["HOME"];
   const bool is_usable = stat(home.c_str(), &status) == 0 &&
                          (user ? status.st_uid == user->uid : access(home.c_str(), W_OK) == 0);
-  if (is_usable) return;
-  launch.environment.erase("HOME");
-  launch.SetVariable("HOME", launch.AddFolder("home"));
+  if (!is_usable) launch.ReplaceVariable("HOME", launch.AddFolder("home"));
 }
 
 class CommandRun {

@@ -44,6 +44,7 @@ void RuntimeFiles::Open(const std::shared_ptr<perf::ProcessState>& process,
   if (!file) return problems_.Add(perf::kMissingSideFiles, 1, NarrowToUtf8(AsBytes(path)));
 
   if (jitdump::IsJitdumpPath(path)) {
+    process->jit_names->set_may_lag();
     followed.dumps.push_back({own_path, jitdump::Reader(std::move(file), origin_)});
   } else {
     followed.marker_files.push_back({jitdump::ThreadOfMarkerFile(path).value_or(process->pid),

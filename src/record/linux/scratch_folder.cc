@@ -16,8 +16,8 @@ namespace tracelode::record {
 namespace {
 
 std::string MakeFolder() {
-  // The path of a socket in it must fit into 108 bytes.
-  constexpr size_t kLongestParent = 70;
+  // The paths of sockets in it must fit into 108 bytes, and Chromium's takes 45 more.
+  constexpr size_t kLongestParent = 44;
   const std::string chosen = EnvironmentValue("TMPDIR");
   if (chosen.starts_with('/') && chosen.size() <= kLongestParent) {
     std::string path = chosen + "/tracelode-XXXXXX";

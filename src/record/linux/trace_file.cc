@@ -6,7 +6,8 @@
 
 namespace tracelode::record {
 
-TraceFile::TraceFile(std::string path) : path_(std::move(path)), writer_(*this) {
+TraceFile::TraceFile(std::string path)
+    : path_(std::move(path)), writer_(*this, DeflateEffort::kLow) {
   // It holds command lines and URLs.
   constexpr mode_t kOwnerOnly = 0600;
   file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, kOwnerOnly));

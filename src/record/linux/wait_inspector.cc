@@ -1,5 +1,8 @@
 #include "record/linux/wait_inspector.h"
 
+#include <algorithm>
+
+#include "base/search.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "record/linux/proc_files.h"
@@ -19,14 +22,31 @@ std::optional<uint64_t> TakeFinalAddress(std::string_view& text) {
 }  // namespace
 
 void WaitInspector::InspectLongWaits(TimeNs now) {
-  constexpr TimeNs kLongWait = 50 * kMillisecond;
-  // The kernel's buffers fill meanwhile.
-  int allowance = 100;
+  // A browser's idle workers would cost as much as all its samples. So waits of middle length are
+  // inspected only at a certain rate, the longest first.
+  constexpr TimeNs kMiddleWait = 50 * kMillisecond;
+  constexpr TimeNs kLongWait = 400 * kMillisecond;
+  constexpr TimeNs kTimePerInspection = kSecond / 30;
+  constexpr size_t kMostAtOnce = 100;  // The kernel's buffers fill meanwhile.
+  if (now < next_look_) return;
+  next_look_ = now + kMiddleWait * 4 / 5;
+  paid_until_ = std::max(paid_until_, now - kSecond);
+
+  std::vector<perf::ThreadState*> threads;
   session_.tasks().ForEachThread([&](perf::ThreadState& thread) {
     const std::optional<perf::OpenWait>& wait = thread.wait;
     if (!wait || wait->stack || wait->inspected_at || wait->is_preempted) return;
-    if (now - wait->begin >= kLongWait && allowance-- > 0) Inspect(thread);
+    if (now - wait->begin >= kMiddleWait) threads.push_back(&thread);
   });
+  SortBy(threads, [](const perf::ThreadState* thread) { return thread->wait->begin; });
+  threads.resize(std::min(threads.size(), kMostAtOnce));
+  for (perf::ThreadState* thread : threads) {
+    if (now - thread->wait->begin < kLongWait) {
+      if (paid_until_ > now) return;
+      paid_until_ += kTimePerInspection;
+    }
+    Inspect(*thread);
+  }
 }
 
 void WaitInspector::Inspect(perf::ThreadState& thread) {
@@ -41,8 +61,8 @@ void WaitInspector::Inspect(perf::ThreadState& thread) {
 
   unwind::ThreadSnapshot snapshot = {.stack = ReadProcessMemory(pid, *top, stack_)};
   if (snapshot.stack.empty()) return;
-  snapshot.registers.Set(unwind::kInstructionPointer, instruction);
-  snapshot.registers.Set(unwind::kStackPointer, top);
+  snapshot.registers.Set(unwind::kInstructionPointer, *instruction);
+  snapshot.registers.Set(unwind::kStackPointer, *top);
   session_.AddInspection(TimeSince(origin_, ReadClock(CLOCK_MONOTONIC)), thread, snapshot);
 }
 

@@ -21,6 +21,8 @@ class WaitInspector {
 
   perf::Session& session_;
   uint64_t origin_;
+  TimeNs next_look_ = 0;
+  TimeNs paid_until_ = kBeforeTrace;
   std::vector<uint8_t> stack_ = std::vector<uint8_t>(size_t{32} << 10);
 };
 

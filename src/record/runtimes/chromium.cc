@@ -34,6 +34,8 @@ bool IsElectron(std::string_view name, const std::filesystem::path& program) {
 
 void PrepareChromium(Launch& launch) {
   PrepareElectron(launch);
+  // It leaves folders there when a signal ends it.
+  launch.ReplaceVariable("TMPDIR", launch.folder);
   if (launch.HasFlag("--user-data-dir") || launch.HasFlag("--temp-profile")) return;
   // With its usual profile, it would hand the URL to a copy that is running.
   launch.AddFlags({"--user-data-dir=" + launch.AddFolder("profile"), "--no-first-run",
@@ -41,7 +43,10 @@ void PrepareChromium(Launch& launch) {
 }
 
 void PrepareElectron(Launch& launch) {
-  launch.MergeFlag("--js-flags", "--perfetto-code-logger --interpreted-frames-native-stack", ' ');
+  // V8 does not report the code that a collection moves, so it must move none.
+  launch.MergeFlag(
+      "--js-flags",
+      "--perfetto-code-logger --interpreted-frames-native-stack --no-compact-code-space", ' ');
   launch.MergeFlag("--enable-features", "EnablePerfettoSystemTracing", ',');
 }
 

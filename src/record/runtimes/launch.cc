@@ -77,6 +77,11 @@ void Launch::SetVariable(const std::string& name, const std::string& value) {
   if (environment.emplace(name, value).second) additions.push_back(Assignment(name, value));
 }
 
+void Launch::ReplaceVariable(const std::string& name, const std::string& value) {
+  environment.erase(name);
+  SetVariable(name, value);
+}
+
 void Launch::MergeVariable(const std::string& name, const std::string& values, char separator) {
   additions.push_back(Assignment(name, values));
   std::string& own = environment[name];

@@ -30,6 +30,7 @@ struct Launch {
 
   // Leaves the user's own value.
   void SetVariable(const std::string& name, const std::string& value);
+  void ReplaceVariable(const std::string& name, const std::string& value);
   void MergeVariable(const std::string& name, const std::string& values, char separator);
 
   // Returns the path.
