@@ -19,6 +19,8 @@ target_link_libraries(tracelode_test_builders PUBLIC fmt PRIVATE PkgConfig::HTTP
 add_executable(make_etl support/make_etl.cc)
 target_link_libraries(make_etl PRIVATE tracelode_test_builders)
 
+add_subdirectory(record/programs)
+
 add_executable(tracelode_tests
   analysis/call_tree_test.cc
   analysis/selection_test.cc
@@ -29,6 +31,7 @@ add_executable(tracelode_tests
   cli/program_test.cc
   export/folded_test.cc
   export/scrub_test.cc
+  formats/cpuprofile/cpuprofile_test.cc
   formats/etl/corpus_baseline_test.cc
   formats/etl/corpus_test.cc
   formats/etl/damage_test.cc
@@ -39,12 +42,21 @@ add_executable(tracelode_tests
   formats/etl/stack_test.cc
   formats/etl/unnamed_frames_test.cc
   formats/etl/wait_test.cc
+  formats/gecko/gecko_test.cc
+  formats/jitdump/jitdump_test.cc
+  formats/perf/perf_data_test.cc
+  formats/perfetto/packet_test.cc
   formats/tlode/damage_test.cc
   formats/tlode/round_trip_test.cc
+  record/browser_test.cc
+  record/control_test.cc
+  record/node_test.cc
+  record/stacks_test.cc
   report/report_test.cc
   support/corpus.cc
   support/harness.cc
   support/msf_editor.cc
+  support/recorded.cc
   support/sample_library.cc
   symbols/breakpad_test.cc
   symbols/elf_test.cc
@@ -54,16 +66,25 @@ add_executable(tracelode_tests
   symbols/server_test.cc
   symbols/source_map_test.cc
   trace/code_index_test.cc
-  trace/jit_name_test.cc)
+  trace/jit_name_test.cc
+  unwind/agreement_test.cc)
 target_link_libraries(tracelode_tests PRIVATE
   tracelode_cli tracelode_large_trace GTest::gmock_main nlohmann_json::nlohmann_json)
 target_compile_definitions(tracelode_tests PRIVATE
   TRACELODE_PROGRAM="$<TARGET_FILE:tracelode>"
+  TRACELODE_RECORDED_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/record/programs"
   TRACELODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-add_dependencies(tracelode_tests tracelode)
+add_dependencies(tracelode_tests tracelode recorded_programs)
 # The product's speed matters here, not the tests'. Their compile time does.
 target_compile_options(tracelode_tests PRIVATE -O0)
 
 include(GoogleTest)
-gtest_discover_tests(tracelode_tests TEST_FILTER "-Long*" PROPERTIES TIMEOUT 300)
-gtest_discover_tests(tracelode_tests TEST_FILTER "Long*" PROPERTIES LABELS long TIMEOUT 1800)
+gtest_discover_tests(tracelode_tests TEST_FILTER "-Long*:Record*" PROPERTIES TIMEOUT 300)
+gtest_discover_tests(tracelode_tests TEST_FILTER "Long*-LongRecord*"
+                     PROPERTIES LABELS long TIMEOUT 1800)
+# Recordings by one user share a limit on locked memory.
+gtest_discover_tests(tracelode_tests TEST_FILTER "Record*" PROPERTIES RUN_SERIAL ON TIMEOUT 300)
+gtest_discover_tests(tracelode_tests TEST_FILTER "LongRecord*"
+                     PROPERTIES LABELS long RUN_SERIAL ON TIMEOUT 600)
+# It takes most of the time of compiling a test.
+target_precompile_headers(tracelode_tests PRIVATE <gmock/gmock.h> <nlohmann/json.hpp>)

@@ -1,5 +1,6 @@
 #include <filesystem>
 #include <regex>
+#include <set>
 
 #include "support/call_scenario.h"
 #include "support/harness.h"
@@ -69,7 +70,7 @@ TEST(CommandLine, ProblemsAreOneLineOfMessagesAndNoFailure) {
 
 TEST(Manual, DescribesEveryOption) {
   const std::string manual = ReadFile(TRACELODE_SOURCE_DIR "/docs/commands.md");
-  for (const char* command : {"info", "report", "export"}) {
+  for (const char* command : {"record", "info", "report", "export"}) {
     const Words options = MatchesOf(Tracelode({command, "--help"}).out, "(--[a-z-]+)");
     EXPECT_GT(options.size(), 10U);
     for (const std::string& option : options)
@@ -78,14 +79,14 @@ TEST(Manual, DescribesEveryOption) {
 }
 
 TEST(Manual, ListsExactlyTheProblemKinds) {
-  Words defined;
+  std::set<std::string> defined;
   for (const auto& entry :
        std::filesystem::recursive_directory_iterator(TRACELODE_SOURCE_DIR "/src")) {
     if (!entry.is_regular_file()) continue;
     const std::string source = ReadFile(entry.path());
     if (source.find("constexpr ProblemKind") == std::string::npos) continue;
     const Words kinds = MatchesOf(source, R"re(ProblemKind k\w+ = \{\s*"(\w+)")re");
-    defined.insert(defined.end(), kinds.begin(), kinds.end());
+    defined.insert(kinds.begin(), kinds.end());
   }
   EXPECT_GT(defined.size(), 20U);
   EXPECT_THAT(MatchesOf(ReadFile(TRACELODE_SOURCE_DIR "/docs/problems.md"), R"(\n\| `(\w+)`)"),

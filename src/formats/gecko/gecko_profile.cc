@@ -181,7 +181,7 @@ class ThreadParser {
       // Gecko samples threads that sleep too.
       const bool is_idle = known.is_idle || WholeNumberOf(Element(row, cpu_column)) == 0;
       samples.push_back({TimeOf(Element(row, time_column)), stack.valid() ? stack : Truncated(),
-                         is_idle, known.has_script});
+                         is_idle, known.has_script, Element(row, cpu_column).is_number()});
     }
     SortBy(samples, &GeckoSample::time);
     return samples;

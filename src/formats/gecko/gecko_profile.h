@@ -16,6 +16,7 @@ struct GeckoSample {
   StackIndex stack;
   bool is_idle = false;
   bool has_script = false;  // JavaScript or Wasm.
+  bool has_cpu_use = false;
 };
 
 struct GeckoMarker {

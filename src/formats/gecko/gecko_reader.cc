@@ -1,12 +1,18 @@
 #include "formats/gecko/gecko_reader.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "formats/gecko/gecko_profile.h"
 #include "trace/marker_tracker.h"
 
 namespace tracelode::gecko {
 namespace {
+
+constexpr ProblemKind kNoCpuUse = {
+    "cpu_use_unknown", "Samples of threads whose CPU use the Gecko profile does not give",
+    "They count as running unless a label says that they are idle, so some sleep counts as CPU "
+    "time. 'tracelode record --gecko' samples only what runs."};
 
 // The profiler may have been started hours after the browser.
 TimeRange SampledTimes(const GeckoProfile& profile) {
@@ -61,7 +67,10 @@ void ReadGeckoProfile(const Input& file, Trace& trace) {
     for (const GeckoThread& own : described.threads) {
       const ThreadIndex thread =
           trace.threads.Add({own.tid, process, trace.strings.Intern(own.name)});
+      const bool has_cpu_use = std::any_of(own.samples.begin(), own.samples.end(),
+                                           std::mem_fn(&GeckoSample::has_cpu_use));
       for (const GeckoSample& sample : own.samples) {
+        trace.problems.Add(kNoCpuUse, has_cpu_use || sample.is_idle ? 0 : 1);
         trace.samples.Add({sample.time - times.begin,
                            thread,
                            sample.stack,

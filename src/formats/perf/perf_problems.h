@@ -55,7 +55,8 @@ inline constexpr ProblemKind kBorrowedWaitStacks = {
 
 inline constexpr ProblemKind kStacklessWaits = {
     "waits_without_stack", "Waits without a stack, in threads that had not been sampled yet",
-    "They show as [no stack]. Record as root to give each wait its own stack."};
+    "They show as [no stack]. Recorded as root, each wait that begins in the recording has its "
+    "own."};
 
 inline constexpr ProblemKind kFirefoxCodeUnnamed = {
     "firefox_jit_unnamed",

@@ -172,6 +172,7 @@ void LiveRecording::Step() {
        static_cast<int>(std::max<TimeNs>(wake_at - Now() + kMillisecond - 1, 0) / kMillisecond));
 
   if (poll_entries_.front().revents != 0) signals_->Read();
+  if (!stopped_at_) events_.SetShortCopies(crowd_.IsCrowded());
   Drain();
   perfetto_.Serve(std::span(poll_entries_).subspan(first_producer));
   // A full buffer may wake us a little before the chores are due, and saves another waking.

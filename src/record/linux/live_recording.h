@@ -8,6 +8,7 @@
 #include <string>
 
 #include "formats/perf/session.h"
+#include "record/linux/own_process.h"
 #include "record/linux/perf_events.h"
 #include "record/linux/perfetto_service.h"
 #include "record/linux/runtime_files.h"
@@ -77,6 +78,7 @@ class LiveRecording : private perf::SessionObserver {
   RuntimeFiles runtime_files_;
   PerfettoService perfetto_;
   WaitInspector inspector_;
+  CrowdWatch crowd_;
 
   TimeNs drained_until_ = 0;
   std::optional<TimeNs> stopped_at_;

@@ -1,16 +1,16 @@
 #include "record/linux/own_process.h"
 
-#include <malloc.h>
+#include <fcntl.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
-#include <cstdint>
-#include <cstdlib>
+
+#include "base/text.h"
+#include "base/units.h"
 
 namespace tracelode::record {
 namespace {
@@ -35,25 +35,10 @@ void AskToRunPromptly() {
     uint64_t flags = 0;
     int32_t nice = getpriority(PRIO_PROCESS, 0);
     uint32_t priority = 0;
-    uint64_t turn_ns = 100'000;
+    uint64_t turn_ns = 500'000;  // Shorter ones would make the other threads switch more often.
     std::array<uint64_t, 2> unused{};
   } scheduling;
   syscall(SYS_sched_setattr, 0, &scheduling, 0);
-}
-
-// The recorder wakes with an empty TLB, and touches its heap all over.
-void PutHeapInHugePages() {
-  constexpr int kReserve = 256 << 20;
-  constexpr int kLargestInHeap = 16 << 20;
-  mallopt(M_MMAP_THRESHOLD, kLargestInHeap);
-  mallopt(M_TOP_PAD, kReserve);
-  mallopt(M_TRIM_THRESHOLD, 2 * kReserve);
-  const auto before = reinterpret_cast<uintptr_t>(sbrk(0));
-  void* volatile growth = std::malloc(kLargestInHeap / 2);
-  const uintptr_t start = before / getpagesize() * getpagesize();
-  madvise(reinterpret_cast<void*>(start), reinterpret_cast<uintptr_t>(sbrk(0)) - start,
-          MADV_HUGEPAGE);
-  std::free(growth);
 }
 
 }  // namespace
@@ -61,11 +46,28 @@ void PutHeapInHugePages() {
 void ReadyThisProcess() {
   RaiseFileLimit();
   AskToRunPromptly();
-  PutHeapInHugePages();
   // These become errors of write().
   for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(number, SIG_IGN));
   // If it were ignored, the command's status would be lost.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+}
+
+CrowdWatch::CrowdWatch() : cpu_count_(sysconf(_SC_NPROCESSORS_ONLN)) {
+  // With a priority of its own, it need not care.
+  if (getpriority(PRIO_PROCESS, 0) >= 0)
+    load_ = Descriptor(open("/proc/loadavg", O_RDONLY | O_CLOEXEC));
+}
+
+bool CrowdWatch::IsCrowded() {
+  constexpr uint64_t kCrowd = 12;  // Threads for each CPU.
+  std::array<char, 128> buffer{};
+  if (!load_.valid() || pread(load_.get(), buffer.data(), buffer.size() - 1, 0) <= 0) return false;
+  // As in "0.52 0.58 0.59 RUNNABLE/1302 4711".
+  std::string_view text = buffer.data();
+  text = TakeUntil(text, '/');
+  const uint64_t runnable = ParseDecimal(text.substr(text.rfind(' ') + 1)).value_or(0);
+  is_crowded_ = runnable > cpu_count_ * (is_crowded_ ? kCrowd / 3 : kCrowd);
+  return is_crowded_;
 }
 
 }  // namespace tracelode::record

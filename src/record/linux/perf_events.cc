@@ -17,6 +17,7 @@ namespace {
 
 constexpr OsId kThisProcess = 0;
 constexpr OsId kAllProcesses = -1;
+constexpr size_t kShortestCopy = size_t{8} << 10;
 
 Descriptor OpenEvent(perf_event_attr attributes, OsId tid, int cpu) {
   return Descriptor(static_cast<int>(syscall(
@@ -73,11 +74,17 @@ perf_event_attr StackAttributes(const EventPlan& plan, uint64_t counter, uint64_
 
 // Each sample takes the room of a full copy. The buffer must last until the recorder gets a CPU.
 size_t StackCopySize(size_t buffer_size, uint32_t rate) {
-  constexpr size_t kSmallest = size_t{8} << 10;
   // A record has less than 64 KiB, and the kernel takes what its other fields need off this.
   constexpr size_t kLargest = (size_t{64} << 10) - 8;
   constexpr size_t kFillsPerSecond = 40;
-  return std::clamp(buffer_size * kFillsPerSecond / rate, kSmallest, kLargest);
+  return std::clamp(buffer_size * kFillsPerSecond / rate, kShortestCopy, kLargest);
+}
+
+uint64_t LossesOf(const Descriptor& event) {
+  std::array<uint64_t, 2> count_and_losses{};
+  const bool has_both = read(event.get(), count_and_losses.data(), sizeof(count_and_losses)) ==
+                        sizeof(count_and_losses);
+  return has_both ? count_and_losses[1] : 0;
 }
 
 std::vector<int> OnlineCpus() {
@@ -170,22 +177,43 @@ bool PerfEvents::MapBuffers(const EventPlan& plan, size_t sample_buffer_size) {
 }
 
 int PerfEvents::Attach(OsId tid) {
-  for (Channel& channel : channels_) {
-    channel.attributes.inherit = tid != kAllProcesses;
+  const auto open_all = [&](perf_event_attr attributes, const Channel& channel,
+                            std::vector<Descriptor>& events) {
+    attributes.inherit = tid != kAllProcesses;
     for (size_t i = 0; i < cpus_.size(); ++i) {
-      Descriptor event = OpenEvent(channel.attributes, tid, cpus_[i]);
+      Descriptor event = OpenEvent(attributes, tid, cpus_[i]);
       const int ring = channel.rings[i].event().get();
       if (!event.valid() || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring) != 0) return errno;
-      channel.events.push_back(std::move(event));
+      events.push_back(std::move(event));
     }
+    return 0;
+  };
+  for (Channel& channel : channels_) {
+    if (const int error = open_all(channel.attributes, channel, channel.events); error != 0)
+      return error;
   }
-  return 0;
+  Channel& samples = channels_[kSamples];
+  perf_event_attr attributes = samples.attributes;
+  attributes.sample_stack_user = kShortestCopy;
+  attributes.disabled = true;
+  attributes.enable_on_exec = false;
+  return open_all(attributes, samples, samples.short_events);
+}
+
+void PerfEvents::SetShortCopies(bool are_short) {
+  if (std::exchange(has_short_copies_, are_short) == are_short) return;
+  const Channel& samples = channels_[kSamples];
+  for (size_t i = 0; i < samples.short_events.size(); ++i) {
+    ioctl((are_short ? samples.events : samples.short_events)[i].get(), PERF_EVENT_IOC_DISABLE, 0);
+    ioctl((are_short ? samples.short_events : samples.events)[i].get(), PERF_EVENT_IOC_ENABLE, 0);
+  }
 }
 
 void PerfEvents::StopSampling() {
   for (size_t i = kSamples; i < channels_.size(); ++i) {
-    for (const Descriptor& event : channels_[i].events)
-      ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
+    for (const auto* events : {&channels_[i].events, &channels_[i].short_events}) {
+      for (const Descriptor& event : *events) ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
+    }
   }
 }
 
@@ -199,7 +227,8 @@ void PerfEvents::AddPollEntries(std::vector<pollfd>& entries) const {
 int64_t PerfEvents::TimeToFill() const {
   const perf_event_attr& attributes = channels_[kSamples].attributes;
   constexpr size_t kOtherFields = 1024;
-  return static_cast<int64_t>(sample_buffer_size() / (attributes.sample_stack_user + kOtherFields) *
+  const size_t copy = has_short_copies_ ? kShortestCopy : attributes.sample_stack_user;
+  return static_cast<int64_t>(sample_buffer_size() / (copy + kOtherFields) *
                               attributes.sample_period);
 }
 
@@ -242,10 +271,8 @@ void PerfEvents::ForEachUntoldLoss(
     const std::function<void(perf::EventRole, uint64_t)>& visit) const {
   for (const Channel& channel : channels_) {
     uint64_t total = 0;
-    for (const Descriptor& event : channel.events) {
-      std::array<uint64_t, 2> count_and_losses{};
-      if (read(event.get(), count_and_losses.data(), sizeof(count_and_losses)) > 0)
-        total += count_and_losses[1];
+    for (const auto* events : {&channel.events, &channel.short_events}) {
+      for (const Descriptor& event : *events) total += LossesOf(event);
     }
     if (total > channel.told_losses) visit(channel.layout.role(), total - channel.told_losses);
   }

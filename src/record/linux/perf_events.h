@@ -43,6 +43,8 @@ class PerfEvents {
 
   // Records a thread and all that it starts, or with -1 the whole machine. Returns an errno value.
   int Attach(OsId tid);
+  // Short copies of the stack make the buffers last eight times as long.
+  void SetShortCopies(bool are_short);
   void StopSampling();
 
   // These wake the reader when a buffer fills, except those of samples: a CPU takes at least
@@ -67,6 +69,7 @@ class PerfEvents {
     size_t buffer_size = 0;
     std::vector<RingBuffer> rings;  // One for each of `cpus_`.
     std::vector<Descriptor> events;
+    std::vector<Descriptor> short_events;  // They stand in for those.
     uint64_t told_losses = 0;
   };
 
@@ -74,6 +77,7 @@ class PerfEvents {
 
   std::vector<int> cpus_;
   std::vector<Channel> channels_;
+  bool has_short_copies_ = false;
 };
 
 }  // namespace tracelode::record

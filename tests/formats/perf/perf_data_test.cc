@@ -1,0 +1,90 @@
+#include "support/known_phases.h"
+#include "support/random_changes.h"
+#include "support/sample_library.h"
+
+namespace tracelode::test {
+namespace {
+
+using testing::HasSubstr;
+
+// A recording by the real perf.
+class PerfData : public Recorded {
+ public:
+  PerfData(const Words& files, const std::string& arguments) : Recorded(files) {
+    const std::string command =
+        "perf record -q -N -F 1000 -e cpu-clock:u --user-callchains " + arguments;
+    EXPECT_EQ(Run({"sh", "-c", command}), 0) << Log();
+  }
+
+  Files data() const { return Files({PathOf("perf.data")}); }
+  int64_t SamplesByPerf() const {
+    return std::stoll(Shell("perf script -f -G -F event | grep -c cpu-clock"));
+  }
+};
+
+TEST(RecordByPerf, StackCopiesAreUnwound) {
+  const PerfData perf({"with_tables"}, "--call-graph dwarf,16384 -m 256 ./with_tables chains");
+  const Counts stacks = perf.data().Folded();
+  EXPECT_EQ(Sum(stacks), perf.SamplesByPerf());
+  EXPECT_GT(WeightOf(stacks, {"^>_start", "main>ThroughLibrary", "Compare>Hot"}), 100);
+  EXPECT_GT(WeightOf(stacks, {"^>[truncated]>WithLargeFrame>Hot"}), 100);
+  EXPECT_EQ(perf.data().Info()["format"], "perf");
+
+  // Another build at its path must name nothing, and the right one is found by its id.
+  perf.Shell("mkdir moved && mv with_tables moved && cp " TRACELODE_RECORDED_PROGRAMS
+             "/with_both with_tables");
+  EXPECT_EQ(WeightOf(perf.data().Folded(), {"Hot"}), 0);
+  EXPECT_THAT(ProblemMessage(perf.data().Info(), "missing_binaries"), HasSubstr("with_tables"));
+  EXPECT_EQ(perf.data().Folded({"--symbols", perf.PathOf("moved")}), stacks);
+}
+
+TEST(RecordByPerf, ChainsWithSwitchesAndOtherEvents) {
+  const PerfData perf({"with_both"}, "-g --switch-events -e page-faults:u ./with_both waits");
+  const Files data = perf.data();
+  EXPECT_EQ(Sum(data.Folded()), perf.SamplesByPerf());
+  EXPECT_GT(WeightOf(data.Folded(), {"main>Nap>Hot"}), 50);
+  EXPECT_GT(data.Report({"--state", "blocked"})["total"], 1'300'000'000);
+  EXPECT_THAT(ProblemMessage(data.Info(), "ignored_perf_events"), HasSubstr("page-faults"));
+  ExpectToSurviveChanges(ReadFile(data.path()), 120);
+
+  const std::string bytes = ReadFile(data.path());
+  const FileOf cut(bytes.substr(0, bytes.size() / 2));
+  EXPECT_EQ(cut.Problems()["truncated_file"], 1);
+  EXPECT_GT(cut.Info()["samples"], 0);
+}
+
+TEST(RecordByPerf, ThroughAPipeAndWithoutStacks) {
+  const PerfData perf({"with_both"}, "-o - ./with_both recurse 1 > perf.data");
+  EXPECT_GT(WeightOf(perf.data().Folded(), {"^>Hot>$"}), 100);
+  EXPECT_EQ(perf.data().Problems()["samples_without_stack"], perf.data().Info()["samples"]);
+}
+
+TEST(RecordByPerf, NodeWithItsJitdump) {
+  const PerfData perf({"phases.js"},
+                      "-k mono -g node --perf-prof --interpreted-frames-native-stack phases.js 10");
+  const Counts stacks = perf.data().Folded();
+  ExpectKnownCallChains(stacks);
+
+  perf.Shell("mkdir away && mv jit-*.dump away && zip -qj all.zip perf.data away/*");
+  EXPECT_EQ(perf.data().Problems()["missing_runtime_files"], 1);
+  EXPECT_EQ(Files({perf.PathOf("all.zip")}).Folded(), stacks);
+  const std::string dump = perf.PathOf(perf.Shell("printf %s away/*"));
+  EXPECT_EQ(Files({dump, perf.PathOf("perf.data")}).Folded(), stacks);
+  EXPECT_TRUE(IsRefused(Tracelode({"report", dump}), 1, "name its perf.data file too"));
+}
+
+TEST(RecordByPerf, ReusedAddressIsNamedOnlyWithACommonClock) {
+  const PerfData timed({"with_both"}, "-k mono -g ./with_both jitdump");
+  EXPECT_NEAR(WeightOf(timed.data().Folded(), {"first>Hot"}), 400, 100);
+  EXPECT_NEAR(WeightOf(timed.data().Folded(), {"second>Hot"}), 400, 100);
+
+  const PerfData untimed({"with_both"}, "-g ./with_both jitdump");
+  EXPECT_EQ(
+      WeightOf(untimed.data().Folded(), {"first"}) + WeightOf(untimed.data().Folded(), {"second"}),
+      0);
+  EXPECT_NEAR(untimed.data().Problems()["ambiguous_jit_names"], 800, 200);
+  EXPECT_EQ(untimed.data().Problems()["runtime_clock_mismatch"], 1);
+}
+
+}  // namespace
+}  // namespace tracelode::test

@@ -1,0 +1,110 @@
+#include <unistd.h>
+
+#include <csignal>
+
+#include "support/known_phases.h"
+
+namespace tracelode::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr const char* kEndlessScript = R"(
+function endless() { let sum = 0; for (let i = 0; i < 1e7; i++) sum = (sum + i) | 0; return sum; }
+performance.mark('begun');
+for (;;) endless();)";
+
+bool HasPerfMap(const Json& process) {
+  return access(("/tmp/perf-" + process["pid"].dump() + ".map").c_str(), F_OK) == 0;
+}
+
+TEST(RecordNode, KnownChainsWithTheSharesOfV8sOwnProfiler) {
+  Recorded trace({"phases.js"});
+  ASSERT_EQ(trace.Record({"--report", "--", "node", "--cpu-prof", "--cpu-prof-name=v8.cpuprofile",
+                          "phases.js"}),
+            0)
+      << trace.Log();
+  EXPECT_THAT(trace.Log(),
+              testing::AllOf(HasSubstr("added NODE_OPTIONS="), HasSubstr("fibonacci")));
+  const Counts stacks = trace.Folded();
+  ExpectKnownCallChains(stacks);
+  EXPECT_GT(WeightOf(stacks, {"^>_start", "phaseRegExp", "[a-z]+\\d+>$"}), 0);
+  EXPECT_LE(trace.Problems()["truncated_stacks"], Sum(stacks) / 50);
+  EXPECT_LE(trace.Problems()["unnamed_frames"], Sum(stacks) / 200);
+  EXPECT_EQ(FindBy(trace.Report()["functions"], "name", "wasmLoop")["kind"], "wasm");
+
+  const Counts theirs = Files({trace.PathOf("v8.cpuprofile")}).Folded();
+  const auto share = [](const Counts& counts, const std::string& phase) {
+    return 100.0 * WeightOf(counts, {phase}) / WeightOf(counts, {"main", "$"});
+  };
+  const Counts in_phases =
+      trace.Folded({"--during", "phase*", "--thread", trace.Info()["processes"][0]["pid"].dump()});
+  for (const std::string phase : {"phaseScript", "phaseWasm", "phaseSort", "phaseRegExp"}) {
+    EXPECT_NEAR(share(in_phases, phase), share(theirs, phase), 5) << phase;
+    // The markers are on the samples' clock.
+    const Counts during = trace.Folded({"--during", phase});
+    EXPECT_GE(WeightOf(during, {phase}), WeightOf(stacks, {phase}) * 97 / 100) << phase;
+    EXPECT_EQ(FindBy(trace.Info()["marker_names"], "name", phase)["intervals"], 20);
+  }
+  EXPECT_EQ(FindBy(trace.Info()["marker_names"], "name", "done")["intervals"], 0);
+
+  const std::string loop_line = trace.Shell("grep -n 'step < 200' phases.js | cut -d: -f1");
+  const Json by_line = trace.Report({"--lines"});
+  EXPECT_EQ(FindBy(by_line["functions"], "name", "scramble")["line"], std::stoi(loop_line));
+  EXPECT_THAT(trace.Listing(), ElementsAre("phases.js", "v8.cpuprofile"));
+  EXPECT_FALSE(HasPerfMap(trace.Info()["processes"][0]));
+}
+
+TEST(RecordNode, UnderAScriptWithWorkersAndTheUsersOwnOptions) {
+  Recorded trace;
+  trace.Write("app.js", R"(
+const { Worker, isMainThread } = require('worker_threads');
+function inWorker() { const end = Date.now() + 300; while (Date.now() < end); performance.mark('worked'); }
+if (isMainThread) { console.log('title', process.title); new Worker(__filename); } else inWorker();)");
+  trace.Write("start.sh", "cd sub && node ../app.js");
+  trace.Shell("mkdir -m 777 sub");
+  ASSERT_EQ(trace.Run({"env", "NODE_OPTIONS=--title=mine", TRACELODE_PROGRAM, "record", "--", "sh",
+                       "start.sh"},
+                      RunAs::kThisUser),
+            0);
+  EXPECT_THAT(trace.Log(), HasSubstr("title mine"));
+  EXPECT_GT(WeightOf(trace.Folded(), {"inWorker"}), 50);
+  const Json marker = trace.Info({"--markers"})["markers"].at(0);
+  EXPECT_NE(marker["tid"], marker["pid"]);
+  EXPECT_GT(WeightOf(trace.Folded({"--thread", marker["tid"].dump()}), {"inWorker"}), 50);
+  EXPECT_EQ(trace.Shell("ls sub"), "");
+}
+
+TEST(RecordNode, KilledInAReadOnlyFolderKeepsItsNames) {
+  for (const char* folder : {".", "/"}) {
+    Recorded trace;
+    BackgroundProgram& recorder =
+        trace.StartRecording({"--", "env", "-C", folder, "node", "-e", kEndlessScript});
+    ASSERT_TRUE(trace.EventuallyHas([](const Json& info) { return info["samples"] > 800; }));
+    const Json node = FindBy(trace.Info()["processes"], "name", "node");
+    kill(node["pid"], SIGKILL);
+    EXPECT_EQ(recorder.Wait(), 128 + SIGKILL);
+    EXPECT_GT(WeightOf(trace.Folded(), {"^>_start", "endless>$"}), 500);
+    EXPECT_EQ(trace.Problems()["unnamed_frames"], 0);
+    EXPECT_EQ(trace.Info()["marker_count"], 1);
+    EXPECT_THAT(trace.Listing(), testing::IsEmpty());
+    EXPECT_FALSE(HasPerfMap(node));
+  }
+}
+
+TEST(RecordNode, WithoutFlagsSaysWhyFramesAreUnnamed) {
+  Recorded trace({"phases.js"});
+  ASSERT_EQ(trace.Record({"--runtime", "none", "--", "node", "phases.js", "3"}), 0);
+  EXPECT_THAT(trace.Log(), testing::Not(HasSubstr("added")));
+  EXPECT_GT(trace.Problems()["v8_flag_missing"], 50);
+}
+
+TEST(RecordNode, LeavesTheJitdumpThatTheUserAskedFor) {
+  Recorded trace({"phases.js"});
+  ASSERT_EQ(trace.Record({"--", "node", "--perf-prof", "phases.js", "1"}), 0);
+  EXPECT_TRUE(trace.Has("jit-" + trace.Info()["processes"][0]["pid"].dump() + ".dump"));
+}
+
+}  // namespace
+}  // namespace tracelode::test

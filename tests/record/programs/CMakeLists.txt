@@ -1,0 +1,25 @@
+# The programs that the tests record. They are built the same way in every preset.
+set(CMAKE_CXX_FLAGS "-O2 -fno-optimize-sibling-calls -fno-exceptions")
+set(CMAKE_BUILD_TYPE "")
+set(CMAKE_EXE_LINKER_FLAGS "")
+set(CMAKE_MODULE_LINKER_FLAGS "")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_custom_target(recorded_programs)
+
+function(add_workloads name)
+  add_executable(${name} workloads.cc)
+  target_compile_options(${name} PRIVATE ${ARGN})
+  add_dependencies(recorded_programs ${name})
+endfunction()
+
+add_workloads(with_tables -fomit-frame-pointer)
+add_workloads(with_pointers -fno-omit-frame-pointer -fno-asynchronous-unwind-tables)
+add_workloads(with_both -fno-omit-frame-pointer)
+
+foreach(name First Second)
+  string(TOLOWER ${name} file)
+  add_library(${file}_plugin MODULE plugin.cc)
+  target_compile_definitions(${file}_plugin PRIVATE PLUGIN_FUNCTION=In${name}Plugin)
+  set_target_properties(${file}_plugin PROPERTIES PREFIX "" OUTPUT_NAME ${file})
+  add_dependencies(recorded_programs ${file}_plugin)
+endforeach()
