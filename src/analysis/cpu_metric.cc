@@ -22,7 +22,8 @@ void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuild
 
   if (samples.size() == 0) {
     profile.AddNote(
-        "The trace has no CPU samples. ETW records them with xperf -on PROC_THREAD+LOADER+PROFILE "
+        "The trace has no CPU samples. The program may have run for too short a time. ETW records "
+        "them with xperf -on PROC_THREAD+LOADER+PROFILE "
         "-stackwalk Profile, or wpr -start CPU.");
   } else if (idle_left_out > 0) {
     profile.AddNote(

@@ -38,7 +38,8 @@ std::vector<std::string> ForEachSelectedWait(
     const std::function<void(const SelectedWait&)>& visit) {
   if (trace.waits.size() == 0) {
     return {
-        "The trace has no waits. ETW records them with xperf -on "
+        "The trace has no waits. 'tracelode record' has them without --no-waits, perf with "
+        "--switch-events, and ETW with xperf -on "
         "PROC_THREAD+LOADER+CSWITCH+DISPATCHER "
         "-stackwalk CSwitch+ReadyThread, or wpr -start CPU."};
   }

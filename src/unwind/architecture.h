@@ -35,6 +35,18 @@ constexpr FrameRule kFramePointerRule = {
     .return_address = {SavedValue::Kind::kNearFrameAddress, 0, -8},
     .kept = {{{SavedValue::Kind::kNearFrameAddress, 0, -16}, {SavedValue::Kind::kUnknown}}}};
 
+// SpiderMonkey enters Wasm through a stub that saves six registers, realigns the stack, and makes a
+// frame with a copy of the return address. The old stack pointer is the first word in that frame.
+constexpr FrameRule kRealigningStubRule = {
+    .kind = FrameRule::Kind::kDescribed,
+    .is_loaded = true,
+    .base = kFramePointer,
+    .offset = -8,
+    .addend = 56,
+    .return_address = {SavedValue::Kind::kNearFrameAddress, 0, -8},
+    .kept = {{{SavedValue::Kind::kNearFrameAddress, 0, -48},
+              {SavedValue::Kind::kNearFrameAddress, 0, -56}}}};
+
 // Fills as much of the buffer as it can with the code at an address, and returns that part.
 using CodeReader = std::function<Bytes(uint64_t address, std::span<uint8_t> buffer)>;
 

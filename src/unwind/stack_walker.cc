@@ -42,7 +42,7 @@ class Walk {
       if (rule->kind == FrameRule::Kind::kUndescribed) {
         // This is how the ABI marks the outermost frame.
         if (came_by_frame_pointer && frame_pointer() == 0) return true;
-        rule = frame.is_return_address ? &kFramePointerRule : &RuleOfInterruptedCode(frame.address);
+        rule = frame.is_return_address ? &RuleInFrame() : &RuleOfInterruptedCode(frame.address);
       }
       came_by_frame_pointer = FollowsFramePointer(*rule);
       PrefetchStack();
@@ -90,6 +90,15 @@ class Walk {
 
   bool HoldsCodeAddress(uint64_t address) { return code_.HasCodeAt(Load(address) - 1); }
 
+  const FrameRule& RuleInFrame() const {
+    const FrameRule& stub = kRealigningStubRule;
+    const uint64_t usual = frame_pointer() + kFramePointerRule.offset;
+    const uint64_t old_top = Load(frame_pointer() + stub.offset);
+    const bool is_stub = old_top - usual <= kWordSize &&
+                         Load(old_top + stub.addend - kWordSize) == Load(usual - kWordSize);
+    return is_stub ? stub : kFramePointerRule;
+  }
+
   // Interrupted code may be in a prologue, an epilogue or a function that has no frame at all.
   const FrameRule& RuleOfInterruptedCode(uint64_t address) {
     // Reading the code is costly, and needless unless a return address could be near.
@@ -102,7 +111,7 @@ class Walk {
     const FrameRule* rule = is_possible ? code_.RuleOutsideFrameAt(address) : nullptr;
     const bool fits =
         rule != nullptr && HoldsCodeAddress(top_ + rule->offset + rule->return_address.offset);
-    return fits ? *rule : kFramePointerRule;
+    return fits ? *rule : RuleInFrame();
   }
 
   // Makes the registers the caller's, and returns its address. If that is unknown, they stay.

@@ -138,6 +138,14 @@ TEST(RecordFirefox, WholeStacksAndAnExplanationForTheirNames) {
   EXPECT_GT(info["samples"], 1000);
   EXPECT_LE(problems["truncated_stacks"], info["samples"].get<int64_t>() * 4 / 100);
   EXPECT_GT(problems["firefox_jit_unnamed"], 300);
+  // A third of the script's time is under Wasm, whose entry realigns the stack.
+  const Counts stacks = trace.Folded({"--no-symbols"});
+  int64_t cut_in_script = 0;
+  for (const auto& [stack, weight] : stacks) {
+    if (stack.find("[truncated]") != std::string::npos && stack.find(";0x") != std::string::npos)
+      cut_in_script += weight;
+  }
+  EXPECT_LT(cut_in_script, problems["firefox_jit_unnamed"] / 20);
   EXPECT_THAT(ProblemMessage(info, "firefox_jit_unnamed"), HasSubstr("--gecko"));
 }
 

@@ -67,7 +67,7 @@ TEST(RecordCommand, RateSetsThePeriod) {
             0);
   const Json hot = FindBy(trace.Report()["functions"], "name", "Hot");
   EXPECT_EQ(hot["total_time_ns"], hot["total"].get<int64_t>() * 100'000);
-  EXPECT_NEAR(hot["total"].get<int64_t>() + trace.Problems()["lost_samples"], 2000, 700);
+  EXPECT_THAT(hot["total"].get<int64_t>() + trace.Problems()["lost_samples"], IsWithin(700, 2000));
   EXPECT_EQ(trace.Info()["waits"], 0);
 }
 
@@ -92,7 +92,7 @@ TEST(RecordEnding, DurationEndsTheCommandsChildrenToo) {
 TEST(RecordEnding, KilledTarget) {
   Recorded trace({"with_tables"});
   EXPECT_EQ(trace.Record({"--", "./with_tables", "crash"}), 128 + SIGKILL);
-  EXPECT_NEAR(WeightOf(trace.Folded({"--no-symbols"}), {"main>Hot"}), 300, 100);
+  EXPECT_THAT(WeightOf(trace.Folded({"--no-symbols"}), {"main>Hot"}), IsWithin(100, 300));
   EXPECT_FALSE(trace.Problems().contains("truncated_tlode"));
 }
 
@@ -141,7 +141,8 @@ TEST(RecordLosses, AreCounted) {
   kill(recorder.pid(), SIGCONT);
   ASSERT_EQ(trace.Interrupt(), 0);
   EXPECT_GT(trace.Problems()["lost_samples"], 100);
-  EXPECT_NEAR(trace.Info()["samples"].get<int64_t>() + trace.Problems()["lost_samples"], 1000, 200);
+  EXPECT_THAT(trace.Info()["samples"].get<int64_t>() + trace.Problems()["lost_samples"],
+              IsWithin(200, 1000));
 }
 
 TEST(RecordLimits, SmallLockedMemoryWillDo) {

@@ -36,12 +36,10 @@ TEST(RecordNode, KnownChainsWithTheSharesOfV8sOwnProfiler) {
 
   const Counts theirs = Files({trace.PathOf("v8.cpuprofile")}).Folded();
   const auto share = [](const Counts& counts, const std::string& phase) {
-    return 100.0 * WeightOf(counts, {phase}) / WeightOf(counts, {"main", "$"});
+    return 100 * WeightOf(counts, {phase}) / WeightOf(counts, {"main"});
   };
-  const Counts in_phases =
-      trace.Folded({"--during", "phase*", "--thread", trace.Info()["processes"][0]["pid"].dump()});
   for (const std::string phase : {"phaseScript", "phaseWasm", "phaseSort", "phaseRegExp"}) {
-    EXPECT_NEAR(share(in_phases, phase), share(theirs, phase), 5) << phase;
+    EXPECT_THAT(share(stacks, phase), IsWithin(5, share(theirs, phase))) << phase;
     // The markers are on the samples' clock.
     const Counts during = trace.Folded({"--during", phase});
     EXPECT_GE(WeightOf(during, {phase}), WeightOf(stacks, {phase}) * 97 / 100) << phase;

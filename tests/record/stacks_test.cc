@@ -77,7 +77,7 @@ TEST(RecordTasks, TwoHundredThreadsAtOnce) {
   EXPECT_EQ(WeightOf(stacks, {"CrowdMember>Hot"}), WeightOf(stacks, {"Hot"}));
   EXPECT_EQ(WeightOf(stacks, {"[truncated]", "Hot"}), 0);
   // Each thread's last millisecond on each CPU goes unsampled.
-  EXPECT_NEAR(WeightOf(stacks, {"Hot"}) + trace.Problems()["lost_samples"], 1900, 450);
+  EXPECT_THAT(WeightOf(stacks, {"Hot"}) + trace.Problems()["lost_samples"], IsWithin(450, 1900));
 }
 
 TEST(RecordTasks, ForkAndExec) {
@@ -131,8 +131,8 @@ TEST(RecordGeneratedCode, NamesThatComeAfterTheirSamplesWereSavedStillCount) {
   Recorded trace({"with_tables"});
   ASSERT_EQ(trace.Record({"--", "./with_tables", "jitdump"}), 0) << trace.Log();
   const Counts stacks = trace.Folded();
-  EXPECT_NEAR(WeightOf(stacks, {"^>_start", "RunGeneratedCode>first>Hot"}), 400, 100);
-  EXPECT_NEAR(WeightOf(stacks, {"^>_start", "RunGeneratedCode>second>Hot"}), 400, 100);
+  EXPECT_THAT(WeightOf(stacks, {"^>_start", "RunGeneratedCode>first>Hot"}), IsWithin(100, 400));
+  EXPECT_THAT(WeightOf(stacks, {"^>_start", "RunGeneratedCode>second>Hot"}), IsWithin(100, 400));
   EXPECT_FALSE(trace.Problems().contains("unnamed_frames"));
 }
 

@@ -37,6 +37,10 @@ class Recorded : public TempFolder, public Files {
   std::optional<BackgroundProgram> program_;
 };
 
+inline auto IsWithin(int64_t tolerance, int64_t expected) {
+  return testing::AllOf(testing::Ge(expected - tolerance), testing::Le(expected + tolerance));
+}
+
 // The weight of the stacks that have these functions in this order, with any frames between. A
 // function goes by its bare name. "A>B" is a direct call, "^" the root and "$" the end.
 int64_t WeightOf(const Counts& folded, const Words& chain);

@@ -76,15 +76,17 @@ Merge MergeGeckoProfile(const Input& file, uint64_t origin, Trace& trace) {
     const Sample sample = trace.samples[row];
     if (HasFrameOfType(trace, sample.stack, Frame::Type::kJit)) continue;  // A jitdump named it.
     const bool is_unnamed = HasFrameOfType(trace, sample.stack, Frame::Type::kAddress);
+    const ProcessIndex process = trace.threads[sample.thread].process;
     const GeckoThread* thread = threads[sample.thread];
     const GeckoSample* theirs =
         thread == nullptr ? nullptr
                           : ScriptSampleAt(thread->samples, sample.time - start, is_unnamed);
     if (theirs != nullptr) {
       merge.corrections.push_back({.event = row, .stack = theirs->stack});
+      if (HasFrameOfType(trace, sample.stack, Frame::Type::kTruncated))
+        merge.mended.push_back(process);
     } else if (is_unnamed) {
-      merge.problems.Add(kUnmatchedSamples, 1,
-                         trace.ProcessLabel(trace.threads[sample.thread].process));
+      merge.problems.Add(kUnmatchedSamples, 1, trace.ProcessLabel(process));
     }
   }
 

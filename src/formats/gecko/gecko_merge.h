@@ -10,6 +10,7 @@ namespace tracelode::gecko {
 
 struct Merge {
   std::vector<StackCorrection> corrections;
+  std::vector<ProcessIndex> mended;  // Once for each truncated stack that was replaced.
   ProblemList problems;
 };
 

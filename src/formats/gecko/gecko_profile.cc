@@ -64,7 +64,8 @@ Library LibraryOf(const Value& library, Trace& trace) {
     return WholeNumberOf(Member(library, key)).value_or(0);
   };
   const uint64_t base = number("start") - number("offset");
-  Module module = {.path = trace.strings.Intern(text("path").empty() ? text("name") : text("path")),
+  const std::string_view path = text("path").empty() ? text("name") : text("path");
+  Module module = {.path = trace.strings.Intern(path == "linux-vdso.so.1" ? "[vdso]" : path),
                    .size = number("end") - base,
                    .debug_id = trace.strings.Intern(text("breakpadId"))};
   if (AsciiLower(text("debugName")).ends_with(".pdb")) {

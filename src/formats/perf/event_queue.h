@@ -37,6 +37,8 @@ class EventQueue {
 
   std::vector<StackCorrection> TakeCorrections() { return std::exchange(corrections_, {}); }
   const Table<ProcessIndex, StackFaults>& faults() const { return faults_; }
+  // A truncated sample has got a whole stack from elsewhere.
+  void NoteMended(ProcessIndex process) { --faults_[process].truncated; }
   uint64_t sample_count() const { return sample_count_; }
 
  private:

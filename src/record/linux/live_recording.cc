@@ -243,6 +243,7 @@ void LiveRecording::MergeGeckoProfile(const std::string& path) {
     const gecko::Merge merge =
         gecko::MergeGeckoProfile({"Firefox's profile", OpenSource(path)}, origin_, trace_);
     has_gecko_stacks_ = true;
+    for (const ProcessIndex process : merge.mended) session_.events().NoteMended(process);
     for (const Problem& problem : merge.problems) problems_.Add(problem);
     Save(merge.corrections);
   } catch (const Error& error) {

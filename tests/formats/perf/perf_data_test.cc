@@ -75,14 +75,14 @@ TEST(RecordByPerf, NodeWithItsJitdump) {
 
 TEST(RecordByPerf, ReusedAddressIsNamedOnlyWithACommonClock) {
   const PerfData timed({"with_both"}, "-k mono -g ./with_both jitdump");
-  EXPECT_NEAR(WeightOf(timed.data().Folded(), {"first>Hot"}), 400, 100);
-  EXPECT_NEAR(WeightOf(timed.data().Folded(), {"second>Hot"}), 400, 100);
+  EXPECT_THAT(WeightOf(timed.data().Folded(), {"first>Hot"}), IsWithin(100, 400));
+  EXPECT_THAT(WeightOf(timed.data().Folded(), {"second>Hot"}), IsWithin(100, 400));
 
   const PerfData untimed({"with_both"}, "-g ./with_both jitdump");
   EXPECT_EQ(
       WeightOf(untimed.data().Folded(), {"first"}) + WeightOf(untimed.data().Folded(), {"second"}),
       0);
-  EXPECT_NEAR(untimed.data().Problems()["ambiguous_jit_names"], 800, 200);
+  EXPECT_THAT(untimed.data().Problems()["ambiguous_jit_names"], IsWithin(200, 800));
   EXPECT_EQ(untimed.data().Problems()["runtime_clock_mismatch"], 1);
 }
 
