@@ -15,7 +15,7 @@ std::string_view WordFor(record::Finding::Verdict verdict) {
 class DoctorCommand : public Command {
  public:
   CommandSyntax Syntax() override {
-    return {"doctor", "Show what this machine can record, and how to get the rest",
+    return {"doctor", "Show what can be recorded, and how to get the rest",
             "  tracelode doctor\n  sudo tracelode doctor"};
   }
 

@@ -17,12 +17,7 @@ constexpr const char* kRecordExamples = R"(  tracelode record --report -- node a
   tracelode record -o page.tlode -- chromium https://example.org
   tracelode record --gecko -- firefox https://example.org
   tracelode record --pid 1234 --duration 10s
-  sudo tracelode record --all --rate 4000
-
-A Chromium that a recorded script starts needs these flags for its names:
-  --enable-features=EnablePerfettoSystemTracing
-  --js-flags='--perfetto-code-logger --interpreted-frames-native-stack
-              --no-compact-code-space')";
+  sudo tracelode record --all --rate 4000)";
 
 uint64_t ParseNumberUpTo(uint64_t highest, std::string_view option, const std::string& text) {
   const std::optional<uint64_t> number = ParseDecimal(text);
@@ -68,8 +63,8 @@ class RecordCommand : public Command {
     symbols_.AddOptionsTo(options);
     options.push_back(
         {"--no-symbols", "", "Save no native names; add them later", &no_symbols_, "Symbols"});
-    return {"record", "Record a command (after --), a process or the whole machine",
-            kRecordExamples, options, &command_};
+    return {"record", "Record -- COMMAND, a process or the whole machine", kRecordExamples, options,
+            &command_};
   }
 
   void Run(const Console& console) override {

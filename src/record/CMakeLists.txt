@@ -23,9 +23,11 @@ tracelode_layer(record USES gecko perf perfetto symbols tlode SOURCES
   linux/trace_file.cc
   linux/wait_inspector.cc
   runtimes/chromium.cc
+  runtimes/chromium_page.cc
   runtimes/firefox.cc
   runtimes/launch.cc
   runtimes/node.cc)
+target_link_libraries(tracelode_record PRIVATE json_library)
 
 # The script that Node preloads is built into the program.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtimes/node_marks.cjs)

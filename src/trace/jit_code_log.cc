@@ -8,10 +8,6 @@ namespace {
 
 constexpr uint64_t kBucketBytes = 4096;
 
-bool Covers(const AddressRange& range, uint64_t address) {
-  return address >= range.begin && address < range.end;
-}
-
 template <typename Entries>
 auto FirstMadeAfter(Entries& entries, TimeNs time) {
   return std::partition_point(entries.begin(), entries.end(),
@@ -21,10 +17,14 @@ auto FirstMadeAfter(Entries& entries, TimeNs time) {
 }  // namespace
 
 bool JitCodeLog::Add(JitCode code) {
-  constexpr uint64_t kLargestPiece = uint64_t{16} << 20;
+  // Real code averages a small part of a bucket. This bounds what a lying file can cost.
+  constexpr uint64_t kEntriesPerPiece = 16;
   const AddressRange addresses = code.addresses;
   if (addresses.empty()) return true;
-  if (addresses.end - addresses.begin > kLargestPiece) return false;
+  const uint64_t entries = (addresses.end - addresses.begin) / kBucketBytes + 1;
+  entry_budget_ += kEntriesPerPiece;
+  if (entries > entry_budget_) return false;
+  entry_budget_ -= entries;
 
   JitCode& kept = pieces_.emplace_back(std::move(code));
   for (uint64_t key = addresses.begin / kBucketBytes; key <= (addresses.end - 1) / kBucketBytes;
@@ -44,10 +44,19 @@ JitCodeLog::Found JitCodeLog::Search(uint64_t address, TimeNs time) {
   const Found found = FindBefore(bucket, later - bucket.begin(), address, time);
   if (found.code != nullptr || found.is_ambiguous) return found;
 
-  for (; later != bucket.end() && later->earliest - kLongestDelay <= time; ++later) {
-    if (Covers(later->addresses, address)) return {later->code};
+  // Nothing was there, so the first code to be reported had been made already. A source without a
+  // clock may have kept it in a buffer for any time, along with its successor.
+  JitCode* first = nullptr;
+  for (; later != bucket.end() && (first == nullptr || later->earliest == first->earliest);
+       ++later) {
+    const bool is_timed = later->code->earliest == later->code->latest;
+    if (is_timed && later->earliest - kLongestDelay > time) break;
+    if (!later->addresses.Contains(address)) continue;
+    if (first != nullptr && first->name.function != later->code->name.function)
+      return {.is_ambiguous = true};
+    first = later->code;
   }
-  return {};
+  return {first};
 }
 
 JitCodeLog::Found JitCodeLog::FindBefore(const Bucket& bucket, size_t count, uint64_t address,
@@ -58,7 +67,7 @@ JitCodeLog::Found JitCodeLog::FindBefore(const Bucket& bucket, size_t count, uin
   while (count > 0) {
     const Entry& entry = bucket[--count];
     const AddressRange& range = entry.addresses;
-    if (!Covers(range, address)) {
+    if (!range.Contains(address)) {
       const bool narrows = range.begin > address ? range.begin < free.end : range.end > free.begin;
       if (!narrows || entry.code->latest > time) continue;
       if (range.begin > address) free.end = range.begin;

@@ -77,6 +77,7 @@ class JitCodeLog {
   // Most addresses are of native code, and this rules them out without a search.
   static constexpr size_t kRegionCount = 4096;
   std::bitset<kRegionCount> regions_;
+  uint64_t entry_budget_ = uint64_t{1} << 18;
   std::deque<JitCode> pieces_;
   HashMap<uint64_t, Bucket> buckets_;
 };

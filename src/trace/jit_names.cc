@@ -73,6 +73,7 @@ JitNames::Answer JitNames::Name(uint64_t address, TimeNs time, Trace& trace) {
     found = parent_->Find(address, fork_time_);
   }
   if (found.code == nullptr) return {.is_ambiguous = found.is_ambiguous};
+  if (IsCovered(*found.code, address, time)) return {};
   return {FrameIn(*found.code, address, trace), false, found.code->earliest != found.code->latest};
 }
 
@@ -87,6 +88,13 @@ JitCodeLog::Found JitNames::Find(uint64_t address, TimeNs time) {
                         untimed.code->earliest != kBeforeTrace &&
                         untimed.code->name.function != timed.code->name.function;
   return is_newer ? untimed : timed;
+}
+
+bool JitNames::IsCovered(const JitCode& code, uint64_t address, TimeNs time) const {
+  return std::any_of(covers_.begin(), covers_.end(), [&](const auto& cover) {
+    const bool may_be_older = code.latest < cover.first || code.latest == kAfterTrace;
+    return cover.first <= time && may_be_older && cover.second.Contains(address);
+  });
 }
 
 std::string_view JitNames::Copy(std::string_view text) {

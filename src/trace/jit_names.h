@@ -21,6 +21,8 @@ class JitNames {
   // Copies the texts of the name. Returns false for an impossible size.
   bool Add(JitCode code);
   void Move(TimeNs time, uint64_t from, AddressRange to);
+  // A module was loaded where generated code had been.
+  void Cover(TimeNs time, AddressRange addresses) { covers_.push_back({time, addresses}); }
   // Keeps a file open for the code that refers to it.
   const JitLineSource* Keep(std::unique_ptr<JitLineSource> source);
   // Until it makes its own, a forked process runs the code that its parent had.
@@ -39,10 +41,12 @@ class JitNames {
 
  private:
   JitCodeLog::Found Find(uint64_t address, TimeNs time);
+  bool IsCovered(const JitCode& code, uint64_t address, TimeNs time) const;
   std::string_view Copy(std::string_view text);
 
   Arena<char> texts_;
   std::vector<std::unique_ptr<JitLineSource>> line_sources_;
+  std::vector<std::pair<TimeNs, AddressRange>> covers_;
   JitCodeLog timed_;
   JitCodeLog untimed_;
   TimeNs timed_until_ = kBeforeTrace;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "base/byte_reader.h"
 #include "unwind/frame_rule.h"
@@ -13,6 +14,7 @@
 namespace tracelode::unwind {
 
 constexpr uint16_t kElfMachine = 62;
+constexpr std::string_view kMachineName = "x86_64";
 
 // DWARF's numbers.
 constexpr uint8_t kFramePointer = 6;

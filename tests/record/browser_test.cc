@@ -100,6 +100,25 @@ setTimeout(step, 500, 0);</script>)");
   EXPECT_TRUE(Eventually([&] { return trace.Listing() == Words{"page.html", "phases.js"}; }));
 }
 
+TEST(RecordChromium, AScriptThatRunsAtOnceHasItsNamesAndMarks) {
+  Recorded trace;
+  trace.Write("at once.html", R"(<script>
+function early() { let sum = 0; for (let i = 0; i < 3e6; i++) sum += Math.sqrt(i); return sum; }
+performance.mark('first');
+for (const end = performance.now() + 700; performance.now() < end;) early();
+performance.mark('last');</script>)");
+  Words command = ChromiumCommand("at once.html");
+  command.insert(command.begin(), "--");
+  trace.StartRecording(command);
+  ASSERT_TRUE(trace.EventuallyHas([](const Json& info) {
+    return info["marker_names"].dump().find("last") != std::string::npos;
+  }));
+  ASSERT_EQ(trace.Interrupt(), 0);
+  EXPECT_EQ(FindBy(trace.Info({"--no-symbols"})["marker_names"], "name", "first")["count"], 1);
+  EXPECT_GT(WeightOf(trace.Folded({"--no-symbols"}), {"early"}), 100);
+  EXPECT_LE(trace.Problems()["unnamed_frames"], 5);
+}
+
 // A script stands in for a browser that finds its profile in use.
 TEST(RecordBrowser, ThatOnlyHandsOnItsUrlIsNoticed) {
   Recorded trace;
@@ -178,7 +197,10 @@ TEST(LongRecordFirefox, MarkerFileWhereTheUserTurnsTheSandboxOff) {
 TEST(LongRecordChromium, HandOffToARunningCopy) {
   PhasesPage trace;
   Words chromium = ChromiumCommand(trace.url());
-  chromium.insert(chromium.begin() + 1, "--user-data-dir=" + trace.PathOf("home/shared"));
+  // With --headless, it would refuse the profile instead.
+  std::erase(chromium, "--headless");
+  chromium.insert(chromium.begin() + 1, {"--ozone-platform=headless", "--no-first-run",
+                                         "--user-data-dir=" + trace.PathOf("home/shared")});
   const BackgroundProgram running(chromium, trace.PathOf(""), trace.PathOf("running.log"),
                                   RunAs::kOrdinaryUser);
   ASSERT_TRUE(Eventually([&] { return trace.Has("home/shared/SingletonSocket"); }));

@@ -75,6 +75,8 @@ TEST(RecordEnding, CtrlCLeavesAWholeFileAndNoProcess) {
   Recorded trace({"with_tables"});
   trace.StartRecording(kUntilTold);
   ASSERT_TRUE(trace.EventuallyHas(HasSamples));
+  EXPECT_THAT(trace.Shell(TRACELODE_PROGRAM " record -- true 2>&1 || true"),
+              HasSubstr("another recording is writing"));
   EXPECT_EQ(trace.Interrupt(), 0);
   EXPECT_FALSE(trace.Problems().contains("truncated_tlode"));
   EXPECT_GE(WeightOf(trace.Folded({"--no-symbols"}), {"main>RunUntilTold>Hot"}), 250);
@@ -86,6 +88,14 @@ TEST(RecordEnding, DurationEndsTheCommandsChildrenToo) {
   ASSERT_EQ(
       trace.Record({"--duration", "500ms", "--", "sh", "-c", "./with_tables until-told; true"}), 0);
   EXPECT_GE(trace.Info()["duration_ns"], 500'000'000);
+  EXPECT_TRUE(FindBy(trace.Info()["processes"], "name", "with_tables")["end_ns"].is_number());
+}
+
+TEST(LongRecordEnding, AChildThatIgnoresTheRequestIsKilled) {
+  Recorded trace({"with_tables"});
+  ASSERT_EQ(trace.Record({"--duration", "500ms", "--", "sh", "-c",
+                          "(trap '' TERM; exec ./with_tables until-told); true"}),
+            0);
   EXPECT_TRUE(FindBy(trace.Info()["processes"], "name", "with_tables")["end_ns"].is_number());
 }
 

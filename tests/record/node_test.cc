@@ -59,7 +59,7 @@ TEST(RecordNode, UnderAScriptWithWorkersAndTheUsersOwnOptions) {
   trace.Write("app.js", R"(
 const { Worker, isMainThread } = require('worker_threads');
 function inWorker() { const end = Date.now() + 300; while (Date.now() < end); performance.mark('worked'); }
-if (isMainThread) { console.log('title', process.title); new Worker(__filename); } else inWorker();)");
+if (isMainThread) { console.log('title', process.title); process.chdir('..'); new Worker(__filename); } else inWorker();)");
   trace.Write("start.sh", "cd sub && node ../app.js");
   trace.Shell("mkdir -m 777 sub");
   ASSERT_EQ(trace.Run({"env", "NODE_OPTIONS=--title=mine", TRACELODE_PROGRAM, "record", "--", "sh",
@@ -72,6 +72,7 @@ if (isMainThread) { console.log('title', process.title); new Worker(__filename);
   EXPECT_NE(marker["tid"], marker["pid"]);
   EXPECT_GT(WeightOf(trace.Folded({"--thread", marker["tid"].dump()}), {"inWorker"}), 50);
   EXPECT_EQ(trace.Shell("ls sub"), "");
+  EXPECT_THAT(trace.Listing(), ElementsAre("app.js", "start.sh", "sub"));
 }
 
 TEST(RecordNode, KilledInAReadOnlyFolderKeepsItsNames) {
@@ -98,10 +99,28 @@ TEST(RecordNode, WithoutFlagsSaysWhyFramesAreUnnamed) {
   EXPECT_GT(trace.Problems()["v8_flag_missing"], 50);
 }
 
-TEST(RecordNode, LeavesTheJitdumpThatTheUserAskedFor) {
-  Recorded trace({"phases.js"});
-  ASSERT_EQ(trace.Record({"--", "node", "--perf-prof", "phases.js", "1"}), 0);
-  EXPECT_TRUE(trace.Has("jit-" + trace.Info()["processes"][0]["pid"].dump() + ".dump"));
+TEST(RecordNode, LeavesOnlyTheFilesThatTheUserAskedFor) {
+  const auto left_by = [](const std::string& command) {
+    Recorded trace({"phases.js"});
+    EXPECT_EQ(trace.Record({"--", "sh", "-c", command}), 0);
+    return trace.Shell("ls | grep -o '[.]dump$\\|v8[.]log$' | xargs");
+  };
+  EXPECT_EQ(left_by("node --perf-prof phases.js 2"), ".dump\n");
+  EXPECT_EQ(left_by("NODE_OPTIONS=\"$NODE_OPTIONS --perf-prof\" node phases.js 2"), ".dump\n");
+  EXPECT_EQ(left_by("node --log-function-events phases.js 2"), "v8.log\n");
+  EXPECT_EQ(left_by("node phases.js 2 --log debug"), "\n");
+}
+
+TEST(RecordNode, ThatStartsAfterTheRecordingTidiesUpItself) {
+  Recorded trace;
+  ASSERT_EQ(trace.Record({"--", "sh", "-c",
+                          "(until [ -e go ]; do sleep 0.1; done; sleep 0.3; node -p process.pid > "
+                          "pid; mv pid ran) &"}),
+            0);
+  EXPECT_THAT(trace.Log(), HasSubstr("running, which the recording does not wait for"));
+  trace.Write("go", "");
+  EXPECT_TRUE(Eventually([&] { return trace.Listing() == Words{"go", "ran"}; }, 30));
+  EXPECT_FALSE(HasPerfMap({{"pid", std::stoi(ReadFile(trace.PathOf("ran")))}}));
 }
 
 }  // namespace

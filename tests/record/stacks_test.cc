@@ -67,6 +67,8 @@ TEST(RecordStacks, HaveKernelFramesOnlyWhereAllowed) {
   ASSERT_EQ(plain.Record(command), 0) << plain.Log();
   EXPECT_THAT(plain.Text("export", {"--format", "folded", "-o", "-"}),
               testing::Not(HasSubstr("[kernel]")));
+  EXPECT_GT(plain.Problems()["kernel_time_unsampled"], Sum(stacks) / 3);
+  EXPECT_FALSE(trace.Problems().contains("kernel_time_unsampled"));
 }
 
 TEST(RecordTasks, TwoHundredThreadsAtOnce) {
@@ -134,6 +136,15 @@ TEST(RecordGeneratedCode, NamesThatComeAfterTheirSamplesWereSavedStillCount) {
   EXPECT_THAT(WeightOf(stacks, {"^>_start", "RunGeneratedCode>first>Hot"}), IsWithin(100, 400));
   EXPECT_THAT(WeightOf(stacks, {"^>_start", "RunGeneratedCode>second>Hot"}), IsWithin(100, 400));
   EXPECT_FALSE(trace.Problems().contains("unnamed_frames"));
+}
+
+TEST(RecordGeneratedCode, EndsWhereALibraryIsLoaded) {
+  Recorded trace({"with_tables", "first.so"});
+  ASSERT_EQ(trace.Record({"--runtime", "none", "--", "./with_tables", "load-over"}), 0)
+      << trace.Log();
+  const Words lines = Split(trace.Log(), '\n');
+  ASSERT_LT(std::stoull(lines[0], nullptr, 16) - std::stoull(lines[1], nullptr, 16), 64U << 20);
+  EXPECT_THAT(WeightOf(trace.Folded(), {"RunPlugin>InFirstPlugin"}), kOnePhase);
 }
 
 constexpr double kLockSeconds = 0.7;

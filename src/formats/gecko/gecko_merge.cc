@@ -44,18 +44,17 @@ const GeckoSample* ScriptSampleAt(const std::vector<GeckoSample>& samples, TimeN
 }
 
 // A forked process that execs has two rows with one pid. The later ran Firefox's code.
-Table<ThreadIndex, const GeckoThread*> MatchThreads(const GeckoProfile& profile,
-                                                    const Trace& trace) {
+std::vector<const GeckoThread*> MatchThreads(const GeckoProfile& profile, const Trace& trace) {
   std::map<std::pair<OsId, OsId>, ThreadIndex> latest;
   for (const ThreadIndex index : trace.threads.indexes()) {
     const Thread& thread = trace.threads[index];
     latest[{trace.processes[thread.process].pid, thread.tid}] = index;
   }
-  Table<ThreadIndex, const GeckoThread*> matches(trace.threads.size());
+  std::vector<const GeckoThread*> matches(trace.threads.size());
   for (const GeckoProcess& process : profile.processes) {
     for (const GeckoThread& thread : process.threads) {
       const auto own = latest.find({process.pid, thread.tid});
-      if (own != latest.end()) matches[own->second] = &thread;
+      if (own != latest.end()) matches[own->second.value()] = &thread;
     }
   }
   return matches;
@@ -69,7 +68,7 @@ Merge MergeGeckoProfile(const Input& file, uint64_t origin, Trace& trace) {
     throw Error(fmt::format("{} does not say when it began on the monotonic clock", file.name));
   }
   const TimeNs start = TimeSince(origin, *profile.monotonic_start);
-  const Table<ThreadIndex, const GeckoThread*> threads = MatchThreads(profile, trace);
+  const std::vector<const GeckoThread*> threads = MatchThreads(profile, trace);
 
   Merge merge;
   for (size_t row = 0; row < trace.samples.size(); ++row) {
@@ -77,7 +76,7 @@ Merge MergeGeckoProfile(const Input& file, uint64_t origin, Trace& trace) {
     if (HasFrameOfType(trace, sample.stack, Frame::Type::kJit)) continue;  // A jitdump named it.
     const bool is_unnamed = HasFrameOfType(trace, sample.stack, Frame::Type::kAddress);
     const ProcessIndex process = trace.threads[sample.thread].process;
-    const GeckoThread* thread = threads[sample.thread];
+    const GeckoThread* thread = threads[sample.thread.value()];
     const GeckoSample* theirs =
         thread == nullptr ? nullptr
                           : ScriptSampleAt(thread->samples, sample.time - start, is_unnamed);
@@ -90,9 +89,9 @@ Merge MergeGeckoProfile(const Input& file, uint64_t origin, Trace& trace) {
     }
   }
 
-  for (const ThreadIndex thread : threads.indexes()) {
-    if (threads[thread] == nullptr) continue;
-    for (const GeckoMarker& marker : threads[thread]->markers) {
+  for (const ThreadIndex thread : trace.threads.indexes()) {
+    if (threads[thread.value()] == nullptr) continue;
+    for (const GeckoMarker& marker : threads[thread.value()]->markers) {
       const bool is_interval = marker.phase == GeckoMarker::Phase::kInterval;
       const TimeNs end =
           is_interval ? std::max(marker.time.begin, marker.time.end) : marker.time.begin;

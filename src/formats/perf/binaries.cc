@@ -28,6 +28,23 @@ bool IsSameBuild(std::string_view own, std::string_view recorded) {
          recorded.find_first_not_of('0') == std::string_view::npos;
 }
 
+// The functions that call main() and a thread's first function are not exported, but each stands
+// just before one that is.
+std::vector<AddressRange> ThreadStartsIn(const ElfFile& elf) {
+  constexpr uint64_t kReach = 0x600;
+  const ElfSection* table = elf.Find(".dynsym");
+  if (table == nullptr) return {};
+  const SharedSource names = CachedSource(elf.shared_source());
+  std::vector<AddressRange> ranges;
+  for (const ElfFunction& function : elf.Functions(*table)) {
+    const std::string name = names->ReadText(function.name_offset);
+    const uint64_t start = function.address - elf.base_address();
+    if (name == "__libc_start_main") ranges.push_back({start - kReach, start + function.size});
+    if (name == "pthread_create") ranges.push_back({start - kReach, start});
+  }
+  return ranges;
+}
+
 std::optional<ElfFile> FindElf(const MappingRecord& mapping, const BinarySearch& search) {
   std::optional<ElfFile> found;
   search(mapping, [&](const SharedSource& file) {
@@ -81,6 +98,7 @@ Binary& Binaries::Of(const MappingRecord& mapping) {
   binary.module = trace_.modules.Intern(module);
   binary.path = path;
   binary.is_c_library = IsCLibrary(BaseName(path));
+  if (binary.is_c_library && binary.elf) binary.thread_starts = ThreadStartsIn(*binary.elf);
   return binary;
 }
 

@@ -19,7 +19,8 @@ struct Binary {
   ModuleIndex module;
   std::string path;
   bool is_c_library = false;
-  bool is_missed = false;  // A stack has needed the file in vain.
+  std::vector<AddressRange> thread_starts;  // Of the C library, as offsets.
+  bool is_missed = false;                   // A stack has needed the file in vain.
   // Both are missing if the file was not found.
   std::optional<ElfFile> elf;
   std::optional<unwind::ModuleRules> rules;

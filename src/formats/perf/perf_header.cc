@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "unwind/architecture.h"
 
 namespace tracelode::perf {
 namespace {
@@ -133,7 +134,10 @@ void PerfHeader::AddFeature(uint64_t feature, Bytes content) {
   ByteReader reader(content);
   if (feature == kHost) host_ = TakeString(reader);
   if (feature == kRelease) release_ = TakeString(reader);
-  if (feature == kMachine) machine_ = TakeString(reader);
+  if (feature == kMachine) {
+    const bool is_foreign = TakeString(reader) != unwind::kMachineName;
+    for (EventDescription& event : events_) event.layout.set_is_foreign(is_foreign);
+  }
   if (feature == kCpus) cpu_count_ = LoadOrZero<uint32_t>(content, 4);
   if (feature == kEventNames) NameEvents(reader);
   if (feature == kClocks) {

@@ -33,7 +33,6 @@ class PerfHeader {
   uint64_t data_begin() const { return data_begin_; }
   uint64_t data_end() const { return data_end_; }
   bool is_cut() const { return is_cut_; }
-  const std::string& machine() const { return machine_; }
 
  private:
   void AddEvent(Bytes attributes, Bytes ids);
@@ -49,7 +48,6 @@ class PerfHeader {
   std::map<std::string, std::string> build_ids_;
   std::string host_;
   std::string release_;
-  std::string machine_;
   uint32_t cpu_count_ = 0;
   // Readings of both clocks at one moment.
   uint64_t wall_clock_ = 0;

@@ -95,6 +95,9 @@ class EventLayout {
     return !is_clock_ && !other.is_clock_ && core_kind_ != other.core_kind_;
   }
   bool uses_monotonic_clock() const { return uses_monotonic_clock_; }
+  // Of another kind of processor, whose registers mean nothing here.
+  bool is_foreign() const { return is_foreign_; }
+  void set_is_foreign(bool is_foreign) { is_foreign_ = is_foreign; }
   uint64_t register_mask() const { return register_mask_; }
   // The depth at which the kernel cuts a chain.
   size_t longest_chain() const { return longest_chain_; }
@@ -113,6 +116,7 @@ class EventLayout {
   EventRole role_ = EventRole::kOther;
   bool is_clock_ = false;  // It counts nanoseconds, not cycles.
   uint32_t core_kind_ = 0;
+  bool is_foreign_ = false;
   bool has_frequency_ = false;
   bool has_origin_everywhere_ = false;
   bool uses_monotonic_clock_ = false;

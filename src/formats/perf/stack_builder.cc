@@ -113,7 +113,8 @@ std::shared_ptr<RawStack> StackBuilder::FromSample(TimeNs time, ProcessState& pr
   }
   SplitChain(sample);
   frames_.clear();
-  const bool can_walk = !sample.registers.empty() && !sample.stack.empty() && !sample.is_32_bit;
+  const bool can_walk = !sample.registers.empty() && !sample.stack.empty() && !sample.is_32_bit &&
+                        !layout.is_foreign();
   if (can_walk) {
     return Finish(time, process,
                   Walk(process, {RegistersOf(layout, sample), sample.stack, user_chain_}));
@@ -167,8 +168,14 @@ bool StackBuilder::TakeChain(ProcessState& process, const EventLayout& layout) {
   if (frames_.size() + kernel_chain_.size() >= layout.longest_chain()) return false;
   const FrameRule* rule = code.RuleAt(frames_.back());
   if (rule != nullptr && rule->kind == FrameRule::Kind::kOutermost) return true;
-  // That is as far as a chain can get.
-  return frames_.size() > 1 && IsInCLibrary(process, frames_.back());
+  // The start of a thread is as far as a chain can get. Without the file, it cannot be told.
+  if (frames_.size() < 2 || !IsInCLibrary(process, frames_.back())) return false;
+  const CodeMapping& mapping = *process.space.Find(frames_.back().instruction());
+  const std::vector<AddressRange>& starts = mapping.binary->thread_starts;
+  return !mapping.binary->elf ||
+         std::any_of(starts.begin(), starts.end(), [&](const AddressRange& range) {
+           return range.Contains(frames_.back().address - mapping.base);
+         });
 }
 
 FrameIndex StackBuilder::FrameIn(const CodeMapping& mapping, const WalkedFrame& frame) {
@@ -191,6 +198,7 @@ std::shared_ptr<RawStack> StackBuilder::Finish(TimeNs time, ProcessState& proces
     RawStack::Site site = {frame.address, {}, frame.is_return_address, &space == &kernel_};
     const CodeMapping* mapping = space.Find(frame.instruction());
     if (mapping != nullptr && mapping->module.valid()) site.frame = FrameIn(*mapping, frame);
+    process.has_run_generated_code |= mapping != nullptr && !mapping->module.valid();
     stack->sites.push_back(site);
   };
   for (const uint64_t address : kernel_chain_) add(kernel_, {address, !stack->sites.empty()});

@@ -98,6 +98,10 @@ void Tasks::Map(TimeNs time, ProcessState& process, CodeMapping mapping) {
   }
   process.generates_code |= !mapping.module.valid();
   for (const CodeMapping& covered : process.space.Map(mapping)) {
+    if (!covered.module.valid() && mapping.module.valid()) {
+      process.jit_names->Cover(
+          time, {std::max(covered.begin, mapping.begin), std::min(covered.end, mapping.end)});
+    }
     if (covered.module.valid() && !is_same_load(covered)) {
       loads[covered.load].lifetime.end = std::min(loads[covered.load].lifetime.end, time);
     }

@@ -23,6 +23,7 @@ struct ProcessState {
   AddressSpace space;
   bool awaits_program = false;  // The next file that it maps is its program.
   bool generates_code = false;
+  bool has_run_generated_code = false;
   std::shared_ptr<JitNames> jit_names = std::make_shared<JitNames>();
   // The frames in which the C library starts a thread, innermost first, from whole stacks.
   std::vector<std::vector<unwind::WalkedFrame>> thread_starts;

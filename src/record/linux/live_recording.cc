@@ -2,6 +2,8 @@
 
 #include <sys/utsname.h>
 
+#include <algorithm>
+
 #include "formats/gecko/gecko_merge.h"
 #include "formats/perf/perf_problems.h"
 #include "record/linux/live_code.h"
@@ -23,6 +25,12 @@ constexpr ProblemKind kUnfollowedProcesses = {
     "unfollowed_processes",
     "Processes that the kernel stopped recording, because they ran a setuid program",
     "Their children are missing too. Record with --all as root to see them."};
+
+constexpr ProblemKind kUnsampledKernel = {
+    "kernel_time_unsampled",
+    "Samples' worth of CPU time that is in no metric, because this user may not sample the kernel",
+    "System calls and page faults count for nothing. Record with sudo; 'tracelode doctor' gives "
+    "another way."};
 
 constexpr ProblemKind kNoGeckoProfile = {
     "gecko_profile_missing", "Profiles that Firefox's own profiler should have saved, and did not",
@@ -49,6 +57,7 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
       signals_(std::in_place),
       file_(request.output),
       events_(plan),
+      has_kernel_(plan.has_kernel),
       session_(trace_, {this, FindLiveBinary, ReadProcessMemory, kReviewedFrames}),
       runtime_files_(trace_, session_, origin_),
       perfetto_(std::move(producer_listener), trace_, session_,
@@ -96,11 +105,10 @@ RecordResult LiveRecording::Finish(const std::optional<std::string>& gecko_profi
                                    Progress& progress) {
   StopSampling();
   Drain();
-  events_.ForEachUntoldLoss(
-      [&](perf::EventRole role, uint64_t count) { session_.CountLoss(role, count); });
   runtime_files_.Finish();
   perfetto_.Finish();
   session_.events().Finish();
+  CountMissingSamples();
   Save(session_.events().TakeCorrections());
   // The file now lacks only names, so Ctrl-C may end the wait for them.
   signals_.reset();
@@ -117,6 +125,13 @@ RecordResult LiveRecording::Finish(const std::optional<std::string>& gecko_profi
   if (file_.failure())
     throw Error(fmt::format("{}; it holds the recording up to then", *file_.failure()));
   return {0, session_.events().sample_count(), file_.size(), *stopped_at_, trace_.problems};
+}
+
+bool LiveRecording::AreRenderersReporting() const {
+  return std::all_of(running_pids_.begin(), running_pids_.end(), [&](OsId pid) {
+    return perfetto_.IsReporting(pid) ||
+           CommandLineOf(pid).find("--type=renderer") == std::string::npos;
+  });
 }
 
 void LiveRecording::AddProcess(const std::shared_ptr<perf::ProcessState>& process,
@@ -209,6 +224,17 @@ void LiveRecording::ReadCommandLine(const perf::ProcessState& process) {
     return;
   const StringIndex text = trace_.strings.Intern(CommandLineOf(process.pid));
   if (text.valid()) trace_.processes[process.index].command_line = text;
+}
+
+void LiveRecording::CountMissingSamples() {
+  events_.ForEachUntoldLoss(
+      [&](perf::EventRole role, uint64_t count) { session_.CountLoss(role, count); });
+  // Each thread's last period goes unsampled anyway, so a few are not worth a word.
+  constexpr uint64_t kNegligible = 20;
+  const uint64_t due = events_.SamplesDue();
+  const uint64_t missing = due - std::min(due, session_.events().sample_count());
+  if (!has_kernel_ && missing > std::max(kNegligible, due / kNegligible))
+    problems_.Add(kUnsampledKernel, missing);
 }
 
 void LiveRecording::UpdateProblems() {

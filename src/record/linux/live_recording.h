@@ -40,6 +40,7 @@ class LiveRecording : private perf::SessionObserver {
   TimeNs Now() const { return TimeSince(origin_, ReadClock(CLOCK_MONOTONIC)); }
   const std::set<OsId>& running_pids() const { return running_pids_; }
   bool has_seen_generated_code() const { return has_seen_generated_code_; }
+  bool AreRenderersReporting() const;
   const StopSignals& signals() const { return *signals_; }
 
   // For a process that no record has announced, or whose command line is known better.
@@ -63,6 +64,7 @@ class LiveRecording : private perf::SessionObserver {
   void Step();
   void DoChores();
   void ReadCommandLine(const perf::ProcessState& process);
+  void CountMissingSamples();
   void UpdateProblems();
   void Save(std::span<const StackCorrection> corrections);
   void MergeGeckoProfile(const std::string& path);
@@ -72,6 +74,7 @@ class LiveRecording : private perf::SessionObserver {
   std::optional<StopSignals> signals_;
   TraceFile file_;
   PerfEvents events_;
+  bool has_kernel_;
   uint64_t origin_ = ReadClock(CLOCK_MONOTONIC);
   Trace trace_;
   perf::Session session_;

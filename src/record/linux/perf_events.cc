@@ -4,7 +4,6 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
-#include <array>
 #include <queue>
 
 #include "base/text.h"
@@ -78,13 +77,6 @@ size_t StackCopySize(size_t buffer_size, uint32_t rate) {
   constexpr size_t kLargest = (size_t{64} << 10) - 8;
   constexpr size_t kFillsPerSecond = 40;
   return std::clamp(buffer_size * kFillsPerSecond / rate, kShortestCopy, kLargest);
-}
-
-uint64_t LossesOf(const Descriptor& event) {
-  std::array<uint64_t, 2> count_and_losses{};
-  const bool has_both = read(event.get(), count_and_losses.data(), sizeof(count_and_losses)) ==
-                        sizeof(count_and_losses);
-  return has_both ? count_and_losses[1] : 0;
 }
 
 std::vector<int> OnlineCpus() {
@@ -270,12 +262,28 @@ void PerfEvents::Drain(uint64_t until, const Visit& visit) {
 void PerfEvents::ForEachUntoldLoss(
     const std::function<void(perf::EventRole, uint64_t)>& visit) const {
   for (const Channel& channel : channels_) {
-    uint64_t total = 0;
-    for (const auto* events : {&channel.events, &channel.short_events}) {
-      for (const Descriptor& event : *events) total += LossesOf(event);
-    }
-    if (total > channel.told_losses) visit(channel.layout.role(), total - channel.told_losses);
+    const uint64_t losses = TotalsOf(channel).losses;
+    if (losses > channel.told_losses) visit(channel.layout.role(), losses - channel.told_losses);
   }
+}
+
+uint64_t PerfEvents::SamplesDue() const {
+  const Channel& samples = channels_[kSamples];
+  const Totals totals = TotalsOf(samples);
+  const uint64_t due = totals.count / samples.attributes.sample_period;
+  return due - std::min(due, std::max(totals.losses, samples.told_losses));
+}
+
+PerfEvents::Totals PerfEvents::TotalsOf(const Channel& channel) {
+  Totals totals;
+  for (const auto* events : {&channel.events, &channel.short_events}) {
+    for (const Descriptor& event : *events) {
+      Totals own;
+      if (read(event.get(), &own, sizeof(own)) > 0)
+        totals = {totals.count + own.count, totals.losses + own.losses};
+    }
+  }
+  return totals;
 }
 
 }  // namespace tracelode::record

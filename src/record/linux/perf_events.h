@@ -57,6 +57,9 @@ class PerfEvents {
   // Losses that no record has told of, because nothing was written after them.
   void ForEachUntoldLoss(const std::function<void(perf::EventRole, uint64_t count)>& visit) const;
 
+  // How many samples the CPU time so far comes to, less those that were lost.
+  uint64_t SamplesDue() const;
+
   size_t sample_buffer_size() const { return channels_[kSamples].buffer_size; }
   size_t stack_copy_size() const { return channels_[kSamples].attributes.sample_stack_user; }
 
@@ -73,6 +76,12 @@ class PerfEvents {
     uint64_t told_losses = 0;
   };
 
+  struct Totals {
+    uint64_t count = 0;
+    uint64_t losses = 0;  // If the kernel tells.
+  };
+
+  static Totals TotalsOf(const Channel& channel);
   bool MapBuffers(const EventPlan& plan, size_t sample_buffer_size);
 
   std::vector<int> cpus_;

@@ -19,11 +19,17 @@ using perfetto::Message;
 using perfetto::MessageWriter;
 
 // A method's number is its position plus one. The others are acknowledged and ignored.
-enum Method : uint64_t { kInitialize = 1, kGetCommands, kRegisterDataSource, kCommitData };
+enum Method : uint64_t {
+  kInitialize = 1,
+  kGetCommands,
+  kRegisterDataSource,
+  kCommitData,
+  kSourceStarted
+};
 constexpr auto kMethodNames = std::to_array<std::string_view>(
     {"InitializeConnection", "GetAsyncCommand", "RegisterDataSource", "CommitData",
-     "UnregisterDataSource", "UpdateDataSource", "RegisterTraceWriter", "UnregisterTraceWriter",
-     "NotifyDataSourceStarted", "NotifyDataSourceStopped", "ActivateTriggers", "Sync"});
+     "NotifyDataSourceStarted", "UnregisterDataSource", "UpdateDataSource", "RegisterTraceWriter",
+     "UnregisterTraceWriter", "NotifyDataSourceStopped", "ActivateTriggers", "Sync"});
 
 enum FrameField : uint32_t { kRequest = 2, kBind = 3, kBindReply = 4, kCall = 5, kCallReply = 6 };
 
@@ -153,6 +159,8 @@ void PerfettoProducer::HandleCall(uint64_t request, const Message& call) {
       arguments.Part(kDescription).Text(kDataSourceName) == kV8DataSource) {
     StartDataSources();
   }
+  if (method == kSourceStarted && packets_ && ++started_sources_ == kSourceCount)
+    was_late_ = process_->has_run_generated_code;
   if (method == kCommitData && packets_) Commit(arguments);
 }
 

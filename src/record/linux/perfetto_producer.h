@@ -26,9 +26,15 @@ class PerfettoProducer {
   void Scrape();
   // Takes all that is left, and returns how often something was lost.
   uint64_t Finish();
+  bool is_reporting() const { return started_sources_ >= kSourceCount; }
+  OsId pid() const { return pid_; }
+  // Whether it was sampled in generated code before it began to report.
+  bool was_late() const { return was_late_; }
   ProcessIndex process() const { return process_ ? process_->index : ProcessIndex(); }
 
  private:
+  static constexpr int kSourceCount = 2;
+
   void HandleFrame(const perfetto::Message& frame);
   void HandleCall(uint64_t request, const perfetto::Message& call);
   void StartDataSources();
@@ -50,6 +56,8 @@ class PerfettoProducer {
   OsId pid_ = kUnknownOsId;
   std::shared_ptr<perf::ProcessState> process_;
   uint64_t command_request_ = 0;
+  int started_sources_ = 0;
+  bool was_late_ = false;
   SharedMemory memory_;
   std::optional<perfetto::PacketReader> packets_;
   perfetto::ChunkAssembler chunks_;

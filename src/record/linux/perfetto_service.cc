@@ -3,6 +3,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <algorithm>
+
 namespace tracelode::record {
 namespace {
 
@@ -10,6 +12,11 @@ constexpr ProblemKind kLostNames = {
     "lost_jit_names", "Gaps in what Chromium reported of its code and marks",
     "Some frames there are unnamed or [lost], or have the name of the code that was at their "
     "address before."};
+
+constexpr ProblemKind kLateNames = {
+    "late_jit_names", "Chromium processes that ran scripts before they began to report their code",
+    "Their first marks are missing, and functions that were compiled by then may be unnamed or "
+    "show as the interpreter. Open the page once the browser has started."};
 
 }  // namespace
 
@@ -48,6 +55,12 @@ void PerfettoService::Scrape() {
   for (const auto& producer : producers_) producer->Scrape();
 }
 
+bool PerfettoService::IsReporting(OsId pid) const {
+  return std::any_of(producers_.begin(), producers_.end(), [&](const auto& producer) {
+    return producer->pid() == pid && producer->is_reporting();
+  });
+}
+
 void PerfettoService::Finish() {
   // The last messages may hold patches.
   constexpr int kMostRounds = 100;
@@ -65,6 +78,7 @@ void PerfettoService::Dismiss(std::unique_ptr<PerfettoProducer>& producer) {
   if (const uint64_t losses = producer->Finish(); losses > 0) {
     problems_.Add(kLostNames, losses, trace_.ProcessLabel(producer->process()));
   }
+  if (producer->was_late()) problems_.Add(kLateNames, 1, trace_.ProcessLabel(producer->process()));
   producer.reset();
 }
 

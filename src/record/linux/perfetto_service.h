@@ -27,6 +27,7 @@ class PerfettoService {
   // Takes those entries, after poll().
   void Serve(std::span<const pollfd> entries);
   void Scrape();
+  bool IsReporting(OsId pid) const;
   void Finish();
   const ProblemList& problems() const { return problems_; }
 

@@ -99,13 +99,17 @@ std::optional<TaskStatus> StatusOf(OsId pid, OsId tid) {
                     .start_since_boot_ns = number(12) * (kSecond / sysconf(_SC_CLK_TCK))};
 }
 
-std::optional<OsId> StatusNumber(OsId pid, OsId tid, std::string_view key) {
+std::string StatusField(OsId pid, OsId tid, std::string_view key) {
   const std::string text = ReadProcFile(pid, fmt::format("task/{}/status", tid));
   for (std::string_view lines = text; !lines.empty();) {
     std::string_view line = TakeUntil(lines, '\n');
-    if (TakeUntil(line, ':') == key) return ParseDecimal(line.substr(line.rfind('\t') + 1));
+    if (TakeUntil(line, ':') == key) return std::string(line.substr(line.rfind('\t') + 1));
   }
-  return std::nullopt;
+  return "";
+}
+
+std::optional<OsId> StatusNumber(OsId pid, OsId tid, std::string_view key) {
+  return ParseDecimal(StatusField(pid, tid, key));
 }
 
 std::string CommandLineOf(OsId pid) {

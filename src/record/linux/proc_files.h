@@ -28,7 +28,8 @@ struct TaskStatus {
 };
 std::optional<TaskStatus> StatusOf(OsId pid, OsId tid);
 
-// The last number on a line of a task's status file, such as "Tgid" or "NSpid".
+// The last value on a line of a task's status file, such as "Tgid" or "NSpid".
+std::string StatusField(OsId pid, OsId tid, std::string_view key);
 std::optional<OsId> StatusNumber(OsId pid, OsId tid, std::string_view key);
 // With spaces between its words.
 std::string CommandLineOf(OsId pid);

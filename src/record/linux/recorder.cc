@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "base/text.h"
@@ -13,6 +14,7 @@
 #include "record/linux/scratch_folder.h"
 #include "record/linux/target.h"
 #include "record/runtimes/chromium.h"
+#include "record/runtimes/chromium_page.h"
 #include "record/runtimes/firefox.h"
 #include "record/runtimes/node.h"
 
@@ -69,7 +71,7 @@ class CommandRun {
 
   RecordResult Run(const EventPlan& plan, Progress& progress) {
     Descriptor producer_listener = Prepare();
-    Target target(launch_, user_, /*has_own_group=*/IsBrowser(runtime_));
+    Target target(launch_, user_, /*has_own_session=*/IsBrowser(runtime_));
     ReadyThisProcess();
     LiveRecording recording(request_, plan, std::move(producer_listener), tell_);
     if (runtime_ == Runtime::kNode) recording.runtime_files().ExpectNode(launch_);
@@ -82,9 +84,17 @@ class CommandRun {
     target.Start();
     if (scratch_) scratch_->set_is_in_use(true);
 
-    recording.RunUntil([&] { return target.HasEnded() || recording.IsOver(); });
+    const auto is_over = [&] { return target.HasEnded() || recording.IsOver(); };
+    if (page_) {
+      recording.RunUntil([&] {
+        return is_over() || page_->Advance([&] { return recording.AreRenderersReporting(); });
+      });
+      if (!page_->was_opened())
+        tell_(fmt::format("the browser was never ready to open {}", page_->url()));
+    }
+    recording.RunUntil(is_over);
     const bool was_stopped = recording.IsOver();
-    if (!target.HasEnded()) EndCommand(target, recording);
+    if (was_stopped) EndCommand(target, recording);
     AwaitChildren(recording);
     if (IsBrowser(runtime_) && !was_stopped && target.status() == 0 &&
         !recording.has_seen_generated_code()) {
@@ -94,7 +104,7 @@ class CommandRun {
     }
 
     RecordResult result = recording.Finish(
-        request_.runs_gecko_profiler ? FindGeckoProfile(launch_, target.pid()) : std::nullopt,
+        request_.runs_gecko_profiler ? FindGeckoProfile(launch_, gecko_pid_) : std::nullopt,
         progress);
     // To be ended along with the recording is no failure.
     const int signal = target.status() - 128;
@@ -111,7 +121,10 @@ class CommandRun {
     launch_.folder = scratch_.emplace(user_).path();
     if (IsBrowser(runtime_)) EnsureHome(user_, launch_);
     if (runtime_ == Runtime::kNode) PrepareNode(launch_);
-    if (runtime_ == Runtime::kChromium) PrepareChromium(launch_);
+    if (runtime_ == Runtime::kChromium) {
+      page_ = DelayedPage::TakeFrom(launch_);
+      PrepareChromium(launch_);
+    }
     if (runtime_ == Runtime::kElectron) PrepareElectron(launch_);
     if (runtime_ == Runtime::kFirefox) PrepareFirefox(launch_, request_.runs_gecko_profiler);
     // A script may start a Chromium too.
@@ -135,39 +148,53 @@ class CommandRun {
     }
   }
 
-  // A further signal to us cuts each wait short.
   void EndCommand(Target& target, LiveRecording& recording) {
     recording.StopSampling();
-    const auto await = [&](TimeNs patience, const std::function<bool()>& is_done) {
-      const int signals = recording.signals().count();
-      recording.RunUntil(
-          [&] { return target.HasEnded() || recording.signals().count() > signals || is_done(); },
-          patience);
-      return target.HasEnded();
+    const auto has_ended = [&] { return target.HasEnded(); };
+    const auto have_all_ended = [&] {
+      return target.HasEnded() && recording.running_pids().empty();
     };
-    const auto never = [] { return false; };
     const auto signal_all = [&](int number) {
       for (const OsId pid : recording.running_pids()) kill(static_cast<pid_t>(pid), number);
       if (!target.HasEnded() && !recording.running_pids().contains(target.pid()))
         kill(target.pid(), number);
     };
 
-    if (request_.runs_gecko_profiler) {
-      tell_("waiting for Firefox to save its profile");
-      kill(target.pid(), GeckoSaveSignal());
-      if (await(120 * kSecond, GeckoProfileWatch(launch_, target.pid()))) return;
-    }
+    if (request_.runs_gecko_profiler) SaveGeckoProfile(recording);
     if (IsBrowser(runtime_)) {
-      kill(target.pid(), SIGTERM);  // It ends its children in good order.
-    } else {
+      // It ends its children in good order, unless it is only a script that started the browser.
+      if (!target.HasEnded()) kill(target.pid(), SIGTERM);
+      if (Await(5 * kSecond, has_ended, recording) && Await(kSecond, have_all_ended, recording))
+        return;
+    } else if (recording.signals().count() > 0) {
       // It may have got the signal too, and be cleaning up.
-      const TimeNs grace = recording.signals().came_from_keyboard() ? 3 * kSecond : kSecond / 4;
-      if (recording.signals().count() > 0 && await(grace, never)) return;
-      signal_all(SIGTERM);
+      Await(recording.signals().came_from_keyboard() ? 3 * kSecond : kSecond / 4, have_all_ended,
+            recording);
     }
-    if (await(5 * kSecond, never)) return;
+    signal_all(SIGTERM);
+    if (Await(5 * kSecond, have_all_ended, recording)) return;
     signal_all(SIGKILL);
-    await(kSecond, never);
+    Await(kSecond, have_all_ended, recording);
+  }
+
+  // A further signal to us cuts the wait short.
+  static bool Await(TimeNs patience, const std::function<bool()>& is_done,
+                    LiveRecording& recording) {
+    const int signals = recording.signals().count();
+    recording.RunUntil([&] { return is_done() || recording.signals().count() > signals; },
+                       patience);
+    return is_done();
+  }
+
+  void SaveGeckoProfile(LiveRecording& recording) {
+    const std::set<OsId>& pids = recording.running_pids();
+    const auto firefox = std::find_if(pids.begin(), pids.end(), AskForGeckoProfile);
+    if (firefox == pids.end()) return;
+    gecko_pid_ = *firefox;
+    tell_("waiting for Firefox to save its profile");
+    const std::function<bool()> is_saved = GeckoProfileWatch(launch_, gecko_pid_);
+    Await(
+        120 * kSecond, [&] { return !pids.contains(gecko_pid_) || is_saved(); }, recording);
   }
 
   void AwaitChildren(LiveRecording& recording) {
@@ -186,6 +213,8 @@ class CommandRun {
   Launch launch_;
   Runtime runtime_;
   std::optional<ScratchFolder> scratch_;
+  std::optional<DelayedPage> page_;
+  OsId gecko_pid_ = kUnknownOsId;
 };
 
 }  // namespace

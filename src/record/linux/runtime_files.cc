@@ -118,6 +118,7 @@ void RuntimeFiles::ReadPerfMap(Followed& followed, TimeNs now) {
     SharedSource file = IsOwnPerfMap(followed, path) ? TryOpenGrowingFile(path) : nullptr;
     if (!file) return;
     followed.map.emplace(std::move(file));
+    followed.process->jit_names->set_may_lag();
   }
 
   std::optional<TimeNs> read_at;

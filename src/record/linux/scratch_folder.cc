@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
+#include <tuple>
 
 #include "base/system.h"
 #include "record/linux/proc_files.h"
@@ -50,6 +50,7 @@ bool IsMentionedByAnyProcess(const std::string& path) {
   struct stat status = {};
   if (owner && stat(path.c_str(), &status) == 0 && status.st_uid == owner->uid && !owner->Become())
     _exit(1);
+  unlink((path + "/" + std::string(ScratchFolder::kMarksName)).c_str());
   for (useconds_t pause = 100'000; !is_unused && IsMentionedByAnyProcess(path);) {
     usleep(pause);
     pause = std::min<useconds_t>(pause + pause / 8, 10'000'000);
@@ -62,11 +63,8 @@ bool IsMentionedByAnyProcess(const std::string& path) {
 }  // namespace
 
 ScratchFolder::ScratchFolder(std::optional<Account> owner) : owner_(std::move(owner)) {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    ThrowSystemError("make a socket");
-  const Descriptor far_end(ends[0]);
-  lifeline_ = Descriptor(ends[1]);
+  Descriptor far_end;
+  std::tie(lifeline_, far_end) = MakeSocketPair();
   path_ = MakeFolder();
   janitor_ = fork();
   if (janitor_ == 0) RunJanitor(path_, owner_, far_end.get());

@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdint>
 #include <ctime>
@@ -51,6 +53,13 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+inline std::pair<Descriptor, Descriptor> MakeSocketPair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    ThrowSystemError("make a socket");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
 
 // A file mapped for reading and writing. It is empty if that failed.
 class SharedMemory {

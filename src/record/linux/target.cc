@@ -1,9 +1,10 @@
 #include "record/linux/target.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <array>
+#include <tuple>
 #include <vector>
 
 namespace tracelode::record {
@@ -15,9 +16,20 @@ std::vector<char*> PointersTo(std::vector<std::string>& texts) {
   return pointers;
 }
 
+// Makes the descriptors 3, 4 and so on. Returns what `kept` has become.
+int Renumber(std::vector<int> descriptors, int kept) {
+  constexpr int kFirst = 3;
+  const int beyond = kFirst + static_cast<int>(descriptors.size());
+  kept = fcntl(kept, F_DUPFD_CLOEXEC, beyond);
+  for (int& descriptor : descriptors) descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, beyond);
+  for (size_t i = 0; i < descriptors.size(); ++i)
+    dup2(descriptors[i], kFirst + static_cast<int>(i));
+  return kept;
+}
+
 }  // namespace
 
-Target::Target(const Launch& launch, const std::optional<Account>& user, bool has_own_group)
+Target::Target(const Launch& launch, const std::optional<Account>& user, bool has_own_session)
     : name_(launch.words.front()) {
   std::vector<std::string> words = launch.words;
   std::vector<std::string> variables;
@@ -27,11 +39,8 @@ Target::Target(const Launch& launch, const std::optional<Account>& user, bool ha
   const std::vector<char*> arguments = PointersTo(words);
   const std::vector<char*> environment = PointersTo(variables);
 
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    ThrowSystemError("make a socket");
-  const Descriptor far_end(ends[0]);
-  control_ = Descriptor(ends[1]);
+  Descriptor far_end;
+  std::tie(control_, far_end) = MakeSocketPair();
   pid_ = fork();
   if (pid_ < 0) ThrowSystemError("start a process");
   if (pid_ > 0) return;
@@ -39,11 +48,13 @@ Target::Target(const Launch& launch, const std::optional<Account>& user, bool ha
   control_.Close();
   char go = 0;
   if (read(far_end.get(), &go, 1) != 1) _exit(1);
-  if (has_own_group) setpgid(0, 0);
+  // In a mere group of its own, it would be stopped for using the terminal.
+  if (has_own_session) setsid();
+  const int report = Renumber(launch.descriptors, far_end.get());
   if (!user || user->Become())
     execvpe(launch.program.c_str(), arguments.data(), environment.data());
   const int cause = errno;
-  send(far_end.get(), &cause, sizeof(cause), MSG_NOSIGNAL);
+  send(report, &cause, sizeof(cause), MSG_NOSIGNAL);
   _exit(1);
 }
 

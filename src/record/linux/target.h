@@ -12,8 +12,8 @@ namespace tracelode::record {
 // signal, so nothing is left hanging if the recorder dies.
 class Target {
  public:
-  // In a group of its own, Ctrl-C does not reach it.
-  Target(const Launch& launch, const std::optional<Account>& user, bool has_own_group);
+  // In a session of its own, Ctrl-C does not reach it.
+  Target(const Launch& launch, const std::optional<Account>& user, bool has_own_session);
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;
   ~Target();

@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/units.h"
+#include "record/linux/proc_files.h"
 
 namespace tracelode::record {
 namespace {
@@ -82,8 +84,14 @@ void PrepareFirefox(Launch& launch, bool runs_gecko_profiler) {
   launch.SetVariable("MOZ_PERFORMANCE_MARKER_DIR", launch.folder);
 }
 
-int GeckoSaveSignal() {
-  return SIGUSR2;
+bool AskForGeckoProfile(OsId pid) {
+  if (CommandLineOf(pid).find("-contentproc") != std::string::npos ||
+      ReadProcFile(pid, "maps").find("/libxul.so") == std::string::npos) {
+    return false;
+  }
+  // Until it has its handler, the signal would end it.
+  const uint64_t handled = ParseHex(StatusField(pid, pid, "SigCgt")).value_or(0);
+  return (handled >> (SIGUSR2 - 1) & 1) != 0 && kill(static_cast<pid_t>(pid), SIGUSR2) == 0;
 }
 
 std::optional<std::string> FindGeckoProfile(const Launch& launch, OsId pid) {

@@ -17,8 +17,9 @@ std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program);
 
 void PrepareFirefox(Launch& launch, bool runs_gecko_profiler);
 
-// Firefox saves its profile when it quits, or on this signal. Other signals lose it.
-int GeckoSaveSignal();
+// Firefox saves its profile when it quits or is asked to, but not when a signal ends it. Returns
+// false, and does nothing, unless `pid` is a parent process that is ready to be asked.
+bool AskForGeckoProfile(OsId pid);
 // The profile that a Firefox with this launch has saved, or is saving.
 std::optional<std::string> FindGeckoProfile(const Launch& launch, OsId pid);
 // Returns a function that tells, when called now and then, whether that profile is complete.

@@ -16,6 +16,7 @@ struct Launch {
   std::string program;  // The path that the first word stands for.
   std::vector<std::string> words;
   std::map<std::string, std::string> environment;
+  std::vector<int> descriptors;        // It gets them as 3, 4 and so on.
   std::string folder;                  // For files that last as long as the recording.
   std::vector<std::string> additions;  // To tell the user.
 

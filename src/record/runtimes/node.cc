@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/system.h"
 #include "base/text.h"
 #include "record/linux/proc_files.h"
+#include "record/linux/scratch_folder.h"
 
 namespace tracelode::record {
 namespace {
@@ -15,6 +15,24 @@ namespace {
 constexpr std::string_view kMarksScript =
 #include "node_marks.inc"
     ;
+
+// The jitdump has times and lines, but its last names wait in a buffer that a signal loses. The
+// perf map is written at once, and also where the working folder is read-only.
+constexpr std::string_view kV8Flags =
+    "--perf-prof --perf-basic-prof --interpreted-frames-native-stack";
+
+// Those before the script's name, each after a space. A word after a flag may be its value.
+std::string OwnFlagsIn(std::string_view command_line) {
+  std::string flags;
+  TakeUntil(command_line, ' ');
+  for (bool may_be_value = false; !command_line.empty();) {
+    const std::string_view word = TakeUntil(command_line, ' ');
+    if (!word.starts_with('-') && !may_be_value) break;
+    may_be_value = word.starts_with('-') && word.find('=') == std::string_view::npos;
+    flags += fmt::format(" {}", word);
+  }
+  return flags;
+}
 
 // As NODE_OPTIONS wants it.
 std::string QuotedForNode(std::string_view path) {
@@ -29,37 +47,36 @@ std::string QuotedForNode(std::string_view path) {
 }  // namespace
 
 void PrepareNode(Launch& launch) {
-  // The jitdump has times and lines, but its last names wait in a buffer that a signal loses. The
-  // perf map is written at once, and also where the working folder is read-only.
-  std::string options = "--perf-prof --perf-basic-prof --interpreted-frames-native-stack";
+  std::string options(kV8Flags);
   // A Node that may not read the script would not start.
   if (!launch.HasFlag("--permission") && !launch.HasFlag("--experimental-permission")) {
     options += " --require " + QuotedForNode(launch.AddFile("marks.cjs", kMarksScript));
   }
-  launch.AddFile("marks.txt", "");
+  launch.AddFile(std::string(ScratchFolder::kMarksName), "");
   launch.MergeVariable("NODE_OPTIONS", options, ' ');
 }
 
 std::string NodeMarksPath(const Launch& launch) {
-  return launch.folder + "/marks.txt";
+  return fmt::format("{}/{}", launch.folder, ScratchFolder::kMarksName);
 }
 
 NodeLitter NodeLitter::Of(const Launch& launch, OsId pid, std::string_view command_line) {
-  // A script may have replaced our options by its own.
+  // A script may have changed the options. Those of a process that has ended are taken to be ours.
+  std::string options = launch.environment.at("NODE_OPTIONS");
   const std::string environment = ReadProcFile(pid, "environ");
-  const auto ours = launch.environment.find("NODE_OPTIONS");
-  if (environment.find("NODE_OPTIONS=") != std::string::npos &&
-      environment.find(ours->second) == std::string::npos) {
-    return {};
+  for (std::string_view variables = environment; !variables.empty();) {
+    std::string_view variable = TakeUntil(variables, '\0');
+    if (TakePrefix(variable, "NODE_OPTIONS=")) options = variable;
   }
-  std::string asked = fmt::format("{} {} ", command_line, EnvironmentValue("NODE_OPTIONS"));
+  const size_t ours = options.find(kV8Flags);
+  if (ours == std::string::npos) return {};
+
+  std::string asked = " " + options.erase(ours, kV8Flags.size()) + OwnFlagsIn(command_line);
   std::replace(asked.begin(), asked.end(), '_', '-');
   const auto was_asked = [&](const char* flag) { return asked.find(flag) != std::string::npos; };
-  return {.has_jitdump = !was_asked("--perf-prof"),
-          .has_perf_map = !was_asked("--perf-basic-prof"),
-          .has_logs = !was_asked("--prof ") && !was_asked("--log ") && !was_asked("--log-all") &&
-                      !was_asked("--log-code") && !was_asked("--log-deopt") &&
-                      !was_asked("--log-ic") && !was_asked("--log-maps")};
+  return {.has_jitdump = !was_asked(" --perf-prof"),
+          .has_perf_map = !was_asked(" --perf-basic-prof"),
+          .has_logs = !was_asked(" --prof") && !was_asked(" --log")};
 }
 
 void RemoveV8Logs(const std::string& folder, OsId pid) {

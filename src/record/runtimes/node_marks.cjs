@@ -5,12 +5,14 @@
 const fs = require('fs');
 const { performance } = require('perf_hooks');
 
+const marksPath = `${__dirname}/marks.txt`;
+
 /** @type {{ file: number, task: string, origin: bigint } | undefined} */
 let log;
 
 function openLog() {
   const { O_WRONLY, O_APPEND } = fs.constants;
-  const file = fs.openSync(`${__dirname}/marks.txt`, O_WRONLY | O_APPEND);
+  const file = fs.openSync(marksPath, O_WRONLY | O_APPEND);
   const task = fs.readlinkSync('/proc/thread-self').replace('/task/', ' ');
   // The first call of each is slow, and would put the two readings apart.
   performance.now();
@@ -29,6 +31,26 @@ function save(entry) {
   } catch (error) {
     // The recording is over, and the program must not notice.
   }
+}
+
+// The recorder removes V8's files, but not once it has gone, and it does not see where workers
+// put their logs.
+function removeLitter() {
+  const isWorker = !fs.readlinkSync('/proc/thread-self').endsWith(`/${process.pid}`);
+  if (!isWorker && fs.existsSync(marksPath)) return;
+  const ours = '--perf-prof --perf-basic-prof';
+  const asked = `${process.env.NODE_OPTIONS} ${process.execArgv.join(' ')}`.replace(ours, '');
+  const log = new RegExp(`^isolate-0x[0-9a-f]+-${process.pid}-v8\\.log$`);
+  const paths = / --(log|prof)/.test(asked) ? [] : fs.readdirSync('.').filter((n) => log.test(n));
+  if (!isWorker && !/ --perf.prof/.test(asked)) paths.push(`jit-${process.pid}.dump`);
+  if (!isWorker && !/ --perf.basic/.test(asked)) paths.push(`/tmp/perf-${process.pid}.map`);
+  for (const path of paths) fs.rmSync(path, { force: true });
+}
+
+try {
+  removeLitter();
+} catch (error) {
+  // That is no reason to keep the program from running.
 }
 
 const methods = Object.getPrototypeOf(performance);

@@ -113,6 +113,21 @@ TEST_F(Jitdump, PerfMapEntriesAtOneAddressAreToldApartOnlyByTime) {
   EXPECT_EQ(At(0x3000, 5), "same name");
 }
 
+TEST_F(Jitdump, APerfMapThatWasBufferedNamesWhatHadOneOwner) {
+  for (const char* line : {"1000 10 only", "2000 10 one", "2000 10 other"})
+    List(line, {60 * kOneSecond, 61 * kOneSecond});
+  EXPECT_EQ(At(0x1000, kOneSecond), "only");
+  EXPECT_EQ(At(0x2000, kOneSecond), "??");
+}
+
+TEST(JitdumpDamage, LyingSizesCostLittle) {
+  JitNames names;
+  int accepted = 0;
+  for (int line = 0; line < 10'000; ++line)
+    accepted += jitdump::AddPerfMapLine("1000 1000000 f", {}, names) ? 1 : 0;
+  EXPECT_THAT(accepted, testing::AllOf(testing::Gt(10), testing::Lt(200)));
+}
+
 TEST_F(Jitdump, PerfMapGoesFirstOnlyWhereItIsAhead) {
   Append(DumpHeader() + DumpLoad(5, 0x1000, 16, "dumped") + DumpLoad(50, 0x2000, 16, "latest"));
   List("1000 10 dumped", {0, 10});

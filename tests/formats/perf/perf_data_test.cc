@@ -30,6 +30,10 @@ TEST(RecordByPerf, StackCopiesAreUnwound) {
   EXPECT_GT(WeightOf(stacks, {"^>[truncated]>WithLargeFrame>Hot"}), 100);
   EXPECT_EQ(perf.data().Info()["format"], "perf");
 
+  std::string foreign = ReadFile(perf.data().path());
+  foreign.replace(foreign.rfind(std::string("x86_64\0\0", 8)), 7, "aarch64");
+  EXPECT_EQ(WeightOf(FileOf(foreign).Folded(), {"main"}), 0);
+
   // Another build at its path must name nothing, and the right one is found by its id.
   perf.Shell("mkdir moved && mv with_tables moved && cp " TRACELODE_RECORDED_PROGRAMS
              "/with_both with_tables");
@@ -51,6 +55,17 @@ TEST(RecordByPerf, ChainsWithSwitchesAndOtherEvents) {
   const FileOf cut(bytes.substr(0, bytes.size() / 2));
   EXPECT_EQ(cut.Problems()["truncated_file"], 1);
   EXPECT_GT(cut.Info()["samples"], 0);
+}
+
+TEST(RecordByPerf, AChainThatEndsInsideALibraryIsTruncated) {
+  const PerfData perf({"with_both"}, "-g ./with_both chains");
+  const Counts stacks = perf.data().Folded();
+  EXPECT_GT(WeightOf(stacks, {"Compare>Hot"}), 100);
+  EXPECT_EQ(
+      WeightOf(stacks, {"[truncated]", "Compare>Hot"}) + WeightOf(stacks, {"main", "Compare>Hot"}),
+      WeightOf(stacks, {"Compare>Hot"}));
+  EXPECT_GT(WeightOf(stacks, {"[truncated]>Recurse"}), 100);
+  EXPECT_EQ(WeightOf(stacks, {"[truncated]", "WithLargeFrame>Hot"}), 0);
 }
 
 TEST(RecordByPerf, ThroughAPipeAndWithoutStacks) {

@@ -217,6 +217,39 @@ TEST(Tlode, ChunksBeforeACheckpointCanBeDropped) {
 
 // The file holds RichScenario(), and names from a Breakpad file and a source map. It must never be
 // written again: it stands for the files that users have.
+void ExpectCorrectedStacks(const Files& trace) {
+  EXPECT_EQ(trace.Folded({"--lines"}),
+            (Counts{{"app (100);0x10", 2}, {"app (100);late a.js:7", 1}}));
+  EXPECT_EQ(trace.Folded({"--metric", "wait"}), (Counts{{"app (100);late a.js:3:1", 5}}));
+  EXPECT_THAT(trace.Problems(), IsEmpty());
+}
+
+TEST(Tlode, CorrectionsReachEventsThatHaveLeftMemory) {
+  Trace trace;
+  StringOutput file;
+  tlode::Writer writer(file);
+  AddSample(trace, 1, {Frame::Address(0x10)});
+  AddSample(trace, 2, {Frame::Address(0x10)});
+  trace.waits.Add({.begin = 2, .ready = 7, .end = 7, .thread = ThreadIndex(0)});
+  trace.problems.Add(Problem{"unnamed_frames", 2, "Cause", "Remedy."});
+  writer.Append(trace);
+  writer.ReleaseEvents(trace);
+
+  const JitFunctionIndex late = trace.jit_functions.Intern(
+      {trace.strings.Intern("late"), trace.strings.Intern("a.js"), 3, 1, CodeKind::kJavaScript});
+  const StackIndex named =
+      trace.stacks.Extend({}, trace.frames.Intern(Frame::Jit(late, Tier::kIon, 7)));
+  AddSample(trace, 8, {Frame::Address(0x10)});
+  trace.problems = {};
+  writer.Append(trace, std::vector<StackCorrection>{{false, 1, named}, {true, 0, named}});
+  writer.Finish();
+  ExpectCorrectedStacks(FileOf(file.text()));
+}
+
+TEST(Tlode, FileWithCorrectionsOpensWhole) {
+  ExpectCorrectedStacks(Files({TRACELODE_SOURCE_DIR "/tests/data/version1-corrections.tlode"}));
+}
+
 TEST(Tlode, FileOfFormatVersion1OpensWhole) {
   const Files trace({TRACELODE_SOURCE_DIR "/tests/data/version1.tlode"});
   EXPECT_EQ(

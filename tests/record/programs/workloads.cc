@@ -183,6 +183,22 @@ KEEP void Generate(bool writes_jitdump) {
   std::fclose(file);
 }
 
+// A library takes the place of generated code.
+KEEP void LoadOverGeneratedCode() {
+  constexpr size_t kSize = size_t{64} << 20;
+  void* memory = mmap(nullptr, kSize, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  std::array<char, 64> path{};
+  std::snprintf(path.data(), path.size(), "/tmp/perf-%d.map", getpid());
+  std::FILE* map = std::fopen(path.data(), "w");
+  std::fprintf(map, "%p %zx gone\n", memory, kSize);
+  std::fclose(map);
+  usleep(300'000);
+  munmap(memory, kSize);
+  RunPlugin("./first.so", "InFirstPlugin");
+  std::printf("%p\n", memory);
+  unlink(path.data());
+}
+
 int main(int argc, char** argv) {
   const std::string_view choice = argc > 1 ? argv[1] : "";
   if (choice == "chains") {
@@ -203,6 +219,7 @@ int main(int argc, char** argv) {
     RunPlugin("./first.so", "InFirstPlugin");
     RunPlugin("./second.so", "InSecondPlugin");
   }
+  if (choice == "load-over") LoadOverGeneratedCode();
   if (choice == "crash") {
     Hot(0.3);
     static_cast<void>(std::raise(SIGKILL));
