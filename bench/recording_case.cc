@@ -1,7 +1,8 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
+#include <stdexcept>
 
 #include "cases.h"
 #include "stack_quality.h"
@@ -76,6 +77,9 @@ Race MeasurePeers(const Workload& workload, const std::string& mode, const std::
 }  // namespace
 
 void MeasureRecording(const std::string& name, const Workload& workload, const Settings& settings) {
+  if (settings.runs_peers && test::RunProgram({"samply", "--version"}).status != 0) {
+    throw std::runtime_error("samply is not on the PATH; install it, or use --no-peers");
+  }
   // An ordinary user may be unable to reach the build folder.
   std::string folder = fs::temp_directory_path() / "bench-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) throw std::runtime_error("cannot make " + folder);
