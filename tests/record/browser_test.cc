@@ -108,6 +108,7 @@ performance.mark('first');
 for (const end = performance.now() + 700; performance.now() < end;) early();
 performance.mark('last');</script>)");
   Words command = ChromiumCommand("at once.html");
+  command.insert(command.begin() + 1, "--user-data-dir=home/mine");
   command.insert(command.begin(), "--");
   trace.StartRecording(command);
   ASSERT_TRUE(trace.EventuallyHas([](const Json& info) {

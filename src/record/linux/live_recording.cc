@@ -134,6 +134,18 @@ bool LiveRecording::AreRenderersReporting() const {
   });
 }
 
+void LiveRecording::SignalRunningProcesses(int number) {
+  constexpr TimeNs kCoarseness = 20 * kMillisecond;  // Of the start times in /proc.
+  const uint64_t boot_origin = ReadClock(CLOCK_BOOTTIME) - Now();
+  // If the record of a process's end was lost, its pid may be a stranger's by now.
+  std::erase_if(running_pids_, [&](OsId pid) {
+    const std::optional<TaskStatus> status = StatusOf(pid, pid);
+    return !status || TimeSince(boot_origin, status->start_since_boot_ns) - kCoarseness >
+                          session_.tasks().FindProcess(pid)->begin;
+  });
+  for (const OsId pid : running_pids_) kill(static_cast<pid_t>(pid), number);
+}
+
 void LiveRecording::AddProcess(const std::shared_ptr<perf::ProcessState>& process,
                                std::string_view command_line) {
   running_pids_.insert(process->pid);

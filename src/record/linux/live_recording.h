@@ -41,6 +41,7 @@ class LiveRecording : private perf::SessionObserver {
   const std::set<OsId>& running_pids() const { return running_pids_; }
   bool has_seen_generated_code() const { return has_seen_generated_code_; }
   bool AreRenderersReporting() const;
+  void SignalRunningProcesses(int number);
   const StopSignals& signals() const { return *signals_; }
 
   // For a process that no record has announced, or whose command line is known better.

@@ -155,7 +155,7 @@ class CommandRun {
       return target.HasEnded() && recording.running_pids().empty();
     };
     const auto signal_all = [&](int number) {
-      for (const OsId pid : recording.running_pids()) kill(static_cast<pid_t>(pid), number);
+      recording.SignalRunningProcesses(number);
       if (!target.HasEnded() && !recording.running_pids().contains(target.pid()))
         kill(target.pid(), number);
     };

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "base/json_value.h"
+#include "base/text.h"
 #include "base/url.h"
 
 namespace tracelode::record {
@@ -18,13 +19,22 @@ std::optional<std::string> UrlOfWord(const std::string& word) {
   return "file://" + PercentEncode(std::filesystem::absolute(word).native());
 }
 
-// A named profile may be in use, and then the URL goes to the running copy. The other flags do
-// their job on the first page, or need the pipe themselves.
+// With a profile in use, the URL goes to the running copy. With its usual one, Chrome refuses the
+// pipe.
+bool NamesAwkwardProfile(std::string_view word) {
+  if (!TakePrefix(word, "--user-data-dir=")) return false;
+  std::error_code ignored;
+  return std::filesystem::is_symlink(AsPath(word) / "SingletonLock", ignored) ||
+         word.find("/.config/") != std::string_view::npos;
+}
+
 bool NeedsItsUrl(const Launch& launch) {
-  constexpr auto kFlags = std::to_array<std::string_view>(
-      {"--user-data-dir", "--temp-profile", "--remote-debugging-pipe", "--dump-dom", "--screenshot",
-       "--print-to-pdf", "--repl", "--app", "--no-startup-window"});
-  return std::any_of(kFlags.begin(), kFlags.end(),
+  // These do their job on the first page, or need the pipe themselves.
+  constexpr auto kFlags =
+      std::to_array<std::string_view>({"--remote-debugging-pipe", "--dump-dom", "--screenshot",
+                                       "--print-to-pdf", "--repl", "--app", "--no-startup-window"});
+  return std::any_of(launch.words.begin(), launch.words.end(), NamesAwkwardProfile) ||
+         std::any_of(kFlags.begin(), kFlags.end(),
                      [&](std::string_view flag) { return launch.HasFlag(flag); });
 }
 
