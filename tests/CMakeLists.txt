@@ -31,7 +31,7 @@ add_executable(tracelode_tests
   cli/program_test.cc
   export/folded_test.cc
   export/scrub_test.cc
-  formats/cpuprofile/cpuprofile_test.cc
+  formats/v8/cpuprofile_test.cc
   formats/etl/corpus_baseline_test.cc
   formats/etl/corpus_test.cc
   formats/etl/damage_test.cc

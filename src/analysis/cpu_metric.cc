@@ -20,7 +20,9 @@ void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuild
     }
   }
 
-  if (samples.size() == 0) {
+  if (samples.size() == 0 && !trace.heap.heaps.empty()) {
+    profile.AddNote("The trace has no CPU samples, but it has heap data; try --metric heap-live.");
+  } else if (samples.size() == 0) {
     profile.AddNote(
         "The trace has no CPU samples. The program may have run for too short a time. ETW records "
         "them with xperf -on PROC_THREAD+LOADER+PROFILE "

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "analysis/counter_curves.h"
 #include "analysis/scrubber.h"
 #include "base/map_chain.h"
 #include "base/text.h"
@@ -32,6 +33,9 @@ class Extractor {
     CopySamples();
     CopyWaits();
     CopyMarkers();
+    CopyBlocks();
+    CopyHeapEvents();
+    CopyCounters();
     CopyLoads();
     if (scrubber_) AddScrubbingNotes(notes);
     return std::move(to_);
@@ -134,6 +138,46 @@ class Extractor {
     return stand_in->second;
   }
 
+  void CopyBlocks() {
+    const HeapTables& tables = from_.heap;
+    for (size_t row = 0; row < tables.blocks.rows(); ++row) {
+      HeapBlock block = tables.blocks[row];
+      const AllocationSite& site = tables.sites[block.site];
+      if (!selection_.Includes(site.heap) || !selection_.Includes(site.thread)) continue;
+      const TimeWindows& windows = selection_.WindowsOf(tables.heaps[site.heap].process);
+      const TimeRange extent = windows.extent();
+      if (block.time >= extent.end || block.freed_at < extent.begin) continue;
+      if (block.freed_at >= extent.end) block.freed_at = kAfterTrace;
+      block.site = Copy(block.site, !windows.Contains(block.time));
+      to_.heap.blocks.Add(block);
+    }
+  }
+
+  void CopyHeapEvents() {
+    const HeapTables& tables = from_.heap;
+    for (const OlderFree& older : tables.older_frees) {
+      if (!selection_.Contains(tables.sites[older.site], older.time)) continue;
+      to_.heap.older_frees.push_back({older.time, Copy(older.site, /*is_outside=*/false)});
+    }
+    for (const auto& [time, heap] : tables.snapshots) {
+      if (selection_.Includes(heap) &&
+          selection_.WindowsOf(tables.heaps[heap].process).Contains(time)) {
+        to_.heap.snapshots.push_back({time, Copy(heap)});
+      }
+    }
+  }
+
+  void CopyCounters() {
+    for (const CounterCurve& curve : SelectedCurves(from_, selection_)) {
+      const Counter& counter = from_.counters.counters[curve.counter];
+      const CounterIndex copy = to_.counters.counters.Intern(
+          {Copy(counter.process), CopyText(counter.name), counter.is_relative});
+      for (const CounterPoint& point : curve.points) {
+        to_.counters.points.push_back({point.time, point.value, copy});
+      }
+    }
+  }
+
   void CopyLoads() {
     for (const ModuleLoad& load : from_.module_loads) {
       const ProcessIndex process = processes_.GetOrDefault(load.process);
@@ -158,6 +202,21 @@ class Extractor {
       return to_.threads.Add(
           {thread.tid, Copy(thread.process), CopyText(thread.name), thread.lifetime});
     });
+  }
+
+  HeapIndex Copy(HeapIndex index) {
+    return CopyOnce(index, heaps_, [&] {
+      Heap heap = from_.heap.heaps[index];
+      heap.process = Copy(heap.process);
+      heap.name = CopyText(heap.name);
+      return to_.heap.heaps.Intern(heap);
+    });
+  }
+
+  SiteIndex Copy(SiteIndex index, bool is_outside) {
+    const AllocationSite& site = from_.heap.sites[index];
+    return to_.heap.sites.Intern({Copy(site.heap), Copy(site.thread), Copy(site.stack), site.count,
+                                  site.is_outside || is_outside});
   }
 
   ModuleIndex Copy(ModuleIndex index) {
@@ -248,6 +307,7 @@ class Extractor {
   Trace to_;
   Table<ProcessIndex, ProcessIndex> processes_;
   Table<ThreadIndex, ThreadIndex> threads_;
+  Table<HeapIndex, HeapIndex> heaps_;
   Table<ModuleIndex, ModuleIndex> modules_;
   Table<FrameIndex, FrameIndex> frames_;
   Table<PlaceIndex, PlaceIndex> places_;

@@ -15,6 +15,7 @@ struct ExtractOptions {
 
 // A trace of only the selected threads and times, and of the code that their stacks hold. Waits are
 // cut to the selection. Idle samples and open waits stay, and times keep their origin.
+// Heap blocks stay if they were live in it.
 // `notes` gains sentences on what the user should check.
 Trace Extract(const Trace& trace, const Selection& selection, const ExtractOptions& options,
               std::vector<std::string>& notes);

@@ -5,16 +5,20 @@
 #include <array>
 #include <vector>
 
+#include "analysis/heap_metrics.h"
 #include "base/error.h"
 
 namespace tracelode {
 
 std::string_view NameOf(Unit unit) {
-  return unit == Unit::kSamples ? "samples" : "ns";
+  constexpr auto kNames = std::to_array<std::string_view>({"samples", "ns", "bytes", "blocks"});
+  return kNames[static_cast<size_t>(unit)];
 }
 
 std::span<const Metric* const> AllMetrics() {
-  static constexpr std::array kMetrics = {&kCpuMetric, &kWaitMetric};
+  static constexpr std::array kMetrics = {
+      &kCpuMetric,          &kWaitMetric,     &kHeapTotalMetric, &kHeapLiveMetric,
+      &kHeapRetainedMetric, &kHeapPeakMetric, &kOlderFreesMetric};
   return kMetrics;
 }
 

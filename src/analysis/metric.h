@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -12,7 +13,7 @@ namespace tracelode {
 
 class ProfileBuilder;
 
-enum class Unit { kSamples, kNanoseconds };
+enum class Unit { kSamples, kNanoseconds, kBytes, kBlocks };
 
 // The word for a unit in JSON.
 std::string_view NameOf(Unit unit);
@@ -21,10 +22,15 @@ std::string_view NameOf(Unit unit);
 struct Weight {
   int64_t value = 0;
   int64_t detail = 0;
+  double variance = 0;  // Of a value that is an estimate.
+
+  // Three standard deviations.
+  int64_t Error() const { return RoundEstimate(3 * std::sqrt(variance)); }
 
   Weight& operator+=(const Weight& other) {
     value += other.value;
     detail += other.detail;
+    variance += other.variance;
     return *this;
   }
 };
@@ -35,13 +41,15 @@ struct Metric {
   std::string_view name;
   Unit unit;
 
-  // What Weight::detail measures. If `remainder_name` is set, it is a part of the value, and that
-  // names the other part.
+  // What Weight::detail measures, if anything. If `remainder_name` is set, it is a part of the
+  // value, and that names the other part.
   std::string_view detail_name;
   Unit detail_unit;
   std::string_view remainder_name;
 
   void (*collect)(const Trace& trace, const Selection& selection, ProfileBuilder& profile);
+  // It adds each stack once, so several builders would only repeat its work.
+  bool sums_by_itself = false;
 };
 
 extern const Metric kCpuMetric;

@@ -10,8 +10,8 @@ namespace tracelode {
 
 Profile BuildProfile(const Trace& trace, const Metric& metric, const Selection& selection) {
   constexpr size_t kEventsWorthAThread = 50'000;
-  std::vector<Profile> shares(
-      WorkersFor(trace.samples.size() + trace.waits.size(), kEventsWorthAThread));
+  const size_t events = trace.samples.size() + trace.waits.size();
+  std::vector<Profile> shares(metric.sums_by_itself ? 1 : WorkersFor(events, kEventsWorthAThread));
   RunWorkers(shares.size(), [&](size_t share) {
     ProfileBuilder builder(share, shares.size());
     metric.collect(trace, selection, builder);

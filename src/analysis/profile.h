@@ -48,6 +48,7 @@ class ProfileBuilder {
     // No sum over some of the stacks can overflow if the sum over all does not.
     AddChecked(profile_.total.value, weight.value);
     AddChecked(profile_.total.detail, weight.detail);
+    profile_.total.variance += weight.variance;
 
     // Without a branch, which would be mispredicted for every other event.
     queue_[queued_] = {thread, stack, weight};

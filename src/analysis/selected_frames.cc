@@ -23,6 +23,9 @@ FrameSet SelectedFrames(const Trace& trace, const Selection& selection, StackOwn
       used.Add(marker.stack);
     }
   }
+  for (const AllocationSite& site : trace.heap.sites) {
+    if (selection.Includes(site.heap) && selection.Includes(site.thread)) used.Add(site.stack);
+  }
   return used.frames();
 }
 

@@ -62,6 +62,8 @@ Selection::Selection(const Trace& trace, SelectionRequest request)
   SelectProcesses(trace);
   SelectThreads(trace);
   SelectTimes(trace);
+  FindMetProcesses(trace);
+  SelectHeaps(trace);
 }
 
 void Selection::SelectProcesses(const Trace& trace) {
@@ -110,6 +112,36 @@ void Selection::SelectTimes(const Trace& trace) {
     if (request_.during.empty()) ranges[process].emplace_back();
     for (TimeRange& range : ranges[process]) range = range.Intersect(request_.time);
     windows_[process] = TimeWindows(std::move(ranges[process]));
+  }
+}
+
+void Selection::FindMetProcesses(const Trace& trace) {
+  is_met_ = request_.threads.empty() ? processes_ : Table<ProcessIndex, bool>(processes_.size());
+  for (const ProcessIndex process : threads_) {
+    if (process.valid()) is_met_[process] = true;
+  }
+  for (const ProcessIndex process : trace.processes.indexes()) {
+    const TimeRange lifetime = trace.processes[process].lifetime;
+    if (windows_[process].extent().Intersect(lifetime).empty()) is_met_[process] = false;
+  }
+}
+
+void Selection::SelectHeaps(const Trace& trace) {
+  const std::vector<std::string>& patterns = request_.allocators;
+  for (const std::string& pattern : patterns) {
+    const auto matches = [&](const Heap& heap) {
+      return MatchesGlob(trace.strings[heap.name], pattern);
+    };
+    if (std::none_of(trace.heap.heaps.begin(), trace.heap.heaps.end(), matches)) {
+      throw Error(fmt::format("no allocator matches '{}'; 'tracelode info' lists them", pattern));
+    }
+  }
+  for (const Heap& heap : trace.heap.heaps) {
+    const auto matches = [&](const std::string& pattern) {
+      return MatchesGlob(trace.strings[heap.name], pattern);
+    };
+    heaps_.Add(Meets(heap.process) &&
+               (patterns.empty() || std::any_of(patterns.begin(), patterns.end(), matches)));
   }
 }
 

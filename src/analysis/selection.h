@@ -15,14 +15,16 @@ struct SelectionRequest {
   std::vector<std::string> processes;  // Names, globs or pids.
   std::vector<std::string> threads;    // Names, globs or tids.
   TimeRange time;
-  std::vector<std::string> during;  // Globs for marker names.
+  std::vector<std::string> during;      // Globs for marker names.
+  std::vector<std::string> allocators;  // Globs for heap names.
   bool include_idle = false;
   bool include_open_waits = false;
   WaitPart wait_part = WaitPart::kWhole;
 
-  // Whether it leaves out any thread or time.
+  // Whether it leaves out any thread, time or heap.
   bool Narrows() const {
-    return !processes.empty() || !threads.empty() || time != TimeRange() || !during.empty();
+    return !processes.empty() || !threads.empty() || time != TimeRange() || !during.empty() ||
+           !allocators.empty();
   }
   // The same request, for a trace that has been narrowed already.
   SelectionRequest Widened() const {
@@ -43,6 +45,14 @@ class Selection {
   bool Includes(ProcessIndex process) const { return processes_[process]; }
   bool Includes(ThreadIndex thread) const { return threads_[thread].valid(); }
 
+  bool Includes(HeapIndex heap) const { return heaps_[heap]; }
+  // Whether it has a selected thread, if any are named, and lived at a selected time.
+  bool Meets(ProcessIndex process) const { return is_met_[process]; }
+  const TimeWindows& WindowsOf(ProcessIndex process) const { return windows_[process]; }
+
+  bool Contains(const AllocationSite& site, TimeNs time) const {
+    return Includes(site.heap) && Contains(site.thread, time);
+  }
   bool Contains(ThreadIndex thread, TimeNs time) const {
     return Includes(thread) && windows_[threads_[thread]].Contains(time);
   }
@@ -61,11 +71,15 @@ class Selection {
   void SelectProcesses(const Trace& trace);
   void SelectThreads(const Trace& trace);
   void SelectTimes(const Trace& trace);
+  void FindMetProcesses(const Trace& trace);
+  void SelectHeaps(const Trace& trace);
 
   SelectionRequest request_;
   Table<ProcessIndex, bool> processes_;
   Table<ThreadIndex, ProcessIndex> threads_;  // None if the thread is left out.
   Table<ProcessIndex, TimeWindows> windows_;
+  Table<ProcessIndex, bool> is_met_;
+  Table<HeapIndex, bool> heaps_;
 };
 
 }  // namespace tracelode

@@ -7,6 +7,7 @@
 
 #include "analysis/profile.h"
 #include "analysis/wait_metric.h"
+#include "base/search.h"
 #include "base/text.h"
 
 namespace tracelode {
@@ -79,6 +80,38 @@ std::vector<ProcessSummary> GroupByProcess(const Trace& trace, const Selection& 
   return selected;
 }
 
+std::vector<AllocatorSummary> ListAllocators(const Trace& trace, const Selection& selection) {
+  const HeapTables& tables = trace.heap;
+  std::map<std::pair<StringIndex, HeapKind>, AllocatorSummary> by_name;
+  AllocatorSummary left_out;
+  Table<HeapIndex, AllocatorSummary*> of_heap(tables.heaps.size(), &left_out);
+  for (const HeapIndex index : tables.heaps.indexes()) {
+    if (!selection.Includes(index)) continue;
+    const Heap& heap = tables.heaps[index];
+    of_heap[index] =
+        &by_name.try_emplace({heap.name, heap.kind}, AllocatorSummary{heap}).first->second;
+    ++of_heap[index]->heaps;
+  }
+  for (size_t row = 0; row < tables.blocks.rows(); ++row) {
+    const AllocationSite& site = tables.sites[tables.blocks.site[row]];
+    of_heap[site.heap]->blocks += selection.Contains(site, tables.blocks.time[row]) ? 1 : 0;
+  }
+  for (const OlderFree& older : tables.older_frees) {
+    const AllocationSite& site = tables.sites[older.site];
+    of_heap[site.heap]->older_frees += selection.Contains(site, older.time) ? 1 : 0;
+  }
+  for (const auto& [time, heap] : tables.snapshots) {
+    of_heap[heap]->snapshots +=
+        selection.WindowsOf(tables.heaps[heap].process).Contains(time) ? 1 : 0;
+  }
+
+  std::vector<AllocatorSummary> allocators;
+  allocators.reserve(by_name.size());
+  for (const auto& [key, allocator] : by_name) allocators.push_back(allocator);
+  SortBy(allocators, [](const AllocatorSummary& row) { return -static_cast<int64_t>(row.blocks); });
+  return allocators;
+}
+
 std::vector<ModuleIndex> ListModules(const Trace& trace, const Selection& selection) {
   Table<ModuleIndex, bool> is_loaded(trace.modules.size());
   for (const ModuleLoad& load : trace.module_loads) {
@@ -116,6 +149,10 @@ Summary Summarise(const Trace& trace, const Selection& selection) {
   summary.processes = GroupByProcess(trace, selection, totals);
   for (const ProcessSummary& process : summary.processes) summary.totals += process.totals;
   summary.modules = ListModules(trace, selection);
+  summary.allocators = ListAllocators(trace, selection);
+  for (const Counter& counter : trace.counters.counters) {
+    if (selection.Meets(counter.process)) summary.counter_names.insert(trace.strings[counter.name]);
+  }
   return summary;
 }
 

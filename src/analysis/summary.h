@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
+#include <string_view>
 #include <vector>
 
 #include "analysis/selection.h"
@@ -37,13 +39,24 @@ struct MarkerSummary {
   TimeNs duration = 0;  // Of the intervals, each in full.
 };
 
+// The heaps of one name and kind, in all selected processes.
+struct AllocatorSummary {
+  Heap first;
+  uint64_t heaps = 0;
+  uint64_t blocks = 0;  // Rows, which are fewer if it is sampled.
+  uint64_t snapshots = 0;
+  uint64_t older_frees = 0;
+};
+
 // What the selected part of a trace holds.
 struct Summary {
   EventTotals totals;
-  std::vector<ProcessSummary> processes;    // The busiest first.
-  std::vector<MarkerSummary> marker_names;  // The most frequent first.
-  std::vector<const Marker*> markers;       // In time order.
-  std::vector<ModuleIndex> modules;         // The kernel's and the selected processes', by name.
+  std::vector<ProcessSummary> processes;     // The busiest first.
+  std::vector<MarkerSummary> marker_names;   // The most frequent first.
+  std::vector<const Marker*> markers;        // In time order.
+  std::vector<AllocatorSummary> allocators;  // The busiest first.
+  std::set<std::string_view> counter_names;
+  std::vector<ModuleIndex> modules;  // The kernel's and the selected processes', by name.
 };
 
 Summary Summarise(const Trace& trace, const Selection& selection);

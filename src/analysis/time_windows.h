@@ -17,6 +17,13 @@ class TimeWindows {
     const size_t window = FirstEndingAfter(time);
     return window < windows_.size() && windows_[window].begin <= time;
   }
+  const std::vector<TimeRange>& ranges() const { return windows_; }
+  // From the first covered moment to the end of the last window. Empty if there is none.
+  TimeRange extent() const {
+    if (windows_.empty()) return {kBeforeTrace, kBeforeTrace};
+    return {windows_.front().begin, windows_.back().end};
+  }
+
   // How much of `range`, which must have known ends, is covered.
   TimeNs Overlap(TimeRange range) const;
   // The covered parts themselves.

@@ -11,16 +11,9 @@
 #include <type_traits>
 #include <utility>
 
-namespace tracelode {
+#include "base/mix_bits.h"
 
-// Spreads every input bit over the low bits that hash tables use. Addresses and Windows ids have
-// constant low bits, and std::hash leaves integers as they are.
-constexpr uint64_t MixBits(uint64_t value) {
-  value *= 0x9E3779B97F4A7C15;
-  value ^= value >> 32;
-  value *= 0xD6E8FEB86659FD93;
-  return value ^ (value >> 32);
-}
+namespace tracelode {
 
 // Hashes integers, enums, text, pairs, tuples, and any type whose Key() returns one of those.
 struct Hash {

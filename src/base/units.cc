@@ -8,6 +8,8 @@
 #include <chrono>
 #include <cmath>
 
+#include "base/text.h"
+
 namespace tracelode {
 namespace {
 
@@ -121,6 +123,17 @@ std::optional<int64_t> ParseDuration(std::string_view text) {
     if (unit.name == unit_name) return ScaleDecimal(number, unit.nanoseconds);
   }
   return std::nullopt;
+}
+
+std::optional<int64_t> ParseByteCount(std::string_view text) {
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789."));
+  const std::string unit = AsciiLower(Trim(text.substr(number.size())));
+  if (unit.empty() || unit == "b") return ScaleDecimal(number, 1);
+  const size_t power = std::string_view("kmg").find(unit.front());
+  const std::string_view rest = std::string_view(unit).substr(1);
+  if (power == std::string_view::npos || !(rest.empty() || rest == "b" || rest == "ib"))
+    return std::nullopt;
+  return ScaleDecimal(number, int64_t{1024} << 10 * power);
 }
 
 std::optional<uint64_t> ParseDecimal(std::string_view text) {

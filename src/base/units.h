@@ -31,6 +31,9 @@ std::string FormatUtc(int64_t unix_seconds, uint32_t nanoseconds);
 // Nanoseconds from "1.5s", "200ms", "30us", "30µs", "7ns", "2min" or "1h". Only zero needs no unit.
 std::optional<int64_t> ParseDuration(std::string_view text);
 
+// Bytes from "4096", "64k", "64KiB" or "1.5MB". The units are powers of 1024, in any case.
+std::optional<int64_t> ParseByteCount(std::string_view text);
+
 // A whole string of decimal digits.
 std::optional<uint64_t> ParseDecimal(std::string_view text);
 

@@ -3,5 +3,6 @@ tracelode_layer(binary USES base SOURCES
   code_end.cc
   eh_frame.cc
   elf_file.cc
+  frame_entry.cc
   function_ranges.cc
   pe_file.cc)

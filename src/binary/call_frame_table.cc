@@ -13,8 +13,9 @@ CallFrameTable::CallFrameTable(const ElfFile& elf)
 }
 
 std::optional<CallFrameTable::Found> CallFrameTable::Find(uint64_t address) {
-  const IndexRow* row = LastAtOrBefore(index_, static_cast<int64_t>(address - origin_),
-                                       [](const IndexRow& other) { return int64_t{other.code}; });
+  const FrameIndexRow* row =
+      LastAtOrBefore(index_, static_cast<int64_t>(address - origin_),
+                     [](const FrameIndexRow& other) { return int64_t{other.code}; });
   if (row == nullptr) return std::nullopt;
 
   const uint64_t body = origin_ + row->entry + 4;
@@ -29,20 +30,18 @@ std::optional<CallFrameTable::Found> CallFrameTable::Find(uint64_t address) {
 }
 
 bool CallFrameTable::ReadIndex() {
-  // Version 1, with the encodings that every linker uses.
-  constexpr uint32_t kUsualHeader = 0x3B031B01;
-  constexpr size_t kHeaderSize = 12;
   const ElfSegment& segment = elf_.unwind_index();
   const ByteSource& file = elf_.source();
   const std::vector<uint8_t> header =
-      file.Read(segment.file_offset, std::min<uint64_t>(segment.file_size, kHeaderSize));
-  const uint64_t size = uint64_t{LoadOrZero<uint32_t>(header, 8)} * sizeof(IndexRow);
-  if (LoadOrZero<uint32_t>(header, 0) != kUsualHeader || size > file.size()) return false;
+      file.Read(segment.file_offset, std::min<uint64_t>(segment.file_size, kFrameIndexHeaderSize));
+  const uint64_t size = uint64_t{LoadOrZero<uint32_t>(header, 8)} * sizeof(FrameIndexRow);
+  if (LoadOrZero<uint32_t>(header, 0) != kUsualFrameIndex || size > file.size()) return false;
 
   origin_ = segment.address;
-  index_.resize(size / sizeof(IndexRow));
+  index_.resize(size / sizeof(FrameIndexRow));
   const std::span<uint8_t> rows(reinterpret_cast<uint8_t*>(index_.data()), size);
-  index_.resize(file.ReadInto(segment.file_offset + kHeaderSize, rows).size() / sizeof(IndexRow));
+  index_.resize(file.ReadInto(segment.file_offset + kFrameIndexHeaderSize, rows).size() /
+                sizeof(FrameIndexRow));
   return true;
 }
 
@@ -53,7 +52,7 @@ void CallFrameTable::BuildIndex() {
     index_.push_back(
         {static_cast<int32_t>(entry.begin - origin_), static_cast<int32_t>(address - origin_)});
   });
-  SortBy(index_, &IndexRow::code);
+  SortBy(index_, &FrameIndexRow::code);
 }
 
 Bytes CallFrameTable::ReadEntry(uint64_t address, std::vector<uint8_t>& storage) const {
@@ -75,11 +74,12 @@ Bytes CallFrameTable::ReadEntry(uint64_t address, std::vector<uint8_t>& storage)
 const CommonFrameEntry* CallFrameTable::CommonAt(uint64_t address) {
   const auto [common, is_new] = commons_.try_emplace(address);
   if (is_new) {
-    std::vector<uint8_t> storage;
-    ByteReader reader(ReadEntry(address, storage));
-    if (reader.U32() == 0) common->second = ParseCommonFrameEntry(reader, elf_.pointer_size());
+    ByteReader reader(ReadEntry(address, common->second.storage));
+    if (reader.U32() == 0)
+      common->second.entry = ParseCommonFrameEntry(reader, elf_.pointer_size());
   }
-  return common->second ? &*common->second : nullptr;
+  const std::optional<CommonFrameEntry>& entry = common->second.entry;
+  return entry ? &*entry : nullptr;
 }
 
 }  // namespace tracelode

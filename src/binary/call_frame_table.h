@@ -24,10 +24,9 @@ class CallFrameTable {
   std::optional<Found> Find(uint64_t address);
 
  private:
-  // As in .eh_frame_hdr: both count from `origin_`.
-  struct IndexRow {
-    int32_t code = 0;
-    int32_t entry = 0;
+  struct Common {
+    std::vector<uint8_t> storage;
+    std::optional<CommonFrameEntry> entry;
   };
 
   bool ReadIndex();
@@ -39,8 +38,8 @@ class CallFrameTable {
   const ElfFile& elf_;
   SharedSource entries_;
   uint64_t origin_ = 0;
-  std::vector<IndexRow> index_;
-  std::map<uint64_t, std::optional<CommonFrameEntry>> commons_;
+  std::vector<FrameIndexRow> index_;  // They count from `origin_`.
+  std::map<uint64_t, Common> commons_;
   std::vector<uint8_t> latest_;
 };
 

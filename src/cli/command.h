@@ -28,6 +28,7 @@ struct Option {
   std::string help;
   std::variant<bool*, std::optional<std::string>*, std::vector<std::string>*> target;
   std::string group = "Options";
+  std::string implied_value;  // If there is one, the value may be left out.
 };
 
 struct CommandSyntax {

@@ -33,7 +33,8 @@ class HelpFormatter : public CLI::Formatter {
 
   // Without CLI11's marks for required and repeated options: the descriptions say that.
   std::string make_option_opts(const CLI::Option* option) const override {
-    return option->get_type_name().empty() ? "" : " " + option->get_type_name();
+    const std::string type = option->get_type_name();
+    return type.empty() || type.starts_with('[') ? type : " " + type;
   }
 };
 
@@ -52,6 +53,7 @@ void AddOption(CLI::App& app, const Option& option) {
     // "--process a b.etl" names one process and a trace.
     added->allow_extra_args(is_positional);
   }
+  if (!option.implied_value.empty()) added->expected(0, 1)->default_str(option.implied_value);
   added->required(is_positional)->type_name(option.value_name)->group(option.group);
 }
 

@@ -16,6 +16,7 @@ namespace {
 constexpr const char* kRecordExamples = R"(  tracelode record --report -- node app.js
   tracelode record -o page.tlode -- chromium https://example.org
   tracelode record --gecko -- firefox https://example.org
+  tracelode record --heap -- ./server
   tracelode record --pid 1234 --duration 10s
   sudo tracelode record --all --rate 4000)";
 
@@ -26,6 +27,17 @@ uint64_t ParseNumberUpTo(uint64_t highest, std::string_view option, const std::s
         fmt::format("{} needs a number from 1 to {}, not '{}'", option, highest, text));
   }
   return *number;
+}
+
+uint64_t ParseHeapInterval(const std::string& text) {
+  constexpr int64_t kLongest = int64_t{1} << 30;
+  if (text == "all") return 0;
+  const std::optional<int64_t> bytes = ParseByteCount(text);
+  if (!bytes || *bytes == 0 || *bytes > kLongest) {
+    throw UsageError(
+        fmt::format("--heap takes all, or a size up to 1 GiB such as 64k, not '{}'", text));
+  }
+  return *bytes;
 }
 
 record::Runtime ParseRuntime(const std::string& text) {
@@ -52,6 +64,8 @@ class RecordCommand : public Command {
         {"--rate", "HZ", "Samples a second, up to 10000 (default: 1000)", &rate_},
         {"--duration", "T", "Stop after this long, as in 10s, and end the command", &duration_},
         {"--no-waits", "", "Leave out context switches", &no_waits_},
+        {"--heap", "[=BYTES|all]", "Record allocations: one in BYTES (default: 128k), or all",
+         &heap_, "Options", std::to_string(record::kUsualHeapInterval)},
         {"--user", "NAME", "Run the command as this user (default under sudo: you)", &user_},
         {"--runtime", "R",
          "Add the flags for node, chromium, electron or\nfirefox, or add none (default: by the "
@@ -84,6 +98,11 @@ class RecordCommand : public Command {
     const int report_status =
         cli::Run({"report", "--no-symbols", "--limit", "15", "--", request.output}, console);
     if (status_ == 0) status_ = report_status;
+    if (!heap_) return;
+    console.out.Write("\n");
+    cli::Run(
+        {"report", "--no-symbols", "--limit", "15", "--metric", "heap-live", "--", request.output},
+        console);
   }
 
   int status() const override { return status_; }
@@ -93,8 +112,8 @@ class RecordCommand : public Command {
     if (int{!command_.empty()} + int{pid_.has_value()} + int{all_} != 1) {
       throw UsageError("say what to record: one of -- COMMAND, --pid N and --all");
     }
-    if (command_.empty() && (user_ || runtime_ || gecko_)) {
-      throw UsageError("--user, --runtime and --gecko go with a command");
+    if (command_.empty() && (user_ || runtime_ || gecko_ || heap_)) {
+      throw UsageError("--user, --runtime, --heap and --gecko go with a command");
     }
     if (output_ == "-" || output_ == "") throw UsageError("-o needs a file");
     if (no_symbols_ && symbols_.names_locations())
@@ -109,6 +128,7 @@ class RecordCommand : public Command {
     if (pid_) request.pid = ParseNumberUpTo(INT32_MAX, "--pid", *pid_);
     if (rate_)
       request.rate = static_cast<uint32_t>(ParseNumberUpTo(record::kHighestRate, "--rate", *rate_));
+    if (heap_) request.heap_interval = ParseHeapInterval(*heap_);
     if (runtime_) request.runtime = ParseRuntime(*runtime_);
     if (duration_) request.duration = ParseDuration(*duration_).value_or(0);
     if (request.duration == 0) {
@@ -125,6 +145,7 @@ class RecordCommand : public Command {
   std::optional<std::string> rate_;
   std::optional<std::string> duration_;
   bool no_waits_ = false;
+  std::optional<std::string> heap_;
   std::optional<std::string> user_;
   std::optional<std::string> runtime_;
   bool gecko_ = false;

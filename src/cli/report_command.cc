@@ -16,7 +16,9 @@ constexpr const char* kReportExamples = R"(  tracelode report trace.etl.zip
   tracelode report trace.etl --process firefox --during '*-sync' --tree
   tracelode report trace.etl --callers GetDatePart --from 3s --to 4.5s
   tracelode report trace.etl --metric wait --thread CrRendererMain --sort total
-  tracelode report trace.etl --wakers --process node)";
+  tracelode report trace.etl --wakers --process node
+  tracelode report trace.tlode --metric heap-retained --from 2s --inverted
+  tracelode report trace.tlode --counters)";
 
 size_t ParseLimit(const std::string& text) {
   const std::optional<uint64_t> limit = ParseDecimal(text);
@@ -47,6 +49,8 @@ class ReportCommand : public Command {
         {"--inverted", "", "The innermost functions, and their callers", &inverted_},
         {"--callers", "F", "The callers of F: a name, a glob or part of a name", &callers_},
         {"--wakers", "", "Who ended the waits of the selected threads", &wakers_},
+        {"--counters", "", "Memory over time, and what ran while it grew most", &counters_},
+        {"--counter", "NAME", "The same, for the growth of NAME (default: resident)", &counter_},
         {"--lines", "", "Count by source line, not by function", &lines_},
         {"--sort", "self|total", "The order of the list of functions (default: self)", &sort_},
         {"--limit", "N", "Rows in a list; 0 is all (default: 30, all in JSON)", &limit_},
@@ -67,19 +71,26 @@ class ReportCommand : public Command {
 
  private:
   ReportRequest Request() const {
-    if (int{tree_} + int{inverted_} + int{callers_.has_value()} + int{wakers_} > 1) {
-      throw UsageError("choose one of --tree, --inverted, --callers and --wakers");
+    const bool shows_counters = counters_ || counter_;
+    if (int{tree_} + int{inverted_} + int{callers_.has_value()} + int{wakers_} +
+            int{shows_counters} >
+        1) {
+      throw UsageError("choose one of --tree, --inverted, --callers, --wakers and --counters");
     }
     ReportRequest request = {.metric = &arguments_.ChosenMetric(wakers_ ? kWaitMetric : kCpuMetric),
                              .as_json = json_};
     if (wakers_ && request.metric != &kWaitMetric)
       throw UsageError("--wakers goes with --metric wait");
+    if (shows_counters && request.metric != &kCpuMetric)
+      throw UsageError("--counters goes with --metric cpu");
     if (tree_) request.view = ReportView::kTree;
     if (inverted_) request.view = ReportView::kInverted;
     if (callers_) request.view = ReportView::kCallers;
     if (wakers_) request.view = ReportView::kWakers;
+    if (shows_counters) request.view = ReportView::kCounters;
     if (lines_) request.grouping = Grouping::kByLine;
     request.function = callers_.value_or("");
+    request.counter = counter_;
     request.order = ParseOrder(sort_.value_or("self"));
     request.limit = ParseLimit(limit_.value_or(json_ ? "0" : "30"));
     request.min_share = ParseShare(min_percent_.value_or(json_ ? "0" : "0.5"));
@@ -91,6 +102,8 @@ class ReportCommand : public Command {
   bool inverted_ = false;
   std::optional<std::string> callers_;
   bool wakers_ = false;
+  bool counters_ = false;
+  std::optional<std::string> counter_;
   bool lines_ = false;
   std::optional<std::string> sort_;
   std::optional<std::string> limit_;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/heap_metrics.h"
 #include "base/error.h"
 #include "base/progress.h"
 #include "base/units.h"
@@ -32,12 +33,16 @@ WaitPart ParseWaitPart(const std::string& text) {
 void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
   options.push_back({"TRACE", "", "One recording: its files, plain or in zip or gzip", &paths_});
   const std::vector<Option> selection = {
-      {"--metric", "M", "cpu (samples; the default) or wait (time off the CPU)", &metric_},
+      {"--metric", "M",
+       "cpu (samples; the default), wait (time off the CPU),\nheap-total, heap-live, "
+       "heap-retained, heap-peak\n(bytes) or heap-older-frees",
+       &metric_},
       {"--process", "NAME|PID", "Only these processes; globs work; may repeat", &processes_},
       {"--thread", "NAME|TID", "Only these threads; globs work; may repeat", &threads_},
       {"--from", "T", "From this long after the start, as in 1.5s or 200ms", &from_},
       {"--to", "T", "Up to this long after the start", &to_},
       {"--during", "GLOB", "Only inside these markers, in their process", &during_},
+      {"--allocator", "NAME", "Only these heaps, as in js; globs work; may repeat", &allocators_},
       {"--idle", "", "Include the samples of idle CPUs", &idle_},
       {"--state", "S", "Only the blocked or only the runnable part of waits", &state_},
       {"--open-waits", "", "Include waits that the recording's edges cut off", &open_waits_},
@@ -53,11 +58,15 @@ void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
 
 const Metric& TraceArguments::ChosenMetric(const Metric& by_default) const {
   const bool is_about_waits = state_ || open_waits_;
-  const Metric& implied = is_about_waits ? kWaitMetric : by_default;
+  const Metric& implied = is_about_waits        ? kWaitMetric
+                          : allocators_.empty() ? by_default
+                                                : kHeapLiveMetric;
   const Metric& metric = metric_ ? FindMetric(*metric_) : implied;
   if (is_about_waits && &metric != &kWaitMetric) {
     throw UsageError("--state and --open-waits go with --metric wait");
   }
+  if (!allocators_.empty() && !IsHeapMetric(metric))
+    throw UsageError("--allocator goes with a heap metric");
   return metric;
 }
 
@@ -65,6 +74,7 @@ SelectionRequest TraceArguments::Request() const {
   SelectionRequest request = {.processes = processes_,
                               .threads = threads_,
                               .during = during_,
+                              .allocators = allocators_,
                               .include_idle = idle_,
                               .include_open_waits = open_waits_};
   if (from_) request.time.begin = ParseTime("--from", *from_);

@@ -40,6 +40,7 @@ class TraceArguments {
   std::optional<std::string> from_;
   std::optional<std::string> to_;
   std::vector<std::string> during_;
+  std::vector<std::string> allocators_;
   bool idle_ = false;
   std::optional<std::string> state_;
   bool open_waits_ = false;

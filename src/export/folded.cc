@@ -84,6 +84,7 @@ void WriteFolded(const Trace& trace, const Profile& profile, const Functions& fu
   std::vector<Line> lines;
   std::vector<StringIndex> path;
   for (const WeightedStack& entry : profile.stacks) {
+    if (entry.weight.value == 0) continue;  // Heap blocks of no size.
     path.clear();
     functions.ForEachIn(entry.stack,
                         [&](FunctionIndex function) { path.push_back(labels.Of(function)); });

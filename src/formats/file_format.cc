@@ -8,17 +8,24 @@
 #include "formats/jitdump/jitdump_reader.h"
 #include "formats/perf/perf_reader.h"
 #include "formats/perf/side_files.h"
+#include "formats/perfetto/perfetto_reader.h"
 #include "formats/tlode/tlode_reader.h"
 
 namespace tracelode {
 namespace {
 
 constexpr std::string_view kReadFormats =
-    "an ETW trace (.etl), a .tlode file, perf.data, a Gecko profile or a .cpuprofile";
+    "an ETW trace (.etl), a .tlode file, perf.data, a Gecko or V8 profile, or a trace from "
+    "Chromium";
 
 std::optional<FileFormat> GuessJsonFormat(std::string_view text) {
-  if (!Trim(WithoutByteOrderMark(text)).starts_with('{')) return std::nullopt;
+  text = Trim(WithoutByteOrderMark(text));
   const auto has = [&](std::string_view key) { return text.find(key) != std::string_view::npos; };
+  if (text.starts_with('[') && has("\"ph\"")) return FileFormat::kMemoryInfra;
+  if (!text.starts_with('{')) return std::nullopt;
+  if (has("\"traceEvents\"")) return FileFormat::kMemoryInfra;
+  if (has("\"selfSize\"") || (has("\"head\"") && !has("\"hitCount\"")))
+    return FileFormat::kHeapProfile;
   if (has("\"libs\"") || has("\"meta\"")) return FileFormat::kGecko;
   if (has("\"nodes\"") || has("\"timeDeltas\"")) return FileFormat::kCpuProfile;
   return std::nullopt;
@@ -38,6 +45,12 @@ std::string_view DescriptionOf(FileFormat format) {
       return "a jitdump, perf map or marker file";
     case FileFormat::kGecko:
       return "a Gecko profile";
+    case FileFormat::kPerfetto:
+      return "a Perfetto trace";
+    case FileFormat::kMemoryInfra:
+      return "a JSON trace";
+    case FileFormat::kHeapProfile:
+      return "a .heapprofile";
     case FileFormat::kCpuProfile:
       break;
   }
@@ -50,6 +63,7 @@ std::optional<FileFormat> GuessFormat(std::string_view path, Bytes head) {
   if (perf::StartsLikePerfData(head)) return FileFormat::kPerf;
   if (jitdump::StartsLikeJitdump(head) || perf::IsSideFileName(path))
     return FileFormat::kRuntimeFile;
+  if (perfetto::StartsLikePerfettoTrace(head)) return FileFormat::kPerfetto;
   return GuessJsonFormat(AsText(head));
 }
 

@@ -16,6 +16,10 @@ enum class FileFormat {
   kRuntimeFile,  // A jitdump, perf map or marker file, which goes with a perf.data file.
   kGecko,
   kCpuProfile,
+  // These hold snapshots of memory, and can go with a recording in any other format.
+  kPerfetto,
+  kMemoryInfra,
+  kHeapProfile,
 };
 
 // As in "a .tlode file".

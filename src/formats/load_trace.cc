@@ -9,12 +9,15 @@
 #include "base/file_type.h"
 #include "base/inputs.h"
 #include "base/text.h"
-#include "formats/cpuprofile/cpuprofile_reader.h"
 #include "formats/etl/etl_reader.h"
 #include "formats/file_format.h"
 #include "formats/gecko/gecko_reader.h"
+#include "formats/memory_infra/memory_infra_reader.h"
 #include "formats/perf/perf_reader.h"
+#include "formats/perfetto/perfetto_reader.h"
 #include "formats/tlode/tlode_reader.h"
+#include "formats/v8/cpuprofile_reader.h"
+#include "formats/v8/heapprofile_reader.h"
 
 namespace tracelode {
 namespace {
@@ -27,6 +30,10 @@ constexpr ProblemKind kSkippedMember = {"skipped_archive_member",
                                         "Archive members that were left out",
                                         "Their events are missing from every result."};
 
+constexpr ProblemKind kUnusedFile = {"unused_file",
+                                     "Files beside the recording that added nothing to it",
+                                     "The recording itself was read."};
+
 using FilesByFormat = std::map<FileFormat, std::vector<Input>>;
 
 bool IsTraceMember(std::string_view path, Bytes head) {
@@ -36,6 +43,34 @@ bool IsTraceMember(std::string_view path, Bytes head) {
   const bool may_hold_trace = UnreadArchiveType(head).has_value() && !name.ends_with('_');
   return GuessFormat(path, head) || name.ends_with(".etl") || name.ends_with(".tlode") ||
          may_hold_trace;
+}
+
+FilesByFormat TakeSnapshotFiles(FilesByFormat& files) {
+  FilesByFormat taken;
+  for (const FileFormat format :
+       {FileFormat::kPerfetto, FileFormat::kMemoryInfra, FileFormat::kHeapProfile}) {
+    taken.insert(files.extract(format));
+  }
+  return taken;
+}
+
+void ReadSnapshotFiles(const FilesByFormat& files, Trace& trace, Progress& progress) {
+  const bool has_recording = !trace.recording.format.empty();
+  SnapshotImport import(trace);
+  for (const auto& [format, inputs] : files) {
+    if (format == FileFormat::kHeapProfile) v8::ReadHeapProfiles(inputs, import);
+    for (const Input& input : inputs) {
+      try {
+        if (format == FileFormat::kPerfetto) perfetto::ReadPerfettoTrace(input, import, progress);
+        if (format == FileFormat::kMemoryInfra) memory_infra::ReadMemoryInfra(input, import);
+      } catch (const Error& error) {
+        // An archive often has Chromium's own trace beside the recording, with no memory dumps.
+        if (!has_recording) throw;
+        trace.problems.Add(kUnusedFile, 1, error.what());
+      }
+    }
+  }
+  import.Finish();
 }
 
 // An archive may hold a trace beside what was made from it.
@@ -107,17 +142,19 @@ Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress,
     runtime_files = std::move(files[FileFormat::kRuntimeFile]);
     files.erase(FileFormat::kRuntimeFile);
   }
+  const FilesByFormat snapshot_files = TakeSnapshotFiles(files);
   CheckThatTheyGoTogether(files);
 
   for (const auto& [format, inputs] : files) {
     if (format == FileFormat::kEtl) etl::ReadEtl(inputs, trace, progress);
     if (format == FileFormat::kTlode) tlode::ReadTlode(inputs.front(), trace, progress);
     if (format == FileFormat::kGecko) gecko::ReadGeckoProfile(inputs.front(), trace);
-    if (format == FileFormat::kCpuProfile) cpuprofile::ReadCpuProfiles(inputs, trace);
+    if (format == FileFormat::kCpuProfile) v8::ReadCpuProfiles(inputs, trace);
     if (format == FileFormat::kPerf) {
       perf::ReadPerfData(inputs.front(), runtime_files, find_binary, trace, progress);
     }
   }
+  if (!snapshot_files.empty()) ReadSnapshotFiles(snapshot_files, trace, progress);
   return trace;
 }
 

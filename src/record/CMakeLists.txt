@@ -3,17 +3,24 @@ if(WIN32)
   return()
 endif()
 
-tracelode_layer(record USES gecko perf perfetto symbols tlode SOURCES
+tracelode_layer(record USES gecko perf perfetto probe_ring symbols tlode v8 SOURCES
   linux/account.cc
   linux/attach.cc
   linux/doctor.cc
   linux/live_code.cc
+  linux/live_memory.cc
   linux/live_recording.cc
+  linux/memory_poller.cc
+  linux/node_heaps.cc
   linux/own_process.cc
   linux/perf_events.cc
   linux/perfetto_producer.cc
   linux/perfetto_service.cc
+  linux/probe_ring.cc
+  linux/probe_service.cc
+  linux/probed_process.cc
   linux/proc_files.cc
+  linux/producer_heaps.cc
   linux/recorder.cc
   linux/ring_buffer.cc
   linux/runtime_files.cc
@@ -23,14 +30,18 @@ tracelode_layer(record USES gecko perf perfetto symbols tlode SOURCES
   linux/trace_file.cc
   linux/wait_inspector.cc
   runtimes/chromium.cc
+  runtimes/chromium_js_heap.cc
   runtimes/chromium_page.cc
+  runtimes/devtools_pipe.cc
   runtimes/firefox.cc
   runtimes/launch.cc
   runtimes/node.cc)
 target_link_libraries(tracelode_record PRIVATE json_library)
 
-# The script that Node preloads is built into the program.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtimes/node_marks.cjs)
-file(READ runtimes/node_marks.cjs node_marks)
-file(CONFIGURE OUTPUT embedded/node_marks.inc CONTENT [[R"script(@node_marks@)script"]] @ONLY)
+# The scripts that Node preloads are built into the program.
+foreach(name node_heap node_marks)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtimes/${name}.cjs)
+  file(READ runtimes/${name}.cjs script)
+  file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT [[R"script(@script@)script"]] @ONLY)
+endforeach()
 target_include_directories(tracelode_record PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -18,6 +19,12 @@ enum class Runtime { kNone, kNode, kChromium, kElectron, kFirefox };
 
 constexpr uint32_t kUsualRate = 1000;
 constexpr uint32_t kHighestRate = 10'000;
+constexpr uint64_t kUsualHeapInterval = uint64_t{128} << 10;
+
+// For the runtimes' own profilers. They cannot record every block, but their samples cost little.
+constexpr uint64_t RuntimeHeapInterval(uint64_t interval) {
+  return std::max<uint64_t>(interval / 4, 1024);
+}
 
 struct RecordRequest {
   // One of these three says what to record.
@@ -32,6 +39,7 @@ struct RecordRequest {
   std::optional<std::string> user;
   std::optional<Runtime> runtime;  // Otherwise it is recognised.
   bool runs_gecko_profiler = false;
+  std::optional<uint64_t> heap_interval;  // The mean bytes between samples; 0 records every block.
   std::optional<SymbolPath> symbols;
 };
 

@@ -1,4 +1,5 @@
 tracelode_layer(report USES analysis symbols SOURCES
+  counter_report.cc
   info_json.cc
   info_text.cc
   json_parts.cc

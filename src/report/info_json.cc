@@ -110,6 +110,22 @@ void WriteProvider(const Trace& /*trace*/, const EventProvider& provider, JsonWr
   json.EndObject();
 }
 
+void WriteAllocator(const Trace& trace, const AllocatorSummary& allocator, JsonWriter& json) {
+  const Heap& heap = allocator.first;
+  const bool is_by_count = heap.sampling == HeapSampling::kByCount;
+  const bool is_by_bytes = !is_by_count && heap.sampling != HeapSampling::kNone;
+  json.BeginObject();
+  json.Field("name", trace.strings[heap.name]);
+  json.Field("kind", NameOf(heap.kind));
+  json.Field("bytes_per_sample", is_by_bytes ? std::optional(heap.interval) : std::nullopt);
+  json.Field("blocks_per_sample", is_by_count ? std::optional(heap.interval) : std::nullopt);
+  json.Field("heaps", allocator.heaps);
+  json.Field("recorded_blocks", allocator.blocks);
+  json.Field("snapshots", allocator.snapshots);
+  json.Field("older_frees", allocator.older_frees);
+  json.EndObject();
+}
+
 void WriteMarkerName(const Trace& trace, const MarkerSummary& named, JsonWriter& json) {
   json.BeginObject();
   json.Field("provider", trace.strings[named.provider]);
@@ -160,6 +176,10 @@ void WriteInfoJson(const Trace& trace, const Summary& summary, const InfoListing
   write_list("modules", summary.modules, WriteModule);
   write_list("providers", trace.recording.providers, WriteProvider);
   write_list("marker_names", summary.marker_names, WriteMarkerName);
+  write_list("allocators", summary.allocators, WriteAllocator);
+  json.Key("counter_names").BeginArray();
+  for (const std::string_view name : summary.counter_names) json.Value(name);
+  json.EndArray();
   if (listings.markers) {
     const Functions functions(trace);
     json.Key("markers").BeginArray();

@@ -23,6 +23,13 @@ std::string CountOrBlank(uint64_t count) {
   return count == 0 ? "" : Count(count);
 }
 
+std::string DescribeSampling(const Heap& heap) {
+  if (heap.sampling == HeapSampling::kNone) return "all blocks";
+  return fmt::format("one in {}", heap.sampling == HeapSampling::kByCount
+                                      ? Count(heap.interval)
+                                      : FormatBytes(heap.interval));
+}
+
 class InfoPrinter {
  public:
   InfoPrinter(const Trace& trace, const Summary& summary, const InfoListings& listings, Page& page)
@@ -33,6 +40,7 @@ class InfoPrinter {
     PrintProcesses();
     if (listings_.threads) PrintThreads();
     if (listings_.modules) PrintModules();
+    PrintAllocators();
     PrintProviders();
     PrintMarkerNames();
     if (listings_.markers) PrintMarkers();
@@ -72,6 +80,9 @@ class InfoPrinter {
     Fact("Modules", fmt::format("{} ({} with a symbol file's identity, {} with symbols)",
                                 Count(summary_.modules.size()), Count(identified), Count(named)));
     Fact("JIT code", FormatCountOf(trace_.jit_functions.size(), "function"));
+    if (!summary_.counter_names.empty()) {
+      Fact("Counters", fmt::format("{}", fmt::join(summary_.counter_names, ", ")));
+    }
   }
 
   void PrintProcesses() {
@@ -132,6 +143,23 @@ class InfoPrinter {
            std::string(trace_.strings[module.path])});
     }
     PrintTable(table);
+  }
+
+  void PrintAllocators() {
+    TextTable table({{"Allocator", Type::kText},
+                     {"Heaps"},
+                     {"Data", Type::kWord},
+                     {"Recorded", Type::kWord},
+                     {"Blocks"},
+                     {"Older frees", Type::kNumber, true}});
+    for (const AllocatorSummary& row : Shown(summary_.allocators)) {
+      const Heap& heap = row.first;
+      table.AddRow({std::string(trace_.strings[heap.name]), Count(row.heaps),
+                    heap.kind == HeapKind::kSnapshots ? FormatCountOf(row.snapshots, "snapshot")
+                                                      : std::string(NameOf(heap.kind)),
+                    DescribeSampling(heap), Count(row.blocks), CountOrBlank(row.older_frees)});
+    }
+    PrintShortened(table, summary_.allocators);
   }
 
   void PrintProviders() {

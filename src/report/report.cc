@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "report/counter_report.h"
 #include "report/report_json.h"
 #include "report/report_text.h"
 
@@ -27,6 +28,13 @@ void WriteReport(const Trace& trace, const Selection& selection, const ReportReq
     const Wakers wakers = FindWakers(trace, selection);
     return request.as_json ? WriteWakerJson(trace, functions, wakers, request.limit, out)
                            : PrintWakerReport(trace, functions, wakers, request.limit, page);
+  }
+
+  if (request.view == ReportView::kCounters) {
+    CounterReport report = {.curves = SelectedCurves(trace, selection), .limit = request.limit};
+    report.growth = FindGreatestGrowth(trace, selection, report.curves, request.counter);
+    return request.as_json ? WriteCounterJson(trace, functions, report, out)
+                           : PrintCounterReport(trace, functions, report, page);
   }
 
   const Profile profile = BuildProfile(trace, *request.metric, selection);

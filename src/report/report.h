@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 
 #include "analysis/flat_profile.h"
@@ -10,14 +11,15 @@
 
 namespace tracelode {
 
-enum class ReportView { kFlat, kTree, kInverted, kCallers, kWakers };
+enum class ReportView { kFlat, kTree, kInverted, kCallers, kWakers, kCounters };
 
 struct ReportRequest {
   const Metric* metric = &kCpuMetric;
   ReportView view = ReportView::kFlat;
   Grouping grouping = Grouping::kByFunction;
   bool as_json = false;
-  std::string function;  // Whose callers to show.
+  std::string function;                // Whose callers to show.
+  std::optional<std::string> counter;  // Whose growth to explain.
   FlatOrder order = FlatOrder::kBySelf;
   size_t limit = SIZE_MAX;  // For lists.
   double min_share = 0;     // For trees.

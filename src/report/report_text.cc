@@ -19,7 +19,13 @@ using Type = TextColumn::Type;
 constexpr std::string_view kNothingSelected = "Nothing to show in this selection.";
 
 std::string Format(int64_t amount, Unit unit) {
-  return unit == Unit::kSamples ? FormatCount(amount) : FormatDuration(amount);
+  if (unit == Unit::kBytes) return FormatBytes(amount);
+  return unit == Unit::kNanoseconds ? FormatDuration(amount) : FormatCount(amount);
+}
+
+std::string FormatWithNoun(int64_t amount, Unit unit) {
+  if (unit == Unit::kSamples) return FormatCountOf(amount, "sample");
+  return unit == Unit::kBlocks ? FormatCountOf(amount, "block") : Format(amount, unit);
 }
 
 std::string Capitalised(std::string_view word) {
@@ -30,9 +36,12 @@ std::string Capitalised(std::string_view word) {
 
 // "6,320 samples (6.32 s)", or "1.50 s (1.40 s blocked, 100.0 ms runnable)"
 std::string DescribeTotal(const Metric& metric, Weight total) {
-  std::string amount = metric.unit == Unit::kSamples ? FormatCountOf(total.value, "sample")
-                                                     : Format(total.value, metric.unit);
-  const std::string detail = Format(total.detail, metric.detail_unit);
+  std::string amount = FormatWithNoun(total.value, metric.unit);
+  if (total.variance > 0) amount += " ± " + Format(total.Error(), metric.unit);
+  std::string detail = FormatWithNoun(total.detail, metric.detail_unit);
+  if (metric.unit == Unit::kBytes && total.variance == 0) {
+    detail = fmt::format("{} in {}", FormatCountOf(total.value, "byte"), detail);
+  }
   if (!metric.remainder_name.empty()) {
     return fmt::format("{} ({} {}, {} {})", amount, Format(total.value - total.detail, metric.unit),
                        metric.remainder_name, detail, metric.detail_name);
@@ -57,14 +66,20 @@ bool PrintHeading(const Profile& profile, Page& page) {
   return !profile.stacks.empty();
 }
 
-// Two more columns, for a metric whose value has two parts.
-void AddSplitColumns(const Metric& metric, std::vector<TextColumn>& columns) {
+// What follows the total: its error and count, or its two parts.
+void AddDetailColumns(const Profile& profile, std::vector<TextColumn>& columns) {
+  const Metric& metric = *profile.metric;
+  if (profile.total.variance > 0) columns.push_back({"±"});
+  if (metric.unit == Unit::kBytes) columns.push_back({"Blocks"});
   if (metric.remainder_name.empty()) return;
   columns.push_back({Capitalised(metric.remainder_name)});
   columns.push_back({Capitalised(metric.detail_name)});
 }
 
-void AddSplitCells(const Metric& metric, Weight weight, std::vector<std::string>& cells) {
+void AddDetailCells(const Profile& profile, Weight weight, std::vector<std::string>& cells) {
+  const Metric& metric = *profile.metric;
+  if (profile.total.variance > 0) cells.push_back(Format(weight.Error(), metric.unit));
+  if (metric.unit == Unit::kBytes) cells.push_back(FormatCount(weight.detail));
   if (metric.remainder_name.empty()) return;
   cells.push_back(Format(weight.value - weight.detail, metric.unit));
   cells.push_back(Format(weight.detail, metric.unit));
@@ -77,12 +92,6 @@ std::string DescribeMainTier(const FlatRow& row) {
   if (tier == Tier::kUnknown) return "";
   if (*main == row.self.value) return std::string(NameOf(tier));
   return fmt::format("{} {}", NameOf(tier), FormatPercent(*main, row.self.value));
-}
-
-void PrintOmitted(size_t count, std::string_view noun, Page& page) {
-  if (count == 0) return;
-  page.Paragraph(fmt::format("… and {}; --limit shows more.", FormatCountOf(count, noun)),
-                 Style::kFaint);
 }
 
 // Draws a tree's branches. An only child is not indented, or a stack of 100 frames would leave the
@@ -118,9 +127,15 @@ std::string ThreadInProcess(const Trace& trace, ThreadIndex thread) {
                      trace.ProcessLabel(trace.threads[thread].process));
 }
 
-// The innermost frames of a stack. Every wake-up ends in the same few kernel functions, so those
-// are skipped if there are others.
-std::string DescribeWakingCode(const Functions& functions, StackIndex stack) {
+}  // namespace
+
+void PrintOmitted(size_t count, std::string_view noun, Page& page) {
+  if (count == 0) return;
+  page.Paragraph(fmt::format("… and {}; --limit shows more.", FormatCountOf(count, noun)),
+                 Style::kFaint);
+}
+
+std::string DescribeInnermostCode(const Functions& functions, StackIndex stack) {
   constexpr size_t kMostFrames = 4;
   std::vector<FunctionIndex> all;
   functions.ForEachIn(stack, [&](FunctionIndex function) { all.push_back(function); });
@@ -133,10 +148,8 @@ std::string DescribeWakingCode(const Functions& functions, StackIndex stack) {
   for (; first != all.end() && labels.size() < kMostFrames; ++first) {
     labels.push_back(functions.Describe(*first).label);
   }
-  return fmt::format("at {}", fmt::join(labels, " ← "));
+  return fmt::format("{}", fmt::join(labels, " ← "));
 }
-
-}  // namespace
 
 void PrintFlatReport(const Profile& profile, const FlatProfile& flat, Page& page) {
   if (!PrintHeading(profile, page)) return;
@@ -151,8 +164,11 @@ void PrintFlatReport(const Profile& profile, const FlatProfile& flat, Page& page
   page.Line();
 
   std::vector<TextColumn> columns = {
-      {"Self%"}, {"Self"}, {"Total%"}, {"Total", Type::kNumber, true}};
-  AddSplitColumns(metric, columns);
+      {"Self%"},
+      {"Self"},
+      {"Total%"},
+      {"Total", Type::kNumber, /*is_optional=*/metric.unit != Unit::kBytes}};
+  AddDetailColumns(profile, columns);
   columns.insert(
       columns.end(),
       {{"Kind", Type::kWord, true}, {"Tier", Type::kWord, true}, {"Function", Type::kText}});
@@ -161,7 +177,7 @@ void PrintFlatReport(const Profile& profile, const FlatProfile& flat, Page& page
     std::vector<std::string> cells = {
         FormatPercent(row.self.value, whole), Format(row.self.value, metric.unit),
         FormatPercent(row.total.value, whole), Format(row.total.value, metric.unit)};
-    AddSplitCells(metric, row.total, cells);
+    AddDetailCells(profile, row.total, cells);
     cells.insert(cells.end(), {std::string(NameOf(row.function.kind)), DescribeMainTier(row),
                                row.function.label});
     table.AddRow(std::move(cells));
@@ -182,7 +198,7 @@ void PrintTreeReport(const Trace& trace, const Profile& profile, const Functions
 
   std::vector<TextColumn> columns = {{"Total%"}, {"Total"}};
   if (is_top_down) columns.push_back({"Self", Type::kNumber, true});
-  AddSplitColumns(metric, columns);
+  AddDetailColumns(profile, columns);
   columns.push_back({"Function", Type::kText});
   TextTable table(std::move(columns));
 
@@ -193,7 +209,7 @@ void PrintTreeReport(const Trace& trace, const Profile& profile, const Functions
                                       Format(node.total.value, metric.unit)};
     if (is_top_down)
       cells.push_back(node.self.value == 0 ? "" : Format(node.self.value, metric.unit));
-    AddSplitCells(metric, node.total, cells);
+    AddDetailCells(profile, node.total, cells);
     cells.push_back(NodeLabel(trace, functions, node));
 
     const bool is_only_child = node.is_last_child && i > 0 && tree.nodes[i - 1].depth < node.depth;
@@ -232,8 +248,9 @@ void PrintWakerReport(const Trace& trace, const Functions& functions, const Wake
     for (const auto& [stack, blocked] :
          std::span(row.waker_stacks).first(std::min(kMostStacks, row.waker_stacks.size()))) {
       if (!stack.valid()) continue;
-      table.AddRow({"", FormatDuration(blocked), "", DescribeWakingCode(functions, stack)},
-                   Style::kFaint, "    ");
+      table.AddRow(
+          {"", FormatDuration(blocked), "", "at " + DescribeInnermostCode(functions, stack)},
+          Style::kFaint, "    ");
     }
   }
   table.Print(page);

@@ -4,7 +4,10 @@ tracelode_layer(trace USES base SOURCES
   code_index.cc
   code_timeline.cc
   code_tracker.cc
+  counters.cc
   events.cc
+  heap.cc
+  heap_tracker.cc
   jit_code_log.cc
   jit_name.cc
   jit_names.cc
@@ -13,6 +16,7 @@ tracelode_layer(trace USES base SOURCES
   problems.cc
   process_tracker.cc
   raw_stack_pool.cc
+  snapshot_import.cc
   stack_tracker.cc
   symbols.cc
   trace.cc

@@ -9,7 +9,9 @@
 #include "base/prefix_tree.h"
 #include "base/table.h"
 #include "trace/code.h"
+#include "trace/counters.h"
 #include "trace/events.h"
+#include "trace/heap.h"
 #include "trace/indexes.h"
 #include "trace/problems.h"
 #include "trace/string_pool.h"
@@ -73,6 +75,8 @@ struct Recording {
   std::string host;
   uint32_t cpu_count = 0;
   std::optional<WallTime> start;
+  // What the monotonic clock or the performance counter read at the start, in nanoseconds.
+  std::optional<uint64_t> clock_origin;
   TimeNs duration = 0;
   uint64_t records = 0;
   std::vector<EventProvider> providers;  // The busiest first.
@@ -94,6 +98,8 @@ struct Trace {
   SampleTable samples;
   WaitTable waits;
   MarkerTable markers;
+  HeapTables heap;
+  CounterTables counters;
   ProblemList problems;
 
   // "unknown" if the trace does not name it.

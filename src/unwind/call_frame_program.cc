@@ -1,12 +1,30 @@
 #include "unwind/call_frame_program.h"
 
+#include <array>
 #include <optional>
-#include <vector>
 
 #include "unwind/architecture.h"
 
 namespace tracelode::unwind {
 namespace {
+
+// Real programs need a few entries. Past its room, Push() fails.
+template <typename Entry>
+class ShortStack {
+ public:
+  size_t size() const { return size_; }
+  Entry& FromTop(size_t depth) { return entries_[size_ - 1 - depth]; }
+  Entry Pop() { return entries_[--size_]; }
+  bool Push(const Entry& entry) {
+    if (size_ == entries_.size()) return false;
+    entries_[size_++] = entry;
+    return true;
+  }
+
+ private:
+  std::array<Entry, 16> entries_;
+  size_t size_ = 0;
+};
 
 // A register + offset; if loaded, the word there + addend. Without a register, just the addend.
 struct Term {
@@ -41,28 +59,31 @@ bool Combine(uint8_t operation, Term& left, const Term& right) {
 // Enough for the expressions of linkers' stubs, signal frames and realigned stacks.
 std::optional<Term> Evaluate(Bytes expression, uint64_t address) {
   enum Operation : uint8_t { kLoad = 0x06, kAdd = 0x23, kLiteral = 0x30, kRegister = 0x70 };
-  std::vector<Term> terms;
+  ShortStack<Term> terms;
   for (ByteReader reader(expression); !reader.empty();) {
     const uint8_t operation = reader.U8();
+    Term* const top = terms.size() > 0 ? &terms.FromTop(0) : nullptr;
+    bool is_done = true;
     if (operation >= kLiteral && operation < kLiteral + 32) {
-      terms.push_back({.addend = uint64_t{operation} - kLiteral});
+      is_done = terms.Push({.addend = uint64_t{operation} - kLiteral});
     } else if (operation == kRegister + kInstructionPointer) {
-      terms.push_back({.addend = address + reader.SignedVarint()});
+      is_done = terms.Push({.addend = address + reader.SignedVarint()});
     } else if (operation >= kRegister && operation < kRegister + kRegisterCount) {
-      terms.push_back({static_cast<uint8_t>(operation - kRegister),
-                       static_cast<uint64_t>(reader.SignedVarint())});
-    } else if (operation == kLoad && !terms.empty() && !terms.back().is_loaded) {
-      terms.back().is_loaded = true;
-    } else if (operation == kAdd && !terms.empty()) {
-      (terms.back().base && !terms.back().is_loaded ? terms.back().offset : terms.back().addend) +=
-          reader.Varint();
-    } else if (terms.size() >= 2 && Combine(operation, terms[terms.size() - 2], terms.back())) {
-      terms.pop_back();
+      is_done = terms.Push({static_cast<uint8_t>(operation - kRegister),
+                            static_cast<uint64_t>(reader.SignedVarint())});
+    } else if (operation == kLoad && top != nullptr && !top->is_loaded) {
+      top->is_loaded = true;
+    } else if (operation == kAdd && top != nullptr) {
+      (top->base && !top->is_loaded ? top->offset : top->addend) += reader.Varint();
+    } else if (terms.size() >= 2) {
+      const Term right = terms.Pop();
+      is_done = Combine(operation, terms.FromTop(0), right);
     } else {
-      return std::nullopt;
+      is_done = false;
     }
+    if (!is_done) return std::nullopt;
   }
-  return !terms.empty() && terms.back().base ? std::optional(terms.back()) : std::nullopt;
+  return terms.size() > 0 && terms.FromTop(0).base ? std::optional(terms.Pop()) : std::nullopt;
 }
 
 enum FrameOperation : uint8_t {
@@ -134,7 +155,6 @@ class Interpreter {
 
   // These three return whether the operation was theirs.
   bool ChangeState(uint8_t operation, ByteReader& reader) {
-    constexpr size_t kMostStates = 64;
     switch (operation) {
       case kNothing:
         return true;
@@ -151,12 +171,10 @@ class Interpreter {
         position_ += reader.U32() * common_.code_alignment;
         return true;
       case kRememberState:
-        remembered_.push_back(rule_);
-        return remembered_.size() <= kMostStates;
+        return remembered_.Push(rule_);
       case kRestoreState:
-        if (remembered_.empty()) return false;
-        rule_ = remembered_.back();
-        remembered_.pop_back();
+        if (remembered_.size() == 0) return false;
+        rule_ = remembered_.Pop();
         return true;
       default:
         return false;
@@ -262,7 +280,7 @@ class Interpreter {
   uint64_t address_;
   FrameRule rule_ = {.kind = FrameRule::Kind::kUnsupported};
   FrameRule initial_;
-  std::vector<FrameRule> remembered_;
+  ShortStack<FrameRule> remembered_;
   SavedValue unfollowed_;
 };
 

@@ -4,12 +4,14 @@ tracelode_layer(etl USES trace SOURCES
   buffer_unpacker.cc
   clock.cc
   compact_switches.cc
+  counter_importer.cc
   cpu_event_importer.cc
   decode_files.cc
   etl_reader.cc
   event_census.cc
   file_problems.cc
   guid.cc
+  heap_importer.cc
   image_importer.cc
   jit_importer.cc
   logfile_header.cc

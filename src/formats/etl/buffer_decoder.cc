@@ -26,6 +26,9 @@ std::optional<Topic> KernelTopic(KernelEvent event) {
     case KernelEvent::kImagePresentAtStart:
     case KernelEvent::kImagePresentAtEnd:
       return Topic::kImage;
+    case KernelEvent::kProcessCounters:
+    case KernelEvent::kProcessCountersAtEnd:
+      return Topic::kProcessSizes;
     case KernelEvent::kMachine:
       return Topic::kMachine;
     case KernelEvent::kSampleIntervalChanged:
@@ -46,6 +49,8 @@ std::optional<Topic> ProviderTopic(const Record& record) {
     return Topic::kVolume;
   }
   if (record.source != RecordSource::kProvider) return std::nullopt;
+  if (record.provider == kKernelMemoryProvider && record.id == kWorkingSetsId)
+    return Topic::kProcessSizes;
   // First, because V8 gives its code events a TraceLogging schema too.
   if (const std::optional<Topic> topic = JitTopic(record)) return topic;
   if (!ParseExtendedItems(record).schema.empty()) return Topic::kMarker;
@@ -129,6 +134,11 @@ bool BufferDecoder::DecodeKernelRecord(const Record& record) {
       return DecodeCompactSwitches(record);
     case KernelEvent::kReadyThread:
       return DecodeReadyThread(record);
+    case KernelEvent::kHeapAllocate:
+    case KernelEvent::kHeapReallocate:
+    case KernelEvent::kHeapDestroy:
+    case KernelEvent::kHeapFree:
+      return DecodeHeapEvent(record);
     case KernelEvent::kStack:
       return DecodeStack(record);
     case KernelEvent::kKernelStackKey:
@@ -185,6 +195,19 @@ bool BufferDecoder::DecodeReadyThread(const Record& record) {
   CpuEvent& event = AddEvent(CpuEvent::Kind::kReady, ready->tid, record.tid);
   event.pid = record.pid;
   event.in_interrupt = ready->from_interrupt;
+  return true;
+}
+
+bool BufferDecoder::DecodeHeapEvent(const Record& record) {
+  const std::optional<HeapPayload> payload = ParseHeapEvent(record);
+  if (!payload || record.tid == kNoId) return false;
+  // An allocation that failed, or a free of null.
+  if (payload->address == 0 && !record.Is(KernelEvent::kHeapDestroy) &&
+      (payload->old_address == 0 || record.Is(KernelEvent::kHeapReallocate))) {
+    return true;
+  }
+  const HeapPayload* kept = storage_.heap_payloads.Copy({&*payload, 1}).data();
+  AddEvent(CpuEvent::Kind::kHeap, reinterpret_cast<uint64_t>(kept), record.tid).pid = record.pid;
   return true;
 }
 

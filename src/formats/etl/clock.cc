@@ -48,6 +48,13 @@ std::optional<TimeNs> Clock::FromCounterMicroseconds(uint64_t microseconds) cons
                           microseconds % kPerSecond * frequency_ / kPerSecond);
 }
 
+std::optional<uint64_t> Clock::CounterAtStart() const {
+  if (!is_performance_counter_) return std::nullopt;
+  const auto ticks = static_cast<uint64_t>(origin_ticks_);
+  return ticks / frequency_ * kNsPerSecond + ticks % frequency_ * kNsPerSecond / frequency_ -
+         origin_time_;
+}
+
 std::optional<int64_t> ClockFrequency(const LogfileHeader& header) {
   uint64_t frequency = 0;
   switch (header.clock_type) {

@@ -33,6 +33,8 @@ class Clock {
   // the session used another clock.
   std::optional<TimeNs> FromCounterTicks(uint64_t ticks) const;
   std::optional<TimeNs> FromCounterMicroseconds(uint64_t microseconds) const;
+  // What that counter read at the trace's start, in nanoseconds.
+  std::optional<uint64_t> CounterAtStart() const;
 
  private:
   static constexpr int64_t kNsPerSecond = 1'000'000'000;

@@ -6,6 +6,7 @@
 
 #include "base/parallel.h"
 #include "formats/etl/etl_problems.h"
+#include "formats/etl/heap_importer.h"
 #include "formats/etl/ordered_events.h"
 #include "formats/etl/process_importer.h"
 #include "formats/etl/wait_reasons.h"
@@ -69,7 +70,8 @@ class CpuEventImporter {
       : processes_(processes),
         trace_(trace),
         periods_(decoded.About(Topic::kSampleInterval)),
-        waits_(trace) {}
+        waits_(trace),
+        heaps_(trace) {}
 
   void FindThreadsAndPieces(Block& block) {
     block.running.resize(block.events.size());
@@ -101,6 +103,8 @@ class CpuEventImporter {
       const StackIndex stack = block.stacks[i].stack;
       if (event.kind == Kind::kSample) {
         ImportSample(event, thread, stack);
+      } else if (event.kind == Kind::kHeap) {
+        heaps_.Import(event, thread, stack);
       } else if (event.kind == Kind::kReady) {
         ImportWakeup(event, thread, stack);
       } else {
@@ -110,6 +114,7 @@ class CpuEventImporter {
   }
 
   void Finish() {
+    heaps_.Finish();
     waits_.Finish(switches_seen_);
     uint64_t waits_without_stack = 0;
     uint64_t blocked_waits = 0;
@@ -181,6 +186,7 @@ class CpuEventImporter {
   Trace& trace_;
   SamplePeriods periods_;
   WaitTracker waits_;
+  HeapImporter heaps_;
   std::array<StringIndex, 256> reason_names_;
   TimeRange switches_seen_ = {kAfterTrace, kBeforeTrace};
   bool has_wakeups_ = false;

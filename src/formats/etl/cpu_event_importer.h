@@ -8,7 +8,7 @@
 
 namespace tracelode::etl {
 
-// Replays samples, context switches and wake-ups in time order, into the sample and wait tables.
+// Replays samples, context switches, wake-ups and heap events in time order, into their tables.
 void ImportCpuEvents(DecodedFiles& decoded, StackJoiner& joiner, ProcessTracker& processes,
                      StackAssembler& stacks, Trace& trace, Progress& progress);
 

@@ -10,6 +10,7 @@
 #include "base/byte_source.h"
 #include "formats/etl/clock.h"
 #include "formats/etl/logfile_header.h"
+#include "formats/etl/memory_payloads.h"
 #include "formats/etl/payloads.h"
 #include "trace/raw_stack_pool.h"
 
@@ -23,12 +24,14 @@ struct EtlFile {
   Clock clock;
 };
 
-// A sample, context switch or wake-up: the events that come in millions and have stacks.
+// A sample, context switch, wake-up or heap event: the events that come in millions and have
+// stacks.
 struct CpuEvent {
-  enum class Kind : uint8_t { kReady, kSample, kSwitch, kCompactSwitch };
+  enum class Kind : uint8_t { kReady, kSample, kSwitch, kCompactSwitch, kHeap };
 
   TimeNs time = 0;
-  // A sample's address, the tid that leaves in a switch, or the tid that becomes ready.
+  // A sample's address, the tid that leaves in a switch, the tid that becomes ready, or the
+  // place of a HeapPayload in memory.
   uint64_t subject = 0;
   // The thread that runs once the event has happened. The stacks are its own.
   uint32_t tid = kNoId;
@@ -43,6 +46,7 @@ struct CpuEvent {
   bool in_interrupt : 1 = false;
   bool lost_user_stack : 1 = false;
 
+  const HeapPayload& heap_payload() const { return *reinterpret_cast<const HeapPayload*>(subject); }
   // A thread is readied before it runs, even if the clock cannot tell the two apart.
   int64_t SortKey() const { return time * 2 + (kind == Kind::kReady ? 0 : 1); }
 };
@@ -92,6 +96,7 @@ enum class Topic : uint8_t {
   kVolume,
   kMachine,
   kSampleInterval,
+  kProcessSizes,
   kScriptSource,
   kJitCode,
   kMarker,
@@ -134,6 +139,7 @@ struct DecodedStorage {
   Arena<KeyUse> key_uses;
   Arena<KeyDefinition> key_definitions;
   Arena<KeptRecord> kept;
+  Arena<HeapPayload> heap_payloads;
   Arena<uint8_t> bytes;
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "formats/etl/buffer_scanner.h"
+#include "formats/etl/counter_importer.h"
 #include "formats/etl/cpu_event_importer.h"
 #include "formats/etl/decode_files.h"
 #include "formats/etl/etl_problems.h"
@@ -37,6 +38,7 @@ std::vector<EtlFile> OpenFiles(std::span<const Input> inputs, Recording& recordi
   if (aligned.start_filetime != 0) recording.start = FiletimeToWallTime(aligned.start_filetime);
   std::vector<EtlFile> files;
   for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!recording.clock_origin) recording.clock_origin = aligned.clocks[i].CounterAtStart();
     files.push_back({inputs[i].name, inputs[i].source, headers[i], aligned.clocks[i]});
   }
   return files;
@@ -108,6 +110,7 @@ void ReadEtl(std::span<const Input> inputs, Trace& trace, Progress& progress) {
   ImportCpuEvents(decoded, joiner, processes, stacks, trace, progress);
   ImportMarkers(files, decoded, processes, stacks, trace);
 
+  ImportCounters(decoded, processes, trace);
   NameRemainingProcesses(trace);
   trace.problems.Add(kTruncatedStacks, stacks.truncated());
   ExplainUnnamedFrames(stacks, jit_reports, records_were_lost, trace);

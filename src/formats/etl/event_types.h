@@ -15,6 +15,8 @@ enum class KernelEvent : uint16_t {
   kProcessPresentAtStart = 0x0303,
   kProcessPresentAtEnd = 0x0304,
   kImageLoadInProcessGroup = 0x030A,
+  kProcessCounters = 0x0320,
+  kProcessCountersAtEnd = 0x0321,
   kThreadStart = 0x0501,
   kThreadEnd = 0x0502,
   kThreadPresentAtStart = 0x0503,
@@ -28,6 +30,10 @@ enum class KernelEvent : uint16_t {
   kSampleIntervalChanged = 0x0F48,
   kSamplingOn = 0x0F49,
   kSamplingOff = 0x0F4A,
+  kHeapAllocate = 0x1021,
+  kHeapReallocate = 0x1022,
+  kHeapDestroy = 0x1023,
+  kHeapFree = 0x1024,
   kImageUnload = 0x1402,
   kImagePresentAtStart = 0x1403,
   kImagePresentAtEnd = 0x1404,
@@ -42,6 +48,7 @@ enum class KernelEvent : uint16_t {
 constexpr Guid kJScriptProvider = Guid::Parse("57277741-3638-4a4b-bdba-0ac6e45da56c");
 constexpr Guid kClrProvider = Guid::Parse("e13c0d23-ccbc-4e12-931b-d9cc2eee27e4");
 constexpr Guid kClrRundownProvider = Guid::Parse("a669021c-c450-4609-a035-5af59af4df18");
+constexpr Guid kKernelMemoryProvider = Guid::Parse("d1d93ef7-e1f2-4f45-9943-03d245fe6c00");
 constexpr Guid kFirefoxProvider = Guid::Parse("c923f508-96e4-5515-e32c-7539d1b10504");
 constexpr Guid kChromeProvider = Guid::Parse("d2d578d9-2936-45b6-a09f-30e32715f42d");
 
@@ -50,6 +57,7 @@ constexpr Guid kImageIdentityProvider = Guid::Parse("b3e675d7-2554-4f18-830b-276
 constexpr Guid kSystemPathsProvider = Guid::Parse("9b79ee91-b5fd-41c0-a243-4248e266e9d0");
 constexpr Guid kEventSchemaProvider = Guid::Parse("bbccf6c1-6cd1-48c4-80ff-839482e37671");
 
+constexpr uint16_t kWorkingSetsId = 2;
 constexpr uint8_t kImageIdOpcode = 0;
 constexpr uint8_t kPdbIdOpcode = 36;
 constexpr uint8_t kVolumeMappingOpcode = 35;

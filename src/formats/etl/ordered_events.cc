@@ -30,7 +30,8 @@ void OrderedEvents::Fill(std::vector<CpuEvent>& block) {
     if (has_several_files_ && IsInEarlierFile(event)) {
       ++duplicates_;
       block.pop_back();
-    } else if (event.kind == CpuEvent::Kind::kSample || TrackRunningThread(event)) {
+    } else if (event.kind == CpuEvent::Kind::kSample || event.kind == CpuEvent::Kind::kHeap ||
+               TrackRunningThread(event)) {
       joiner_.Complete(event);
     } else {
       block.pop_back();
@@ -46,7 +47,11 @@ bool OrderedEvents::IsInEarlierFile(const CpuEvent& event) {
     if (files_now_.bucket_count() > kSmallTable) decltype(files_now_)().swap(files_now_);
     files_now_.clear();
   }
-  const auto first = files_now_.insert({{event.cpu, event.kind, event.subject}, event.file}).first;
+  uint64_t subject = event.subject;
+  if (event.kind == CpuEvent::Kind::kHeap) {
+    subject = Hash()(std::pair(event.heap_payload().address, event.heap_payload().old_address));
+  }
+  const auto first = files_now_.insert({{event.cpu, event.kind, subject}, event.file}).first;
   return first->second != event.file;
 }
 

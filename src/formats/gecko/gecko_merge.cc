@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "formats/gecko/gecko_memory.h"
 #include "formats/gecko/gecko_profile.h"
 
 namespace tracelode::gecko {
@@ -91,6 +92,7 @@ Merge MergeGeckoProfile(const Input& file, uint64_t origin, Trace& trace) {
 
   for (const ThreadIndex thread : trace.threads.indexes()) {
     if (threads[thread.value()] == nullptr) continue;
+    AddAllocations(*threads[thread.value()], thread, start, trace);
     for (const GeckoMarker& marker : threads[thread.value()]->markers) {
       const bool is_interval = marker.phase == GeckoMarker::Phase::kInterval;
       const TimeNs end =
@@ -101,6 +103,13 @@ Merge MergeGeckoProfile(const Input& file, uint64_t origin, Trace& trace) {
                                     marker.provider,
                                     marker.name});
     }
+  }
+  for (const GeckoProcess& described : profile.processes) {
+    ProcessIndex latest;
+    for (const ProcessIndex process : trace.processes.indexes()) {
+      if (trace.processes[process].pid == described.pid) latest = process;
+    }
+    if (latest.valid()) AddHeapCounter(described, latest, start, trace);
   }
   return merge;
 }

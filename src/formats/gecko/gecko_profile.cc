@@ -93,7 +93,7 @@ class ThreadParser {
     ReadFrames();
     ReadStacks();
     return {IdOf(Member(thread_, "tid")), std::string(TextOf(Member(thread_, "name"))),
-            ReadSamples(), ReadMarkers(markers)};
+            ReadSamples(), ReadMarkers(markers), ReadAllocations()};
   }
 
  private:
@@ -195,7 +195,7 @@ class ThreadParser {
     for (const Value& row : table.rows()) {
       const Value& data = Element(row, data_column);
       const bool is_user_timing = TextOf(Member(data, "type")) == "UserTiming";
-      if (choice == MarkerChoice::kUserTiming && !is_user_timing) continue;
+      if ((choice == MarkerChoice::kUserTiming && !is_user_timing) || IsAllocation(data)) continue;
       const auto field = [&](const char* name) -> const Value& {
         return Element(row, table.Column(name));
       };
@@ -208,6 +208,32 @@ class ThreadParser {
            is_user_timing ? std::vector<MarkerField>() : FieldsOf(data)});
     }
     return markers;
+  }
+
+  static bool IsAllocation(const Value& data) {
+    return TextOf(Member(data, "type")) == "JS allocation";
+  }
+
+  // Each is a marker, whose stack is a profile of one sample.
+  std::vector<GeckoAllocation> ReadAllocations() {
+    const SchemaTable table(Member(thread_, "markers"));
+    const uint64_t data_column = table.Column("data");
+    std::vector<GeckoAllocation> allocations;
+    for (const Value& row : table.rows()) {
+      const Value& data = Element(row, data_column);
+      if (!IsAllocation(data)) continue;
+      const SchemaTable samples(Member(Member(data, "stack"), "samples"));
+      const std::optional<uint64_t> number =
+          samples.rows().empty()
+              ? std::nullopt
+              : WholeNumberOf(Element(samples.rows().front(), samples.Column("stack")));
+      const KnownStack known = number && *number < stacks_.size() ? stacks_[*number] : KnownStack();
+      allocations.push_back({TimeOf(Element(row, table.Column("startTime"))),
+                             Extended(known.callers, known.innermost),
+                             WholeNumberOf(Member(data, "size")).value_or(0)});
+    }
+    SortBy(allocations, &GeckoAllocation::time);
+    return allocations;
   }
 
   std::vector<MarkerField> FieldsOf(const Value& data) {
@@ -254,6 +280,25 @@ TimeNs StartOf(const Value& meta, const Value& parent_meta) {
   return TimeSince(0, static_cast<uint64_t>(wall_time(meta) - wall_time(parent_meta)) * 1000);
 }
 
+std::vector<std::pair<TimeNs, int64_t>> HeapChangesOf(const Value& profile, TimeNs start) {
+  std::vector<std::pair<TimeNs, int64_t>> changes;
+  for (const Value& counter : Elements(Member(profile, "counters"))) {
+    if (TextOf(Member(counter, "name")) != "malloc") continue;
+    // Older versions have their samples in a group.
+    const SchemaTable table(
+        Member(counter.contains("samples") ? counter : Element(Member(counter, "sample_groups"), 0),
+               "samples"));
+    for (const Value& row : table.rows()) {
+      changes.emplace_back(
+          TimeSince(0,
+                    start + json::ScaledNumberOf(Element(row, table.Column("time")), kMillisecond)),
+          json::ScaledNumberOf(Element(row, table.Column("count")), 1));
+    }
+  }
+  SortBy(changes, [](const auto& change) { return change.first; });
+  return changes;
+}
+
 GeckoProcess ParseProcess(const Value& profile, const Value& parent_meta, MarkerChoice markers,
                           Trace& trace) {
   const Value& meta = Member(profile, "meta");
@@ -278,6 +323,7 @@ GeckoProcess ParseProcess(const Value& profile, const Value& parent_meta, Marker
         ThreadParser(thread, categories, libraries, StartOf(meta, parent_meta), trace)
             .Parse(markers));
   }
+  process.heap_changes = HeapChangesOf(profile, StartOf(meta, parent_meta));
   return process;
 }
 

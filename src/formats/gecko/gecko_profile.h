@@ -29,11 +29,18 @@ struct GeckoMarker {
   std::vector<MarkerField> fields;
 };
 
+struct GeckoAllocation {
+  TimeNs time = 0;
+  StackIndex stack;
+  uint64_t size = 0;
+};
+
 struct GeckoThread {
   OsId tid = kUnknownOsId;
   std::string name;
   std::vector<GeckoSample> samples;  // In time order.
   std::vector<GeckoMarker> markers;
+  std::vector<GeckoAllocation> allocations;  // In time order.
 };
 
 struct GeckoProcess {
@@ -42,6 +49,7 @@ struct GeckoProcess {
   uint32_t period_ns = 0;
   std::vector<GeckoThread> threads;
   std::vector<ModuleLoad> loads;  // Without their process.
+  std::vector<std::pair<TimeNs, int64_t>> heap_changes;
 };
 
 struct GeckoProfile {

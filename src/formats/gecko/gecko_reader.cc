@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "formats/gecko/gecko_memory.h"
 #include "formats/gecko/gecko_profile.h"
 #include "trace/marker_tracker.h"
 
@@ -57,6 +58,9 @@ void ReadGeckoProfile(const Input& file, Trace& trace) {
                      .start = WallTime{start / kSecond, static_cast<uint32_t>(start % kSecond)},
                      .duration = times.end - times.begin};
 
+  if (profile.monotonic_start)
+    trace.recording.clock_origin = *profile.monotonic_start + times.begin;
+
   MarkerTracker markers(trace);
   for (const GeckoProcess& described : profile.processes) {
     const ProcessIndex process =
@@ -64,6 +68,7 @@ void ReadGeckoProfile(const Input& file, Trace& trace) {
     for (const ModuleLoad& load : described.loads) {
       trace.module_loads.push_back({load.module, process, load.base});
     }
+    AddHeapCounter(described, process, -times.begin, trace);
     for (const GeckoThread& own : described.threads) {
       const ThreadIndex thread =
           trace.threads.Add({own.tid, process, trace.strings.Intern(own.name)});
@@ -81,6 +86,7 @@ void ReadGeckoProfile(const Input& file, Trace& trace) {
       for (const GeckoMarker& marker : own.markers) {
         AddMarker(marker, times.begin, {process, thread, marker.provider, 0, marker.name}, markers);
       }
+      AddAllocations(own, thread, -times.begin, trace);
       trace.recording.records += own.samples.size() + own.markers.size();
     }
   }

@@ -35,6 +35,9 @@ class EventQueue {
   // Adds all events, and reviews all stacks.
   void Finish();
 
+  // Sets `stack.named` from what is known now.
+  void Name(RawStack& stack);
+
   std::vector<StackCorrection> TakeCorrections() { return std::exchange(corrections_, {}); }
   const Table<ProcessIndex, StackFaults>& faults() const { return faults_; }
   // A truncated sample has got a whole stack from elsewhere.
@@ -59,7 +62,6 @@ class EventQueue {
 
   void Release(Held& held);
   void Review(Released& released);
-  void Name(RawStack& stack);
   StackIndex StackOf(const RawStack& stack, bool is_borrowed);
 
   Trace& trace_;

@@ -76,6 +76,7 @@ class PerfImport {
   void Begin(uint64_t origin, bool is_monotonic) {
     if (origin_) return;
     origin_ = origin;
+    if (is_monotonic) trace_.recording.clock_origin = origin;
     side_files_.Begin(session_, origin, is_monotonic);
     for (auto& [record, bytes] : std::exchange(early_, {})) {
       record.bytes = bytes;

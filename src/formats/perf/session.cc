@@ -186,6 +186,7 @@ bool Session::HandleTask(TimeNs time, Bytes record) {
   if (header.type == kComm) started = tasks_.Exec(time, *task);
   if (was_running && ended->has_ended) {
     observer_.OnProcessEnd(ended);
+    ended->space = {};
     // Its names go once no stack waits for them.
     hints_.GrowTo(ended->index).had_names = ended->jit_names->has_any();
     ended->jit_names = std::make_shared<JitNames>();

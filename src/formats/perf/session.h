@@ -53,6 +53,7 @@ class Session {
   void ReportProblems(ProblemList& problems) const;
 
   Tasks& tasks() { return tasks_; }
+  StackBuilder& stacks() { return stacks_; }
   EventQueue& events() { return events_; }
   const Binaries& binaries() const { return binaries_; }
 

@@ -130,6 +130,22 @@ std::shared_ptr<RawStack> StackBuilder::FromSnapshot(TimeNs time, ProcessState& 
   return Finish(time, process, Walk(process, thread));
 }
 
+std::shared_ptr<RawStack> StackBuilder::FromReturnAddresses(TimeNs time, ProcessState& process,
+                                                            std::span<const uint64_t> addresses,
+                                                            bool is_whole) {
+  kernel_chain_.clear();
+  frames_.clear();
+  ProcessCode code(process, read_memory_);
+  for (const uint64_t address : addresses) {
+    const WalkedFrame frame = {address, true};
+    const FrameRule* rule = code.RuleAt(frame);
+    if (rule == nullptr) return Finish(time, process, /*is_whole=*/false);
+    frames_.push_back(frame);
+    if (rule->kind == FrameRule::Kind::kOutermost) return Finish(time, process, /*is_whole=*/true);
+  }
+  return Finish(time, process, is_whole);
+}
+
 void StackBuilder::SplitChain(const SampleRecord& sample) {
   constexpr auto kFirstMark = static_cast<uint64_t>(-4095);
   constexpr auto kKernelMark = static_cast<uint64_t>(-128);

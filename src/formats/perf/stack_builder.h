@@ -26,6 +26,10 @@ class StackBuilder {
   std::shared_ptr<RawStack> FromSnapshot(TimeNs time, ProcessState& process,
                                          const unwind::ThreadSnapshot& thread);
 
+  // From a walk that the process made itself, innermost first. It is cut where it leaves code.
+  std::shared_ptr<RawStack> FromReturnAddresses(TimeNs time, ProcessState& process,
+                                                std::span<const uint64_t> addresses, bool is_whole);
+
  private:
   void SplitChain(const SampleRecord& sample);
   // These two fill `frames_`, and return whether those reach the thread's entry.

@@ -143,7 +143,6 @@ void Tasks::EndProcess(TimeNs time, ProcessState& process) {
   if (std::exchange(process.has_ended, true)) return;
   for (const OsId tid : std::exchange(process.tids, {})) EndThread(time, *FindThread(tid));
   trace_.processes[process.index].lifetime.end = time;
-  process.space = {};
   process.rules_outside_frames = {};
 }
 

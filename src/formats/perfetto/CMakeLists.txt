@@ -1,6 +1,9 @@
 tracelode_layer(perfetto USES trace SOURCES
   chunk_assembler.cc
+  heap_samples.cc
+  native_heaps.cc
   packet_reader.cc
+  perfetto_reader.cc
   proto.cc
   user_timing.cc
   v8_code.cc)

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "formats/perfetto/heap_samples.h"
 #include "formats/perfetto/user_timing.h"
 #include "formats/perfetto/v8_code.h"
 
@@ -16,7 +17,7 @@ struct ClockOrigins {
   uint64_t boot = 0;
 };
 
-// Reads the trace packets of one Chromium process.
+// Reads the trace packets of Chromium. Code is read only with `names`, which are of one process.
 class PacketReader {
  public:
   PacketReader(ClockOrigins origins, std::shared_ptr<JitNames> names)
@@ -27,21 +28,43 @@ class PacketReader {
   void ApplyMoves();
 
   std::vector<UserTiming> TakeTimings() { return std::exchange(timings_, {}); }
+  std::vector<NativeSnapshot> TakeSnapshots() { return std::exchange(snapshots_, {}); }
+  // The last of each sequence, which is whole only if its writer had the time to finish it.
+  std::vector<NativeSnapshot> TakeOpenSnapshots();
+  std::vector<MemoryReading> TakeReadings() { return std::exchange(readings_, {}); }
+  std::vector<IsolateTag> TakeIsolateTags() { return std::exchange(isolate_tags_, {}); }
+
   // Gaps in sequences, and packets that could not be used.
   uint64_t losses() const { return losses_; }
 
  private:
+  // A sequence's own clock, on which each timestamp counts from the one before.
+  struct SteppedClock {
+    uint64_t id = 0;
+    uint64_t unit_ns = 1;
+    uint64_t base_clock = 0;
+    uint64_t reading = 0;  // Of the base clock.
+  };
+
   struct Sequence {
     uint64_t usual_clock = 0;
+    std::optional<SteppedClock> stepped;
+    HeapSequence heap;
     V8Sequence code;
     UserTimingSequence user_timing;
   };
+
+  static void ReadClocks(const Message& snapshot, Sequence& sequence);
+  TimeNs TimeOf(const Message& packet, Sequence& sequence) const;
 
   ClockOrigins origins_;
   std::shared_ptr<JitNames> names_;
   std::map<uint32_t, Sequence> sequences_;
   std::vector<CodeMove> moves_;
   std::vector<UserTiming> timings_;
+  std::vector<NativeSnapshot> snapshots_;
+  std::vector<MemoryReading> readings_;
+  std::vector<IsolateTag> isolate_tags_;
   uint64_t losses_ = 0;
 };
 

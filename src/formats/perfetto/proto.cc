@@ -52,6 +52,16 @@ std::vector<Message> Message::Parts(uint32_t number) const {
   return parts;
 }
 
+std::vector<uint64_t> Message::Numbers(uint32_t number) const {
+  std::vector<uint64_t> numbers;
+  for (const Field& field : fields_) {
+    if (field.number != number) continue;
+    if (field.bytes.empty()) numbers.push_back(field.value);
+    for (ByteReader packed(field.bytes); !packed.empty();) numbers.push_back(packed.Varint());
+  }
+  return numbers;
+}
+
 const Message::Field* Message::Find(uint32_t number) const {
   for (auto field = fields_.rbegin(); field != fields_.rend(); ++field) {
     if (field->number == number) return &*field;

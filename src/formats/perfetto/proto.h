@@ -25,6 +25,8 @@ class Message {
   Message Part(uint32_t number) const { return Message(BytesOf(number)); }
 
   std::vector<Message> Parts(uint32_t number) const;
+  // Of a repeated field, packed or not.
+  std::vector<uint64_t> Numbers(uint32_t number) const;
 
  private:
   struct Field {

@@ -16,17 +16,23 @@ struct UserTiming {
   TimeRange time;
   OsId tid = kUnknownOsId;  // As the process knows it, which differs inside a sandbox.
   std::string name;
+  OsId pid = kUnknownOsId;
 };
 
-// One sequence of the track events of Chromium's category blink.user_timing.
+// One sequence of track events, of which it takes Chromium's category blink.user_timing.
 class UserTimingSequence {
  public:
   void Intern(const Message& interned);
-  void ForgetInterned() { names_.clear(); }
+  void ForgetInterned() {
+    names_.clear();
+    other_categories_.clear();
+  }
   std::optional<UserTiming> Read(const Message& packet, TimeNs time);
 
  private:
+  OsId pid_ = kUnknownOsId;
   OsId tid_ = kUnknownOsId;
+  HashSet<uint64_t> other_categories_;
   HashMap<uint64_t, std::string> names_;
   HashMap<uint64_t, std::vector<UserTiming>> begun_;  // By track.
 };

@@ -65,8 +65,10 @@ void V8Sequence::Intern(const Message& interned) {
     kIsolates = 35
   };
   constexpr uint32_t kId = 1;
-  for (const Message& name : interned.Parts(kNames))
-    function_names_[name.Number(kId)] = TextIn(name, 2);
+  for (const Message& name : interned.Parts(kNames)) {
+    std::string_view text = function_names_[name.Number(kId)] = TextIn(name, 2);
+    if (TakePrefix(text, kIsolateTagPrefix)) tagged_isolate_ = text;
+  }
   for (const Message& function : interned.Parts(kFunctions)) {
     enum Field : uint32_t { kName = 2, kScript = 3, kLine = 7, kColumn = 8 };
     functions_[function.Number(kId)] = {function.Number(kName), function.Number(kScript),
@@ -99,6 +101,13 @@ bool V8Sequence::Read(const Message& packet, TimeNs time, JitNames& names,
     moves.push_back({time, move.Number(kFrom), AddressesIn(move, kTo)});
   }
   return true;
+}
+
+std::optional<IsolateTag> V8Sequence::TakeIsolateTag(const Message& packet) {
+  constexpr uint32_t kTid = 2;
+  if (tagged_isolate_.empty()) return std::nullopt;
+  return IsolateTag{std::exchange(tagged_isolate_, {}),
+                    static_cast<int32_t>(packet.Part(kJavaScriptCode).Number(kTid))};
 }
 
 bool V8Sequence::ReadJavaScript(const Message& code, TimeNs time, JitNames& names) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "base/hash.h"
@@ -16,6 +17,15 @@ struct CodeMove {
   AddressRange to;
 };
 
+// DevTools does not say which process an isolate is in. So the recorder has each run a function
+// whose name is this and a tag, and sees who reports its code.
+constexpr std::string_view kIsolateTagPrefix = "tracelodeIsolate_";
+
+struct IsolateTag {
+  std::string tag;
+  OsId tid = kUnknownOsId;  // As the process knows it.
+};
+
 // One sequence of V8's data source dev.v8.code.
 class V8Sequence {
  public:
@@ -23,6 +33,9 @@ class V8Sequence {
   // Returns false if the packet has code whose name was in a lost packet.
   bool Read(const Message& packet, TimeNs time, JitNames& names,
             std::vector<CodeMove>& moves) const;
+
+  // After Intern() for the same packet.
+  std::optional<IsolateTag> TakeIsolateTag(const Message& packet);
 
  private:
   struct Function {
@@ -35,6 +48,7 @@ class V8Sequence {
   bool ReadJavaScript(const Message& code, TimeNs time, JitNames& names) const;
   void ReadWasm(const Message& code, TimeNs time, JitNames& names) const;
 
+  std::string tagged_isolate_;
   HashMap<uint64_t, std::string> function_names_;
   HashMap<uint64_t, Function> functions_;
   HashMap<uint64_t, std::string> scripts_;

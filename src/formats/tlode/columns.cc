@@ -6,13 +6,6 @@
 
 namespace tracelode::tlode {
 
-void ColumnWriter::Step(uint64_t value) {
-  Column& column = NextColumn();
-  const uint64_t step = value - std::exchange(column.previous, value);
-  // The sign goes to the lowest bit, so that small steps back are short too.
-  Append(column, step >> 63 == 0 ? step << 1 : ~(step << 1));
-}
-
 void ColumnWriter::Texts(const std::vector<std::string>& texts) {
   Column& column = NextColumn();
   Append(column, texts.size());
@@ -31,18 +24,6 @@ std::vector<uint8_t> ColumnWriter::Take() {
   columns_.clear();
   bytes_ = 0;
   return std::move(content.bytes);
-}
-
-ColumnWriter::Column& ColumnWriter::NextColumn() {
-  if (next_column_ == columns_.size()) columns_.emplace_back();
-  return columns_[next_column_++];
-}
-
-void ColumnWriter::Append(Column& column, uint64_t value) {
-  for (; value >= 0x80; value >>= 7, ++bytes_)
-    column.bytes.push_back(static_cast<uint8_t>(value | 0x80));
-  column.bytes.push_back(static_cast<uint8_t>(value));
-  ++bytes_;
 }
 
 void ColumnWriter::Append(Column& column, const std::string& text) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/byte_reader.h"
@@ -29,7 +30,12 @@ class ColumnWriter {
 
   void Number(uint64_t value) { Append(NextColumn(), value); }
   // As the difference from the row before.
-  void Step(uint64_t value);
+  void Step(uint64_t value) {
+    Column& column = NextColumn();
+    const uint64_t step = value - std::exchange(column.previous, value);
+    // The sign goes to the lowest bit, so that small steps back are short too.
+    Append(column, step >> 63 == 0 ? step << 1 : ~(step << 1));
+  }
   void Step(int64_t value) { Step(static_cast<uint64_t>(value)); }
   void Text(const std::string& text) { Append(NextColumn(), text); }
   void Texts(const std::vector<std::string>& texts);
@@ -40,8 +46,16 @@ class ColumnWriter {
     uint64_t previous = 0;
   };
 
-  Column& NextColumn();
-  void Append(Column& column, uint64_t value);
+  Column& NextColumn() {
+    if (next_column_ == columns_.size()) columns_.emplace_back();
+    return columns_[next_column_++];
+  }
+  void Append(Column& column, uint64_t value) {
+    for (; value >= 0x80; value >>= 7, ++bytes_)
+      column.bytes.push_back(static_cast<uint8_t>(value | 0x80));
+    column.bytes.push_back(static_cast<uint8_t>(value));
+    ++bytes_;
+  }
   void Append(Column& column, const std::string& text);
 
   std::vector<Column> columns_;

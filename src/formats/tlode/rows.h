@@ -49,6 +49,14 @@ struct RecordingRow {
   bool operator==(const RecordingRow&) const = default;
 };
 
+struct ClockRow {
+  static constexpr std::string_view kKind = "CLOK";
+  uint64_t origin = 0;
+
+  void Transfer(auto& columns) { columns.Number(origin); }
+  bool operator==(const ClockRow&) const = default;
+};
+
 struct FileRow {
   static constexpr std::string_view kKind = "FILE";
   std::string name;

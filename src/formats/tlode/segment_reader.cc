@@ -29,14 +29,6 @@ Value RowFor(uint64_t number, RowMap<Value>& own, HashMap<Key, Value>& earlier, 
 
 }  // namespace
 
-template <typename Value>
-Value SegmentReader::Lookup(const RowMap<Value>& rows, Ref ref) {
-  const Value* found = rows.Find(ref);
-  if (found != nullptr) return *found;
-  faults_ += ref == 0 ? 0 : 1;
-  return {};
-}
-
 void SegmentReader::Add(uint64_t number, const TextRow& row) {
   texts_.Set(number, trace_.strings.Intern(row.text));
 }

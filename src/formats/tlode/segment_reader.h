@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/hash.h"
+#include "formats/tlode/memory_rows.h"
 #include "formats/tlode/row_map.h"
 #include "formats/tlode/rows.h"
 #include "trace/trace.h"
@@ -16,6 +17,7 @@ struct KnownLifetimes {
   HashMap<std::tuple<OsId, TimeNs>, ProcessIndex> processes;
   HashMap<std::tuple<ProcessIndex, OsId, TimeNs>, ThreadIndex> threads;
   HashMap<std::tuple<ModuleIndex, ProcessIndex, uint64_t, TimeNs>, size_t> loads;
+  RowPositions blocks;  // Their numbers go on through checkpoints.
 };
 
 // Adds the rows of one segment to a trace. It trusts none: what a row refers to may be missing.
@@ -40,6 +42,14 @@ class SegmentReader {
   void Add(uint64_t number, const WaitRow& row);
   void Add(uint64_t number, const MarkerRow& row);
   void Add(uint64_t number, const CorrectionRow& row);
+  void Add(uint64_t number, const HeapRow& row);
+  void Add(uint64_t number, const SiteRow& row);
+  void Add(uint64_t number, const BlockRow& row);
+  void Add(uint64_t number, const FreeRow& row);
+  void Add(uint64_t number, const OlderFreeRow& row);
+  void Add(uint64_t number, const SnapshotRow& row);
+  void Add(uint64_t number, const CounterRow& row);
+  void Add(uint64_t number, const CounterPointRow& row);
 
   // Returns how many references led nowhere, and how many rows were impossible.
   uint64_t Finish();
@@ -53,7 +63,12 @@ class SegmentReader {
   FrameIndex TruncatedFrame() { return trace_.frames.Intern(Frame::Truncated()); }
   // This one returns no index for it.
   template <typename Value>
-  Value Lookup(const RowMap<Value>& rows, Ref ref);
+  Value Lookup(const RowMap<Value>& rows, Ref ref) {
+    const Value* found = rows.Find(ref);
+    if (found != nullptr) return *found;
+    faults_ += ref == 0 ? 0 : 1;
+    return {};
+  }
   bool IsPossible(TimeNs begin, uint64_t length = 0, uint64_t more_length = 0);
 
   Trace& trace_;
@@ -72,6 +87,9 @@ class SegmentReader {
   RowMap<PlaceIndex> places_;
   RowMap<StackIndex> stacks_;
   RowMap<uint32_t> fields_;
+  RowMap<HeapIndex> heaps_;
+  RowMap<SiteIndex> sites_;
+  RowMap<CounterIndex> counters_;
   RowPositions samples_;
   RowPositions waits_;
 };

@@ -32,6 +32,7 @@ constexpr ProblemKind kUnknownChunks = {
 // The tables about the recording as a whole. The last segment that has one counts.
 struct Overview {
   RowMap<RecordingRow> recording;
+  RowMap<ClockRow> clock;
   RowMap<FileRow> files;
   RowMap<EventTypeRow> event_types;
   RowMap<ProblemRow> problems;
@@ -52,6 +53,7 @@ void Describe(const Overview& overview, Trace& trace) {
     recording.duration = std::max<TimeNs>(row.duration, 0);
     recording.records = row.records;
   });
+  overview.clock.ForEach([&](const ClockRow& row) { recording.clock_origin = row.origin; });
   overview.files.ForEach([&](const FileRow& row) {
     recording.original_files.push_back({row.name, row.size});
   });
@@ -82,11 +84,14 @@ class FileReader {
       segment_number_ = chunk.segment;
     }
     const bool is_known =
-        ReadOverview(chunk, overview_.recording) || ReadOverview(chunk, overview_.files) ||
-        ReadOverview(chunk, overview_.event_types) || ReadOverview(chunk, overview_.problems) ||
+        ReadOverview(chunk, overview_.recording) || ReadOverview(chunk, overview_.clock) ||
+        ReadOverview(chunk, overview_.files) || ReadOverview(chunk, overview_.event_types) ||
+        ReadOverview(chunk, overview_.problems) ||
         ReadOneOf<TextRow, ProcessRow, ThreadRow, ModuleRow, LoadRow, JitFunctionRow, OriginalRow,
                   FrameRow, PlaceRow, FrameNameRow, ModuleSymbolsRow, StackRow, FieldRow, SampleRow,
-                  WaitRow, MarkerRow, CorrectionRow>(chunk);
+                  WaitRow, MarkerRow, CorrectionRow>(chunk) ||
+        ReadOneOf<HeapRow, SiteRow, BlockRow, FreeRow, OlderFreeRow, SnapshotRow, CounterRow,
+                  CounterPointRow>(chunk);
     if (!is_known) unknown_.Add(kUnknownChunks, 1, NarrowToUtf8(AsBytes(chunk.kind)));
   }
 

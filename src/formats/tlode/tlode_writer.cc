@@ -10,78 +10,21 @@
 
 #include "base/map_chain.h"
 #include "formats/tlode/chunks.h"
-#include "formats/tlode/columns.h"
-#include "formats/tlode/rows.h"
+#include "formats/tlode/table_writer.h"
 
 namespace tracelode::tlode {
 namespace {
-
-// Each table refers only to itself and to those before it.
-constexpr auto kTableOrder = std::to_array(
-    {RecordingRow::kKind, FileRow::kKind,        EventTypeRow::kKind,     ProblemRow::kKind,
-     TextRow::kKind,      ProcessRow::kKind,     ThreadRow::kKind,        ModuleRow::kKind,
-     LoadRow::kKind,      JitFunctionRow::kKind, OriginalRow::kKind,      FrameRow::kKind,
-     PlaceRow::kKind,     FrameNameRow::kKind,   ModuleSymbolsRow::kKind, StackRow::kKind,
-     FieldRow::kKind,     SampleRow::kKind,      WaitRow::kKind,          MarkerRow::kKind,
-     CorrectionRow::kKind});
-
-// Gathers rows, and writes them before anything that refers to them.
-class Tables {
- public:
-  Tables(Output& out, DeflateEffort effort, uint32_t segment)
-      : out_(out), effort_(effort), segment_(segment) {}
-
-  template <typename Row>
-  uint32_t Add(Row row) {
-    // Large enough to compress well, and small enough for a cut or a fault to cost little.
-    constexpr size_t kChunkBytes = size_t{128} << 10;
-    ColumnWriter& table = TableOf<Row>();
-    const uint64_t number = table.Add(std::move(row));
-    if (table.bytes() >= kChunkBytes) Flush();
-    return static_cast<uint32_t>(number + 1);
-  }
-
-  // For rows that can change: writes those that differ from `written`, under their old numbers.
-  template <typename Row>
-  void Update(std::vector<Row> rows, std::vector<Row>& written) {
-    size_t next = SIZE_MAX;
-    for (size_t number = 0; number < rows.size(); ++number) {
-      if (number < written.size() && rows[number] == written[number]) continue;
-      if (number != next) {
-        if (!TableOf<Row>().empty()) Flush();
-        TableOf<Row>().ContinueAt(number);
-      }
-      Add(rows[number]);
-      next = number + 1;
-    }
-    written = std::move(rows);
-  }
-
-  void Flush() {
-    for (size_t i = 0; i < tables_.size(); ++i) {
-      if (!tables_[i].empty())
-        WriteChunk({std::string(kTableOrder[i]), segment_, tables_[i].Take()}, out_, effort_);
-    }
-  }
-
- private:
-  template <typename Row>
-  ColumnWriter& TableOf() {
-    constexpr size_t kPosition =
-        std::find(kTableOrder.begin(), kTableOrder.end(), Row::kKind) - kTableOrder.begin();
-    return std::get<kPosition>(tables_);
-  }
-
-  Output& out_;
-  DeflateEffort effort_;
-  uint32_t segment_;
-  std::array<ColumnWriter, kTableOrder.size()> tables_;
-};
 
 // For the tables whose rows keep their numbers.
 template <typename Tag>
 Ref SameRow(Index<Tag> index) {
   return index.valid() ? index.value() + Ref{1} : 0;
+}
+
+// Also counts them as written.
+template <typename Row>
+std::span<const Row> Unwritten(const Column<Row>& rows, size_t& written) {
+  return std::span(rows).subspan(std::exchange(written, rows.size()));
 }
 
 std::vector<FileRow> FileRows(const Recording& recording) {
@@ -134,10 +77,15 @@ std::vector<ProblemRow> ProblemRows(const ProblemList& problems) {
 class Writer::Segment {
  public:
   Segment(const Trace& trace, Output& out, DeflateEffort effort, uint32_t number)
-      : trace_(trace), tables_(out, effort, number), used_frames_(trace) {}
+      : trace_(trace), tables_(out, effort, number), used_frames_(trace) {
+    tables_.BeginAt<BlockRow>(trace.heap.blocks.first_number);
+  }
 
   void Append(std::span<const StackCorrection> corrections) {
     tables_.Update({RowOf(trace_.recording)}, recording_);
+    if (const std::optional<uint64_t>& origin = trace_.recording.clock_origin) {
+      tables_.Update({ClockRow{*origin}}, clock_);
+    }
     tables_.Update(FileRows(trace_.recording), files_);
     tables_.Update(EventTypeRows(trace_.recording), event_types_);
     std::vector<ProblemRow> problems = ProblemRows(trace_.problems);
@@ -155,13 +103,17 @@ class Writer::Segment {
     for (const StackCorrection& correction : corrections) {
       tables_.Add(CorrectionRow{correction.is_wait, correction.event + 1, RefOf(correction.stack)});
     }
+    AddHeaps();
+    AddHeapEvents();
+    AddCounters();
     UpdateLoads();
     for (const JitFunctionIndex function : trace_.jit_functions.indexes()) RefOf(function);
     tables_.Flush();
   }
 
   const FrameSet& frames() const { return used_frames_.frames(); }
-  void ForgetEvents() { sample_count_ = wait_count_ = marker_count_ = 0; }
+  void ForgetCpuEvents() { sample_count_ = wait_count_ = marker_count_ = 0; }
+  void ForgetMemoryEvents() { memory_counts_ = {}; }
 
  private:
   void UpdateProcessesAndThreads() {
@@ -208,6 +160,10 @@ class Writer::Segment {
     add_all(trace_.waits.waker_stack, wait_count_);
     for (const Marker& marker : std::span(trace_.markers.rows).subspan(marker_count_)) {
       used_frames_.Add(marker.stack);
+    }
+
+    for (size_t row = site_count_; row < trace_.heap.sites.size(); ++row) {
+      used_frames_.Add(trace_.heap.sites[SiteIndex(row)].stack);
     }
 
     for (const FrameIndex index : used_frames_.frames().indexes()) {
@@ -280,6 +236,48 @@ class Writer::Segment {
     }
   }
 
+  void AddHeaps() {
+    for (; heap_count_ < trace_.heap.heaps.size(); ++heap_count_) {
+      const Heap& heap = trace_.heap.heaps[HeapIndex(heap_count_)];
+      tables_.Add(HeapRow{SameRow(heap.process), RefOf(heap.name), static_cast<uint64_t>(heap.kind),
+                          static_cast<uint64_t>(heap.sampling), heap.interval, heap.instance});
+    }
+    for (; site_count_ < trace_.heap.sites.size(); ++site_count_) {
+      const AllocationSite& site = trace_.heap.sites[SiteIndex(site_count_)];
+      tables_.Add(SiteRow{SameRow(site.heap), SameRow(site.thread), RefOf(site.stack), site.count,
+                          site.is_outside});
+    }
+  }
+
+  void AddHeapEvents() {
+    const HeapTables& heap = trace_.heap;
+    for (size_t& row = memory_counts_.blocks; row < heap.blocks.rows(); ++row) {
+      const HeapBlock block = heap.blocks[row];
+      const TimeNs lifetime = block.freed_at == kAfterTrace ? -1 : block.freed_at - block.time;
+      tables_.Add(BlockRow{block.time, SameRow(block.site), block.size,
+                           static_cast<uint64_t>(lifetime + 1)});
+    }
+    for (const LateFree& late : Unwritten(heap.late_frees, memory_counts_.late_frees)) {
+      tables_.Add(FreeRow{late.time, late.block + 1});
+    }
+    for (const OlderFree& older : Unwritten(heap.older_frees, memory_counts_.older_frees)) {
+      tables_.Add(OlderFreeRow{older.time, SameRow(older.site)});
+    }
+    for (const HeapSnapshot& snapshot : Unwritten(heap.snapshots, memory_counts_.snapshots)) {
+      tables_.Add(SnapshotRow{snapshot.time, SameRow(snapshot.heap)});
+    }
+  }
+
+  void AddCounters() {
+    for (; counter_count_ < trace_.counters.counters.size(); ++counter_count_) {
+      const Counter& counter = trace_.counters.counters[CounterIndex(counter_count_)];
+      tables_.Add(CounterRow{SameRow(counter.process), RefOf(counter.name), counter.is_relative});
+    }
+    for (const CounterPoint& point : Unwritten(trace_.counters.points, memory_counts_.points)) {
+      tables_.Add(CounterPointRow{point.time, SameRow(point.counter), point.value});
+    }
+  }
+
   FieldRow FieldRowOf(const MarkerField& field) {
     const Ref key = RefOf(field.key);
     if (const auto* text = std::get_if<StringIndex>(&field.value))
@@ -330,7 +328,7 @@ class Writer::Segment {
   }
 
   const Trace& trace_;
-  Tables tables_;
+  TableWriter tables_;
   UsedFrames used_frames_;
 
   // How far the tables that only grow are written.
@@ -339,6 +337,16 @@ class Writer::Segment {
   size_t wait_count_ = 0;
   size_t marker_count_ = 0;
   Ref last_field_ = 0;
+  size_t heap_count_ = 0;
+  size_t site_count_ = 0;
+  size_t counter_count_ = 0;
+  struct {
+    size_t blocks = 0;
+    size_t late_frees = 0;
+    size_t older_frees = 0;
+    size_t snapshots = 0;
+    size_t points = 0;
+  } memory_counts_;
 
   // The references of the rows that are written when first used.
   Table<StringIndex, uint32_t> texts_;
@@ -349,6 +357,7 @@ class Writer::Segment {
 
   // What the file says about the things that can change.
   std::vector<RecordingRow> recording_;
+  std::vector<ClockRow> clock_;
   std::vector<FileRow> files_;
   std::vector<EventTypeRow> event_types_;
   std::vector<ProblemRow> problems_;
@@ -376,7 +385,17 @@ void Writer::ReleaseEvents(Trace& trace) {
   trace.samples = {};
   trace.waits = {};
   trace.markers = {};
-  if (segment_) segment_->ForgetEvents();
+  if (segment_) segment_->ForgetCpuEvents();
+  ReleaseMemoryEvents(trace);
+}
+
+void Writer::ReleaseMemoryEvents(Trace& trace) {
+  trace.heap.blocks.Release();
+  trace.heap.late_frees.clear();
+  trace.heap.older_frees.clear();
+  trace.heap.snapshots.clear();
+  trace.counters.points.clear();
+  if (segment_) segment_->ForgetMemoryEvents();
 }
 
 void Writer::Checkpoint() {

@@ -6,6 +6,7 @@
 
 #include "formats/gecko/gecko_merge.h"
 #include "formats/perf/perf_problems.h"
+#include "record/heap_problems.h"
 #include "record/linux/live_code.h"
 #include "record/linux/proc_files.h"
 #include "symbols/symbolizer.h"
@@ -60,10 +61,12 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
       has_kernel_(plan.has_kernel),
       session_(trace_, {this, FindLiveBinary, ReadProcessMemory, kReviewedFrames}),
       runtime_files_(trace_, session_, origin_),
+      memory_(trace_, session_, origin_),
       perfetto_(std::move(producer_listener), trace_, session_,
                 {origin_, ReadClock(CLOCK_BOOTTIME) - Now()}),
       inspector_(session_, origin_) {
   DescribeThisMachine(trace_.recording);
+  trace_.recording.clock_origin = origin_;
   if (!plan.has_kernel) return;
   for (const perf::MappingRecord& mapping : KernelMappings()) session_.MapKernel(mapping);
 }
@@ -77,15 +80,19 @@ bool LiveRecording::RunUntil(const std::function<bool()>& is_done, TimeNs patien
 
 void LiveRecording::Drain() {
   const uint64_t until = ReadClock(CLOCK_MONOTONIC);
+  memory_.BeforeDrain();
   events_.Drain(
       until, [&](const perf::EventLayout& layout, const perf::RecordOrigin& origin, Bytes record) {
         const uint32_t type = LoadOrZero<perf::RecordHeader>(record, 0).type;
         const bool is_activity =
             type == perf::kSample || type == perf::kSwitch || type == perf::kSwitchCpuWide;
         if (stopped_at_ && is_activity) return;
-        session_.Handle(TimeSince(origin_, origin.time), layout, origin, record);
+        const TimeNs time = TimeSince(origin_, origin.time);
+        if (!is_activity) memory_.Advance(time);
+        session_.Handle(time, layout, origin, record);
       });
   drained_until_ = TimeSince(origin_, until);
+  memory_.Advance(drained_until_);
 }
 
 bool LiveRecording::IsOver() const {
@@ -99,6 +106,9 @@ void LiveRecording::StopSampling() {
   Drain();
   stopped_at_ = drained_until_;
   session_.EndWaits(drained_until_);
+  runtime_files_.Poll(drained_until_);
+  memory_.Stop(drained_until_);
+  if (producer_heaps_) producer_heaps_->Stop(drained_until_);
 }
 
 RecordResult LiveRecording::Finish(const std::optional<std::string>& gecko_profile,
@@ -109,6 +119,7 @@ RecordResult LiveRecording::Finish(const std::optional<std::string>& gecko_profi
   perfetto_.Finish();
   session_.events().Finish();
   CountMissingSamples();
+  CountMissingHeaps();
   Save(session_.events().TakeCorrections());
   // The file now lacks only names, so Ctrl-C may end the wait for them.
   signals_.reset();
@@ -148,13 +159,18 @@ void LiveRecording::SignalRunningProcesses(int number) {
 
 void LiveRecording::AddProcess(const std::shared_ptr<perf::ProcessState>& process,
                                std::string_view command_line) {
-  running_pids_.insert(process->pid);
+  if (running_pids_.insert(process->pid).second) memory_.OnProcessStart(process);
   if (!command_line.empty())
     trace_.processes[process->index].command_line = trace_.strings.Intern(command_line);
 }
 
+void LiveRecording::ExpectChromiumHeaps(uint64_t interval) {
+  perfetto_.AskForHeaps(producer_heaps_.emplace(trace_, session_, heaps(), interval));
+}
+
 void LiveRecording::OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) {
   running_pids_.insert(process->pid);
+  memory_.OnProcessStart(process);
   if (process->pid == command_.first) {
     AddProcess(process, std::exchange(command_, {kUnknownOsId, ""}).second);
     trace_.processes[process->index].parent_pid = getpid();
@@ -167,6 +183,7 @@ void LiveRecording::OnProcessStart(const std::shared_ptr<perf::ProcessState>& pr
 
 void LiveRecording::OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) {
   runtime_files_.Close(*process);
+  memory_.OnProcessEnd(*process);
   if (session_.tasks().FindProcess(process->pid) != process) return;  // An exec.
   running_pids_.erase(process->pid);
   const std::optional<TaskStatus> status = StatusOf(process->pid, process->pid);
@@ -194,6 +211,7 @@ void LiveRecording::Step() {
   const size_t first_producer = poll_entries_.size();
   perfetto_.AddPollEntries(poll_entries_);
   TimeNs wake_at = std::min(next_chores_, drained_until_ + events_.TimeToFill() * 2 / 5);
+  wake_at = std::min(wake_at, drained_until_ + memory_.TimeToNextVisit(drained_until_));
   if (request_.duration && !stopped_at_) wake_at = std::min(wake_at, *request_.duration);
   poll(poll_entries_.data(), poll_entries_.size(),
        static_cast<int>(std::max<TimeNs>(wake_at - Now() + kMillisecond - 1, 0) / kMillisecond));
@@ -204,6 +222,7 @@ void LiveRecording::Step() {
   perfetto_.Serve(std::span(poll_entries_).subspan(first_producer));
   // A full buffer may wake us a little before the chores are due, and saves another waking.
   if (drained_until_ >= next_chores_ - kChoreInterval / 3) DoChores();
+  if (memory_.IsFull()) Save(session_.events().TakeCorrections());
 }
 
 void LiveRecording::DoChores() {
@@ -221,6 +240,7 @@ void LiveRecording::DoChores() {
     perfetto_.Scrape();
   }
   session_.events().Release(now - kWaitForNames);
+  memory_.DoChores(now - kWaitForNames);
   if (now >= next_save_) {
     next_save_ = now + kSaveInterval;
     Save(session_.events().TakeCorrections());
@@ -249,9 +269,23 @@ void LiveRecording::CountMissingSamples() {
     problems_.Add(kUnsampledKernel, missing);
 }
 
+void LiveRecording::CountMissingHeaps() {
+  if (!producer_heaps_) return;
+  for (const std::string_view name : {kMallocHeap, kJavaScriptHeap}) {
+    const auto is_named = [&](const Heap& heap) { return trace_.strings[heap.name] == name; };
+    if (std::none_of(trace_.heap.heaps.begin(), trace_.heap.heaps.end(), is_named)) {
+      problems_.Add(kNoHeapProfiler, 1, name);
+    }
+  }
+}
+
 void LiveRecording::UpdateProblems() {
   ProblemList found;
   session_.ReportProblems(found);
+  memory_.ReportProblems(found);
+  if (producer_heaps_) {
+    for (const Problem& problem : producer_heaps_->problems()) found.Add(problem);
+  }
   trace_.problems = {};
   for (const ProblemList* list : {&std::as_const(found), &runtime_files_.problems(),
                                   &perfetto_.problems(), &std::as_const(problems_)}) {
@@ -265,11 +299,16 @@ void LiveRecording::UpdateProblems() {
 void LiveRecording::Save(std::span<const StackCorrection> corrections) {
   trace_.recording.duration =
       stopped_at_.value_or(std::max<TimeNs>(drained_until_ - kWaitForNames, 0));
+  memory_.PrepareSave(drained_until_);
   UpdateProblems();
   const bool had_failed = file_.failure().has_value();
   file_.Save(trace_, corrections);
   // A Gecko profile is matched against all samples at the end.
-  if (!request_.runs_gecko_profiler) file_.ReleaseEvents(trace_);
+  if (request_.runs_gecko_profiler) {
+    file_.ReleaseMemoryEvents(trace_);
+  } else {
+    file_.ReleaseEvents(trace_);
+  }
   if (file_.failure() && !had_failed && !stopped_at_ && !request_.command.empty()) {
     tell_(fmt::format("{}; the command runs on unrecorded", *file_.failure()));
     StopSampling();

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "formats/perf/session.h"
+#include "record/linux/live_memory.h"
 #include "record/linux/own_process.h"
 #include "record/linux/perf_events.h"
 #include "record/linux/perfetto_service.h"
@@ -50,8 +51,16 @@ class LiveRecording : private perf::SessionObserver {
   void ExpectCommand(OsId pid, std::string command_line) {
     command_ = {pid, std::move(command_line)};
   }
+  // Has Chromium's processes report their heaps.
+  void ExpectChromiumHeaps(uint64_t interval);
+  ThreadIndex ThreadOfIsolate(const std::string& tag) const {
+    return producer_heaps_->ThreadOfIsolate(tag);
+  }
+
   Trace& trace() { return trace_; }
   perf::Session& session() { return session_; }
+  LiveMemory& memory() { return memory_; }
+  HeapTracker& heaps() { return memory_.heaps(); }
   PerfEvents& events() { return events_; }
   RuntimeFiles& runtime_files() { return runtime_files_; }
   ProblemList& problems() { return problems_; }
@@ -66,6 +75,7 @@ class LiveRecording : private perf::SessionObserver {
   void DoChores();
   void ReadCommandLine(const perf::ProcessState& process);
   void CountMissingSamples();
+  void CountMissingHeaps();
   void UpdateProblems();
   void Save(std::span<const StackCorrection> corrections);
   void MergeGeckoProfile(const std::string& path);
@@ -80,6 +90,8 @@ class LiveRecording : private perf::SessionObserver {
   Trace trace_;
   perf::Session session_;
   RuntimeFiles runtime_files_;
+  LiveMemory memory_;
+  std::optional<ProducerHeaps> producer_heaps_;
   PerfettoService perfetto_;
   WaitInspector inspector_;
   CrowdWatch crowd_;

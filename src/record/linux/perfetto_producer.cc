@@ -62,10 +62,11 @@ MessageWriter UserTimingConfig() {
 }  // namespace
 
 PerfettoProducer::PerfettoProducer(Descriptor socket, perf::Session& session,
-                                   perfetto::ClockOrigins origins)
+                                   perfetto::ClockOrigins origins, ProducerHeaps* heaps)
     : socket_(std::move(socket)),
       session_(session),
       origins_(origins),
+      heaps_(heaps),
       chunks_([this](uint16_t writer, Bytes packet) { packets_->Read(writer, packet); }) {}
 
 bool PerfettoProducer::Serve() {
@@ -117,6 +118,15 @@ uint64_t PerfettoProducer::Finish() {
   }
   chunks_.Finish();
   Scrape();
+  if (heaps_ != nullptr) {
+    // The end may have come in the middle of the last one.
+    constexpr TimeNs kLongestWriting = 100 * kMillisecond;
+    const TimeNs now = TimeSince(origins_.monotonic, ReadClock(CLOCK_MONOTONIC));
+    for (const perfetto::NativeSnapshot& snapshot : packets_->TakeOpenSnapshots()) {
+      if (now - snapshot.time > kLongestWriting) AddSnapshot(snapshot);
+    }
+    heaps_->Forget(process_->index);
+  }
   return chunks_.losses() + packets_->losses();
 }
 
@@ -140,7 +150,12 @@ void PerfettoProducer::HandleFrame(const Message& frame) {
 
 void PerfettoProducer::HandleCall(uint64_t request, const Message& call) {
   enum CallField : uint32_t { kMethod = 2, kArguments = 3, kWantsNoReply = 4 };
-  enum ArgumentField : uint32_t { kDescription = 1, kDataSourceName = 1, kProducerName = 3 };
+  enum ArgumentField : uint32_t {
+    kDescription = 1,
+    kDataSourceName = 1,
+    kInstance = 1,
+    kProducerName = 3
+  };
   const Message arguments = call.Part(kArguments);
   const uint64_t method = call.Number(kMethod);
   if (method == kGetCommands) {
@@ -155,19 +170,31 @@ void PerfettoProducer::HandleCall(uint64_t request, const Message& call) {
     const std::string_view name = arguments.Text(kProducerName);
     pid_ = static_cast<OsId>(ParseDecimal(name.substr(name.rfind('-') + 1)).value_or(0));
   }
-  if (method == kRegisterDataSource && !packets_ &&
-      arguments.Part(kDescription).Text(kDataSourceName) == kV8DataSource) {
-    StartDataSources();
-  }
-  if (method == kSourceStarted && packets_ && ++started_sources_ == kSourceCount)
+  if (method == kRegisterDataSource) Register(arguments.Part(kDescription).Text(kDataSourceName));
+  if (method == kSourceStarted && packets_ && arguments.Number(kInstance) <= kSourceCount &&
+      ++started_sources_ == kSourceCount)
     was_late_ = process_->has_run_generated_code;
   if (method == kCommitData && packets_) Commit(arguments);
 }
 
-void PerfettoProducer::StartDataSources() {
-  enum Command : uint32_t { kStart = 1, kSetUpTracing = 3, kSetUp = 6 };
-  enum Field : uint32_t { kPageKilobytes = 1, kInstance = 1, kConfig = 2 };
-  enum ConfigField : uint32_t { kName = 1, kBuffer = 2, kSession = 4, kTrackEventConfig = 113 };
+void PerfettoProducer::Register(std::string_view data_source) {
+  enum Field : uint32_t { kName = 1, kTrackEventConfig = 113 };
+  if (data_source == kV8DataSource && !packets_) {
+    SetUpTracing();
+    if (!packets_) return;
+    Start(MessageWriter().Add(kName, kV8DataSource));
+    Start(MessageWriter().Add(kName, "track_event").Add(kTrackEventConfig, UserTimingConfig()));
+  }
+  if (std::optional<MessageWriter> config =
+          heaps_ == nullptr ? std::nullopt : heaps_->ConfigFor(data_source)) {
+    waiting_sources_.push_back(std::move(*config));
+  }
+  if (!packets_) return;
+  for (const MessageWriter& config : std::exchange(waiting_sources_, {})) Start(config);
+}
+
+void PerfettoProducer::SetUpTracing() {
+  enum Field : uint32_t { kPageKilobytes = 1, kSetUpTracing = 3 };
   process_ = session_.tasks().FindProcess(pid_);
   if (!process_) return;
 
@@ -185,16 +212,16 @@ void PerfettoProducer::StartDataSources() {
   const MessageWriter page_size = MessageWriter().Add(kPageKilobytes, kProducerPageSize >> 10);
   Reply(command_request_, MessageWriter().Add(kSetUpTracing, page_size), /*has_more=*/true,
         file.get());
-  uint64_t instance = 0;
-  for (MessageWriter config :
-       {MessageWriter().Add(kName, kV8DataSource),
-        MessageWriter().Add(kName, "track_event").Add(kTrackEventConfig, UserTimingConfig())}) {
-    const MessageWriter source = MessageWriter()
-                                     .Add(kInstance, ++instance)
-                                     .Add(kConfig, config.Add(kBuffer, 1).Add(kSession, 1));
-    Reply(command_request_, MessageWriter().Add(kSetUp, source), /*has_more=*/true);
-    Reply(command_request_, MessageWriter().Add(kStart, source), /*has_more=*/true);
-  }
+}
+
+void PerfettoProducer::Start(MessageWriter config) {
+  enum Command : uint32_t { kStart = 1, kSetUp = 6 };
+  enum Field : uint32_t { kInstance = 1, kConfig = 2, kBuffer = 2, kSession = 4 };
+  const MessageWriter source = MessageWriter()
+                                   .Add(kInstance, ++last_instance_)
+                                   .Add(kConfig, config.Add(kBuffer, 1).Add(kSession, 1));
+  Reply(command_request_, MessageWriter().Add(kSetUp, source), /*has_more=*/true);
+  Reply(command_request_, MessageWriter().Add(kStart, source), /*has_more=*/true);
 }
 
 void PerfettoProducer::Commit(const Message& commit) {
@@ -244,6 +271,16 @@ void PerfettoProducer::Deliver() {
   for (const perfetto::UserTiming& timing : packets_->TakeTimings()) {
     session_.AddMarker(timing.time, ThreadOf(timing.tid), kUserTimingProvider, timing.name);
   }
+  if (heaps_ == nullptr) return;
+  for (const perfetto::NativeSnapshot& snapshot : packets_->TakeSnapshots()) AddSnapshot(snapshot);
+  for (const perfetto::MemoryReading& reading : packets_->TakeReadings()) heaps_->Add(reading);
+  for (const perfetto::IsolateTag& isolate : packets_->TakeIsolateTags()) {
+    heaps_->AddIsolate(isolate.tag, ThreadOf(isolate.tid));
+  }
+}
+
+void PerfettoProducer::AddSnapshot(const perfetto::NativeSnapshot& snapshot) {
+  heaps_->Add(snapshot, *process_, [&](OsId tid) { return ThreadOf(tid); });
 }
 
 // The sandbox numbers its threads anew. One that has ended unasked counts as the main thread.

@@ -9,6 +9,7 @@
 #include "formats/perf/session.h"
 #include "formats/perfetto/chunk_assembler.h"
 #include "formats/perfetto/packet_reader.h"
+#include "record/linux/producer_heaps.h"
 #include "record/linux/system_call.h"
 
 namespace tracelode::record {
@@ -17,7 +18,9 @@ namespace tracelode::record {
 // into memory that we share with it, so its names are ours at once, and survive its crash.
 class PerfettoProducer {
  public:
-  PerfettoProducer(Descriptor socket, perf::Session& session, perfetto::ClockOrigins origins);
+  // `heaps` may be null.
+  PerfettoProducer(Descriptor socket, perf::Session& session, perfetto::ClockOrigins origins,
+                   ProducerHeaps* heaps);
 
   const Descriptor& socket() const { return socket_; }
   // Answers what it has sent. Returns false once the connection is over.
@@ -33,15 +36,19 @@ class PerfettoProducer {
   ProcessIndex process() const { return process_ ? process_->index : ProcessIndex(); }
 
  private:
+  // Those of code and marks, which are started first.
   static constexpr int kSourceCount = 2;
 
   void HandleFrame(const perfetto::Message& frame);
   void HandleCall(uint64_t request, const perfetto::Message& call);
-  void StartDataSources();
+  void Register(std::string_view data_source);
+  void SetUpTracing();
+  void Start(perfetto::MessageWriter config);
   void Commit(const perfetto::Message& commit);
   std::span<uint8_t> ChunkAt(uint64_t page, uint64_t number, uint32_t state) const;
   void TakeChunk(uint64_t page, uint64_t number);
   void Deliver();
+  void AddSnapshot(const perfetto::NativeSnapshot& snapshot);
   ThreadIndex ThreadOf(OsId own_tid);
   void Reply(uint64_t request, const perfetto::MessageWriter& reply, bool has_more,
              int descriptor = -1);
@@ -50,12 +57,15 @@ class PerfettoProducer {
   Descriptor socket_;
   perf::Session& session_;
   perfetto::ClockOrigins origins_;
+  ProducerHeaps* heaps_;
   std::string received_;
   bool is_broken_ = false;
 
   OsId pid_ = kUnknownOsId;
   std::shared_ptr<perf::ProcessState> process_;
   uint64_t command_request_ = 0;
+  uint64_t last_instance_ = 0;
+  std::vector<perfetto::MessageWriter> waiting_sources_;
   int started_sources_ = 0;
   bool was_late_ = false;
   SharedMemory memory_;

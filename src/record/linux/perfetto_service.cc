@@ -1,7 +1,6 @@
 #include "record/linux/perfetto_service.h"
 
 #include <sys/socket.h>
-#include <sys/un.h>
 
 #include <algorithm>
 
@@ -22,15 +21,8 @@ constexpr ProblemKind kLateNames = {
 
 Descriptor ListenForProducers(Launch& launch) {
   const std::string path = launch.folder + "/perfetto";
-  sockaddr_un address = {.sun_family = AF_UNIX};
-  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
-  Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0 ||
-      listen(listener.get(), SOMAXCONN) != 0) {
-    ThrowSystemError("listen on " + path);
-  }
   launch.SetVariable("PERFETTO_PRODUCER_SOCK_NAME", path);
-  return listener;
+  return ListenAt(path);
 }
 
 void PerfettoService::AddPollEntries(std::vector<pollfd>& entries) const {
@@ -47,7 +39,7 @@ void PerfettoService::Serve(std::span<const pollfd> entries) {
   Descriptor connection(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
   if (connection.valid()) {
     producers_.push_back(
-        std::make_unique<PerfettoProducer>(std::move(connection), session_, origins_));
+        std::make_unique<PerfettoProducer>(std::move(connection), session_, origins_, heaps_));
   }
 }
 

@@ -23,6 +23,9 @@ class PerfettoService {
                   perfetto::ClockOrigins origins)
       : listener_(std::move(listener)), trace_(trace), session_(session), origins_(origins) {}
 
+  // Has the processes report their memory too. `heaps` must outlive this.
+  void AskForHeaps(ProducerHeaps& heaps) { heaps_ = &heaps; }
+
   void AddPollEntries(std::vector<pollfd>& entries) const;
   // Takes those entries, after poll().
   void Serve(std::span<const pollfd> entries);
@@ -38,6 +41,7 @@ class PerfettoService {
   const Trace& trace_;
   perf::Session& session_;
   perfetto::ClockOrigins origins_;
+  ProducerHeaps* heaps_ = nullptr;
   std::vector<std::unique_ptr<PerfettoProducer>> producers_;
   ProblemList problems_;
 };

@@ -8,12 +8,14 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "record/heap_problems.h"
 #include "record/linux/attach.h"
 #include "record/linux/live_recording.h"
 #include "record/linux/own_process.h"
 #include "record/linux/scratch_folder.h"
 #include "record/linux/target.h"
 #include "record/runtimes/chromium.h"
+#include "record/runtimes/chromium_js_heap.h"
 #include "record/runtimes/chromium_page.h"
 #include "record/runtimes/firefox.h"
 #include "record/runtimes/node.h"
@@ -75,6 +77,7 @@ class CommandRun {
     ReadyThisProcess();
     LiveRecording recording(request_, plan, std::move(producer_listener), tell_);
     if (runtime_ == Runtime::kNode) recording.runtime_files().ExpectNode(launch_);
+    if (request_.heap_interval) ExpectHeaps(recording);
     recording.ExpectCommand(
         target.pid(), NarrowToUtf8(AsBytes(fmt::format("{}", fmt::join(launch_.words, " ")))));
     if (const int error = recording.events().Attach(target.pid()); error != 0) {
@@ -84,15 +87,7 @@ class CommandRun {
     target.Start();
     if (scratch_) scratch_->set_is_in_use(true);
 
-    const auto is_over = [&] { return target.HasEnded() || recording.IsOver(); };
-    if (page_) {
-      recording.RunUntil([&] {
-        return is_over() || page_->Advance([&] { return recording.AreRenderersReporting(); });
-      });
-      if (!page_->was_opened())
-        tell_(fmt::format("the browser was never ready to open {}", page_->url()));
-    }
-    recording.RunUntil(is_over);
+    RunToEnd(target, recording);
     const bool was_stopped = recording.IsOver();
     if (was_stopped) EndCommand(target, recording);
     AwaitChildren(recording);
@@ -106,6 +101,8 @@ class CommandRun {
     RecordResult result = recording.Finish(
         request_.runs_gecko_profiler ? FindGeckoProfile(launch_, gecko_pid_) : std::nullopt,
         progress);
+    TellOfUnseenHeaps(result.problems);
+
     // To be ended along with the recording is no failure.
     const int signal = target.status() - 128;
     const bool was_ended = was_stopped && (signal == SIGINT || signal == SIGTERM ||
@@ -117,21 +114,77 @@ class CommandRun {
  private:
   Descriptor Prepare() {
     if (user_) SetUserEnvironment(*user_, launch_);
-    if (runtime_ == Runtime::kNone) return {};
+    if (runtime_ == Runtime::kNone && !request_.heap_interval) return {};
     launch_.folder = scratch_.emplace(user_).path();
     if (IsBrowser(runtime_)) EnsureHome(user_, launch_);
-    if (runtime_ == Runtime::kNode) PrepareNode(launch_);
+    if (request_.heap_interval && !IsBrowser(runtime_)) {
+      probe_listener_ = PreloadProbe(launch_, *request_.heap_interval, user_.has_value());
+    }
+    if (runtime_ == Runtime::kNode) PrepareNode(launch_, RuntimeInterval());
     if (runtime_ == Runtime::kChromium) {
-      page_ = DelayedPage::TakeFrom(launch_);
+      PrepareDevTools();
       PrepareChromium(launch_);
     }
     if (runtime_ == Runtime::kElectron) PrepareElectron(launch_);
-    if (runtime_ == Runtime::kFirefox) PrepareFirefox(launch_, request_.runs_gecko_profiler);
+    if (runtime_ == Runtime::kFirefox)
+      PrepareFirefox(launch_, request_.runs_gecko_profiler, request_.heap_interval.has_value());
     // A script may start a Chromium too.
-    Descriptor listener =
-        runtime_ == Runtime::kFirefox ? Descriptor() : ListenForProducers(launch_);
+    const bool may_be_chromium = runtime_ != Runtime::kFirefox && runtime_ != Runtime::kNone;
+    Descriptor listener = may_be_chromium ? ListenForProducers(launch_) : Descriptor();
     scratch_->HandOver();
     return listener;
+  }
+
+  std::optional<uint64_t> RuntimeInterval() const {
+    if (!request_.heap_interval) return std::nullopt;
+    return RuntimeHeapInterval(*request_.heap_interval);
+  }
+
+  void PrepareDevTools() {
+    if (!DevToolsPipe::SuitsLaunch(launch_)) return;
+    const std::optional<std::string> url = DelayedPage::TakeUrl(launch_);
+    if (url || request_.heap_interval) pipe_.emplace(launch_);
+    if (url) page_.emplace(*url, *pipe_);
+  }
+
+  void ExpectHeaps(LiveRecording& recording) {
+    if (probe_listener_.valid()) {
+      recording.memory().ExpectProbes(std::move(probe_listener_), *request_.heap_interval);
+    }
+    if (runtime_ == Runtime::kNode)
+      recording.memory().ExpectNode(launch_.folder, *RuntimeInterval());
+    if (runtime_ == Runtime::kChromium || runtime_ == Runtime::kElectron) {
+      recording.ExpectChromiumHeaps(*RuntimeInterval());
+    }
+    if (runtime_ == Runtime::kFirefox)
+      recording.problems().Add(kOwnMalloc, 1, launch_.words.front());
+  }
+
+  void RunToEnd(Target& target, LiveRecording& recording) {
+    std::optional<ChromiumJsHeap> js_heap;
+    if (pipe_ && request_.heap_interval) js_heap.emplace(*pipe_, recording, *RuntimeInterval());
+    const auto is_over = [&] {
+      if (js_heap) js_heap->Advance();
+      if (pipe_) pipe_->Serve();
+      return target.HasEnded() || recording.IsOver();
+    };
+    if (page_) {
+      recording.RunUntil([&] {
+        return page_->Advance([&] { return recording.AreRenderersReporting(); }) || is_over();
+      });
+      if (!page_->was_opened())
+        tell_(fmt::format("the browser was never ready to open {}", page_->url()));
+    }
+    recording.RunUntil(is_over);
+  }
+
+  void TellOfUnseenHeaps(const ProblemList& problems) const {
+    for (const Problem& problem : problems) {
+      if (problem.kind == kHeapNotSeen.id || problem.kind == kOwnMalloc.id ||
+          problem.kind == kNoHeapProfiler.id) {
+        tell_(problem.Message());
+      }
+    }
   }
 
   void TellOfChanges() const {
@@ -213,6 +266,8 @@ class CommandRun {
   Launch launch_;
   Runtime runtime_;
   std::optional<ScratchFolder> scratch_;
+  Descriptor probe_listener_;
+  std::optional<DevToolsPipe> pipe_;
   std::optional<DelayedPage> page_;
   OsId gecko_pid_ = kUnknownOsId;
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <array>
@@ -59,6 +60,17 @@ inline std::pair<Descriptor, Descriptor> MakeSocketPair() {
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     ThrowSystemError("make a socket");
   return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+inline Descriptor ListenAt(const std::string& path) {
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
+  Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0 ||
+      listen(listener.get(), SOMAXCONN) != 0) {
+    ThrowSystemError("listen on " + path);
+  }
+  return listener;
 }
 
 // A file mapped for reading and writing. It is empty if that failed.

@@ -24,6 +24,7 @@ class TraceFile : private Output {
   void Save(const Trace& trace, std::span<const StackCorrection> corrections);
   void Finish();
   void ReleaseEvents(Trace& trace) { writer_.ReleaseEvents(trace); }
+  void ReleaseMemoryEvents(Trace& trace) { writer_.ReleaseMemoryEvents(trace); }
 
   const std::optional<std::string>& failure() const { return failure_; }
   FrameSet SavedFrames() const { return writer_.WrittenFrames(); }

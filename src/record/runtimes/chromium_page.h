@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "record/linux/system_call.h"
+#include "record/runtimes/devtools_pipe.h"
 #include "record/runtimes/launch.h"
 
 namespace tracelode::record {
@@ -15,8 +15,11 @@ namespace tracelode::record {
 // starts on a blank page, and is sent to its URL over the DevTools pipe once it is ready.
 class DelayedPage {
  public:
-  // Takes the URL out of the launch. Nothing if the command would then do something else.
-  static std::optional<DelayedPage> TakeFrom(Launch& launch);
+  // Puts a blank page in the URL's place. Nothing if the command would then do something else.
+  static std::optional<std::string> TakeUrl(Launch& launch);
+
+  // It must outlive the pipe's last Serve().
+  DelayedPage(std::string url, DevToolsPipe& pipe) : url_(std::move(url)), pipe_(pipe) {}
 
   // Call it now and then. It returns true once the page has been opened, or cannot be.
   bool Advance(const std::function<bool()>& are_renderers_ready);
@@ -25,19 +28,15 @@ class DelayedPage {
 
  private:
   using Clock = std::chrono::steady_clock;
-  enum class Stage { kListing, kAttaching, kReachingRenderer, kAwaitingNames, kOpened };
+  enum class Stage { kWithoutPage, kReachingPage, kAwaitingNames, kOpened };
 
-  DelayedPage(std::string url, Descriptor own_end, Descriptor browser_end);
-  void HandleReply(std::string_view text);
-  void Call(std::string_view method, std::string_view parameter = {}, std::string_view value = {});
+  void AttachToBlankPage(const json::Value& listing);
+  void ReachRenderer(const json::Value& attached);
 
   std::string url_;
-  Descriptor own_end_;
-  Descriptor browser_end_;
-  std::string received_;
+  DevToolsPipe& pipe_;
   std::string session_;
-  Stage stage_ = Stage::kListing;
-  bool awaits_reply_ = false;
+  Stage stage_ = Stage::kWithoutPage;
   Clock::time_point stage_start_ = Clock::now();
 };
 

@@ -62,7 +62,7 @@ std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program) {
   return false;
 }
 
-void PrepareFirefox(Launch& launch, bool runs_gecko_profiler) {
+void PrepareFirefox(Launch& launch, bool runs_gecko_profiler, bool records_heap) {
   if (!NamesProfile(launch)) {
     const std::string profile = launch.AddFolder("profile");
     launch.AddFile("profile/user.js", kQuietPreferences);
@@ -71,7 +71,8 @@ void PrepareFirefox(Launch& launch, bool runs_gecko_profiler) {
   if (runs_gecko_profiler) {
     launch.SetVariable("MOZ_PROFILER_STARTUP", "1");
     // Its own native stacks would double the CPU time.
-    launch.MergeVariable("MOZ_PROFILER_STARTUP_FEATURES", "js", ',');
+    launch.MergeVariable("MOZ_PROFILER_STARTUP_FEATURES",
+                         records_heap ? "js,memory,jsallocations" : "js", ',');
     launch.MergeVariable("MOZ_PROFILER_STARTUP_FILTERS", "GeckoMain,DOM Worker", ',');
     launch.SetVariable("MOZ_PROFILER_SHUTDOWN", launch.folder + "/gecko.json");
     launch.SetVariable("MOZ_UPLOAD_DIR", launch.folder);

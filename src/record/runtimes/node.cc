@@ -15,6 +15,9 @@ namespace {
 constexpr std::string_view kMarksScript =
 #include "node_marks.inc"
     ;
+constexpr std::string_view kHeapScript =
+#include "node_heap.inc"
+    ;
 
 // The jitdump has times and lines, but its last names wait in a buffer that a signal loses. The
 // perf map is written at once, and also where the working folder is read-only.
@@ -46,11 +49,15 @@ std::string QuotedForNode(std::string_view path) {
 
 }  // namespace
 
-void PrepareNode(Launch& launch) {
+void PrepareNode(Launch& launch, std::optional<uint64_t> heap_interval) {
   std::string options(kV8Flags);
   // A Node that may not read the script would not start.
   if (!launch.HasFlag("--permission") && !launch.HasFlag("--experimental-permission")) {
     options += " --require " + QuotedForNode(launch.AddFile("marks.cjs", kMarksScript));
+    if (heap_interval) {
+      options += " --require " + QuotedForNode(launch.AddFile("heap.cjs", kHeapScript));
+      launch.ReplaceVariable("TRACELODE_JS_HEAP", std::to_string(*heap_interval));
+    }
   }
   launch.AddFile(std::string(ScratchFolder::kMarksName), "");
   launch.MergeVariable("NODE_OPTIONS", options, ' ');

@@ -9,7 +9,8 @@
 namespace tracelode::record {
 
 // Through the environment, which reaches Node under npm and scripts too.
-void PrepareNode(Launch& launch);
+// With an interval, V8 also samples its heap.
+void PrepareNode(Launch& launch, std::optional<uint64_t> heap_interval);
 
 // The file to which all Node processes of the launch add lines of "PID TID BEGIN END NAME".
 std::string NodeMarksPath(const Launch& launch);

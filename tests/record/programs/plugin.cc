@@ -9,3 +9,8 @@ std::array<char, size_t{16} << 20> ballast;
 KEEP void PLUGIN_FUNCTION() {
   Spin(0.2);
 }
+
+KEEP void CallBack(void (*function)(int)) {
+  function(1);
+  asm volatile("");
+}

@@ -1,4 +1,4 @@
-#include "formats/cpuprofile/cpuprofile_reader.h"
+#include "formats/v8/cpuprofile_reader.h"
 
 #include <fmt/core.h>
 
@@ -9,9 +9,10 @@
 #include "base/json_value.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "formats/v8/call_frame.h"
 #include "trace/jit_names.h"
 
-namespace tracelode::cpuprofile {
+namespace tracelode::v8 {
 namespace {
 
 using json::Member;
@@ -19,27 +20,6 @@ using json::Member;
 constexpr ProblemKind kUnknownNodes = {
     "malformed_records", "Samples that refer to a node that is not in the profile's tree",
     "They show as [truncated]."};
-
-// V8 counts from 0, and has -1 for none.
-uint32_t CountFromOne(const json::Value& value) {
-  return static_cast<uint32_t>(json::WholeNumberOf(value).value_or(UINT64_MAX) + 1);
-}
-
-JitName NameOfFrame(const json::Value& frame) {
-  JitName name = {.function = json::TextOf(Member(frame, "functionName")),
-                  .url = json::TextOf(Member(frame, "url")),
-                  .line = CountFromOne(Member(frame, "lineNumber")),
-                  .column = CountFromOne(Member(frame, "columnNumber"))};
-  if (name.url.starts_with("wasm://") || name.url.ends_with(".wasm")) {
-    return {.function = name.function, .url = name.url, .kind = CodeKind::kWasm};
-  }
-  if (name.function.empty()) name.function = kAnonymousFunction;
-  if (name.url.empty() && name.line == 0) {
-    name.kind = name.function.starts_with('(') ? CodeKind::kLabel : CodeKind::kBuiltin;
-    if (TakePrefix(name.function, "RegExp: ")) name.kind = CodeKind::kRegExp;
-  }
-  return name;
-}
 
 class CallTree {
  public:
@@ -66,13 +46,14 @@ class CallTree {
       stack = node.stack;
       if (stack.valid()) break;
       // The root stands for no function.
-      if (!node.parent && !unmapped.empty() && NameOfFrame(*node.frame).function == "(root)") break;
+      if (!node.parent && !unmapped.empty() && NameOfCallFrame(*node.frame).function == "(root)")
+        break;
       if (std::exchange(node.is_visited, true)) return std::nullopt;
       unmapped.push_back(&node);
       id = node.parent;
     }
     for (auto node = unmapped.rbegin(); node != unmapped.rend(); ++node) {
-      const JitFunctionIndex function = InternJitFunction(NameOfFrame(*(*node)->frame), trace_);
+      const JitFunctionIndex function = InternJitFunction(NameOfCallFrame(*(*node)->frame), trace_);
       stack =
           trace_.stacks.Extend(stack, trace_.frames.Intern(Frame::Jit(function, Tier::kUnknown)));
       (*node)->stack = stack;
@@ -96,17 +77,9 @@ class CallTree {
   std::map<uint64_t, Node> nodes_;
 };
 
-// Only Node's file names say who ran: "CPU.DATE.TIME.PID.WORKER.NUMBER.cpuprofile".
 ThreadIndex AddThreadOf(const Input& file, Trace& trace) {
-  std::string_view name = FileNameOf(file);
-  const StringIndex thread_name = trace.strings.Intern(NarrowToUtf8(AsBytes(name)));
-  const bool is_from_node = TakeUntil(name, '.') == "CPU";
-  TakeUntil(name, '.');
-  TakeUntil(name, '.');
-  const std::optional<uint64_t> number = ParseDecimal(TakeUntil(name, '.'));
-  const OsId pid =
-      is_from_node && number <= INT32_MAX ? number.value_or(kUnknownOsId) : kUnknownOsId;
-
+  const StringIndex thread_name = trace.strings.Intern(NarrowToUtf8(AsBytes(FileNameOf(file))));
+  const OsId pid = ParseNodeFileName(FileNameOf(file), "CPU").pid;
   ProcessIndex process;
   for (const ProcessIndex known : trace.processes.indexes()) {
     if (trace.processes[known].pid == pid) process = known;
@@ -167,8 +140,9 @@ void ReadCpuProfiles(const std::vector<Input>& files, Trace& trace) {
   for (TimeNs& time : trace.samples.time) time -= edges.begin;
   trace.samples.SortByTime();
   trace.recording.format = "cpuprofile";
+  trace.recording.clock_origin = edges.begin;
   trace.recording.duration = std::max<TimeNs>(edges.end - edges.begin, 0);
   trace.recording.records = trace.samples.size();
 }
 
-}  // namespace tracelode::cpuprofile
+}  // namespace tracelode::v8

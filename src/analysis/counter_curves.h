@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/profile.h"
+#include "analysis/selection.h"
+#include "trace/trace.h"
+
+namespace tracelode {
+
+// One counter, from the selection's start to its end.
+struct CounterCurve {
+  CounterIndex counter;
+  std::vector<CounterPoint> points;  // At least one. The first may be the value carried in.
+  CounterPoint peak;
+};
+
+// The process with the highest peak first, and its counters together.
+std::vector<CounterCurve> SelectedCurves(const Trace& trace, const Selection& selection);
+
+// The stretch in which a counter grew most, and what its process ran then.
+struct CounterGrowth {
+  CounterIndex counter;
+  TimeRange time;
+  int64_t bytes = 0;
+  int64_t samples = 0;
+  std::vector<WeightedStack> stacks;  // The heaviest first.
+};
+
+// Of any process. Without a name, it is the resident size if there is one. Nothing if the counter
+// never grew. Throws an Error if the name is none of the curves'.
+std::optional<CounterGrowth> FindGreatestGrowth(const Trace& trace, const Selection& selection,
+                                                const std::vector<CounterCurve>& curves,
+                                                const std::optional<std::string>& name);
+
+}  // namespace tracelode

@@ -1,2 +1,0 @@
-tracelode_layer(cpuprofile USES trace SOURCES cpuprofile_reader.cc)
-target_link_libraries(tracelode_cpuprofile PRIVATE json_library)

@@ -1,0 +1,34 @@
+#include "formats/gecko/gecko_memory.h"
+
+namespace tracelode::gecko {
+
+void AddHeapCounter(const GeckoProcess& described, ProcessIndex process, TimeNs shift,
+                    Trace& trace) {
+  if (described.heap_changes.empty()) return;
+  const CounterIndex counter = trace.counters.counters.Intern(
+      {process, trace.strings.Intern(kHeapCounter), /*is_relative=*/true});
+  CounterTracker tracker(trace.counters);
+  double bytes = 0;
+  for (const auto& [time, change] : described.heap_changes) {
+    bytes += static_cast<double>(change);
+    if (time + shift <= trace.recording.duration)
+      tracker.Set(counter, time + shift, RoundEstimate(bytes));
+  }
+}
+
+void AddAllocations(const GeckoThread& described, ThreadIndex thread, TimeNs shift, Trace& trace) {
+  // The profile does not say so. Gecko gives SpiderMonkey this fixed chance.
+  constexpr uint64_t kObjectsPerSample = 100;
+  if (described.allocations.empty()) return;
+  const HeapIndex heap = trace.heap.heaps.Intern(
+      {trace.threads[thread].process, trace.strings.Intern(kJavaScriptHeap),
+       HeapKind::kAllocationsOnly, HeapSampling::kByCount, kObjectsPerSample, thread.value()});
+  for (const GeckoAllocation& allocation : described.allocations) {
+    if (allocation.time + shift > trace.recording.duration) break;
+    trace.heap.blocks.Add({allocation.time + shift, kAfterTrace,
+                           trace.heap.sites.Intern({heap, thread, allocation.stack}),
+                           allocation.size});
+  }
+}
+
+}  // namespace tracelode::gecko

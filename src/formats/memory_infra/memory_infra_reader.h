@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/inputs.h"
+#include "trace/snapshot_import.h"
+
+namespace tracelode::memory_infra {
+
+// Reads the memory dumps in one of Chromium's JSON traces. Throws an Error if it has none.
+void ReadMemoryInfra(const Input& file, SnapshotImport& import);
+
+}  // namespace tracelode::memory_infra

@@ -1,0 +1,89 @@
+#include "formats/perfetto/native_heaps.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "trace/snapshot_import.h"
+
+namespace tracelode::perfetto {
+namespace {
+
+constexpr ProblemKind kPartialSnapshots = {
+    "partial_heap_snapshots", "Snapshots of Chromium's heap that lack some of their packets",
+    "They were left out, so the one before counts for longer. Record with a larger --heap=BYTES, "
+    "or give the trace a larger buffer."};
+
+// The program's name may be a piece of a command line, with a path in it.
+std::string NameToShow(const SampledModule& module) {
+  const bool is_file_name =
+      !module.name.empty() && module.name.find_first_of(" =") == std::string::npos;
+  return is_file_name ? module.name : "chrome";
+}
+
+}  // namespace
+
+void NativeHeaps::Add(const NativeSnapshot& snapshot,
+                      const std::function<ThreadIndex(OsId)>& thread_of, ProblemList& problems) {
+  if (!snapshot.is_whole) return problems.Add(kPartialSnapshots, 1, trace_.ProcessLabel(process_));
+  if (interval_ == 0) {
+    interval_ =
+        std::min_element(snapshot.samples.begin(), snapshot.samples.end(),
+                         [](const HeapSample& a, const HeapSample& b) { return a.bytes < b.bytes; })
+            ->bytes;
+  }
+
+  // An allocator that has no live sample is not mentioned.
+  std::map<HeapIndex, std::vector<HeapTracker::LiveBlock>> blocks;
+  for (const auto& [name, heap] : heaps_) blocks[heap];
+  for (const HeapSample& sample : snapshot.samples) {
+    HeapIndex& heap = heaps_[*sample.allocator];
+    if (!heap.valid()) {
+      heap = tracker_.SnapshotHeap({process_, trace_.strings.Intern(*sample.allocator),
+                                    HeapKind::kSnapshots, HeapSampling::kScaled, interval_});
+    }
+    const AllocationSite site = {heap, thread_of(sample.tid),
+                                 StackOf(sample.stack.get(), snapshot.time)};
+    blocks[heap].push_back({trace_.heap.sites.Intern(site), sample.bytes});
+  }
+  for (const auto& [heap, live] : blocks) tracker_.AddSnapshot(snapshot.time, heap, live);
+  previous_time_ = snapshot.time;
+}
+
+// A stack is named when it first appears, which is soonest after its code ran.
+StackIndex NativeHeaps::StackOf(SampledStack* stack, TimeNs time) {
+  if (stack == nullptr) return trace_.stacks.Extend({}, trace_.frames.Intern(Frame::Truncated()));
+  if (stack->named.valid()) return stack->named;
+  for (const SampledStack::Call& call : stack->calls) {
+    stack->named = trace_.stacks.Extend(stack->named, FrameOf(call, time));
+  }
+  return stack->named;
+}
+
+FrameIndex NativeHeaps::FrameOf(const SampledStack::Call& call, TimeNs time) {
+  const ModuleLoad* load = call.module ? &LoadOf(*call.module) : nullptr;
+  if (names_ && (load == nullptr || load->base != 0)) {
+    const uint64_t address = call.offset + (load == nullptr ? 0 : load->base) - 1;
+    // The block was allocated at some time since the snapshot before. If the address has had two
+    // meanings in that time, neither is safe.
+    const FrameIndex then = names_->Name(address, previous_time_.value_or(time), trace_).frame;
+    const FrameIndex now = names_->Name(address, time, trace_).frame;
+    if (now.valid() && (!then.valid() || then == now)) return now;
+  }
+  return trace_.frames.Intern(load == nullptr ? Frame::Address(call.offset)
+                                              : Frame::Native(load->module, call.offset, true));
+}
+
+const ModuleLoad& NativeHeaps::LoadOf(const SampledModule& module) {
+  const auto [load, is_new] = loads_.try_emplace({module.debug_id, module.name});
+  if (!is_new) return load->second;
+  // On Windows the name is that of the PDB.
+  const bool is_pdb = AsciiLower(module.name).ends_with(".pdb");
+  const StringIndex name = trace_.strings.Intern(is_pdb ? module.name : NameToShow(module));
+  return load->second = FindOrAddLoad(trace_, process_,
+                                      {.path = name,
+                                       .debug_file = is_pdb ? name : StringIndex(),
+                                       .debug_id = trace_.strings.Intern(module.debug_id)},
+                                      /*base=*/0);
+}
+
+}  // namespace tracelode::perfetto

@@ -1,0 +1,197 @@
+#include "formats/perfetto/perfetto_reader.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "base/error.h"
+#include "base/inflate.h"
+#include "base/text.h"
+#include "formats/perfetto/native_heaps.h"
+#include "formats/perfetto/packet_reader.h"
+
+namespace tracelode::perfetto {
+namespace {
+
+constexpr ProblemKind kCutPerfettoTrace = {"truncated_file",
+                                           "Perfetto traces that are cut short or damaged",
+                                           "The packets before that were read."};
+constexpr ProblemKind kLostPackets = {
+    "lost_events", "Gaps in a Perfetto trace, and packets that could not be used",
+    "Marks and memory dumps may be missing. Give the trace a larger buffer."};
+
+// A trace is a message with one repeated field.
+constexpr uint8_t kPacketTag = 0x0A;
+enum TracePacketField : uint32_t {
+  kPacketSequence = 10,
+  kTraceConfig = 33,
+  kCompressedPackets = 50,
+  kTrack = 60
+};
+
+// Returns whether the source ends with a whole packet.
+bool ForEachPacket(const ByteSource& source, const std::function<void(Bytes)>& visit) {
+  constexpr uint64_t kLargestPacket = uint64_t{256} << 20;
+  constexpr uint64_t kUsualRead = uint64_t{1} << 20;
+  uint64_t wanted = kUsualRead;
+  for (uint64_t position = 0; position < source.size();) {
+    const std::vector<uint8_t> piece = source.Read(position, wanted);
+    const uint64_t start = position;
+    for (ByteReader reader(piece); !reader.empty();
+         position = start + piece.size() - reader.remaining()) {
+      if (reader.U8() != kPacketTag) return false;
+      const uint64_t size = reader.Varint();
+      const Bytes packet = reader.Take(size);
+      if (size > kLargestPacket || (!reader.ok() && piece.size() < wanted)) return false;
+      if (!reader.ok()) {
+        wanted = size + kUsualRead;
+        break;
+      }
+      visit(packet);
+    }
+  }
+  return true;
+}
+
+class PerfettoImport {
+ public:
+  PerfettoImport(const Input& file, SnapshotImport& import, Progress& progress)
+      : file_(file),
+        import_(import),
+        trace_(import.trace()),
+        progress_(progress),
+        budget_(ExpansionBudget(file.source->size())),
+        packets_({}, nullptr) {}
+
+  void Run() {
+    progress_.BeginStage(fmt::format("Reading {}", BaseName(file_.name)), file_.source->size());
+    is_whole_ &= ForEachPacket(*file_.source, [&](Bytes packet) {
+      progress_.Advance(packet.size());
+      if (const Bytes packed = Message(packet).BytesOf(kCompressedPackets); !packed.empty())
+        return Expand(packed);
+      Read(packet);
+    });
+    for (NativeSnapshot& snapshot : packets_.TakeOpenSnapshots()) {
+      snapshot.is_whole &= is_whole_;
+      Add(snapshot);
+    }
+    trace_.problems.Add(kCutPerfettoTrace, is_whole_ ? 0 : 1, file_.name);
+    trace_.problems.Add(kLostPackets, packets_.losses(), file_.name);
+    if (!has_memory_data_) {
+      throw Error(
+          fmt::format("{} is a Perfetto trace without heap samples or memory dumps from "
+                      "Chromium, which are what Tracelode reads from one",
+                      file_.name));
+    }
+  }
+
+ private:
+  void Expand(Bytes packed) {
+    constexpr size_t kZlibHeaderSize = 2;
+    const Bytes deflated = SliceOf(packed, kZlibHeaderSize);
+    Spool spool;
+    const InflateResult result =
+        Inflate(*MemorySource({deflated.begin(), deflated.end()}), DeflateWrapper::kNone,
+                SpoolWithin(budget_, spool), progress_);
+    const bool ends_well = ForEachPacket(*spool.Finish(), [&](Bytes packet) { Read(packet); });
+    is_whole_ &= ends_well && result.end == StreamEnd::kComplete;
+  }
+
+  void Read(Bytes bytes) {
+    ++trace_.recording.records;
+    const Message packet(bytes);
+    if (packet.Has(kTraceConfig)) ReadConfig(packet.Part(kTraceConfig));
+    if (packet.Has(kTrack)) ReadNames(packet.Part(kTrack));
+    packets_.Read(static_cast<uint32_t>(packet.Number(kPacketSequence)), bytes);
+
+    for (NativeSnapshot& snapshot : packets_.TakeSnapshots()) Add(snapshot);
+    for (const MemoryReading& reading : packets_.TakeReadings()) {
+      has_memory_data_ = true;
+      import_.AddReading(import_.TimeOf(reading.time), reading.pid, reading.counter, reading.bytes);
+    }
+    for (const UserTiming& timing : packets_.TakeTimings()) {
+      const TimeNs begin = import_.TimeOf(timing.time.begin);
+      const TimeRange time = {begin, std::max(begin, import_.TimeOf(timing.time.end))};
+      trace_.markers.rows.push_back(
+          {time, !time.empty(), import_.ThreadOf(import_.ProcessAt(begin, timing.pid), timing.tid),
+           trace_.strings.Intern(kUserTimingProvider),
+           trace_.strings.Intern(NarrowToUtf8(AsBytes(timing.name)))});
+    }
+  }
+
+  void ReadConfig(const Message& config) {
+    enum Field : uint32_t { kSources = 2, kSourceConfig = 1, kInterval = 1 };
+    for (const Message& source : config.Parts(kSources)) {
+      interval_ =
+          std::max(interval_, source.Part(kSourceConfig).Part(kHeapConfigField).Number(kInterval));
+    }
+  }
+
+  void ReadNames(const Message& track) {
+    enum Field : uint32_t {
+      kProcess = 3,
+      kThread = 4,
+      kPid = 1,
+      kTid = 2,
+      kThreadName = 5,
+      kProcessName = 6
+    };
+    if (const Message process = track.Part(kProcess); process.Has(kProcessName)) {
+      import_.NameProcess(static_cast<int32_t>(process.Number(kPid)),
+                          NarrowToUtf8(process.BytesOf(kProcessName)));
+    }
+    if (const Message thread = track.Part(kThread); thread.Has(kThreadName)) {
+      import_.NameThread(static_cast<int32_t>(thread.Number(kPid)),
+                         static_cast<int32_t>(thread.Number(kTid)),
+                         NarrowToUtf8(thread.BytesOf(kThreadName)));
+    }
+  }
+
+  void Add(NativeSnapshot& snapshot) {
+    has_memory_data_ = true;
+    snapshot.time = import_.TimeOf(snapshot.time);
+    const ProcessIndex process = import_.ProcessAt(snapshot.time, snapshot.pid);
+    heaps_.try_emplace(process, trace_, import_.heaps(), process, interval_, nullptr)
+        .first->second.Add(
+            snapshot, [&](OsId tid) { return import_.ThreadOf(process, tid); }, trace_.problems);
+  }
+
+  const Input& file_;
+  SnapshotImport& import_;
+  Trace& trace_;
+  Progress& progress_;
+  uint64_t budget_;
+  PacketReader packets_;
+  uint64_t interval_ = 0;
+  bool is_whole_ = true;
+  bool has_memory_data_ = false;
+  std::map<ProcessIndex, NativeHeaps> heaps_;
+};
+
+}  // namespace
+
+// The format has no signature, and text can begin with the same byte.
+bool StartsLikePerfettoTrace(Bytes head) {
+  ByteReader reader(head);
+  bool has_sequence = false;
+  while (!reader.empty()) {
+    if (reader.U8() != kPacketTag) return false;
+    const uint64_t size = reader.Varint();
+    if (size > reader.remaining()) {
+      constexpr std::string_view kCompressedTag = "\x92\x03";
+      return has_sequence || AsText(reader.rest()).starts_with(kCompressedTag);
+    }
+    const Message packet(reader.Take(size));
+    if (!packet.is_sound()) return false;
+    has_sequence |=
+        packet.Number(kPacketSequence) != 0 || !packet.BytesOf(kCompressedPackets).empty();
+  }
+  return has_sequence;
+}
+
+void ReadPerfettoTrace(const Input& file, SnapshotImport& import, Progress& progress) {
+  import.BeginFile({file.name, file.source->size()}, "perfetto");
+  PerfettoImport(file, import, progress).Run();
+}
+
+}  // namespace tracelode::perfetto

@@ -1,0 +1,70 @@
+// The part of SegmentReader that reads heaps and counters.
+
+#include <algorithm>
+
+#include "formats/tlode/segment_reader.h"
+
+namespace tracelode::tlode {
+
+void SegmentReader::Add(uint64_t number, const HeapRow& row) {
+  // Blocks that were sampled in an unknown way cannot be weighed.
+  if (row.kind > static_cast<uint64_t>(HeapKind::kAllocationsOnly) ||
+      row.sampling > static_cast<uint64_t>(HeapSampling::kByCount)) {
+    ++faults_;
+    return;
+  }
+  heaps_.Set(number, trace_.heap.heaps.Intern(
+                         {ProcessAt(row.process), TextAt(row.name), static_cast<HeapKind>(row.kind),
+                          static_cast<HeapSampling>(row.sampling), row.interval, row.instance}));
+}
+
+void SegmentReader::Add(uint64_t number, const SiteRow& row) {
+  const HeapIndex heap = Lookup(heaps_, row.heap);
+  if (!heap.valid()) return;
+  const auto count = static_cast<uint32_t>(std::min<uint64_t>(row.count, UINT32_MAX));
+  sites_.Set(number, trace_.heap.sites.Intern({heap, ThreadAt(row.thread), StackAt(row.stack),
+                                               count, row.is_outside != 0}));
+}
+
+void SegmentReader::Add(uint64_t number, const BlockRow& row) {
+  const SiteIndex site = Lookup(sites_, row.site);
+  if (!site.valid() || !IsPossible(row.time, row.lifetime_plus_one)) return;
+  const auto lifetime = static_cast<TimeNs>(row.lifetime_plus_one) - 1;
+  earlier_.blocks.Add(number, trace_.heap.blocks.rows());
+  trace_.heap.blocks.Add(
+      {row.time, lifetime < 0 ? kAfterTrace : row.time + lifetime, site, row.size});
+}
+
+void SegmentReader::Add(uint64_t /*number*/, const FreeRow& row) {
+  BlockTable& blocks = trace_.heap.blocks;
+  const std::optional<size_t> position = earlier_.blocks.Find(row.block);
+  if (!position) ++faults_;
+  if (position && IsPossible(row.time)) {
+    blocks.freed_at[*position] = std::max(row.time, blocks.time[*position]);
+  }
+}
+
+void SegmentReader::Add(uint64_t /*number*/, const OlderFreeRow& row) {
+  const SiteIndex site = Lookup(sites_, row.site);
+  if (site.valid() && IsPossible(row.time)) trace_.heap.older_frees.push_back({row.time, site});
+}
+
+void SegmentReader::Add(uint64_t /*number*/, const SnapshotRow& row) {
+  const HeapIndex heap = Lookup(heaps_, row.heap);
+  if (heap.valid() && IsPossible(row.time)) trace_.heap.snapshots.push_back({row.time, heap});
+}
+
+void SegmentReader::Add(uint64_t number, const CounterRow& row) {
+  counters_.Set(number, trace_.counters.counters.Intern(
+                            {ProcessAt(row.process), TextAt(row.name), row.is_relative != 0}));
+}
+
+void SegmentReader::Add(uint64_t /*number*/, const CounterPointRow& row) {
+  const CounterIndex counter = Lookup(counters_, row.counter);
+  // A value has the bounds of a time, for the same reason.
+  if (counter.valid() && IsPossible(row.time) && IsPossible(row.value)) {
+    trace_.counters.points.push_back({row.time, row.value, counter});
+  }
+}
+
+}  // namespace tracelode::tlode

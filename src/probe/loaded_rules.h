@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+
+#include "unwind/frame_rule.h"
+
+namespace tracelode::probe {
+
+// The rule for an instruction of this process, from the tables that are loaded with its code.
+unwind::FrameRule LoadedRuleAt(uint64_t address);
+
+}  // namespace tracelode::probe

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+// The functions that the program would call without the probe: glibc's, jemalloc's or mimalloc's.
+namespace tracelode::probe {
+
+// Null if there is none. It allocates nothing, even then.
+void* FindNext(const char* name);
+
+// Whether this thread is inside FindNext(). Its requests for memory must be refused.
+extern constinit thread_local bool is_finding_next;
+
+// Whether the process's calls of `name` go to a definition that comes before the probe's.
+bool IsDefinedEarlier(const char* name);
+
+// Looks its function up on first use.
+template <typename Signature>
+class NextFunction;
+
+template <typename Result, typename... Arguments>
+class NextFunction<Result(Arguments...)> {
+ public:
+  using Pointer = Result (*)(Arguments...);
+
+  constexpr explicit NextFunction(const char* name) : name_(name) {}
+
+  Pointer get() {
+    if (!is_known()) function_ = reinterpret_cast<Pointer>(FindNext(name_));
+    return function_;
+  }
+  bool is_known() const { return function_.load(std::memory_order_relaxed) != nullptr; }
+  Result CallKnown(Arguments... arguments) const {
+    return function_.load(std::memory_order_relaxed)(arguments...);
+  }
+
+ private:
+  const char* name_;
+  std::atomic<Pointer> function_ = nullptr;
+};
+
+}  // namespace tracelode::probe

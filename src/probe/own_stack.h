@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "probe/ring.h"
+
+// Walks the calling thread's stack, without locks, allocations or faults.
+namespace tracelode::probe {
+
+// A frame, by the registers that it will have when its call returns.
+struct CallSite {
+  uint64_t return_address = 0;
+  uint64_t stack_pointer = 0;
+  uint64_t frame_pointer = 0;
+};
+
+// Of the function that this is inlined into.
+[[gnu::always_inline]] inline CallSite Caller() {
+  const auto* frame = static_cast<const uint64_t*>(__builtin_frame_address(0));
+  return {frame[1], reinterpret_cast<uint64_t>(frame + 2), frame[0]};
+}
+
+// One for each thread.
+struct OwnStack {
+  // Equal for equal stacks, as long as no library is unloaded.
+  uint64_t key = 0;
+  uint64_t depth = 0;
+  bool is_whole = false;
+  // The memory that the last whole walk went through, which is therefore this thread's stack.
+  uint64_t known_begin = 0;
+  uint64_t known_end = 0;
+  std::array<uint64_t, kMostFrames> frames{};  // Innermost first, without the probe's own.
+
+  void Walk(const CallSite& start);
+};
+
+// Other code may come to the addresses of a library that has been unloaded.
+void ForgetLoadedCode();
+
+}  // namespace tracelode::probe

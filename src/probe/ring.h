@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+// What the probe and the recorder agree on. Each process makes a ring in memory that it shares with
+// the recorder, so what it has written outlives it. Both come from one build.
+namespace tracelode::probe {
+
+// "INTERVAL:SOCKET". The interval is the mean of the bytes between samples, and 0 for all blocks.
+constexpr const char* kSettingsVariable = "TRACELODE_HEAP";
+
+constexpr uint64_t kRingMagic = 0x31474E4952444C54;
+constexpr size_t kMostFrames = 512;
+
+enum class SlotKind : uint8_t {
+  kNothing,
+  kAllocation,  // Time, address, size, the stack's key.
+  kFree,        // Time, address.
+  kStack,       // Key, frame count, whether it is whole. Slots of frames follow.
+  kFrames,      // Return addresses, innermost first.
+};
+
+struct Slot {
+  // Its position plus one, written last. Until then it holds an older lap's.
+  std::atomic<uint32_t> stamp;
+  uint32_t tid_and_kind;  // The kind is the low byte.
+  std::array<uint64_t, 4> words;
+};
+
+constexpr uint32_t StampOf(uint64_t position) {
+  return static_cast<uint32_t>(position + 1);
+}
+
+constexpr size_t kFramesPerSlot = std::tuple_size_v<decltype(Slot::words)>;
+
+// Each side's counter has a cache line of its own.
+struct RingHeader {
+  uint64_t magic;
+  uint64_t start_time;      // On the monotonic clock, like all times here.
+  uint32_t has_own_malloc;  // Then the probe sees nothing.
+  uint32_t is_forked;
+  std::atomic<uint32_t> is_closed;  // The recorder wants no more.
+  std::atomic<uint64_t> dropped;
+
+  alignas(128) std::atomic<uint64_t> reserved;
+  alignas(128) std::atomic<uint64_t> consumed;
+};
+
+// The header is followed by a power of two of slots.
+constexpr size_t SlotCountFor(uint64_t interval) {
+  constexpr uint64_t kSparse = uint64_t{16} << 10;
+  return interval >= kSparse ? size_t{1} << 14 : size_t{1} << 17;
+}
+
+constexpr size_t RingSizeFor(uint64_t interval) {
+  return sizeof(RingHeader) + SlotCountFor(interval) * sizeof(Slot);
+}
+
+}  // namespace tracelode::probe

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "probe/ring.h"
+
+namespace tracelode::probe {
+
+// This process's end of its ring. Any thread may write, and none takes a lock. All zeros is a
+// writer that is not connected.
+class RingWriter {
+ public:
+  static constexpr uint64_t kNoRoom = UINT64_MAX;
+
+  // Makes a ring and hands it to the recorder. It keeps no descriptor, since programs close them.
+  bool Connect(const char* socket_path, uint64_t interval, bool has_own_malloc, bool is_forked);
+
+  // Returns the position of the first slot. Each must be filled, and before the next reservation.
+  uint64_t Reserve(uint64_t count) {
+    uint64_t position = header_->reserved.load(std::memory_order_relaxed);
+    do {
+      const uint64_t end = position + count;
+      if (end > room_until_.load(std::memory_order_acquire) && !AwaitRoom(end)) return kNoRoom;
+    } while (!header_->reserved.compare_exchange_weak(position, position + count,
+                                                      std::memory_order_relaxed));
+    return position;
+  }
+
+  void Fill(uint64_t position, SlotKind kind, uint32_t tid, const std::array<uint64_t, 4>& words) {
+    Slot& slot = slots_[position & mask_];
+    slot.tid_and_kind = tid << 8 | static_cast<uint32_t>(kind);
+    slot.words = words;
+    slot.stamp.store(StampOf(position), std::memory_order_release);
+  }
+
+  bool is_closed() const { return header_->is_closed.load(std::memory_order_relaxed) != 0; }
+
+ private:
+  bool AwaitRoom(uint64_t end);
+
+  RingHeader* header_ = nullptr;
+  Slot* slots_ = nullptr;
+  uint64_t mask_ = 0;
+  int recorder_pid_ = 0;
+  std::atomic<uint64_t> room_until_;
+  std::atomic<uint64_t> gave_up_at_;  // A value of `room_until_`.
+};
+
+}  // namespace tracelode::probe

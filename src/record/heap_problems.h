@@ -1,0 +1,24 @@
+#pragma once
+
+#include "trace/problems.h"
+
+namespace tracelode::record {
+
+// The user is told these at once, since the recording may be of no use.
+constexpr ProblemKind kHeapNotSeen = {
+    "heap_not_seen",
+    "Programs whose allocations were not recorded, because they did not load the probe",
+    "A program that is statically linked, setuid, 32-bit or started without the environment "
+    "ignores LD_PRELOAD. Its counters are still there."};
+constexpr ProblemKind kOwnMalloc = {
+    "own_malloc",
+    "Programs whose allocations were not recorded, because they define malloc themselves",
+    "Link the allocator as a shared library. For Firefox, --gecko adds its heap counter and its "
+    "JavaScript allocations."};
+constexpr ProblemKind kNoHeapProfiler = {
+    "heap_profiler_missing",
+    "Heaps that are not in the trace, because the browser did not report them",
+    "Native snapshots need a Chromium that has org.chromium.native_heap_profiler. The js heap "
+    "needs the DevTools pipe. Each is first read after a second."};
+
+}  // namespace tracelode::record

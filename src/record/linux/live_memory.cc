@@ -1,0 +1,65 @@
+#include "record/linux/live_memory.h"
+
+namespace tracelode::record {
+
+void LiveMemory::ExpectProbes(Descriptor listener, uint64_t interval) {
+  probes_.emplace(std::move(listener), ProbeContext{trace_, session_, heaps_, origin_, interval});
+}
+
+void LiveMemory::ExpectNode(const std::string& folder, uint64_t interval) {
+  node_heaps_ = {folder, interval, origin_};
+}
+
+void LiveMemory::OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) {
+  if (!is_stopped_) poller_.Watch(process);
+  if (probes_ && process->awaits_program) probes_->OnProgramStart(*process);
+}
+
+void LiveMemory::OnProcessEnd(const perf::ProcessState& process) {
+  if (probes_) probes_->OnProcessEnd(process);
+}
+
+void LiveMemory::BeforeDrain() {
+  if (probes_) probes_->Accept();
+}
+
+void LiveMemory::Advance(TimeNs time) {
+  if (probes_) probes_->Advance(time);
+}
+
+TimeNs LiveMemory::TimeToNextVisit(TimeNs now) {
+  return probes_ ? probes_->TimeToNextVisit(now) : kSecond;
+}
+
+void LiveMemory::DoChores(TimeNs named_until) {
+  if (is_stopped_) return;
+  poller_.Commit();
+  poller_.Read();
+  if (probes_) probes_->Release(named_until);
+}
+
+// While the tables fit the CPU's caches, filling and writing them is much cheaper.
+bool LiveMemory::IsFull() const {
+  constexpr size_t kMostBlocks = 50'000;
+  return trace_.heap.blocks.rows() + trace_.heap.late_frees.size() > kMostBlocks;
+}
+
+void LiveMemory::PrepareSave(TimeNs now) {
+  if (node_heaps_ && !is_stopped_) node_heaps_->Take(now, session_.tasks(), trace_, heaps_);
+  heaps_.FlushCounters();
+}
+
+void LiveMemory::ReportProblems(ProblemList& problems) {
+  heaps_.ReportProblems(problems);
+  if (!probes_) return;
+  for (const Problem& problem : probes_->CollectProblems()) problems.Add(problem);
+}
+
+void LiveMemory::Stop(TimeNs time) {
+  is_stopped_ = true;
+  poller_.Commit();
+  if (probes_) probes_->Finish(time);
+  if (node_heaps_) node_heaps_->Take(time, session_.tasks(), trace_, heaps_);
+}
+
+}  // namespace tracelode::record

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+
+#include "record/linux/memory_poller.h"
+#include "record/linux/node_heaps.h"
+#include "record/linux/probe_service.h"
+
+namespace tracelode::record {
+
+// All that a recording learns of memory, but for what browsers report.
+class LiveMemory {
+ public:
+  LiveMemory(Trace& trace, perf::Session& session, uint64_t origin)
+      : trace_(trace), session_(session), origin_(origin), heaps_(trace), poller_(trace, origin) {}
+
+  void ExpectProbes(Descriptor listener, uint64_t interval);
+  void ExpectNode(const std::string& folder, uint64_t interval);
+
+  void OnProcessStart(const std::shared_ptr<perf::ProcessState>& process);
+  void OnProcessEnd(const perf::ProcessState& process);
+
+  // See ProbeService.
+  void BeforeDrain();
+  void Advance(TimeNs time);
+  TimeNs TimeToNextVisit(TimeNs now);
+  // `named_until` is how far the names of generated code have had time to arrive.
+  void DoChores(TimeNs named_until);
+  // Whether enough has gathered to be worth saving early.
+  bool IsFull() const;
+  void PrepareSave(TimeNs now);
+  void ReportProblems(ProblemList& problems);
+  // What a program frees while it is being ended is not part of the recording.
+  void Stop(TimeNs time);
+
+  HeapTracker& heaps() { return heaps_; }
+
+ private:
+  Trace& trace_;
+  perf::Session& session_;
+  uint64_t origin_;
+  bool is_stopped_ = false;
+  HeapTracker heaps_;
+  MemoryPoller poller_;
+  std::optional<ProbeService> probes_;
+  std::optional<NodeHeaps> node_heaps_;
+};
+
+}  // namespace tracelode::record

@@ -1,0 +1,136 @@
+#include "record/linux/probe_service.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "base/byte_source.h"
+#include "record/heap_problems.h"
+
+namespace tracelode::record {
+
+Descriptor PreloadProbe(Launch& launch, uint64_t interval, bool is_for_other_user) {
+  constexpr const char* kName = "libtracelode_probe.so";
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
+  std::string library = program.parent_path().parent_path() / "lib/tracelode" / kName;
+  const SharedSource file = TryOpenFile(library);
+  if (!file)
+    throw Error(fmt::format("--heap needs {}, which is missing or cannot be read", library));
+  // LD_PRELOAD has no way to quote, and another user may not get into our folder.
+  if (is_for_other_user || library.find_first_of(" :$") != std::string::npos) {
+    library = launch.AddFile(kName, AsText(file->Read(0, file->size())));
+  }
+
+  const std::string path = launch.folder + "/heap";
+  launch.MergeVariable("LD_PRELOAD", library, ':');
+  launch.ReplaceVariable(probe::kSettingsVariable, fmt::format("{}:{}", interval, path));
+  return ListenAt(path);
+}
+
+void ProbeService::Accept() {
+  while (listener_.valid()) {
+    Descriptor connection(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    ucred peer = {};
+    socklen_t length = sizeof(peer);
+    if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0) break;
+    arrivals_.push_back({peer.pid, std::move(connection)});
+  }
+  arrivals_.remove_if([&](Arrival& arrival) { return !arrival.ring && !Receive(arrival); });
+}
+
+void ProbeService::Advance(TimeNs time) {
+  // Before its start, its pid may still mean the program that ran before.
+  arrivals_.remove_if([&](Arrival& arrival) {
+    if (!arrival.ring) return false;
+    const uint64_t start = arrival.ring->header().start_time;
+    if (TimeSince(context_.origin, start) >= time && start <= ReadClock(CLOCK_MONOTONIC))
+      return false;
+    Admit(arrival);
+    return true;
+  });
+  for (auto& [index, process] : processes_) {
+    const uint64_t before = process.ring().position();
+    process.Advance(time);
+    taken_share_ += static_cast<double>(process.ring().position() - before) /
+                    static_cast<double>(process.ring().slot_count());
+  }
+}
+
+void ProbeService::Release(TimeNs time) {
+  for (auto& [index, process] : processes_) process.Release(time);
+}
+
+TimeNs ProbeService::TimeToNextVisit(TimeNs now) {
+  constexpr double kWantedShare = 0.25;
+  const auto elapsed = static_cast<double>(now - std::exchange(visited_at_, now) + kMillisecond);
+  return static_cast<TimeNs>(elapsed * kWantedShare /
+                             std::max(std::exchange(taken_share_, 0), 0.01));
+}
+
+void ProbeService::OnProgramStart(const perf::ProcessState& process) {
+  if (listener_.valid()) awaited_[process.index] = process.begin;
+}
+
+void ProbeService::OnProcessEnd(const perf::ProcessState& process) {
+  if (awaited_.erase(process.index) > 0)
+    problems_.Add(kHeapNotSeen, 1, context_.trace.ProcessLabel(process.index));
+  const auto probed = processes_.find(process.index);
+  if (probed == processes_.end()) return;
+  probed->second.Finish(context_.trace.processes[process.index].lifetime.end);
+  probed->second.ReportProblems(problems_);
+  processes_.erase(probed);
+}
+
+void ProbeService::Finish(TimeNs time) {
+  constexpr TimeNs kLongestLoading = 200 * kMillisecond;
+  for (const auto& [process, begin] : std::exchange(awaited_, {})) {
+    if (time - begin > kLongestLoading)
+      problems_.Add(kHeapNotSeen, 1, context_.trace.ProcessLabel(process));
+  }
+  for (auto& [index, process] : processes_) process.Finish(time);
+  CollectProblems();
+  processes_.clear();
+  arrivals_.clear();
+  listener_.Close();
+}
+
+const ProblemList& ProbeService::CollectProblems() {
+  for (auto& [index, process] : processes_) process.ReportProblems(problems_);
+  return problems_;
+}
+
+bool ProbeService::Receive(Arrival& arrival) const {
+  char nothing = 0;
+  iovec content = {&nothing, 1};
+  // Without room for padding, so that a second descriptor is dropped by the kernel.
+  alignas(cmsghdr) std::array<char, CMSG_LEN(sizeof(int))> control{};
+  msghdr message = {.msg_iov = &content,
+                    .msg_iovlen = 1,
+                    .msg_control = control.data(),
+                    .msg_controllen = control.size()};
+  if (recvmsg(arrival.connection.get(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0)
+    return errno == EAGAIN;
+  arrival.connection.Close();
+  const cmsghdr* header = CMSG_FIRSTHDR(&message);
+  if (header == nullptr || header->cmsg_type != SCM_RIGHTS || header->cmsg_len != control.size())
+    return false;
+  int descriptor = -1;
+  std::memcpy(&descriptor, CMSG_DATA(header), sizeof(descriptor));
+  arrival.ring = ProbeRing::Open(Descriptor(descriptor), context_.interval);
+  return arrival.ring.has_value();
+}
+
+void ProbeService::Admit(Arrival& arrival) {
+  const std::shared_ptr<perf::ProcessState> process =
+      context_.session.tasks().FindProcess(arrival.pid);
+  if (!process || process->has_ended) return;
+  awaited_.erase(process->index);
+  if (arrival.ring->header().has_own_malloc != 0) {
+    problems_.Add(kOwnMalloc, 1, context_.trace.ProcessLabel(process->index));
+  } else {
+    processes_.try_emplace(process->index, context_, process, std::move(*arrival.ring));
+  }
+}
+
+}  // namespace tracelode::record

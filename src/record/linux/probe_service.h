@@ -1,0 +1,58 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <vector>
+
+#include "record/linux/probed_process.h"
+#include "record/runtimes/launch.h"
+
+namespace tracelode::record {
+
+// Has the command and its children preload the probe, and returns the socket that they report to.
+// Throws an Error if the probe is not installed.
+Descriptor PreloadProbe(Launch& launch, uint64_t interval, bool is_for_other_user);
+
+// Takes the rings of all probed processes, and keeps them in step with the kernel's records.
+class ProbeService {
+ public:
+  ProbeService(Descriptor listener, const ProbeContext& context)
+      : listener_(std::move(listener)), context_(context) {}
+
+  // Call it before each drain: a process that has ended by then has handed its ring over.
+  void Accept();
+  // Call it before each record that changes a process, and after each drain.
+  void Advance(TimeNs time);
+  void Release(TimeNs time);
+  // How soon to come back, so that no ring fills.
+  TimeNs TimeToNextVisit(TimeNs now);
+
+  void OnProgramStart(const perf::ProcessState& process);
+  void OnProcessEnd(const perf::ProcessState& process);
+  // Ends all at `time`, and tells the probes to stop.
+  void Finish(TimeNs time);
+
+  const ProblemList& CollectProblems();
+
+ private:
+  struct Arrival {
+    OsId pid = kUnknownOsId;
+    Descriptor connection;
+    std::optional<ProbeRing> ring;
+  };
+
+  // Returns whether there is still something to wait for.
+  bool Receive(Arrival& arrival) const;
+  void Admit(Arrival& arrival);
+
+  Descriptor listener_;
+  ProbeContext context_;
+  std::list<Arrival> arrivals_;
+  std::map<ProcessIndex, ProbedProcess> processes_;
+  std::map<ProcessIndex, TimeNs> awaited_;  // Programs that have started and not reported.
+  TimeNs visited_at_ = 0;
+  double taken_share_ = 0;  // Of one ring, by all processes together, since then.
+  ProblemList problems_;
+};
+
+}  // namespace tracelode::record

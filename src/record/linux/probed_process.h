@@ -1,0 +1,82 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "formats/perf/session.h"
+#include "record/linux/probe_ring.h"
+#include "trace/heap_tracker.h"
+
+namespace tracelode::record {
+
+// What all probed processes of a recording share.
+struct ProbeContext {
+  Trace& trace;
+  perf::Session& session;
+  HeapTracker& heaps;
+  uint64_t origin = 0;  // The monotonic clock at the trace's start.
+  uint64_t interval = 0;
+};
+
+// Turns the ring of one process into its heap.
+class ProbedProcess {
+ public:
+  ProbedProcess(const ProbeContext& context, std::shared_ptr<perf::ProcessState> process,
+                ProbeRing ring);
+
+  // Takes the events before `time`. The session must know the process's code as it was then.
+  void Advance(TimeNs time);
+  // Where code is generated, events wait for its names. This passes on those before `time`.
+  void Release(TimeNs time);
+  // Takes all events before `time`, also past a slot that a thread has left unwritten.
+  void Finish(TimeNs time);
+
+  // Counts since the last call.
+  void ReportProblems(ProblemList& problems);
+  const perf::ProcessState& process() const { return *process_; }
+  const ProbeRing& ring() const { return ring_; }
+
+ private:
+  struct Event {
+    TimeNs time = 0;
+    uint64_t address = 0;
+    uint64_t size = 0;
+    uint64_t stack_key = 0;
+    ThreadIndex thread;
+    bool is_free = false;
+  };
+
+  struct KnownStack {
+    std::shared_ptr<perf::RawStack> raw;
+    // For the thread that used it last. Most events need no more than these.
+    ThreadIndex thread;
+    SiteIndex site;
+    TimeNs named_until = kBeforeTrace;
+    bool is_truncated = false;
+    bool has_unnamed_code = false;
+  };
+
+  enum class Stop { kAtTime, kAtUnwrittenSlot };
+  Stop TakeSlots(TimeNs time);
+  void TakeStack(const ProbeSlot& head);
+  void Apply(const Event& event);
+  SiteIndex SiteOf(const Event& event);
+  ThreadIndex ThreadOf(uint32_t tid);
+
+  const ProbeContext& context_;
+  std::shared_ptr<perf::ProcessState> process_;
+  ProbeRing ring_;
+  HeapIndex heap_;
+  ThreadIndex main_thread_;
+  std::pair<uint32_t, ThreadIndex> latest_thread_;
+  HashMap<uint64_t, KnownStack> stacks_;
+  std::vector<uint64_t> addresses_;
+  std::deque<Event> held_;
+
+  uint64_t reported_drops_ = 0;
+  uint64_t senseless_slots_ = 0;
+  uint64_t truncated_ = 0;
+  uint64_t unnamed_ = 0;
+};
+
+}  // namespace tracelode::record

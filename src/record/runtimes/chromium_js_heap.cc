@@ -1,0 +1,112 @@
+#include "record/runtimes/chromium_js_heap.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/perfetto/v8_code.h"
+#include "formats/v8/heap_profile.h"
+
+namespace tracelode::record {
+namespace {
+
+constexpr TimeNs kShortestPause = kSecond;
+constexpr TimeNs kLongestPause = 10 * kSecond;
+
+std::string IsolateIn(const json::Value& result) {
+  return std::string(json::TextOf(json::Member(result, "id")));
+}
+
+}  // namespace
+
+ChromiumJsHeap::ChromiumJsHeap(DevToolsPipe& pipe, LiveRecording& recording, uint64_t interval)
+    : pipe_(pipe), recording_(recording), interval_(interval) {
+  pipe.set_listener([this](std::string_view event, const json::Value& parameters) {
+    OnEvent(event, parameters);
+  });
+  FollowTargetsOf("");
+}
+
+void ChromiumJsHeap::Advance() {
+  for (auto& [session, due] : sessions_) {
+    if (recording_.Now() < due) continue;
+    due = kAfterTrace;
+    Visit(session);
+  }
+  for (auto& [id, isolate] : isolates_) {
+    if (isolate.profile.is_null()) continue;
+    const ThreadIndex thread = recording_.ThreadOfIsolate(isolate.tag);
+    if (!thread.valid()) continue;
+    v8::AddHeapProfile(std::exchange(isolate.profile, {}), isolate.profile_time,
+                       {thread, isolate.number, interval_}, recording_.trace(), recording_.heaps());
+  }
+}
+
+void ChromiumJsHeap::OnEvent(std::string_view event, const json::Value& parameters) {
+  const std::string session(json::TextOf(json::Member(parameters, "sessionId")));
+  if (event == "Target.detachedFromTarget") sessions_.erase(session);
+  if (event != "Target.attachedToTarget" || session.empty()) return;
+  if (!sessions_.try_emplace(session, recording_.Now() + kShortestPause).second) return;
+  StartSampling(session);
+  FollowTargetsOf(session);
+}
+
+// New targets are not made to wait for us, or they would wait for ever once the recorder has gone.
+void ChromiumJsHeap::FollowTargetsOf(const std::string& session) {
+  pipe_.Call(session, "Target.setAutoAttach",
+             {{"autoAttach", true}, {"waitForDebuggerOnStart", false}, {"flatten", true}});
+}
+
+// It does nothing where the profiler is running.
+void ChromiumJsHeap::StartSampling(const std::string& session) {
+  pipe_.Call(session, "HeapProfiler.startSampling", {{"samplingInterval", interval_}});
+}
+
+void ChromiumJsHeap::Visit(const std::string& session) {
+  pipe_.Call(session, "Runtime.getIsolateId", json::Value::object(),
+             [this, session](const json::Value& result) {
+               if (!sessions_.contains(session)) return;
+               sessions_[session] = recording_.Now() + kShortestPause;
+               const std::string id = IsolateIn(result);
+               if (id.empty()) return;
+               Isolate& isolate =
+                   isolates_.try_emplace(id, Isolate{.number = isolates_.size()}).first->second;
+               if (recording_.Now() < isolate.due) return;
+               if (!recording_.ThreadOfIsolate(isolate.tag).valid()) {
+                 isolate.tag = std::to_string(++tag_count_);
+                 const std::string code = fmt::format("(function {}{}() {{}})()",
+                                                      perfetto::kIsolateTagPrefix, isolate.tag);
+                 pipe_.Call(session, "Runtime.evaluate", {{"expression", code}, {"silent", true}});
+               }
+               ReadProfile(session, id);
+             });
+}
+
+void ChromiumJsHeap::ReadProfile(const std::string& session, const std::string& id) {
+  // Each reading collects the garbage first, which must stay a small part of the page's time.
+  constexpr TimeNs kPausePerCost = 20;
+
+  const TimeNs asked_at = recording_.Now();
+  isolates_[id].due = asked_at + kLongestPause;
+  // The target that started it may have been closed.
+  StartSampling(session);
+  const auto profile = std::make_shared<json::Value>();
+  pipe_.Call(session, "HeapProfiler.getSamplingProfile", json::Value::object(),
+             [profile](const json::Value& result) { *profile = json::Member(result, "profile"); });
+  pipe_.Call(session, "Runtime.getIsolateId", json::Value::object(),
+             [this, id, profile, asked_at](const json::Value& result) {
+               const TimeNs now = recording_.Now();
+               Isolate& isolate = isolates_[id];
+               isolate.due = asked_at + std::clamp((now - asked_at) * kPausePerCost,
+                                                   kShortestPause / 2, kLongestPause);
+               if (IsolateIn(result) != id) {
+                 // The page has navigated, and the tag may have run in its new process.
+                 isolate.tag.clear();
+                 return;
+               }
+               isolate.profile = std::move(*profile);
+               isolate.profile_time = now;
+             });
+}
+
+}  // namespace tracelode::record

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "analysis/counter_curves.h"
+#include "analysis/functions.h"
+#include "base/output.h"
+#include "report/page.h"
+
+namespace tracelode {
+
+struct CounterReport {
+  std::vector<CounterCurve> curves;
+  std::optional<CounterGrowth> growth;
+  size_t limit = SIZE_MAX;  // Of each list.
+};
+
+void PrintCounterReport(const Trace& trace, const Functions& functions, const CounterReport& report,
+                        Page& page);
+
+// The keys are a contract with scripts; docs/json.md describes them.
+void WriteCounterJson(const Trace& trace, const Functions& functions, const CounterReport& report,
+                      Output& out);
+
+}  // namespace tracelode
