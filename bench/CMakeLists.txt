@@ -4,6 +4,7 @@ target_link_libraries(tracelode_large_trace PUBLIC tracelode_test_builders fmt)
 
 add_executable(tracelode_bench
   bench_main.cc
+  heap_case.cc
   measure.cc
   naming_case.cc
   recording_case.cc
@@ -15,5 +16,7 @@ target_link_libraries(tracelode_bench PRIVATE
 target_compile_options(tracelode_bench PRIVATE -O1)
 target_compile_definitions(tracelode_bench PRIVATE
   TRACELODE_PROGRAM="$<TARGET_FILE:tracelode>"
+  TRACELODE_RECORDED_PROGRAMS="${PROJECT_BINARY_DIR}/tests/record/programs"
   TRACELODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   TRACELODE_BENCH_FOLDER="${PROJECT_BINARY_DIR}/bench")
+add_dependencies(tracelode_bench recorded_programs)

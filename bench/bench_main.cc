@@ -19,12 +19,13 @@ Makes each case's input, times Tracelode and a peer on it in turn, and checks th
   standard, scattered, hard   'report' on a 1 GB trace, against md5sum
   pdb, gcc, clang             Naming 100,000 offsets, against llvm-symbolizer
   node, chromium, firefox     Recording, beside perf and samply
+  heap                        Recording allocations, beside heaptrack
 
   --scale N           N times as large an input, or as deep a page
   --runs N            Timed runs of each program (default: 5)
   --keep              Leave the inputs and recordings
   --speedometer DIR   Also record one iteration of this Speedometer 3 in each browser
-  --no-peers          Record without perf and samply
+  --no-peers          Record without perf, samply and heaptrack
 )";
 
 struct Case {
@@ -66,7 +67,8 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       NamingCase("clang", "clang++-14 -g"),
       RecordingCase("node", Workload::Runtime::kNode),
       RecordingCase("chromium", Workload::Runtime::kChromium),
-      RecordingCase("firefox", Workload::Runtime::kFirefox)};
+      RecordingCase("firefox", Workload::Runtime::kFirefox),
+      {"heap", MeasureHeap, /*is_race=*/false}};
   Options options;
   for (size_t i = 0; i < words.size(); ++i) {
     const auto named = std::find_if(all.begin(), all.end(),

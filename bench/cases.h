@@ -17,6 +17,9 @@ void MeasureReport(const std::string& name, TraceShape shape, const Settings& se
 void MeasureNaming(const std::string& name, const std::string& elf_compiler,
                    const Settings& settings);
 
+// The cost of 'tracelode record --heap', beside heaptrack.
+void MeasureHeap(const Settings& settings);
+
 // 'tracelode record' beside perf and samply, and 'report' on perf's files against 'samply import'.
 void MeasureRecording(const std::string& name, const Workload& workload, const Settings& settings);
 

@@ -13,6 +13,11 @@ uint32_t CountFromOne(const json::Value& value) {
 
 }  // namespace
 
+uint64_t ScriptIdOf(const json::Value& frame) {
+  const json::Value& id = json::Member(frame, "scriptId");
+  return (id.is_string() ? ParseDecimal(json::TextOf(id)) : json::WholeNumberOf(id)).value_or(0);
+}
+
 JitName NameOfCallFrame(const json::Value& frame) {
   using json::Member;
   JitName name = {.function = json::TextOf(Member(frame, "functionName")),
@@ -23,7 +28,7 @@ JitName NameOfCallFrame(const json::Value& frame) {
     return {.function = name.function, .url = name.url, .kind = CodeKind::kWasm};
   }
   if (name.function.empty()) name.function = kAnonymousFunction;
-  if (name.url.empty() && name.line == 0) {
+  if (name.url.empty() && name.line == 0 && ScriptIdOf(frame) == 0) {
     name.kind = name.function.starts_with('(') ? CodeKind::kLabel : CodeKind::kBuiltin;
     if (TakePrefix(name.function, "RegExp: ")) name.kind = CodeKind::kRegExp;
   }

@@ -9,6 +9,9 @@
 // What V8's profiles of the CPU and of the heap have in common.
 namespace tracelode::v8 {
 
+// 0 if it has no script.
+uint64_t ScriptIdOf(const json::Value& frame);
+
 // Its texts are views into `frame`.
 JitName NameOfCallFrame(const json::Value& frame);
 

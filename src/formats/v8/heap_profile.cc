@@ -8,10 +8,10 @@
 
 namespace tracelode::v8 {
 
-bool AddHeapProfile(const json::Value& profile, TimeNs time, const HeapOwner& owner, Trace& trace,
-                    HeapTracker& heaps) {
-  using json::Member;
-  using json::WholeNumberOf;
+using json::Member;
+using json::WholeNumberOf;
+
+bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner& owner) {
   const json::Value& head = Member(profile, "head");
   if (!head.is_object()) return false;
 
@@ -23,8 +23,8 @@ bool AddHeapProfile(const json::Value& profile, TimeNs time, const HeapOwner& ow
   }
   // No sample stands for much less than the interval. V8's default is 32 KiB.
   const uint64_t guess = smallest == UINT64_MAX ? uint64_t{32} << 10 : smallest;
-  const HeapIndex heap = heaps.SnapshotHeap(
-      {trace.threads[owner.thread].process, trace.strings.Intern(kJavaScriptHeap),
+  const HeapIndex heap = heaps_.SnapshotHeap(
+      {trace_.threads[owner.thread].process, trace_.strings.Intern(kJavaScriptHeap),
        HeapKind::kSnapshots, HeapSampling::kScaled, owner.interval == 0 ? guess : owner.interval,
        owner.isolate});
 
@@ -34,22 +34,33 @@ bool AddHeapProfile(const json::Value& profile, TimeNs time, const HeapOwner& ow
   while (!pending.empty()) {
     auto [node, stack] = pending.back();
     pending.pop_back();
-    const JitName name = NameOfCallFrame(Member(*node, "callFrame"));
-    if (node != &head || name.function != "(root)") {
-      const Frame frame = Frame::Jit(InternJitFunction(name, trace), Tier::kUnknown);
-      stack = trace.stacks.Extend(stack, trace.frames.Intern(frame));
+    if (node != &head || Member(Member(head, "callFrame"), "functionName") != "(root)") {
+      stack = trace_.stacks.Extend(stack, FrameOf(*node, heap));
     }
     if (const int64_t size = json::ScaledNumberOf(Member(*node, "selfSize"), 1); size > 0) {
       const uint32_t count = samples_by_node[WholeNumberOf(Member(*node, "id")).value_or(0)];
-      blocks.push_back({trace.heap.sites.Intern({heap, owner.thread, stack, std::max(count, 1U)}),
+      blocks.push_back({trace_.heap.sites.Intern({heap, owner.thread, stack, std::max(count, 1U)}),
                         static_cast<uint64_t>(size)});
     }
     for (const json::Value& child : json::Elements(Member(*node, "children"))) {
       pending.emplace_back(&child, stack);
     }
   }
-  heaps.AddSnapshot(time, heap, blocks);
+  heaps_.AddSnapshot(time, heap, blocks);
   return true;
+}
+
+// Once a script has been collected, V8 no longer says where its functions were. They must stay the
+// functions that they were, or their objects would seem to be new.
+FrameIndex HeapProfiles::FrameOf(const json::Value& node, HeapIndex heap) {
+  const json::Value& call = Member(node, "callFrame");
+  const JitName name = NameOfCallFrame(call);
+  FrameIndex& frame = located_[{heap, WholeNumberOf(Member(node, "id")).value_or(0),
+                                ScriptIdOf(call), trace_.strings.Intern(name.function)}];
+  if (!frame.valid() || name.line != 0) {
+    frame = trace_.frames.Intern(Frame::Jit(InternJitFunction(name, trace_), Tier::kUnknown));
+  }
+  return frame;
 }
 
 }  // namespace tracelode::v8

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 
 #include "base/json_value.h"
 #include "trace/heap_tracker.h"
@@ -14,8 +15,20 @@ struct HeapOwner {
   uint64_t interval = 0;  // The mean bytes between samples. 0 takes it from the samples.
 };
 
-// Adds one snapshot. Returns false, and adds nothing, if `profile` is none.
-bool AddHeapProfile(const json::Value& profile, TimeNs time, const HeapOwner& owner, Trace& trace,
-                    HeapTracker& heaps);
+class HeapProfiles {
+ public:
+  HeapProfiles(Trace& trace, HeapTracker& heaps) : trace_(trace), heaps_(heaps) {}
+
+  // Adds one snapshot. Returns false, and adds nothing, if `profile` is none.
+  bool Add(const json::Value& profile, TimeNs time, const HeapOwner& owner);
+
+ private:
+  FrameIndex FrameOf(const json::Value& node, HeapIndex heap);
+
+  Trace& trace_;
+  HeapTracker& heaps_;
+  // By a node's id, script id and name.
+  HashMap<std::tuple<HeapIndex, uint64_t, uint64_t, StringIndex>, FrameIndex> located_;
+};
 
 }  // namespace tracelode::v8

@@ -9,6 +9,7 @@
 namespace tracelode::v8 {
 
 void ReadHeapProfiles(const std::vector<Input>& files, SnapshotImport& import) {
+  HeapProfiles profiles(import.trace(), import.heaps());
   for (size_t number = 0; number < files.size(); ++number) {
     const Input& file = files[number];
     import.BeginFile({file.name, file.source->size()}, "heapprofile");
@@ -21,7 +22,7 @@ void ReadHeapProfiles(const std::vector<Input>& files, SnapshotImport& import) {
     import.NameProcess(name.pid, name.pid == kUnknownOsId ? "v8" : "node");
     const TimeNs time = import.UntimedMoment(name.pid, number, files.size());
     const HeapOwner owner = {import.ThreadOf(import.ProcessAt(time, name.pid)), name.worker};
-    if (!AddHeapProfile(profile, time, owner, import.trace(), import.heaps())) {
+    if (!profiles.Add(profile, time, owner)) {
       throw Error(fmt::format("{} is JSON, but not a .heapprofile with a head", file.name));
     }
     import.trace().recording.records += json::Elements(json::Member(profile, "samples")).size();

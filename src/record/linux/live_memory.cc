@@ -7,7 +7,7 @@ void LiveMemory::ExpectProbes(Descriptor listener, uint64_t interval) {
 }
 
 void LiveMemory::ExpectNode(const std::string& folder, uint64_t interval) {
-  node_heaps_ = {folder, interval, origin_};
+  node_heaps_.emplace(folder, interval, origin_, trace_, heaps_);
 }
 
 void LiveMemory::OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) {
@@ -45,7 +45,7 @@ bool LiveMemory::IsFull() const {
 }
 
 void LiveMemory::PrepareSave(TimeNs now) {
-  if (node_heaps_ && !is_stopped_) node_heaps_->Take(now, session_.tasks(), trace_, heaps_);
+  if (node_heaps_ && !is_stopped_) node_heaps_->Take(now, session_.tasks());
   heaps_.FlushCounters();
 }
 
@@ -59,7 +59,7 @@ void LiveMemory::Stop(TimeNs time) {
   is_stopped_ = true;
   poller_.Commit();
   if (probes_) probes_->Finish(time);
-  if (node_heaps_) node_heaps_->Take(time, session_.tasks(), trace_, heaps_);
+  if (node_heaps_) node_heaps_->Take(time, session_.tasks());
 }
 
 }  // namespace tracelode::record

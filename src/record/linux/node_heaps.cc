@@ -9,7 +9,16 @@
 
 namespace tracelode::record {
 
-void NodeHeaps::Take(TimeNs time, perf::Tasks& tasks, Trace& trace, HeapTracker& heaps) const {
+NodeHeaps::NodeHeaps(std::string folder, uint64_t interval, uint64_t origin, Trace& trace,
+                     HeapTracker& heaps)
+    : folder_(std::move(folder)),
+      interval_(interval),
+      origin_(origin),
+      profiles_(std::make_unique<v8::HeapProfiles>(trace, heaps)) {}
+
+NodeHeaps::~NodeHeaps() = default;
+
+void NodeHeaps::Take(TimeNs time, perf::Tasks& tasks) {
   struct Saved {
     std::filesystem::path path;
     OsId pid = kUnknownOsId;
@@ -17,7 +26,7 @@ void NodeHeaps::Take(TimeNs time, perf::Tasks& tasks, Trace& trace, HeapTracker&
   };
   std::multimap<TimeNs, Saved> files;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+  for (std::filesystem::directory_iterator entry(folder_, error), end; !error && entry != end;
        entry.increment(error)) {
     std::string_view name = BaseName(entry->path().native());
     if (!name.ends_with(".heapprofile") || !TakePrefix(name, "heap-")) continue;
@@ -25,7 +34,7 @@ void NodeHeaps::Take(TimeNs time, perf::Tasks& tasks, Trace& trace, HeapTracker&
       return static_cast<OsId>(ParseDecimal(TakeUntil(name, '-')).value_or(0));
     };
     const Saved saved = {entry->path(), take_id(), take_id()};
-    const TimeNs made_at = TimeSince(origin, ParseDecimal(TakeUntil(name, '.')).value_or(0));
+    const TimeNs made_at = TimeSince(origin_, ParseDecimal(TakeUntil(name, '.')).value_or(0));
     if (made_at < time) files.emplace(made_at, saved);
   }
 
@@ -34,8 +43,7 @@ void NodeHeaps::Take(TimeNs time, perf::Tasks& tasks, Trace& trace, HeapTracker&
     std::filesystem::remove(saved.path, error);
     const perf::ThreadState* thread = tasks.FindThread(saved.tid);
     if (!file || thread == nullptr || thread->process->pid != saved.pid) continue;
-    v8::AddHeapProfile(json::Parse(*file), made_at,
-                       {thread->index, thread->index.value(), interval}, trace, heaps);
+    profiles_->Add(json::Parse(*file), made_at, {thread->index, thread->index.value(), interval_});
   }
 }
 

@@ -179,18 +179,15 @@ void PerfettoProducer::HandleCall(uint64_t request, const Message& call) {
 
 void PerfettoProducer::Register(std::string_view data_source) {
   enum Field : uint32_t { kName = 1, kTrackEventConfig = 113 };
-  if (data_source == kV8DataSource && !packets_) {
-    SetUpTracing();
-    if (!packets_) return;
-    Start(MessageWriter().Add(kName, kV8DataSource));
-    Start(MessageWriter().Add(kName, "track_event").Add(kTrackEventConfig, UserTimingConfig()));
-  }
-  if (std::optional<MessageWriter> config =
-          heaps_ == nullptr ? std::nullopt : heaps_->ConfigFor(data_source)) {
-    waiting_sources_.push_back(std::move(*config));
-  }
+  const bool is_v8 = data_source == kV8DataSource && !std::exchange(has_v8_, true);
+  const std::optional<MessageWriter> config =
+      heaps_ == nullptr ? std::nullopt : heaps_->ConfigFor(data_source);
+  if ((is_v8 || config) && !packets_) SetUpTracing();
   if (!packets_) return;
-  for (const MessageWriter& config : std::exchange(waiting_sources_, {})) Start(config);
+  if (config) Start(++last_instance_, *config);
+  if (!is_v8) return;
+  Start(1, MessageWriter().Add(kName, kV8DataSource));
+  Start(2, MessageWriter().Add(kName, "track_event").Add(kTrackEventConfig, UserTimingConfig()));
 }
 
 void PerfettoProducer::SetUpTracing() {
@@ -214,11 +211,11 @@ void PerfettoProducer::SetUpTracing() {
         file.get());
 }
 
-void PerfettoProducer::Start(MessageWriter config) {
+void PerfettoProducer::Start(uint64_t instance, MessageWriter config) {
   enum Command : uint32_t { kStart = 1, kSetUp = 6 };
   enum Field : uint32_t { kInstance = 1, kConfig = 2, kBuffer = 2, kSession = 4 };
   const MessageWriter source = MessageWriter()
-                                   .Add(kInstance, ++last_instance_)
+                                   .Add(kInstance, instance)
                                    .Add(kConfig, config.Add(kBuffer, 1).Add(kSession, 1));
   Reply(command_request_, MessageWriter().Add(kSetUp, source), /*has_more=*/true);
   Reply(command_request_, MessageWriter().Add(kStart, source), /*has_more=*/true);

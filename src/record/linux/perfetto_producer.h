@@ -36,14 +36,14 @@ class PerfettoProducer {
   ProcessIndex process() const { return process_ ? process_->index : ProcessIndex(); }
 
  private:
-  // Those of code and marks, which are started first.
+  // Those of code and marks, which have the first instance numbers.
   static constexpr int kSourceCount = 2;
 
   void HandleFrame(const perfetto::Message& frame);
   void HandleCall(uint64_t request, const perfetto::Message& call);
   void Register(std::string_view data_source);
   void SetUpTracing();
-  void Start(perfetto::MessageWriter config);
+  void Start(uint64_t instance, perfetto::MessageWriter config);
   void Commit(const perfetto::Message& commit);
   std::span<uint8_t> ChunkAt(uint64_t page, uint64_t number, uint32_t state) const;
   void TakeChunk(uint64_t page, uint64_t number);
@@ -64,8 +64,8 @@ class PerfettoProducer {
   OsId pid_ = kUnknownOsId;
   std::shared_ptr<perf::ProcessState> process_;
   uint64_t command_request_ = 0;
-  uint64_t last_instance_ = 0;
-  std::vector<perfetto::MessageWriter> waiting_sources_;
+  uint64_t last_instance_ = kSourceCount;
+  bool has_v8_ = false;
   int started_sources_ = 0;
   bool was_late_ = false;
   SharedMemory memory_;

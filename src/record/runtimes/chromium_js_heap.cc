@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "formats/perfetto/v8_code.h"
-#include "formats/v8/heap_profile.h"
 
 namespace tracelode::record {
 namespace {
@@ -20,7 +19,10 @@ std::string IsolateIn(const json::Value& result) {
 }  // namespace
 
 ChromiumJsHeap::ChromiumJsHeap(DevToolsPipe& pipe, LiveRecording& recording, uint64_t interval)
-    : pipe_(pipe), recording_(recording), interval_(interval) {
+    : pipe_(pipe),
+      recording_(recording),
+      interval_(interval),
+      profiles_(recording.trace(), recording.heaps()) {
   pipe.set_listener([this](std::string_view event, const json::Value& parameters) {
     OnEvent(event, parameters);
   });
@@ -37,8 +39,8 @@ void ChromiumJsHeap::Advance() {
     if (isolate.profile.is_null()) continue;
     const ThreadIndex thread = recording_.ThreadOfIsolate(isolate.tag);
     if (!thread.valid()) continue;
-    v8::AddHeapProfile(std::exchange(isolate.profile, {}), isolate.profile_time,
-                       {thread, isolate.number, interval_}, recording_.trace(), recording_.heaps());
+    profiles_.Add(std::exchange(isolate.profile, {}), isolate.profile_time,
+                  {thread, isolate.number, interval_});
   }
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "formats/v8/heap_profile.h"
 #include "record/linux/live_recording.h"
 #include "record/runtimes/devtools_pipe.h"
 
@@ -37,6 +38,7 @@ class ChromiumJsHeap {
   DevToolsPipe& pipe_;
   LiveRecording& recording_;
   uint64_t interval_;
+  v8::HeapProfiles profiles_;
   std::map<std::string, TimeNs> sessions_;  // When each is next to be visited.
   std::map<std::string, Isolate> isolates_;
   uint64_t tag_count_ = 0;

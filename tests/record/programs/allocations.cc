@@ -75,6 +75,11 @@ KEEP void Churn(unsigned count) {
   for (unsigned i = 0; i < count; ++i) Descend(i % 256, 14, 16 + i % 241);
 }
 
+// The same, but with only 16 sizes, and as cheaply as it can be done.
+KEEP void Pairs(unsigned count) {
+  for (unsigned i = 0; i < count; ++i) Descend(i % 256, 14, 16 + i / 256 % 16 * 16);
+}
+
 constexpr unsigned kOneRound = 241 * 256;
 
 KEEP void* ChurnInThread(void* count) {
@@ -100,13 +105,17 @@ struct alignas(256) Aligned {
 KEEP void EveryFunction(bool frees) {
   void* aligned = nullptr;
   if (posix_memalign(&aligned, 64, 64) != 0) std::abort();
-  const std::array<void*, 11> blocks = {
-      strndup("text", 0),      strdup("a"),
-      std::malloc(4),          std::calloc(2, 4),
-      std::realloc(Used(std::malloc(3)), 16), reallocarray(nullptr, 4, 8),
-      aligned,                 aligned_alloc(128, 128),
-      memalign(32, 256),       valloc(1024),
-      pvalloc(4000)};
+  const std::array<void*, 11> blocks = {strndup("text", 0),
+                                        strdup("a"),
+                                        std::malloc(4),
+                                        std::calloc(2, 4),
+                                        std::realloc(Used(std::malloc(3)), 16),
+                                        reallocarray(nullptr, 4, 8),
+                                        aligned,
+                                        aligned_alloc(128, 128),
+                                        memalign(32, 256),
+                                        valloc(1024),
+                                        pvalloc(4000)};
   auto* object = Used(new Aligned);
   auto* array = Used(new char[2048]);
   auto* unthrown = Used(new (std::nothrow) std::array<char, 8192>);
@@ -232,6 +241,7 @@ int main(int argc, char** argv) {
   const std::string_view name = argv[1];
   const auto number = static_cast<unsigned>(argc > 2 ? std::atoi(argv[2]) : 0);
   if (name == "leak") Leak(static_cast<int>(number));
+  if (name == "pairs") Pairs(number);
   if (name == "churn") Churn(number);
   if (name == "leak-amid-churn") LeakAmidChurn(number);
   if (name == "stacks") OddStacks();
