@@ -101,6 +101,8 @@ StackIndex HeapDumps::StackOf(uint64_t leaf) {
     }
     unmapped.push_back(*id);
     id = node->second.parent;
+    // Some writers give the outermost frames a parent of 0.
+    if (id == 0U && !nodes_.contains(0)) id.reset();
   }
   for (auto id = unmapped.rbegin(); id != unmapped.rend(); ++id) {
     stacks_[*id] = stack = trace_.stacks.Extend(stack, FrameOf(strings_[nodes_[*id].name]));

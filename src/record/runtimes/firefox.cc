@@ -110,9 +110,12 @@ std::function<bool()> GeckoProfileWatch(const Launch& launch, OsId pid) {
     const SharedSource file = TryOpenFile(FindGeckoProfile(launch, pid).value_or(""));
     if (!file || file->size() == 0) return false;
     if (std::exchange(size, file->size()) != file->size()) changed = Clock::now();
-    // A part of it can end in a brace too.
-    return Clock::now() - changed > std::chrono::milliseconds(500) &&
-           AsText(file->Read(size - 1, 1)) == "}";
+    // It saves the parent's profile first, and that stays if the other processes do not answer.
+    constexpr uint64_t kTailSize = 4096;
+    const std::vector<uint8_t> tail = file->Read(size - std::min(size, kTailSize), kTailSize);
+    const bool has_all_processes = AsText(tail).find("profileGatheringLogEnd") != std::string_view::npos;
+    const std::chrono::milliseconds patience(has_all_processes ? 100 : 20'000);
+    return Clock::now() - changed > patience && AsText(tail).ends_with('}');
   };
 }
 
