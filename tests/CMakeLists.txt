@@ -31,11 +31,11 @@ add_executable(tracelode_tests
   cli/program_test.cc
   export/folded_test.cc
   export/scrub_test.cc
-  formats/v8/cpuprofile_test.cc
   formats/etl/corpus_baseline_test.cc
   formats/etl/corpus_test.cc
   formats/etl/damage_test.cc
   formats/etl/file_test.cc
+  formats/etl/heap_test.cc
   formats/etl/jit_test.cc
   formats/etl/marker_test.cc
   formats/etl/process_test.cc
@@ -46,11 +46,15 @@ add_executable(tracelode_tests
   formats/jitdump/jitdump_test.cc
   formats/perf/perf_data_test.cc
   formats/perfetto/packet_test.cc
+  formats/snapshots_test.cc
   formats/tlode/damage_test.cc
   formats/tlode/round_trip_test.cc
+  formats/v8/cpuprofile_test.cc
   record/browser_test.cc
   record/control_test.cc
+  record/heap_test.cc
   record/node_test.cc
+  record/runtime_heap_test.cc
   record/stacks_test.cc
   report/report_test.cc
   support/corpus.cc

@@ -27,6 +27,10 @@ inline std::string RichScenario() {
     35ms switch cpu=0 old=0 new=1 stack=0x400100,0x400110
     40ms switch cpu=0 old=1 new=0
     45ms sample tid=2 cpu=1 stack=0x400010,0x1020
+    46ms heap.alloc tid=1 address=0x1000 size=100 stack=0x400010
+    47ms heap.alloc tid=2 address=0x2000 size=200 stack=0x400020
+    48ms heap.free tid=1 address=0x2000
+    49ms heap.free tid=1 address=0x9000 stack=0x400030
     50ms process.end pid=200 name=other.exe
   )");
 }

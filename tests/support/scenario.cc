@@ -101,6 +101,7 @@ void ScenarioWriter::Write(const ScenarioLine& line) {
       {"switch", &ScenarioWriter::WriteSwitch},
       {"switches", &ScenarioWriter::WriteCompactSwitches},
       {"ready", &ScenarioWriter::WriteReady},
+      {"heap", &ScenarioWriter::WriteHeapEvent},
       {"js", &ScenarioWriter::WriteScriptFunction},
       {"source", &ScenarioWriter::WriteScriptSource},
       {"clr", &ScenarioWriter::WriteManagedMethod},

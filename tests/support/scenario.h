@@ -42,6 +42,7 @@ class ScenarioWriter {
   void WriteSwitch();
   void WriteCompactSwitches();
   void WriteReady();
+  void WriteHeapEvent();
   void WriteScriptFunction();
   void WriteScriptSource();
   void WriteManagedMethod();

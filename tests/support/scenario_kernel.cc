@@ -193,6 +193,26 @@ void ScenarioWriter::WriteCompactSwitches() {
   EmitKernel(HeaderKind::kPerfInfo, 0x05, 37, 2, payload.Zeros(16).Raw(body.bytes()));
 }
 
+void ScenarioWriter::WriteHeapEvent() {
+  static const std::map<std::string, uint8_t> kOpcodes = {
+      {"alloc", 33}, {"realloc", 34}, {"destroy", 35}, {"free", 36}};
+  ByteWriter payload = Payload();
+  payload.Pointer(line_->Number("heap", 0x10000));
+  if (action_ == "alloc") payload.Pointer(line_->Number("size"));
+  if (action_ != "destroy") payload.Pointer(line_->Number("address"));
+  if (action_ == "realloc")
+    payload.Pointer(line_->Number("old")).Pointer(line_->Number("size")).Pointer(1);
+  if (action_ != "destroy") payload.U32(2);
+  const uint32_t tid = line_->Id("tid");
+  Emit({.header = HeaderKind::kSystem,
+        .tid = tid,
+        .group = 0x10,
+        .opcode = kOpcodes.at(action_),
+        .version = 2,
+        .payload = payload.bytes()});
+  WriteStacks(ticks_, tid);
+}
+
 void ScenarioWriter::WriteReady() {
   ByteWriter payload = Payload();
   payload.U32(line_->Id("tid")).U8(1).U8(0).U8(line_->Number("dpc")).U8(0);

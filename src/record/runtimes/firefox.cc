@@ -113,7 +113,8 @@ std::function<bool()> GeckoProfileWatch(const Launch& launch, OsId pid) {
     // It saves the parent's profile first, and that stays if the other processes do not answer.
     constexpr uint64_t kTailSize = 4096;
     const std::vector<uint8_t> tail = file->Read(size - std::min(size, kTailSize), kTailSize);
-    const bool has_all_processes = AsText(tail).find("profileGatheringLogEnd") != std::string_view::npos;
+    const bool has_all_processes =
+        AsText(tail).find("profileGatheringLogEnd") != std::string_view::npos;
     const std::chrono::milliseconds patience(has_all_processes ? 100 : 20'000);
     return Clock::now() - changed > patience && AsText(tail).ends_with('}');
   };

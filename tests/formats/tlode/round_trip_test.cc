@@ -23,9 +23,12 @@ std::string Everything(const Files& trace) {
   Json info = trace.Info({"--markers"});
   for (const char* key : {"format", "files", "original_format", "original_files"}) info.erase(key);
   std::string text = info.dump(1);
-  for (const Words& options : {Words{"--idle", "--lines"}, Words{"--open-waits"}}) {
+  for (const Words& options :
+       {Words{"--idle", "--lines"}, Words{"--open-waits"}, Words{"--metric", "heap-peak"},
+        Words{"--metric", "heap-live"}, Words{"--metric", "heap-older-frees"}}) {
     text += trace.Report(options).dump(1) + Json(trace.Folded(options)).dump(1);
   }
+  text += trace.Report({"--counters"}).dump(1);
   return text + trace.Text("report", {"--tree"}) + trace.Text("report", {"--wakers", "--json"});
 }
 

@@ -1,0 +1,188 @@
+#include <fmt/core.h>
+
+#include "formats/perfetto/proto.h"
+#include "support/harness.h"
+#include "support/random_changes.h"
+
+// Files of heap snapshots, with known answers. record/runtime_heap_test.cc has Chromium's own.
+namespace tracelode::test {
+namespace {
+
+using perfetto::MessageWriter;
+using testing::HasSubstr;
+
+// A scenario's time 0.
+constexpr uint64_t kStartNs = 5'000'000'000'000;
+
+// A dump of process 100 in which the frames at 0x10 and at 0x20, both called from "[Thread: main]",
+// hold these bytes.
+std::string HeapsV2Event(int milliseconds, int first, int second) {
+  return fmt::format(R"({{"ph": "v", "pid": 100, "ts": {}, "args": {{"dumps": {{
+    "process_totals": {{"resident_set_bytes": "{:x}"}},
+    "allocators": {{"malloc": {{}}, "malloc/allocated_objects": {{"attrs": {{"size": {{"value": "1000"}}}}}},
+                   "partition_alloc/allocated_objects": {{"attrs": {{"size": {{"value": "234"}}}}}}}},
+    "process_mmaps": {{"vm_regions": [{{"sa": "400000", "sz": "1000", "mf": "C:\\app.exe", "ts": "1",
+                                       "df": "any.pdb", "id": "000000000000000000000000000000011"}}]}},
+    "heaps_v2": {{
+      "maps": {{"strings": [{{"id": 1, "string": "[Thread: main]"}}, {{"id": 2, "string": "pc:400010"}},
+                           {{"id": 3, "string": "pc:400020"}}],
+               "nodes": [{{"id": 7, "name_sid": 1}}, {{"id": 8, "name_sid": 2, "parent": 7}},
+                         {{"id": 9, "name_sid": 3, "parent": 7}}]}},
+      "allocators": {{"malloc": {{"nodes": [8, 9], "sizes": [{}, {}], "counts": [{}, 1]}},
+                     "blink_gc": {{"nodes": [], "sizes": [], "counts": []}}}}}}}}}}}})",
+                     kStartNs / 1000 + milliseconds * 1000, 4096 * milliseconds, first, second,
+                     first / 100);
+}
+
+std::string HeapsV2Trace() {
+  return fmt::format(R"({{"traceEvents": [{}, {}, {},
+      {{"ph": "M", "pid": 100, "name": "process_name", "args": {{"name": "Browser"}}}}]}})",
+                     HeapsV2Event(300, 500, 10), HeapsV2Event(100, 100, 70),
+                     HeapsV2Event(200, 900, 70));
+}
+
+Counts ByLeaf(const Files& trace, Words options) {
+  options.emplace_back("--no-symbols");
+  Counts leaves;
+  for (const auto& [stack, bytes] : trace.Folded(options))
+    leaves[stack.substr(stack.rfind(';') + 1)] += bytes;
+  return leaves;
+}
+
+TEST(Snapshots, AreNeverAddedUp) {
+  const FileOf trace(HeapsV2Trace());
+  const std::string first = "app.exe!0x10";
+  const std::string second = "app.exe!0x20";
+  EXPECT_EQ(trace.Folded({"--metric", "heap-live"}),
+            (Counts{{"Browser (100);[Thread: main];" + first, 500},
+                    {"Browser (100);[Thread: main];" + second, 10}}));
+  EXPECT_EQ(ByLeaf(trace, {"--metric", "heap-live", "--to", "50ms"}),
+            (Counts{{first, 100}, {second, 70}}));
+  EXPECT_EQ(ByLeaf(trace, {"--metric", "heap-peak"}), (Counts{{first, 900}, {second, 70}}));
+
+  const Json growth = trace.Report({"--metric", "heap-retained", "--from", "50ms"});
+  EXPECT_EQ(growth["total"], 400);
+  EXPECT_EQ(growth["total_count"], 4);
+  EXPECT_THAT(growth["notes"].dump(), HasSubstr("shrank, by 60 B"));
+  EXPECT_THAT(trace.Text("report", {"--metric", "heap-retained", "--from", "10ms", "--to", "20ms"}),
+              HasSubstr("None was taken inside"));
+  EXPECT_THAT(trace.Text("report", {"--metric", "heap-total"}),
+              HasSubstr("cannot give heap-total"));
+  EXPECT_THAT(trace.Text("report"), HasSubstr("try --metric heap-live"));
+
+  const Json counters = trace.Report({"--counters"})["counters"];
+  EXPECT_EQ(FindBy(counters, "name", "heap-allocated")["end"], 0x1234);
+  EXPECT_EQ(FindBy(counters, "name", "resident")["start"], 409'600);
+}
+
+TEST(Snapshots, JoinAnEtwTraceOnItsClock) {
+  const Scenario etl(
+      WithApp("150ms sample tid=1 stack=0x400010\n400ms sample tid=1 stack=0x400010"));
+  const FileOf dumps(HeapsV2Trace());
+  const Files both({dumps.path(), etl.path()});
+  EXPECT_EQ(both.Folded({"--metric", "heap-live", "--to", "201ms"}),
+            (Counts{{"app.exe (100);[Thread: main];app.exe!0x10", 900},
+                    {"app.exe (100);[Thread: main];app.exe!0x20", 70}}));
+  EXPECT_EQ(Sum(both.Folded({"--metric", "heap-live", "--to", "200ms"})), 170);
+  EXPECT_EQ(both.Info()["modules"].size(), etl.Info()["modules"].size());
+  EXPECT_EQ(both.Problems(), etl.Problems());
+
+  const FileOf saved(etl.Text("export", {"--format", "tlode", "-o", "-"}));
+  EXPECT_EQ(
+      Sum(Files({saved.path(), dumps.path()}).Folded({"--metric", "heap-live", "--to", "200ms"})),
+      170);
+
+  const Scenario other_run("session start=60s\n61s sample tid=0 ip=1");
+  EXPECT_EQ(Files({other_run.path(), dumps.path()}).Problems()["unmatched_clock"], 1);
+}
+
+TEST(Snapshots, JsonTracesAsUsersHaveThem) {
+  // Chromium leaves the list open if it is stopped, and old versions write nothing around it.
+  const FileOf open_list("\xEF\xBB\xBF[\r\n" + HeapsV2Event(1, 100, 70) +
+                         ",\r\n{\"ph\": \"X\", \"na");
+  EXPECT_EQ(Sum(open_list.Folded({"--metric", "heap-live"})), 170);
+  EXPECT_EQ(open_list.Problems()["truncated_file"], 1);
+
+  const FileOf no_dumps(R"({"traceEvents": [{"ph": "X", "pid": 1}]})");
+  EXPECT_TRUE(IsRefused(no_dumps.Try("info"), 1, "without memory dumps"));
+  const Scenario etl(WithApp("1ms sample tid=1 stack=0x400010"));
+  EXPECT_EQ(Files({etl.path(), no_dumps.path()}).Problems()["unused_file"], 1);
+
+  std::string circular = HeapsV2Event(1, 100, 70);
+  circular.replace(circular.find(R"("id": 7,)"), 8, R"("id": 7, "parent": 8,)");
+  EXPECT_EQ(Sum(FileOf("[" + circular + "]").Folded({"--metric", "heap-live"})), 170);
+  ExpectToSurviveChanges(HeapsV2Trace(), 60);
+}
+
+std::string HeapProfile(const std::string& url, int line, int bytes) {
+  return fmt::format(
+      R"json({{"head": {{"callFrame": {{"functionName": "(root)"}}, "selfSize": 0, "id": 1, "children": [
+    {{"callFrame": {{"functionName": "hoard", "scriptId": "9", "url": "{}", "lineNumber": {}, "columnNumber": {}}},
+     "selfSize": {}, "id": 2, "children": []}}]}},
+    "samples": [{{"size": 1000, "nodeId": 2}}, {{"size": 1000, "nodeId": 2}}]}})json",
+      url, line, line, bytes);
+}
+
+TEST(Snapshots, HeapProfilesInOrderAreSnapshots) {
+  const TempFolder folder;
+  const std::string first =
+      folder.Write("Heap.20260101.120000.77.0.001.heapprofile", HeapProfile("app.js", 4, 2000));
+  // V8 forgets where a function was once its script has been collected.
+  const std::string second =
+      folder.Write("Heap.20260101.120001.77.0.002.heapprofile", HeapProfile("", -1, 5000));
+  const Files both({first, second});
+  EXPECT_EQ(both.Folded({"--allocator", "js"}), (Counts{{"node (77);hoard app.js:5:5", 5000}}));
+  EXPECT_EQ(Sum(both.Folded({"--metric", "heap-retained", "--from", "500ms"})), 3000);
+
+  const Json alone = Files({second}).Report({"--allocator", "js"})["functions"][0];
+  EXPECT_EQ(alone["kind"], "js");
+  EXPECT_EQ(alone["self_count"], 2);
+  EXPECT_EQ(alone["self_error"], 4243);  // 3 × 1000 × √2
+  ExpectToSurviveChanges(HeapProfile("app.js", 4, 2000), 40);
+}
+
+std::string SamplePacket(uint64_t milliseconds, uint64_t bytes, MessageWriter packet = {}) {
+  const MessageWriter task = MessageWriter().Add(2, 100).Add(3, 1);
+  packet.Add(10, 2).Add(8, kStartNs + milliseconds * 1'000'000);
+  packet.Add(135, MessageWriter().Add(1, task).Add(6, 1).Add(10, 1).Add(11, bytes));
+  return MessageWriter().Add(1, packet).bytes();
+}
+
+MessageWriter WithInternedStack() {
+  MessageWriter interned;
+  interned.Add(50, MessageWriter().Add(1, 1).Add(2, "partition_alloc"))
+      .Add(16, MessageWriter().Add(1, 1).Add(2, "000000000000000000000000000000011"))
+      .Add(17, MessageWriter().Add(1, 1).Add(2, "profile --type=renderer"))
+      .Add(19, MessageWriter().Add(1, 1).Add(2, 1).Add(7, 1))
+      .Add(6, MessageWriter().Add(1, 1).Add(3, 1).Add(4, 0x10))
+      .Add(6, MessageWriter().Add(1, 2).Add(4, 0x7777))
+      .Add(7, MessageWriter().Add(1, 1).Add(2, 2).Add(2, 1));
+  return MessageWriter().Add(13, 1).Add(12, interned);
+}
+
+TEST(Snapshots, PerfettoMatchesModulesByIdAndDropsPartialOnes) {
+  const std::string whole = SamplePacket(100, 4096, WithInternedStack()) + SamplePacket(100, 8192) +
+                            SamplePacket(200, 4096);
+  const Scenario etl(WithApp("400ms sample tid=1 stack=0x400010"));
+  const FileOf file(whole);
+  const Files both({etl.path(), file.path()});
+  EXPECT_EQ(both.Folded({"--metric", "heap-peak"}),
+            (Counts{{"app.exe (100);0x7777;app.exe!0x10", 12288}}));
+  EXPECT_EQ(Sum(both.Folded({"--metric", "heap-live"})), 4096);
+
+  const FileOf with_gap(whole + SamplePacket(200, 4096, MessageWriter().Add(42, 1)));
+  EXPECT_EQ(Sum(with_gap.Folded({"--metric", "heap-live"})), 12288);
+  EXPECT_EQ(with_gap.Problems(), (Counts{{"lost_events", 1}, {"partial_heap_snapshots", 1}}));
+  const FileOf cut(whole + SamplePacket(200, 4096).substr(0, 9));
+  EXPECT_EQ(cut.Problems(), (Counts{{"partial_heap_snapshots", 1}, {"truncated_file", 1}}));
+
+  const TempFolder folder;
+  folder.Write("packets", whole);
+  const std::string packed = folder.Shell(
+      R"(node -e 'process.stdout.write(zlib.deflateSync(fs.readFileSync("packets")))')");
+  const FileOf compressed(MessageWriter().Add(1, MessageWriter().Add(50, packed)).bytes());
+  EXPECT_EQ(Sum(compressed.Folded({"--metric", "heap-peak"})), 12288);
+}
+
+}  // namespace
+}  // namespace tracelode::test
