@@ -147,8 +147,16 @@ class Extractor {
       const TimeWindows& windows = selection_.WindowsOf(tables.heaps[site.heap].process);
       const TimeRange extent = windows.extent();
       if (block.time >= extent.end || block.freed_at < extent.begin) continue;
+      const bool is_outside = !windows.Contains(block.time);
       if (block.freed_at >= extent.end) block.freed_at = kAfterTrace;
-      block.site = Copy(block.site, !windows.Contains(block.time));
+      // What happened between two windows must not make a peak.
+      if (windows.ranges().size() > 1) {
+        const std::vector<TimeRange> parts = windows.PartsOf({block.time, block.freed_at});
+        if (parts.empty()) continue;
+        block.time = parts.front().begin;
+        if (block.freed_at != kAfterTrace) block.freed_at = parts.back().end;
+      }
+      block.site = Copy(block.site, is_outside);
       to_.heap.blocks.Add(block);
     }
   }

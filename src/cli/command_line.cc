@@ -14,8 +14,9 @@ namespace tracelode::cli {
 namespace {
 
 constexpr const char* kDescription =
-    "Tracelode shows where a program's time went. It records on Linux, and reads ETW\n"
-    "traces, perf.data, Gecko and V8 profiles and its own .tlode files on any system.";
+    "Tracelode shows where a program's time and memory went. It records on Linux, and\n"
+    "reads ETW traces, perf.data, the profiles of Firefox, Chromium and V8, and its own\n"
+    ".tlode files on any system.";
 
 constexpr const char* kExamples = R"(Examples:
   tracelode record --report -- node app.js

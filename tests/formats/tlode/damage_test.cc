@@ -119,14 +119,14 @@ TEST(TlodeDamage, LostChunkNeverChangesAName) {
 
 TEST(TlodeDamage, UnknownChunksAndColumnsAreSkippedAndReported) {
   const std::string whole = SmallTlode();
-  std::string later = whole.substr(0, 12) + PlainChunk("HEAP", "a table of a later version");
+  std::string later = whole.substr(0, 12) + PlainChunk("NOVL", "a table of a later version");
   for (const StoredChunk& chunk : ChunksOf(whole)) {
     later += PlainChunk(chunk.kind, chunk.content + (chunk.kind == "SAMP" ? "\5\1\1\1\1\1" : ""));
   }
   const FileOf file(later);
   EXPECT_EQ(file.Folded(), FileOf(whole).Folded());
   EXPECT_EQ(file.Problems()["unknown_chunks"], 2);
-  EXPECT_THAT(ProblemMessage(file.Info(), "unknown_chunks"), HasSubstr("HEAP, columns of SAMP"));
+  EXPECT_THAT(ProblemMessage(file.Info(), "unknown_chunks"), HasSubstr("NOVL, columns of SAMP"));
 
   Patch(later, 8, 2, 4);
   EXPECT_TRUE(IsRefused(FileOf(later).Try("info"), 1, "of format version 2"));
