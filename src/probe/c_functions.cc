@@ -1,21 +1,91 @@
-// The C library's functions that the probe takes the place of.
+// The C library's functions that the probe takes the place of. Each is a test and a jump to the
+// next allocator, unless the call is one to report.
 
 #include <dlfcn.h>
 #include <malloc.h>
 
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
-#include "probe/allocator_calls.h"
+#include "probe/heap_events.h"
+#include "probe/next_allocator.h"
 
 namespace tracelode::probe {
 namespace {
 
+constinit NextFunction<void*(size_t)> next_malloc("malloc");
+constinit NextFunction<void*(size_t, size_t)> next_memalign("memalign");
+constinit NextFunction<void(void*)> next_free("free");
 constinit NextFunction<void*(size_t, size_t)> next_calloc("calloc");
 constinit NextFunction<void*(void*, size_t)> next_realloc("realloc");
 constinit NextFunction<void*(size_t, size_t)> next_aligned_alloc("aligned_alloc");
 constinit NextFunction<int(void**, size_t, size_t)> next_posix_memalign("posix_memalign");
 constinit NextFunction<int(void*)> next_dlclose("dlclose");
+constinit NextFunction<void(void*, int)> next_dallocx("dallocx");
+constinit NextFunction<void(void*, size_t, int)> next_sdallocx("sdallocx");
+
+template <typename... Functions>
+void FindAll(Functions&... functions) {
+  (functions.get(), ...);
+}
+
+[[gnu::constructor]] void FindCFunctions() {
+  FindAll(next_malloc, next_memalign, next_free, next_calloc, next_realloc, next_aligned_alloc,
+          next_posix_memalign, next_dlclose, next_dallocx, next_sdallocx);
+}
+
+template <typename... Arguments>
+[[gnu::noinline]] void* AllocateAndReport(NextFunction<void*(Arguments...)>& next, size_t size,
+                                          Arguments... arguments) {
+  const CallSite caller = Caller();
+  const auto allocate = is_finding_next ? nullptr : next.get();
+  if (allocate == nullptr) {
+    errno = ENOMEM;
+    return nullptr;
+  }
+  const HeapCall call;
+  void* const block = allocate(arguments...);
+  call.Allocated(block, size, caller);
+  return block;
+}
+
+template <typename... Arguments>
+[[gnu::always_inline]] inline void* Allocate(NextFunction<void*(Arguments...)>& next, size_t size,
+                                             Arguments... arguments) {
+  if (next.is_known() && !is_finding_next && SkipsAllocation(size)) [[likely]] {
+    return next.CallKnown(arguments...);
+  }
+  return AllocateAndReport(next, size, arguments...);
+}
+
+// Some libraries call jemalloc's own two wherever they find them.
+template <typename... Rest>
+void FreeWithOptions(NextFunction<void(void*, Rest...)>& next, void* block, Rest... rest) {
+  if (!next.is_known()) return free(block);
+  if (SkipsFree(block)) return next.CallKnown(block, rest...);
+  HeapCall call;
+  call.BeginFree(block);
+  call.EndFree(/*has_happened=*/true);
+  next.CallKnown(block, rest...);
+}
+
+[[gnu::noinline]] void FreeAndReport(void* block) {
+  // The dynamic linker may free an old message while it looks for free() itself.
+  if (block == nullptr || (is_finding_next && !next_free.is_known())) return;
+  const auto release = next_free.get();
+  HeapCall call;
+  call.BeginFree(block);
+  call.EndFree(/*has_happened=*/true);
+  release(block);
+}
+
+[[gnu::always_inline]] inline void Free(void* block) {
+  if (next_free.is_known() && SkipsFree(block)) [[likely]] {
+    return next_free.CallKnown(block);
+  }
+  FreeAndReport(block);
+}
 
 // No allocator grants SIZE_MAX bytes.
 size_t ProductOf(size_t count, size_t size) {
@@ -54,7 +124,7 @@ int AllocateAligned(void** result, size_t alignment, size_t size) {
 }
 
 char* CopyText(const char* text, size_t length) {
-  auto* const copy = static_cast<char*>(Allocate(next_malloc, length + 1, length + 1));
+  auto* const copy = static_cast<char*>(malloc(length + 1));
   if (copy == nullptr) return nullptr;
   std::memcpy(copy, text, length);
   copy[length] = 0;
@@ -81,10 +151,6 @@ void* realloc(void* ptr, size_t size) noexcept {
   return probe::Reallocate(ptr, size);
 }
 
-void* reallocarray(void* ptr, size_t nmemb, size_t size) noexcept {
-  return probe::Reallocate(ptr, probe::ProductOf(nmemb, size));
-}
-
 void* memalign(size_t alignment, size_t size) noexcept {
   return probe::Allocate(probe::next_memalign, size, alignment, size);
 }
@@ -97,15 +163,32 @@ int posix_memalign(void** memptr, size_t alignment, size_t size) noexcept {
   return probe::AllocateAligned(memptr, alignment, size);
 }
 
+void free(void* ptr) noexcept {
+  probe::Free(ptr);
+}
+
+void dallocx(void* ptr, int flags) noexcept {
+  probe::FreeWithOptions(probe::next_dallocx, ptr, flags);
+}
+
+void sdallocx(void* ptr, size_t size, int flags) noexcept {
+  probe::FreeWithOptions(probe::next_sdallocx, ptr, size, flags);
+}
+
+// The rest are made of those above. They call them by name, because a program may have its own.
+
+void* reallocarray(void* ptr, size_t nmemb, size_t size) noexcept {
+  return realloc(ptr, probe::ProductOf(nmemb, size));
+}
+
 void* valloc(size_t size) noexcept {
-  return probe::Allocate(probe::next_memalign, size, size_t{probe::kPageSize}, size);
+  return memalign(probe::kPageSize, size);
 }
 
 // jemalloc has no pvalloc, and its free() could not take a block from glibc's.
 void* pvalloc(size_t size) noexcept {
   const size_t pages = size / probe::kPageSize + (size % probe::kPageSize == 0 ? 0 : 1);
-  const size_t rounded = probe::ProductOf(pages, probe::kPageSize);
-  return probe::Allocate(probe::next_memalign, rounded, size_t{probe::kPageSize}, rounded);
+  return memalign(probe::kPageSize, probe::ProductOf(pages, probe::kPageSize));
 }
 
 // mimalloc has its own of these two, which do not call malloc().
@@ -117,16 +200,12 @@ char* strndup(const char* string, size_t n) noexcept {
   return probe::CopyText(string, strnlen(string, n));
 }
 
-void free(void* ptr) noexcept {
-  probe::Free(ptr);
-}
-
 void free_sized(void* ptr, size_t /*size*/) noexcept {
-  probe::Free(ptr);
+  free(ptr);
 }
 
 void free_aligned_sized(void* ptr, size_t /*alignment*/, size_t /*size*/) noexcept {
-  probe::Free(ptr);
+  free(ptr);
 }
 
 int dlclose(void* handle) noexcept {

@@ -24,7 +24,8 @@ struct Settings {
   bool is_read = false;
   uint64_t interval = 0;
   std::array<char, sizeof(sockaddr_un::sun_path)> socket_path{};
-  uint64_t ring_number = 0;  // Counts the forks that led to this process.
+  uint64_t ring_number = 0;        // Counts the forks that led to this process.
+  RingHeader* ancestor = nullptr;  // That of the latest process that had a ring.
 };
 
 constinit Settings settings;
@@ -63,10 +64,13 @@ void ConnectProcess() {
       is_wiped && settings.socket_path[0] != 0 &&
       process_state.ring.Connect(settings.socket_path.data(), settings.interval, has_own_malloc,
                                  is_forked);
+  if (settings.ancestor != nullptr && !is_connected) ++settings.ancestor->unconnected_children;
   if (!is_connected || has_own_malloc) {
     settings.socket_path[0] = 0;
     return TurnOff();
   }
+  if (settings.ancestor != nullptr) SystemCall(SYS_munmap, settings.ancestor, kPageSize);
+  settings.ancestor = process_state.ring.header();
   skips_frees = settings.interval > 0;
   process_state.phase = Phase::kRecording;
 }
@@ -91,18 +95,39 @@ void DrawBudget() {
   return true;
 }
 
-[[gnu::noinline]] bool SendStack(const OwnStack& stack) {
-  RingWriter& ring = process_state.ring;
-  uint64_t position = ring.Reserve(1 + (stack.depth + kFramesPerSlot - 1) / kFramesPerSlot);
-  if (position == RingWriter::kNoRoom) return false;
-  // The first slot is filled last, so the recorder finds all of them or none.
-  const uint64_t first = position++;
-  for (uint64_t frame = 0; frame < stack.depth; frame += kFramesPerSlot) {
-    std::array<uint64_t, kFramesPerSlot> words;
-    std::memcpy(words.data(), &stack.frames[frame], sizeof(words));
-    ring.Fill(position++, SlotKind::kFrames, 0, words);
+// Fills all its slots, whatever the second walk finds.
+class FrameSlots final : public FrameSink {
+ public:
+  FrameSlots(uint64_t position, uint64_t count) : position_(position), end_(position + count) {}
+
+  void Add(uint64_t address) override {
+    words_[filled_++] = address;
+    if (filled_ < words_.size()) return;
+    filled_ = 0;
+    if (position_ < end_) process_state.ring.Fill(position_++, SlotKind::kFrames, 0, words_);
   }
-  ring.Fill(first, SlotKind::kStack, 0, {stack.key, stack.depth, stack.is_whole});
+
+  void Finish() {
+    while (position_ < end_) Add(0);
+  }
+
+ private:
+  uint64_t position_;
+  uint64_t end_;
+  std::array<uint64_t, kFramesPerSlot> words_{};
+  size_t filled_ = 0;
+};
+
+[[gnu::noinline]] bool SendStack(const CallSite& caller, const WalkResult& stack) {
+  const uint64_t slot_count = (stack.depth + kFramesPerSlot - 1) / kFramesPerSlot;
+  const uint64_t position = process_state.ring.Reserve(1 + slot_count);
+  if (position == RingWriter::kNoRoom) return false;
+  FrameSlots slots(position + 1, slot_count);
+  thread_state.stack.Walk(caller, &slots);
+  slots.Finish();
+  // Last, so that the recorder finds all of the stack or nothing.
+  process_state.ring.Fill(position, SlotKind::kStack, 0,
+                          {thread_state.clock.Now(), stack.key, stack.depth, stack.is_whole});
   return true;
 }
 
@@ -147,12 +172,11 @@ void HeapCall::Allocated(const void* block, size_t size, const CallSite& caller)
   DrawBudget();
   if (block == nullptr) return;
 
-  OwnStack& stack = thread_state.stack;
-  stack.Walk(caller);
+  const WalkResult stack = thread_state.stack.Walk(caller);
   std::atomic<uint64_t>& sent =
       process_state.sent_stacks[stack.key % process_state.sent_stacks.size()];
   if (sent.load(std::memory_order_acquire) != stack.key) {
-    if (!SendStack(stack)) return;
+    if (!SendStack(caller, stack)) return;
     sent.store(stack.key, std::memory_order_release);
   }
 

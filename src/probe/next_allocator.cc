@@ -29,17 +29,19 @@ void* FindNext(const char* name) {
   return FindSymbol(RTLD_NEXT, name);
 }
 
+const char* ModuleOf(void* function) {
+  dl_find_object found;
+  return _dl_find_object(function, &found) == 0 ? found.dlfo_link_map->l_name : nullptr;
+}
+
 bool IsDefinedEarlier(const char* name) {
-  Dl_info own;
-  Dl_info first;
-  void* symbol = nullptr;
-  if (dladdr(reinterpret_cast<void*>(&FindNext), &own) == 0 ||
-      dladdr1(FindSymbol(RTLD_DEFAULT, name), &first, &symbol, RTLD_DL_SYMENT) == 0) {
-    return false;
-  }
+  void* const first = FindSymbol(RTLD_DEFAULT, name);
+  if (ModuleOf(first) == ModuleOf(reinterpret_cast<void*>(&FindNext))) return false;
   // A program that takes a function's address may have a stub for it, which defines nothing.
-  const bool is_stub = symbol == nullptr || static_cast<ElfW(Sym)*>(symbol)->st_shndx == SHN_UNDEF;
-  return first.dli_fbase != own.dli_fbase && !is_stub;
+  Dl_info ignored;
+  void* symbol = nullptr;
+  return dladdr1(first, &ignored, &symbol, RTLD_DL_SYMENT) != 0 && symbol != nullptr &&
+         static_cast<ElfW(Sym)*>(symbol)->st_shndx != SHN_UNDEF;
 }
 
 }  // namespace tracelode::probe

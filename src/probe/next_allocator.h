@@ -12,10 +12,14 @@ void* FindNext(const char* name);
 // Whether this thread is inside FindNext(). Its requests for memory must be refused.
 extern constinit thread_local bool is_finding_next;
 
+// The path, which is one pointer for each module. Null outside all.
+const char* ModuleOf(void* function);
+
 // Whether the process's calls of `name` go to a definition that comes before the probe's.
 bool IsDefinedEarlier(const char* name);
 
-// Looks its function up on first use.
+// Looks its function up on first use. That takes the dynamic linker's lock and clears dlerror(), so
+// each is used once while the program starts.
 template <typename Signature>
 class NextFunction;
 

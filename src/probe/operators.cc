@@ -8,8 +8,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <string_view>
 
-#include "probe/allocator_calls.h"
+#include "probe/next_allocator.h"
 
 namespace tracelode::probe {
 namespace {
@@ -17,37 +18,58 @@ namespace {
 using std::align_val_t;
 using std::nothrow_t;
 
-// All the other operators are defined in terms of these.
-constexpr auto kBasicOperators = std::to_array<const char*>(
-    {"_Znwm", "_Znam", "_ZdlPv", "_ZdaPv", "_ZnwmSt11align_val_t", "_ZdlPvSt11align_val_t"});
+constexpr auto kOperatorNames =
+    std::to_array<std::string_view>({"_Znwm",
+                                     "_ZnwmRKSt9nothrow_t",
+                                     "_ZnwmSt11align_val_t",
+                                     "_ZnwmSt11align_val_tRKSt9nothrow_t",
+                                     "_Znam",
+                                     "_ZnamRKSt9nothrow_t",
+                                     "_ZnamSt11align_val_t",
+                                     "_ZnamSt11align_val_tRKSt9nothrow_t",
+                                     "_ZdlPv",
+                                     "_ZdlPvm",
+                                     "_ZdlPvRKSt9nothrow_t",
+                                     "_ZdlPvSt11align_val_t",
+                                     "_ZdlPvmSt11align_val_t",
+                                     "_ZdlPvSt11align_val_tRKSt9nothrow_t",
+                                     "_ZdaPv",
+                                     "_ZdaPvm",
+                                     "_ZdaPvRKSt9nothrow_t",
+                                     "_ZdaPvSt11align_val_t",
+                                     "_ZdaPvmSt11align_val_t",
+                                     "_ZdaPvSt11align_val_tRKSt9nothrow_t"});
 
-bool IsReplaced(const char* name) {
-  Dl_info next;
-  Dl_info allocator;
-  if (IsDefinedEarlier(name)) return true;
-  if (dladdr(FindNext(name), &next) == 0 || dladdr(FindNext("malloc"), &allocator) == 0)
-    return false;
-  return next.dli_fbase != allocator.dli_fbase &&
-         std::strstr(next.dli_fname, "libstdc++") == nullptr &&
-         std::strstr(next.dli_fname, "libc++") == nullptr;
+consteval size_t Operator(std::string_view name) {
+  return std::find(kOperatorNames.begin(), kOperatorNames.end(), name) - kOperatorNames.begin();
 }
 
 enum class Operators : uint8_t { kUnknown, kUsual, kReplaced };
 constinit std::atomic<Operators> operators = Operators::kUnknown;
+constinit std::array<std::atomic<void*>, kOperatorNames.size()> next_operators = {};
 
-[[gnu::noinline]] bool FindWhetherUsual() {
-  if (operators == Operators::kUnknown) {
-    const bool is_replaced =
-        std::any_of(kBasicOperators.begin(), kBasicOperators.end(), IsReplaced);
-    operators = is_replaced ? Operators::kReplaced : Operators::kUsual;
-  }
-  return operators == Operators::kUsual;
+bool IsUsualModule(const char* path) {
+  return path == nullptr || path == ModuleOf(FindNext("malloc")) ||
+         std::strstr(path, "libstdc++") != nullptr || std::strstr(path, "libc++") != nullptr;
 }
 
-// Whether new and delete are malloc and free. A program that has its own must keep all of them,
-// and the probe then sees what they ask of malloc.
-bool AreUsual() {
-  return operators.load(std::memory_order_relaxed) == Operators::kUsual || FindWhetherUsual();
+[[gnu::constructor, gnu::noinline]] void FindOperators() {
+  if (operators != Operators::kUnknown) return;
+  bool is_replaced = false;
+  for (size_t i = 0; i < kOperatorNames.size(); ++i) {
+    const char* name = kOperatorNames[i].data();
+    next_operators[i] = FindNext(name);
+    is_replaced |= IsDefinedEarlier(name) || !IsUsualModule(ModuleOf(next_operators[i]));
+  }
+  operators = is_replaced ? Operators::kReplaced : Operators::kUsual;
+}
+
+// Null if new and delete are just malloc and free. A program that has its own must keep all of
+// them, and the probe then sees what they ask of malloc.
+void* Replacement(size_t number) {
+  if (operators.load(std::memory_order_acquire) == Operators::kUsual) return nullptr;
+  FindOperators();
+  return operators == Operators::kUsual ? nullptr : next_operators[number].load();
 }
 
 // A plugin of a C program has the standard library outside the global scope.
@@ -58,19 +80,15 @@ void* FindInStandardLibrary(const char* name) {
   return nullptr;
 }
 
-// An operator's mangled name.
-template <size_t kSize>
-struct Name {
-  constexpr Name(const char (&name)[kSize]) { std::copy_n(name, kSize, text.begin()); }
-  std::array<char, kSize> text{};
-};
-
 void* AllocateFor(size_t size) {
-  return Allocate(next_malloc, size, size);
+  return std::malloc(size);
 }
 
 void* AllocateFor(size_t size, align_val_t alignment) {
-  return Allocate(next_memalign, size, static_cast<size_t>(alignment), size);
+  void* block = nullptr;
+  return posix_memalign(&block, std::max(static_cast<size_t>(alignment), sizeof(void*)), size) == 0
+             ? block
+             : nullptr;
 }
 
 void* AllocateFor(size_t size, const nothrow_t& /*tag*/) {
@@ -82,28 +100,25 @@ void* AllocateFor(size_t size, align_val_t alignment, const nothrow_t& /*tag*/) 
 }
 
 // After a failure, the real operator tries again, calls the program's handler and throws.
-template <Name kName, typename... Rest>
+template <size_t kNumber, typename... Rest>
 void* New(size_t size, Rest... rest) {
-  static constinit NextFunction<void*(size_t, Rest...)> next(kName.text.data());
-  auto forward = AreUsual() ? nullptr : next.get();
-  if (forward != nullptr) return forward(size, rest...);
-  if (void* const block = AllocateFor(size, rest...)) return block;
-
-  forward = next.get();
-  if (forward == nullptr) {
-    forward = reinterpret_cast<decltype(forward)>(FindInStandardLibrary(kName.text.data()));
+  void* next = Replacement(kNumber);
+  if (next == nullptr) {
+    if (void* const block = AllocateFor(size, rest...)) return block;
+    next = std::get<kNumber>(next_operators);
   }
-  if (forward != nullptr) return forward(size, rest...);
+  if (next == nullptr) next = FindInStandardLibrary(kOperatorNames[kNumber].data());
+  if (next != nullptr) return reinterpret_cast<void* (*)(size_t, Rest...)>(next)(size, rest...);
   if ((std::is_same_v<Rest, const nothrow_t&> || ...)) return nullptr;
   std::abort();
 }
 
-template <Name kName, typename... Rest>
+template <size_t kNumber, typename... Rest>
 void Delete(void* block, Rest... rest) {
-  static constinit NextFunction<void(void*, Rest...)> next(kName.text.data());
-  const auto forward = AreUsual() ? nullptr : next.get();
-  if (forward != nullptr) return forward(block, rest...);
-  Free(block);
+  static_assert(kNumber < kOperatorNames.size());
+  void* const next = Replacement(kNumber);
+  if (next == nullptr) return std::free(block);
+  reinterpret_cast<void (*)(void*, Rest...)>(next)(block, rest...);
 }
 
 }  // namespace
@@ -112,88 +127,93 @@ void Delete(void* block, Rest... rest) {
 using std::align_val_t;
 using tracelode::probe::Delete;
 using tracelode::probe::New;
+using tracelode::probe::Operator;
 using Nothrow = const std::nothrow_t&;
 
 #pragma GCC visibility push(default)
 
 void* operator new(size_t size) {
-  return New<"_Znwm">(size);
+  return New<Operator("_Znwm")>(size);
 }
 
 void* operator new(size_t size, Nothrow tag) noexcept {
-  return New<"_ZnwmRKSt9nothrow_t", Nothrow>(size, tag);
+  return New<Operator("_ZnwmRKSt9nothrow_t"), Nothrow>(size, tag);
 }
 
 void* operator new(size_t size, align_val_t alignment) {
-  return New<"_ZnwmSt11align_val_t">(size, alignment);
+  return New<Operator("_ZnwmSt11align_val_t")>(size, alignment);
 }
 
 void* operator new(size_t size, align_val_t alignment, Nothrow tag) noexcept {
-  return New<"_ZnwmSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(size, alignment, tag);
+  return New<Operator("_ZnwmSt11align_val_tRKSt9nothrow_t"), align_val_t, Nothrow>(size, alignment,
+                                                                                   tag);
 }
 
 void* operator new[](size_t size) {
-  return New<"_Znam">(size);
+  return New<Operator("_Znam")>(size);
 }
 
 void* operator new[](size_t size, Nothrow tag) noexcept {
-  return New<"_ZnamRKSt9nothrow_t", Nothrow>(size, tag);
+  return New<Operator("_ZnamRKSt9nothrow_t"), Nothrow>(size, tag);
 }
 
 void* operator new[](size_t size, align_val_t alignment) {
-  return New<"_ZnamSt11align_val_t">(size, alignment);
+  return New<Operator("_ZnamSt11align_val_t")>(size, alignment);
 }
 
 void* operator new[](size_t size, align_val_t alignment, Nothrow tag) noexcept {
-  return New<"_ZnamSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(size, alignment, tag);
+  return New<Operator("_ZnamSt11align_val_tRKSt9nothrow_t"), align_val_t, Nothrow>(size, alignment,
+                                                                                   tag);
 }
 
 void operator delete(void* block) noexcept {
-  Delete<"_ZdlPv">(block);
+  Delete<Operator("_ZdlPv")>(block);
 }
 
 void operator delete(void* block, size_t size) noexcept {
-  Delete<"_ZdlPvm">(block, size);
+  Delete<Operator("_ZdlPvm")>(block, size);
 }
 
 void operator delete(void* block, Nothrow tag) noexcept {
-  Delete<"_ZdlPvRKSt9nothrow_t", Nothrow>(block, tag);
+  Delete<Operator("_ZdlPvRKSt9nothrow_t"), Nothrow>(block, tag);
 }
 
 void operator delete(void* block, align_val_t alignment) noexcept {
-  Delete<"_ZdlPvSt11align_val_t">(block, alignment);
+  Delete<Operator("_ZdlPvSt11align_val_t")>(block, alignment);
 }
 
 void operator delete(void* block, size_t size, align_val_t alignment) noexcept {
-  Delete<"_ZdlPvmSt11align_val_t">(block, size, alignment);
+  Delete<Operator("_ZdlPvmSt11align_val_t")>(block, size, alignment);
 }
 
 void operator delete(void* block, align_val_t alignment, Nothrow tag) noexcept {
-  Delete<"_ZdlPvSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(block, alignment, tag);
+  Delete<Operator("_ZdlPvSt11align_val_tRKSt9nothrow_t"), align_val_t, Nothrow>(block, alignment,
+                                                                                tag);
 }
 
 void operator delete[](void* block) noexcept {
-  Delete<"_ZdaPv">(block);
+  Delete<Operator("_ZdaPv")>(block);
 }
 
 void operator delete[](void* block, size_t size) noexcept {
-  Delete<"_ZdaPvm">(block, size);
+  Delete<Operator("_ZdaPvm")>(block, size);
 }
 
 void operator delete[](void* block, Nothrow tag) noexcept {
-  Delete<"_ZdaPvRKSt9nothrow_t", Nothrow>(block, tag);
+  Delete<Operator("_ZdaPvRKSt9nothrow_t"), Nothrow>(block, tag);
 }
 
 void operator delete[](void* block, align_val_t alignment) noexcept {
-  Delete<"_ZdaPvSt11align_val_t">(block, alignment);
+  Delete<Operator("_ZdaPvSt11align_val_t")>(block, alignment);
 }
 
 void operator delete[](void* block, size_t size, align_val_t alignment) noexcept {
-  Delete<"_ZdaPvmSt11align_val_t">(block, size, alignment);
+  Delete<Operator("_ZdaPvmSt11align_val_t")>(block, size, alignment);
 }
 
 void operator delete[](void* block, align_val_t alignment, Nothrow tag) noexcept {
-  Delete<"_ZdaPvSt11align_val_tRKSt9nothrow_t", align_val_t, Nothrow>(block, alignment, tag);
+  Delete<Operator("_ZdaPvSt11align_val_tRKSt9nothrow_t"), align_val_t, Nothrow>(block, alignment,
+                                                                                tag);
 }
 
 #pragma GCC visibility pop

@@ -168,18 +168,21 @@ uint64_t PageOf(uint64_t address) {
 
 }  // namespace
 
-void OwnStack::Walk(const CallSite& start) {
+WalkResult OwnStack::Walk(const CallSite& start, FrameSink* sink) {
   auto [address, top, frame_pointer] = start;
   uint64_t readable_begin = PageOf(top - 1);
   uint64_t readable_end = readable_begin + kPageSize;
   uint64_t hash = unload_count.load(std::memory_order_relaxed) + 1;
   uint64_t count = 0;
   bool came_by_frame_pointer = false;
-  is_whole = false;
+  bool is_whole = false;
 
-  while (count < frames.size() && RuleCache::MayBeCode(address)) {
+  while (count < kMostFrames && RuleCache::MayBeCode(address)) {
     if (count > 0 || !IsInProbe(address)) {
-      frames[count++] = address;
+      if (sink != nullptr) [[unlikely]] {
+        sink->Add(address);
+      }
+      ++count;
       hash = std::rotl((hash ^ address) * 0x9E3779B97F4A7C15, 31);
     }
     const ShortRule rule = rule_cache.At(address);
@@ -220,8 +223,7 @@ void OwnStack::Walk(const CallSite& start) {
         readable_end == known_end ? std::min(known_begin, readable_begin) : readable_begin;
     known_end = readable_end;
   }
-  key = hash;
-  depth = count;
+  return {hash, count, is_whole};
 }
 
 void ForgetLoadedCode() {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "probe/ring.h"
@@ -21,18 +20,29 @@ struct CallSite {
   return {frame[1], reinterpret_cast<uint64_t>(frame + 2), frame[0]};
 }
 
-// One for each thread.
-struct OwnStack {
-  // Equal for equal stacks, as long as no library is unloaded.
-  uint64_t key = 0;
+struct WalkResult {
+  uint64_t key = 0;  // Equal for equal stacks, as long as no library is unloaded.
   uint64_t depth = 0;
   bool is_whole = false;
+};
+
+// Takes return addresses, innermost first, without the probe's own.
+class FrameSink {
+ public:
+  virtual void Add(uint64_t address) = 0;
+
+ protected:
+  ~FrameSink() = default;
+};
+
+// One for each thread. It keeps no frames, since thread-local data comes out of every thread's
+// stack. The few stacks that are new are walked a second time, with a sink.
+struct OwnStack {
   // The memory that the last whole walk went through, which is therefore this thread's stack.
   uint64_t known_begin = 0;
   uint64_t known_end = 0;
-  std::array<uint64_t, kMostFrames> frames{};  // Innermost first, without the probe's own.
 
-  void Walk(const CallSite& start);
+  WalkResult Walk(const CallSite& start, FrameSink* sink = nullptr);
 };
 
 // Other code may come to the addresses of a library that has been unloaded.

@@ -19,7 +19,7 @@ enum class SlotKind : uint8_t {
   kNothing,
   kAllocation,  // Time, address, size, the stack's key.
   kFree,        // Time, address.
-  kStack,       // Key, frame count, whether it is whole. Slots of frames follow.
+  kStack,       // Time, key, frame count, whether it is whole. Slots of frames follow.
   kFrames,      // Return addresses, innermost first.
 };
 
@@ -44,6 +44,7 @@ struct RingHeader {
   uint32_t is_forked;
   std::atomic<uint32_t> is_closed;  // The recorder wants no more.
   std::atomic<uint64_t> dropped;
+  std::atomic<uint32_t> unconnected_children;
 
   alignas(128) std::atomic<uint64_t> reserved;
   alignas(128) std::atomic<uint64_t> consumed;

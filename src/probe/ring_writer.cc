@@ -75,7 +75,8 @@ bool RingWriter::Connect(const char* socket_path, uint64_t interval, bool has_ow
   const int64_t start =
       SystemCall(SYS_mmap, nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), off_t{0});
   if (start < 0) return false;
-  SystemCall(SYS_madvise, start, size, MADV_DONTFORK);
+  // A child keeps the first page, to say so if it cannot make a ring of its own.
+  SystemCall(SYS_madvise, start + kPageSize, size - kPageSize, MADV_DONTFORK);
 
   header_ = reinterpret_cast<RingHeader*>(start);
   header_->magic = kRingMagic;

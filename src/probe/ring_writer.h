@@ -34,6 +34,7 @@ class RingWriter {
     slot.stamp.store(StampOf(position), std::memory_order_release);
   }
 
+  RingHeader* header() const { return header_; }
   bool is_closed() const { return header_->is_closed.load(std::memory_order_relaxed) != 0; }
 
  private:

@@ -7,9 +7,10 @@ namespace tracelode::record {
 // The user is told these at once, since the recording may be of no use.
 constexpr ProblemKind kHeapNotSeen = {
     "heap_not_seen",
-    "Programs whose allocations were not recorded, because they did not load the probe",
+    "Processes whose allocations were not recorded, because no probe reported them",
     "A program that is statically linked, setuid, 32-bit or started without the environment "
-    "ignores LD_PRELOAD. Its counters are still there."};
+    "ignores LD_PRELOAD, and one that has changed its user or root cannot reach the recorder. "
+    "Their counters are still there."};
 constexpr ProblemKind kOwnMalloc = {
     "own_malloc",
     "Programs whose allocations were not recorded, because they define malloc themselves",

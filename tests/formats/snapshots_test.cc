@@ -176,6 +176,11 @@ TEST(Snapshots, PerfettoMatchesModulesByIdAndDropsPartialOnes) {
   const FileOf cut(whole + SamplePacket(200, 4096).substr(0, 9));
   EXPECT_EQ(cut.Problems(), (Counts{{"partial_heap_snapshots", 1}, {"truncated_file", 1}}));
 
+  const FileOf endless_size(
+      whole + MessageWriter().Add(1, MessageWriter().Add(99, std::string(5000, 'x'))).bytes() +
+      "\n" + std::string(size_t{3} << 20, '\xFF'));
+  EXPECT_EQ(endless_size.Problems()["truncated_file"], 1);
+
   const TempFolder folder;
   folder.Write("packets", whole);
   const std::string packed = folder.Shell(

@@ -99,6 +99,7 @@ TEST(RecordHeap, EveryFunctionOverEveryAllocator) {
     EXPECT_THAT(trace.Log(), testing::Not(HasSubstr("cannot be preloaded")));
     EXPECT_EQ(WeightOf(Live(trace), {"KeepAll>EveryFunction>$"}), 65535) << library;
     EXPECT_EQ(WeightOf(Live(trace), {"FreeAll"}), 0) << library;
+    EXPECT_EQ(WeightOf(Live(trace), {"FreeBySize>$"}), 0) << library;
     EXPECT_EQ(RowOf(trace, "heap-total", "FreeAll")["total"], 65535 + 3) << library;
     ExpectNothingLost(trace);
   }
@@ -134,6 +135,27 @@ TEST(RecordHeap, StacksThroughLibrariesSignalsAndDepth) {
   }
 }
 
+TEST(RecordHeap, TheFirstSampleInANewLibraryHasItsStack) {
+  Recorded trace({"allocations", "first.so"});
+  ASSERT_EQ(trace.Record({"--heap", "--", "./allocations", "new-plugin"}), 0);
+  EXPECT_GT(WeightOf(Live(trace), {"^>_start", "LeakInNewPlugin>CallBack"}), kLeakedBytes / 3);
+}
+
+TEST(RecordHeap, TheProgramBehavesAsWithoutTheProbe) {
+  Recorded trace({"allocations"});
+  EXPECT_EQ(trace.Record({"--heap=all", "--", "./allocations", "first-calls"}), 0);
+  // An allocator that comes before the probe must get all calls, or its free() would crash.
+  trace.Write("copy.c",
+              "#include <stdlib.h>\n#include <string.h>\nint main(int count, char** words) {"
+              "  free(reallocarray(strdup(words[0]), 100, count)); }");
+  trace.Shell("gcc -fno-builtin copy.c -o copy && gcc -fsanitize=address copy.c -o checked");
+  EXPECT_EQ(trace.Record({"--heap", "--", "sh", "-c",
+                          "LD_PRELOAD=libjemalloc.so.2:$LD_PRELOAD exec ./copy"}),
+            0);
+  EXPECT_EQ(trace.Problems()["own_malloc"], 1);
+  EXPECT_EQ(trace.Record({"--heap=all", "--", "./checked"}), 0) << trace.Log();
+}
+
 TEST(RecordHeap, FollowsForkAndExec) {
   Recorded trace({"allocations"});
   ASSERT_EQ(trace.Record({"--heap=all", "--", "./allocations", "fork"}), 0);
@@ -159,6 +181,7 @@ TEST(RecordHeap, TheProgramRunsOnWithoutItsRecorder) {
       trace.StartRecording({"--heap=all", "--", "./allocations", "until-told"});
   ASSERT_TRUE(trace.EventuallyHas([](const Json& info) { return !info["allocators"].empty(); }));
   kill(recorder.pid(), SIGKILL);
+  recorder.Wait();
   trace.Write("stop", "");
   EXPECT_TRUE(Eventually([&] { return trace.Has("finished"); }));
 }
@@ -185,7 +208,10 @@ TEST(RecordHeap, TheRecorderSurvivesAScribbledRing) {
 }
 
 TEST(RecordHeap, SaysWhereItSeesNothing) {
-  Recorded trace({"static_program", "allocations_with_own_malloc"});
+  Recorded trace({"static_program", "allocations", "allocations_with_own_malloc"});
+  ASSERT_EQ(trace.Record({"--heap", "--", "./allocations", "fork-without-descriptors"}), 0);
+  EXPECT_THAT(ProblemMessage(trace.Info(), "heap_not_seen"), HasSubstr("forks of allocations"));
+
   ASSERT_EQ(trace.Record({"--heap", "--", "./static_program"}), 0);
   EXPECT_THAT(trace.Log(), HasSubstr("statically linked"));
   EXPECT_THAT(ProblemMessage(trace.Info(), "heap_not_seen"), HasSubstr("static_program"));
@@ -208,19 +234,19 @@ TEST(RecordCounters, GrowthIsFoundWithWhatRan) {
   Recorded trace({"allocations"});
   ASSERT_EQ(trace.Record({"--", "./allocations", "grow"}), 0);
   const Json report = trace.Report({"--counters"});
-  // It reserves 128 MiB and touches half.
-  for (const auto& [name, growth] :
-       Counts{{"resident", 64 * kMiB}, {"anonymous", 64 * kMiB}, {"virtual", 128 * kMiB}}) {
+  // It reserves 128 MiB and touches half, after its main thread has ended.
+  for (const auto& [name, growth] : Counts{{"resident", 64 * kMiB}, {"anonymous", 64 * kMiB}}) {
     const Json counter = FindBy(report["counters"], "name", name);
     EXPECT_THAT(counter["end"].get<int64_t>() - counter["start"].get<int64_t>(),
                 IsWithin(8 * kMiB, growth))
         << name;
   }
+  EXPECT_GT(FindBy(report["counters"], "name", "virtual")["end"], 128 * kMiB);
   EXPECT_EQ(report["counters"].size(), 3U);
   EXPECT_THAT(report["growth"]["bytes"].get<int64_t>(), IsWithin(6 * kMiB, 64 * kMiB));
   EXPECT_LT(report["growth"]["samples"], Sum(trace.Folded()) - 500);
   EXPECT_THAT(trace.Text("report", {"--counters"}),
-              HasSubstr("allocations!Grow ← allocations!main"));
+              HasSubstr("allocations!Grow ← allocations!GrowAndStay"));
 }
 
 TEST(RecordHeap, UsageMistakes) {

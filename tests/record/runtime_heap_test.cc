@@ -103,6 +103,18 @@ while (kept.length > 0);)");
   EXPECT_THAT(LiveUnder(trace, "js", "hoard"), IsWithin(4 * kMiB, 16 * kMiB));
 }
 
+TEST(RecordNodeHeap, AWorkerThatHasEndedHoldsNothing) {
+  Recorded trace;
+  trace.Write("main.js", R"(const { Worker, isMainThread } = require('worker_threads');
+globalThis.kept = [];
+function hoard() { for (let i = 0; i < 2048; i++) kept.push(new Array(1024).fill(0.5)); }
+if (isMainThread) new Worker(__filename).on('exit', () => setTimeout(() => {}, 600)); else hoard();)");
+  ASSERT_EQ(trace.Record({"--heap", "--", "node", "main.js"}), 0);
+  EXPECT_EQ(LiveUnder(trace, "js", "hoard"), 0);
+  EXPECT_THAT(WeightOf(trace.Folded({"--metric", "heap-peak", "--allocator", "js"}), {"hoard"}),
+              IsWithin(4 * kMiB, 16 * kMiB));
+}
+
 TEST(RecordChromiumHeap, PartitionAllocScriptsAndCountersWithTheSandboxOn) {
   LeaksPage trace;
   trace.RecordUntilDone({"--heap"}, ChromiumCommand(trace.url()));

@@ -44,6 +44,7 @@ bool ForEachPacket(const ByteSource& source, const std::function<void(Bytes)>& v
       const Bytes packet = reader.Take(size);
       if (size > kLargestPacket || (!reader.ok() && piece.size() < wanted)) return false;
       if (!reader.ok()) {
+        if (position == start && size + kUsualRead <= wanted) return false;
         wanted = size + kUsualRead;
         break;
       }

@@ -47,7 +47,21 @@ bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner&
     }
   }
   heaps_.AddSnapshot(time, heap, blocks);
+  threads_[heap] = owner.thread;
   return true;
+}
+
+void HeapProfiles::EndWorkers(TimeNs now) {
+  // A thread that ends only as part of its process's exit frees nothing.
+  constexpr TimeNs kLongestExit = 250'000'000;
+  std::erase_if(threads_, [&](const auto& entry) {
+    const Thread& thread = trace_.threads[entry.second];
+    const TimeNs process_end = trace_.processes[thread.process].lifetime.end;
+    if (thread.lifetime.end > std::min(now, process_end) - kLongestExit)
+      return process_end != kAfterTrace;
+    heaps_.AddSnapshot(thread.lifetime.end, entry.first, {});
+    return true;
+  });
 }
 
 // Once a script has been collected, V8 no longer says where its functions were. They must stay the

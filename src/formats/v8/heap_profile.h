@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <tuple>
 
 #include "base/json_value.h"
@@ -22,11 +23,15 @@ class HeapProfiles {
   // Adds one snapshot. Returns false, and adds nothing, if `profile` is none.
   bool Add(const json::Value& profile, TimeNs time, const HeapOwner& owner);
 
+  // Empties the heaps of the workers whose threads have ended.
+  void EndWorkers(TimeNs now);
+
  private:
   FrameIndex FrameOf(const json::Value& node, HeapIndex heap);
 
   Trace& trace_;
   HeapTracker& heaps_;
+  std::map<HeapIndex, ThreadIndex> threads_;
   // By a node's id, script id and name.
   HashMap<std::tuple<HeapIndex, uint64_t, uint64_t, StringIndex>, FrameIndex> located_;
 };

@@ -37,8 +37,11 @@ void MemoryPoller::Read() {
 }
 
 void MemoryPoller::Read(Watched& watched) const {
-  if (!watched.file.valid()) {
-    const std::string path = fmt::format("/proc/{}/statm", watched.process->pid);
+  // The main thread may end before the others, and has no memory then.
+  const std::vector<OsId>& tids = watched.process->tids;
+  const OsId tid = tids.empty() ? watched.process->pid : tids.front();
+  if (std::exchange(watched.tid, tid) != tid) {
+    const std::string path = fmt::format("/proc/{}/task/{}/statm", watched.process->pid, tid);
     watched.file = Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   }
   std::array<char, 128> buffer;

@@ -28,6 +28,7 @@ class MemoryPoller {
 
   struct Watched {
     std::shared_ptr<perf::ProcessState> process;
+    OsId tid = kUnknownOsId;
     Descriptor file;
     std::optional<TimeNs> read_at;
     std::array<int64_t, kNames.size()> bytes{};

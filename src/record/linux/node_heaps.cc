@@ -45,6 +45,7 @@ void NodeHeaps::Take(TimeNs time, perf::Tasks& tasks) {
     if (!file || thread == nullptr || thread->process->pid != saved.pid) continue;
     profiles_->Add(json::Parse(*file), made_at, {thread->index, thread->index.value(), interval_});
   }
+  profiles_->EndWorkers(time);
 }
 
 }  // namespace tracelode::record

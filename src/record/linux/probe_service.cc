@@ -24,6 +24,8 @@ Descriptor PreloadProbe(Launch& launch, uint64_t interval, bool is_for_other_use
 
   const std::string path = launch.folder + "/heap";
   launch.MergeVariable("LD_PRELOAD", library, ':');
+  // AddressSanitizer would refuse to start behind another library.
+  launch.MergeVariable("ASAN_OPTIONS", "verify_asan_link_order=0", ':');
   launch.ReplaceVariable(probe::kSettingsVariable, fmt::format("{}:{}", interval, path));
   return ListenAt(path);
 }

@@ -1,5 +1,7 @@
 #include "record/linux/probed_process.h"
 
+#include "record/heap_problems.h"
+
 namespace tracelode::record {
 namespace {
 
@@ -49,11 +51,15 @@ void ProbedProcess::Finish(TimeNs time) {
 void ProbedProcess::ReportProblems(ProblemList& problems) {
   constexpr uint64_t kMostCredible = uint64_t{1} << 40;
   const uint64_t drops = std::clamp(ring_.header().dropped.load(), reported_drops_, kMostCredible);
+  // Only the recorder closes a ring.
+  senseless_slots_ += ring_.header().is_closed.exchange(0) == 0 ? 0 : 1;
   const uint64_t lost =
       drops - std::exchange(reported_drops_, drops) + std::exchange(senseless_slots_, 0);
-  if (lost + truncated_ + unnamed_ == 0) return;
+  const uint32_t children = ring_.header().unconnected_children.exchange(0);
+  if (lost + children + truncated_ + unnamed_ == 0) return;
   const std::string place = context_.trace.ProcessLabel(process_->index);
   problems.Add(kLostHeapEvents, lost, place);
+  problems.Add(kHeapNotSeen, children, "forks of " + place);
   problems.Add(kCutHeapStacks, std::exchange(truncated_, 0), place);
   problems.Add(kUnnamedHeapFrames, std::exchange(unnamed_, 0), place);
 }
@@ -67,8 +73,7 @@ ProbedProcess::Stop ProbedProcess::TakeSlots(TimeNs time) {
   ProbeSlot slot;
   Stop stop = Stop::kAtUnwrittenSlot;
   for (; ring_.position() < end && ring_.Peek(0, slot); ring_.Skip(1)) {
-    if (slot.kind != SlotKind::kAllocation && slot.kind != SlotKind::kFree) {
-      if (slot.kind == SlotKind::kStack) TakeStack(slot);
+    if (slot.kind == SlotKind::kNothing || slot.kind >= SlotKind::kFrames) {
       senseless_slots_ += slot.kind > SlotKind::kFrames ? 1 : 0;
       continue;
     }
@@ -82,6 +87,10 @@ ProbedProcess::Stop ProbedProcess::TakeSlots(TimeNs time) {
         break;
       }
       own_time = time;
+    }
+    if (slot.kind == SlotKind::kStack) {
+      TakeStack(slot);
+      continue;
     }
     if (size > kLargestBlock) {
       ++senseless_slots_;
@@ -101,7 +110,7 @@ ProbedProcess::Stop ProbedProcess::TakeSlots(TimeNs time) {
 
 // Its slots of frames are then skipped as they come.
 void ProbedProcess::TakeStack(const ProbeSlot& head) {
-  const auto [key, depth, is_whole, unused] = head.words;
+  const auto [time, key, depth, is_whole] = head.words;
   if (stacks_.contains(key)) return;
   addresses_.clear();
   ProbeSlot slot;

@@ -42,6 +42,7 @@ void ChromiumJsHeap::Advance() {
     profiles_.Add(std::exchange(isolate.profile, {}), isolate.profile_time,
                   {thread, isolate.number, interval_});
   }
+  profiles_.EndWorkers(recording_.Now());
 }
 
 void ChromiumJsHeap::OnEvent(std::string_view event, const json::Value& parameters) {

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -203,6 +204,44 @@ KEEP void ForkAndExec(const char* program) {
   while (wait(nullptr) > 0) Leak(1);
 }
 
+KEEP void LeakInNewPlugin() {
+  Leak(100);
+  reinterpret_cast<void (*)(void (*)(int))>(dlsym(dlopen("./first.so", RTLD_NOW), "CallBack"))(
+      [](int) { Leak(1000); });
+}
+
+// The first call of each function, and a small stack, must work as they do without the probe.
+KEEP void* FirstCalls(void* /*nothing*/) {
+  std::array<char, 8000> locals{};
+  Used(locals.data());
+  if (dlopen("./missing.so", RTLD_NOW) != nullptr) std::abort();
+  FreeAll();
+  if (dlerror() == nullptr) std::abort();
+  return nullptr;
+}
+
+void OnSmallStack(void* (*function)(void*)) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 20 << 10);
+  pthread_t thread = {};
+  pthread_create(&thread, &attributes, function, nullptr);
+  pthread_join(thread, nullptr);
+}
+
+void ForkWithoutDescriptors() {
+  const rlimit none = {};
+  setrlimit(RLIMIT_NOFILE, &none);
+  if (fork() == 0) Leak(1);
+  wait(nullptr);
+}
+
+KEEP void FreeBySize() {
+  const auto release =
+      reinterpret_cast<void (*)(void*, size_t, int)>(dlsym(RTLD_DEFAULT, "sdallocx"));
+  release(Used(std::malloc(5000)), 5000, 0);
+}
+
 KEEP void Grow() {
   constexpr size_t kPage = 4096;
   constexpr size_t kSize = size_t{64} << 20;
@@ -217,7 +256,15 @@ KEEP void StayLevel() {
   Spin(0.4);
 }
 
+void* GrowAndStay(void* /*nothing*/) {
+  StayLevel();
+  Grow();
+  StayLevel();
+  return nullptr;
+}
+
 void ScribbleOverRing() {
+  usleep(200'000);
   std::FILE* maps = std::fopen("/proc/self/maps", "r");
   std::array<char, 512> line{};
   while (std::fgets(line.data(), line.size(), maps) != nullptr) {
@@ -252,16 +299,21 @@ int main(int argc, char** argv) {
   if (name == "functions") {
     KeepAll();
     FreeAll();
+    FreeBySize();
   }
   if (name == "killed") {
     Leak(1000);
     static_cast<void>(std::raise(SIGKILL));
   }
   if (name == "grow") {
-    StayLevel();
-    Grow();
-    StayLevel();
+    pthread_t thread = {};
+    pthread_create(&thread, nullptr, GrowAndStay, nullptr);
+    usleep(100'000);
+    pthread_exit(nullptr);
   }
+  if (name == "new-plugin") LeakInNewPlugin();
+  if (name == "first-calls") OnSmallStack(FirstCalls);
+  if (name == "fork-without-descriptors") ForkWithoutDescriptors();
   if (name == "until-told") {
     while (access("stop", F_OK) != 0) Churn(1000);
     Churn(4 * kOneRound);
