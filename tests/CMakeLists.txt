@@ -48,6 +48,7 @@ add_executable(tracelode_tests
   formats/perfetto/packet_test.cc
   formats/snapshots_test.cc
   formats/tlode/damage_test.cc
+  formats/tlode/memory_test.cc
   formats/tlode/round_trip_test.cc
   formats/v8/cpuprofile_test.cc
   record/browser_test.cc

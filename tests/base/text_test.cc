@@ -77,5 +77,12 @@ TEST(Progress, DrawsOnATerminalOnlyAndClearsItsLine) {
   EXPECT_EQ(quick.text(), "");
 }
 
+TEST(Units, ByteCountsAsUsersTypeThem) {
+  for (const char* text : {"65536", "64k", "64K", "64KiB", "64 kB", "0.0625M"})
+    EXPECT_EQ(ParseByteCount(text), 65536) << text;
+  for (const char* text : {"", "k", "-1", "64x", "64kk", "99999999999999999999"})
+    EXPECT_EQ(ParseByteCount(text), std::nullopt) << text;
+}
+
 }  // namespace
 }  // namespace tracelode::test

@@ -141,6 +141,19 @@ TEST(EtlHeap, EventsInOneTickKeepTheirOrder) {
   EXPECT_EQ(Sum(Weights(Files({trace.path(), trace.path()}), "heap-total")), 135);
 }
 
+// The file has 33 records of process counters, and a process that has ended has no sizes.
+TEST_F(Corpus, ProcessCountersOfARealRundown) {
+  const Json counters =
+      Open("pv-x64/net.4.5.2.x64.etl.zip").Report({"--counters", "--no-symbols"})["counters"];
+  std::map<int64_t, Counts> by_pid;
+  for (const Json& counter : counters) by_pid[counter["pid"]][counter["name"]] = counter["end"];
+  EXPECT_THAT(by_pid.size(), testing::AllOf(testing::Ge(30U), testing::Le(33U)));
+  Counts& recorder = by_pid[FindBy(counters, "process", "PerfView.exe")["pid"]];
+  EXPECT_GT(recorder["committed"], 10 << 20);
+  EXPECT_GT(recorder["virtual"], std::max(recorder["resident"], recorder["committed"]));
+  for (auto& [pid, sizes] : by_pid) EXPECT_EQ(sizes["resident"] % 4096, 0) << pid;
+}
+
 TEST(EtlCounters, WorkingSetAndCommit) {
   // One process, pid 100, in version 2: eight counts of pages.
   const auto pages = [](const std::string& working_set) {

@@ -218,8 +218,6 @@ TEST(Tlode, ChunksBeforeACheckpointCanBeDropped) {
   EXPECT_THAT(ring.Problems(), IsEmpty());
 }
 
-// The file holds RichScenario(), and names from a Breakpad file and a source map. It must never be
-// written again: it stands for the files that users have.
 void ExpectCorrectedStacks(const Files& trace) {
   EXPECT_EQ(trace.Folded({"--lines"}),
             (Counts{{"app (100);0x10", 2}, {"app (100);late a.js:7", 1}}));
@@ -253,6 +251,8 @@ TEST(Tlode, FileWithCorrectionsOpensWhole) {
   ExpectCorrectedStacks(Files({TRACELODE_SOURCE_DIR "/tests/data/version1-corrections.tlode"}));
 }
 
+// The file holds RichScenario(), and names from a Breakpad file and a source map. It must never be
+// written again: it stands for the files that users have.
 TEST(Tlode, FileOfFormatVersion1OpensWhole) {
   const Files trace({TRACELODE_SOURCE_DIR "/tests/data/version1.tlode"});
   EXPECT_EQ(
