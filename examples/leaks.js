@@ -1,6 +1,7 @@
 // Keeps 80 MiB of ArrayBuffers and 16 MiB of arrays, each from one function, in Node or in a page.
 'use strict';
 
+/** @type {unknown[]} */
 const kept = [];
 
 function keepBuffers() {
@@ -18,13 +19,17 @@ function makeGarbage() {
   return length;
 }
 
+/**
+ * @param {string} name
+ * @param {() => unknown} work
+ */
 function measure(name, work) {
   const start = performance.now();
   work();
   performance.measure(name, { start });
 }
 
-globalThis.kept = kept;
+Object.assign(globalThis, { kept });
 setTimeout(measure, 1000, 'buffers', keepBuffers);
 setTimeout(measure, 1500, 'arrays', keepArrays);
 setTimeout(measure, 2000, 'garbage', makeGarbage);

@@ -84,24 +84,24 @@ std::vector<AllocatorSummary> ListAllocators(const Trace& trace, const Selection
   const HeapTables& tables = trace.heap;
   std::map<std::pair<StringIndex, HeapKind>, AllocatorSummary> by_name;
   AllocatorSummary left_out;
-  Table<HeapIndex, AllocatorSummary*> of_heap(tables.heaps.size(), &left_out);
+  std::vector<AllocatorSummary*> of_heap(tables.heaps.size(), &left_out);
   for (const HeapIndex index : tables.heaps.indexes()) {
     if (!selection.Includes(index)) continue;
     const Heap& heap = tables.heaps[index];
-    of_heap[index] =
+    of_heap[index.value()] =
         &by_name.try_emplace({heap.name, heap.kind}, AllocatorSummary{heap}).first->second;
-    ++of_heap[index]->heaps;
+    ++of_heap[index.value()]->heaps;
   }
   for (size_t row = 0; row < tables.blocks.rows(); ++row) {
     const AllocationSite& site = tables.sites[tables.blocks.site[row]];
-    of_heap[site.heap]->blocks += selection.Contains(site, tables.blocks.time[row]) ? 1 : 0;
+    of_heap[site.heap.value()]->blocks += selection.Contains(site, tables.blocks.time[row]) ? 1 : 0;
   }
   for (const OlderFree& older : tables.older_frees) {
     const AllocationSite& site = tables.sites[older.site];
-    of_heap[site.heap]->older_frees += selection.Contains(site, older.time) ? 1 : 0;
+    of_heap[site.heap.value()]->older_frees += selection.Contains(site, older.time) ? 1 : 0;
   }
   for (const auto& [time, heap] : tables.snapshots) {
-    of_heap[heap]->snapshots +=
+    of_heap[heap.value()]->snapshots +=
         selection.WindowsOf(tables.heaps[heap].process).Contains(time) ? 1 : 0;
   }
 

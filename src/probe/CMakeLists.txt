@@ -32,5 +32,6 @@ target_link_options(tracelode_probe PRIVATE
 set_target_properties(tracelode_probe PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/tracelode"
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
-  INTERPROCEDURAL_OPTIMIZATION ON)
+  UNITY_BUILD ON # So that its hot path is inlined across files.
+  UNITY_BUILD_BATCH_SIZE 0)
 install(TARGETS tracelode_probe DESTINATION lib/tracelode)

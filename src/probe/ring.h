@@ -37,6 +37,7 @@ constexpr uint32_t StampOf(uint64_t position) {
 constexpr size_t kFramesPerSlot = std::tuple_size_v<decltype(Slot::words)>;
 
 // Each side's counter has a cache line of its own.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 struct RingHeader {
   uint64_t magic;
   uint64_t start_time;      // On the monotonic clock, like all times here.

@@ -26,7 +26,7 @@ enum TracePacketField : uint32_t {
   kPacketSequence = 10,
   kTraceConfig = 33,
   kCompressedPackets = 50,
-  kTrack = 60
+  kTrackOfPacket = 60
 };
 
 // Returns whether the source ends with a whole packet.
@@ -102,7 +102,7 @@ class PerfettoImport {
     ++trace_.recording.records;
     const Message packet(bytes);
     if (packet.Has(kTraceConfig)) ReadConfig(packet.Part(kTraceConfig));
-    if (packet.Has(kTrack)) ReadNames(packet.Part(kTrack));
+    if (packet.Has(kTrackOfPacket)) ReadNames(packet.Part(kTrackOfPacket));
     packets_.Read(static_cast<uint32_t>(packet.Number(kPacketSequence)), bytes);
 
     for (NativeSnapshot& snapshot : packets_.TakeSnapshots()) Add(snapshot);

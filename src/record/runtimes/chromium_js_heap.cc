@@ -36,10 +36,10 @@ void ChromiumJsHeap::Advance() {
     Visit(session);
   }
   for (auto& [id, isolate] : isolates_) {
-    if (isolate.profile.is_null()) continue;
+    if (!isolate.profile) continue;
     const ThreadIndex thread = recording_.ThreadOfIsolate(isolate.tag);
     if (!thread.valid()) continue;
-    profiles_.Add(std::exchange(isolate.profile, {}), isolate.profile_time,
+    profiles_.Add(*std::exchange(isolate.profile, nullptr), isolate.profile_time,
                   {thread, isolate.number, interval_});
   }
   profiles_.EndWorkers(recording_.Now());
@@ -107,7 +107,7 @@ void ChromiumJsHeap::ReadProfile(const std::string& session, const std::string& 
                  isolate.tag.clear();
                  return;
                }
-               isolate.profile = std::move(*profile);
+               isolate.profile = profile;
                isolate.profile_time = now;
              });
 }

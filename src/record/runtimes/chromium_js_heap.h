@@ -25,7 +25,7 @@ class ChromiumJsHeap {
     std::string tag;
     uint64_t number = 0;
     // A profile waits here until the isolate's process is known.
-    json::Value profile;
+    std::shared_ptr<const json::Value> profile;
     TimeNs profile_time = 0;
   };
 
