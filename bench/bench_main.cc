@@ -20,6 +20,7 @@ Makes each case's input, times Tracelode and a peer on it in turn, and checks th
   pdb, gcc, clang             Naming 100,000 offsets, against llvm-symbolizer
   node, chromium, firefox     Recording, beside perf and samply
   heap                        Recording allocations, beside heaptrack
+  vm                          Recording and analysing virtual-memory calls
 
   --scale N           N times as large an input, or as deep a page
   --runs N            Timed runs of each program (default: 5)
@@ -68,7 +69,8 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       RecordingCase("node", Workload::Runtime::kNode),
       RecordingCase("chromium", Workload::Runtime::kChromium),
       RecordingCase("firefox", Workload::Runtime::kFirefox),
-      {"heap", MeasureHeap, /*is_race=*/false}};
+      {"heap", MeasureHeap, /*is_race=*/false},
+      {"vm", MeasureVirtualMemory, /*is_race=*/false}};
   Options options;
   for (size_t i = 0; i < words.size(); ++i) {
     const auto named = std::find_if(all.begin(), all.end(),

@@ -20,6 +20,9 @@ void MeasureNaming(const std::string& name, const std::string& elf_compiler,
 // The cost of 'tracelode record --heap', beside heaptrack.
 void MeasureHeap(const Settings& settings);
 
+// The cost of a call under 'tracelode record --vm', and how 'address-space' scales.
+void MeasureVirtualMemory(const Settings& settings);
+
 // 'tracelode record' beside perf and samply, and 'report' on perf's files against 'samply import'.
 void MeasureRecording(const std::string& name, const Workload& workload, const Settings& settings);
 

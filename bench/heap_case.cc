@@ -49,13 +49,12 @@ void RaceOn(const std::string& title, const Words& program, std::vector<Contende
   contenders.insert(contenders.begin(), {"alone"});
   for (uint64_t run = 0; run < settings.runs; ++run) {
     for (Contender& contender : contenders) {
-      // It takes minutes.
+      // It is slow, and far from any other.
       if (contender.is_peer && run > 0) continue;
-      Words command = {"sh", "-c", "exec \"$@\" 2>/dev/null", "sh"};
-      command.insert(command.end(), contender.prefix.begin(), contender.prefix.end());
+      Words command = contender.prefix;
       command.insert(command.end(), program.begin(), program.end());
       contender.cpu_seconds.push_back(
-          RunOrThrow(command, contender.is_peer ? kMemoryCap : 0).cpu_seconds);
+          RunOrThrow(Quietly(command), contender.is_peer ? kMemoryCap : 0).cpu_seconds);
     }
   }
 
@@ -72,8 +71,8 @@ void RaceOn(const std::string& title, const Words& program, std::vector<Contende
 // The program allocates 136 bytes a pair on average.
 void CheckTotal(const std::string& name, uint64_t pairs) {
   const auto report = nlohmann::json::parse(
-      RunOrThrow({"sh", "-c", "exec \"$@\" 2>/dev/null", "sh", TRACELODE_PROGRAM, "report",
-                  Folder() + "/" + name, "--metric", "heap-total", "--json", "--no-symbols"})
+      RunOrThrow(Quietly({TRACELODE_PROGRAM, "report", Folder() + "/" + name, "--metric",
+                          "heap-total", "--json", "--no-symbols"}))
           .out);
   const double expected = 136 * static_cast<double>(pairs);
   if (std::abs(report["total"].get<double>() - expected) >

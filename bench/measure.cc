@@ -31,6 +31,11 @@ Finished RunOrThrow(const std::vector<std::string>& command, uint64_t memory_cap
   return finished;
 }
 
+std::vector<std::string> Quietly(std::vector<std::string> command) {
+  command.insert(command.begin(), {"sh", "-c", "exec \"$@\" 2>/dev/null", "sh"});
+  return command;
+}
+
 Race RunRace(const std::vector<std::string>& ours, const std::vector<std::string>& peer,
              const Settings& settings) {
   // A child starts with its parent's resident size as its peak.

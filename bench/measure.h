@@ -18,6 +18,9 @@ struct Settings {
 
 test::Finished RunOrThrow(const std::vector<std::string>& command, uint64_t memory_cap = 0);
 
+// The same command, with its standard error dropped.
+std::vector<std::string> Quietly(std::vector<std::string> command);
+
 // Median times, and our largest resident size.
 struct Race {
   double our_seconds = 0;

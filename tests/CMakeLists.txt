@@ -24,6 +24,7 @@ add_subdirectory(record/programs)
 add_executable(tracelode_tests
   analysis/call_tree_test.cc
   analysis/selection_test.cc
+  analysis/vm_model_test.cc
   base/containers_test.cc
   base/inputs_test.cc
   base/text_test.cc
@@ -41,6 +42,7 @@ add_executable(tracelode_tests
   formats/etl/process_test.cc
   formats/etl/stack_test.cc
   formats/etl/unnamed_frames_test.cc
+  formats/etl/vm_test.cc
   formats/etl/wait_test.cc
   formats/gecko/gecko_test.cc
   formats/jitdump/jitdump_test.cc
@@ -57,6 +59,7 @@ add_executable(tracelode_tests
   record/node_test.cc
   record/runtime_heap_test.cc
   record/stacks_test.cc
+  record/vm_test.cc
   report/report_test.cc
   support/corpus.cc
   support/harness.cc

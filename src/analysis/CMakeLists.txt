@@ -1,9 +1,11 @@
 tracelode_layer(analysis USES trace SOURCES
+  address_space.cc
   call_tree.cc
   counter_curves.cc
   cpu_metric.cc
   extract.cc
   flat_profile.cc
+  fragmentation.cc
   functions.cc
   heap_metrics.cc
   heap_peaks.cc
@@ -14,5 +16,7 @@ tracelode_layer(analysis USES trace SOURCES
   selection.cc
   summary.cc
   time_windows.cc
+  vm_metrics.cc
+  vm_replay.cc
   wait_metric.cc
   wakers.cc)

@@ -91,7 +91,8 @@ std::vector<CounterCurve> SelectedCurves(const Trace& trace, const Selection& se
       if (is_selected && IsLower(peak, own[i])) peak = own[i];
     }
     // Address space says little about a process's weight.
-    if (trace.strings[counter.name] != kVirtualCounter) {
+    if (const std::string_view name = trace.strings[counter.name];
+        name != kVirtualCounter && name != kVmReservedCounter) {
       ranks[counter.process] = std::max(ranks[counter.process], peak.value);
     }
     curves.push_back({index, std::move(own), peak});

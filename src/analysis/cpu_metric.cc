@@ -22,6 +22,9 @@ void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuild
 
   if (samples.size() == 0 && !trace.heap.heaps.empty()) {
     profile.AddNote("The trace has no CPU samples, but it has heap data; try --metric heap-live.");
+  } else if (samples.size() == 0 && !trace.vm.spaces.empty()) {
+    profile.AddNote(
+        "The trace has no CPU samples; try --metric vm-committed, or 'tracelode address-space'.");
   } else if (samples.size() == 0) {
     profile.AddNote(
         "The trace has no CPU samples. The program may have run for too short a time. ETW records "

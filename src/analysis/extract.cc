@@ -35,6 +35,7 @@ class Extractor {
     CopyMarkers();
     CopyBlocks();
     CopyHeapEvents();
+    CopyVirtualMemory();
     CopyCounters();
     CopyLoads();
     if (scrubber_) AddScrubbingNotes(notes);
@@ -172,6 +173,24 @@ class Extractor {
           selection_.WindowsOf(tables.heaps[heap].process).Contains(time)) {
         to_.heap.snapshots.push_back({time, Copy(heap)});
       }
+    }
+  }
+
+  // An address space needs all calls up to the end, of all its threads.
+  void CopyVirtualMemory() {
+    for (const VmSpace& space : from_.vm.spaces) {
+      if (selection_.Meets(space.process))
+        to_.vm.spaces.Intern({Copy(space.process), space.source, space.limit});
+    }
+    for (VmEvent event : from_.vm.events) {
+      VmOwner& owner = event.owner;
+      const ProcessIndex process = from_.threads[owner.thread].process;
+      if (!selection_.Meets(process) || event.time >= selection_.WindowsOf(process).extent().end)
+        continue;
+      if (!selection_.Includes(owner.thread) && owner.is_weighed())
+        owner = {owner.thread, {}, VmOrigin::kLeftOut};
+      owner = {Copy(owner.thread), Copy(owner.stack), owner.origin};
+      to_.vm.events.push_back(event);
     }
   }
 

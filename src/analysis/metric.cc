@@ -11,14 +11,16 @@
 namespace tracelode {
 
 std::string_view NameOf(Unit unit) {
-  constexpr auto kNames = std::to_array<std::string_view>({"samples", "ns", "bytes", "blocks"});
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"samples", "ns", "bytes", "blocks", "ranges"});
   return kNames[static_cast<size_t>(unit)];
 }
 
 std::span<const Metric* const> AllMetrics() {
   static constexpr std::array kMetrics = {
-      &kCpuMetric,          &kWaitMetric,     &kHeapTotalMetric, &kHeapLiveMetric,
-      &kHeapRetainedMetric, &kHeapPeakMetric, &kOlderFreesMetric};
+      &kCpuMetric,        &kWaitMetric,         &kHeapTotalMetric,
+      &kHeapLiveMetric,   &kHeapRetainedMetric, &kHeapPeakMetric,
+      &kOlderFreesMetric, &kVmReservedMetric,   &kVmCommittedMetric};
   return kMetrics;
 }
 

@@ -13,7 +13,7 @@ namespace tracelode {
 
 class ProfileBuilder;
 
-enum class Unit { kSamples, kNanoseconds, kBytes, kBlocks };
+enum class Unit { kSamples, kNanoseconds, kBytes, kBlocks, kRanges };
 
 // The word for a unit in JSON.
 std::string_view NameOf(Unit unit);
@@ -54,6 +54,8 @@ struct Metric {
 
 extern const Metric kCpuMetric;
 extern const Metric kWaitMetric;
+extern const Metric kVmReservedMetric;
+extern const Metric kVmCommittedMetric;
 
 std::span<const Metric* const> AllMetrics();
 

@@ -26,6 +26,9 @@ FrameSet SelectedFrames(const Trace& trace, const Selection& selection, StackOwn
   for (const AllocationSite& site : trace.heap.sites) {
     if (selection.Includes(site.heap) && selection.Includes(site.thread)) used.Add(site.stack);
   }
+  for (const VmEvent& event : trace.vm.events) {
+    if (selection.Meets(trace.threads[event.owner.thread].process)) used.Add(event.owner.stack);
+  }
   return used.frames();
 }
 

@@ -150,6 +150,10 @@ Summary Summarise(const Trace& trace, const Selection& selection) {
   for (const ProcessSummary& process : summary.processes) summary.totals += process.totals;
   summary.modules = ListModules(trace, selection);
   summary.allocators = ListAllocators(trace, selection);
+  for (const VmEvent& event : trace.vm.events) {
+    summary.vm_events +=
+        event.owner.origin == VmOrigin::kCall && selection.Contains(event.owner.thread, event.time);
+  }
   for (const Counter& counter : trace.counters.counters) {
     if (selection.Meets(counter.process)) summary.counter_names.insert(trace.strings[counter.name]);
   }

@@ -56,6 +56,7 @@ struct Summary {
   std::vector<const Marker*> markers;        // In time order.
   std::vector<AllocatorSummary> allocators;  // The busiest first.
   std::set<std::string_view> counter_names;
+  uint64_t vm_events = 0;
   std::vector<ModuleIndex> modules;  // The kernel's and the selected processes', by name.
 };
 

@@ -1,4 +1,5 @@
 tracelode_layer(cli USES analysis export formats record report symbols SOURCES
+  address_space_command.cc
   command_line.cc
   doctor_command.cc
   export_command.cc

@@ -17,6 +17,7 @@ constexpr const char* kRecordExamples = R"(  tracelode record --report -- node a
   tracelode record -o page.tlode -- chromium https://example.org
   tracelode record --gecko -- firefox https://example.org
   tracelode record --heap -- ./server
+  tracelode record --vm --no-cpu -- ./server
   tracelode record --pid 1234 --duration 10s
   sudo tracelode record --all --rate 4000)";
 
@@ -66,6 +67,8 @@ class RecordCommand : public Command {
         {"--no-waits", "", "Leave out context switches", &no_waits_},
         {"--heap", "[=BYTES|all]", "Record allocations: one in BYTES (default: 128k), or all",
          &heap_, "Options", std::to_string(record::kUsualHeapInterval)},
+        {"--vm", "", "Record mmap and the other virtual-memory calls", &vm_},
+        {"--no-cpu", "", "Take no CPU samples, and leave out context switches", &no_cpu_},
         {"--user", "NAME", "Run the command as this user (default under sudo: you)", &user_},
         {"--runtime", "R",
          "Add the flags for node, chromium, electron or\nfirefox, or add none (default: by the "
@@ -122,12 +125,15 @@ class RecordCommand : public Command {
     record::RecordRequest request = {.command = command_,
                                      .is_system_wide = all_,
                                      .output = output_.value_or("trace.tlode"),
-                                     .has_waits = !no_waits_,
+                                     .has_waits = !no_waits_ && !no_cpu_,
                                      .user = user_,
-                                     .runs_gecko_profiler = gecko_};
+                                     .runs_gecko_profiler = gecko_,
+                                     .records_vm = vm_};
     if (pid_) request.pid = ParseNumberUpTo(INT32_MAX, "--pid", *pid_);
     if (rate_)
       request.rate = static_cast<uint32_t>(ParseNumberUpTo(record::kHighestRate, "--rate", *rate_));
+    if (no_cpu_ && rate_) throw UsageError("choose one of --rate and --no-cpu");
+    if (no_cpu_) request.rate = 0;
     if (heap_) request.heap_interval = ParseHeapInterval(*heap_);
     if (runtime_) request.runtime = ParseRuntime(*runtime_);
     if (duration_) request.duration = ParseDuration(*duration_).value_or(0);
@@ -145,6 +151,8 @@ class RecordCommand : public Command {
   std::optional<std::string> rate_;
   std::optional<std::string> duration_;
   bool no_waits_ = false;
+  bool no_cpu_ = false;
+  bool vm_ = false;
   std::optional<std::string> heap_;
   std::optional<std::string> user_;
   std::optional<std::string> runtime_;

@@ -20,12 +20,6 @@ constexpr const char* kReportExamples = R"(  tracelode report trace.etl.zip
   tracelode report trace.tlode --metric heap-retained --from 2s --inverted
   tracelode report trace.tlode --counters)";
 
-size_t ParseLimit(const std::string& text) {
-  const std::optional<uint64_t> limit = ParseDecimal(text);
-  if (!limit) throw UsageError(fmt::format("--limit needs a whole number, not '{}'", text));
-  return *limit == 0 ? SIZE_MAX : *limit;
-}
-
 double ParseShare(std::string_view text) {
   if (text.ends_with('%')) text.remove_suffix(1);
   double percent = -1;

@@ -35,7 +35,7 @@ void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
   const std::vector<Option> selection = {
       {"--metric", "M",
        "cpu (samples; the default), wait (time off the CPU),\nheap-total, heap-live, "
-       "heap-retained, heap-peak\n(bytes) or heap-older-frees",
+       "heap-retained, heap-peak,\nheap-older-frees, vm-reserved or vm-committed",
        &metric_},
       {"--process", "NAME|PID", "Only these processes; globs work; may repeat", &processes_},
       {"--thread", "NAME|TID", "Only these threads; globs work; may repeat", &threads_},
@@ -101,6 +101,12 @@ SelectedTrace TraceArguments::Load(const Console& console, StackOwners owners) c
   if (!no_symbols_)
     Symbolize(trace, SelectedFrames(trace, selection, owners), symbol_path, progress);
   return {std::move(trace), std::move(selection)};
+}
+
+size_t ParseLimit(const std::string& text) {
+  const std::optional<uint64_t> limit = ParseDecimal(text);
+  if (!limit) throw UsageError(fmt::format("--limit needs a whole number, not '{}'", text));
+  return *limit == 0 ? SIZE_MAX : *limit;
 }
 
 void MentionProblems(const ProblemList& problems, const Console& console) {

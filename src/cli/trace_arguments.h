@@ -48,6 +48,9 @@ class TraceArguments {
   bool no_symbols_ = false;
 };
 
+// The value of --limit. 0 is no limit.
+size_t ParseLimit(const std::string& text);
+
 // The one line that commands other than `info` print about a trace's problems, if it has any.
 void MentionProblems(const ProblemList& problems, const Console& console);
 

@@ -1,4 +1,4 @@
-# The library that 'record --heap' preloads. It runs inside other programs, so it is built the same
+# The library that 'record --heap' and '--vm' preload. It runs inside other programs, so it is built the same
 # way in every preset, and needs nothing but the C library.
 set(CMAKE_BUILD_TYPE "")
 set(CMAKE_CXX_FLAGS "-O2 -g1 -DNDEBUG")
@@ -12,12 +12,14 @@ add_library(tracelode_probe MODULE
   ../binary/frame_entry.cc
   ../unwind/call_frame_program.cc
   c_functions.cc
+  connection.cc
   heap_events.cc
   loaded_rules.cc
   next_allocator.cc
   operators.cc
   own_stack.cc
-  ring_writer.cc)
+  ring_writer.cc
+  vm_functions.cc)
 target_include_directories(tracelode_probe PRIVATE "${include_root}"
   "${PROJECT_BINARY_DIR}/layers/base"
   "${PROJECT_BINARY_DIR}/layers/binary"

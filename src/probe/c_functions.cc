@@ -25,11 +25,6 @@ constinit NextFunction<int(void*)> next_dlclose("dlclose");
 constinit NextFunction<void(void*, int)> next_dallocx("dallocx");
 constinit NextFunction<void(void*, size_t, int)> next_sdallocx("sdallocx");
 
-template <typename... Functions>
-void FindAll(Functions&... functions) {
-  (functions.get(), ...);
-}
-
 [[gnu::constructor]] void FindCFunctions() {
   FindAll(next_malloc, next_memalign, next_free, next_calloc, next_realloc, next_aligned_alloc,
           next_posix_memalign, next_dlclose, next_dallocx, next_sdallocx);

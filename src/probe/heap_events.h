@@ -4,39 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "probe/own_stack.h"
-#include "probe/ring_writer.h"
-#include "probe/sampling.h"
-#include "probe/system.h"
+#include "probe/connection.h"
 
 // Decides which allocations and frees to report, and writes them to the ring.
 namespace tracelode::probe {
-
-struct ThreadState {
-  uint64_t budget = 0;  // A smaller block is not sampled, and comes off it.
-  bool is_busy = false;
-  uint32_t tid = 0;
-  uint64_t ring_number = 0;  // Of the ring that `tid` and `gaps` were set for.
-  SampleGaps gaps;
-  CoarseClock clock;
-  OwnStack stack;
-};
-
-// The kernel zeroes this in a child, however that was forked.
-struct alignas(kPageSize) ProcessState {
-  enum class Phase : uint8_t { kNew, kConnecting, kRecording, kOff };
-
-  std::atomic<Phase> phase;
-  RingWriter ring;
-  SampledBlocks sampled;
-  std::array<std::atomic<uint64_t>, size_t{1} << 16> sent_stacks;  // Their keys.
-};
-
-extern constinit thread_local ThreadState thread_state;
-extern constinit ProcessState process_state;
-// Whether the free of a block that was not sampled is of no interest. Not until the settings are
-// known.
-extern constinit std::atomic<bool> skips_frees;
 
 // The two tests that are all that most calls cost.
 inline bool SkipsAllocation(size_t size) {
@@ -56,7 +27,7 @@ class HeapCall {
  public:
   HeapCall() : is_outermost_(!thread_state.is_busy) {
     thread_state.is_busy = true;
-    is_recording_ = is_outermost_ && IsReady();
+    is_recording_ = is_outermost_ && (IsConnected() || PrepareThread()) && settings.records_heap;
   }
   HeapCall(const HeapCall&) = delete;
   HeapCall& operator=(const HeapCall&) = delete;
@@ -70,8 +41,6 @@ class HeapCall {
   void Allocated(const void* block, size_t size, const CallSite& caller) const;
 
  private:
-  static bool IsReady();
-
   bool is_outermost_;
   bool is_recording_;
   uint64_t freed_ = 0;

@@ -44,4 +44,9 @@ class NextFunction<Result(Arguments...)> {
   std::atomic<Pointer> function_ = nullptr;
 };
 
+template <typename... Functions>
+void FindAll(Functions&... functions) {
+  (functions.get(), ...);
+}
+
 }  // namespace tracelode::probe

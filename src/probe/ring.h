@@ -9,8 +9,11 @@
 // the recorder, so what it has written outlives it. Both come from one build.
 namespace tracelode::probe {
 
-// "INTERVAL:SOCKET". The interval is the mean of the bytes between samples, and 0 for all blocks.
-constexpr const char* kSettingsVariable = "TRACELODE_HEAP";
+// Letters, the mean of the bytes between samples (0 for all blocks), a colon and the socket's path.
+constexpr const char* kSettingsVariable = "TRACELODE_PROBE";
+constexpr char kHeapLetter = 'h';
+constexpr char kVmLetter = 'v';
+constexpr char kSandboxLetter = 's';  // Its processes may forbid themselves most system calls.
 
 constexpr uint64_t kRingMagic = 0x31474E4952444C54;
 constexpr size_t kMostFrames = 512;
@@ -19,6 +22,8 @@ enum class SlotKind : uint8_t {
   kNothing,
   kAllocation,  // Time, address, size, the stack's key.
   kFree,        // Time, address.
+  kCallEntry,   // Time, and the first three arguments of a system call.
+  kCallReturn,  // Time, result, the stack's key, the call's number with its fourth argument above.
   kStack,       // Time, key, frame count, whether it is whole. Slots of frames follow.
   kFrames,      // Return addresses, innermost first.
 };

@@ -58,9 +58,8 @@ bool MayMakeFileOf(size_t size) {
 
 }  // namespace
 
-bool RingWriter::Connect(const char* socket_path, uint64_t interval, bool has_own_malloc,
-                         bool is_forked) {
-  const size_t size = RingSizeFor(interval);
+bool RingWriter::Connect(const char* socket_path, const RingOptions& options) {
+  const size_t size = RingSizeFor(options.interval);
   const OwnDescriptor connection(
       SystemCall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (!MayMakeFileOf(size) || !ConnectTo(connection, socket_path)) return false;
@@ -81,15 +80,15 @@ bool RingWriter::Connect(const char* socket_path, uint64_t interval, bool has_ow
   header_ = reinterpret_cast<RingHeader*>(start);
   header_->magic = kRingMagic;
   header_->start_time = MonotonicTime();
-  header_->has_own_malloc = has_own_malloc;
-  header_->is_forked = is_forked;
+  header_->has_own_malloc = options.has_own_malloc;
+  header_->is_forked = options.is_forked;
   slots_ = reinterpret_cast<Slot*>(header_ + 1);
-  mask_ = SlotCountFor(interval) - 1;
+  mask_ = SlotCountFor(options.interval) - 1;
 
   ucred recorder = {};
   socklen_t length = sizeof(recorder);
   SystemCall(SYS_getsockopt, connection.get(), SOL_SOCKET, SO_PEERCRED, &recorder, &length);
-  recorder_pid_ = recorder.pid;
+  recorder_pid_ = options.expects_sandbox ? 0 : recorder.pid;
   return SendDescriptor(connection, file.get());
 }
 
@@ -107,7 +106,7 @@ bool RingWriter::AwaitRoom(uint64_t end) {
       ++header_->dropped;
       break;
     }
-    // The pid is 0 if the recorder is outside this process's namespace.
+    // The pid is 0 if the recorder is outside this process's namespace, or may not be asked for.
     if (recorder_pid_ > 0 && SystemCall(SYS_kill, recorder_pid_, 0) == -ESRCH)
       header_->is_closed = 1;
     SystemCall(SYS_nanosleep, &kNap, nullptr);

@@ -7,6 +7,13 @@
 
 namespace tracelode::probe {
 
+struct RingOptions {
+  uint64_t interval = 0;
+  bool has_own_malloc = false;
+  bool is_forked = false;
+  bool expects_sandbox = false;
+};
+
 // This process's end of its ring. Any thread may write, and none takes a lock. All zeros is a
 // writer that is not connected.
 class RingWriter {
@@ -14,7 +21,7 @@ class RingWriter {
   static constexpr uint64_t kNoRoom = UINT64_MAX;
 
   // Makes a ring and hands it to the recorder. It keeps no descriptor, since programs close them.
-  bool Connect(const char* socket_path, uint64_t interval, bool has_own_malloc, bool is_forked);
+  bool Connect(const char* socket_path, const RingOptions& options);
 
   // Returns the position of the first slot. Each must be filled, and before the next reservation.
   uint64_t Reserve(uint64_t count) {

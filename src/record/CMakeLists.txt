@@ -22,12 +22,14 @@ tracelode_layer(record USES gecko perf perfetto probe_ring symbols tlode v8 SOUR
   linux/proc_files.cc
   linux/producer_heaps.cc
   linux/recorder.cc
+  linux/region_checker.cc
   linux/ring_buffer.cc
   linux/runtime_files.cc
   linux/scratch_folder.cc
   linux/stop_signals.cc
   linux/target.cc
   linux/trace_file.cc
+  linux/tracepoints.cc
   linux/wait_inspector.cc
   runtimes/chromium.cc
   runtimes/chromium_js_heap.cc

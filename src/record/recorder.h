@@ -33,12 +33,13 @@ struct RecordRequest {
   bool is_system_wide = false;
 
   std::string output;
-  uint32_t rate = kUsualRate;
+  uint32_t rate = kUsualRate;  // 0 takes no samples.
   std::optional<TimeNs> duration;
   bool has_waits = true;
   std::optional<std::string> user;
   std::optional<Runtime> runtime;  // Otherwise it is recognised.
   bool runs_gecko_profiler = false;
+  bool records_vm = false;
   std::optional<uint64_t> heap_interval;  // The mean bytes between samples; 0 records every block.
   std::optional<SymbolPath> symbols;
 };

@@ -1,4 +1,7 @@
 tracelode_layer(report USES analysis symbols SOURCES
+  address_map.cc
+  address_space_json.cc
+  address_space_text.cc
   counter_report.cc
   info_json.cc
   info_text.cc

@@ -177,6 +177,9 @@ void WriteInfoJson(const Trace& trace, const Summary& summary, const InfoListing
   write_list("providers", trace.recording.providers, WriteProvider);
   write_list("marker_names", summary.marker_names, WriteMarkerName);
   write_list("allocators", summary.allocators, WriteAllocator);
+  json.Field("vm_events", summary.vm_events);
+  json.Field("vm_source",
+             TextOrNull(trace.vm.spaces.empty() ? "" : NameOf(trace.vm.spaces.begin()->source)));
   json.Key("counter_names").BeginArray();
   for (const std::string_view name : summary.counter_names) json.Value(name);
   json.EndArray();

@@ -80,6 +80,10 @@ class InfoPrinter {
     Fact("Modules", fmt::format("{} ({} with a symbol file's identity, {} with symbols)",
                                 Count(summary_.modules.size()), Count(identified), Count(named)));
     Fact("JIT code", FormatCountOf(trace_.jit_functions.size(), "function"));
+    if (!trace_.vm.spaces.empty()) {
+      Fact("VM events", fmt::format("{} (source: {})", Count(summary_.vm_events),
+                                    NameOf(trace_.vm.spaces.begin()->source)));
+    }
     if (!summary_.counter_names.empty()) {
       Fact("Counters", fmt::format("{}", fmt::join(summary_.counter_names, ", ")));
     }

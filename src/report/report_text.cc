@@ -25,6 +25,7 @@ std::string Format(int64_t amount, Unit unit) {
 
 std::string FormatWithNoun(int64_t amount, Unit unit) {
   if (unit == Unit::kSamples) return FormatCountOf(amount, "sample");
+  if (unit == Unit::kRanges) return FormatCountOf(amount, "range");
   return unit == Unit::kBlocks ? FormatCountOf(amount, "block") : Format(amount, unit);
 }
 
@@ -70,7 +71,7 @@ bool PrintHeading(const Profile& profile, Page& page) {
 void AddDetailColumns(const Profile& profile, std::vector<TextColumn>& columns) {
   const Metric& metric = *profile.metric;
   if (profile.total.variance > 0) columns.push_back({"±"});
-  if (metric.unit == Unit::kBytes) columns.push_back({"Blocks"});
+  if (metric.unit == Unit::kBytes) columns.push_back({Capitalised(NameOf(metric.detail_unit))});
   if (metric.remainder_name.empty()) return;
   columns.push_back({Capitalised(metric.remainder_name)});
   columns.push_back({Capitalised(metric.detail_name)});

@@ -16,8 +16,11 @@ tracelode_layer(trace USES base SOURCES
   problems.cc
   process_tracker.cc
   raw_stack_pool.cc
+  region_map.cc
   snapshot_import.cc
   stack_tracker.cc
   symbols.cc
   trace.cc
+  virtual_memory.cc
+  vm_tracker.cc
   wait_tracker.cc)

@@ -52,6 +52,7 @@ struct AddressRange {
     return {begin, begin + std::min(size, UINT64_MAX - begin)};
   }
   bool empty() const { return end <= begin; }
+  uint64_t size() const { return empty() ? 0 : end - begin; }
   bool Contains(uint64_t address) const { return address >= begin && address < end; }
   bool operator==(const AddressRange&) const = default;
 };

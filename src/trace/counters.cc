@@ -1,6 +1,9 @@
 #include "trace/counters.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "trace/heap.h"
 
 namespace tracelode {
 
@@ -18,6 +21,21 @@ void CounterTracker::Set(CounterIndex counter, TimeNs time, int64_t value) {
     tables_.points.push_back({time, value, counter});
   }
   latest = {time, value, has_changed};
+}
+
+void LevelCounter::Flush(CounterTracker& tracker) {
+  if (std::exchange(stretch_end_, kBeforeTrace) == kBeforeTrace) return;
+  tracker.Set(counter_, peak_time_, RoundEstimate(peak_));
+  tracker.Set(counter_, latest_, RoundEstimate(level_));
+}
+
+void LevelCounter::BeginStretch(TimeNs time, CounterTracker& tracker) {
+  constexpr TimeNs kStretch = 5'000'000;
+  Flush(tracker);
+  // What was there at the trace's start did not come from nothing.
+  if (time > 0) tracker.Set(counter_, time - 1, RoundEstimate(level_));
+  stretch_end_ = time + kStretch;
+  peak_ = -1;
 }
 
 }  // namespace tracelode

@@ -16,6 +16,8 @@ constexpr std::string_view kAnonymousCounter = "anonymous";
 constexpr std::string_view kCommittedCounter = "committed";
 constexpr std::string_view kVirtualCounter = "virtual";
 constexpr std::string_view kHeapCounter = "heap-allocated";
+constexpr std::string_view kVmReservedCounter = "vm-reserved";
+constexpr std::string_view kVmCommittedCounter = "vm-committed";
 
 // An amount of a process's memory over time, in bytes.
 struct Counter {
@@ -56,6 +58,37 @@ class CounterTracker {
 
   CounterTables& tables_;
   Table<CounterIndex, Latest> latest_;
+};
+
+// A counter that starts at zero and changes too often to keep each value. It keeps the highest and
+// the last of each few milliseconds.
+class LevelCounter {
+ public:
+  LevelCounter() = default;
+  explicit LevelCounter(CounterIndex counter) : counter_(counter) {}
+
+  bool valid() const { return counter_.valid(); }
+  double level() const { return level_; }
+  TimeNs latest() const { return latest_; }
+
+  void Set(TimeNs time, double level, CounterTracker& tracker) {
+    if (time >= stretch_end_) BeginStretch(time, tracker);
+    latest_ = time;
+    level_ = level;
+    if (level > peak_) std::tie(peak_, peak_time_) = std::pair(level, time);
+  }
+  // Brings the counter up to the latest change.
+  void Flush(CounterTracker& tracker);
+
+ private:
+  void BeginStretch(TimeNs time, CounterTracker& tracker);
+
+  CounterIndex counter_;
+  double level_ = 0;
+  TimeNs latest_ = kBeforeTrace;
+  double peak_ = 0;
+  TimeNs peak_time_ = 0;
+  TimeNs stretch_end_ = kBeforeTrace;
 };
 
 }  // namespace tracelode

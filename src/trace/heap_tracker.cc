@@ -78,7 +78,7 @@ void HeapTracker::AddSnapshot(TimeNs time, HeapIndex heap, std::span<const LiveB
 }
 
 void HeapTracker::FlushCounters() {
-  for (const ProcessIndex process : levels_.indexes()) EndStretch(levels_[process]);
+  for (const ProcessIndex process : levels_.indexes()) levels_[process].bytes.Flush(counters_);
 }
 
 void HeapTracker::Forget(HeapIndex heap) {
@@ -95,31 +95,14 @@ void HeapTracker::ReportProblems(ProblemList& problems) const {
 // Clocks are coarser than allocators, and times alone must tell the order of events.
 TimeNs HeapTracker::Change(TimeNs time, ProcessIndex process, double bytes) {
   ProcessLevel& level = levels_.GrowTo(process);
-  time = std::max(time, level.latest + 1);
-  if (time >= level.stretch_end) BeginStretch(time, process, level);
-  level.latest = time;
-  level.bytes += bytes;
-  if (level.bytes > level.peak.first) level.peak = {level.bytes, time};
-  return time;
-}
-
-void HeapTracker::BeginStretch(TimeNs time, ProcessIndex process, ProcessLevel& level) {
-  constexpr TimeNs kStretch = 5'000'000;
-  if (!level.counter.valid()) {
+  if (!level.bytes.valid()) {
     level.is_relative |= trace_.processes[process].lifetime.begin == kBeforeTrace;
-    level.counter = trace_.counters.counters.Intern(
-        {process, trace_.strings.Intern(kHeapCounter), level.is_relative});
+    level.bytes = LevelCounter(trace_.counters.counters.Intern(
+        {process, trace_.strings.Intern(kHeapCounter), level.is_relative}));
   }
-  EndStretch(level);
-  counters_.Set(level.counter, time - 1, RoundEstimate(level.bytes));
-  level.stretch_end = time + kStretch;
-  level.peak = {level.bytes, time - 1};
-}
-
-void HeapTracker::EndStretch(ProcessLevel& level) {
-  if (std::exchange(level.stretch_end, kBeforeTrace) == kBeforeTrace) return;
-  counters_.Set(level.counter, level.peak.second, RoundEstimate(level.peak.first));
-  counters_.Set(level.counter, level.latest, RoundEstimate(level.bytes));
+  time = std::max(time, level.bytes.latest() + 1);
+  level.bytes.Set(time, level.bytes.level() + bytes, counters_);
+  return time;
 }
 
 void HeapTracker::EndBlock(TimeNs time, uint64_t number) {

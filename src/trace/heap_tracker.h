@@ -64,21 +64,14 @@ class HeapTracker {
     TimeNs snapshot_time = kBeforeTrace;
   };
 
-  // The counter gets the highest and the last value of each few milliseconds.
   struct ProcessLevel {
-    CounterIndex counter;
+    LevelCounter bytes;
     bool is_relative = false;
-    TimeNs latest = kBeforeTrace;
-    double bytes = 0;
-    TimeNs stretch_end = kBeforeTrace;
-    std::pair<double, TimeNs> peak;
     uint64_t missed_frees = 0;
   };
 
   // Returns the event's time, which is later than that of the process's previous event.
   TimeNs Change(TimeNs time, ProcessIndex process, double bytes);
-  void BeginStretch(TimeNs time, ProcessIndex process, ProcessLevel& level);
-  void EndStretch(ProcessLevel& level);
   void EndBlock(TimeNs time, uint64_t number);
 
   Trace& trace_;

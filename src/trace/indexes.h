@@ -15,5 +15,6 @@ using SiteIndex = Index<struct SiteTag>;
 using StackIndex = Index<struct StackTag>;
 using StringIndex = Index<struct StringTag>;
 using ThreadIndex = Index<struct ThreadTag>;
+using VmSpaceIndex = Index<struct VmSpaceTag>;
 
 }  // namespace tracelode

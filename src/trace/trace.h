@@ -17,6 +17,7 @@
 #include "trace/string_pool.h"
 #include "trace/symbols.h"
 #include "trace/time.h"
+#include "trace/virtual_memory.h"
 
 namespace tracelode {
 
@@ -99,6 +100,7 @@ struct Trace {
   WaitTable waits;
   MarkerTable markers;
   HeapTables heap;
+  VmTables vm;
   CounterTables counters;
   ProblemList problems;
 

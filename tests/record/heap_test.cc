@@ -147,6 +147,7 @@ TEST(RecordHeap, TheProgramBehavesAsWithoutTheProbe) {
   // An allocator that comes before the probe must get all calls, or its free() would crash.
   trace.Write("copy.c",
               "#include <stdlib.h>\n#include <string.h>\nint main(int count, char** words) {"
+#include "support/memory_reports.h"
               "  free(reallocarray(strdup(words[0]), 100, count)); }");
   trace.Shell("gcc -fno-builtin copy.c -o copy && gcc -fsanitize=address copy.c -o checked");
   EXPECT_EQ(trace.Record({"--heap", "--", "sh", "-c",
@@ -230,7 +231,6 @@ TEST(RecordHeap, TheProbeBringsNoLibraryButC) {
 }
 
 TEST(RecordCounters, GrowthIsFoundWithWhatRan) {
-  constexpr int64_t kMiB = 1 << 20;
   Recorded trace({"allocations"});
   ASSERT_EQ(trace.Record({"--", "./allocations", "grow"}), 0);
   const Json report = trace.Report({"--counters"});

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "support/browsers.h"
+#include "support/memory_reports.h"
 #include "support/random_changes.h"
 #include "support/recorded.h"
 #include "support/sample_library.h"
@@ -13,8 +14,6 @@ namespace tracelode::test {
 namespace {
 
 using testing::HasSubstr;
-
-constexpr int64_t kMiB = 1 << 20;
 
 class LeaksPage : public Recorded {
  public:

@@ -102,6 +102,7 @@ void ScenarioWriter::Write(const ScenarioLine& line) {
       {"switches", &ScenarioWriter::WriteCompactSwitches},
       {"ready", &ScenarioWriter::WriteReady},
       {"heap", &ScenarioWriter::WriteHeapEvent},
+      {"vm", &ScenarioWriter::WriteVmEvent},
       {"js", &ScenarioWriter::WriteScriptFunction},
       {"source", &ScenarioWriter::WriteScriptSource},
       {"clr", &ScenarioWriter::WriteManagedMethod},

@@ -43,6 +43,7 @@ class ScenarioWriter {
   void WriteCompactSwitches();
   void WriteReady();
   void WriteHeapEvent();
+  void WriteVmEvent();
   void WriteScriptFunction();
   void WriteScriptSource();
   void WriteManagedMethod();

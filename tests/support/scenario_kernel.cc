@@ -213,6 +213,25 @@ void ScenarioWriter::WriteHeapEvent() {
   WriteStacks(ticks_, tid);
 }
 
+void ScenarioWriter::WriteVmEvent() {
+  static const std::map<std::string, uint8_t> kOpcodes = {
+      {"alloc", 98}, {"free", 99}, {"present", 128}, {"rundown", 129}};
+  const uint32_t tid = line_->Id("tid", kRecorderPid);
+  ByteWriter payload = Payload();
+  payload.Pointer(line_->Number("address"))
+      .Pointer(line_->Number("size"))
+      .U32(line_->Id("pid", PidOf(tid)))
+      .U32(line_->Id("flags"));
+  Emit({.header = line_->Text("header") == "perfinfo" ? HeaderKind::kPerfInfo : HeaderKind::kSystem,
+        .pid = line_->Has("tid") ? PidOf(tid) : kRecorderPid,
+        .tid = tid,
+        .group = 0x02,
+        .opcode = kOpcodes.at(action_),
+        .version = 2,
+        .payload = payload.bytes()});
+  WriteStacks(ticks_, tid);
+}
+
 void ScenarioWriter::WriteReady() {
   ByteWriter payload = Payload();
   payload.U32(line_->Id("tid")).U8(1).U8(0).U8(line_->Number("dpc")).U8(0);

@@ -26,4 +26,5 @@ tracelode_layer(etl USES trace SOURCES
   stack_joiner.cc
   tracelogging.cc
   unnamed_frames.cc
+  vm_importer.cc
   xpress.cc)

@@ -139,6 +139,11 @@ bool BufferDecoder::DecodeKernelRecord(const Record& record) {
     case KernelEvent::kHeapDestroy:
     case KernelEvent::kHeapFree:
       return DecodeHeapEvent(record);
+    case KernelEvent::kVirtualAllocate:
+    case KernelEvent::kVirtualFree:
+    case KernelEvent::kVirtualPresentAtStart:
+    case KernelEvent::kVirtualPresentAtEnd:
+      return DecodeVmEvent(record);
     case KernelEvent::kStack:
       return DecodeStack(record);
     case KernelEvent::kKernelStackKey:
@@ -211,6 +216,14 @@ bool BufferDecoder::DecodeHeapEvent(const Record& record) {
   return true;
 }
 
+bool BufferDecoder::DecodeVmEvent(const Record& record) {
+  const std::optional<VmPayload> payload = ParseVmEvent(record);
+  if (!payload) return false;
+  const VmPayload* kept = storage_.vm_payloads.Copy({&*payload, 1}).data();
+  AddEvent(CpuEvent::Kind::kVm, reinterpret_cast<uint64_t>(kept), record.tid).pid = record.pid;
+  return true;
+}
+
 bool BufferDecoder::DecodeStack(const Record& record) {
   const std::optional<StackOwnerPayload> owner = ParseStackOwner(record);
   std::optional<StackPart> part = owner ? MakePart(*owner) : std::nullopt;
@@ -256,8 +269,10 @@ CpuEvent& BufferDecoder::AddEvent(CpuEvent::Kind kind, uint64_t subject, uint32_
 bool BufferDecoder::AttachToLastEvent(const StackPart& part) {
   if (events_.empty()) return false;
   CpuEvent& event = events_.back();
-  // A wake-up under a perfinfo header does not say who logged it. Its stack does.
-  const bool adopts_thread = event.kind == CpuEvent::Kind::kReady && event.tid == kNoId;
+  // An event under a perfinfo header does not say who logged it. Its stack does.
+  const bool adopts_thread =
+      (event.kind == CpuEvent::Kind::kReady || event.kind == CpuEvent::Kind::kVm) &&
+      event.tid == kNoId;
   RawStackIndex& slot = part.is_kernel ? event.kernel_stack : event.user_stack;
   if (event.time != part.owner_time || (event.tid != part.tid && !adopts_thread) || slot.valid()) {
     return false;

@@ -39,6 +39,7 @@ class BufferDecoder {
   bool DecodeCompactSwitches(const Record& record);
   bool DecodeReadyThread(const Record& record);
   bool DecodeHeapEvent(const Record& record);
+  bool DecodeVmEvent(const Record& record);
   bool DecodeStack(const Record& record);
   bool DecodeKeyUse(const Record& record);
   bool DecodeKeyDefinition(const Record& record);

@@ -9,6 +9,7 @@
 #include "formats/etl/heap_importer.h"
 #include "formats/etl/ordered_events.h"
 #include "formats/etl/process_importer.h"
+#include "formats/etl/vm_importer.h"
 #include "formats/etl/wait_reasons.h"
 #include "trace/wait_tracker.h"
 
@@ -71,7 +72,8 @@ class CpuEventImporter {
         trace_(trace),
         periods_(decoded.About(Topic::kSampleInterval)),
         waits_(trace),
-        heaps_(trace) {}
+        heaps_(trace),
+        vm_(trace, processes) {}
 
   void FindThreadsAndPieces(Block& block) {
     block.running.resize(block.events.size());
@@ -86,7 +88,8 @@ class CpuEventImporter {
       block.running[i] = ThreadAt(event.time, event.pid, event.tid);
       pieces.time = event.time;
       pieces.process = trace_.threads[block.running[i]].process;
-      pieces.kernel = event.kernel_stack;
+      // The kernel's part of a call is always the same, and would hide its caller.
+      if (event.kind != Kind::kVm || !event.user_stack.valid()) pieces.kernel = event.kernel_stack;
       pieces.is_sample = event.kind == Kind::kSample;
       pieces.sampled_address = event.subject;
       // The thread that an interrupt happened to find running woke nobody.
@@ -105,6 +108,8 @@ class CpuEventImporter {
         ImportSample(event, thread, stack);
       } else if (event.kind == Kind::kHeap) {
         heaps_.Import(event, thread, stack);
+      } else if (event.kind == Kind::kVm) {
+        vm_.Import(event, thread, stack);
       } else if (event.kind == Kind::kReady) {
         ImportWakeup(event, thread, stack);
       } else {
@@ -115,6 +120,7 @@ class CpuEventImporter {
 
   void Finish() {
     heaps_.Finish();
+    vm_.Finish();
     waits_.Finish(switches_seen_);
     uint64_t waits_without_stack = 0;
     uint64_t blocked_waits = 0;
@@ -187,6 +193,7 @@ class CpuEventImporter {
   SamplePeriods periods_;
   WaitTracker waits_;
   HeapImporter heaps_;
+  VmImporter vm_;
   std::array<StringIndex, 256> reason_names_;
   TimeRange switches_seen_ = {kAfterTrace, kBeforeTrace};
   bool has_wakeups_ = false;

@@ -8,7 +8,7 @@
 
 namespace tracelode::etl {
 
-// Replays samples, context switches, wake-ups and heap events in time order, into their tables.
+// Replays samples, context switches, wake-ups and memory events in time order, into their tables.
 void ImportCpuEvents(DecodedFiles& decoded, StackJoiner& joiner, ProcessTracker& processes,
                      StackAssembler& stacks, Trace& trace, Progress& progress);
 

@@ -24,14 +24,14 @@ struct EtlFile {
   Clock clock;
 };
 
-// A sample, context switch, wake-up or heap event: the events that come in millions and have
+// A sample, context switch, wake-up or memory event: the events that come in millions and have
 // stacks.
 struct CpuEvent {
-  enum class Kind : uint8_t { kReady, kSample, kSwitch, kCompactSwitch, kHeap };
+  enum class Kind : uint8_t { kReady, kSample, kSwitch, kCompactSwitch, kHeap, kVm };
 
   TimeNs time = 0;
   // A sample's address, the tid that leaves in a switch, the tid that becomes ready, or the
-  // place of a HeapPayload in memory.
+  // place of a HeapPayload or VmPayload in memory.
   uint64_t subject = 0;
   // The thread that runs once the event has happened. The stacks are its own.
   uint32_t tid = kNoId;
@@ -47,6 +47,7 @@ struct CpuEvent {
   bool lost_user_stack : 1 = false;
 
   const HeapPayload& heap_payload() const { return *reinterpret_cast<const HeapPayload*>(subject); }
+  const VmPayload& vm_payload() const { return *reinterpret_cast<const VmPayload*>(subject); }
   // A thread is readied before it runs, even if the clock cannot tell the two apart.
   int64_t SortKey() const { return time * 2 + (kind == Kind::kReady ? 0 : 1); }
 };
@@ -140,6 +141,7 @@ struct DecodedStorage {
   Arena<KeyDefinition> key_definitions;
   Arena<KeptRecord> kept;
   Arena<HeapPayload> heap_payloads;
+  Arena<VmPayload> vm_payloads;
   Arena<uint8_t> bytes;
 };
 

@@ -10,6 +10,10 @@ namespace tracelode::etl {
 // The kernel's group in the high byte and its opcode in the low one.
 enum class KernelEvent : uint16_t {
   kLogfileHeader = 0x0000,
+  kVirtualAllocate = 0x0262,
+  kVirtualFree = 0x0263,
+  kVirtualPresentAtStart = 0x0280,
+  kVirtualPresentAtEnd = 0x0281,
   kProcessStart = 0x0301,
   kProcessEnd = 0x0302,
   kProcessPresentAtStart = 0x0303,

@@ -32,4 +32,25 @@ inline std::optional<HeapPayload> ParseHeapEvent(const Record& record) {
   return IfComplete(reader, payload);
 }
 
+// VirtualAlloc, VirtualFree or a rundown of either edge.
+struct VmPayload {
+  uint64_t address = 0;
+  uint64_t size = 0;
+  uint32_t pid = 0;
+  uint32_t flags = 0;
+  KernelEvent event = KernelEvent::kVirtualAllocate;
+  bool is_32_bit = false;
+};
+
+inline std::optional<VmPayload> ParseVmEvent(const Record& record) {
+  ByteReader reader(record.payload);
+  const VmPayload payload = {reader.Pointer(record.pointer_size),
+                             reader.Pointer(record.pointer_size),
+                             reader.U32(),
+                             reader.U32(),
+                             record.kernel_event,
+                             record.pointer_size == 4};
+  return IfComplete(reader, payload);
+}
+
 }  // namespace tracelode::etl

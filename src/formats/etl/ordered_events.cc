@@ -30,7 +30,7 @@ void OrderedEvents::Fill(std::vector<CpuEvent>& block) {
     if (has_several_files_ && IsInEarlierFile(event)) {
       ++duplicates_;
       block.pop_back();
-    } else if (event.kind == CpuEvent::Kind::kSample || event.kind == CpuEvent::Kind::kHeap ||
+    } else if (event.kind == CpuEvent::Kind::kSample || event.kind >= CpuEvent::Kind::kHeap ||
                TrackRunningThread(event)) {
       joiner_.Complete(event);
     } else {
@@ -50,6 +50,9 @@ bool OrderedEvents::IsInEarlierFile(const CpuEvent& event) {
   uint64_t subject = event.subject;
   if (event.kind == CpuEvent::Kind::kHeap) {
     subject = Hash()(std::pair(event.heap_payload().address, event.heap_payload().old_address));
+  }
+  if (event.kind == CpuEvent::Kind::kVm) {
+    subject = Hash()(std::pair(event.vm_payload().address, event.vm_payload().flags));
   }
   const auto first = files_now_.insert({{event.cpu, event.kind, subject}, event.file}).first;
   return first->second != event.file;

@@ -80,6 +80,13 @@ StackJoiner::StackJoiner(std::span<const DecodedBuffer> buffers, const RawStackP
 void StackJoiner::Join(CpuEvent& event) {
   if (event.time != group_time_) LoadGroup(event.time);
   if (group_.empty()) return;
+  // Under a perfinfo header, only its stack says who logged it.
+  if (event.kind == CpuEvent::Kind::kVm && event.tid == kNoId) {
+    const auto own = std::find_if(group_.begin(), group_.end(), [&](const StackPart& part) {
+      return part.pid == event.vm_payload().pid;
+    });
+    if (own != group_.end()) event.tid = own->tid;
+  }
   if (!event.kernel_stack.valid()) JoinPart(event, /*is_kernel=*/true);
   if (!event.user_stack.valid()) JoinPart(event, /*is_kernel=*/false);
 }

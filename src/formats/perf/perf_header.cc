@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/perf/linux_calls.h"
 #include "unwind/architecture.h"
 
 namespace tracelode::perf {
@@ -15,6 +16,18 @@ struct Section {
   uint64_t offset = 0;
   uint64_t size = 0;
 };
+
+std::optional<EventRole> RoleOfTracepoint(std::string_view name) {
+  if (name == "raw_syscalls:sys_enter") return EventRole::kCallEntry;
+  if (name == "raw_syscalls:sys_exit") return EventRole::kCallReturn;
+  const bool is_entry = TakePrefix(name, "syscalls:sys_enter_");
+  if (!is_entry && !TakePrefix(name, "syscalls:sys_exit_")) return std::nullopt;
+  name = name.substr(0, name.find_first_of(":/"));
+  if (std::none_of(kVmCalls.begin(), kVmCalls.end(),
+                   [&](const NamedCall& call) { return call.name == name; }))
+    return std::nullopt;
+  return is_entry ? EventRole::kCallEntry : EventRole::kCallReturn;
+}
 
 std::string TakeString(ByteReader& reader) {
   const std::string_view padded = AsText(reader.Take(reader.U32()));
@@ -172,6 +185,8 @@ void PerfHeader::NameEvents(ByteReader& reader) {
     reader.Skip(id_count * sizeof(uint64_t));
     if (events_[i].name == "sched:sched_switch")
       events_[i].layout.set_role(EventRole::kSwitchStack);
+    if (const std::optional<EventRole> role = RoleOfTracepoint(events_[i].name))
+      events_[i].layout.set_role(*role);
   }
 }
 

@@ -15,6 +15,13 @@ inline constexpr ProblemKind kLostOtherRecords = {
     "Threads, modules and waits may be missing. Record with more locked memory, or with "
     "--no-waits."};
 
+inline constexpr ProblemKind kLostVmCalls = {
+    "lost_vm_calls",
+    "Entries and returns of virtual-memory calls that were dropped, or lack their other half",
+    "Their regions are wrong, in a recording until the next check against /proc/PID/maps. Give "
+    "perf "
+    "both the sys_enter and the sys_exit event of each call."};
+
 inline constexpr ProblemKind kThrottledSampling = {
     "throttled_sampling", "Times that the kernel paused sampling, because it took too long",
     "Samples are missing there. Record with a lower rate."};

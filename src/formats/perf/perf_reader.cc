@@ -50,6 +50,7 @@ class PerfImport {
     Begin(0, /*is_monotonic=*/false);
     session_.EndWaits(trace_.recording.duration);
     session_.events().Finish();
+    if (CallQueue* calls = session_.calls()) calls->Finish();
 
     trace_.recording.format = "perf";
     trace_.recording.files = {{input_.name, input_.source->size()}};
@@ -105,6 +106,9 @@ class PerfImport {
     }
     session_.Handle(time, layout, record.origin, record.bytes);
     session_.events().Release(kAfterTrace);
+    constexpr TimeNs kLongestCall = 250'000'000;
+    if (CallQueue* calls = session_.calls(); calls != nullptr && time > 0)
+      calls->Release(time - kLongestCall);
   }
 
   void Map(TimeNs time, MappingRecord mapping, bool is_kernel) {

@@ -9,6 +9,9 @@
 
 namespace tracelode::perf {
 
+// No engine collects code, makes other code in its place and runs that any sooner.
+constexpr TimeNs kLifeOfNames = 5'000'000;
+
 // A stack whose native frames are known, and whose generated code may not have its names yet.
 struct RawStack {
   struct Site {

@@ -132,7 +132,7 @@ std::optional<SampleRecord> EventLayout::ParseSample(Bytes record) const {
   if (Has(kPeriodField)) sample.period = reader.U64();
   if (Has(kCountersField)) SkipCounterValues(reader);
   if (Has(kChainField)) sample.chain = TakeWords(reader, reader.U64());
-  if (Has(kRawField)) reader.Skip(reader.U32());
+  if (Has(kRawField)) sample.raw = reader.Take(reader.U32());
   if (Has(kBranchesField)) {
     const uint64_t count = std::min<uint64_t>(reader.U64(), UINT32_MAX);
     const uint64_t has_index = branch_fields_ >> 17 & 1;

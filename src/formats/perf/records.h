@@ -54,6 +54,7 @@ struct SampleRecord {
   bool is_in_kernel = false;
   uint64_t period = 0;
   Bytes chain;  // Addresses and context marks.
+  Bytes raw;    // A tracepoint's fields.
   bool is_32_bit = false;
   Bytes registers;  // Those of the layout's mask.
   Bytes stack;
@@ -81,7 +82,20 @@ struct TaskRecord {
 };
 
 // What an event's samples stand for.
-enum class EventRole { kTime, kSwitchStack, kOther };
+enum class EventRole {
+  kTime,
+  kSwitchStack,
+  // The tracepoints of system calls. The recorder has a third event for their stacks, so that a
+  // full buffer costs those and not the calls.
+  kCallEntry,
+  kCallReturn,
+  kCallStack,
+  kOther,
+};
+
+constexpr bool IsOfCalls(EventRole role) {
+  return role >= EventRole::kCallEntry && role <= EventRole::kCallStack;
+}
 
 // What a perf_event_attr says about its event and the form of its records.
 class EventLayout {

@@ -28,7 +28,9 @@ Session::Session(Trace& trace, const SessionSetup& setup)
       stacks_(trace, setup.read_memory),
       events_(trace, setup.review_frames),
       blocked_reason_(trace.strings.Intern("Blocked")),
-      preempted_reason_(trace.strings.Intern("Preempted")) {}
+      preempted_reason_(trace.strings.Intern("Preempted")) {
+  if (setup.vm_source) calls_.emplace(trace, events_, *setup.vm_source);
+}
 
 void Session::Handle(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
                      Bytes record) {
@@ -94,8 +96,9 @@ void Session::MapKernel(const MappingRecord& mapping) {
 
 void Session::CountLoss(EventRole role, uint64_t count) {
   if (count == 0) return;
-  // A wait that loses its stack is counted when it borrows one.
-  if (role == EventRole::kSwitchStack) return;
+  // A wait or call that loses its stack is counted when it ends without one.
+  if (role == EventRole::kSwitchStack || role == EventRole::kCallStack) return;
+  if (IsOfCalls(role)) return losses_.Add(kLostVmCalls, count);
   losses_.Add(role == EventRole::kTime ? kLostSampleRecords : kLostOtherRecords, count);
   if (role == EventRole::kOther) ForgetWaits();
 }
@@ -127,6 +130,7 @@ void Session::EndWaits(TimeNs time) {
 void Session::ReportProblems(ProblemList& problems) const {
   for (const Problem& loss : losses_) problems.Add(loss);
   problems.Add(kStacklessSamples, stackless_samples_);
+  if (calls_) calls_->ReportProblems(problems);
   binaries_.ForEach([&](const Binary& binary) {
     problems.Add(kMissingBinaries, binary.is_missed ? 1 : 0, binary.path);
   });
@@ -149,6 +153,7 @@ bool Session::HandleSample(TimeNs time, const EventLayout& layout, const RecordO
   if (layout.role() == EventRole::kOther) return true;
   const std::optional<SampleRecord> sample = layout.ParseSample(record);
   if (!sample) return false;
+  if (IsOfCalls(layout.role())) return HandleCall(time, layout, origin, *sample);
   const bool is_idle = origin.pid == 0;
   if (layout.role() == EventRole::kSwitchStack && is_idle) return true;
 
@@ -170,6 +175,35 @@ bool Session::HandleSample(TimeNs time, const EventLayout& layout, const RecordO
   return true;
 }
 
+// The fields are the call's number at 8, then its arguments or its result.
+bool Session::HandleCall(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
+                         const SampleRecord& sample) {
+  LinuxCall call = {LoadOrZero<uint32_t>(sample.raw, 8)};
+  if (layout.role() != EventRole::kCallStack) {
+    // Other processors number their calls differently.
+    if (sample.raw.size() < 24 || layout.is_foreign()) return false;
+    const auto is_it = [&](const NamedCall& named) { return named.number == call.number; };
+    if (std::none_of(kVmCalls.begin(), kVmCalls.end(), is_it)) return true;
+  }
+  if (!calls_) calls_.emplace(trace_, events_, VmSource::kTracepoints);
+
+  ThreadState& thread = tasks_.Thread(origin.pid, origin.tid);
+  const bool wants_stack = layout.role() != EventRole::kCallReturn || !thread.call_stack;
+  if (wants_stack && (!sample.chain.empty() || !sample.stack.empty())) {
+    thread.call_stack = stacks_.FromCall(time, *thread.process, layout, sample);
+  }
+  if (layout.role() == EventRole::kCallEntry) {
+    for (size_t i = 0; i < (call.number == kBrkCall ? 1 : call.arguments.size()); ++i) {
+      call.arguments[i] = LoadOrZero<uint64_t>(sample.raw, 16 + 8 * i);
+    }
+    calls_->Enter(time, thread.index, call);
+  } else if (layout.role() == EventRole::kCallReturn) {
+    call.result = LoadOrZero<int64_t>(sample.raw, 16);
+    calls_->Return(time, thread.index, call, std::exchange(thread.call_stack, nullptr));
+  }
+  return true;
+}
+
 bool Session::HandleTask(TimeNs time, Bytes record) {
   const std::optional<TaskRecord> task = ParseTask(record);
   if (!task) return false;
@@ -187,6 +221,7 @@ bool Session::HandleTask(TimeNs time, Bytes record) {
   if (was_running && ended->has_ended) {
     observer_.OnProcessEnd(ended);
     ended->space = {};
+    if (calls_) calls_->End(time, ended->index);
     // Its names go once no stack waits for them.
     hints_.GrowTo(ended->index).had_names = ended->jit_names->has_any();
     ended->jit_names = std::make_shared<JitNames>();
@@ -195,6 +230,9 @@ bool Session::HandleTask(TimeNs time, Bytes record) {
 
   if (const std::shared_ptr<ProcessState> parent = tasks_.FindProcess(task->parent_pid)) {
     hints_.GrowTo(started->index).has_gecko = hints_.GetOrDefault(parent->index).has_gecko;
+    if (calls_ && header.type == kFork && time != kBeforeTrace) {
+      calls_->Fork(time, parent->index, tasks_.Thread(task->pid, task->tid).index);
+    }
   }
   observer_.OnProcessStart(started);
   return true;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string_view>
 
+#include "formats/perf/call_queue.h"
 #include "formats/perf/event_queue.h"
 #include "formats/perf/stack_builder.h"
 #include "formats/perf/tasks.h"
@@ -27,7 +28,8 @@ struct SessionSetup {
   SessionObserver* observer = nullptr;
   BinarySearch find_binary;
   MemoryReader read_memory;
-  size_t review_frames = 0;  // See EventQueue.
+  size_t review_frames = 0;           // See EventQueue.
+  std::optional<VmSource> vm_source;  // Otherwise it is known by the first tracepoint.
 };
 
 // Turns perf_event records into a trace, for the recorder and for perf.data alike. It takes them in
@@ -53,6 +55,8 @@ class Session {
   void ReportProblems(ProblemList& problems) const;
 
   Tasks& tasks() { return tasks_; }
+  // Null while no virtual-memory calls are expected.
+  CallQueue* calls() { return calls_ ? &*calls_ : nullptr; }
   StackBuilder& stacks() { return stacks_; }
   EventQueue& events() { return events_; }
   const Binaries& binaries() const { return binaries_; }
@@ -61,6 +65,8 @@ class Session {
   // These return whether the record made sense.
   bool HandleSample(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
                     Bytes record);
+  bool HandleCall(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
+                  const SampleRecord& sample);
   bool HandleTask(TimeNs time, Bytes record);
   void HandleSwitch(TimeNs time, const RecordOrigin& origin, const RecordHeader& header);
   void EndWait(TimeNs time, ThreadState& thread, bool outlasts_recording);
@@ -79,6 +85,7 @@ class Session {
   Tasks tasks_;
   StackBuilder stacks_;
   EventQueue events_;
+  std::optional<CallQueue> calls_;
   StringIndex blocked_reason_;
   StringIndex preempted_reason_;
   Table<ProcessIndex, RuntimeHints> hints_;

@@ -130,6 +130,18 @@ std::shared_ptr<RawStack> StackBuilder::FromSnapshot(TimeNs time, ProcessState& 
   return Finish(time, process, Walk(process, thread));
 }
 
+std::shared_ptr<RawStack> StackBuilder::FromCall(TimeNs time, ProcessState& process,
+                                                 const EventLayout& layout,
+                                                 const SampleRecord& sample) {
+  std::shared_ptr<RawStack> stack = FromSample(time, process, layout, sample);
+  const bool has_wrapper =
+      frames_.size() > 1 && !sample.stack.empty() && IsInCLibrary(process, frames_.front());
+  stack->sites.erase(
+      stack->sites.begin(),
+      stack->sites.begin() + static_cast<ptrdiff_t>(kernel_chain_.size() + (has_wrapper ? 1 : 0)));
+  return stack;
+}
+
 std::shared_ptr<RawStack> StackBuilder::FromReturnAddresses(TimeNs time, ProcessState& process,
                                                             std::span<const uint64_t> addresses,
                                                             bool is_whole) {

@@ -26,6 +26,9 @@ class StackBuilder {
   std::shared_ptr<RawStack> FromSnapshot(TimeNs time, ProcessState& process,
                                          const unwind::ThreadSnapshot& thread);
 
+  // From the tracepoint of a system call, without the kernel's frames or the C library's wrapper.
+  std::shared_ptr<RawStack> FromCall(TimeNs time, ProcessState& process, const EventLayout& layout,
+                                     const SampleRecord& sample);
   // From a walk that the process made itself, innermost first. It is cut where it leaves code.
   std::shared_ptr<RawStack> FromReturnAddresses(TimeNs time, ProcessState& process,
                                                 std::span<const uint64_t> addresses, bool is_whole);

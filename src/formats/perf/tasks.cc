@@ -136,6 +136,7 @@ void Tasks::EndThread(TimeNs time, ThreadState& thread) {
   std::erase(thread.process->tids, thread.tid);
   thread.wait.reset();
   thread.switch_stack.reset();
+  thread.call_stack.reset();
   thread.latest_sample.reset();
 }
 

@@ -49,6 +49,7 @@ struct ThreadState {
 
   std::optional<OpenWait> wait;
   std::shared_ptr<RawStack> switch_stack;  // For the wait that is about to begin.
+  std::shared_ptr<RawStack> call_stack;    // For the system call that it is in.
   std::shared_ptr<RawStack> latest_sample;
 };
 

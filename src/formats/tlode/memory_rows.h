@@ -2,7 +2,7 @@
 
 #include "formats/tlode/rows.h"
 
-// The tables of heaps and counters. The rules of rows.h hold for them too.
+// The tables of heaps, virtual memory and counters. The rules of rows.h hold for them too.
 namespace tracelode::tlode {
 
 struct HeapRow {
@@ -86,6 +86,44 @@ struct SnapshotRow {
   void Transfer(auto& columns) {
     columns.Step(time);
     columns.Number(heap);
+  }
+};
+
+struct VmSpaceRow {
+  static constexpr std::string_view kKind = "VSPC";
+  Ref process = 0;
+  uint64_t source = 0;
+  uint64_t limit = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(process);
+    columns.Number(source);
+    columns.Number(limit);
+  }
+};
+
+struct VmEventRow {
+  static constexpr std::string_view kKind = "VMEM";
+  int64_t time = 0;
+  uint64_t address = 0;
+  uint64_t size = 0;
+  Ref thread = 0;
+  Ref stack = 0;
+  uint64_t origin = 0;
+  uint64_t action = 0;
+  uint64_t is_committed = 0;
+  uint64_t error = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(time);
+    columns.Step(address);
+    columns.Number(size);
+    columns.Number(thread);
+    columns.Number(stack);
+    columns.Number(origin);
+    columns.Number(action);
+    columns.Number(is_committed);
+    columns.Number(error);
   }
 };
 

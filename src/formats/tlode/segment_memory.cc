@@ -1,4 +1,4 @@
-// The part of SegmentReader that reads heaps and counters.
+// The part of SegmentReader that reads heaps, virtual memory and counters.
 
 #include <algorithm>
 
@@ -64,6 +64,27 @@ void SegmentReader::Add(uint64_t /*number*/, const CounterPointRow& row) {
   // A value has the bounds of a time, for the same reason.
   if (counter.valid() && IsPossible(row.time) && IsPossible(row.value)) {
     trace_.counters.points.push_back({row.time, row.value, counter});
+  }
+}
+
+void SegmentReader::Add(uint64_t /*number*/, const VmSpaceRow& row) {
+  const auto source =
+      static_cast<VmSource>(std::min(row.source, static_cast<uint64_t>(VmSource::kProbe)));
+  trace_.vm.spaces.Intern({ProcessAt(row.process), source, row.limit});
+}
+
+void SegmentReader::Add(uint64_t /*number*/, const VmEventRow& row) {
+  if (row.origin > static_cast<uint64_t>(VmOrigin::kLeftOut) ||
+      row.action > static_cast<uint64_t>(VmAction::kCheck)) {
+    ++faults_;
+  } else if (IsPossible(row.time)) {
+    trace_.vm.events.push_back(
+        {row.time,
+         AddressRange::OfSize(row.address, row.size),
+         {ThreadAt(row.thread), StackAt(row.stack), static_cast<VmOrigin>(row.origin)},
+         static_cast<VmAction>(row.action),
+         row.is_committed != 0,
+         static_cast<uint16_t>(row.error)});
   }
 }
 

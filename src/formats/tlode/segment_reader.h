@@ -50,6 +50,8 @@ class SegmentReader {
   void Add(uint64_t number, const SnapshotRow& row);
   void Add(uint64_t number, const CounterRow& row);
   void Add(uint64_t number, const CounterPointRow& row);
+  void Add(uint64_t number, const VmSpaceRow& row);
+  void Add(uint64_t number, const VmEventRow& row);
 
   // Returns how many references led nowhere, and how many rows were impossible.
   uint64_t Finish();

@@ -14,14 +14,14 @@ namespace tracelode::tlode {
 
 // Each table refers only to itself and to those before it.
 constexpr auto kTableOrder = std::to_array(
-    {RecordingRow::kKind,  FileRow::kKind,        EventTypeRow::kKind,     ProblemRow::kKind,
-     TextRow::kKind,       ProcessRow::kKind,     ThreadRow::kKind,        ModuleRow::kKind,
-     LoadRow::kKind,       JitFunctionRow::kKind, OriginalRow::kKind,      FrameRow::kKind,
-     PlaceRow::kKind,      FrameNameRow::kKind,   ModuleSymbolsRow::kKind, StackRow::kKind,
-     FieldRow::kKind,      SampleRow::kKind,      WaitRow::kKind,          MarkerRow::kKind,
-     CorrectionRow::kKind, ClockRow::kKind,       HeapRow::kKind,          SiteRow::kKind,
-     BlockRow::kKind,      FreeRow::kKind,        OlderFreeRow::kKind,     SnapshotRow::kKind,
-     CounterRow::kKind,    CounterPointRow::kKind});
+    {RecordingRow::kKind,  FileRow::kKind,         EventTypeRow::kKind,     ProblemRow::kKind,
+     TextRow::kKind,       ProcessRow::kKind,      ThreadRow::kKind,        ModuleRow::kKind,
+     LoadRow::kKind,       JitFunctionRow::kKind,  OriginalRow::kKind,      FrameRow::kKind,
+     PlaceRow::kKind,      FrameNameRow::kKind,    ModuleSymbolsRow::kKind, StackRow::kKind,
+     FieldRow::kKind,      SampleRow::kKind,       WaitRow::kKind,          MarkerRow::kKind,
+     CorrectionRow::kKind, ClockRow::kKind,        HeapRow::kKind,          SiteRow::kKind,
+     BlockRow::kKind,      FreeRow::kKind,         OlderFreeRow::kKind,     SnapshotRow::kKind,
+     CounterRow::kKind,    CounterPointRow::kKind, VmSpaceRow::kKind,       VmEventRow::kKind});
 
 // Gathers rows, and writes them before anything that refers to them.
 class TableWriter {

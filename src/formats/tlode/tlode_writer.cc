@@ -105,6 +105,7 @@ class Writer::Segment {
     }
     AddHeaps();
     AddHeapEvents();
+    AddVirtualMemory();
     AddCounters();
     UpdateLoads();
     for (const JitFunctionIndex function : trace_.jit_functions.indexes()) RefOf(function);
@@ -162,6 +163,9 @@ class Writer::Segment {
       used_frames_.Add(marker.stack);
     }
 
+    for (const VmEvent& event : std::span(trace_.vm.events).subspan(memory_counts_.vm_events)) {
+      used_frames_.Add(event.owner.stack);
+    }
     for (size_t row = site_count_; row < trace_.heap.sites.size(); ++row) {
       used_frames_.Add(trace_.heap.sites[SiteIndex(row)].stack);
     }
@@ -268,6 +272,20 @@ class Writer::Segment {
     }
   }
 
+  void AddVirtualMemory() {
+    for (; space_count_ < trace_.vm.spaces.size(); ++space_count_) {
+      const VmSpace& space = trace_.vm.spaces[VmSpaceIndex(space_count_)];
+      tables_.Add(
+          VmSpaceRow{SameRow(space.process), static_cast<uint64_t>(space.source), space.limit});
+    }
+    for (const VmEvent& event : Unwritten(trace_.vm.events, memory_counts_.vm_events)) {
+      tables_.Add(VmEventRow{event.time, event.addresses.begin, event.addresses.size(),
+                             SameRow(event.owner.thread), RefOf(event.owner.stack),
+                             static_cast<uint64_t>(event.owner.origin),
+                             static_cast<uint64_t>(event.action), event.is_committed, event.error});
+    }
+  }
+
   void AddCounters() {
     for (; counter_count_ < trace_.counters.counters.size(); ++counter_count_) {
       const Counter& counter = trace_.counters.counters[CounterIndex(counter_count_)];
@@ -339,12 +357,14 @@ class Writer::Segment {
   Ref last_field_ = 0;
   size_t heap_count_ = 0;
   size_t site_count_ = 0;
+  size_t space_count_ = 0;
   size_t counter_count_ = 0;
   struct {
     size_t blocks = 0;
     size_t late_frees = 0;
     size_t older_frees = 0;
     size_t snapshots = 0;
+    size_t vm_events = 0;
     size_t points = 0;
   } memory_counts_;
 
@@ -394,6 +414,7 @@ void Writer::ReleaseMemoryEvents(Trace& trace) {
   trace.heap.late_frees.clear();
   trace.heap.older_frees.clear();
   trace.heap.snapshots.clear();
+  trace.vm.events.clear();
   trace.counters.points.clear();
   if (segment_) segment_->ForgetMemoryEvents();
 }

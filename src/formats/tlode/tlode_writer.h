@@ -26,7 +26,7 @@ class Writer {
   // Empties the trace's tables of events, which must all be written, so that a long recording does
   // not fill memory.
   void ReleaseEvents(Trace& trace);
-  // Only those of heaps and counters. A block is written once, so it must be released before it is
+  // Only those about memory. A block is written once, so it must be released before it is
   // freed for the file to learn of that.
   void ReleaseMemoryEvents(Trace& trace);
 

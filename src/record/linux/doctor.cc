@@ -41,6 +41,15 @@ Finding WaitStacks(const Permissions& permissions) {
           SudoOrSetting("perf_event_paranoid=1")};
 }
 
+Finding VirtualMemory() {
+  if (Permissions::UsableCallTracepoints())
+    return {"--vm", Verdict::kYes, "The kernel's tracepoints show every call."};
+  return {"--vm", Verdict::kLimited,
+          "A preloaded probe sees a command's calls, but not those of its C library or inside a "
+          "sandbox.",
+          "Use sudo, on a kernel with CONFIG_FTRACE_SYSCALLS."};
+}
+
 Finding Buffers(const Permissions& permissions) {
   constexpr size_t kAmpleBuffer = size_t{4} << 20;
   // With the other buffers, in KiB for each CPU.
@@ -123,6 +132,7 @@ std::vector<Finding> Diagnose() {
                                                  SudoOrSetting("perf_event_paranoid=0")},
                                    KernelFrames(permissions),
                                    WaitStacks(permissions),
+                                   VirtualMemory(),
                                    Buffers(permissions),
                                    Rate()};
   if (const auto node = FindAny({"node", "nodejs"}))

@@ -5,6 +5,7 @@
 #include "record/linux/memory_poller.h"
 #include "record/linux/node_heaps.h"
 #include "record/linux/probe_service.h"
+#include "record/linux/region_checker.h"
 
 namespace tracelode::record {
 
@@ -12,9 +13,12 @@ namespace tracelode::record {
 class LiveMemory {
  public:
   LiveMemory(Trace& trace, perf::Session& session, uint64_t origin)
-      : trace_(trace), session_(session), origin_(origin), heaps_(trace), poller_(trace, origin) {}
+      : trace_(trace), session_(session), origin_(origin), heaps_(trace), poller_(trace, origin) {
+    if (session.calls() != nullptr)
+      checker_.emplace(trace, session.tasks(), *session.calls(), origin);
+  }
 
-  void ExpectProbes(Descriptor listener, uint64_t interval);
+  void ExpectProbes(Descriptor listener, const ProbeSettings& settings);
   void ExpectNode(const std::string& folder, uint64_t interval);
 
   void OnProcessStart(const std::shared_ptr<perf::ProcessState>& process);
@@ -30,6 +34,8 @@ class LiveMemory {
   bool IsFull() const;
   void PrepareSave(TimeNs now);
   void ReportProblems(ProblemList& problems);
+  // Call it before the last drain.
+  void PrepareStop();
   // What a program frees while it is being ended is not part of the recording.
   void Stop(TimeNs time);
 
@@ -44,6 +50,9 @@ class LiveMemory {
   MemoryPoller poller_;
   std::optional<ProbeService> probes_;
   std::optional<NodeHeaps> node_heaps_;
+  std::optional<RegionChecker> checker_;
+  bool probes_report_vm_ = false;
+  ProblemList problems_;
 };
 
 }  // namespace tracelode::record

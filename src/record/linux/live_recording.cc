@@ -38,6 +38,11 @@ constexpr ProblemKind kNoGeckoProfile = {
     "It saves one when Firefox quits or the recording is stopped, but not when Firefox crashes or "
     "is killed."};
 
+std::optional<VmSource> VmSourceOf(const RecordRequest& request, const EventPlan& plan) {
+  if (!request.records_vm) return std::nullopt;
+  return plan.calls ? VmSource::kTracepoints : VmSource::kProbe;
+}
+
 void DescribeThisMachine(Recording& recording) {
   utsname system = {};
   uname(&system);
@@ -59,7 +64,8 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
       file_(request.output),
       events_(plan),
       has_kernel_(plan.has_kernel),
-      session_(trace_, {this, FindLiveBinary, ReadProcessMemory, kReviewedFrames}),
+      session_(trace_, {this, FindLiveBinary, ReadProcessMemory, kReviewedFrames,
+                        VmSourceOf(request, plan)}),
       runtime_files_(trace_, session_, origin_),
       memory_(trace_, session_, origin_),
       perfetto_(std::move(producer_listener), trace_, session_,
@@ -102,6 +108,7 @@ bool LiveRecording::IsOver() const {
 
 void LiveRecording::StopSampling() {
   if (stopped_at_) return;
+  memory_.PrepareStop();
   events_.StopSampling();
   Drain();
   stopped_at_ = drained_until_;

@@ -1,5 +1,6 @@
 #include "record/linux/perf_events.h"
 
+#include <linux/capability.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
@@ -57,10 +58,8 @@ perf_event_attr TaskAttributes(const EventPlan& plan) {
   return attributes;
 }
 
-perf_event_attr StackAttributes(const EventPlan& plan, uint64_t counter, uint64_t period,
-                                size_t stack_size) {
+perf_event_attr StackAttributes(const EventPlan& plan, uint64_t period, size_t stack_size) {
   perf_event_attr attributes = CommonAttributes(plan);
-  attributes.config = counter;
   attributes.sample_period = period;
   attributes.sample_type |=
       PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -77,6 +76,10 @@ size_t StackCopySize(size_t buffer_size, uint32_t rate) {
   constexpr size_t kLargest = (size_t{64} << 10) - 8;
   constexpr size_t kFillsPerSecond = 40;
   return std::clamp(buffer_size * kFillsPerSecond / rate, kShortestCopy, kLargest);
+}
+
+bool HasCapability(int number) {
+  return (ParseHex(StatusField(getpid(), getpid(), "CapEff")).value_or(0) >> number & 1) != 0;
 }
 
 std::vector<int> OnlineCpus() {
@@ -102,6 +105,15 @@ Permissions Permissions::Probe() {
       OpenEvent(attributes, kAllProcesses, OnlineCpus().front()).valid();
   attributes.exclude_kernel = false;
   return {0, IsAccepted(attributes), sees_all_processes};
+}
+
+std::optional<CallTracepoints> Permissions::UsableCallTracepoints() {
+  std::optional<CallTracepoints> found = CallTracepoints::Find();
+  if (!found) return std::nullopt;
+  // These are the two conditions. Trying would cost 50 ms, which closing a tracepoint takes.
+  const bool has_capability = HasCapability(CAP_PERFMON) || HasCapability(CAP_SYS_ADMIN);
+  return has_capability || KernelSetting("perf_event_paranoid").value_or(0) < 0 ? found
+                                                                                : std::nullopt;
 }
 
 std::string Permissions::Obstacle() const {
@@ -135,23 +147,51 @@ PerfEvents::PerfEvents(const EventPlan& plan) : cpus_(OnlineCpus()) {
       "raise 'ulimit -l'");
 }
 
+void PerfEvents::AddChannel(const perf_event_attr& attributes, size_t buffer_size,
+                            std::vector<uint64_t> configs) {
+  perf_event_attr first = attributes;
+  first.config = configs.front();
+  const Bytes bytes(reinterpret_cast<const uint8_t*>(&first), sizeof(first));
+  channels_.push_back({first, perf::EventLayout(bytes), buffer_size, std::move(configs)});
+}
+
+// Calls come in bursts, at a hundred times the rate of samples.
+void PerfEvents::AddCallChannels(const EventPlan& plan, size_t sample_buffer_size) {
+  constexpr size_t kCallStackSize = size_t{16} << 10;
+  const auto add = [&](perf_event_attr attributes, perf::EventRole role, size_t buffer_size,
+                       const std::vector<uint64_t>& ids) {
+    attributes.type = PERF_TYPE_TRACEPOINT;
+    attributes.sample_period = 1;
+    attributes.exclude_kernel = false;
+    attributes.exclude_callchain_kernel = true;
+    AddChannel(attributes, buffer_size, ids);
+    channels_.back().layout.set_role(role);
+  };
+  perf_event_attr fields = CommonAttributes(plan);
+  fields.sample_type |= PERF_SAMPLE_RAW;
+  add(fields, perf::EventRole::kCallEntry, sample_buffer_size / 4, plan.calls->entries);
+  add(fields, perf::EventRole::kCallReturn, sample_buffer_size / 4, plan.calls->returns);
+  add(StackAttributes(plan, 1, kCallStackSize), perf::EventRole::kCallStack, sample_buffer_size * 2,
+      plan.calls->entries);
+}
+
 bool PerfEvents::MapBuffers(const EventPlan& plan, size_t sample_buffer_size) {
   // Threads switch far more often than they are sampled, and mostly from shallow stacks.
   constexpr size_t kSwitchStackSize = size_t{16} << 10;
-  const auto add = [&](const perf_event_attr& attributes, size_t buffer_size) {
-    const Bytes bytes(reinterpret_cast<const uint8_t*>(&attributes), sizeof(attributes));
-    channels_.push_back({attributes, perf::EventLayout(bytes), buffer_size});
-  };
+  constexpr size_t kUnusedBuffer = size_t{64} << 10;
   channels_.clear();
-  add(TaskAttributes(plan),
-      std::max(sample_buffer_size / 16, std::min<size_t>(sample_buffer_size / 2, 256 << 10)));
-  add(StackAttributes(plan, PERF_COUNT_SW_CPU_CLOCK, kSecond / plan.rate,
-                      StackCopySize(sample_buffer_size, plan.rate)),
-      sample_buffer_size);
+  AddChannel(TaskAttributes(plan),
+             std::max(sample_buffer_size / 16, std::min<size_t>(sample_buffer_size / 2, 256 << 10)),
+             {PERF_COUNT_SW_DUMMY});
+  const uint32_t rate = std::max(plan.rate, 1U);
+  AddChannel(StackAttributes(plan, kSecond / rate, StackCopySize(sample_buffer_size, rate)),
+             plan.rate == 0 ? kUnusedBuffer : sample_buffer_size, {PERF_COUNT_SW_CPU_CLOCK});
+  if (plan.rate == 0) channels_.back().configs.clear();
   if (plan.has_kernel && plan.has_waits) {
-    add(StackAttributes(plan, PERF_COUNT_SW_CONTEXT_SWITCHES, 1, kSwitchStackSize),
-        sample_buffer_size / 2);
+    AddChannel(StackAttributes(plan, 1, kSwitchStackSize), sample_buffer_size / 2,
+               {PERF_COUNT_SW_CONTEXT_SWITCHES});
   }
+  if (plan.calls) AddCallChannels(plan, sample_buffer_size);
 
   // The buffers belong to events of our own, so that they outlast any thread that is recorded.
   for (Channel& channel : channels_) {
@@ -172,11 +212,15 @@ int PerfEvents::Attach(OsId tid) {
   const auto open_all = [&](perf_event_attr attributes, const Channel& channel,
                             std::vector<Descriptor>& events) {
     attributes.inherit = tid != kAllProcesses;
-    for (size_t i = 0; i < cpus_.size(); ++i) {
-      Descriptor event = OpenEvent(attributes, tid, cpus_[i]);
-      const int ring = channel.rings[i].event().get();
-      if (!event.valid() || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring) != 0) return errno;
-      events.push_back(std::move(event));
+    for (const uint64_t config : channel.configs) {
+      attributes.config = config;
+      for (size_t i = 0; i < cpus_.size(); ++i) {
+        Descriptor event = OpenEvent(attributes, tid, cpus_[i]);
+        const int ring = channel.rings[i].event().get();
+        if (!event.valid() || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring) != 0)
+          return errno;
+        events.push_back(std::move(event));
+      }
     }
     return 0;
   };

@@ -10,6 +10,7 @@
 
 #include "formats/perf/records.h"
 #include "record/linux/ring_buffer.h"
+#include "record/linux/tracepoints.h"
 
 namespace tracelode::record {
 
@@ -20,16 +21,19 @@ struct Permissions {
   bool sees_all_processes = false;
 
   static Permissions Probe();
+  // Nothing unless they may be used.
+  static std::optional<CallTracepoints> UsableCallTracepoints();
   // Why nothing can be recorded, and how to change that.
   std::string Obstacle() const;
   std::string Remedy() const;
 };
 
 struct EventPlan {
-  uint32_t rate = 0;
+  uint32_t rate = 0;  // 0 takes no samples.
   bool has_kernel = false;
   bool has_waits = false;
   bool starts_at_exec = false;
+  std::optional<CallTracepoints> calls;
 };
 
 // The events of a recording, and their buffers. Each kind has its own on each CPU, so that a flood
@@ -64,12 +68,13 @@ class PerfEvents {
   size_t stack_copy_size() const { return channels_[kSamples].attributes.sample_stack_user; }
 
  private:
-  enum ChannelIndex : size_t { kTasks, kSamples, kSwitchStacks };
+  enum ChannelIndex : size_t { kTasks, kSamples };
 
   struct Channel {
     perf_event_attr attributes;
     perf::EventLayout layout;
     size_t buffer_size = 0;
+    std::vector<uint64_t> configs;  // It has an event for each.
     std::vector<RingBuffer> rings;  // One for each of `cpus_`.
     std::vector<Descriptor> events;
     std::vector<Descriptor> short_events;  // They stand in for those.
@@ -82,6 +87,9 @@ class PerfEvents {
   };
 
   static Totals TotalsOf(const Channel& channel);
+  void AddChannel(const perf_event_attr& attributes, size_t buffer_size,
+                  std::vector<uint64_t> configs);
+  void AddCallChannels(const EventPlan& plan, size_t sample_buffer_size);
   bool MapBuffers(const EventPlan& plan, size_t sample_buffer_size);
 
   std::vector<int> cpus_;

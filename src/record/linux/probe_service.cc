@@ -10,23 +10,27 @@
 
 namespace tracelode::record {
 
-Descriptor PreloadProbe(Launch& launch, uint64_t interval, bool is_for_other_user) {
+Descriptor PreloadProbe(Launch& launch, const ProbeSettings& settings, bool is_for_other_user) {
   constexpr const char* kName = "libtracelode_probe.so";
   const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
   std::string library = program.parent_path().parent_path() / "lib/tracelode" / kName;
   const SharedSource file = TryOpenFile(library);
-  if (!file)
-    throw Error(fmt::format("--heap needs {}, which is missing or cannot be read", library));
+  if (!file) throw Error(fmt::format("the probe, {}, is missing or cannot be read", library));
   // LD_PRELOAD has no way to quote, and another user may not get into our folder.
   if (is_for_other_user || library.find_first_of(" :$") != std::string::npos) {
     library = launch.AddFile(kName, AsText(file->Read(0, file->size())));
   }
 
-  const std::string path = launch.folder + "/heap";
+  const std::string path = launch.folder + "/probe";
+  std::string letters;
+  if (settings.heap_interval) letters += probe::kHeapLetter;
+  if (settings.records_vm) letters += probe::kVmLetter;
+  if (settings.expects_sandbox) letters += probe::kSandboxLetter;
   launch.MergeVariable("LD_PRELOAD", library, ':');
   // AddressSanitizer would refuse to start behind another library.
   launch.MergeVariable("ASAN_OPTIONS", "verify_asan_link_order=0", ':');
-  launch.ReplaceVariable(probe::kSettingsVariable, fmt::format("{}:{}", interval, path));
+  launch.ReplaceVariable(probe::kSettingsVariable,
+                         fmt::format("{}{}:{}", letters, settings.heap_interval.value_or(0), path));
   return ListenAt(path);
 }
 
@@ -71,7 +75,7 @@ TimeNs ProbeService::TimeToNextVisit(TimeNs now) {
 }
 
 void ProbeService::OnProgramStart(const perf::ProcessState& process) {
-  if (listener_.valid()) awaited_[process.index] = process.begin;
+  if (listener_.valid() && context_.settings.heap_interval) awaited_[process.index] = process.begin;
 }
 
 void ProbeService::OnProcessEnd(const perf::ProcessState& process) {
@@ -119,7 +123,7 @@ bool ProbeService::Receive(Arrival& arrival) const {
     return false;
   int descriptor = -1;
   std::memcpy(&descriptor, CMSG_DATA(header), sizeof(descriptor));
-  arrival.ring = ProbeRing::Open(Descriptor(descriptor), context_.interval);
+  arrival.ring = ProbeRing::Open(Descriptor(descriptor), context_.interval());
   return arrival.ring.has_value();
 }
 
@@ -128,11 +132,11 @@ void ProbeService::Admit(Arrival& arrival) {
       context_.session.tasks().FindProcess(arrival.pid);
   if (!process || process->has_ended) return;
   awaited_.erase(process->index);
-  if (arrival.ring->header().has_own_malloc != 0) {
+  admitted_.insert(process->index);
+  if (context_.settings.heap_interval && arrival.ring->header().has_own_malloc != 0) {
     problems_.Add(kOwnMalloc, 1, context_.trace.ProcessLabel(process->index));
-  } else {
-    processes_.try_emplace(process->index, context_, process, std::move(*arrival.ring));
   }
+  processes_.try_emplace(process->index, context_, process, std::move(*arrival.ring));
 }
 
 }  // namespace tracelode::record

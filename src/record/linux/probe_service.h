@@ -11,7 +11,7 @@ namespace tracelode::record {
 
 // Has the command and its children preload the probe, and returns the socket that they report to.
 // Throws an Error if the probe is not installed.
-Descriptor PreloadProbe(Launch& launch, uint64_t interval, bool is_for_other_user);
+Descriptor PreloadProbe(Launch& launch, const ProbeSettings& settings, bool is_for_other_user);
 
 // Takes the rings of all probed processes, and keeps them in step with the kernel's records.
 class ProbeService {
@@ -32,6 +32,7 @@ class ProbeService {
   // Ends all at `time`, and tells the probes to stop.
   void Finish(TimeNs time);
 
+  bool WasProbed(ProcessIndex process) const { return admitted_.contains(process); }
   const ProblemList& CollectProblems();
 
  private:
@@ -50,6 +51,7 @@ class ProbeService {
   std::list<Arrival> arrivals_;
   std::map<ProcessIndex, ProbedProcess> processes_;
   std::map<ProcessIndex, TimeNs> awaited_;  // Programs that have started and not reported.
+  HashSet<ProcessIndex> admitted_;
   TimeNs visited_at_ = 0;
   double taken_share_ = 0;  // Of one ring, by all processes together, since then.
   ProblemList problems_;

@@ -8,7 +8,8 @@ namespace {
 using probe::SlotKind;
 
 constexpr ProblemKind kLostHeapEvents = {
-    "lost_heap_events", "Allocations and frees that the probe dropped, or that made no sense",
+    "lost_heap_events",
+    "Allocations, frees and other calls that the probe dropped, or that made no sense",
     "The heap metrics are wrong by those blocks. The recorder was stopped for seconds, or the "
     "program wrote over the probe's memory."};
 constexpr ProblemKind kCutHeapStacks = {
@@ -26,10 +27,11 @@ ProbedProcess::ProbedProcess(const ProbeContext& context,
     : context_(context),
       process_(std::move(process)),
       ring_(std::move(ring)),
-      heap_(context.trace.heap.heaps.Intern(
-          {process_->index, context.trace.strings.Intern(kMallocHeap), HeapKind::kEvents,
-           context.interval == 0 ? HeapSampling::kNone : HeapSampling::kBySize, context.interval})),
       main_thread_(context.session.tasks().Thread(process_->pid, process_->pid).index) {
+  if (!context.settings.heap_interval || ring_.header().has_own_malloc != 0) return;
+  heap_ = context.trace.heap.heaps.Intern(
+      {process_->index, context.trace.strings.Intern(kMallocHeap), HeapKind::kEvents,
+       context.interval() == 0 ? HeapSampling::kNone : HeapSampling::kBySize, context.interval()});
   if (ring_.header().is_forked != 0) context.heaps.NoteOlderBlocks(process_->index);
 }
 
@@ -45,7 +47,7 @@ void ProbedProcess::Finish(TimeNs time) {
   const uint64_t end = ring_.position() + ring_.Backlog();
   while (TakeSlots(time) == Stop::kAtUnwrittenSlot && ring_.position() < end) ring_.Skip(1);
   Release(kAfterTrace);
-  context_.heaps.Forget(heap_);
+  if (heap_.valid()) context_.heaps.Forget(heap_);
 }
 
 void ProbedProcess::ReportProblems(ProblemList& problems) {
@@ -59,7 +61,7 @@ void ProbedProcess::ReportProblems(ProblemList& problems) {
   if (lost + children + truncated_ + unnamed_ == 0) return;
   const std::string place = context_.trace.ProcessLabel(process_->index);
   problems.Add(kLostHeapEvents, lost, place);
-  problems.Add(kHeapNotSeen, children, "forks of " + place);
+  problems.Add(kHeapNotSeen, heap_.valid() ? children : 0, "forks of " + place);
   problems.Add(kCutHeapStacks, std::exchange(truncated_, 0), place);
   problems.Add(kUnnamedHeapFrames, std::exchange(unnamed_, 0), place);
 }
@@ -92,7 +94,11 @@ ProbedProcess::Stop ProbedProcess::TakeSlots(TimeNs time) {
       TakeStack(slot);
       continue;
     }
-    if (size > kLargestBlock) {
+    if (slot.kind == SlotKind::kCallEntry || slot.kind == SlotKind::kCallReturn) {
+      TakeCall(own_time, slot);
+      continue;
+    }
+    if (size > kLargestBlock || !heap_.valid()) {
       ++senseless_slots_;
       continue;
     }
@@ -124,23 +130,38 @@ void ProbedProcess::TakeStack(const ProbeSlot& head) {
       context_.session.stacks().FromReturnAddresses(0, *process_, addresses_, is_whole != 0);
 }
 
+void ProbedProcess::TakeCall(TimeNs time, const ProbeSlot& slot) {
+  if (!context_.settings.records_vm) {
+    ++senseless_slots_;
+    return;
+  }
+  perf::CallQueue& calls = *context_.session.calls();
+  const auto [reading, first, second, third] = slot.words;
+  if (slot.kind == SlotKind::kCallEntry) {
+    return calls.Enter(time, ThreadOf(slot.tid),
+                       {perf::CallQueue::kNumberFollows, {first, second, third}});
+  }
+  const auto known = stacks_.find(second);
+  calls.Return(time, ThreadOf(slot.tid),
+               {static_cast<uint32_t>(third), {0, 0, 0, third >> 32}, static_cast<int64_t>(first)},
+               known == stacks_.end() ? nullptr : known->second.raw);
+}
+
 void ProbedProcess::Apply(const Event& event) {
   HeapTracker& heaps = context_.heaps;
   if (!event.is_free) return heaps.Allocate(event.time, SiteOf(event), event.address, event.size);
-  if (heaps.Free(event.time, heap_, event.address) || context_.interval > 0) return;
+  if (heaps.Free(event.time, heap_, event.address) || context_.interval() > 0) return;
   heaps.AddOlderFree(event.time, context_.trace.heap.sites.Intern({heap_, event.thread}));
 }
 
 SiteIndex ProbedProcess::SiteOf(const Event& event) {
-  // No engine collects code, makes other code in its place and runs that any sooner.
-  constexpr TimeNs kLifeOfNames = 5 * kMillisecond;
   KnownStack& known = stacks_[event.stack_key];
   if (event.time >= known.named_until) {
     if (!known.raw) known.raw = std::make_shared<perf::RawStack>();
     perf::RawStack& raw = *known.raw;
     raw.time = event.time;
     context_.session.events().Name(raw);
-    known.named_until = raw.jit_names ? event.time + kLifeOfNames : kAfterTrace;
+    known.named_until = raw.jit_names ? event.time + perf::kLifeOfNames : kAfterTrace;
     known.is_truncated = raw.is_truncated || raw.sites.empty();
     known.has_unnamed_code = raw.has_unnamed_code || raw.has_ambiguous_code;
     known.thread = {};
@@ -153,12 +174,22 @@ SiteIndex ProbedProcess::SiteOf(const Event& event) {
   return known.site;
 }
 
-// In a PID namespace the ids are not the recorder's, and all count as the main thread.
+// In a PID namespace the ids are not the recorder's. Such a thread gets a row of its own, since its
+// calls must not be paired with another's.
 ThreadIndex ProbedProcess::ThreadOf(uint32_t tid) {
+  constexpr size_t kMostForeignThreads = 1000;
   if (latest_thread_.first != tid || !latest_thread_.second.valid()) {
     const perf::ThreadState* thread = context_.session.tasks().FindThread(tid);
-    latest_thread_ = {
-        tid, thread != nullptr && thread->process == process_ ? thread->index : main_thread_};
+    if (thread != nullptr && thread->process == process_) {
+      latest_thread_ = {tid, thread->index};
+    } else if (foreign_threads_.contains(tid) || foreign_threads_.size() < kMostForeignThreads) {
+      ThreadIndex& index = foreign_threads_[tid];
+      if (!index.valid())
+        index = context_.trace.threads.Add({.tid = tid, .process = process_->index});
+      latest_thread_ = {tid, index};
+    } else {
+      latest_thread_ = {tid, main_thread_};
+    }
   }
   return latest_thread_.second;
 }

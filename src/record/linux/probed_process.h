@@ -9,16 +9,26 @@
 
 namespace tracelode::record {
 
+struct ProbeSettings {
+  std::optional<uint64_t> heap_interval;
+  bool records_vm = false;
+  bool expects_sandbox = false;
+
+  bool is_needed() const { return heap_interval || records_vm; }
+};
+
 // What all probed processes of a recording share.
 struct ProbeContext {
   Trace& trace;
   perf::Session& session;
   HeapTracker& heaps;
   uint64_t origin = 0;  // The monotonic clock at the trace's start.
-  uint64_t interval = 0;
+  ProbeSettings settings;
+
+  uint64_t interval() const { return settings.heap_interval.value_or(0); }
 };
 
-// Turns the ring of one process into its heap.
+// Turns the ring of one process into its heap and its virtual-memory calls.
 class ProbedProcess {
  public:
   ProbedProcess(const ProbeContext& context, std::shared_ptr<perf::ProcessState> process,
@@ -59,6 +69,7 @@ class ProbedProcess {
   enum class Stop { kAtTime, kAtUnwrittenSlot };
   Stop TakeSlots(TimeNs time);
   void TakeStack(const ProbeSlot& head);
+  void TakeCall(TimeNs time, const ProbeSlot& slot);
   void Apply(const Event& event);
   SiteIndex SiteOf(const Event& event);
   ThreadIndex ThreadOf(uint32_t tid);
@@ -69,6 +80,7 @@ class ProbedProcess {
   HeapIndex heap_;
   ThreadIndex main_thread_;
   std::pair<uint32_t, ThreadIndex> latest_thread_;
+  HashMap<uint32_t, ThreadIndex> foreign_threads_;
   HashMap<uint64_t, KnownStack> stacks_;
   std::vector<uint64_t> addresses_;
   std::deque<Event> held_;

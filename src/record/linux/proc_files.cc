@@ -34,6 +34,20 @@ std::string_view TakeWord(std::string_view& text, int skipped = 0) {
   return TakeUntil(text, ' ');
 }
 
+template <typename Visit>
+void ForEachMapping(std::string_view lines, const Visit& visit) {
+  while (!lines.empty()) {
+    std::string_view line = TakeUntil(lines, '\n');
+    perf::MappingRecord mapping = {.addresses = {ParseHex(TakeUntil(line, '-')).value_or(0),
+                                                 ParseHex(TakeWord(line)).value_or(0)}};
+    const std::string_view permissions = TakeWord(line);
+    mapping.file_offset = ParseHex(TakeWord(line)).value_or(0);
+    mapping.inode = ParseDecimal(TakeWord(line, 1)).value_or(0);
+    mapping.path = Trim(line);
+    visit(mapping, permissions);
+  }
+}
+
 uint64_t KernelTextAddress() {
   // It is near the start of the list, which takes a tenth of a second to read in full.
   for (const size_t size : {size_t{8} << 10, size_t{256} << 10}) {
@@ -121,18 +135,28 @@ std::string CommandLineOf(OsId pid) {
 
 std::vector<perf::MappingRecord> CodeMappingsOf(OsId pid) {
   std::vector<perf::MappingRecord> mappings;
-  const std::string text = ReadProcFile(pid, "maps");
-  for (std::string_view lines = text; !lines.empty();) {
-    std::string_view line = TakeUntil(lines, '\n');
-    perf::MappingRecord mapping = {
-        pid, {ParseHex(TakeUntil(line, '-')).value_or(0), ParseHex(TakeWord(line)).value_or(0)}};
-    if (TakeWord(line).find('x') == std::string_view::npos) continue;
-    mapping.file_offset = ParseHex(TakeWord(line)).value_or(0);
-    mapping.inode = ParseDecimal(TakeWord(line, 1)).value_or(0);
-    mapping.path = Trim(line);
-    mappings.push_back(std::move(mapping));
-  }
+  ForEachMapping(ReadProcFile(pid, "maps"),
+                 [&](perf::MappingRecord& mapping, std::string_view permissions) {
+                   mapping.pid = pid;
+                   if (permissions.find('x') != std::string_view::npos)
+                     mappings.push_back(std::move(mapping));
+                 });
   return mappings;
+}
+
+std::optional<std::vector<ListedRange>> ListedRangesOf(OsId pid, OsId tid) {
+  const std::string path = fmt::format("/proc/{}/task/{}/maps", pid, tid);
+  const std::string text = ReadSystemText(path);
+  if (text.empty() && !Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)).valid() &&
+      errno == EACCES)
+    return std::nullopt;
+  std::vector<ListedRange> ranges;
+  ForEachMapping(text, [&](const perf::MappingRecord& mapping, std::string_view permissions) {
+    if (mapping.path == "[vsyscall]") return;  // It is the kernel's.
+    ranges.push_back({mapping.addresses, !permissions.starts_with("---"),
+                      NarrowToUtf8(AsBytes(BaseName(mapping.path)))});
+  });
+  return ranges;
 }
 
 std::vector<perf::MappingRecord> KernelMappings() {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/perf/records.h"
+#include "trace/vm_tracker.h"
 
 // What /proc and /sys tell. A process can end at any time, so what cannot be read is empty.
 namespace tracelode::record {
@@ -34,6 +35,9 @@ std::optional<OsId> StatusNumber(OsId pid, OsId tid, std::string_view key);
 // With spaces between its words.
 std::string CommandLineOf(OsId pid);
 std::vector<perf::MappingRecord> CodeMappingsOf(OsId pid);
+// Nothing if the list may not be read.
+std::optional<std::vector<ListedRange>> ListedRangesOf(OsId pid, OsId tid);
+
 // The kernel and its modules, if their addresses are not hidden.
 std::vector<perf::MappingRecord> KernelMappings();
 

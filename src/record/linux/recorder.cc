@@ -37,7 +37,15 @@ EventPlan PlanFor(const RecordRequest& request) {
   if (request.is_system_wide && !permissions.sees_all_processes) {
     throw Error("--all needs root; use sudo, or run: sudo sysctl kernel.perf_event_paranoid=0");
   }
-  return {request.rate, permissions.sees_kernel, request.has_waits, !request.command.empty()};
+  EventPlan plan = {request.rate, permissions.sees_kernel, request.has_waits,
+                    !request.command.empty()};
+  if (request.records_vm) plan.calls = Permissions::UsableCallTracepoints();
+  if (request.records_vm && !plan.calls && request.command.empty()) {
+    throw Error(
+        "--vm needs root to record a process that is running already; use sudo, or record a "
+        "command");
+  }
+  return plan;
 }
 
 void SetUserEnvironment(const Account& user, Launch& launch) {
@@ -72,11 +80,14 @@ class CommandRun {
   }
 
   RecordResult Run(const EventPlan& plan, Progress& progress) {
+    probe_ = {IsBrowser(runtime_) ? std::nullopt : request_.heap_interval,
+              request_.records_vm && !plan.calls, IsBrowser(runtime_)};
     Descriptor producer_listener = Prepare();
     Target target(launch_, user_, /*has_own_session=*/IsBrowser(runtime_));
     ReadyThisProcess();
     LiveRecording recording(request_, plan, std::move(producer_listener), tell_);
     if (runtime_ == Runtime::kNode) recording.runtime_files().ExpectNode(launch_);
+    if (probe_.is_needed()) recording.memory().ExpectProbes(std::move(probe_listener_), probe_);
     if (request_.heap_interval) ExpectHeaps(recording);
     recording.ExpectCommand(
         target.pid(), NarrowToUtf8(AsBytes(fmt::format("{}", fmt::join(launch_.words, " ")))));
@@ -114,12 +125,10 @@ class CommandRun {
  private:
   Descriptor Prepare() {
     if (user_) SetUserEnvironment(*user_, launch_);
-    if (runtime_ == Runtime::kNone && !request_.heap_interval) return {};
+    if (runtime_ == Runtime::kNone && !probe_.is_needed()) return {};
     launch_.folder = scratch_.emplace(user_).path();
     if (IsBrowser(runtime_)) EnsureHome(user_, launch_);
-    if (request_.heap_interval && !IsBrowser(runtime_)) {
-      probe_listener_ = PreloadProbe(launch_, *request_.heap_interval, user_.has_value());
-    }
+    if (probe_.is_needed()) probe_listener_ = PreloadProbe(launch_, probe_, user_.has_value());
     if (runtime_ == Runtime::kNode) PrepareNode(launch_, RuntimeInterval());
     if (runtime_ == Runtime::kChromium) {
       PrepareDevTools();
@@ -148,9 +157,6 @@ class CommandRun {
   }
 
   void ExpectHeaps(LiveRecording& recording) {
-    if (probe_listener_.valid()) {
-      recording.memory().ExpectProbes(std::move(probe_listener_), *request_.heap_interval);
-    }
     if (runtime_ == Runtime::kNode)
       recording.memory().ExpectNode(launch_.folder, *RuntimeInterval());
     if (runtime_ == Runtime::kChromium || runtime_ == Runtime::kElectron) {
@@ -266,6 +272,7 @@ class CommandRun {
   Launch launch_;
   Runtime runtime_;
   std::optional<ScratchFolder> scratch_;
+  ProbeSettings probe_;
   Descriptor probe_listener_;
   std::optional<DevToolsPipe> pipe_;
   std::optional<DelayedPage> page_;

@@ -8,6 +8,7 @@
 #include "formats/etl/buffer_unpacker.h"
 #include "formats/etl/clock.h"
 #include "formats/etl/etl_reader.h"
+#include "formats/etl/memory_payloads.h"
 #include "formats/etl/payloads.h"
 #include "support/corpus.h"
 #include "support/scenario.h"
@@ -126,6 +127,13 @@ TEST_F(Corpus, SlowClockGivesWindowsOwnFiletime) {
 }
 
 Json FieldsOf(const Record& record) {
+  if (record.opcode == 98 || record.opcode == 99) {
+    const etl::VmPayload payload = etl::ParseVmEvent(record).value();
+    return {{"BaseAddress", payload.address},
+            {"RegionSize", payload.size},
+            {"ProcessId", payload.pid},
+            {"Flags", payload.flags}};
+  }
   if (record.opcode == 36) {
     const etl::ContextSwitchPayload payload = etl::ParseContextSwitch(record).value();
     return {{"NewThreadId", payload.new_tid},
@@ -142,10 +150,8 @@ Json FieldsOf(const Record& record) {
 }
 
 TEST_F(Corpus, PayloadVectorsParse) {
-  constexpr int kVirtualMemoryGroup = 2;  // Counted, but not read.
   int checked = 0;
   for (const Json& vector : Json::parse(ReadFile(PathOf("payload-vectors/vectors.json")))) {
-    if (vector["group"] == kVirtualMemoryGroup) continue;
     const std::string payload = ByteWriter().Hex(vector["payload_hex"].get<std::string>()).bytes();
     const Json fields = FieldsOf({.pointer_size = vector["pointer_size"],
                                   .opcode = vector["opcode"],
@@ -154,7 +160,7 @@ TEST_F(Corpus, PayloadVectorsParse) {
       EXPECT_EQ(value, vector["expected"][key]) << vector["name"] << key;
     ++checked;
   }
-  EXPECT_EQ(checked, 4);
+  EXPECT_EQ(checked, 7);
 }
 
 }  // namespace

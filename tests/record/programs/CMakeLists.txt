@@ -26,6 +26,9 @@ add_allocations(allocations_with_pointers -fno-omit-frame-pointer)
 add_allocations(allocations_with_own_malloc -DHAS_OWN_MALLOC)
 add_allocations(allocations_with_own_new -DHAS_OWN_NEW)
 
+add_executable(mappings mappings.cc)
+add_dependencies(recorded_programs mappings)
+
 add_executable(static_program static_program.cc)
 target_link_options(static_program PRIVATE -static)
 add_dependencies(recorded_programs static_program)

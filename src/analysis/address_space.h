@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "analysis/selection.h"
+#include "trace/trace.h"
+
+namespace tracelode {
+
+// Neighbouring pages that one call reserved.
+struct Region {
+  AddressRange addresses;
+  TimeNs since = 0;
+  VmOwner owner;
+  uint64_t committed = 0;
+  uint64_t discarded = 0;
+  uint64_t number = 0;  // See RegionMap::Pages.
+};
+
+// The holes of at least `least` bytes, and fewer than four times as many.
+struct HoleClass {
+  uint64_t least = 0;
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+};
+
+struct Blame {
+  VmOwner owner;  // One of those with this stack.
+  uint64_t regions = 0;
+  uint64_t bytes = 0;
+  uint64_t split_bytes = 0;  // The free space that they cut off from a larger hole.
+  TimeNs since = kAfterTrace;
+  double score = 0;  // Those bytes, with short-lived regions counting for less.
+};
+
+struct FailedCall {
+  VmEvent call;
+  uint64_t largest_hole = 0;
+  uint64_t free = 0;
+};
+
+// One process at one moment. Sizes are of what lies inside `limits`.
+struct SpaceView {
+  VmSpace space;
+  TimeNs time = 0;
+  AddressRange limits;
+  uint64_t granularity = kVmPageSize;  // A new region starts at a multiple of this.
+  bool was_checked = false;            // Against the system's own list.
+
+  uint64_t reserved = 0;  // Committed or not, and without images.
+  uint64_t committed = 0;
+  uint64_t discarded = 0;
+  uint64_t unseen = 0;
+  uint64_t images = 0;
+  uint64_t free = 0;      // With the next.
+  uint64_t unusable = 0;  // Free, but before the next multiple of the granularity.
+  AddressRange largest_hole;
+
+  std::vector<Region> regions;      // In order.
+  std::vector<AddressRange> holes;  // Their usable parts, in order.
+  std::vector<HoleClass> hole_classes;
+  std::vector<Blame> blame;  // The worst first.
+  uint64_t failed_call_count = 0;
+  std::vector<FailedCall> failed_calls;  // The latest few, and those that wanted space first.
+};
+
+// At the selection's end. Those with a failed map come first, then those with most committed.
+// `limit` overrides the end of each process's addresses.
+std::vector<SpaceView> ViewAddressSpaces(const Trace& trace, const Selection& selection,
+                                         std::optional<uint64_t> limit);
+
+}  // namespace tracelode

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "analysis/address_space.h"
+
+namespace tracelode {
+
+// No ordinary call needs more, so it does no harm to split a 64-bit space into holes of this size.
+constexpr uint64_t kAmpleHole = uint64_t{4} << 30;
+
+// Ranks the stacks whose regions stand between two holes. `longevity` is from 0 to 1.
+std::vector<Blame> BlameForHoles(const SpaceView& view,
+                                 const std::function<double(const Region&)>& longevity);
+
+}  // namespace tracelode

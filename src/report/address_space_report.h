@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "analysis/address_space.h"
+#include "base/output.h"
+#include "report/page.h"
+
+namespace tracelode {
+
+// `limit` is the most rows of each list. The text details only the first process.
+void PrintAddressSpaces(const Trace& trace, std::span<const SpaceView> views, size_t limit,
+                        Page& page);
+
+// The keys are a contract with scripts; docs/json.md describes them.
+void WriteAddressSpaceJson(const Trace& trace, std::span<const SpaceView> views, size_t limit,
+                           Output& out);
+
+// Linux's name for an error, whichever system this runs on.
+std::string NameOfVmError(uint16_t error);
+
+// The `limit` largest, in the order of their addresses.
+std::vector<Region> LargestRegions(const SpaceView& view, size_t limit);
+
+}  // namespace tracelode
