@@ -15,8 +15,8 @@ namespace {
 
 constexpr const char* kDescription =
     "Tracelode shows where a program's time and memory went. It records on Linux, and\n"
-    "reads ETW traces, perf.data, the profiles of Firefox, Chromium and V8, and its own\n"
-    ".tlode files on any system.";
+    "reads ETW traces, perf.data, the profiles of Firefox, Chromium and V8, and its\n"
+    "own .tlode files on any system.";
 
 constexpr const char* kExamples = R"(Examples:
   tracelode record --report -- node app.js

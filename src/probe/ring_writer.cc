@@ -65,7 +65,7 @@ bool RingWriter::Connect(const char* socket_path, const RingOptions& options) {
   if (!MayMakeFileOf(size) || !ConnectTo(connection, socket_path)) return false;
 
   const OwnDescriptor file(
-      SystemCall(SYS_memfd_create, "tracelode-heap", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+      SystemCall(SYS_memfd_create, "tracelode-probe", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   if (SystemCall(SYS_ftruncate, file.get(), size) != 0 ||
       SystemCall(SYS_fcntl, file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) !=
           0) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "analysis/fragmentation.h"
@@ -49,7 +50,9 @@ std::string_view SymbolFor(const SpaceView& view, AddressRange cell) {
   }
   const double occupied = reserved + committed + images;
   if (occupied == 0) return "·";
-  if (occupied < static_cast<double>(cell.size()) * 3 / 4) return "╎";
+  constexpr auto kHeights = std::to_array<std::string_view>({"▁", "▂", "▃", "▄", "▅", "▆", "▇"});
+  const auto eighths = static_cast<size_t>(occupied * 8 / static_cast<double>(cell.size()));
+  if (eighths < kHeights.size()) return kHeights[eighths];
   if (images > std::max(reserved, committed)) return "▓";
   return committed >= reserved ? "█" : "░";
 }
@@ -84,12 +87,12 @@ void PrintAddressMap(const SpaceView& view, Page& page) {
       page.Line(line.substr(0, line.find_last_not_of(' ') + 1));
     }
   }
-  page.Paragraph(
-      fmt::format(
-          "█ committed  ░ reserved  {}╎ partly free  · free{}", view.images > 0 ? "▓ image  " : "",
-          hidden > 0 ? fmt::format("; {} not drawn", FormatCountOf(hidden, "stretch", "stretches"))
-                     : ""),
-      Style::kFaint);
+  page.Paragraph(fmt::format("█ committed  ░ reserved  {}▁▄▇ partly free  · free{}",
+                             view.images > 0 ? "▓ image  " : "",
+                             hidden > 0 ? fmt::format("; {} not drawn",
+                                                      FormatCountOf(hidden, "stretch", "stretches"))
+                                        : ""),
+                 Style::kFaint);
 }
 
 }  // namespace tracelode

@@ -2,6 +2,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "support/memory_reports.h"
 #include "support/recorded.h"
 #include "support/sample_library.h"
 
@@ -147,7 +148,6 @@ TEST(RecordHeap, TheProgramBehavesAsWithoutTheProbe) {
   // An allocator that comes before the probe must get all calls, or its free() would crash.
   trace.Write("copy.c",
               "#include <stdlib.h>\n#include <string.h>\nint main(int count, char** words) {"
-#include "support/memory_reports.h"
               "  free(reallocarray(strdup(words[0]), 100, count)); }");
   trace.Shell("gcc -fno-builtin copy.c -o copy && gcc -fsanitize=address copy.c -o checked");
   EXPECT_EQ(trace.Record({"--heap", "--", "sh", "-c",

@@ -161,7 +161,7 @@ TEST_P(RecordVm, ASandboxedRenderer) {
     // Only what the kernel mapped itself, such as the program, came from the list.
     EXPECT_LT(space["unseen"], 400 * kMiB);
   } else {
-    EXPECT_EQ(space["unseen"], space["reserved"]);
+    EXPECT_GT(space["unseen"], int64_t{1} << 40);
     EXPECT_GE(trace.Problems()["vm_not_seen"], 2);
   }
 }

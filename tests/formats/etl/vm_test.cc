@@ -66,7 +66,7 @@ TEST(EtlVm, A32BitProcessThatRunsOutOfSpaceBlamesItsCulprit) {
     EXPECT_EQ(SpaceOf(trace, {"--space", "4G"})["largest_free"], 2048 * kMiB + 0x10000);
     EXPECT_THAT(trace.Text("address-space", {"--no-symbols"}),
                 testing::AllOf(HasSubstr("lost to the granularity of 64.0 KiB"),
-                               HasSubstr("╎·······╎"), HasSubstr("64.0 MiB      27.0 MiB")));
+                               HasSubstr("▁·······▁"), HasSubstr("64.0 MiB      27.0 MiB")));
   }
 }
 

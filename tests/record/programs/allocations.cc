@@ -268,7 +268,7 @@ void ScribbleOverRing() {
   std::FILE* maps = std::fopen("/proc/self/maps", "r");
   std::array<char, 512> line{};
   while (std::fgets(line.data(), line.size(), maps) != nullptr) {
-    if (std::strstr(line.data(), "tracelode-heap") == nullptr) continue;
+    if (std::strstr(line.data(), "tracelode-probe") == nullptr) continue;
     char* rest = nullptr;
     auto* word = reinterpret_cast<uint32_t*>(std::strtoull(line.data(), &rest, 16));
     auto* const end = reinterpret_cast<uint32_t*>(std::strtoull(rest + 1, nullptr, 16));
