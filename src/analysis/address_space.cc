@@ -68,6 +68,10 @@ void ListRegions(const RegionMap& regions, SpaceView& view) {
     region.committed += pages.is_committed ? addresses.size() : 0;
     region.discarded += pages.is_discarded ? addresses.size() : 0;
   });
+  regions.ForEachIn({view.limits.end, UINT64_MAX},
+                    [&](AddressRange addresses, const RegionMap::Pages& /*pages*/) {
+                      view.beyond += addresses.size();
+                    });
   for (const Region& region : view.regions) {
     if (region.owner.origin == VmOrigin::kImage) {
       view.images += region.addresses.size();
@@ -110,7 +114,7 @@ SpaceView ViewOf(const Trace& trace, const VmSpace& space, std::span<const VmRow
   std::vector<const VmEvent*> failures = FailuresToShow(trace, rows, windows, view);
   VmReplay replay(trace, rows);
   replay.AdvanceTo(windows.extent().end, [&](const VmEvent& event) {
-    view.was_checked |= event.action == VmAction::kCheck;
+    if (event.action == VmAction::kCheck) view.checked_at = event.time;
     if (failures.empty() || failures.back() != &event) return;
     failures.pop_back();
     SpaceView then = {.limits = view.limits, .granularity = view.granularity};

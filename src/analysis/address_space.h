@@ -47,13 +47,14 @@ struct SpaceView {
   TimeNs time = 0;
   AddressRange limits;
   uint64_t granularity = kVmPageSize;  // A new region starts at a multiple of this.
-  bool was_checked = false;            // Against the system's own list.
+  std::optional<TimeNs> checked_at;    // Last, against the system's own list.
 
   uint64_t reserved = 0;  // Committed or not, and without images.
   uint64_t committed = 0;
   uint64_t discarded = 0;
   uint64_t unseen = 0;
   uint64_t images = 0;
+  uint64_t beyond = 0;    // Occupied, but above the limit.
   uint64_t free = 0;      // With the next.
   uint64_t unusable = 0;  // Free, but before the next multiple of the granularity.
   AddressRange largest_hole;

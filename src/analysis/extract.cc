@@ -189,6 +189,11 @@ class Extractor {
         continue;
       if (!selection_.Includes(owner.thread) && owner.is_weighed())
         owner = {owner.thread, {}, VmOrigin::kLeftOut};
+      // The inner label is the name of a mapped file.
+      if (scrubber_ && owner.origin == VmOrigin::kUnseen && owner.stack.valid() &&
+          from_.stacks.parent(owner.stack).valid()) {
+        owner.stack = from_.stacks.parent(owner.stack);
+      }
       owner = {Copy(owner.thread), Copy(owner.stack), owner.origin};
       to_.vm.events.push_back(event);
     }

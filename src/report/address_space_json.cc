@@ -53,7 +53,7 @@ class SpaceWriter {
     json_.Field("name", trace_.ProcessName(view.space.process));
     json_.Field("time_ns", view.time);
     json_.Field("source", NameOf(view.space.source));
-    json_.Field("checked", view.was_checked);
+    json_.Field("checked_ns", view.checked_at);
     json_.Field("lowest_address", view.limits.begin);
     json_.Field("address_limit", view.limits.end);
     json_.Field("granularity", view.granularity);
@@ -62,6 +62,7 @@ class SpaceWriter {
     json_.Field("discarded", view.discarded);
     json_.Field("unseen", view.unseen);
     json_.Field("images", view.images);
+    json_.Field("beyond_limit", view.beyond);
     json_.Field("free", view.free);
     json_.Field("unusable", view.unusable);
     json_.Field("largest_free", view.largest_hole.size());

@@ -52,6 +52,7 @@ class SpacePrinter {
       Total("    Discarded", view_.discarded, "given back, and perhaps used again since");
     if (view_.unseen > 0) Total("  Not seen being made", view_.unseen, "without a stack");
     if (view_.images > 0) Total("Images", view_.images, "programs and libraries");
+    if (view_.beyond > 0) Total("Beyond the limit", view_.beyond, "in no other figure");
     Total("Free", view_.free, "in " + FormatCountOf(view_.holes.size(), "hole"));
     if (view_.granularity > kVmPageSize) {
       Total("  Unusable", view_.unusable,
@@ -70,10 +71,15 @@ class SpacePrinter {
                                         "large addresses, add --space 4G."
                                       : ""),
                       Style::kFaint);
-    } else if (!view_.was_checked) {
+    } else if (!view_.checked_at) {
       page_.Paragraph(
           "It had not been compared with /proc/PID/maps by then, so what no recorded call made "
           "counts as free, such as the program and its stack.",
+          Style::kFaint);
+    } else if (view_.space.source == VmSource::kProbe) {
+      page_.Paragraph(
+          fmt::format("What the probe does not see is as of {}, when /proc/PID/maps was last read.",
+                      FormatTimestamp(*view_.checked_at)),
           Style::kFaint);
     }
   }

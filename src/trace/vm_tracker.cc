@@ -119,13 +119,16 @@ void VmTracker::WriteInheritance(const Inheritance& inheritance, State& state) {
   std::vector<VmEvent> changes;
   uint64_t region = 0;
   inheritance.regions.ForEach([&](AddressRange addresses, const RegionMap::Pages& pages) {
-    if (std::exchange(region, pages.region) == pages.region &&
-        maps.back().addresses.end == addresses.begin) {
-      maps.back().addresses.end = addresses.end;
-    } else {
+    const bool goes_on = std::exchange(region, pages.region) == pages.region &&
+                         maps.back().addresses.end == addresses.begin;
+    if (!goes_on) {
       maps.push_back(event_for(addresses, pages.reserver, VmAction::kMap));
+      maps.back().is_committed = pages.is_committed && pages.committer == pages.reserver;
     }
-    if (pages.is_committed)
+    maps.back().addresses.end = addresses.end;
+    if (goes_on && maps.back().is_committed)
+      changes.push_back(event_for(addresses, pages.reserver, VmAction::kDecommit));
+    if (pages.is_committed && (goes_on || !maps.back().is_committed))
       changes.push_back(event_for(addresses, pages.committer, VmAction::kCommit));
     if (pages.is_discarded)
       changes.push_back(event_for(addresses, pages.committer, VmAction::kDiscard));

@@ -78,6 +78,9 @@ TEST_P(RecordVm, EverySecondOfAThousandBlocks) {
   EXPECT_THAT(counter["peak"].get<int64_t>() - counter["end"].get<int64_t>(),
               IsWithin(16 * kMiB, 500 * kMiB));
   EXPECT_EQ(counter["end"], space["committed"]);
+  const FileOf scrubbed(trace.Text("export", {"--format", "tlode", "-o", "-", "--scrub"}));
+  EXPECT_THAT(SpaceOf(scrubbed)["regions"].dump(), testing::Not(HasSubstr("\"mappings\"")));
+  EXPECT_THAT(space["regions"].dump(), HasSubstr("\"mappings\""));
   // /proc/PID/statm is an independent count.
   EXPECT_EQ(FindBy(trace.Report({"--counters"})["counters"], "name", "virtual")["end"],
             space["reserved"]);
@@ -103,6 +106,12 @@ TEST_P(RecordVm, ThreadsThatReuseEachOthersAddresses) {
   Record(trace, "threads");
   const Counts reserved = Reserved(trace);
   EXPECT_EQ(WeightOf(reserved, {"Contend"}) + WeightOf(reserved, {"[no stack]"}), 300 * kMiB);
+}
+
+TEST_P(RecordVm, CallsFromASignalHandlerOnASmallStack) {
+  Recorded trace({"mappings"});
+  Record(trace, "signals");
+  EXPECT_EQ(WeightOf(Committed(trace), {"OnAlarm"}), kMiB);
 }
 
 // Ranges that touch become one.
@@ -160,6 +169,7 @@ TEST_P(RecordVm, ASandboxedRenderer) {
     EXPECT_THAT(WeightOf(committed, {"keepBuffers"}), IsWithin(12 * kMiB, 84 * kMiB));
     // Only what the kernel mapped itself, such as the program, came from the list.
     EXPECT_LT(space["unseen"], 400 * kMiB);
+    EXPECT_FALSE(trace.Problems().contains("lost_vm_calls"));
   } else {
     EXPECT_GT(space["unseen"], int64_t{1} << 40);
     EXPECT_GE(trace.Problems()["vm_not_seen"], 2);
@@ -189,12 +199,15 @@ TEST(RecordVmByPerf, TracepointsInPerfData) {
 }
 
 TEST(RecordVmWithHeap, BothComeThroughOneProbe) {
-  Recorded trace({"allocations"});
+  Recorded trace({"allocations", "static_program"});
   ASSERT_EQ(trace.Record({"--vm", "--heap=all", "--", "sh", "-c",
                           "LD_PRELOAD=$LD_PRELOAD:libjemalloc.so.2 exec ./allocations leak 1000"}),
             0);
   EXPECT_EQ(WeightOf(trace.Folded({"--metric", "heap-live"}), {"Leak"}), 10'000'000);
   EXPECT_GT(WeightOf(Committed(trace), {"main>Leak"}), 5'000'000);
+  EXPECT_FALSE(trace.Problems().contains("vm_not_seen"));
+  ASSERT_EQ(trace.Record({"--vm", "--", "./static_program"}), 0);
+  EXPECT_EQ(trace.Problems()["vm_not_seen"], 1);
   EXPECT_EQ(trace.Record({"--vm", "--pid", "1"}), 1);
   EXPECT_THAT(trace.Log(), HasSubstr("--vm needs root"));
 }

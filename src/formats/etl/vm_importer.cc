@@ -109,18 +109,24 @@ void VmImporter::AddImages() {
   }
 }
 
-// What the last rundown lists, and no event reserved or released, was there all along.
-void VmImporter::AddUntouchedAtStart(Gathered& gathered, TimeNs start) {
-  if (gathered.at_end.empty()) return;
+// These were there at the start: what is released without having been reserved, and what the last
+// rundown lists and no event reserved or released.
+void VmImporter::AddOlderRegions(Gathered& gathered, TimeNs start) {
+  Column<VmEvent> first;
   RegionMap remapped;
   RegionMap recommitted;
   for (const VmEvent& event : gathered.events) {
     if (event.owner.origin == VmOrigin::kUnseen || event.error != 0 ||
         event.action == VmAction::kDiscard)
       continue;
+    if (event.action == VmAction::kUnmap && event.owner.origin == VmOrigin::kCall) {
+      for (const AddressRange& older : remapped.GapsIn(event.addresses)) {
+        first.push_back(
+            {start, older, {event.owner.thread, {}, VmOrigin::kUnseen}, VmAction::kMap});
+      }
+    }
     (event.action <= VmAction::kUnmap ? remapped : recommitted).Cover(event.addresses);
   }
-  Column<VmEvent> first;
   for (const VmEvent& listed : gathered.at_end) {
     for (const AddressRange& kept : remapped.GapsIn(listed.addresses)) {
       for (const AddressRange& same : recommitted.GapsIn(kept)) {
@@ -151,7 +157,8 @@ uint64_t VmImporter::LimitOf(const Gathered& gathered) const {
 
 void VmImporter::Replay(ProcessIndex process, Gathered& gathered) {
   const TimeNs begin = trace_.processes[process].lifetime.begin;
-  AddUntouchedAtStart(gathered, std::max<TimeNs>(begin, 0));
+  if (begin == kBeforeTrace || !gathered.at_end.empty())
+    AddOlderRegions(gathered, std::max<TimeNs>(begin, 0));
   SortBy(gathered.events, &VmEvent::time);
   tracker_.SetLimit(process, LimitOf(gathered));
   const bool is_all_known = begin != kBeforeTrace || gathered.has_rundown;

@@ -30,7 +30,7 @@ class VmImporter {
 
   ThreadIndex MainThreadOf(ProcessIndex process);
   void AddImages();
-  static void AddUntouchedAtStart(Gathered& gathered, TimeNs start);
+  static void AddOlderRegions(Gathered& gathered, TimeNs start);
   uint64_t LimitOf(const Gathered& gathered) const;
   void Replay(ProcessIndex process, Gathered& gathered);
 

@@ -23,18 +23,29 @@ constexpr ProblemKind kRangesUnseenByKernel = {
 }  // namespace
 
 void CallQueue::Enter(TimeNs time, ThreadIndex thread, const LinuxCall& call) {
-  OpenCall& open = open_calls_.GrowTo(thread);
-  unpaired_ += open.is_open ? 1 : 0;
-  open = {call, passed_count_ + items_.size(), true};
+  // A signal's handler can make calls inside the probe's wrapper, but not inside the kernel.
+  const size_t deepest = source_ == VmSource::kProbe ? 8 : 1;
+  std::vector<OpenCall>& open = open_calls_.GrowTo(thread);
+  if (open.size() == deepest) {
+    ++unpaired_;
+    open.erase(open.begin());
+  }
+  open.push_back({call, passed_count_ + items_.size()});
   items_.push_back({time, Item::Kind::kEntry, thread, trace_.threads[thread].process});
 }
 
 void CallQueue::Return(TimeNs time, ThreadIndex thread, const LinuxCall& call,
                        std::shared_ptr<RawStack> stack) {
-  OpenCall& open = open_calls_.GrowTo(thread);
+  std::vector<OpenCall>& nested = open_calls_.GrowTo(thread);
+  if (nested.empty()) {
+    // A call that a seccomp filter refuses has no entry, and changes nothing.
+    unpaired_ += call.result < 0 ? 0 : 1;
+    return;
+  }
+  const OpenCall open = nested.back();
+  nested.pop_back();
   const bool is_completed_here = open.call.number == kNumberFollows;
-  if (!std::exchange(open.is_open, false) ||
-      (!is_completed_here && open.call.number != call.number)) {
+  if (!is_completed_here && open.call.number != call.number) {
     ++unpaired_;
     return;
   }

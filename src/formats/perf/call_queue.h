@@ -55,7 +55,6 @@ class CallQueue {
   struct OpenCall {
     LinuxCall call;
     uint64_t item = 0;  // Counts all that were ever queued.
-    bool is_open = false;
   };
 
   struct Faults {
@@ -76,7 +75,7 @@ class CallQueue {
   std::deque<Item> items_;
   uint64_t passed_count_ = 0;
   std::deque<std::vector<ListedRange>> lists_;
-  Table<ThreadIndex, OpenCall> open_calls_;
+  Table<ThreadIndex, std::vector<OpenCall>> open_calls_;
   Table<ProcessIndex, Faults> faults_;
   uint64_t unpaired_ = 0;
 };

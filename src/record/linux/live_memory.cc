@@ -1,19 +1,9 @@
 #include "record/linux/live_memory.h"
 
 namespace tracelode::record {
-namespace {
-
-constexpr ProblemKind kVmNotSeen = {
-    "vm_not_seen",
-    "Processes whose virtual-memory calls were not recorded, because no probe reported them",
-    "Their regions are those of /proc/PID/maps, without stacks. The probe cannot work inside a "
-    "sandbox like that of Chromium's renderers, or in a static program. Record with sudo to see "
-    "all."};
-
-}  // namespace
 
 void LiveMemory::ExpectProbes(Descriptor listener, const ProbeSettings& settings) {
-  probes_report_vm_ = settings.records_vm;
+  if (settings.records_vm) checker_->ReadOften();
   probes_.emplace(std::move(listener), ProbeContext{trace_, session_, heaps_, origin_, settings});
 }
 
@@ -51,8 +41,7 @@ void LiveMemory::DoChores(TimeNs named_until) {
   if (!checker_) return;
   checker_->Read(/*reads_all=*/false);
   for (const ProcessIndex process : checker_->TakeLasting()) {
-    if (probes_report_vm_ && !probes_->WasProbed(process))
-      problems_.Add(kVmNotSeen, 1, trace_.ProcessLabel(process));
+    if (probes_) probes_->ExpectCallsOf(process);
   }
   session_.calls()->Release(named_until);
 }
@@ -72,7 +61,6 @@ void LiveMemory::PrepareSave(TimeNs now) {
 
 void LiveMemory::ReportProblems(ProblemList& problems) {
   heaps_.ReportProblems(problems);
-  for (const Problem& problem : problems_) problems.Add(problem);
   if (checker_) {
     for (const Problem& problem : checker_->problems()) problems.Add(problem);
   }

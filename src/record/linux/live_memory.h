@@ -51,8 +51,6 @@ class LiveMemory {
   std::optional<ProbeService> probes_;
   std::optional<NodeHeaps> node_heaps_;
   std::optional<RegionChecker> checker_;
-  bool probes_report_vm_ = false;
-  ProblemList problems_;
 };
 
 }  // namespace tracelode::record

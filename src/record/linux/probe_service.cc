@@ -9,6 +9,16 @@
 #include "record/heap_problems.h"
 
 namespace tracelode::record {
+namespace {
+
+constexpr ProblemKind kVmNotSeen = {
+    "vm_not_seen",
+    "Processes whose virtual-memory calls were not recorded, because no probe reported them",
+    "Their regions are those of /proc/PID/maps, without stacks. The probe cannot work inside a "
+    "sandbox like that of Chromium's renderers, or in a static program. Record with sudo to see "
+    "all."};
+
+}  // namespace
 
 Descriptor PreloadProbe(Launch& launch, const ProbeSettings& settings, bool is_for_other_user) {
   constexpr const char* kName = "libtracelode_probe.so";
@@ -30,7 +40,7 @@ Descriptor PreloadProbe(Launch& launch, const ProbeSettings& settings, bool is_f
   // AddressSanitizer would refuse to start behind another library.
   launch.MergeVariable("ASAN_OPTIONS", "verify_asan_link_order=0", ':');
   launch.ReplaceVariable(probe::kSettingsVariable,
-                         fmt::format("{}{}:{}", letters, settings.heap_interval.value_or(0), path));
+                         fmt::format("{}{}:{}", letters, settings.interval(), path));
   return ListenAt(path);
 }
 
@@ -75,12 +85,11 @@ TimeNs ProbeService::TimeToNextVisit(TimeNs now) {
 }
 
 void ProbeService::OnProgramStart(const perf::ProcessState& process) {
-  if (listener_.valid() && context_.settings.heap_interval) awaited_[process.index] = process.begin;
+  if (listener_.valid()) awaited_[process.index] = process.begin;
 }
 
 void ProbeService::OnProcessEnd(const perf::ProcessState& process) {
-  if (awaited_.erase(process.index) > 0)
-    problems_.Add(kHeapNotSeen, 1, context_.trace.ProcessLabel(process.index));
+  if (awaited_.erase(process.index) > 0) CountUnprobed(process.index);
   const auto probed = processes_.find(process.index);
   if (probed == processes_.end()) return;
   probed->second.Finish(context_.trace.processes[process.index].lifetime.end);
@@ -91,14 +100,25 @@ void ProbeService::OnProcessEnd(const perf::ProcessState& process) {
 void ProbeService::Finish(TimeNs time) {
   constexpr TimeNs kLongestLoading = 200 * kMillisecond;
   for (const auto& [process, begin] : std::exchange(awaited_, {})) {
-    if (time - begin > kLongestLoading)
-      problems_.Add(kHeapNotSeen, 1, context_.trace.ProcessLabel(process));
+    if (time - begin > kLongestLoading) CountUnprobed(process);
   }
   for (auto& [index, process] : processes_) process.Finish(time);
   CollectProblems();
   processes_.clear();
   arrivals_.clear();
   listener_.Close();
+}
+
+void ProbeService::ExpectCallsOf(ProcessIndex process) {
+  if (context_.settings.records_vm && accounted_.insert(process).second) {
+    problems_.Add(kVmNotSeen, 1, context_.trace.ProcessLabel(process));
+  }
+}
+
+void ProbeService::CountUnprobed(ProcessIndex process) {
+  ExpectCallsOf(process);
+  if (context_.settings.heap_interval)
+    problems_.Add(kHeapNotSeen, 1, context_.trace.ProcessLabel(process));
 }
 
 const ProblemList& ProbeService::CollectProblems() {
@@ -123,7 +143,7 @@ bool ProbeService::Receive(Arrival& arrival) const {
     return false;
   int descriptor = -1;
   std::memcpy(&descriptor, CMSG_DATA(header), sizeof(descriptor));
-  arrival.ring = ProbeRing::Open(Descriptor(descriptor), context_.interval());
+  arrival.ring = ProbeRing::Open(Descriptor(descriptor), context_.settings.interval());
   return arrival.ring.has_value();
 }
 
@@ -132,7 +152,7 @@ void ProbeService::Admit(Arrival& arrival) {
       context_.session.tasks().FindProcess(arrival.pid);
   if (!process || process->has_ended) return;
   awaited_.erase(process->index);
-  admitted_.insert(process->index);
+  accounted_.insert(process->index);
   if (context_.settings.heap_interval && arrival.ring->header().has_own_malloc != 0) {
     problems_.Add(kOwnMalloc, 1, context_.trace.ProcessLabel(process->index));
   }

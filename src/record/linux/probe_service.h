@@ -32,7 +32,8 @@ class ProbeService {
   // Ends all at `time`, and tells the probes to stop.
   void Finish(TimeNs time);
 
-  bool WasProbed(ProcessIndex process) const { return admitted_.contains(process); }
+  // Counts a problem if the process has no probe that reports its virtual memory.
+  void ExpectCallsOf(ProcessIndex process);
   const ProblemList& CollectProblems();
 
  private:
@@ -45,13 +46,14 @@ class ProbeService {
   // Returns whether there is still something to wait for.
   bool Receive(Arrival& arrival) const;
   void Admit(Arrival& arrival);
+  void CountUnprobed(ProcessIndex process);
 
   Descriptor listener_;
   ProbeContext context_;
   std::list<Arrival> arrivals_;
   std::map<ProcessIndex, ProbedProcess> processes_;
   std::map<ProcessIndex, TimeNs> awaited_;  // Programs that have started and not reported.
-  HashSet<ProcessIndex> admitted_;
+  HashSet<ProcessIndex> accounted_;  // Those with a probe, and those counted for lacking one.
   TimeNs visited_at_ = 0;
   double taken_share_ = 0;  // Of one ring, by all processes together, since then.
   ProblemList problems_;

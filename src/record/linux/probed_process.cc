@@ -31,7 +31,8 @@ ProbedProcess::ProbedProcess(const ProbeContext& context,
   if (!context.settings.heap_interval || ring_.header().has_own_malloc != 0) return;
   heap_ = context.trace.heap.heaps.Intern(
       {process_->index, context.trace.strings.Intern(kMallocHeap), HeapKind::kEvents,
-       context.interval() == 0 ? HeapSampling::kNone : HeapSampling::kBySize, context.interval()});
+       context.settings.interval() == 0 ? HeapSampling::kNone : HeapSampling::kBySize,
+       context.settings.interval()});
   if (ring_.header().is_forked != 0) context.heaps.NoteOlderBlocks(process_->index);
 }
 
@@ -150,7 +151,7 @@ void ProbedProcess::TakeCall(TimeNs time, const ProbeSlot& slot) {
 void ProbedProcess::Apply(const Event& event) {
   HeapTracker& heaps = context_.heaps;
   if (!event.is_free) return heaps.Allocate(event.time, SiteOf(event), event.address, event.size);
-  if (heaps.Free(event.time, heap_, event.address) || context_.interval() > 0) return;
+  if (heaps.Free(event.time, heap_, event.address) || context_.settings.interval() > 0) return;
   heaps.AddOlderFree(event.time, context_.trace.heap.sites.Intern({heap_, event.thread}));
 }
 

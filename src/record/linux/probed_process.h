@@ -5,6 +5,7 @@
 
 #include "formats/perf/session.h"
 #include "record/linux/probe_ring.h"
+#include "record/recorder.h"
 #include "trace/heap_tracker.h"
 
 namespace tracelode::record {
@@ -14,6 +15,8 @@ struct ProbeSettings {
   bool records_vm = false;
   bool expects_sandbox = false;
 
+  // It also sets the size of the rings.
+  uint64_t interval() const { return heap_interval.value_or(kUsualHeapInterval); }
   bool is_needed() const { return heap_interval || records_vm; }
 };
 
@@ -24,8 +27,6 @@ struct ProbeContext {
   HeapTracker& heaps;
   uint64_t origin = 0;  // The monotonic clock at the trace's start.
   ProbeSettings settings;
-
-  uint64_t interval() const { return settings.heap_interval.value_or(0); }
 };
 
 // Turns the ring of one process into its heap and its virtual-memory calls.

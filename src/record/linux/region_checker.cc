@@ -27,18 +27,20 @@ void RegionChecker::Read(bool reads_all) {
   }
 }
 
-// Often while the process is young, then once a second, and less if its list is long.
+// More often while the process is young, and less if its list is long.
 void RegionChecker::Read(Watched& watched) {
-  constexpr TimeNs kPausePerCost = 500;
+  constexpr TimeNs kLastingAge = 150 * kMillisecond;
+  const TimeNs usual_pause = reads_often_ ? kSecond / 10 : kSecond;
+  const TimeNs pause_per_cost = reads_often_ ? 100 : 500;
   const perf::ProcessState& process = *watched.process;
   if (process.tids.empty()) return;
   const OsId tid = process.tids.front();
   const TimeNs start = Now();
   std::optional<std::vector<ListedRange>> listed = ListedRangesOf(process.pid, tid);
   const TimeNs age = start - std::max<TimeNs>(process.begin, 0);
-  watched.due = start + std::max(std::min(age, kSecond), (Now() - start) * kPausePerCost);
+  watched.due = start + std::max(std::min(age, usual_pause), (Now() - start) * pause_per_cost);
 
-  if (++watched.readings == 2) {
+  if (age >= kLastingAge && !std::exchange(watched.is_lasting, true)) {
     lasting_.push_back(process.index);
     if (!listed) problems_.Add(kUnreadRegions, 1, trace_.ProcessLabel(process.index));
   }

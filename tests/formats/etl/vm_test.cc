@@ -81,6 +81,7 @@ TEST(EtlVm, RundownsSayWhatWasThereBefore) {
     1s vm.alloc tid=1 address=0x104000 size=0x1000 flags=0x1000 stack=0x11 header=perfinfo
     2s vm.alloc tid=2 pid=100 address=0x300000 size=0x20000 flags=0x2000
     2s vm.alloc tid=2 address=0x503000 size=0x2000 flags=0x1000 stack=0x22
+    2500ms vm.free tid=1 address=0x600000 size=0x40000 flags=0x8000
     3s vm.rundown pid=100 address=0x200000 size=0x8000 flags=0x3000
     3s vm.rundown pid=100 address=0x300000 size=0x20000 flags=0x2000
   )");
@@ -88,7 +89,7 @@ TEST(EtlVm, RundownsSayWhatWasThereBefore) {
   const auto weights = [&](const char* metric, const char* end) {
     return trace.Folded({"--metric", metric, "--process", "app", "--to", end});
   };
-  EXPECT_EQ(weights("vm-reserved", "500ms"), (Counts{{unseen, 0x18000}}));
+  EXPECT_EQ(weights("vm-reserved", "500ms"), (Counts{{unseen, 0x58000}}));
   EXPECT_EQ(weights("vm-reserved", "9s"),
             (Counts{{unseen, 0x18000}, {"app.exe (100);[no stack]", 0x20000}}));
   EXPECT_EQ(weights("vm-committed", "9s"),

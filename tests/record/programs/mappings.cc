@@ -1,10 +1,12 @@
 // Programs whose virtual memory is known. The first argument chooses one.
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <string_view>
@@ -81,6 +83,30 @@ KEEP void* Contend(void* /*nothing*/) {
   return nullptr;
 }
 
+char* guarded = nullptr;
+
+KEEP void OnAlarm(int /*number*/) {
+  mprotect(guarded, kMiB, PROT_READ);
+}
+
+// The handler interrupts other calls, on a stack with little more than the kernel's frame needs.
+void CallInSignals() {
+  guarded = Map(kMiB, PROT_NONE);
+  const size_t size = getauxval(AT_MINSIGSTKSZ) + 1024;
+  char* const room = Map(kMiB, PROT_NONE) + kMiB / 2;
+  mprotect(room, kMiB / 2, kReadWrite);
+  OnAlarm(0);
+  const stack_t stack = {room, 0, size};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action = {};
+  action.sa_handler = OnAlarm;
+  action.sa_flags = SA_ONSTACK;
+  sigaction(SIGALRM, &action, nullptr);
+  ualarm(100, 100);
+  Contend(nullptr);
+  ualarm(0, 0);
+}
+
 KEEP void Recommit(int depth, unsigned calls) {
   if (depth > 0) {
     Recommit(depth - 1, calls);
@@ -98,6 +124,7 @@ KEEP void Recommit(int depth, unsigned calls) {
 int main(int argc, char** argv) {
   const std::string_view name = argv[1];
   if (name == "holes") MakeHoles();
+  if (name == "signals") CallInSignals();
   if (name == "calls") EveryCall();
   if (name == "loop" && argc > 2) {
     Recommit(15, std::atoi(argv[2]));
