@@ -3,28 +3,54 @@
 #include <utility>
 
 namespace tracelode {
+namespace {
 
+RegionMap::Pages Changed(RegionMap::Pages pages, const VmEvent& event) {
+  if (event.action == VmAction::kDiscard) pages.is_discarded = pages.is_committed;
+  if (event.action == VmAction::kCommit && !std::exchange(pages.is_committed, true))
+    pages.committer = event.owner;
+  if (event.action == VmAction::kDecommit) return {pages.region, pages.since, pages.reserver};
+  return pages;
+}
+
+}  // namespace
+
+// Rebuilds the pieces that overlap the event or touch it, since those may join a changed one.
 void RegionMap::Apply(const VmEvent& event) {
-  const auto [begin, end] = event.addresses;
-  if (event.error != 0 || event.addresses.empty()) return;
-  const auto first = SplitAt(begin);
+  const AddressRange range = event.addresses;
+  if (event.error != 0 || range.empty()) return;
+  const bool keeps_pages = event.action != VmAction::kMap && event.action != VmAction::kUnmap;
 
-  const bool is_free = first == pieces_.end() || first->first >= end;
-  const auto after = is_free ? first : SplitAt(end);
-  if (event.action != VmAction::kMap && event.action != VmAction::kUnmap)
-    return Change(event, first, after);
-
-  for (auto piece = first; piece != after; ++piece) Count(*piece, -1);
-  pieces_.erase(first, after);
-  if (event.action == VmAction::kUnmap) return;
-  const Pages pages = {++region_count_, event.time, event.owner,
-                       event.is_committed ? event.owner : VmOwner(), event.is_committed};
-  Count(*pieces_.emplace_hint(after, begin, Piece{end, pages}), 1);
+  size_t count = 0;
+  Piece tail;
+  replacements_.clear();
+  pieces_.VisitFrom(range.begin, [&](const Piece& piece) {
+    const AddressRange own = piece.addresses;
+    if (own.begin > range.end) return false;
+    ++count;
+    Count(piece, -1);
+    Keep({own.begin, range.begin}, piece.pages);
+    if (keeps_pages) {
+      Keep({std::max(own.begin, range.begin), std::min(own.end, range.end)},
+           Changed(piece.pages, event));
+    }
+    if (own.end > range.end) tail = {{range.end, own.end}, piece.pages};
+    return own.end <= range.end;
+  });
+  if (event.action == VmAction::kMap) {
+    Keep(range, {++region_count_, event.time, event.owner,
+                 event.is_committed ? event.owner : VmOwner(), event.is_committed});
+  }
+  Keep(tail.addresses, tail.pages);
+  for (const Piece& piece : replacements_) Count(piece, 1);
+  pieces_.Replace(range.begin, count, replacements_);
 }
 
 const RegionMap::Pages* RegionMap::Find(uint64_t address) const {
-  const auto piece = FirstEndingAfter(address);
-  return piece != pieces_.end() && piece->first <= address ? &piece->second.pages : nullptr;
+  const Pages* found = nullptr;
+  ForEachIn({address, address + 1},
+            [&](AddressRange /*part*/, const Pages& pages) { found = &pages; });
+  return found;
 }
 
 std::vector<AddressRange> RegionMap::GapsIn(AddressRange addresses) const {
@@ -38,48 +64,19 @@ std::vector<AddressRange> RegionMap::GapsIn(AddressRange addresses) const {
   return gaps;
 }
 
-RegionMap::Pieces::const_iterator RegionMap::FirstEndingAfter(uint64_t address) const {
-  const auto after = pieces_.upper_bound(address);
-  return after != pieces_.begin() && std::prev(after)->second.end > address ? std::prev(after)
-                                                                            : after;
-}
-
-RegionMap::Pieces::iterator RegionMap::SplitAt(uint64_t address) {
-  const auto after = pieces_.lower_bound(address);
-  if (after == pieces_.begin()) return after;
-  Piece& before = std::prev(after)->second;
-  if (before.end <= address) return after;
-  const auto rest = pieces_.emplace_hint(after, address, before);
-  before.end = address;
-  return rest;
-}
-
-void RegionMap::Change(const VmEvent& event, Pieces::iterator first, Pieces::iterator end) {
-  for (auto piece = first; piece != end; ++piece) {
-    Pages& pages = piece->second.pages;
-    Count(*piece, -1);
-    if (event.action == VmAction::kDiscard) pages.is_discarded = pages.is_committed;
-    if (event.action == VmAction::kCommit && !std::exchange(pages.is_committed, true))
-      pages.committer = event.owner;
-    if (event.action == VmAction::kDecommit) pages = {pages.region, pages.since, pages.reserver};
-    Count(*piece, 1);
-  }
-
-  const auto stop = end == pieces_.end() ? end : std::next(end);
-  for (auto piece = first; piece != stop;) {
-    Piece* before = piece == pieces_.begin() ? nullptr : &std::prev(piece)->second;
-    if (before != nullptr && before->end == piece->first && before->pages == piece->second.pages) {
-      before->end = piece->second.end;
-      piece = pieces_.erase(piece);
-    } else {
-      ++piece;
-    }
+void RegionMap::Keep(AddressRange addresses, const Pages& pages) {
+  if (addresses.empty()) return;
+  Piece* last = replacements_.empty() ? nullptr : &replacements_.back();
+  if (last != nullptr && last->addresses.end == addresses.begin && last->pages == pages) {
+    last->addresses.end = addresses.end;
+  } else {
+    replacements_.push_back({addresses, pages});
   }
 }
 
-void RegionMap::Count(const Pieces::value_type& piece, int64_t sign) {
-  const Pages& pages = piece.second.pages;
-  const uint64_t change = (piece.second.end - piece.first) * sign;
+void RegionMap::Count(const Piece& piece, int64_t sign) {
+  const Pages& pages = piece.pages;
+  const uint64_t change = piece.addresses.size() * sign;
   if (pages.reserver.is_weighed()) reserved_ += change;
   if (pages.is_committed && pages.committer.is_weighed()) committed_ += change;
 }

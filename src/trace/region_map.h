@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+
 #include <vector>
 
+#include "base/chunked_list.h"
 #include "trace/virtual_memory.h"
 
 namespace tracelode {
@@ -23,11 +24,6 @@ class RegionMap {
     bool operator==(const Pages&) const = default;
   };
 
-  struct Piece {
-    uint64_t end = 0;
-    Pages pages;
-  };
-
   // Only kMap changes addresses that are free.
   void Apply(const VmEvent& event);
   // For a map that serves as a set of addresses.
@@ -39,12 +35,14 @@ class RegionMap {
   // Calls `visit` with the part of each piece that lies in `addresses`.
   template <typename Visit>
   void ForEachIn(AddressRange addresses, const Visit& visit) const {
-    for (auto piece = FirstEndingAfter(addresses.begin);
-         piece != pieces_.end() && piece->first < addresses.end; ++piece) {
-      visit(AddressRange{std::max(piece->first, addresses.begin),
-                         std::min(piece->second.end, addresses.end)},
-            piece->second.pages);
-    }
+    if (addresses.empty()) return;
+    pieces_.VisitFrom(addresses.begin + 1, [&](const Piece& piece) {
+      if (piece.addresses.begin >= addresses.end) return false;
+      visit(AddressRange{std::max(piece.addresses.begin, addresses.begin),
+                         std::min(piece.addresses.end, addresses.end)},
+            piece.pages);
+      return true;
+    });
   }
   template <typename Visit>
   void ForEach(const Visit& visit) const {
@@ -56,15 +54,19 @@ class RegionMap {
   uint64_t committed() const { return committed_; }
 
  private:
-  using Pieces = std::map<uint64_t, Piece>;  // By their start. Neighbours always differ.
+  struct Piece {
+    AddressRange addresses;
+    Pages pages;
 
-  Pieces::const_iterator FirstEndingAfter(uint64_t address) const;
-  // Returns the first piece that starts at or after `address`.
-  Pieces::iterator SplitAt(uint64_t address);
-  void Change(const VmEvent& event, Pieces::iterator first, Pieces::iterator end);
-  void Count(const Pieces::value_type& piece, int64_t sign);
+    uint64_t key() const { return addresses.end; }
+  };
 
-  Pieces pieces_;
+  // Adds to `replacements_`.
+  void Keep(AddressRange addresses, const Pages& pages);
+  void Count(const Piece& piece, int64_t sign);
+
+  ChunkedList<Piece> pieces_;        // Neighbours always differ.
+  std::vector<Piece> replacements_;  // Only for Apply, which it spares an allocation.
   uint64_t region_count_ = 0;
   uint64_t reserved_ = 0;
   uint64_t committed_ = 0;

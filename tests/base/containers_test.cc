@@ -5,6 +5,7 @@
 #include <random>
 #include <set>
 
+#include "base/chunked_list.h"
 #include "base/fingerprint.h"
 #include "base/parallel.h"
 #include "base/prefix_tree.h"
@@ -63,6 +64,37 @@ TEST(Parallel, NestedWorkAllRunsAndFailuresArrive) {
     if (worker == 2) throw Error("failed");
   };
   EXPECT_THROW(RunWorkers(3, fail_in_last), Error);
+}
+
+TEST(ChunkedList, AgreesWithASet) {
+  struct Item {
+    uint64_t value = 0;
+
+    uint64_t key() const { return value; }
+  };
+  std::mt19937_64 random(1);
+  ChunkedList<Item> list;
+  std::set<uint64_t> expected;
+  for (int step = 0; step < 3000; ++step) {
+    const uint64_t begin = random() % 2000;
+    const uint64_t end = begin + random() % (step % 20 == 0 ? 500 : 10);
+    const size_t count =
+        std::erase_if(expected, [&](uint64_t key) { return key >= begin && key < end; });
+    std::vector<Item> items;
+    for (uint64_t key = begin + random() % 4; key < end && step % 3 != 0; key += 1 + random() % 4) {
+      items.push_back({key});
+      expected.insert(key);
+    }
+    list.Replace(begin, count, items);
+
+    const uint64_t from = random() % 2000;
+    std::vector<uint64_t> seen;
+    list.VisitFrom(from, [&](const Item& item) {
+      seen.push_back(item.value);
+      return true;
+    });
+    ASSERT_EQ(seen, std::vector<uint64_t>(expected.lower_bound(from), expected.end())) << step;
+  }
 }
 
 }  // namespace
