@@ -23,7 +23,15 @@ std::vector<Blame> BlameForHoles(const SpaceView& view,
     const std::span regions(first,
                             std::lower_bound(first, view.regions.end(), island.end, is_before));
     const uint64_t split = std::min(view.holes[i - 1].size(), view.holes[i].size());
-    if (split > kAmpleHole || island.size() > split * kLargestIslandPerHole) continue;
+    const uint64_t larger = std::max(view.holes[i - 1].size(), view.holes[i].size());
+    if (larger > kAmpleHole || island.size() > split * kLargestIslandPerHole) continue;
+    // Where there is room, the gaps that the system leaves around its own regions are by design.
+    const auto is_from_call = [](const Region& region) {
+      return region.owner.origin == VmOrigin::kCall;
+    };
+    if (view.largest_hole.size() > kAmpleHole &&
+        std::none_of(regions.begin(), regions.end(), is_from_call))
+      continue;
 
     uint64_t occupied = 0;
     for (const Region& region : regions) occupied += region.addresses.size();

@@ -7,7 +7,7 @@
 
 namespace tracelode {
 
-// No ordinary call needs more, so it does no harm to split a 64-bit space into holes of this size.
+// No ordinary call needs more, so a hole of this size loses nothing by what stands next to it.
 constexpr uint64_t kAmpleHole = uint64_t{4} << 30;
 
 // Ranks the stacks whose regions stand between two holes. `longevity` is from 0 to 1.

@@ -181,6 +181,14 @@ INSTANTIATE_TEST_SUITE_P(Record, RecordVm, testing::Values(RunAs::kThisUser, Run
                            return user.param == RunAs::kThisUser ? "Root" : "Ordinary";
                          });
 
+TEST(RecordVmAlone, TheRecorderSleepsWithItsTarget) {
+  Recorded trace;
+  BackgroundProgram& recorder =
+      trace.StartRecording({"--vm", "--no-cpu", "--no-symbols", "--", "sleep", "3"});
+  ASSERT_EQ(recorder.Wait(), 0) << trace.Log();
+  EXPECT_LT(recorder.own_cpu_seconds(), 1);  // A loop that never blocks takes all three.
+}
+
 TEST(RecordVmByPerf, TracepointsInPerfData) {
   if (geteuid() != 0) GTEST_SKIP() << "needs root";
   Recorded folder({"mappings"});

@@ -18,9 +18,8 @@ inline constexpr ProblemKind kLostOtherRecords = {
 inline constexpr ProblemKind kLostVmCalls = {
     "lost_vm_calls",
     "Entries and returns of virtual-memory calls that were dropped, or lack their other half",
-    "Their regions are wrong, in a recording until the next check against /proc/PID/maps. Give "
-    "perf "
-    "both the sys_enter and the sys_exit event of each call."};
+    "Their regions are wrong, in a recording until the next check against /proc/PID/maps. For "
+    "perf.data, record both the sys_enter and the sys_exit event of each call."};
 
 inline constexpr ProblemKind kThrottledSampling = {
     "throttled_sampling", "Times that the kernel paused sampling, because it took too long",

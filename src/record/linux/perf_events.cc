@@ -264,8 +264,8 @@ int64_t PerfEvents::TimeToFill() const {
   const perf_event_attr& attributes = channels_[kSamples].attributes;
   constexpr size_t kOtherFields = 1024;
   const size_t copy = has_short_copies_ ? kShortestCopy : attributes.sample_stack_user;
-  return static_cast<int64_t>(sample_buffer_size() / (copy + kOtherFields) *
-                              attributes.sample_period);
+  return static_cast<int64_t>(sample_buffer_size() * attributes.sample_period /
+                              (copy + kOtherFields));
 }
 
 void PerfEvents::Drain(uint64_t until, const Visit& visit) {
