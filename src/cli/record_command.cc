@@ -98,14 +98,17 @@ class RecordCommand : public Command {
                              FormatCountOf(result.samples, "sample"),
                              FormatDuration(result.duration)));
     if (!report_) return MentionProblems(result.problems, console);
-    const int report_status =
-        cli::Run({"report", "--no-symbols", "--limit", "15", "--", request.output}, console);
-    if (status_ == 0) status_ = report_status;
-    if (!heap_) return;
-    console.out.Write("\n");
-    cli::Run(
-        {"report", "--no-symbols", "--limit", "15", "--metric", "heap-live", "--", request.output},
-        console);
+    std::vector<std::string> metrics;
+    if (!no_cpu_ || !(heap_ || vm_)) metrics.emplace_back("cpu");
+    if (heap_) metrics.emplace_back("heap-live");
+    if (vm_) metrics.emplace_back("vm-committed");
+    for (const std::string& metric : metrics) {
+      if (metric != metrics.front()) console.out.Write("\n");
+      const int report_status = cli::Run(
+          {"report", "--no-symbols", "--limit", "15", "--metric", metric, "--", request.output},
+          console);
+      if (status_ == 0) status_ = report_status;
+    }
   }
 
   int status() const override { return status_; }

@@ -189,6 +189,12 @@ TEST(RecordVmAlone, TheRecorderSleepsWithItsTarget) {
   EXPECT_LT(recorder.own_cpu_seconds(), 1);  // A loop that never blocks takes all three.
 }
 
+TEST(RecordVmAlone, ReportsWhatWasRecorded) {
+  Recorded trace({"mappings"});
+  ASSERT_EQ(trace.Record({"--vm", "--no-cpu", "--report", "--", "./mappings", "holes"}), 0);
+  EXPECT_THAT(trace.Log(), testing::ContainsRegex("500.0 MiB.*MakeHoles"));
+}
+
 TEST(RecordVmByPerf, TracepointsInPerfData) {
   if (geteuid() != 0) GTEST_SKIP() << "needs root";
   Recorded folder({"mappings"});
