@@ -11,10 +11,11 @@ void SortBy(Rows& rows, Field field) {
   const auto is_before = [&](const auto& a, const auto& b) {
     return std::invoke(field, a) < std::invoke(field, b);
   };
-  // Most tables in files are in order already.
-  if (!std::is_sorted(rows.begin(), rows.end(), is_before)) {
-    std::stable_sort(rows.begin(), rows.end(), is_before);
-  }
+  // Most tables in files are in order already, or up to their last few rows.
+  const auto rest = std::is_sorted_until(rows.begin(), rows.end(), is_before);
+  if (rest == rows.end()) return;
+  std::stable_sort(rest, rows.end(), is_before);
+  std::inplace_merge(rows.begin(), rest, rows.end(), is_before);
 }
 
 // The last of the sorted rows whose field is at most `key`, or null.

@@ -73,6 +73,10 @@ void VmImporter::Import(const CpuEvent& event, ThreadIndex thread, StackIndex st
 
 void VmImporter::Finish() {
   AddImages();
+  size_t count = 0;
+  for (const Gathered& gathered : gathered_) count += gathered.events.size();
+  // Some events imply another. Room that stays unused costs nothing, and growing copies all.
+  trace_.vm.events.reserve(count + count / 4);
   for (const ProcessIndex process : gathered_.indexes()) {
     if (!gathered_[process].events.empty()) Replay(process, gathered_[process]);
     gathered_[process] = {};
