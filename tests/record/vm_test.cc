@@ -198,13 +198,12 @@ TEST(RecordVmAlone, ReportsWhatWasRecorded) {
 TEST(RecordVmByPerf, TracepointsInPerfData) {
   if (geteuid() != 0) GTEST_SKIP() << "needs root";
   Recorded folder({"mappings"});
+  const std::string command =
+      "perf record -q -N --call-graph dwarf -m 1024 -e "
+      "'syscalls:sys_*_m*map,syscalls:sys_*_mprotect,syscalls:sys_*_madvise,syscalls:sys_*_brk' "
+      "./mappings calls";
   // perf mounts tracefs if it must, which the new namespace keeps to itself.
-  ASSERT_EQ(folder.Run({"unshare", "--mount", "sh", "-c",
-                        "perf record -q -N --call-graph dwarf -m 1024 -e "
-                        "'syscalls:sys_*_m*map,syscalls:sys_*_mprotect,syscalls:sys_*_madvise,"
-                        "syscalls:sys_*_brk' ./mappings calls"},
-                       RunAs::kThisUser),
-            0)
+  ASSERT_EQ(folder.Run({"unshare", "--mount", "sh", "-c", command}, RunAs::kThisUser), 0)
       << folder.Log();
   const Files data({folder.PathOf("perf.data")});
   ExpectEveryCall(data);
