@@ -69,6 +69,8 @@ void FreeWithOptions(NextFunction<void(void*, Rest...)>& next, void* block, Rest
   // The dynamic linker may free an old message while it looks for free() itself.
   if (block == nullptr || (is_finding_next && !next_free.is_known())) return;
   const auto release = next_free.get();
+  // No recorded block exists yet. Connecting would call dlsym(), and this may be dlerror()'s free.
+  if (!settings.is_read) return release(block);
   HeapCall call;
   call.BeginFree(block);
   call.EndFree(/*has_happened=*/true);
