@@ -1,5 +1,5 @@
-# The library that 'record --heap' and '--vm' preload. It runs inside other programs, so it is built the same
-# way in every preset, and needs nothing but the C library.
+# The library that 'record --heap' and '--vm' preload. It runs inside other programs, so it is built
+# the same way in every preset, and needs nothing but the C library.
 set(CMAKE_BUILD_TYPE "")
 set(CMAKE_CXX_FLAGS "-O2 -g1 -DNDEBUG")
 set(CMAKE_MODULE_LINKER_FLAGS "")
