@@ -8,6 +8,7 @@
 
 #include "analysis/heap_peaks.h"
 #include "analysis/profile.h"
+#include "base/search.h"
 #include "base/units.h"
 
 namespace tracelode {
@@ -128,8 +129,7 @@ class HeapWeigher {
                              ProfileBuilder& profile) {
     constexpr size_t kMostShown = 5;
     if (totals.size() < 2) return;
-    std::stable_sort(totals.begin(), totals.end(),
-                     [](const auto& a, const auto& b) { return a.second > b.second; });
+    SortBy(totals, [](const auto& total) { return -total.second; });
     std::vector<std::string> parts;
     for (const auto& [name, bytes] : std::span(totals).first(std::min(totals.size(), kMostShown))) {
       parts.push_back(fmt::format("{} {}", name, FormatBytes(RoundEstimate(bytes))));

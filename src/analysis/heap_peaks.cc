@@ -5,6 +5,8 @@
 #include <queue>
 #include <vector>
 
+#include "base/search.h"
+
 namespace tracelode {
 namespace {
 
@@ -75,15 +77,10 @@ Table<ProcessIndex, TimeNs> FindHeapPeaks(const Trace& trace, const Selection& s
     if (heaps[heap]) rows[tables.heaps[heap].process].push_back(BlockRow::After(row));
   }
 
-  const auto is_earlier = [&](BlockRow a, BlockRow b) {
-    return tables.blocks.time[a.value()] < tables.blocks.time[b.value()];
-  };
   Table<ProcessIndex, TimeNs> peaks;
   for (const ProcessIndex process : rows.indexes()) {
     Column<BlockRow>& own = rows[process];
-    if (!std::is_sorted(own.begin(), own.end(), is_earlier)) {
-      std::stable_sort(own.begin(), own.end(), is_earlier);
-    }
+    SortBy(own, [&](BlockRow row) { return tables.blocks.time[row.value()]; });
     peaks.Add(PeakOf(tables, own, selection.WindowsOf(process)));
   }
   return peaks;

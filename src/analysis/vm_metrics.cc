@@ -20,8 +20,7 @@ void CollectRegions(const Trace& trace, const Selection& selection, ProfileBuild
     std::tuple<uint64_t, uint64_t, VmOwner> before;
     replay.regions().ForEach([&](AddressRange addresses, const RegionMap::Pages& pages) {
       const VmOwner& owner = kIsCommitted ? pages.committer : pages.reserver;
-      const auto size =
-          static_cast<int64_t>(std::min<uint64_t>(addresses.end - addresses.begin, INT64_MAX));
+      const auto size = static_cast<int64_t>(std::min<uint64_t>(addresses.size(), INT64_MAX));
       images += pages.reserver.origin == VmOrigin::kImage ? size : 0;
       if ((kIsCommitted && !pages.is_committed) || !owner.is_weighed() ||
           !selection.Includes(owner.thread))
