@@ -10,6 +10,7 @@ add_executable(tracelode_bench
   recording_case.cc
   report_case.cc
   stack_quality.cc
+  viewer_case.cc
   vm_case.cc
   workload_run.cc)
 target_link_libraries(tracelode_bench PRIVATE

@@ -17,6 +17,7 @@ constexpr const char* kUsage = R"(Usage: ./dev bench [OPTION...] [CASE...]
 Makes each case's input, times Tracelode and a peer on it in turn, and checks the answer.
 
   standard, scattered, hard   'report' on a 1 GB trace, against md5sum
+  viewer                      New selections in that trace, against its load time
   pdb, gcc, clang             Naming 100,000 offsets, against llvm-symbolizer
   node, chromium, firefox     Recording, beside perf and samply
   heap                        Recording allocations, beside heaptrack
@@ -63,6 +64,7 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       ReportCase("standard", {}),
       ReportCase("scattered", {.own_frames = 80}),
       ReportCase("hard", {.unique_percent = 80, .samples_per_reload = 10}),
+      {"viewer", MeasureViewer, /*is_race=*/false},
       NamingCase("pdb", ""),
       NamingCase("gcc", "g++ -g"),
       NamingCase("clang", "clang++-14 -g"),

@@ -17,6 +17,9 @@ void MeasureReport(const std::string& name, TraceShape shape, const Settings& se
 void MeasureNaming(const std::string& name, const std::string& elf_compiler,
                    const Settings& settings);
 
+// How soon 'tracelode view' answers for a new selection, beside the time that it takes to load.
+void MeasureViewer(const Settings& settings);
+
 // The cost of 'tracelode record --heap', beside heaptrack.
 void MeasureHeap(const Settings& settings);
 

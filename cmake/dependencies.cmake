@@ -31,13 +31,22 @@ endif()
 # What each system does with a library of its own. Files named *_posix.cc or *_windows.cc use them.
 add_library(cabinet_library INTERFACE)
 add_library(demangle_library INTERFACE)
+add_library(desktop_library INTERFACE)
 add_library(dwarf_library INTERFACE)
 add_library(http_library INTERFACE)
+add_library(http_server_library INTERFACE)
 if(WIN32)
   set(TRACELODE_PLATFORM windows)
   target_link_libraries(cabinet_library INTERFACE cabinet)
   target_link_libraries(demangle_library INTERFACE dbghelp)
+  target_link_libraries(desktop_library INTERFACE shell32 ws2_32)
   target_link_libraries(http_library INTERFACE winhttp)
+
+  # Debian builds cpp-httplib for Linux only. ./dev unpacks its source package here.
+  find_path(HTTPLIB_SOURCE httplib.h PATHS "${PROJECT_SOURCE_DIR}/build/sources/cpp-httplib"
+            NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+  target_include_directories(http_server_library SYSTEM INTERFACE "${HTTPLIB_SOURCE}")
+  target_link_libraries(http_server_library INTERFACE ws2_32)
 else()
   set(TRACELODE_PLATFORM posix)
   find_library(MSPACK_LIBRARY mspack REQUIRED)
@@ -50,6 +59,10 @@ else()
 
   find_package(CURL REQUIRED)
   target_link_libraries(http_library INTERFACE CURL::libcurl)
+
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+  target_link_libraries(http_server_library INTERFACE PkgConfig::HTTPLIB)
 
   # From LLVM 17 or later. This one small library needs none of the others.
   find_library(LLVM_DEMANGLE_LIBRARY libLLVMDemangle.a HINTS /usr/lib/llvm-19/lib REQUIRED)

@@ -7,6 +7,7 @@ add_library(tracelode_test_builders STATIC
   support/generated_program.cc
   support/http_server.cc
   support/llvm_symbolizer.cc
+  support/running_viewer.cc
   support/scenario.cc
   support/scenario_kernel.cc
   support/scenario_line.cc
@@ -75,7 +76,9 @@ add_executable(tracelode_tests
   symbols/source_map_test.cc
   trace/code_index_test.cc
   trace/jit_name_test.cc
-  unwind/agreement_test.cc)
+  unwind/agreement_test.cc
+  viewer/answers_test.cc
+  viewer/server_test.cc)
 target_link_libraries(tracelode_tests PRIVATE
   tracelode_cli tracelode_large_trace GTest::gmock_main nlohmann_json::nlohmann_json)
 target_compile_definitions(tracelode_tests PRIVATE

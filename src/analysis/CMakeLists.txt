@@ -1,4 +1,5 @@
 tracelode_layer(analysis USES trace SOURCES
+  activity.cc
   address_space.cc
   call_tree.cc
   counter_curves.cc
@@ -6,17 +7,21 @@ tracelode_layer(analysis USES trace SOURCES
   extract.cc
   flat_profile.cc
   fragmentation.cc
+  function_lines.cc
   functions.cc
   heap_metrics.cc
   heap_peaks.cc
+  memory_curves.cc
   metric.cc
   profile.cc
   scrubber.cc
   selected_frames.cc
   selection.cc
+  stack_paths.cc
   summary.cc
   time_windows.cc
   vm_metrics.cc
   vm_replay.cc
   wait_metric.cc
-  wakers.cc)
+  wakers.cc
+  weight_text.cc)

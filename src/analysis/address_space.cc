@@ -13,7 +13,6 @@ namespace {
 
 // Neither system maps anything lower.
 constexpr uint64_t kLowestAddress = 0x10000;
-constexpr uint64_t kWindowsGranularity = 0x10000;
 
 // Only a list from the kernel shows a Linux process's stack, which is at its top.
 uint64_t LinuxLimit(const Trace& trace, std::span<const VmRow> rows) {
@@ -63,6 +62,7 @@ void ListRegions(const RegionMap& regions, SpaceView& view) {
                               .owner = pages.reserver,
                               .number = pages.region});
     }
+    view.pieces.push_back({addresses, pages});
     Region& region = view.regions.back();
     region.addresses.end = addresses.end;
     region.committed += pages.is_committed ? addresses.size() : 0;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/selection.h"
+#include "trace/region_map.h"
 #include "trace/trace.h"
 
 namespace tracelode {
@@ -17,6 +18,12 @@ struct Region {
   uint64_t committed = 0;
   uint64_t discarded = 0;
   uint64_t number = 0;  // See RegionMap::Pages.
+};
+
+// Neighbouring pages that are alike in everything.
+struct SpacePiece {
+  AddressRange addresses;
+  RegionMap::Pages pages;
 };
 
 // The holes of at least `least` bytes, and fewer than four times as many.
@@ -60,6 +67,7 @@ struct SpaceView {
   AddressRange largest_hole;
 
   std::vector<Region> regions;      // In order.
+  std::vector<SpacePiece> pieces;   // The same addresses, in more detail.
   std::vector<AddressRange> holes;  // Their usable parts, in order.
   std::vector<HoleClass> hole_classes;
   std::vector<Blame> blame;  // The worst first.

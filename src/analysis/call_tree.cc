@@ -3,20 +3,22 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <span>
 
-#include "base/arena.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/prefetch.h"
+#include "base/search.h"
 #include "base/text.h"
 
 namespace tracelode {
 namespace {
 
-// The functions of one stack that are not yet in the tree.
-struct Path {
-  std::span<const FunctionIndex> rest;
+// The functions of one path that are not yet in the tree.
+struct PathRest {
+  const FunctionIndex* next = nullptr;
+  uint32_t length = 0;
+  uint32_t branch = 0;  // Only while its node is split.
   Weight weight;
 };
 
@@ -24,109 +26,166 @@ struct Path {
 // so the cost follows what is shown.
 class TreeBuilder {
  public:
-  TreeBuilder(const Functions& functions, double min_share)
-      : functions_(functions), min_share_(min_share) {}
+  TreeBuilder(const Functions& functions, const TreeShape& shape, Weight total)
+      : shape_(shape),
+        step_(shape.direction == TreeDirection::kDown ? 1 : -1),
+        threshold_(shape.min_share * static_cast<double>(total.value)),
+        branch_of_(functions.size(), kNoBranch) {}
 
-  // Innermost first.
-  std::span<FunctionIndex> FunctionsOf(StackIndex stack) {
-    scratch_.clear();
-    functions_.ForEachIn(stack, [&](FunctionIndex function) { scratch_.push_back(function); });
-    return storage_.Copy(scratch_);
-  }
-
-  CallTree Build(std::vector<Path>& paths) {
-    SetThreshold(Sum(paths));
-    Split(paths, 0);
-    return Drain();
-  }
-
-  CallTree BuildUnderProcesses(Table<ProcessIndex, std::vector<Path>>& paths, Weight total) {
-    SetThreshold(total);
-    std::vector<Branch> branches;
-    for (const ProcessIndex process : paths.indexes()) {
-      if (paths[process].empty()) continue;
-      branches.push_back({{.process = process, .total = Sum(paths[process])}, paths[process]});
+  CallTree Build(const Trace& trace, std::span<const WeightedPath> paths) {
+    rests_.reserve(paths.size());
+    std::vector<Branch> processes(shape_.starts_with_processes ? trace.processes.size() : 0);
+    for (const WeightedPath& path : paths) {
+      const auto length = static_cast<uint32_t>(path.functions.size());
+      const size_t first = step_ > 0 || length == 0 ? 0 : length - 1;
+      rests_.push_back({path.functions.data() + first, length, kNoBranch, path.weight});
+      if (!shape_.starts_with_processes) continue;
+      const ProcessIndex process = trace.threads[path.thread].process;
+      processes[process.value()].node.process = process;
+      Join(rests_.back(), process.value(), processes);
     }
-    Schedule(branches, 0);
-    return Drain();
+    if (shape_.starts_with_processes) {
+      Schedule(rests_, processes, 0);
+    } else {
+      Split(rests_, 0);
+    }
+
+    while (!pending_.empty()) {
+      const Branch branch = pending_.back();
+      pending_.pop_back();
+      tree_.nodes.push_back(branch.node);
+      if (branch.paths.empty()) continue;
+      AddSharedCalls(branch.paths);
+      tree_.nodes.back().self = Split(branch.paths, tree_.nodes.back().depth + 1);
+    }
+    return std::move(tree_);
   }
 
  private:
+  static constexpr uint32_t kNoBranch = UINT32_MAX;
+
   struct Branch {
     CallTreeNode node;
-    std::span<Path> paths;
+    size_t path_count = 0;
+    std::span<PathRest> paths;
   };
 
-  static Weight Sum(std::span<const Path> paths) {
-    Weight sum;
-    for (const Path& path : paths) sum += path.weight;
-    return sum;
+  static void Join(PathRest& path, uint32_t index, std::vector<Branch>& branches) {
+    path.branch = index;
+    branches[index].node.total += path.weight;
+    ++branches[index].path_count;
   }
 
-  void SetThreshold(Weight total) { threshold_ = min_share_ * static_cast<double>(total.value); }
+  void Skip(PathRest& path, uint32_t count) const {
+    path.length -= count;
+    if (path.length > 0) path.next += step_ * count;
+  }
+
+  // Most nodes are only children. Finding a run of them reads each path once, not once a node.
+  void AddSharedCalls(std::span<PathRest> paths) {
+    const PathRest first = paths.front();
+    CallTreeNode node = {.depth = tree_.nodes.back().depth,
+                         .is_last_child = true,
+                         .total = tree_.nodes.back().total};
+    auto shared =
+        static_cast<uint32_t>(std::min<size_t>(first.length, shape_.max_depth - node.depth - 1));
+    for (size_t i = 1; i < paths.size() && shared > 0; ++i) {
+      if (i + kPrefetchDistance < paths.size()) PrefetchMemory(paths[i + kPrefetchDistance].next);
+      const uint32_t limit = std::min(shared, paths[i].length);
+      shared = 0;
+      while (shared < limit && paths[i].next[step_ * shared] == first.next[step_ * shared])
+        ++shared;
+    }
+    if (shared == 0) return;
+    for (PathRest& path : paths) Skip(path, shared);
+    for (uint32_t call = 0; call < shared; ++call) {
+      node.function = first.next[step_ * call];
+      ++node.depth;
+      tree_.nodes.push_back(node);
+    }
+  }
+
+  // Schedules a child for each next function, and returns the weight of the paths that have none.
+  Weight Split(std::span<PathRest> paths, size_t depth) {
+    Weight ended;
+    branches_.clear();
+    for (size_t i = 0; i < paths.size(); ++i) {
+      if (i + kPrefetchDistance < paths.size()) PrefetchMemory(paths[i + kPrefetchDistance].next);
+      PathRest& path = paths[i];
+      if (path.length == 0) {
+        ended += path.weight;
+        path.branch = kNoBranch;
+        continue;
+      }
+      uint32_t& branch = branch_of_[*path.next];
+      if (branch == kNoBranch) {
+        branch = static_cast<uint32_t>(branches_.size());
+        branches_.push_back({{.function = *path.next}});
+      }
+      Join(path, branch, branches_);
+      Skip(path, 1);
+    }
+    for (const Branch& branch : branches_) branch_of_[branch.node.function] = kNoBranch;
+    Schedule(paths, branches_, depth);
+    return ended;
+  }
 
   bool IsHeavyEnough(const CallTreeNode& node) const {
     return static_cast<double>(node.total.value) >= threshold_;
   }
 
-  CallTree Drain() {
-    while (!pending_.empty()) {
-      Branch branch = pending_.back();
-      pending_.pop_back();
-      branch.node.self = Split(branch.paths, branch.node.depth + 1);
-      tree_.nodes.push_back(branch.node);
-    }
-    return std::move(tree_);
-  }
-
-  // Schedules a child for each next function, and returns the weight of the paths that have none.
-  Weight Split(std::span<Path> paths, size_t depth) {
-    const auto ended = std::partition(paths.begin(), paths.end(),
-                                      [](const Path& path) { return !path.rest.empty(); });
-    std::sort(paths.begin(), ended,
-              [](const Path& a, const Path& b) { return a.rest.front() < b.rest.front(); });
-
-    std::vector<Branch> branches;
-    for (auto first = paths.begin(); first != ended;) {
-      const FunctionIndex function = first->rest.front();
-      auto last = first;
-      for (; last != ended && last->rest.front() == function; ++last) {
-        last->rest = last->rest.subspan(1);
-      }
-      branches.push_back({{.function = function, .total = Sum({first, last})}, {first, last}});
-      first = last;
-    }
-    Schedule(branches, depth);
-    return Sum({ended, paths.end()});
-  }
-
-  void Schedule(std::vector<Branch>& branches, size_t depth) {
+  // Sorts the paths of the branches that are shown into those, in place.
+  void Schedule(std::span<PathRest> paths, std::vector<Branch>& branches, size_t depth) {
     CallTreeNode pruned;
-    std::erase_if(branches, [&](const Branch& branch) {
-      if (IsHeavyEnough(branch.node)) return false;
-      ++pruned.pruned_siblings;
-      pruned.total += branch.node.total;
-      return true;
-    });
-    std::stable_sort(branches.begin(), branches.end(), [](const Branch& a, const Branch& b) {
-      return a.node.total.value > b.node.total.value;
-    });
-    tree_.is_pruned |= pruned.pruned_siblings > 0;
-    if (pruned.pruned_siblings > 0 && IsHeavyEnough(pruned)) branches.push_back({pruned, {}});
-    if (branches.empty()) return;
+    std::vector<Branch> shown;
+    size_t placed = 0;
+    for (Branch& branch : branches) {
+      if (branch.path_count == 0) continue;
+      if (IsHeavyEnough(branch.node) && depth < shape_.max_depth) {
+        branch.paths = paths.subspan(placed, branch.path_count);
+        placed += branch.path_count;
+        shown.push_back(branch);
+      } else {
+        ++pruned.pruned_siblings;
+        pruned.total += branch.node.total;
+      }
+    }
+    if (placed > 0) Distribute(paths, branches);
 
-    branches.back().node.is_last_child = true;
-    for (Branch& branch : branches) branch.node.depth = depth;
-    pending_.insert(pending_.end(), branches.rbegin(), branches.rend());
+    SortBy(shown, [](const Branch& branch) {
+      return std::pair(-branch.node.total.value, branch.node.function);
+    });
+    if (pruned.pruned_siblings > 0) {
+      tree_.is_pruned = true;
+      if (shape_.marks_all_pruned || IsHeavyEnough(pruned)) shown.push_back({pruned});
+    }
+    if (shown.empty()) return;
+    shown.back().node.is_last_child = true;
+    for (Branch& branch : shown) branch.node.depth = depth;
+    pending_.insert(pending_.end(), shown.rbegin(), shown.rend());
   }
 
-  const Functions& functions_;
-  double min_share_;
-  double threshold_ = 0;
-  CallTree tree_;
-  Arena<FunctionIndex> storage_;
-  std::vector<FunctionIndex> scratch_;
+  void Distribute(std::span<PathRest> paths, std::vector<Branch>& branches) {
+    moving_.clear();
+    for (const PathRest& path : paths) {
+      if (path.branch != kNoBranch && !branches[path.branch].paths.empty()) moving_.push_back(path);
+    }
+    for (const PathRest& path : moving_) {
+      std::span<PathRest>& room = branches[path.branch].paths;
+      room.front() = path;
+      room = room.subspan(1);
+    }
+  }
+
+  TreeShape shape_;
+  ptrdiff_t step_;
+  double threshold_;
+  Table<FunctionIndex, uint32_t> branch_of_;
+  Column<PathRest> rests_;
+  Column<PathRest> moving_;
+  std::vector<Branch> branches_;
   std::vector<Branch> pending_;  // The next to be shown is last.
+  CallTree tree_;
 };
 
 // The best kind of match that any function has: the whole name, a glob, or a part of the label.
@@ -164,41 +223,35 @@ HashSet<FunctionIndex> FindFunctions(const Profile& profile, const Functions& fu
 
 }  // namespace
 
+CallTree BuildCallTree(const Trace& trace, const Functions& functions,
+                       std::span<const WeightedPath> paths, const TreeShape& shape) {
+  return TreeBuilder(functions, shape, SumOf(paths)).Build(trace, paths);
+}
+
 CallTree BuildTopDownTree(const Trace& trace, const Profile& profile, const Functions& functions,
                           double min_share) {
-  TreeBuilder builder(functions, min_share);
-  Table<ProcessIndex, std::vector<Path>> paths(trace.processes.size());
-  for (const WeightedStack& entry : profile.stacks) {
-    const std::span<FunctionIndex> path = builder.FunctionsOf(entry.stack);
-    std::reverse(path.begin(), path.end());
-    paths[trace.threads[entry.thread].process].push_back({path, entry.weight});
-  }
-  return builder.BuildUnderProcesses(paths, profile.total);
+  StackPaths paths(trace, functions);
+  return BuildCallTree(trace, functions, paths.Of(profile),
+                       {.starts_with_processes = true, .min_share = min_share});
 }
 
-CallTree BuildInvertedTree(const Profile& profile, const Functions& functions, double min_share) {
-  TreeBuilder builder(functions, min_share);
-  std::vector<Path> paths;
-  for (const WeightedStack& entry : profile.stacks) {
-    paths.push_back({builder.FunctionsOf(entry.stack), entry.weight});
-  }
-  return builder.Build(paths);
+CallTree BuildInvertedTree(const Trace& trace, const Profile& profile, const Functions& functions,
+                           double min_share) {
+  StackPaths paths(trace, functions);
+  return BuildCallTree(trace, functions, paths.Of(profile),
+                       {.direction = TreeDirection::kUp, .min_share = min_share});
 }
 
-CallTree BuildCallerTree(const Profile& profile, const Functions& functions,
+CallTree BuildCallerTree(const Trace& trace, const Profile& profile, const Functions& functions,
                          std::string_view pattern, double min_share) {
   if (profile.stacks.empty()) return {};
-  const HashSet<FunctionIndex> wanted = FindFunctions(profile, functions, pattern);
-  TreeBuilder builder(functions, min_share);
-  std::vector<Path> paths;
-  for (const WeightedStack& entry : profile.stacks) {
-    const std::span<FunctionIndex> path = builder.FunctionsOf(entry.stack);
-    const auto call = std::find_if(path.begin(), path.end(), [&](FunctionIndex function) {
-      return wanted.contains(function);
-    });
-    if (call != path.end()) paths.push_back({{call, path.end()}, entry.weight});
+  Table<FunctionIndex, bool> wanted(functions.size());
+  for (const FunctionIndex function : FindFunctions(profile, functions, pattern)) {
+    wanted[function] = true;
   }
-  return builder.Build(paths);
+  StackPaths paths(trace, functions);
+  return BuildCallTree(trace, functions, PathsToCallsOf(paths.Of(profile), wanted),
+                       {.direction = TreeDirection::kUp, .min_share = min_share});
 }
 
 }  // namespace tracelode

@@ -5,8 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include <span>
 #include "analysis/functions.h"
 #include "analysis/profile.h"
+#include "analysis/stack_paths.h"
 
 namespace tracelode {
 
@@ -29,6 +31,20 @@ struct CallTree {
   bool is_pruned = false;
 };
 
+enum class TreeDirection { kDown, kUp };
+
+struct TreeShape {
+  TreeDirection direction = TreeDirection::kDown;
+  bool starts_with_processes = false;
+  double min_share = 0;
+  size_t max_depth = SIZE_MAX;
+  // A node then stands for all that is left out, however light, so that a reader can ask for it.
+  bool marks_all_pruned = false;
+};
+
+CallTree BuildCallTree(const Trace& trace, const Functions& functions,
+                       std::span<const WeightedPath> paths, const TreeShape& shape);
+
 // All three leave out branches lighter than `min_share` of the tree's weight. Where siblings
 // that are left out weigh that much together, one node stands for them.
 
@@ -37,11 +53,12 @@ CallTree BuildTopDownTree(const Trace& trace, const Profile& profile, const Func
                           double min_share);
 
 // Innermost functions, then their callers.
-CallTree BuildInvertedTree(const Profile& profile, const Functions& functions, double min_share);
+CallTree BuildInvertedTree(const Trace& trace, const Profile& profile, const Functions& functions,
+                           double min_share);
 
 // The functions that `pattern` names, then the callers of their innermost call in each stack.
 // Throws an Error if none is in the profile.
-CallTree BuildCallerTree(const Profile& profile, const Functions& functions,
+CallTree BuildCallerTree(const Trace& trace, const Profile& profile, const Functions& functions,
                          std::string_view pattern, double min_share);
 
 }  // namespace tracelode

@@ -16,34 +16,6 @@ bool IsLower(const CounterPoint& a, const CounterPoint& b) {
   return a.value < b.value;
 }
 
-// Each moment costs half of what steady growth would gain in it. So a step is found as that step,
-// and a steady leak as a whole.
-CounterGrowth SteepestRise(const CounterCurve& curve, const TimeWindows& windows) {
-  const std::vector<CounterPoint>& points = curve.points;
-  const int64_t range =
-      curve.peak.value - std::min_element(points.begin(), points.end(), IsLower)->value;
-  const TimeNs length = std::max<TimeNs>(points.back().time - points.front().time, 1);
-  const double toll = static_cast<double>(range) / static_cast<double>(length) / 2;
-  const auto gain = [&](const CounterPoint& from, const CounterPoint& to) {
-    return static_cast<double>(to.value - from.value) -
-           toll * static_cast<double>(to.time - from.time);
-  };
-
-  CounterGrowth best = {curve.counter};
-  double best_gain = 0;
-  const CounterPoint* base = &points.front();
-  for (const CounterPoint& point : points) {
-    const TimeRange time = {base->time, point.time};
-    if (gain(*base, point) <= 0 || windows.Overlap(time) == 0) {
-      base = &point;
-    } else if (gain(*base, point) > best_gain) {
-      best_gain = gain(*base, point);
-      best = {curve.counter, time, point.value - base->value};
-    }
-  }
-  return best;
-}
-
 void AddRunningStacks(const Trace& trace, const Selection& selection, CounterGrowth& growth) {
   const ProcessIndex process = trace.counters.counters[growth.counter].process;
   std::map<std::pair<ThreadIndex, StackIndex>, Weight> weights;
@@ -63,6 +35,34 @@ void AddRunningStacks(const Trace& trace, const Selection& selection, CounterGro
 }
 
 }  // namespace
+
+// Each moment costs half of what steady growth would gain in it. So a step is found as that step,
+// and a steady leak as a whole.
+CounterGrowth SteepestRise(std::span<const CounterPoint> points, const TimeWindows& windows) {
+  if (points.empty()) return {};
+  const auto [lowest, highest] = std::minmax_element(points.begin(), points.end(), IsLower);
+  const int64_t range = highest->value - lowest->value;
+  const TimeNs length = std::max<TimeNs>(points.back().time - points.front().time, 1);
+  const double toll = static_cast<double>(range) / static_cast<double>(length) / 2;
+  const auto gain = [&](const CounterPoint& from, const CounterPoint& to) {
+    return static_cast<double>(to.value - from.value) -
+           toll * static_cast<double>(to.time - from.time);
+  };
+
+  CounterGrowth best;
+  double best_gain = 0;
+  const CounterPoint* base = &points.front();
+  for (const CounterPoint& point : points) {
+    const TimeRange time = {base->time, point.time};
+    if (gain(*base, point) <= 0 || windows.Overlap(time) == 0) {
+      base = &point;
+    } else if (gain(*base, point) > best_gain) {
+      best_gain = gain(*base, point);
+      best = {point.counter, time, point.value - base->value};
+    }
+  }
+  return best;
+}
 
 std::vector<CounterCurve> SelectedCurves(const Trace& trace, const Selection& selection) {
   const CounterTables& tables = trace.counters;
@@ -124,7 +124,7 @@ std::optional<CounterGrowth> FindGreatestGrowth(const Trace& trace, const Select
   for (const CounterCurve& curve : curves) {
     if (name_of(curve) != chosen) continue;
     const ProcessIndex process = trace.counters.counters[curve.counter].process;
-    CounterGrowth growth = SteepestRise(curve, selection.WindowsOf(process));
+    CounterGrowth growth = SteepestRise(curve.points, selection.WindowsOf(process));
     if (growth.bytes > greatest.bytes) greatest = std::move(growth);
   }
   if (greatest.bytes == 0) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <span>
 #include "analysis/profile.h"
 #include "analysis/selection.h"
 #include "trace/trace.h"
@@ -28,6 +29,9 @@ struct CounterGrowth {
   int64_t samples = 0;
   std::vector<WeightedStack> stacks;  // The heaviest first.
 };
+
+// Of one counter's points, and without the stacks. Its bytes are 0 if it never grew.
+CounterGrowth SteepestRise(std::span<const CounterPoint> points, const TimeWindows& windows);
 
 // Of any process. Without a name, it is the resident size if there is one. Nothing if the counter
 // never grew. Throws an Error if the name is none of the curves'.

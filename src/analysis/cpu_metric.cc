@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "analysis/activity.h"
 #include "analysis/metric.h"
 #include "analysis/profile.h"
 #include "base/units.h"
@@ -7,18 +8,37 @@
 namespace tracelode {
 namespace {
 
-void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuilder& profile) {
-  const SampleTable& samples = trace.samples;
+// Returns how many idle samples it left out.
+template <typename Visit>
+uint64_t ForEachSelectedSample(const SampleTable& samples, const Selection& selection,
+                               const Visit& visit) {
   const bool include_idle = selection.request().include_idle;
+  const auto [first, last] = samples.RowsIn(selection.request().time);
   uint64_t idle_left_out = 0;
-  for (size_t row = 0; row < samples.size(); ++row) {
+  for (size_t row = first; row < last; ++row) {
     if (!selection.Contains(samples.thread[row], samples.time[row])) continue;
     if (samples.flags[row].is_idle && !include_idle) {
       ++idle_left_out;
     } else {
-      profile.Add(samples.thread[row], samples.stack[row], {1, samples.period_ns[row]});
+      visit(row);
     }
   }
+  return idle_left_out;
+}
+
+void ListSamples(const Trace& trace, const Selection& selection, const TimedStackSink& sink) {
+  ForEachSelectedSample(trace.samples, selection, [&](size_t row) {
+    const Sample sample = trace.samples[row];
+    sink(sample.thread,
+         {sample.stack, {sample.time, sample.time + ShownPeriod(sample.period_ns)}, 1});
+  });
+}
+
+void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuilder& profile) {
+  const SampleTable& samples = trace.samples;
+  const uint64_t idle_left_out = ForEachSelectedSample(samples, selection, [&](size_t row) {
+    profile.Add(samples.thread[row], samples.stack[row], {1, samples.period_ns[row]});
+  });
 
   if (samples.size() == 0 && !trace.heap.heaps.empty()) {
     profile.AddNote("The trace has no CPU samples, but it has heap data; try --metric heap-live.");
@@ -39,10 +59,14 @@ void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuild
 
 }  // namespace
 
-const Metric kCpuMetric = {.name = "cpu",
-                           .unit = Unit::kSamples,
-                           .detail_name = "time",
-                           .detail_unit = Unit::kNanoseconds,
-                           .collect = CollectSamples};
+const Metric kCpuMetric = {
+    .name = "cpu",
+    .meaning = "samples on a CPU",
+    .unit = Unit::kSamples,
+    .detail_name = "time",
+    .detail_unit = Unit::kNanoseconds,
+    .is_recorded = [](const Trace& trace) { return trace.samples.size() > 0; },
+    .collect = CollectSamples,
+    .list_events = ListSamples};
 
 }  // namespace tracelode

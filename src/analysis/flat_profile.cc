@@ -20,13 +20,34 @@ struct Inclusive {
 
 using InclusiveTable = Table<FunctionIndex, Inclusive>;
 
-InclusiveTable SumInclusive(std::span<const WeightedStack> stacks, const Functions& functions) {
+// A report walks each stack once, which costs less than spelling it out. The viewer has paths.
+template <typename Visit>
+void ForEachFunction(const Functions& functions, const WeightedStack& entry, const Visit& visit) {
+  functions.ForEachIn(entry.stack, visit);
+}
+
+template <typename Visit>
+void ForEachFunction(const Functions& /*functions*/, const WeightedPath& entry,
+                     const Visit& visit) {
+  for (const FunctionIndex function : entry.functions) visit(function);
+}
+
+FunctionIndex InnermostOf(const Functions& functions, const WeightedStack& entry) {
+  return functions.Innermost(entry.stack);
+}
+
+FunctionIndex InnermostOf(const Functions& /*functions*/, const WeightedPath& entry) {
+  return entry.functions.back();
+}
+
+template <typename Entry>
+InclusiveTable SumInclusive(std::span<const Entry> stacks, const Functions& functions) {
   InclusiveTable sums(functions.size());
   std::vector<Inclusive*> path;
   for (size_t i = 0; i < stacks.size(); ++i) {
     // In two loops, so that the cache misses of one stack overlap.
     path.clear();
-    functions.ForEachIn(stacks[i].stack, [&](FunctionIndex function) {
+    ForEachFunction(functions, stacks[i], [&](FunctionIndex function) {
       path.push_back(&sums[function]);
       PrefetchMemory(path.back());
     });
@@ -37,8 +58,8 @@ InclusiveTable SumInclusive(std::span<const WeightedStack> stacks, const Functio
   return sums;
 }
 
-InclusiveTable SumInclusiveInParallel(std::span<const WeightedStack> stacks,
-                                      const Functions& functions) {
+template <typename Entry>
+InclusiveTable SumInclusiveInParallel(std::span<const Entry> stacks, const Functions& functions) {
   constexpr size_t kStacksWorthAThread = 20'000;
   const size_t workers = WorkersFor(stacks.size(), kStacksWorthAThread);
   std::vector<InclusiveTable> shares(workers);
@@ -75,20 +96,18 @@ std::pair<int64_t, int64_t> Rank(FlatOrder order, Weight self, Weight total) {
                                      : std::pair(total.value, self.value);
 }
 
-}  // namespace
-
-FlatProfile BuildFlatProfile(const Trace& trace, const Profile& profile, const Functions& functions,
-                             FlatOrder order, size_t limit) {
-  const InclusiveTable totals = SumInclusiveInParallel(profile.stacks, functions);
+template <typename Entry>
+FlatProfile ListFunctions(const Trace& trace, std::span<const Entry> stacks,
+                          const Functions& functions, FlatOrder order, size_t limit,
+                          const Table<FunctionIndex, bool>* only) {
+  const InclusiveTable totals = SumInclusiveInParallel(stacks, functions);
   Table<FunctionIndex, Weight> selves(functions.size());
-  for (const WeightedStack& entry : profile.stacks) {
-    selves[functions.Innermost(entry.stack)] += entry.weight;
-  }
+  for (const Entry& entry : stacks) selves[InnermostOf(functions, entry)] += entry.weight;
 
   std::vector<Candidate> candidates;
   std::map<CodeKind, int64_t> self_by_kind;
   for (const FunctionIndex function : totals.indexes()) {
-    if (totals[function].weight.value == 0) continue;
+    if (totals[function].weight.value == 0 || (only != nullptr && !(*only)[function])) continue;
     candidates.push_back({Rank(order, selves[function], totals[function].weight), function});
     if (selves[function].value != 0)
       self_by_kind[functions.KindOf(function)] += selves[function].value;
@@ -103,11 +122,14 @@ FlatProfile BuildFlatProfile(const Trace& trace, const Profile& profile, const F
   for (const Candidate& candidate : candidates) {
     const FunctionIndex function = candidate.function;
     row_of[function] = flat.rows.size();
-    flat.rows.push_back({functions.Describe(function), selves[function], totals[function].weight});
+    flat.rows.push_back(
+        {function, functions.Describe(function), selves[function], totals[function].weight});
   }
-  for (const WeightedStack& entry : profile.stacks) {
-    const auto row = row_of.find(functions.Innermost(entry.stack));
-    if (row == row_of.end() || !entry.stack.valid()) continue;
+  for (const Entry& entry : stacks) {
+    const auto row = row_of.find(InnermostOf(functions, entry));
+    if (row == row_of.end() || !entry.stack.valid() ||
+        row->first != functions.Innermost(entry.stack))
+      continue;
     const Tier tier = trace.frames[trace.stacks.last(entry.stack)].tier();
     flat.rows[row->second].self_by_tier[static_cast<size_t>(tier)] += entry.weight.value;
   }
@@ -118,6 +140,19 @@ FlatProfile BuildFlatProfile(const Trace& trace, const Profile& profile, const F
     return rank_a != rank_b ? rank_a > rank_b : a.function.label < b.function.label;
   });
   return flat;
+}
+
+}  // namespace
+
+FlatProfile BuildFlatProfile(const Trace& trace, const Profile& profile, const Functions& functions,
+                             FlatOrder order, size_t limit) {
+  return ListFunctions<WeightedStack>(trace, profile.stacks, functions, order, limit, nullptr);
+}
+
+FlatProfile BuildFlatProfile(const Trace& trace, std::span<const WeightedPath> paths,
+                             const Functions& functions, FlatOrder order, size_t limit,
+                             const Table<FunctionIndex, bool>* only) {
+  return ListFunctions(trace, paths, functions, order, limit, only);
 }
 
 }  // namespace tracelode

@@ -6,12 +6,15 @@
 #include <utility>
 #include <vector>
 
+#include <span>
 #include "analysis/functions.h"
 #include "analysis/profile.h"
+#include "analysis/stack_paths.h"
 
 namespace tracelode {
 
 struct FlatRow {
+  FunctionIndex index;
   FunctionInfo function;
   Weight self;   // Of the stacks that end in the function.
   Weight total;  // Of the stacks that hold it, once each even if it recurs.
@@ -28,5 +31,9 @@ struct FlatProfile {
 
 FlatProfile BuildFlatProfile(const Trace& trace, const Profile& profile, const Functions& functions,
                              FlatOrder order, size_t limit);
+// Unless `only` is null, it says which functions to list.
+FlatProfile BuildFlatProfile(const Trace& trace, std::span<const WeightedPath> paths,
+                             const Functions& functions, FlatOrder order, size_t limit,
+                             const Table<FunctionIndex, bool>* only);
 
 }  // namespace tracelode

@@ -5,11 +5,19 @@
 namespace tracelode {
 namespace {
 
-void DescribeJitFunction(const Trace& trace, const Frame& frame, FunctionInfo& info) {
+const JitFunction& SourceOf(const Trace& trace, const Frame& frame) {
   const JitFunctionIndex index = frame.jit_function();
   const auto original = trace.symbols.originals.find(index);
-  const JitFunction& function =
-      original == trace.symbols.originals.end() ? trace.jit_functions[index] : original->second;
+  return original == trace.symbols.originals.end() ? trace.jit_functions[index] : original->second;
+}
+
+// The lines of a generated script mean nothing in its original.
+uint32_t SourceLineAt(const Trace& trace, const Frame& frame) {
+  return trace.symbols.originals.contains(frame.jit_function()) ? 0 : frame.jit_line();
+}
+
+void DescribeJitFunction(const Trace& trace, const Frame& frame, FunctionInfo& info) {
+  const JitFunction& function = SourceOf(trace, frame);
   info.name = trace.strings[function.name];
   info.url = trace.strings[function.url];
   info.line = function.line;
@@ -34,10 +42,8 @@ Functions::Functions(const Trace& trace, Grouping grouping) : trace_(trace), gro
   for (const FrameIndex index : trace.frames.indexes()) {
     Frame frame = trace.frames[index];
     if (frame.type() == Frame::Type::kJit) {
-      // The lines of a generated script mean nothing in its original.
-      const bool has_line =
-          grouping == Grouping::kByLine && !trace.symbols.originals.contains(frame.jit_function());
-      frame = Frame::Jit(frame.jit_function(), Tier::kUnknown, has_line ? frame.jit_line() : 0);
+      const uint32_t line = grouping == Grouping::kByLine ? SourceLineAt(trace, frame) : 0;
+      frame = Frame::Jit(frame.jit_function(), Tier::kUnknown, line);
     }
     if (frame.type() == Frame::Type::kNative) {
       frame = Frame::Native(first_of_build[frame.module()], frame.position(),
@@ -80,6 +86,7 @@ void Functions::AddHosts(const Table<ModuleIndex, ModuleIndex>& first_of_build) 
 
 FunctionInfo Functions::Describe(FunctionIndex function) const {
   if (function == NoStack()) return {.label = "[no stack]", .name = "[no stack]"};
+  if (function == NoScript()) return {.label = "[no script]", .name = "[no script]"};
   const Identity& identity = identities_[function];
   const Frame& frame = identity.frame;
   FunctionInfo info = {.kind = KindOf(function)};
@@ -107,11 +114,39 @@ FunctionInfo Functions::Describe(FunctionIndex function) const {
 }
 
 CodeKind Functions::KindOf(FunctionIndex function) const {
-  if (function == NoStack()) return CodeKind::kUnknown;
-  const Frame& frame = identities_[function].frame;
-  if (frame.type() == Frame::Type::kJit) return trace_.jit_functions[frame.jit_function()].kind;
-  if (frame.type() != Frame::Type::kNative) return CodeKind::kUnknown;
-  return trace_.modules[frame.module()].is_kernel ? CodeKind::kKernel : CodeKind::kNative;
+  if (function.value() >= identities_.size()) return CodeKind::kUnknown;
+  return trace_.KindOf(identities_[function].frame);
+}
+
+FunctionIndex Functions::OutermostAt(FrameIndex frame) const {
+  FunctionIndex function = of_frame_[frame];
+  for (HostIndex host = hosts_of_frame_.GetOrDefault(frame); host.valid();
+       host = hosts_[host].outer) {
+    function = hosts_[host].function;
+  }
+  return function;
+}
+
+std::vector<FrameLevel> Functions::LevelsAt(FrameIndex index) const {
+  const Frame& frame = trace_.frames[index];
+  if (frame.type() == Frame::Type::kJit) {
+    return {{of_frame_[index], SourceOf(trace_, frame).url, SourceLineAt(trace_, frame)}};
+  }
+  PlaceIndex place = trace_.symbols.of_frame.GetOrDefault(index);
+  if (!place.valid()) return {{of_frame_[index]}};
+
+  std::vector<FrameLevel> levels;
+  const auto add_level = [&](FunctionIndex function) {
+    const SourcePlace& source = trace_.symbols.places[place];
+    levels.push_back({function, source.file, source.line});
+    place = source.inlined_at;
+  };
+  add_level(of_frame_[index]);
+  for (HostIndex host = hosts_of_frame_.GetOrDefault(index); host.valid();
+       host = hosts_[host].outer) {
+    add_level(hosts_[host].function);
+  }
+  return levels;
 }
 
 }  // namespace tracelode

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <tuple>
 
+#include <vector>
 #include "base/intern_table.h"
 #include "trace/trace.h"
 
@@ -25,6 +26,13 @@ struct FunctionInfo {
   CodeKind kind = CodeKind::kUnknown;
 };
 
+// One function of a frame, which has several where calls were inlined, and the line that it was at.
+struct FrameLevel {
+  FunctionIndex function;
+  StringIndex file;
+  uint32_t line = 0;  // 0 is unknown.
+};
+
 enum class Grouping {
   kByFunction,
   kByLine,  // Each source line of a function is a function of its own.
@@ -37,7 +45,7 @@ class Functions {
  public:
   explicit Functions(const Trace& trace, Grouping grouping = Grouping::kByFunction);
 
-  size_t size() const { return identities_.size() + 1; }
+  size_t size() const { return identities_.size() + 2; }
 
   // Calls `visit` for each function of the stack, innermost first. Where there is no stack, the
   // only function is "[no stack]".
@@ -57,6 +65,13 @@ class Functions {
   FunctionIndex Innermost(StackIndex stack) const {
     return stack.valid() ? of_frame_[trace_.stacks.last(stack)] : NoStack();
   }
+
+  // The function that the others at this frame were inlined into.
+  FunctionIndex OutermostAt(FrameIndex frame) const;
+  // Innermost first.
+  std::vector<FrameLevel> LevelsAt(FrameIndex index) const;
+  // It stands for a stack of which only scripts are shown, if that has none.
+  FunctionIndex NoScript() const { return FunctionIndex(identities_.size() + 1); }
 
   // Names are made on demand: most functions of a large trace are never shown.
   FunctionInfo Describe(FunctionIndex function) const;

@@ -225,11 +225,18 @@ class HeapWeigher {
 };
 
 template <Question kQuestion>
-constexpr Metric HeapMetric(std::string_view name) {
+constexpr Metric HeapMetric(std::string_view name, std::string_view meaning) {
   return {.name = name,
+          .meaning = meaning,
           .unit = Unit::kBytes,
           .detail_name = "count",
           .detail_unit = Unit::kBlocks,
+          .is_recorded =
+              [](const Trace& trace) {
+                return std::any_of(
+                    trace.heap.heaps.begin(), trace.heap.heaps.end(),
+                    [](const Heap& heap) { return CanAnswer(heap.kind, kQuestion); });
+              },
           .collect =
               [](const Trace& trace, const Selection& selection, ProfileBuilder& profile) {
                 HeapWeigher(trace, selection, kQuestion).Collect(profile);
@@ -247,11 +254,19 @@ void CollectOlderFrees(const Trace& trace, const Selection& selection, ProfileBu
 
 }  // namespace
 
-const Metric kHeapTotalMetric = HeapMetric<Question::kTotal>("heap-total");
-const Metric kHeapLiveMetric = HeapMetric<Question::kLive>("heap-live");
-const Metric kHeapRetainedMetric = HeapMetric<Question::kRetained>("heap-retained");
-const Metric kHeapPeakMetric = HeapMetric<Question::kPeak>("heap-peak");
+const Metric kHeapTotalMetric =
+    HeapMetric<Question::kTotal>("heap-total", "allocated in the selection, freed or not");
+const Metric kHeapLiveMetric =
+    HeapMetric<Question::kLive>("heap-live", "not freed at the selection's end");
+const Metric kHeapRetainedMetric = HeapMetric<Question::kRetained>(
+    "heap-retained", "allocated in the selection and not freed in it");
+const Metric kHeapPeakMetric =
+    HeapMetric<Question::kPeak>("heap-peak", "live at each process's peak");
 const Metric kOlderFreesMetric = {
-    .name = "heap-older-frees", .unit = Unit::kBlocks, .collect = CollectOlderFrees};
+    .name = "heap-older-frees",
+    .meaning = "frees of blocks older than the trace",
+    .unit = Unit::kBlocks,
+    .is_recorded = [](const Trace& trace) { return !trace.heap.older_frees.empty(); },
+    .collect = CollectOlderFrees};
 
 }  // namespace tracelode

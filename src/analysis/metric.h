@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <functional>
 #include "analysis/selection.h"
 #include "trace/trace.h"
 
@@ -35,10 +36,20 @@ struct Weight {
   }
 };
 
+// One event of a metric that has a place on the time line.
+struct TimedStack {
+  StackIndex stack;
+  TimeRange time;
+  int64_t value = 0;
+};
+
+using TimedStackSink = std::function<void(ThreadIndex thread, const TimedStack& event)>;
+
 // A way to weigh stacks. Every report and export works from this description alone, so a new
 // metric is one file and one line in AllMetrics().
 struct Metric {
   std::string_view name;
+  std::string_view meaning;  // Of a stack's weight, in a few words.
   Unit unit;
 
   // What Weight::detail measures, if anything. If `remainder_name` is set, it is a part of the
@@ -47,7 +58,12 @@ struct Metric {
   Unit detail_unit;
   std::string_view remainder_name;
 
+  // Whether the trace has the kind of data that it weighs.
+  bool (*is_recorded)(const Trace& trace);
   void (*collect)(const Trace& trace, const Selection& selection, ProfileBuilder& profile);
+  // The same events one by one. Null if the weights are of one moment, not of stretches of time.
+  void (*list_events)(const Trace& trace, const Selection& selection,
+                      const TimedStackSink& sink) = nullptr;
   // It adds each stack once, so several builders would only repeat its work.
   bool sums_by_itself = false;
 };

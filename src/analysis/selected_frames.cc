@@ -3,6 +3,9 @@
 namespace tracelode {
 
 FrameSet SelectedFrames(const Trace& trace, const Selection& selection, StackOwners owners) {
+  if (owners == StackOwners::kWholeTrace) {
+    return SelectedFrames(trace, Selection(trace, {}), StackOwners::kAllEvents);
+  }
   UsedFrames used(trace);
   const SampleTable& samples = trace.samples;
   const bool wants_idle = selection.request().include_idle || owners == StackOwners::kAllEvents;

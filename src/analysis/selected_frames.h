@@ -8,6 +8,7 @@ namespace tracelode {
 enum class StackOwners {
   kWeighedEvents,  // What a metric can count.
   kAllEvents,      // Also markers.
+  kWholeTrace,     // Also those outside the selection, which the viewer can widen.
 };
 
 // The frames that are worth finding symbols for.

@@ -54,6 +54,18 @@ void FindIntervals(const Trace& trace, const std::string& pattern,
 
 }  // namespace
 
+std::string_view NameOf(WaitPart part) {
+  if (part == WaitPart::kWhole) return "whole";
+  return part == WaitPart::kBlocked ? "blocked" : "runnable";
+}
+
+std::optional<WaitPart> FindWaitPart(std::string_view name) {
+  for (const WaitPart part : {WaitPart::kBlocked, WaitPart::kRunnable}) {
+    if (NameOf(part) == name) return part;
+  }
+  return std::nullopt;
+}
+
 Selection::Selection(const Trace& trace, SelectionRequest request)
     : request_(std::move(request)),
       processes_(trace.processes.size(), request_.processes.empty()),
@@ -93,6 +105,11 @@ void Selection::SelectThreads(const Trace& trace) {
     return found;
   };
 
+  if (request_.picked_threads) {
+    for (const ThreadIndex index : *request_.picked_threads)
+      threads_[index] = trace.threads[index].process;
+    return;
+  }
   if (request_.threads.empty()) select_matching([](const Thread&) { return true; });
   for (const std::string& pattern : request_.threads) {
     if (!select_matching(
@@ -116,7 +133,7 @@ void Selection::SelectTimes(const Trace& trace) {
 }
 
 void Selection::FindMetProcesses(const Trace& trace) {
-  is_met_ = request_.threads.empty() ? processes_ : Table<ProcessIndex, bool>(processes_.size());
+  is_met_ = request_.NamesThreads() ? Table<ProcessIndex, bool>(processes_.size()) : processes_;
   for (const ProcessIndex process : threads_) {
     if (process.valid()) is_met_[process] = true;
   }

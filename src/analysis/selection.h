@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "analysis/time_windows.h"
 #include "trace/trace.h"
 
@@ -10,10 +11,16 @@ namespace tracelode {
 
 enum class WaitPart { kWhole, kBlocked, kRunnable };
 
+// "blocked" and "runnable" are the names of parts.
+std::string_view NameOf(WaitPart part);
+std::optional<WaitPart> FindWaitPart(std::string_view name);
+
 // The part of a trace that a user asks about, in the user's words. An empty list means all.
 struct SelectionRequest {
   std::vector<std::string> processes;  // Names, globs or pids.
   std::vector<std::string> threads;    // Names, globs or tids.
+  // Threads by their identity, which no name or id gives. They stand in for `threads`.
+  std::optional<std::vector<ThreadIndex>> picked_threads;
   TimeRange time;
   std::vector<std::string> during;      // Globs for marker names.
   std::vector<std::string> allocators;  // Globs for heap names.
@@ -21,9 +28,11 @@ struct SelectionRequest {
   bool include_open_waits = false;
   WaitPart wait_part = WaitPart::kWhole;
 
+  bool operator==(const SelectionRequest&) const = default;
+  bool NamesThreads() const { return !threads.empty() || picked_threads; }
   // Whether it leaves out any thread, time or heap.
   bool Narrows() const {
-    return !processes.empty() || !threads.empty() || time != TimeRange() || !during.empty() ||
+    return !processes.empty() || NamesThreads() || time != TimeRange() || !during.empty() ||
            !allocators.empty();
   }
   // The same request, for a trace that has been narrowed already.

@@ -69,8 +69,7 @@ std::vector<ProcessSummary> GroupByProcess(const Trace& trace, const Selection& 
   std::vector<ProcessSummary> selected;
   for (const ProcessIndex index : all.indexes()) {
     ProcessSummary& process = all[index];
-    const bool lacks_named_threads =
-        !selection.request().threads.empty() && process.threads.empty();
+    const bool lacks_named_threads = selection.request().NamesThreads() && process.threads.empty();
     if (!selection.Includes(index) || lacks_named_threads) continue;
     process.process = index;
     SortBusiestFirst(process.threads);

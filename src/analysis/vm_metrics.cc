@@ -37,18 +37,22 @@ void CollectRegions(const Trace& trace, const Selection& selection, ProfileBuild
 }
 
 template <bool kIsCommitted>
-constexpr Metric VmMetric(std::string_view name) {
+constexpr Metric VmMetric(std::string_view name, std::string_view meaning) {
   return {.name = name,
+          .meaning = meaning,
           .unit = Unit::kBytes,
           .detail_name = "count",
           .detail_unit = Unit::kRanges,
+          .is_recorded = [](const Trace& trace) { return !trace.vm.spaces.empty(); },
           .collect = CollectRegions<kIsCommitted>,
           .sums_by_itself = true};
 }
 
 }  // namespace
 
-const Metric kVmReservedMetric = VmMetric<false>("vm-reserved");
-const Metric kVmCommittedMetric = VmMetric<true>("vm-committed");
+const Metric kVmReservedMetric =
+    VmMetric<false>("vm-reserved", "address space held at the selection's end");
+const Metric kVmCommittedMetric =
+    VmMetric<true>("vm-committed", "bytes accessible at the selection's end");
 
 }  // namespace tracelode

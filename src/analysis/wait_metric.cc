@@ -21,6 +21,18 @@ SelectedWait Clip(const WaitTable& waits, size_t row, const Selection& selection
   return wait;
 }
 
+void ListWaits(const Trace& trace, const Selection& selection, const TimedStackSink& sink) {
+  const WaitPart part = selection.request().wait_part;
+  ForEachSelectedWait(trace, selection, [&](const SelectedWait& selected) {
+    const Wait wait = trace.waits[selected.row];
+    const TimeRange asked = {part == WaitPart::kRunnable ? wait.ready : wait.begin,
+                             part == WaitPart::kBlocked ? wait.ready : wait.end};
+    for (const TimeRange& time : selection.PartsOf(wait.thread, asked)) {
+      sink(wait.thread, {wait.stack, time, time.end - time.begin});
+    }
+  });
+}
+
 void CollectWaits(const Trace& trace, const Selection& selection, ProfileBuilder& profile) {
   const WaitTable& waits = trace.waits;
   std::vector<std::string> notes =
@@ -63,11 +75,15 @@ std::vector<std::string> ForEachSelectedWait(
                   FormatDuration(open_time), FormatCountOf(open_count, "wait"))};
 }
 
-const Metric kWaitMetric = {.name = "wait",
-                            .unit = Unit::kNanoseconds,
-                            .detail_name = "runnable",
-                            .detail_unit = Unit::kNanoseconds,
-                            .remainder_name = "blocked",
-                            .collect = CollectWaits};
+const Metric kWaitMetric = {
+    .name = "wait",
+    .meaning = "time off the CPU",
+    .unit = Unit::kNanoseconds,
+    .detail_name = "runnable",
+    .detail_unit = Unit::kNanoseconds,
+    .remainder_name = "blocked",
+    .is_recorded = [](const Trace& trace) { return trace.waits.size() > 0; },
+    .collect = CollectWaits,
+    .list_events = ListWaits};
 
 }  // namespace tracelode

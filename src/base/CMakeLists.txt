@@ -1,8 +1,10 @@
 tracelode_layer(base SOURCES
   byte_source.cc
   cabinet_${TRACELODE_PLATFORM}.cc
+  desktop_${TRACELODE_PLATFORM}.cc
   file_type.cc
   fingerprint.cc
+  gzip_output.cc
   http_${TRACELODE_PLATFORM}.cc
   inflate.cc
   inputs.cc
@@ -18,4 +20,4 @@ tracelode_layer(base SOURCES
   url.cc
   zip.cc)
 target_link_libraries(tracelode_base PUBLIC fmt robin_map Threads::Threads
-                                     PRIVATE cabinet_library http_library ZLIB::ZLIB)
+                                     PRIVATE cabinet_library desktop_library http_library ZLIB::ZLIB)

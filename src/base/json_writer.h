@@ -6,7 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include <functional>
 #include "base/output.h"
+#include "base/table.h"
 
 namespace tracelode {
 
@@ -35,6 +37,12 @@ class JsonWriter {
     Token(std::to_string(number));
   }
 
+  // Null if it refers to no row.
+  template <typename Tag>
+  void Value(Index<Tag> index) {
+    Value(index.valid() ? std::optional(index.value()) : std::nullopt);
+  }
+
   template <typename T>
   void Value(const std::optional<T>& value) {
     if (value) {
@@ -47,6 +55,26 @@ class JsonWriter {
   template <typename T>
   void Field(std::string_view name, const T& value) {
     Key(name).Value(value);
+  }
+
+  // An array of what `value_of` gives for each row.
+  template <typename Rows, typename ValueOf = std::identity>
+  void List(std::string_view name, const Rows& rows, const ValueOf& value_of = {}) {
+    Key(name).BeginArray();
+    for (const auto& row : rows) Value(std::invoke(value_of, row));
+    EndArray();
+  }
+
+  // An array of objects, whose fields `write_fields` gives for each row.
+  template <typename Rows, typename WriteFields>
+  void Objects(std::string_view name, const Rows& rows, const WriteFields& write_fields) {
+    Key(name).BeginArray();
+    for (const auto& row : rows) {
+      BeginObject();
+      write_fields(row);
+      EndObject();
+    }
+    EndArray();
   }
 
   // Ends the line and passes on what is still buffered.

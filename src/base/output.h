@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace tracelode {
 
@@ -17,6 +18,16 @@ class Output {
   virtual void Flush() {}
   // The width in columns, if a person is reading this on a terminal.
   virtual std::optional<size_t> terminal_width() const { return std::nullopt; }
+};
+
+class StringOutput : public Output {
+ public:
+  void Write(std::string_view more) override { text_ += more; }
+  const std::string& text() const { return text_; }
+  std::string Take() { return std::move(text_); }
+
+ private:
+  std::string text_;
 };
 
 // Writes to a stream that someone else opens and closes, such as stdout.

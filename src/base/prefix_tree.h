@@ -52,6 +52,9 @@ class PrefixTree {
 
   Element last(NodeIndex node) const { return Element(words_[node.value()]); }
 
+  // Whether an index below the limit is a node, and not a gap.
+  bool IsNode(NodeIndex node) const { return words_[node.value()] < kLinkBit; }
+
   // No node's index reaches this.
   size_t index_limit() const { return words_.size(); }
 

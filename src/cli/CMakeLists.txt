@@ -1,4 +1,4 @@
-tracelode_layer(cli USES analysis export formats record report symbols SOURCES
+tracelode_layer(cli USES analysis export formats record report symbols viewer SOURCES
   address_space_command.cc
   command_line.cc
   doctor_command.cc
@@ -9,7 +9,8 @@ tracelode_layer(cli USES analysis export formats record report symbols SOURCES
   run.cc
   symbol_arguments.cc
   symbolize_command.cc
-  trace_arguments.cc)
+  trace_arguments.cc
+  view_command.cc)
 target_link_libraries(tracelode_cli PRIVATE cli11)
 set_source_files_properties(command_line.cc PROPERTIES
   COMPILE_DEFINITIONS TRACELODE_VERSION="${PROJECT_VERSION}")

@@ -54,6 +54,7 @@ std::unique_ptr<Command> MakeDoctorCommand();
 std::unique_ptr<Command> MakeInfoCommand();
 std::unique_ptr<Command> MakeReportCommand();
 std::unique_ptr<Command> MakeAddressSpaceCommand();
+std::unique_ptr<Command> MakeViewCommand();
 std::unique_ptr<Command> MakeExportCommand();
 std::unique_ptr<Command> MakeSymbolizeCommand();
 

@@ -5,6 +5,7 @@
 
 #include "analysis/extract.h"
 #include "base/error.h"
+#include "base/gzip_output.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/trace_arguments.h"
@@ -16,6 +17,8 @@ namespace {
 
 constexpr const char* kExportExamples =
     R"(  tracelode export trace.etl --format folded -o stacks.txt
+  tracelode export trace.etl --format firefox --process node -o profile.json.gz
+  tracelode export trace.tlode --format svg --metric heap-live -o heap.svg
   tracelode export trace.etl --format folded --metric wait --process node -o -
   tracelode export trace.etl --format tlode --symbols mozilla -o named.tlode
   tracelode export trace.etl --format tlode --scrub --process node -o bug.tlode)";
@@ -24,7 +27,7 @@ class ExportCommand : public Command {
  public:
   CommandSyntax Syntax() override {
     std::vector<Option> options = {
-        {"--format", "F", "Required: " + ExportFormatNames(), &format_},
+        {"--format", "F", "Required; one of\n" + ExportFormatNames(), &format_},
         {"-o,--output", "FILE", "Required: the file to write, or - for standard output", &output_},
         {"--lines", "", "Tell code apart by source line", &lines_},
         {"--scrub", "", "Remove what is private, for a public bug", &extract_.scrub},
@@ -38,12 +41,18 @@ class ExportCommand : public Command {
   void Run(const Console& console) override {
     const ExportFormat& format = ChosenFormat(console);
     const Metric& metric = arguments_.ChosenMetric();
+    if (format.needs_times && metric.list_events == nullptr) {
+      throw UsageError(
+          fmt::format("{} holds only what takes time, so not {}; firefox, pprof, speedscope and "
+                      "svg hold every metric",
+                      format.name, metric.name));
+    }
     const bool holds_trace = format.write_trace != nullptr;
     const bool replaces_input = OutputIsInput();
     if (replaces_input && !(holds_trace && IsPlainTlode(*output_))) RefuseToReplaceInput();
 
     SelectedTrace selected = arguments_.Load(
-        console, holds_trace ? StackOwners::kAllEvents : StackOwners::kWeighedEvents);
+        console, format.has_markers ? StackOwners::kAllEvents : StackOwners::kWeighedEvents);
     const SelectionRequest request = selected.selection.request();
     const bool takes_part = extract_.scrub || (holds_trace && request.Narrows());
     // Adding symbols to a file in place is fine, but losing a part of it is not.
@@ -57,12 +66,17 @@ class ExportCommand : public Command {
 
     const Trace& trace = selected.trace;
     if (holds_trace) {
-      WriteTo(console, [&](Output& out) { format.write_trace(trace, out); });
+      WriteTo(console, format, [&](Output& out) { format.write_trace(trace, out); });
     } else {
       const Profile profile = BuildProfile(trace, metric, selected.selection);
-      const Functions functions(trace, lines_ ? Grouping::kByLine : Grouping::kByFunction);
-      WriteTo(console, [&](Output& out) { format.write_profile(trace, profile, functions, out); });
+      const Functions functions(
+          trace, lines_ && !format.has_lines ? Grouping::kByLine : Grouping::kByFunction);
       notes.insert(notes.end(), profile.notes.begin(), profile.notes.end());
+      WriteTo(console, format, [&](Output& out) {
+        const std::optional<std::string> warning =
+            ExportProfile(format, {trace, selected.selection, profile, functions}, out);
+        if (warning) notes.push_back(*warning);
+      });
     }
     for (const std::string& note : notes) console.Tell(note);
     MentionProblems(trace.problems, console);
@@ -86,15 +100,21 @@ class ExportCommand : public Command {
     return format;
   }
 
-  void WriteTo(const Console& console, const std::function<void(Output&)>& write) const {
+  void WriteTo(const Console& console, const ExportFormat& format,
+               const std::function<void(Output&)>& write) const {
     if (*output_ == "-") {
       write(console.out);
-      console.out.Flush();
-    } else {
-      FileOutput file(*output_);
-      write(file);
-      file.Commit();
+      return console.out.Flush();
     }
+    FileOutput file(*output_);
+    if (format.is_browser_json && AsciiLower(*output_).ends_with(".gz")) {
+      GzipOutput gzip(file);
+      write(gzip);
+      gzip.Finish();
+    } else {
+      write(file);
+    }
+    file.Commit();
   }
 
   bool OutputIsInput() const {

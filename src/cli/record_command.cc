@@ -16,19 +16,10 @@ namespace {
 constexpr const char* kRecordExamples = R"(  tracelode record --report -- node app.js
   tracelode record -o page.tlode -- chromium https://example.org
   tracelode record --gecko -- firefox https://example.org
-  tracelode record --heap -- ./server
+  tracelode record --heap --view -- ./server
   tracelode record --vm --no-cpu -- ./server
   tracelode record --pid 1234 --duration 10s
   sudo tracelode record --all --rate 4000)";
-
-uint64_t ParseNumberUpTo(uint64_t highest, std::string_view option, const std::string& text) {
-  const std::optional<uint64_t> number = ParseDecimal(text);
-  if (!number || *number == 0 || *number > highest) {
-    throw UsageError(
-        fmt::format("{} needs a number from 1 to {}, not '{}'", option, highest, text));
-  }
-  return *number;
-}
 
 uint64_t ParseHeapInterval(const std::string& text) {
   constexpr int64_t kLongest = int64_t{1} << 30;
@@ -76,6 +67,7 @@ class RecordCommand : public Command {
          &runtime_},
         {"--gecko", "", "Get JavaScript stacks from Firefox's own profiler", &gecko_},
         {"--report", "", "Show the hottest functions afterwards", &report_},
+        {"--view", "", "Open the viewer afterwards", &view_},
     };
     symbols_.AddOptionsTo(options);
     options.push_back(
@@ -97,23 +89,30 @@ class RecordCommand : public Command {
     console.Tell(fmt::format("wrote {} ({}): {} in {}", request.output, FormatBytes(result.bytes),
                              FormatCountOf(result.samples, "sample"),
                              FormatDuration(result.duration)));
-    if (!report_) return MentionProblems(result.problems, console);
+    if (report_) Report(request.output, console);
+    if (view_) RunNext({"view", "--no-symbols", "--", request.output}, console);
+    if (!report_ && !view_) MentionProblems(result.problems, console);
+  }
+
+  int status() const override { return status_; }
+
+ private:
+  void RunNext(const std::vector<std::string>& command, const Console& console) {
+    const int status = cli::Run(command, console);
+    if (status_ == 0) status_ = status;
+  }
+
+  void Report(const std::string& path, const Console& console) {
     std::vector<std::string> metrics;
     if (!no_cpu_ || !(heap_ || vm_)) metrics.emplace_back("cpu");
     if (heap_) metrics.emplace_back("heap-live");
     if (vm_) metrics.emplace_back("vm-committed");
     for (const std::string& metric : metrics) {
       if (metric != metrics.front()) console.out.Write("\n");
-      const int report_status = cli::Run(
-          {"report", "--no-symbols", "--limit", "15", "--metric", metric, "--", request.output},
-          console);
-      if (status_ == 0) status_ = report_status;
+      RunNext({"report", "--no-symbols", "--limit", "15", "--metric", metric, "--", path}, console);
     }
   }
 
-  int status() const override { return status_; }
-
- private:
   record::RecordRequest Request() const {
     if (int{!command_.empty()} + int{pid_.has_value()} + int{all_} != 1) {
       throw UsageError("say what to record: one of -- COMMAND, --pid N and --all");
@@ -161,6 +160,7 @@ class RecordCommand : public Command {
   std::optional<std::string> runtime_;
   bool gecko_ = false;
   bool report_ = false;
+  bool view_ = false;
   SymbolArguments symbols_;
   bool no_symbols_ = false;
   int status_ = 0;

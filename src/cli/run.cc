@@ -20,6 +20,7 @@ int RunCommand(const std::vector<std::string>& arguments, const Console& console
   commands.push_back(MakeInfoCommand());
   commands.push_back(MakeReportCommand());
   commands.push_back(MakeAddressSpaceCommand());
+  commands.push_back(MakeViewCommand());
   commands.push_back(MakeExportCommand());
   commands.push_back(MakeSymbolizeCommand());
   commands.push_back(MakeDoctorCommand());

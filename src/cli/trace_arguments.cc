@@ -23,8 +23,7 @@ TimeNs ParseTime(std::string_view option, const std::string& text) {
 }
 
 WaitPart ParseWaitPart(const std::string& text) {
-  if (text == "blocked") return WaitPart::kBlocked;
-  if (text == "runnable") return WaitPart::kRunnable;
+  if (const std::optional<WaitPart> part = FindWaitPart(text)) return *part;
   throw UsageError(fmt::format("--state is blocked or runnable, not '{}'", text));
 }
 
@@ -101,6 +100,15 @@ SelectedTrace TraceArguments::Load(const Console& console, StackOwners owners) c
   if (!no_symbols_)
     Symbolize(trace, SelectedFrames(trace, selection, owners), symbol_path, progress);
   return {std::move(trace), std::move(selection)};
+}
+
+uint64_t ParseNumberUpTo(uint64_t highest, std::string_view option, const std::string& text) {
+  const std::optional<uint64_t> number = ParseDecimal(text);
+  if (!number || *number == 0 || *number > highest) {
+    throw UsageError(
+        fmt::format("{} needs a number from 1 to {}, not '{}'", option, highest, text));
+  }
+  return *number;
 }
 
 size_t ParseLimit(const std::string& text) {

@@ -26,6 +26,8 @@ class TraceArguments {
   // It throws a UsageError. Call it before Load(), so that a mistake costs no waiting.
   const Metric& ChosenMetric(const Metric& by_default = kCpuMetric) const;
 
+  bool names_metric() const { return metric_.has_value(); }
+
   // Reads the trace, and names the frames of the selected `owners`.
   SelectedTrace Load(const Console& console, StackOwners owners) const;
   const std::vector<std::string>& paths() const { return paths_; }
@@ -47,6 +49,9 @@ class TraceArguments {
   SymbolArguments symbols_;
   bool no_symbols_ = false;
 };
+
+// A number from 1 to `highest`.
+uint64_t ParseNumberUpTo(uint64_t highest, std::string_view option, const std::string& text);
 
 // The value of --limit. 0 is no limit.
 size_t ParseLimit(const std::string& text);

@@ -1,3 +1,15 @@
 tracelode_layer(export USES analysis tlode SOURCES
+  chrome_trace.cc
   export_format.cc
-  folded.cc)
+  export_input.cc
+  firefox/marker_writer.cc
+  firefox/memory_writer.cc
+  firefox/profile_writer.cc
+  firefox/shared_tables.cc
+  flame_graph.cc
+  flame_svg.cc
+  folded.cc
+  pprof.cc
+  speedscope.cc)
+target_link_libraries(tracelode_export PRIVATE protozero)
+tracelode_embed(export flame_svg.js)

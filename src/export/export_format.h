@@ -1,11 +1,12 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "analysis/functions.h"
-#include "analysis/profile.h"
 #include "base/output.h"
+#include "export/export_input.h"
 #include "trace/trace.h"
 
 namespace tracelode {
@@ -13,10 +14,13 @@ namespace tracelode {
 // A format holds either one metric's stacks or a whole trace, and has the function for that.
 struct ExportFormat {
   std::string_view name;
-  void (*write_profile)(const Trace& trace, const Profile& profile, const Functions& functions,
-                        Output& out) = nullptr;
+  void (*write_profile)(const ExportInput& input, Output& out) = nullptr;
   void (*write_trace)(const Trace& trace, Output& out) = nullptr;
   bool is_binary = false;
+  bool has_markers = false;
+  bool has_lines = false;        // Beside its functions, so it needs no grouping by line.
+  bool needs_times = false;      // It cannot hold a metric that has none.
+  bool is_browser_json = false;  // A browser reads it whole, also from gzip.
 };
 
 // The names, separated by commas.
@@ -24,5 +28,9 @@ std::string ExportFormatNames();
 
 // Throws a UsageError that lists the names.
 const ExportFormat& FindExportFormat(std::string_view name);
+
+// Returns a warning if the file is too large for the program that reads it.
+std::optional<std::string> ExportProfile(const ExportFormat& format, const ExportInput& input,
+                                         Output& out);
 
 }  // namespace tracelode

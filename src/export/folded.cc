@@ -77,18 +77,17 @@ void SortLines(std::vector<Line>& lines, const Table<StringIndex, Rank>& ranks) 
 
 }  // namespace
 
-void WriteFolded(const Trace& trace, const Profile& profile, const Functions& functions,
-                 Output& out) {
-  Labels labels(trace, functions);
+void WriteFolded(const ExportInput& input, Output& out) {
+  Labels labels(input.trace, input.functions);
   Arena<StringIndex> storage;
   std::vector<Line> lines;
   std::vector<StringIndex> path;
-  for (const WeightedStack& entry : profile.stacks) {
+  for (const WeightedStack& entry : input.profile.stacks) {
     if (entry.weight.value == 0) continue;  // Heap blocks of no size.
     path.clear();
-    functions.ForEachIn(entry.stack,
-                        [&](FunctionIndex function) { path.push_back(labels.Of(function)); });
-    path.push_back(labels.Of(trace.threads[entry.thread].process));
+    input.functions.ForEachIn(entry.stack,
+                              [&](FunctionIndex function) { path.push_back(labels.Of(function)); });
+    path.push_back(labels.Of(input.trace.threads[entry.thread].process));
     std::reverse(path.begin(), path.end());
     lines.push_back({storage.Copy(path), entry.weight.value});
   }

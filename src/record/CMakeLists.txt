@@ -39,11 +39,4 @@ tracelode_layer(record USES gecko perf perfetto probe_ring symbols tlode v8 SOUR
   runtimes/launch.cc
   runtimes/node.cc)
 target_link_libraries(tracelode_record PRIVATE json_library)
-
-# The scripts that Node preloads are built into the program.
-foreach(name node_heap node_marks)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS runtimes/${name}.cjs)
-  file(READ runtimes/${name}.cjs script)
-  file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT [[R"script(@script@)script"]] @ONLY)
-endforeach()
-target_include_directories(tracelode_record PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
+tracelode_embed(record runtimes/node_heap.cjs runtimes/node_marks.cjs)

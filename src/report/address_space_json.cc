@@ -75,13 +75,7 @@ class SpaceWriter {
   template <typename Row, typename WriteFields>
   void WriteList(std::string_view key, const std::vector<Row>& rows, size_t limit,
                  const WriteFields& write_fields) {
-    json_.Key(key).BeginArray();
-    for (const Row& row : std::span(rows).first(std::min(limit, rows.size()))) {
-      json_.BeginObject();
-      write_fields(row);
-      json_.EndObject();
-    }
-    json_.EndArray();
+    json_.Objects(key, std::span(rows).first(std::min(limit, rows.size())), write_fields);
   }
 
   const Trace& trace_;

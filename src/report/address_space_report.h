@@ -17,9 +17,6 @@ void PrintAddressSpaces(const Trace& trace, std::span<const SpaceView> views, si
 void WriteAddressSpaceJson(const Trace& trace, std::span<const SpaceView> views, size_t limit,
                            Output& out);
 
-// Linux's name for an error, whichever system this runs on.
-std::string NameOfVmError(uint16_t error);
-
 // The `limit` largest, in the order of their addresses.
 std::vector<Region> LargestRegions(const SpaceView& view, size_t limit);
 

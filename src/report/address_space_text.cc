@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "analysis/functions.h"
 #include "analysis/vm_replay.h"
@@ -201,13 +200,6 @@ void PrintProcessList(const Trace& trace, std::span<const SpaceView> views, size
 }
 
 }  // namespace
-
-std::string NameOfVmError(uint16_t error) {
-  static const std::map<uint16_t, std::string> kNames = {
-      {1, "EPERM"},   {9, "EBADF"},   {11, "EAGAIN"}, {kVmNoMemory, "ENOMEM"}, {13, "EACCES"},
-      {14, "EFAULT"}, {17, "EEXIST"}, {19, "ENODEV"}, {22, "EINVAL"}};
-  return kNames.contains(error) ? kNames.at(error) : fmt::format("error {}", error);
-}
 
 std::vector<Region> LargestRegions(const SpaceView& view, size_t limit) {
   std::vector<Region> regions = view.regions;

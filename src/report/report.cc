@@ -13,9 +13,9 @@ CallTree BuildTree(const Trace& trace, const Profile& profile, const Functions& 
     return BuildTopDownTree(trace, profile, functions, request.min_share);
   }
   if (request.view == ReportView::kInverted) {
-    return BuildInvertedTree(profile, functions, request.min_share);
+    return BuildInvertedTree(trace, profile, functions, request.min_share);
   }
-  return BuildCallerTree(profile, functions, request.function, request.min_share);
+  return BuildCallerTree(trace, profile, functions, request.function, request.min_share);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/weight_text.h"
 #include "base/units.h"
 #include "report/text_table.h"
 
@@ -18,36 +19,10 @@ using Type = TextColumn::Type;
 
 constexpr std::string_view kNothingSelected = "Nothing to show in this selection.";
 
-std::string Format(int64_t amount, Unit unit) {
-  if (unit == Unit::kBytes) return FormatBytes(amount);
-  return unit == Unit::kNanoseconds ? FormatDuration(amount) : FormatCount(amount);
-}
-
-std::string FormatWithNoun(int64_t amount, Unit unit) {
-  if (unit == Unit::kSamples) return FormatCountOf(amount, "sample");
-  if (unit == Unit::kRanges) return FormatCountOf(amount, "range");
-  return unit == Unit::kBlocks ? FormatCountOf(amount, "block") : Format(amount, unit);
-}
-
 std::string Capitalised(std::string_view word) {
   std::string title(word);
   title.front() = static_cast<char>(std::toupper(title.front()));
   return title;
-}
-
-// "6,320 samples (6.32 s)", or "1.50 s (1.40 s blocked, 100.0 ms runnable)"
-std::string DescribeTotal(const Metric& metric, Weight total) {
-  std::string amount = FormatWithNoun(total.value, metric.unit);
-  if (total.variance > 0) amount += " ± " + Format(total.Error(), metric.unit);
-  std::string detail = FormatWithNoun(total.detail, metric.detail_unit);
-  if (metric.unit == Unit::kBytes && total.variance == 0) {
-    detail = fmt::format("{} in {}", FormatCountOf(total.value, "byte"), detail);
-  }
-  if (!metric.remainder_name.empty()) {
-    return fmt::format("{} ({} {}, {} {})", amount, Format(total.value - total.detail, metric.unit),
-                       metric.remainder_name, detail, metric.detail_name);
-  }
-  return total.detail == 0 ? amount : fmt::format("{} ({})", amount, detail);
 }
 
 void PrintNotes(const std::vector<std::string>& notes, Page& page) {
@@ -79,11 +54,11 @@ void AddDetailColumns(const Profile& profile, std::vector<TextColumn>& columns) 
 
 void AddDetailCells(const Profile& profile, Weight weight, std::vector<std::string>& cells) {
   const Metric& metric = *profile.metric;
-  if (profile.total.variance > 0) cells.push_back(Format(weight.Error(), metric.unit));
+  if (profile.total.variance > 0) cells.push_back(FormatAmount(weight.Error(), metric.unit));
   if (metric.unit == Unit::kBytes) cells.push_back(FormatCount(weight.detail));
   if (metric.remainder_name.empty()) return;
-  cells.push_back(Format(weight.value - weight.detail, metric.unit));
-  cells.push_back(Format(weight.detail, metric.unit));
+  cells.push_back(FormatAmount(weight.value - weight.detail, metric.unit));
+  cells.push_back(FormatAmount(weight.detail, metric.unit));
 }
 
 // "turbofan", or "turbofan 80%" if other tiers have the rest.
@@ -176,8 +151,8 @@ void PrintFlatReport(const Profile& profile, const FlatProfile& flat, Page& page
   TextTable table(std::move(columns));
   for (const FlatRow& row : flat.rows) {
     std::vector<std::string> cells = {
-        FormatPercent(row.self.value, whole), Format(row.self.value, metric.unit),
-        FormatPercent(row.total.value, whole), Format(row.total.value, metric.unit)};
+        FormatPercent(row.self.value, whole), FormatAmount(row.self.value, metric.unit),
+        FormatPercent(row.total.value, whole), FormatAmount(row.total.value, metric.unit)};
     AddDetailCells(profile, row.total, cells);
     cells.insert(cells.end(), {std::string(NameOf(row.function.kind)), DescribeMainTier(row),
                                row.function.label});
@@ -207,9 +182,9 @@ void PrintTreeReport(const Trace& trace, const Profile& profile, const Functions
   for (size_t i = 0; i < tree.nodes.size(); ++i) {
     const CallTreeNode& node = tree.nodes[i];
     std::vector<std::string> cells = {FormatPercent(node.total.value, profile.total.value),
-                                      Format(node.total.value, metric.unit)};
+                                      FormatAmount(node.total.value, metric.unit)};
     if (is_top_down)
-      cells.push_back(node.self.value == 0 ? "" : Format(node.self.value, metric.unit));
+      cells.push_back(node.self.value == 0 ? "" : FormatAmount(node.self.value, metric.unit));
     AddDetailCells(profile, node.total, cells);
     cells.push_back(NodeLabel(trace, functions, node));
 

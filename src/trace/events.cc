@@ -28,6 +28,11 @@ void SampleTable::SortByTime() {
   *this = std::move(sorted);
 }
 
+std::pair<size_t, size_t> SampleTable::RowsIn(TimeRange range) const {
+  const auto first = std::lower_bound(time.begin(), time.end(), range.begin);
+  return {first - time.begin(), std::lower_bound(first, time.end(), range.end) - time.begin()};
+}
+
 Wait WaitTable::operator[](size_t row) const {
   return {begin[row],  ready[row], end[row],         thread[row], stack[row],
           reason[row], waker[row], waker_stack[row], flags[row]};

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include <utility>
 #include "base/column.h"
 #include "trace/indexes.h"
 #include "trace/string_pool.h"
@@ -41,6 +42,8 @@ struct SampleTable {
   size_t size() const { return time.size(); }
   void Reserve(size_t rows);
   void SortByTime();
+  // The first row in the range, and the first after it.
+  std::pair<size_t, size_t> RowsIn(TimeRange range) const;
 
   Sample operator[](size_t row) const {
     return {time[row], thread[row], stack[row], period_ns[row], cpu[row], flags[row]};

@@ -12,6 +12,15 @@ uint64_t EventProvider::RecordCount() const {
   return total;
 }
 
+TimeRange Trace::Extent() const {
+  TimeRange extent = {0, std::max<TimeNs>(recording.duration, 0)};
+  if (samples.size() > 0) {
+    extent = {std::min(extent.begin, samples.time.front()),
+              std::max(extent.end, samples.time.back())};
+  }
+  return {extent.begin, extent.end + 1};
+}
+
 std::string_view Trace::ProcessName(ProcessIndex process) const {
   const StringIndex name = processes[process].name;
   return name.valid() ? strings[name] : "unknown";
@@ -29,6 +38,12 @@ std::string Trace::ThreadLabel(ThreadIndex thread) const {
 
 std::string_view Trace::ModuleName(ModuleIndex module) const {
   return BaseName(strings[modules[module].path]);
+}
+
+CodeKind Trace::KindOf(const Frame& frame) const {
+  if (frame.type() == Frame::Type::kJit) return jit_functions[frame.jit_function()].kind;
+  if (frame.type() != Frame::Type::kNative) return CodeKind::kUnknown;
+  return modules[frame.module()].is_kernel ? CodeKind::kKernel : CodeKind::kNative;
 }
 
 Table<ModuleIndex, ModuleIndex> Trace::FirstOfEachBuild() const {

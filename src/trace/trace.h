@@ -104,6 +104,8 @@ struct Trace {
   CounterTables counters;
   ProblemList problems;
 
+  // From the start to just after the last moment, so that it holds an event at that moment.
+  TimeRange Extent() const;
   // "unknown" if the trace does not name it.
   std::string_view ProcessName(ProcessIndex process) const;
   // "NAME (PID)"
@@ -111,6 +113,7 @@ struct Trace {
   // "NAME (TID)", or "thread TID" if it has no name.
   std::string ThreadLabel(ThreadIndex thread) const;
   std::string_view ModuleName(ModuleIndex module) const;
+  CodeKind KindOf(const Frame& frame) const;
   // For each module, the first with its name and identity. One file can have several paths.
   Table<ModuleIndex, ModuleIndex> FirstOfEachBuild() const;
 };

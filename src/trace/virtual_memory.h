@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include <string>
 #include "base/column.h"
 #include "base/intern_table.h"
 #include "trace/code.h"
@@ -14,7 +15,8 @@
 namespace tracelode {
 
 constexpr uint64_t kVmPageSize = 4096;
-constexpr uint16_t kVmNoMemory = 12;  // ENOMEM
+constexpr uint64_t kWindowsGranularity = 0x10000;  // A new region starts at a multiple of this.
+constexpr uint16_t kVmNoMemory = 12;               // ENOMEM
 
 // What every system's calls come down to.
 enum class VmAction : uint8_t {
@@ -39,6 +41,8 @@ enum class VmSource : uint8_t { kEtw, kTracepoints, kProbe };
 std::string_view NameOf(VmAction action);
 std::string_view NameOf(VmOrigin origin);
 std::string_view NameOf(VmSource source);
+// Linux's name for an error, whichever system this runs on.
+std::string NameOfVmError(uint16_t error);
 
 struct VmOwner {
   ThreadIndex thread;

@@ -64,10 +64,10 @@ TEST(Units, Formats) {
 }
 
 TEST(Progress, DrawsOnATerminalOnlyAndClearsItsLine) {
-  StringOutput terminal(60);
-  StringOutput pipe;
-  StringOutput quick(60);
-  for (StringOutput* out : {&terminal, &pipe, &quick}) {
+  CapturedOutput terminal(60);
+  CapturedOutput pipe;
+  CapturedOutput quick(60);
+  for (CapturedOutput* out : {&terminal, &pipe, &quick}) {
     Progress progress(*out, std::chrono::hours(out == &quick ? 1 : 0));
     progress.BeginStage("Reading", 4);
     progress.Advance(1);

@@ -70,7 +70,7 @@ TEST(CommandLine, ProblemsAreOneLineOfMessagesAndNoFailure) {
 
 TEST(Manual, DescribesEveryOption) {
   const std::string manual = ReadFile(TRACELODE_SOURCE_DIR "/docs/commands.md");
-  for (const char* command : {"record", "info", "report", "export"}) {
+  for (const char* command : {"record", "info", "report", "address-space", "export", "view"}) {
     const Words options = MatchesOf(Tracelode({command, "--help"}).out, "(--[a-z-]+)");
     EXPECT_GT(options.size(), 10U);
     for (const std::string& option : options)

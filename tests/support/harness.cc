@@ -50,7 +50,7 @@ std::string WithApp(const std::string& scenario) {
 }
 
 Outcome Tracelode(const Words& arguments, std::optional<size_t> terminal_width) {
-  StringOutput out(terminal_width);
+  CapturedOutput out(terminal_width);
   StringOutput messages;
   const int status = cli::Run(arguments, {out, messages});
   return {status, out.text(), messages.text()};

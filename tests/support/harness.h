@@ -19,17 +19,15 @@ using Json = nlohmann::json;
 using Words = std::vector<std::string>;
 using Counts = std::map<std::string, int64_t>;
 
-class StringOutput : public Output {
+// With a width, it is a terminal.
+class CapturedOutput : public StringOutput {
  public:
-  explicit StringOutput(std::optional<size_t> width = std::nullopt) : width_(width) {}
+  explicit CapturedOutput(std::optional<size_t> width = std::nullopt) : width_(width) {}
 
-  void Write(std::string_view more) override { text_ += more; }
   std::optional<size_t> terminal_width() const override { return width_; }
-  const std::string& text() const { return text_; }
 
  private:
   std::optional<size_t> width_;
-  std::string text_;
 };
 
 struct Outcome {

@@ -372,7 +372,7 @@ TEST_F(SymbolServer, PasswordAndTokenAreSentButNeverShown) {
 
 TEST_F(SymbolServer, ProgressNamesTheDownload) {
   const HttpServer server(ServeOnly("x", {.body = std::string(2048, 'x')}));
-  StringOutput terminal(100);
+  CapturedOutput terminal(100);
   Progress progress(terminal, std::chrono::milliseconds(0));
   progress.BeginStage("", 1);
   Downloader(std::chrono::seconds(5), progress).Get(server.url() + "/x", "xul.pdb");

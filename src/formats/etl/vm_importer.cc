@@ -24,7 +24,6 @@ enum VmFlag : uint32_t {
   kReset = 0x80000
 };
 
-constexpr uint64_t kGranule = 0x10000;
 constexpr uint64_t kGiB = uint64_t{1} << 30;
 
 std::optional<VmAction> ActionOf(const VmPayload& payload) {
@@ -149,14 +148,14 @@ uint64_t VmImporter::LimitOf(const Gathered& gathered) const {
     const std::string_view system = trace_.recording.system;
     const uint64_t build =
         ParseDecimal(system.substr(system.rfind(' ') + 1)).value_or(kFirstBuildWith128TiB);
-    return (uint64_t{1} << (build < kFirstBuildWith128TiB ? 43 : 47)) - kGranule;
+    return (uint64_t{1} << (build < kFirstBuildWith128TiB ? 43 : 47)) - kWindowsGranularity;
   }
   const bool is_aware =
       std::any_of(gathered.events.begin(), gathered.events.end(), [](const VmEvent& event) {
         return event.error == 0 && event.addresses.end > 2 * kGiB &&
                event.addresses.end <= 4 * kGiB;
       });
-  return (is_aware ? 4 : 2) * kGiB - kGranule;
+  return (is_aware ? 4 : 2) * kGiB - kWindowsGranularity;
 }
 
 void VmImporter::Replay(ProcessIndex process, Gathered& gathered) {
@@ -178,7 +177,7 @@ void VmImporter::Replay(ProcessIndex process, Gathered& gathered) {
       event = {event.time, event.addresses,
                tracker_.Labelled(event.owner.thread, VmOrigin::kUnseen, ""), VmAction::kCommit};
     } else if (event.action == VmAction::kCommit && is_all_known &&
-               event.addresses.begin % kGranule == 0 &&
+               event.addresses.begin % kWindowsGranularity == 0 &&
                regions.GapsIn(event.addresses) == std::vector{event.addresses}) {
       event.action = VmAction::kMap;  // Without an address, a commit reserves too.
     }

@@ -13,10 +13,10 @@ namespace tracelode::record {
 namespace {
 
 constexpr std::string_view kMarksScript =
-#include "node_marks.inc"
+#include "node_marks.cjs.inc"
     ;
 constexpr std::string_view kHeapScript =
-#include "node_heap.inc"
+#include "node_heap.cjs.inc"
     ;
 
 // The jitdump has times and lines, but its last names wait in a buffer that a signal loses. The

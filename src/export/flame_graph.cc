@@ -1,0 +1,60 @@
+#include "export/flame_graph.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "analysis/activity.h"
+#include "analysis/call_tree.h"
+#include "analysis/weight_text.h"
+#include "base/units.h"
+#include "export/flame_svg.h"
+
+namespace tracelode {
+
+void WriteFlameGraph(const ExportInput& input, Output& out) {
+  constexpr double kThinnestBox = 0.0002;
+  const Profile& profile = input.profile;
+  const CallTree tree = BuildTopDownTree(input.trace, profile, input.functions, kThinnestBox);
+  FlamePicture picture = {
+      .title = fmt::format("{}: {}", input.Title(), DescribeTotal(input.metric(), profile.total)),
+      .footnotes = input.Caveats()};
+  if (tree.is_pruned) {
+    picture.footnotes.push_back(fmt::format(
+        "Calls below {:g}% of the total have no box of their own.", 100 * kThinnestBox));
+  }
+
+  std::set<Activity> activities;
+  std::vector<int64_t> next_left = {0};  // By depth.
+  const auto whole = static_cast<double>(profile.total.value);
+  for (const CallTreeNode& node : tree.nodes) {
+    const int64_t left = next_left[node.depth];
+    next_left.resize(node.depth);
+    next_left.insert(next_left.end(), {left + node.total.value, left});
+    if (node.total.value <= 0) continue;
+
+    FunctionInfo info = {.name = fmt::format("… {} lighter", node.pruned_siblings)};
+    if (node.process.valid()) info.name = input.trace.ProcessLabel(node.process);
+    info.label = info.name;
+    if (node.function.valid()) info = input.functions.Describe(node.function);
+    const Activity activity = ActivityOf(info.kind);
+    activities.insert(activity);
+    // An offset says nothing without its module.
+    const bool is_offset = !info.module.empty() && info.name.starts_with("0x");
+    picture.boxes.push_back(
+        {.depth = node.depth,
+         .left = static_cast<double>(left) / whole,
+         .width = static_cast<double>(node.total.value) / whole,
+         .text = is_offset ? info.label : info.name,
+         .label = info.label,
+         .weight = fmt::format("{}, {}", FormatPercent(node.total.value, profile.total.value),
+                               DescribeTotal(input.metric(), node.total)),
+         .colour = std::string(ColourOf(activity))});
+  }
+  for (const Activity activity : activities) {
+    picture.legend.push_back({std::string(ColourOf(activity)), std::string(NameOf(activity))});
+  }
+  WriteFlameSvg(picture, out);
+}
+
+}  // namespace tracelode

@@ -1,0 +1,216 @@
+#include "export/pprof.h"
+
+#include <protozero/pbf_writer.hpp>
+
+#include "base/gzip_output.h"
+#include "base/hash.h"
+
+namespace tracelode {
+namespace {
+
+using protozero::pbf_writer;
+
+// The field numbers of pprof's profile.proto.
+enum ProfileField : uint32_t {
+  kSampleType = 1,
+  kSample = 2,
+  kMapping = 3,
+  kLocation = 4,
+  kFunction = 5,
+  kStringTable = 6,
+  kTimeNanos = 9,
+  kDurationNanos = 10,
+  kComment = 13,
+  kDefaultSampleType = 14,
+};
+enum ValueTypeField : uint32_t { kTypeName = 1, kTypeUnit = 2 };
+enum SampleField : uint32_t { kSampleLocations = 1, kSampleValues = 2, kSampleLabel = 3 };
+enum LabelField : uint32_t { kLabelKey = 1, kLabelText = 2 };
+enum MappingField : uint32_t {
+  kMappingId = 1,
+  kMappingLimit = 3,
+  kMappingFile = 5,
+  kMappingBuildId = 6,
+  kHasFunctions = 7,
+  kHasFileNames = 8,
+  kHasLines = 9,
+  kHasInlineFrames = 10,
+};
+enum LocationField : uint32_t {
+  kLocationId = 1,
+  kLocationMapping = 2,
+  kLocationAddress = 3,
+  kLocationLine = 4
+};
+enum LineField : uint32_t { kLineFunction = 1, kLineNumber = 2 };
+enum FunctionField : uint32_t { kFunctionId = 1, kFunctionName = 2, kFunctionFile = 4 };
+
+std::string_view PprofNameOf(Unit unit) {
+  if (unit == Unit::kNanoseconds) return "nanoseconds";
+  return unit == Unit::kBytes ? "bytes" : "count";
+}
+
+// The fields of a profile may come in any order, so each row is written when it is first needed.
+class PprofWriter {
+ public:
+  PprofWriter(const ExportInput& input, Output& out)
+      : input_(input),
+        trace_(input.trace),
+        out_(out),
+        has_location_(trace_.frames.size() + 1),
+        has_mapping_(trace_.modules.size()) {}
+
+  void Write() {
+    profile_.add_string(kStringTable, "");
+    WriteHeader();
+    for (const WeightedStack& entry : input_.profile.stacks) {
+      WriteSample(entry);
+      constexpr size_t kBufferSize = size_t{64} << 10;
+      if (buffer_.size() < kBufferSize) continue;
+      out_.Write(buffer_);
+      buffer_.clear();
+    }
+    out_.Write(buffer_);
+  }
+
+ private:
+  // It may write a field, so it must not be called while a nested message is open.
+  int64_t StringId(std::string_view text) {
+    if (text.empty()) return 0;
+    const size_t known = strings_.size();
+    const StringIndex index = strings_.Intern(text);
+    if (strings_.size() > known) profile_.add_string(kStringTable, text.data(), text.size());
+    return int64_t{index.value()} + 1;
+  }
+
+  void WriteSampleType(std::string_view name, Unit unit) {
+    const int64_t name_id = StringId(name);
+    const int64_t unit_id = StringId(PprofNameOf(unit));
+    pbf_writer type(profile_, kSampleType);
+    type.add_int64(kTypeName, name_id);
+    type.add_int64(kTypeUnit, unit_id);
+  }
+
+  void WriteHeader() {
+    const Metric& metric = input_.metric();
+    const std::string_view name = metric.unit == Unit::kSamples ? NameOf(metric.unit) : metric.name;
+    WriteSampleType(name, metric.unit);
+    if (!metric.detail_name.empty()) WriteSampleType(metric.detail_name, metric.detail_unit);
+    profile_.add_int64(kDefaultSampleType, StringId(name));
+
+    const TimeRange time = input_.SelectedTime();
+    profile_.add_int64(kDurationNanos, time.end - time.begin);
+    if (const std::optional<WallTime>& start = trace_.recording.start) {
+      // Unsigned, since a damaged trace can claim any date.
+      profile_.add_uint64(kTimeNanos, static_cast<uint64_t>(start->unix_seconds) * 1'000'000'000 +
+                                          start->nanoseconds + static_cast<uint64_t>(time.begin));
+    }
+    for (const std::string& caveat : input_.Caveats())
+      profile_.add_int64(kComment, StringId(caveat));
+  }
+
+  void WriteSample(const WeightedStack& entry) {
+    locations_.clear();
+    for (StackIndex stack = entry.stack; stack.valid(); stack = trace_.stacks.parent(stack)) {
+      locations_.push_back(LocationId(trace_.stacks.last(stack)));
+    }
+    if (locations_.empty()) locations_.push_back(LocationId({}));
+    const std::array<std::pair<int64_t, int64_t>, 2> labels = {{
+        {StringId("process"), StringId(trace_.ProcessLabel(trace_.threads[entry.thread].process))},
+        {StringId("thread"), StringId(trace_.ThreadLabel(entry.thread))},
+    }};
+
+    pbf_writer sample(profile_, kSample);
+    sample.add_packed_uint64(kSampleLocations, locations_.begin(), locations_.end());
+    sample.add_int64(kSampleValues, entry.weight.value);
+    if (!input_.metric().detail_name.empty()) sample.add_int64(kSampleValues, entry.weight.detail);
+    for (const auto& [key, text] : labels) {
+      pbf_writer label(sample, kSampleLabel);
+      label.add_int64(kLabelKey, key);
+      label.add_int64(kLabelText, text);
+    }
+  }
+
+  // Without a frame, it is the location of "[no stack]".
+  uint64_t LocationId(FrameIndex index) {
+    const size_t row = index.valid() ? index.value() : trace_.frames.size();
+    if (has_location_[row]) return row + 1;
+    has_location_[row] = true;
+
+    std::vector<FrameLevel> levels = {{input_.functions.Innermost({})}};
+    if (index.valid()) levels = input_.functions.LevelsAt(index);
+    std::vector<std::pair<uint64_t, uint32_t>> lines;
+    lines.reserve(levels.size());
+    for (const FrameLevel& level : levels) lines.emplace_back(FunctionId(level), level.line);
+    const bool is_native = index.valid() && trace_.frames[index].type() == Frame::Type::kNative;
+    const uint64_t mapping = is_native ? MappingId(trace_.frames[index].module()) : 0;
+
+    pbf_writer location(profile_, kLocation);
+    location.add_uint64(kLocationId, row + 1);
+    if (is_native) {
+      location.add_uint64(kLocationMapping, mapping);
+      location.add_uint64(kLocationAddress, trace_.frames[index].lookup_offset());
+    }
+    for (const auto& [function, number] : lines) {
+      pbf_writer line(location, kLocationLine);
+      line.add_uint64(kLineFunction, function);
+      line.add_int64(kLineNumber, number);
+    }
+    return row + 1;
+  }
+
+  // pprof keeps the file with the function, and one function's lines can lie in several.
+  uint64_t FunctionId(const FrameLevel& level) {
+    const auto [known, is_new] =
+        function_ids_.try_emplace({level.function, level.file}, function_ids_.size() + 1);
+    if (!is_new) return known->second;
+    const int64_t name = StringId(input_.functions.Describe(level.function).label);
+    const int64_t file = StringId(trace_.strings[level.file]);
+    pbf_writer function(profile_, kFunction);
+    function.add_uint64(kFunctionId, known->second);
+    function.add_int64(kFunctionName, name);
+    function.add_int64(kFunctionFile, file);
+    return known->second;
+  }
+
+  uint64_t MappingId(ModuleIndex index) {
+    const uint64_t id = uint64_t{index.value()} + 1;
+    if (has_mapping_[index]) return id;
+    has_mapping_[index] = true;
+    const Module& module = trace_.modules[index];
+    const int64_t file = StringId(trace_.strings[module.path]);
+    const int64_t build_id =
+        StringId(trace_.strings[module.build_id.valid() ? module.build_id : module.debug_id]);
+    pbf_writer mapping(profile_, kMapping);
+    mapping.add_uint64(kMappingId, id);
+    mapping.add_uint64(kMappingLimit, module.size);
+    mapping.add_int64(kMappingFile, file);
+    mapping.add_int64(kMappingBuildId, build_id);
+    // They keep pprof from naming the frames again, from whatever file has that path.
+    for (const MappingField flag : {kHasFunctions, kHasFileNames, kHasLines, kHasInlineFrames}) {
+      mapping.add_bool(flag, true);
+    }
+    return id;
+  }
+
+  const ExportInput& input_;
+  const Trace& trace_;
+  Output& out_;
+  std::string buffer_;
+  pbf_writer profile_{buffer_};
+  StringPool strings_;
+  std::vector<bool> has_location_;
+  Table<ModuleIndex, bool> has_mapping_;
+  HashMap<std::pair<FunctionIndex, StringIndex>, uint64_t> function_ids_;
+  std::vector<uint64_t> locations_;
+};
+
+}  // namespace
+
+void WritePprof(const ExportInput& input, Output& out) {
+  GzipOutput gzip(out);
+  PprofWriter(input, gzip).Write();
+  gzip.Finish();
+}
+
+}  // namespace tracelode

@@ -1,0 +1,105 @@
+#include "viewer/overview.h"
+
+#include <set>
+
+#include "analysis/activity.h"
+#include "analysis/heap_metrics.h"
+#include "analysis/summary.h"
+#include "base/search.h"
+#include "base/text.h"
+
+namespace tracelode::viewer {
+namespace {
+
+uint64_t BusySamples(const EventTotals& totals) {
+  return totals.samples - totals.idle_samples;
+}
+
+void WriteMetrics(const Trace& trace, JsonWriter& json) {
+  json.Objects("metrics", AllMetrics(), [&](const Metric* metric) {
+    json.Field("name", metric->name);
+    json.Field("meaning", metric->meaning);
+    json.Field("unit", NameOf(metric->unit));
+    json.Field("detailName", metric->detail_name);
+    json.Field("detailUnit", NameOf(metric->detail_unit));
+    json.Field("isOfHeap", IsHeapMetric(*metric));
+    json.Field("isRecorded", metric->is_recorded(trace));
+  });
+  std::set<std::string_view> allocators;
+  for (const Heap& heap : trace.heap.heaps) allocators.insert(trace.strings[heap.name]);
+  json.List("allocators", allocators);
+}
+
+void WriteProcesses(const Trace& trace, Summary& summary, const MarkerAnswers& markers,
+                    JsonWriter& json) {
+  // Without samples, a thread's allocations and calls say whether it is busy.
+  Table<ThreadIndex, uint64_t> memory_events(trace.threads.size());
+  for (const SiteIndex site : trace.heap.blocks.site)
+    ++memory_events[trace.heap.sites[site].thread];
+  for (const VmEvent& event : trace.vm.events) ++memory_events[event.owner.thread];
+  const auto idleness_of = [&](const EventTotals& totals, uint64_t others) {
+    return std::tuple(~BusySamples(totals), ~others, ~totals.markers);
+  };
+  const auto memory_events_of = [&](const ProcessSummary& process) {
+    uint64_t count = 0;
+    for (const ThreadSummary& thread : process.threads) count += memory_events[thread.thread];
+    return count;
+  };
+  SortBy(summary.processes, [&](const ProcessSummary& process) {
+    return idleness_of(process.totals, memory_events_of(process));
+  });
+  for (ProcessSummary& process : summary.processes) {
+    SortBy(process.threads, [&](const ThreadSummary& thread) {
+      return idleness_of(thread.totals, memory_events[thread.thread]);
+    });
+  }
+
+  json.Objects("processes", summary.processes, [&](const ProcessSummary& process) {
+    json.Field("id", process.process);
+    json.Field("label", trace.ProcessLabel(process.process));
+    json.Field("command", trace.strings[trace.processes[process.process].command_line]);
+    json.Field("samples", BusySamples(process.totals));
+    json.Objects("threads", process.threads, [&](const ThreadSummary& thread) {
+      json.Field("id", thread.thread);
+      json.Field("label", trace.ThreadLabel(thread.thread));
+      json.Field("samples", BusySamples(thread.totals));
+      json.Field("waits", thread.totals.waits);
+      json.Field("memoryEvents", memory_events[thread.thread]);
+      json.Field("markerLanes", markers.LanesOf(thread.thread));
+    });
+  });
+}
+
+}  // namespace
+
+void WriteOverview(const Trace& trace, const MarkerAnswers& markers, const MemoryAnswers& memory,
+                   JsonWriter& json) {
+  Summary summary = Summarise(trace, Selection(trace, {}));
+  json.List("files", trace.recording.files,
+            [](const SourceFile& file) { return BaseName(file.name); });
+  json.Field("system", trace.recording.system);
+  json.Field("from", trace.Extent().begin);
+  json.Field("to", trace.Extent().end);
+  json.Field("hasIdleSamples", summary.totals.idle_samples > 0);
+  json.Field("hasMarkers", !trace.markers.rows.empty());
+  json.Objects("activities", IndexRange<size_t>(kActivityCount), [&](size_t activity) {
+    json.Field("name", NameOf(static_cast<Activity>(activity)));
+    json.Field("colour", ColourOf(static_cast<Activity>(activity)));
+  });
+  WriteMetrics(trace, json);
+  WriteProcesses(trace, summary, markers, json);
+  json.Objects("curves", memory.curves(), [&](const MemoryCurve& curve) {
+    json.Field("id", &curve - memory.curves().data());
+    json.Field("process", curve.process);
+    json.Field("name", curve.name);
+    json.Field("isRelative", curve.is_relative);
+    json.Field("isOfSnapshots", curve.heap.valid());
+  });
+  json.Objects("problems", trace.problems, [&](const Problem& problem) {
+    json.Field("kind", problem.kind);
+    json.Field("count", problem.count);
+    json.Field("message", problem.Message());
+  });
+}
+
+}  // namespace tracelode::viewer

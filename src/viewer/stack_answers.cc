@@ -1,0 +1,244 @@
+#include "viewer/stack_answers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analysis/activity.h"
+#include "analysis/call_tree.h"
+#include "analysis/flat_profile.h"
+#include "analysis/function_lines.h"
+#include "analysis/weight_text.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "viewer/function_history.h"
+
+namespace tracelode::viewer {
+namespace {
+
+const Metric& MetricOf(const Query& query) {
+  const std::string name = query.Text("metric");
+  return name.empty() ? kCpuMetric : FindMetric(name);
+}
+
+ShownFrames ShownFramesOf(const Query& query) {
+  const std::string frames = query.Text("frames");
+  if (frames.empty()) return ShownFrames::kAll;
+  if (frames == "no-inline") return ShownFrames::kWithoutInlined;
+  if (frames == "scripts") return ShownFrames::kScripts;
+  throw UsageError(fmt::format("frames is no-inline or scripts, not '{}'", frames));
+}
+
+void WriteWeight(std::string_view key, Weight weight, JsonWriter& json) {
+  json.Key(key).BeginArray();
+  json.Value(weight.value);
+  json.Value(weight.detail);
+  json.Value(weight.Error());
+  json.EndArray();
+}
+
+// A node of a tree goes by the keys of the nodes down to it: "p" and a process, or a function.
+struct NodePath {
+  ProcessIndex process;
+  std::vector<FunctionIndex> functions;
+};
+
+NodePath NodePathOf(const Query& query, const Trace& trace, const Functions& functions) {
+  NodePath path;
+  const std::string keys = query.Text("path");
+  for (std::string_view key : Query::PartsOf(keys)) {
+    if (TakePrefix(key, "p")) {
+      path.process = ProcessIndex(Query::ParseRow("path", key, trace.processes.size()));
+    } else {
+      path.functions.emplace_back(Query::ParseRow("path", key, functions.size()));
+    }
+  }
+  return path;
+}
+
+// What is left of the paths that pass through the node.
+WeightedPaths PathsUnder(const Trace& trace, std::span<const WeightedPath> paths,
+                         const NodePath& node, TreeDirection direction) {
+  const std::vector<FunctionIndex>& above = node.functions;
+  return NarrowPaths(paths, [&](WeightedPath& path) {
+    const FunctionPath all = path.functions;
+    if (all.size() < above.size()) return false;
+    if (node.process.valid() && trace.threads[path.thread].process != node.process) return false;
+    if (direction == TreeDirection::kDown) {
+      path.functions = all.subspan(above.size());
+      return std::equal(above.begin(), above.end(), all.begin());
+    }
+    path.functions = all.first(all.size() - above.size());
+    return std::equal(above.begin(), above.end(), all.rbegin());
+  });
+}
+
+// Each name is sent once, however many nodes have it.
+void WriteNodes(const Trace& trace, const FunctionView& view, const NodePath& path,
+                const CallTree& tree, JsonWriter& json) {
+  using NameIndex = Index<struct NodeNameTag>;
+  InternTable<NameIndex, std::pair<ProcessIndex, FunctionIndex>> names;
+  json.Key("path").BeginArray();
+  if (path.process.valid()) json.Value(names.Intern({path.process, {}}));
+  for (const FunctionIndex function : path.functions) json.Value(names.Intern({{}, function}));
+  json.EndArray();
+
+  json.Key("nodes").BeginObject();
+  json.List("name", tree.nodes, [&](const CallTreeNode& node) {
+    return node.pruned_siblings > 0 ? NameIndex() : names.Intern({node.process, node.function});
+  });
+  json.List("depth", tree.nodes, &CallTreeNode::depth);
+  json.List("lighter", tree.nodes, &CallTreeNode::pruned_siblings);
+  json.List("value", tree.nodes, [](const CallTreeNode& node) { return node.total.value; });
+  json.List("detail", tree.nodes, [](const CallTreeNode& node) { return node.total.detail; });
+  json.List("error", tree.nodes, [](const CallTreeNode& node) { return node.total.Error(); });
+  json.List("self", tree.nodes, [](const CallTreeNode& node) { return node.self.value; });
+  json.EndObject();
+
+  json.Objects("names", names, [&](const auto& name) {
+    if (name.second.valid()) return view.WriteFields(name.second, json);
+    json.Field("key", fmt::format("p{}", name.first.value()));
+    json.Field("name", trace.ProcessLabel(name.first));
+    json.Field("activity", static_cast<int>(Activity::kOther));
+  });
+}
+
+}  // namespace
+
+FunctionView& StackAnswers::ViewFor(const Query& query) {
+  const Grouping grouping = query.Flag("lines") ? Grouping::kByLine : Grouping::kByFunction;
+  const ShownFrames shown = ShownFramesOf(query);
+  if (!view_ || !view_->Is(grouping, shown)) {
+    paths_.reset();
+    view_.emplace(trace_, grouping, shown);
+  }
+  return *view_;
+}
+
+std::span<const WeightedPath> StackAnswers::PathsFor(const Query& query) {
+  FunctionView& view = ViewFor(query);
+  const Metric& metric = MetricOf(query);
+  SelectionRequest request = query.Request(trace_);
+  if (profile_.metric != &metric || request != request_) {
+    paths_.reset();
+    profile_ = BuildProfile(trace_, metric, Selection(trace_, request));
+    request_ = std::move(request);
+  }
+  if (!paths_) paths_ = view.paths().Of(profile_);
+
+  std::span<const WeightedPath> paths = *paths_;
+  const auto focus = query.Row<FunctionIndex>("focus", view.functions().size());
+  if (focus.valid()) paths = narrowed_ = PathsFromCallsOf(paths, focus);
+  const std::string search = query.Text("search");
+  const Table<FunctionIndex, bool>& matching = view.Matching(search);
+  if (search.empty()) return paths;
+  return narrowed_ = NarrowPaths(paths, [&](const WeightedPath& path) {
+           return std::any_of(path.functions.begin(), path.functions.end(),
+                              [&](FunctionIndex function) { return matching[function]; });
+         });
+}
+
+void StackAnswers::WriteTotals(const Query& query, std::span<const WeightedPath> shown,
+                               JsonWriter& json) const {
+  json.Field("metric", profile_.metric->name);
+  WriteWeight("total", profile_.total, json);
+  json.Field("totalText", DescribeTotal(*profile_.metric, profile_.total));
+  WriteWeight("shown", SumOf(shown), json);
+  json.List("notes", profile_.notes);
+  const auto focus = query.Row<FunctionIndex>("focus", view_->functions().size());
+  if (!focus.valid()) return;
+  json.Key("focus").BeginObject();
+  view_->WriteFields(focus, json);
+  json.EndObject();
+}
+
+void StackAnswers::WriteTree(const Query& query, JsonWriter& json) {
+  constexpr int64_t kFinest = 1'000'000;
+  std::span<const WeightedPath> paths = PathsFor(query);
+  WriteTotals(query, paths, json);
+  const Functions& functions = view_->functions();
+  TreeShape shape = {
+      .direction = query.Flag("up") ? TreeDirection::kUp : TreeDirection::kDown,
+      .min_share = 1.0 / static_cast<double>(query.Number("parts", 1, kFinest, 1000)),
+      .max_depth = static_cast<size_t>(query.Number("depth", 1, INT32_MAX, INT32_MAX)),
+      .marks_all_pruned = true};
+
+  WeightedPaths own;
+  const auto root = query.Row<FunctionIndex>("root", functions.size());
+  if (root.valid() && shape.direction == TreeDirection::kUp) {
+    Table<FunctionIndex, bool> wanted(functions.size());
+    wanted[root] = true;
+    paths = own = PathsToCallsOf(paths, wanted);
+  } else if (root.valid()) {
+    paths = own = PathsFromCallsOf(paths, root);
+  }
+  const NodePath node = NodePathOf(query, trace_, functions);
+  const bool is_whole = !node.process.valid() && node.functions.empty();
+  if (!is_whole) paths = own = PathsUnder(trace_, paths, node, shape.direction);
+  shape.starts_with_processes = is_whole && shape.direction == TreeDirection::kDown &&
+                                !root.valid() && query.Text("focus").empty();
+
+  WriteWeight("base", SumOf(paths), json);
+  WriteNodes(trace_, *view_, node, BuildCallTree(trace_, functions, paths, shape), json);
+}
+
+void StackAnswers::WriteFunctionList(const Query& query, JsonWriter& json) {
+  constexpr int64_t kMostRows = 100'000;
+  const std::span<const WeightedPath> paths = PathsFor(query);
+  WriteTotals(query, paths, json);
+  const std::string search = query.Text("search");
+  const FlatProfile flat =
+      BuildFlatProfile(trace_, paths, view_->functions(),
+                       query.Text("sort") == "total" ? FlatOrder::kByTotal : FlatOrder::kBySelf,
+                       static_cast<size_t>(query.Number("limit", 1, kMostRows, 200)),
+                       search.empty() ? nullptr : &view_->Matching(search));
+  json.Field("count", flat.function_count);
+  json.Objects("functions", flat.rows, [&](const FlatRow& row) {
+    view_->WriteFields(row.index, json);
+    WriteWeight("self", row.self, json);
+    WriteWeight("total", row.total, json);
+  });
+}
+
+void StackAnswers::WriteFunction(const Query& query, JsonWriter& json) {
+  const std::span<const WeightedPath> paths = PathsFor(query);
+  const FunctionIndex function(query.RequiredRow("function", view_->functions().size()));
+  const FunctionLines weights = WeighLines(trace_, view_->functions(), paths, function);
+  view_->WriteFields(function, json);
+  json.Field("metric", profile_.metric->name);
+  WriteWeight("whole", profile_.total, json);
+  WriteWeight("self", weights.self, json);
+  WriteWeight("total", weights.total, json);
+  json.Objects("lines", weights.lines, [&](const LineWeight& line) {
+    json.Field("file", trace_.strings[line.file]);
+    json.Field("line", line.line);
+    json.Field("self", line.self);
+    json.Field("total", line.total);
+  });
+  json.Objects("tiers", weights.total_by_tier, [&](const auto& tier) {
+    json.Field("name", NameOf(tier.first));
+    json.Field("total", tier.second);
+  });
+}
+
+void StackAnswers::WriteFunctionHistory(const Query& query, JsonWriter& json) {
+  FunctionView& view = ViewFor(query);
+  const FunctionIndex function(query.RequiredRow("function", view.functions().size()));
+  SelectionRequest request = query.Request(trace_);
+  request.time = {};  // That is the part of the time line that is drawn.
+  view.WriteFields(function, json);
+  WriteHistory(trace_, MetricOf(query), Selection(trace_, request), view.paths(), function,
+               Buckets(query, trace_), json);
+}
+
+void StackAnswers::WriteStack(const Query& query, JsonWriter& json) {
+  FunctionView& view = ViewFor(query);
+  const auto stack = query.Row<StackIndex>("stack", trace_.stacks.index_limit());
+  if (stack.valid() && !trace_.stacks.IsNode(stack))
+    throw UsageError("the trace has no such stack");
+  const FunctionPath path = view.paths().Of(stack);
+  json.Objects("functions", std::vector(path.rbegin(), path.rend()),
+               [&](FunctionIndex function) { view.WriteFields(function, json); });
+}
+
+}  // namespace tracelode::viewer

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/profile.h"
+#include "analysis/stack_paths.h"
+#include "base/json_writer.h"
+#include "viewer/function_view.h"
+#include "viewer/query.h"
+
+namespace tracelode::viewer {
+
+// Answers the questions about weighted stacks. Most follow one about the same selection, so it
+// keeps that one's profile. Each method writes the fields of one object.
+class StackAnswers {
+ public:
+  explicit StackAnswers(const Trace& trace) : trace_(trace) {}
+
+  // A call tree in either direction, or the part of it under "path".
+  void WriteTree(const Query& query, JsonWriter& json);
+  void WriteFunctionList(const Query& query, JsonWriter& json);
+  // One function's weight, by source line and by tier.
+  void WriteFunction(const Query& query, JsonWriter& json);
+  // Its samples, or its live bytes, over time.
+  void WriteFunctionHistory(const Query& query, JsonWriter& json);
+  // The functions of one stack, innermost first.
+  void WriteStack(const Query& query, JsonWriter& json);
+
+ private:
+  FunctionView& ViewFor(const Query& query);
+  // The selection's paths, narrowed by the search and the focus. Valid until the next call.
+  std::span<const WeightedPath> PathsFor(const Query& query);
+  void WriteTotals(const Query& query, std::span<const WeightedPath> shown, JsonWriter& json) const;
+
+  const Trace& trace_;
+  std::optional<FunctionView> view_;
+  SelectionRequest request_;
+  Profile profile_;
+  std::optional<WeightedPaths> paths_;  // Of the profile, in the view.
+  WeightedPaths narrowed_;
+};
+
+}  // namespace tracelode::viewer

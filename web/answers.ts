@@ -1,0 +1,208 @@
+// What the server sends. Times are nanoseconds from the trace's start.
+
+export type Unit = 'samples' | 'ns' | 'bytes' | 'blocks' | 'ranges';
+
+export type Weight = [value: number, detail: number, error: number];
+
+export interface Span {
+  from: number;
+  to: number;
+}
+
+export interface Metric {
+  name: string;
+  meaning: string;
+  unit: Unit;
+  detailName: string;
+  detailUnit: Unit;
+  isOfHeap: boolean;
+  isRecorded: boolean;
+}
+
+export interface Thread {
+  id: number;
+  label: string;
+  samples: number;
+  waits: number;
+  memoryEvents: number;
+  markerLanes: number;
+}
+
+export interface Process {
+  id: number;
+  label: string;
+  command: string;
+  samples: number;
+  threads: Thread[];
+}
+
+export interface Curve {
+  id: number;
+  process: number;
+  name: string;
+  isRelative: boolean;
+  isOfSnapshots: boolean;
+}
+
+export interface Overview extends Span {
+  files: string[];
+  system: string;
+  hasIdleSamples: boolean;
+  hasMarkers: boolean;
+  activities: { name: string; colour: string }[];
+  metrics: Metric[];
+  allocators: string[];
+  processes: Process[];
+  curves: Curve[];
+  problems: { kind: string; count: number; message: string }[];
+}
+
+/** Percents of each bucket. An array is empty if all would be 0. */
+export interface ActivityTrack {
+  id: number;
+  running: number[][];
+  blocked: number[];
+  runnable: number[];
+}
+
+export interface MarkerBar extends Span {
+  name: string;
+  lane: number;
+  count: number;
+}
+
+export interface CurveTrack {
+  id: number;
+  low: (number | null)[];
+  high: (number | null)[];
+  snapshots: number[];
+}
+
+export interface Tracks extends Span {
+  threads: ActivityTrack[];
+  processes: ActivityTrack[];
+  markers: { id: number; bars: MarkerBar[] }[];
+  curves: CurveTrack[];
+}
+
+export interface Change {
+  id: number;
+  bytes: number;
+  nextSnapshot?: number;
+  nextBytes?: number;
+}
+
+/** A function, or a process at the root of a tree. */
+export interface Name {
+  key: string;
+  name: string;
+  activity: number;
+  module?: string;
+  place?: string;
+  matches?: boolean;
+  inlined?: 'always' | 'sometimes';
+}
+
+export interface Totals {
+  metric: string;
+  total: Weight;
+  totalText: string;
+  shown: Weight;
+  notes: string[];
+  focus?: Name;
+}
+
+export interface TreeAnswer extends Totals {
+  base: Weight;
+  path: number[];
+  names: Name[];
+  nodes: {
+    name: (number | null)[];
+    depth: number[];
+    lighter: number[];
+    value: number[];
+    detail: number[];
+    error: number[];
+    self: number[];
+  };
+}
+
+export interface FunctionRow extends Name {
+  self: Weight;
+  total: Weight;
+}
+
+export interface FunctionAnswer extends FunctionRow {
+  metric: string;
+  whole: Weight;
+  lines: { file: string; line: number; self: number; total: number }[];
+  tiers: { name: string; total: number }[];
+}
+
+export interface History extends Name, Span {
+  measure: 'bytes' | 'percent';
+  values: number[];
+}
+
+export interface MarkerList {
+  count: number;
+  nameCount: number;
+  names: { provider: string; name: string; count: number; intervals: number; duration: number }[];
+  markers: (Span & { name: string; thread: string; stack: number | null; fields: string[] })[];
+}
+
+/** Addresses are hexadecimal text. */
+export interface Cell {
+  low: string;
+  high: string;
+  size: number;
+  width: number;
+  reserved: number;
+  committed: number;
+  images: number;
+  pieces: number;
+  owner?: {
+    since: number;
+    thread: string;
+    stack: number | null;
+    isDiscarded: boolean;
+    commitStack?: number | null;
+  };
+}
+
+export interface Space {
+  id: number;
+  time: number;
+  reserved: number;
+  committed: number;
+  images: number;
+  free: number;
+  largestFree: number;
+  regionCount: number;
+  holeCount: number;
+  failedCallCount: number;
+  blame: { stack: number | null; regions: number; bytes: number; splitBytes: number }[];
+  failedCalls: {
+    stack: number | null;
+    time: number;
+    call: string;
+    error: string;
+    size: number;
+    largestFree: number;
+  }[];
+  cells: Cell[];
+}
+
+export interface Answers {
+  overview: Overview;
+  timeline: Tracks;
+  changes: { changes: Change[] };
+  rise: Partial<Span>;
+  tree: TreeAnswer;
+  functions: Totals & { count: number; functions: FunctionRow[] };
+  function: FunctionAnswer;
+  history: History;
+  stack: { functions: Name[] };
+  markers: MarkerList;
+  space: { spaces: { id: number; label: string }[]; note?: string; space?: Space };
+}

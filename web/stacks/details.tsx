@@ -1,0 +1,119 @@
+import type { VNode } from 'preact';
+
+import type { FunctionAnswer, Metric } from '../answers';
+import { fileName, formatAmount, formatPercent, formatWeight } from '../format';
+import { metricNamed, stackParameters, usePage } from '../page';
+import { FullName, FunctionName } from '../parts/names';
+import { useAnswer } from '../server';
+import { readTree, walk } from './tree';
+
+/** The heaviest innermost function, then the heaviest caller of each. */
+function HeaviestStack(): VNode {
+  const PARTS = 100;
+  const page = usePage();
+  const { answer } = useAnswer('tree', { ...stackParameters(page), up: true, parts: PARTS });
+  const metric = answer && metricNamed(page.overview, answer.metric);
+  const nodes = answer ? walk([readTree(answer)], (node) => node.children.slice(0, 1)) : [];
+  return (
+    <aside aria-label="Heaviest stack">
+      <h3>Heaviest stack, innermost first</h3>
+      {metric && !nodes[1]?.name && (
+        <p class="faint">No function has {100 / PARTS}% of the weight to itself.</p>
+      )}
+      <ol class="stack">
+        {nodes.map(
+          ({ name, weight }, index) =>
+            name &&
+            metric && (
+              <li key={index}>
+                <button type="button" onClick={() => page.update({ picked: name.key })}>
+                  <span class="amount">{formatAmount(weight[0], metric.unit)}</span>
+                  <FunctionName name={name} />
+                </button>
+              </li>
+            ),
+        )}
+      </ol>
+    </aside>
+  );
+}
+
+function Lines({ answer, metric }: { answer: FunctionAnswer; metric: Metric }): VNode {
+  if (answer.lines.length === 0) return <p class="faint">The trace has no source lines for it.</p>;
+  return (
+    <table aria-label="Source lines">
+      <tr>
+        <th>Source line</th>
+        <th>Self</th>
+        <th>Total</th>
+      </tr>
+      {answer.lines.map(({ file, line, self, total }, index) => (
+        <tr key={index}>
+          <td title={file}>{line === 0 ? 'unknown' : `${fileName(file)}:${line}`}</td>
+          <td>{self > 0 && formatAmount(self, metric.unit)}</td>
+          <td style={{ '--share': `${(100 * total) / answer.total[0]}%` }}>
+            {formatAmount(total, metric.unit)}
+          </td>
+        </tr>
+      ))}
+    </table>
+  );
+}
+
+function PickedFunction(): VNode {
+  const page = usePage();
+  const { state, update } = page;
+  const { answer, error } = useAnswer('function', {
+    ...stackParameters(page),
+    function: state.picked,
+  });
+  const metric = answer && metricNamed(page.overview, answer.metric);
+  return (
+    <aside aria-label="Function">
+      <div class="buttons">
+        <button type="button" onClick={() => update({ focus: state.picked, path: '' })}>
+          Focus
+        </button>
+        <button type="button" onClick={() => update({ tab: 'functions', path: '' })}>
+          Callers and callees
+        </button>
+        <button
+          type="button"
+          class="close"
+          aria-label="Close"
+          onClick={() => update({ picked: '' })}
+        >
+          ×
+        </button>
+      </div>
+      {error !== undefined && <p role="alert">{error}</p>}
+      {answer && metric && (
+        <>
+          <FullName name={answer} />
+          <dl>
+            {(['total', 'self'] as const).map((part) => (
+              <>
+                <dt>{part}</dt>
+                <dd>
+                  <b>{formatPercent(answer[part][0], answer.whole[0])}</b>{' '}
+                  {formatWeight(answer[part], metric)}
+                </dd>
+              </>
+            ))}
+            {answer.tiers.map(({ name, total }) => (
+              <>
+                <dt>{name}</dt>
+                <dd>{formatPercent(total, answer.total[0])} of its total</dd>
+              </>
+            ))}
+          </dl>
+          {answer.total[0] > 0 && <Lines answer={answer} metric={metric} />}
+        </>
+      )}
+    </aside>
+  );
+}
+
+export function Details(): VNode {
+  return usePage().state.picked === '' ? <HeaviestStack /> : <PickedFunction />;
+}

@@ -1,0 +1,77 @@
+import type { VNode } from 'preact';
+
+import type { Change, Curve } from '../answers';
+import { formatChange, formatTime } from '../format';
+import { metricNamed, type Page, usePage } from '../page';
+import type { State } from '../state';
+
+const NOTABLE_BYTES = 64 * 1024;
+const MOST_SHOWN = 4;
+const ADDRESS_SPACE = new Set(['virtual', 'vm-reserved', 'anonymous']);
+
+/** The view that says who made memory grow, if the trace can tell. */
+export function whoAllocated({ overview, state }: Page): Partial<State> | null {
+  const metric = ['heap-retained', 'heap-total'].find(
+    (name) => metricNamed(overview, name)?.isRecorded,
+  );
+  const tab = ['tree', 'inverted', 'functions'].includes(state.tab) ? state.tab : 'flame';
+  return metric === undefined ? null : { metric, tab, picked: '', path: '' };
+}
+
+/** Leads from a selected rise to its cause, and sets the answer beside the counters. */
+export function Growth({ changes }: { changes: Change[] }): VNode | null {
+  const page = usePage();
+  const { overview, state, update } = page;
+  const named = changes.flatMap((change) => {
+    const curve = overview.curves.find(({ id }) => id === change.id);
+    return curve && !ADDRESS_SPACE.has(curve.name) ? { ...change, curve } : [];
+  });
+  const rises = named
+    .filter(({ bytes }) => bytes >= NOTABLE_BYTES)
+    .sort((a, b) => b.bytes - a.bytes);
+  if (rises.length === 0) return null;
+
+  const isOfOneProcess = named.every(({ curve }) => curve.process === named[0]?.curve.process);
+  const nameOf = ({ name, process }: Curve): string =>
+    isOfOneProcess
+      ? name
+      : `${name} of ${overview.processes.find(({ id }) => id === process)?.label}`;
+  const next = whoAllocated(page);
+  const isAnswered = next?.metric === state.metric;
+  // Growth is known only at the snapshot after it, which may lie beyond the selection.
+  const largest = rises[0]?.bytes ?? 0;
+  const late = named
+    .filter(({ nextBytes = 0 }) => nextBytes >= largest / 10)
+    .sort((a, b) => (b.nextBytes ?? 0) - (a.nextBytes ?? 0))[0];
+  return (
+    <div class="growth" role="group" aria-label="Growth">
+      <span>
+        In this time:{' '}
+        {rises.slice(0, MOST_SHOWN).map(({ curve, bytes }, index) => (
+          <span key={curve.id}>
+            {index > 0 && ', '}
+            {nameOf(curve)} <b>{formatChange(bytes)}</b>
+          </span>
+        ))}
+        .
+      </span>
+      {next === null && (
+        <span>The trace was recorded without --heap, so it shows only what ran meanwhile.</span>
+      )}
+      {next && !isAnswered && (
+        <button type="button" class="primary" onClick={() => update(next)}>
+          Who allocated it?
+        </button>
+      )}
+      {isAnswered && late?.nextSnapshot !== undefined && (
+        <span>
+          The next snapshot of {nameOf(late.curve)}, at {formatTime(late.nextSnapshot, 1e6)}, adds{' '}
+          <b>{formatChange(late.nextBytes ?? 0)}</b>.{' '}
+          <button type="button" onClick={() => update({ to: (late.nextSnapshot ?? 0) + 1 })}>
+            Include it
+          </button>
+        </span>
+      )}
+    </div>
+  );
+}
