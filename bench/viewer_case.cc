@@ -31,10 +31,10 @@ struct View {
 };
 
 const std::vector<View> kViews = {
-    {"flame graph", {"changes?", "tree?parts=1500&", "tree?up=1&parts=100&"}},
-    {"call tree", {"changes?", "tree?parts=200&", "tree?up=1&parts=100&"}},
-    {"inverted", {"changes?", "tree?up=1&parts=200&", "tree?up=1&parts=100&"}},
-    {"functions", {"changes?", "functions?limit=300&", "tree?up=1&parts=100&"}}};
+    {"flame graph", {"changes?", "tree?parts=1500&", "scripts?", "tree?up=1&parts=100&"}},
+    {"call tree", {"changes?", "tree?parts=200&", "scripts?", "tree?up=1&parts=100&"}},
+    {"inverted", {"changes?", "tree?up=1&parts=200&", "scripts?", "tree?up=1&parts=100&"}},
+    {"functions", {"changes?", "functions?limit=300&", "scripts?", "tree?up=1&parts=100&"}}};
 
 // No two have the same start, so none can be answered from memory.
 double TimeSelections(const test::RunningViewer& viewer, const View& view, int64_t length,

@@ -32,6 +32,7 @@ add_executable(tracelode_tests
   cli/command_line_test.cc
   cli/program_test.cc
   export/folded_test.cc
+  export/formats_test.cc
   export/scrub_test.cc
   formats/etl/corpus_baseline_test.cc
   formats/etl/corpus_test.cc
@@ -99,3 +100,13 @@ gtest_discover_tests(tracelode_tests TEST_FILTER "LongRecord*"
                      PROPERTIES LABELS long RUN_SERIAL ON TIMEOUT 600)
 # It takes most of the time of compiling a test.
 target_precompile_headers(tracelode_tests PRIVATE <gmock/gmock.h> <nlohmann/json.hpp>)
+
+# These drive browsers and other programs' readers. Each file records Node.
+find_program(NODE_PROGRAM node REQUIRED)
+function(tracelode_script_test name file)
+  add_test(NAME ${name} COMMAND "${NODE_PROGRAM}" "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
+  set_tests_properties(${name} PROPERTIES LABELS script RUN_SERIAL ON TIMEOUT 600
+                       ENVIRONMENT "TRACELODE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+endfunction()
+tracelode_script_test(RecordScript.ExportConsumers export/consumers.test.mjs)
+tracelode_script_test(RecordScript.ViewerPage viewer/page.test.mjs)

@@ -200,6 +200,7 @@ export interface Answers {
   rise: Partial<Span>;
   tree: TreeAnswer;
   functions: Totals & { count: number; functions: FunctionRow[] };
+  scripts: { metric: string; functions: (Name & { weight: number })[] };
   function: FunctionAnswer;
   history: History;
   stack: { functions: Name[] };

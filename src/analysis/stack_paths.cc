@@ -3,14 +3,11 @@
 #include <algorithm>
 
 namespace tracelode {
-namespace {
 
 bool IsScript(CodeKind kind) {
   return kind == CodeKind::kJavaScript || kind == CodeKind::kWasm || kind == CodeKind::kRegExp ||
          kind == CodeKind::kManaged;
 }
-
-}  // namespace
 
 StackPaths::StackPaths(const Trace& trace, const Functions& functions, ShownFrames shown)
     : trace_(trace), functions_(functions), shown_(shown), of_stack_(trace.stacks.index_limit()) {}

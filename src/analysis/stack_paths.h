@@ -20,8 +20,11 @@ using WeightedPaths = Column<WeightedPath>;
 enum class ShownFrames {
   kAll,
   kWithoutInlined,
-  kScripts,  // JavaScript, Wasm, regular expressions and managed code.
+  kScripts,
 };
+
+// JavaScript, Wasm, regular expressions and managed code.
+bool IsScript(CodeKind kind);
 
 // Spells stacks out as functions, each once however many profiles hold it. Paths live as long as
 // this does.

@@ -11,17 +11,32 @@
 #include "export/flame_svg.h"
 
 namespace tracelode {
+namespace {
+
+// Bug trackers limit an attachment's size. Returns the share below which calls are merged too.
+std::pair<CallTree, double> TreeThatFits(const ExportInput& input) {
+  constexpr size_t kMostBoxes = 10'000;
+  constexpr double kCoarsest = 0.01;
+  StackPaths speller(input.trace, input.functions);
+  const WeightedPaths paths = speller.Of(input.profile);
+  for (double thinnest = 0.0002;; thinnest *= 2) {
+    CallTree tree = BuildCallTree(input.trace, input.functions, paths,
+                                  {.starts_with_processes = true, .min_share = thinnest});
+    if (tree.nodes.size() <= kMostBoxes || thinnest >= kCoarsest) return {std::move(tree), thinnest};
+  }
+}
+
+}  // namespace
 
 void WriteFlameGraph(const ExportInput& input, Output& out) {
-  constexpr double kThinnestBox = 0.0002;
   const Profile& profile = input.profile;
-  const CallTree tree = BuildTopDownTree(input.trace, profile, input.functions, kThinnestBox);
+  const auto [tree, thinnest] = TreeThatFits(input);
   FlamePicture picture = {
       .title = fmt::format("{}: {}", input.Title(), DescribeTotal(input.metric(), profile.total)),
       .footnotes = input.Caveats()};
   if (tree.is_pruned) {
     picture.footnotes.push_back(fmt::format(
-        "Calls below {:g}% of the total have no box of their own.", 100 * kThinnestBox));
+        "Calls below {:g}% of the total have no box of their own.", 100 * thinnest));
   }
 
   std::set<Activity> activities;

@@ -1,6 +1,7 @@
 #include "export/pprof.h"
 
 #include <protozero/pbf_writer.hpp>
+#include <algorithm>
 
 #include "base/gzip_output.h"
 #include "base/hash.h"
@@ -63,6 +64,7 @@ class PprofWriter {
   void Write() {
     profile_.add_string(kStringTable, "");
     WriteHeader();
+    WriteMainMapping();
     for (const WeightedStack& entry : input_.profile.stacks) {
       WriteSample(entry);
       constexpr size_t kBufferSize = size_t{64} << 10;
@@ -107,6 +109,21 @@ class PprofWriter {
     }
     for (const std::string& caveat : input_.Caveats())
       profile_.add_int64(kComment, StringId(caveat));
+  }
+
+  // pprof takes the first mapping for the program. The heaviest stack most likely begins in that.
+  void WriteMainMapping() {
+    const Column<WeightedStack>& stacks = input_.profile.stacks;
+    const auto heaviest = std::max_element(stacks.begin(), stacks.end(), [](const auto& a, const auto& b) {
+      return a.weight.value < b.weight.value;
+    });
+    if (heaviest == stacks.end()) return;
+    ModuleIndex outermost;
+    for (StackIndex stack = heaviest->stack; stack.valid(); stack = trace_.stacks.parent(stack)) {
+      const Frame& frame = trace_.frames[trace_.stacks.last(stack)];
+      if (frame.type() == Frame::Type::kNative) outermost = frame.module();
+    }
+    if (outermost.valid()) MappingId(outermost);
   }
 
   void WriteSample(const WeightedStack& entry) {

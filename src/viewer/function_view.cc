@@ -15,6 +15,9 @@ FunctionView::FunctionView(const Trace& trace, Grouping grouping, ShownFrames sh
       functions_(trace, grouping),
       paths_(trace, functions_, shown),
       matching_(functions_.size()) {
+  for (const FunctionIndex function : matching_.indexes()) {
+    is_script_.Add(tracelode::IsScript(functions_.KindOf(function)));
+  }
   const PlaceTable& places = trace.symbols.places;
   const auto is_inlined = [](const SourcePlace& place) { return place.inlined_at.valid(); };
   if (shown != ShownFrames::kAll || std::none_of(places.begin(), places.end(), is_inlined)) return;

@@ -23,6 +23,8 @@ class FunctionView {
   const Functions& functions() const { return functions_; }
   StackPaths& paths() { return paths_; }
 
+  bool IsScript(FunctionIndex function) const { return is_script_[function]; }
+
   // Those whose label holds the text, in any case. None for no text.
   const Table<FunctionIndex, bool>& Matching(const std::string& text);
 
@@ -39,6 +41,7 @@ class FunctionView {
   ShownFrames shown_;
   Functions functions_;
   StackPaths paths_;
+  Table<FunctionIndex, bool> is_script_;
   Table<FunctionIndex, Uses> uses_;  // Empty if nothing is inlined.
   Table<FunctionIndex, std::string> lower_case_labels_;
   std::string searched_;

@@ -31,7 +31,11 @@ std::vector<SpaceCell> CellsOf(const SpaceView& view, AddressRange shown, bool i
   std::vector<SpaceCell> cells;
   uint64_t reached = shown.begin;
   const auto add_hole_up_to = [&](uint64_t end) {
-    if (end > reached) cells.push_back({{reached, end}, WidthOf(end - reached, is_to_scale)});
+    // Random addresses leave hundreds of vast holes, which would crowd out what is in use.
+    constexpr uint64_t kWidestHole = uint64_t{16} << 20;
+    if (end <= reached) return;
+    const uint64_t size = is_to_scale ? end - reached : std::min(end - reached, kWidestHole);
+    cells.push_back({{reached, end}, WidthOf(size, is_to_scale)});
   };
   for (const SpacePiece& piece : view.pieces) {
     const AddressRange part = {std::max(piece.addresses.begin, shown.begin),

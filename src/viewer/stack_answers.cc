@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "viewer/function_history.h"
+#include "base/search.h"
 
 namespace tracelode::viewer {
 namespace {
@@ -197,6 +198,29 @@ void StackAnswers::WriteFunctionList(const Query& query, JsonWriter& json) {
     view_->WriteFields(row.index, json);
     WriteWeight("self", row.self, json);
     WriteWeight("total", row.total, json);
+  });
+}
+
+void StackAnswers::WriteScripts(const Query& query, JsonWriter& json) {
+  constexpr size_t kMostRows = 4;
+  const std::span<const WeightedPath> paths = PathsFor(query);
+  Table<FunctionIndex, int64_t> weights(view_->functions().size());
+  for (const WeightedPath& path : paths) {
+    const auto script = std::find_if(path.functions.rbegin(), path.functions.rend(),
+                                     [&](FunctionIndex function) { return view_->IsScript(function); });
+    if (script != path.functions.rend()) weights[*script] += path.weight.value;
+  }
+  const int64_t least = std::max<int64_t>(SumOf(paths).value / 100, 1);
+  std::vector<FunctionIndex> heavy;
+  for (const FunctionIndex function : weights.indexes()) {
+    if (weights[function] >= least) heavy.push_back(function);
+  }
+  SortBy(heavy, [&](FunctionIndex function) { return -weights[function]; });
+  heavy.resize(std::min(heavy.size(), kMostRows));
+  json.Field("metric", profile_.metric->name);
+  json.Objects("functions", heavy, [&](FunctionIndex function) {
+    view_->WriteFields(function, json);
+    json.Field("weight", weights[function]);
   });
 }
 

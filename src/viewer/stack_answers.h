@@ -19,6 +19,8 @@ class StackAnswers {
   // A call tree in either direction, or the part of it under "path".
   void WriteTree(const Query& query, JsonWriter& json);
   void WriteFunctionList(const Query& query, JsonWriter& json);
+  // The script functions that are innermost in most of the weight, whatever native code they call.
+  void WriteScripts(const Query& query, JsonWriter& json);
   // One function's weight, by source line and by tier.
   void WriteFunction(const Query& query, JsonWriter& json);
   // Its samples, or its live bytes, over time.

@@ -135,7 +135,8 @@ class Viewer::Site {
     static const std::map<std::string_view, void (StackAnswers::*)(const Query&, JsonWriter&)>
         kAnswers = {{"tree", &StackAnswers::WriteTree},
                     {"functions", &StackAnswers::WriteFunctionList},
-                    {"function", &StackAnswers::WriteFunction},
+                    {"scripts", &StackAnswers::WriteScripts},
+{"function", &StackAnswers::WriteFunction},
                     {"history", &StackAnswers::WriteFunctionHistory},
                     {"stack", &StackAnswers::WriteStack}};
     const auto answer = kAnswers.find(question);

@@ -80,9 +80,9 @@ export function fitText(context: CanvasRenderingContext2D, text: string, width: 
     shown = `…${shown.slice(shown.indexOf('::') + 2)}`;
   }
   const full = context.measureText(shown).width;
-  return full <= width
-    ? shown
-    : `${shown.slice(0, Math.max(Math.floor((shown.length * width) / full) - 2, 1))}…`;
+  if (full <= width) return shown;
+  const start = shown.replace(/^…/, '').slice(0, Math.max((shown.length * width) / full - 2, 0));
+  return start.length < 2 ? '' : `${start}…`;
 }
 
 export function pointIn(element: Element, event: MouseEvent): { x: number; y: number } {

@@ -33,7 +33,7 @@ function Culprits({
         </div>
       ))}
       <h3>What splits the free space</h3>
-      {space.blame.length === 0 && <p class="faint">No region lies between two holes.</p>}
+      {space.blame.length === 0 && <p class="faint">No small, lasting region does.</p>}
       {space.blame.map(({ stack, regions, bytes, splitBytes }, index) => (
         <div
           key={index}
@@ -131,7 +131,7 @@ export function SpaceView(): VNode {
             </Chip>
           )}
           <span class="faint">
-            {toScale ? 'Tiny ranges are widened.' : 'Widths are logarithmic.'} Drag to zoom. Click
+            {toScale ? 'Tiny ranges are widened.' : 'Widths are logarithmic, and large holes are cut short.'} Drag to zoom. Click
             the timeline for another moment.
           </span>
         </div>

@@ -1,39 +1,63 @@
 import type { VNode } from 'preact';
 
-import type { FunctionAnswer, Metric } from '../answers';
+import type { FunctionAnswer, Metric, Name } from '../answers';
 import { fileName, formatAmount, formatPercent, formatWeight } from '../format';
 import { metricNamed, stackParameters, usePage } from '../page';
 import { FullName, FunctionName } from '../parts/names';
 import { useAnswer } from '../server';
 import { readTree, walk } from './tree';
 
-/** The heaviest innermost function, then the heaviest caller of each. */
-function HeaviestStack(): VNode {
-  const PARTS = 100;
-  const page = usePage();
-  const { answer } = useAnswer('tree', { ...stackParameters(page), up: true, parts: PARTS });
-  const metric = answer && metricNamed(page.overview, answer.metric);
-  const nodes = answer ? walk([readTree(answer)], (node) => node.children.slice(0, 1)) : [];
+function WeightedNames(props: {
+  title: string;
+  metric: string;
+  rows: [name: Name, weight: number][];
+}): VNode | null {
+  const { overview, update } = usePage();
+  const metric = metricNamed(overview, props.metric);
+  if (!metric || props.rows.length === 0) return null;
   return (
-    <aside aria-label="Heaviest stack">
-      <h3>Heaviest stack, innermost first</h3>
-      {metric && !nodes[1]?.name && (
+    <>
+      <h3>{props.title}</h3>
+      <ol class="stack" aria-label={props.title}>
+        {props.rows.map(([name, weight], index) => (
+          <li key={index}>
+            <button type="button" onClick={() => update({ picked: name.key })}>
+              <span class="amount">{formatAmount(weight, metric.unit)}</span>
+              <FunctionName name={name} />
+            </button>
+          </li>
+        ))}
+      </ol>
+    </>
+  );
+}
+
+function Suspects(): VNode {
+  const PARTS = 100;
+  const parameters = stackParameters(usePage());
+  const scripts = useAnswer('scripts', parameters);
+  const tree = useAnswer('tree', { ...parameters, up: true, parts: PARTS });
+  // The heaviest innermost function, then the heaviest caller of each.
+  const nodes = tree.answer ? walk([readTree(tree.answer)], (node) => node.children.slice(0, 1)) : [];
+  return (
+    <aside aria-label="Suspects" class={scripts.isStale || tree.isStale ? 'stale' : ''}>
+      {scripts.answer && (
+        <WeightedNames
+          title="Innermost scripts"
+          metric={scripts.answer.metric}
+          rows={scripts.answer.functions.map((name) => [name, name.weight])}
+        />
+      )}
+      {tree.answer && (
+        <WeightedNames
+          title="Heaviest stack, innermost first"
+          metric={tree.answer.metric}
+          rows={nodes.flatMap(({ name, weight }) => (name ? [[name, weight[0]]] : []))}
+        />
+      )}
+      {tree.answer && !nodes[1]?.name && (
         <p class="faint">No function has {100 / PARTS}% of the weight to itself.</p>
       )}
-      <ol class="stack">
-        {nodes.map(
-          ({ name, weight }, index) =>
-            name &&
-            metric && (
-              <li key={index}>
-                <button type="button" onClick={() => page.update({ picked: name.key })}>
-                  <span class="amount">{formatAmount(weight[0], metric.unit)}</span>
-                  <FunctionName name={name} />
-                </button>
-              </li>
-            ),
-        )}
-      </ol>
     </aside>
   );
 }
@@ -63,13 +87,13 @@ function Lines({ answer, metric }: { answer: FunctionAnswer; metric: Metric }): 
 function PickedFunction(): VNode {
   const page = usePage();
   const { state, update } = page;
-  const { answer, error } = useAnswer('function', {
+  const { answer, error, isStale } = useAnswer('function', {
     ...stackParameters(page),
     function: state.picked,
   });
   const metric = answer && metricNamed(page.overview, answer.metric);
   return (
-    <aside aria-label="Function">
+    <aside aria-label="Function" class={isStale ? 'stale' : ''}>
       <div class="buttons">
         <button type="button" onClick={() => update({ focus: state.picked, path: '' })}>
           Focus
@@ -115,5 +139,5 @@ function PickedFunction(): VNode {
 }
 
 export function Details(): VNode {
-  return usePage().state.picked === '' ? <HeaviestStack /> : <PickedFunction />;
+  return usePage().state.picked === '' ? <Suspects /> : <PickedFunction />;
 }

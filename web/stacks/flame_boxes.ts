@@ -31,6 +31,13 @@ export function layOutFlame(answer: TreeAnswer): Flame {
   return { rows, whole: answer.base[0], zoomDepth: answer.path.length };
 }
 
+/** The rows worth showing first. A trunk that nearly all stacks share can be taller than the window. */
+export function rowsOfInterest({ rows, whole }: Flame): { fork: number; deepest: number } {
+  const lastWith = (share: number): number =>
+    rows.findLastIndex((row) => row.some(({ name, weight }) => name && weight[0] >= share * whole));
+  return { fork: lastWith(0.8), deepest: lastWith(0.1) };
+}
+
 export function boxAt({ rows, whole }: Flame, depth: number, share: number): TreeNode | undefined {
   return rows[depth]?.find(
     (node) => share * whole >= node.left && share * whole < node.left + node.weight[0],

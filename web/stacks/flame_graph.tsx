@@ -7,11 +7,13 @@ import { metricNamed, usePage } from '../page';
 import { pointIn, reveal, useCanvas, useViewport } from '../parts/canvas';
 import { FullName, isFunction } from '../parts/names';
 import { type Pointer, Tooltip } from '../parts/tooltip';
-import { BOX_HEIGHT, boxAt, drawFlame, type Flame, layOutFlame } from './flame_boxes';
+import { BOX_HEIGHT, boxAt, drawFlame, type Flame, layOutFlame, rowsOfInterest } from './flame_boxes';
 import { keysDownTo, type TreeNode } from './tree';
 
 /** The thinnest box that is asked for is this many times narrower than the graph. */
 export const FLAME_PARTS = 1500;
+
+const CONTEXT_ROWS = 3;
 
 function BoxFacts({
   node,
@@ -62,12 +64,14 @@ interface FlameProps {
   answer: TreeAnswer;
   /** For callers, whose root is the innermost function. */
   growsUp?: boolean;
+  skipsTrunk?: boolean;
   onPick?: (key: string) => void;
   /** A double click or Enter, with the keys down to the box. */
   onOpen: (keys: string[]) => void;
 }
 
-export function FlameGraph({ label, answer, growsUp = false, onPick, onOpen }: FlameProps): VNode {
+export function FlameGraph(props: FlameProps): VNode {
+ const { label, answer, growsUp = false, skipsTrunk = false, onPick, onOpen } = props;
   const { overview, state } = usePage();
   const flame = useMemo(() => layOutFlame(answer), [answer]);
   const [ref, viewport] = useViewport();
@@ -80,10 +84,16 @@ export function FlameGraph({ label, answer, growsUp = false, onPick, onOpen }: F
   const height = Math.max(flame.rows.length * BOX_HEIGHT, viewport.height);
   const topOf = (depth: number): number =>
     growsUp ? height - (depth + 1) * BOX_HEIGHT : depth * BOX_HEIGHT;
+  const { fork, deepest } = rowsOfInterest(flame);
+  const pastTrunk = Math.min(topOf(fork - CONTEXT_ROWS), topOf(deepest + 2) - viewport.height);
+  const start = growsUp
+    ? height
+    : flame.zoomDepth > 0 || !skipsTrunk
+      ? topOf(flame.zoomDepth - CONTEXT_ROWS)
+      : pastTrunk;
   useLayoutEffect(() => {
-    const CONTEXT_ROWS = 3;
-    ref.current?.scrollTo(0, growsUp ? height : topOf(flame.zoomDepth - CONTEXT_ROWS));
-  }, [growsUp ? height : flame.zoomDepth]);
+ ref.current?.scrollTo(0, start);
+ }, [start]);
   const canvas = useCanvas(
     viewport.width,
     viewport.height,

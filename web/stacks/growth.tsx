@@ -39,9 +39,9 @@ export function Growth({ changes }: { changes: Change[] }): VNode | null {
   const next = whoAllocated(page);
   const isAnswered = next?.metric === state.metric;
   // Growth is known only at the snapshot after it, which may lie beyond the selection.
-  const largest = rises[0]?.bytes ?? 0;
+  const largest = rises.find(({ curve }) => curve.name.includes('heap'))?.bytes ?? 0;
   const late = named
-    .filter(({ nextBytes = 0 }) => nextBytes >= largest / 10)
+    .filter(({ nextBytes = 0 }) => nextBytes >= Math.max(largest / 10, NOTABLE_BYTES))
     .sort((a, b) => (b.nextBytes ?? 0) - (a.nextBytes ?? 0))[0];
   return (
     <div class="growth" role="group" aria-label="Growth">
