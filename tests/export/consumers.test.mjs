@@ -98,7 +98,10 @@ for (const { name, words, options = {} } of CASES) {
     const threads = JSON.parse(fs.readFileSync(file)).threads.flatMap(({ samples }, index) =>
       samples.length > 0 ? `t-${index}` : [],
     );
-    assert.deepEqual(functionsInProfiler(ask, threads.join()), reported(words, 'name'));
+    // The profiler drops the weights of threads that it merges.
+    const groups = words.includes('--metric') ? threads : [threads.join()];
+    const rows = groups.flatMap((group) => [...functionsInProfiler(ask, group)]);
+    assert.deepEqual(byName(rows.map((row) => row.flat())), reported(words, 'name'));
   });
 
   test(`pprof has report's totals: ${name}`, options, () => {
@@ -116,8 +119,8 @@ for (const { name, words, options = {} } of CASES) {
     // It draws only the rows that fit, and would fetch a font.
     const viewport = { width: 600, height: 4000 };
     const page = await openPage(t, url, { viewport, mayAskOthers: true });
-    await page.locator('tbody tr').nth(10).waitFor();
-    const rows = await page.$$eval('tbody tr', (all) =>
+    await page.locator('table > tr').nth(10).waitFor();
+    const rows = await page.$$eval('table > tr', (all) =>
       all.map((row) => [...row.cells].map((cell) => cell.textContent)),
     );
     const { functions } = report(...words);
@@ -154,10 +157,10 @@ test('profiler-cli finds the leak, its marker and its memory track', async (t) =
 });
 
 test('pprof has the lines, the threads and the program', () => {
-  const file = exported('pprof', leaks, '--metric', 'heap-live');
+  const file = exported('pprof', leaks, '--metric', 'heap-retained', '--during', 'buffers');
   const top = pprof('-top', '-lines', '-tagfocus=thread=^node', file);
   assert.match(top, /^File: node$/m);
-  assert.match(top, /keepBuffers \S+ \S+leaks\.js:8\b/);
+  assert.match(top, /keepBuffers \S+ \S+leaks\.js:9\b/);
 });
 
 test("DevTools' engine nests the spans, and their self times are the samples'", NEEDS_CORPUS, async () => {
@@ -183,7 +186,8 @@ test('the flame graph zooms and searches, and names stay text', async (t) => {
   const page = await openPage(t, pathToFileURL(exported('svg', trace)).href);
   const box = page.locator('#boxes > svg').last();
   assert.equal(await box.locator('title').textContent(), `${MARKUP}\n25.0%, 1 sample (1.00 ms)`);
-  const width = async () => Math.round((await box.locator('rect').boundingBox()).width);
+  // Without its outline.
+const width = async () => Math.round((await box.locator('rect').boundingBox()).width) - 1;
   assert.equal(await width(), 350);
   await box.locator('rect').click();
   assert.equal(await width(), 1400);

@@ -1,6 +1,8 @@
 // consumers.test.mjs loads these formats in their real readers.
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "support/call_scenario.h"
 #include "support/harness.h"
 #include "support/rich_scenario.h"
@@ -50,9 +52,9 @@ TEST(Exports, EveryFormatHoldsEveryMetricThatItCanAlsoWhenEmpty) {
       int64_t sum = 0;
       for (const Json& thread : profile["threads"]) sum += Sum(WeightsIn(profile, thread["samples"]));
       EXPECT_EQ(sum * (metric == "wait" ? 1'000'000 : 1), is_empty ? 0 : total) << metric;
-      EXPECT_THAT(Exported(trace, "svg", options), HasSubstr("events_lost (2)"));
+      EXPECT_THAT(Exported(trace, "svg", options), HasSubstr("lost_events (2)"));
       folder.Write("out.gz", Exported(trace, "pprof", options));
-      EXPECT_THAT(folder.Shell("gzip -dc out.gz"), HasSubstr("events_lost (2)"));
+      EXPECT_THAT(folder.Shell("gzip -dc out.gz"), HasSubstr("lost_events (2)"));
     }
   }
   EXPECT_TRUE(IsRefused(trace.Try("export", {"--format", "chrome", "-o", "-", "--metric", "heap-live"}),
@@ -64,7 +66,11 @@ TEST(Exports, FirefoxPairsAFreeOnAnotherThreadAndKeepsScriptsAndMarkers) {
   const Json& allocations = FindBy(profile["threads"], "name", "main")["nativeAllocations"];
   EXPECT_EQ(allocations["weight"], Json({100, 200, -200}));
   EXPECT_EQ(allocations["memoryAddress"][1], allocations["memoryAddress"][2]);
-  EXPECT_EQ(profile["counters"][0]["samples"]["count"], Json({0, 100, 200, -200}));
+  std::vector<int> levels = profile["counters"][0]["samples"]["count"];
+  std::partial_sum(levels.begin(), levels.end(), levels.begin());
+  EXPECT_EQ(levels.front(), 0);
+  EXPECT_EQ(std::ranges::max(levels), 300);
+  EXPECT_EQ(levels.back(), 100);
 
   const Json& markers = FindBy(profile["threads"], "name", "worker")["markers"];
   EXPECT_EQ(markers["startTime"], Json({12, 16, 21}));

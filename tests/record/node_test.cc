@@ -54,6 +54,20 @@ TEST(RecordNode, KnownChainsWithTheSharesOfV8sOwnProfiler) {
   EXPECT_FALSE(HasPerfMap(trace.Info()["processes"][0]));
 }
 
+TEST(RecordNode, BaselineCodeGetsNoLineThatItWasNotAt) {
+  Recorded trace;
+  trace.Write("app.js", R"(function spin() {
+  for (let i = 0; i < 3e7; i++);
+  return 1;
+}
+spin();)");
+  ASSERT_EQ(trace.Record({"--", "node", "--always-sparkplug", "--max-opt=1", "app.js"}), 0);
+  EXPECT_GT(FindBy(trace.Report()["functions"], "name", "spin")["self_by_tier"]["baseline"], 10);
+  for (const auto& [stack, weight] : trace.Folded({"--lines"})) {
+    EXPECT_THAT(stack, testing::Not(testing::ContainsRegex("app.js:[34](;|$)")));
+  }
+}
+
 TEST(RecordNode, UnderAScriptWithWorkersAndTheUsersOwnOptions) {
   Recorded trace;
   trace.Write("app.js", R"(

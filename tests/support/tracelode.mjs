@@ -54,7 +54,9 @@ export function scenario(text) {
 /** The words that record examples/leaks.js, which keeps 80 MiB in keepBuffers. */
 export function recordLeaks(file, ...options) {
   const leaks = path.join(ROOT, 'examples/leaks.js');
-  return ['record', '--heap', '--vm', '-o', file, ...options, '--', process.execPath, leaks];
+  // Only optimised code has lines, and on a busy machine it could come too late.
+ const node = [process.execPath, '--no-concurrent-recompilation'];
+ return ['record', '--heap', '--vm', '-o', file, ...options, '--', ...node, leaks];
 }
 
 export const PV_X64 = path.join(

@@ -173,7 +173,7 @@ TEST(ViewerAnswers, TheCommandLinesSelectionIsWhereThePageOpens) {
   // The rest of the trace is still there.
   EXPECT_EQ(viewer["functions"]["total"][0], 4);
   EXPECT_EQ(viewer["markers?search=paint"]["count"], 2);
-  EXPECT_EQ(FindBy(viewer["overview"]["problems"], "kind", "events_lost")["count"], 2);
+  EXPECT_EQ(FindBy(viewer["overview"]["problems"], "kind", "lost_events")["count"], 2);
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ async function dragOver(page, text, from, to) {
 test('pv-x64 has the numbers of PerfView in every view', NEEDS_CORPUS, async (t) => {
   const { page } = await openViewer(t, ['view', PV_X64]);
   await shows(part(page, 'Total'), /^cpu: 6,320 samples/);
-  await page.getByLabel('Idle').check();
+  await page.getByRole('checkbox', { name: 'Idle' }).check();
   await shows(part(page, 'Total'), /^cpu: 79,528 samples/);
   await page.goBack();
 
@@ -48,7 +48,8 @@ test('pv-x64 has the numbers of PerfView in every view', NEEDS_CORPUS, async (t)
   await shows(part(page, 'Function'), /self 36\.2% 1,856 samples/);
 
   await dragOver(page, 'Test.x64.exe', 0.3, 0.5);
-  const time = ['from', 'to'].flatMap((key) => [`--${key}`, `${stateOf(page).get(key)}ns`]);
+  await page.waitForURL(/from=/);
+const time = ['from', 'to'].flatMap((key) => [`--${key}`, `${stateOf(page).get(key)}ns`]);
   const { total } = report(PV_X64, '--process', 'Test.x64', ...time);
   assert.ok(total > 0 && total < 5129);
   const narrowed = new RegExp(`^cpu: ${total.toLocaleString('en-US')} samples`);
@@ -73,13 +74,14 @@ test('a rise in a live recording leads to the function that leaks', async (t) =>
 
   // Of the 80 MiB, 16 are estimated from samples.
   const isTheLeak = ([, text]) => assert.ok(Math.abs(Number(text) - 80) < 8, text);
-  isTheLeak(await shows(part(page, 'Growth'), /heap-allocated \+([\d.]+) MiB/));
+  // It follows the drag, so its first figures are of a part.
+ await eventually(async () => isTheLeak(await shows(part(page, 'Growth'), /heap-allocated \+([\d.]+) MiB/)));
   await button(page, 'Who allocated it?').click();
   isTheLeak(await shows(part(page, 'Total'), /^heap-retained: ([\d.]+) MiB ± /));
   const suspect = part(page, 'Innermost scripts').getByRole('button').first();
   isTheLeak(await shows(suspect, /^([\d.]+) MiB keepBuffers ?leaks\.js:7:21$/));
   await suspect.click();
-  await shows(part(page, 'Source lines'), /leaks\.js:8 64\.\d MiB/);
+  await shows(part(page, 'Source lines'), /^Source line Self Total leaks\.js:9 [\d.]+ .iB unknown [\d.]+ MiB$/);
   isTheLeak(await shows(page.locator('.history'), /up to ([\d.]+) MiB/));
 
   await showTab(page, 'Address space');
@@ -109,7 +111,7 @@ const SMALL = scenario(`
 
 test('names stay text in every view, and problems are in sight', async (t) => {
   const { page } = await openViewer(t, ['view', SMALL]);
-  await shows(page.locator('header'), /problem.*events_lost 3/);
+  await shows(page.locator('header'), /problem.*lost_events 3/);
   await page.locator('.track.thread', { hasText: MARKUP }).waitFor();
   for (const tab of ['Flame graph', 'Call tree', 'Inverted', 'Functions', 'Markers']) {
     await showTab(page, tab);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/jitdump/line_tables.h"
+#include "trace/jit_name.h"
 
 namespace tracelode::jitdump {
 namespace {
@@ -16,6 +17,11 @@ constexpr size_t kFileHeaderSize = 40;
 constexpr size_t kRecordHeaderSize = 16;
 
 enum RecordType : uint32_t { kLoad = 0, kMove = 1, kLineTable = 2 };
+
+// For these tiers V8 writes offsets in the bytecode as if they were offsets in the machine code.
+bool RunsBytecode(Tier tier) {
+  return tier == Tier::kInterpreter || tier == Tier::kBaseline;
+}
 
 }  // namespace
 
@@ -118,7 +124,8 @@ bool Reader::ReadLoad(ByteReader& reader, uint64_t timestamp, JitNames& names) {
   if (!reader.ok()) return false;
 
   const TimeRange times = TimesOf(timestamp);
-  const bool has_lines = lines_position_ != 0 && lines_address_ == address;
+  const bool has_lines = lines_position_ != 0 && lines_address_ == address &&
+ !(is_from_v8_ && RunsBytecode(ParseJitName(name).tier));
   const bool is_possible = names.Add({.addresses = AddressRange::OfSize(address, size),
                                       .earliest = times.begin,
                                       .latest = times.end,
