@@ -103,7 +103,8 @@ void MeasureViewer(const Settings& settings) {
 
   const Json overview = Json::parse(viewer->Ask("overview"));
   const int64_t whole = overview["to"];
-  fmt::print("viewer: {:.2f} s to the first flame graph. Other times are also a share of that.\n", load);
+  fmt::print("viewer: {:.2f} s to the first flame graph. Other times are also a share of that.\n",
+             load);
   fmt::print("{:<12} {:>13}  {:>13}  {:>13}\n", "selected", "1%", "10%", "all");
   for (const View& view : kViews) {
     fmt::print("{:<12}", view.name);

@@ -22,7 +22,8 @@ std::pair<CallTree, double> TreeThatFits(const ExportInput& input) {
   for (double thinnest = 0.0002;; thinnest *= 2) {
     CallTree tree = BuildCallTree(input.trace, input.functions, paths,
                                   {.starts_with_processes = true, .min_share = thinnest});
-    if (tree.nodes.size() <= kMostBoxes || thinnest >= kCoarsest) return {std::move(tree), thinnest};
+    if (tree.nodes.size() <= kMostBoxes || thinnest >= kCoarsest)
+      return {std::move(tree), thinnest};
   }
 }
 
@@ -35,8 +36,8 @@ void WriteFlameGraph(const ExportInput& input, Output& out) {
       .title = fmt::format("{}: {}", input.Title(), DescribeTotal(input.metric(), profile.total)),
       .footnotes = input.Caveats()};
   if (tree.is_pruned) {
-    picture.footnotes.push_back(fmt::format(
-        "Calls below {:g}% of the total have no box of their own.", 100 * thinnest));
+    picture.footnotes.push_back(
+        fmt::format("Calls below {:g}% of the total have no box of their own.", 100 * thinnest));
   }
 
   std::set<Activity> activities;

@@ -1,7 +1,7 @@
 #include "export/pprof.h"
 
-#include <protozero/pbf_writer.hpp>
 #include <algorithm>
+#include <protozero/pbf_writer.hpp>
 
 #include "base/gzip_output.h"
 #include "base/hash.h"
@@ -114,9 +114,9 @@ class PprofWriter {
   // pprof takes the first mapping for the program. The heaviest stack most likely begins in that.
   void WriteMainMapping() {
     const Column<WeightedStack>& stacks = input_.profile.stacks;
-    const auto heaviest = std::max_element(stacks.begin(), stacks.end(), [](const auto& a, const auto& b) {
-      return a.weight.value < b.weight.value;
-    });
+    const auto heaviest = std::max_element(
+        stacks.begin(), stacks.end(),
+        [](const auto& a, const auto& b) { return a.weight.value < b.weight.value; });
     if (heaviest == stacks.end()) return;
     ModuleIndex outermost;
     for (StackIndex stack = heaviest->stack; stack.valid(); stack = trace_.stacks.parent(stack)) {

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <span>
 
+#include "base/json_writer.h"
 #include "trace/trace.h"
 #include "viewer/query.h"
-#include "base/json_writer.h"
 
 namespace tracelode::viewer {
 

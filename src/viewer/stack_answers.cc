@@ -10,9 +10,9 @@
 #include "analysis/function_lines.h"
 #include "analysis/weight_text.h"
 #include "base/error.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "viewer/function_history.h"
-#include "base/search.h"
 
 namespace tracelode::viewer {
 namespace {
@@ -206,8 +206,9 @@ void StackAnswers::WriteScripts(const Query& query, JsonWriter& json) {
   const std::span<const WeightedPath> paths = PathsFor(query);
   Table<FunctionIndex, int64_t> weights(view_->functions().size());
   for (const WeightedPath& path : paths) {
-    const auto script = std::find_if(path.functions.rbegin(), path.functions.rend(),
-                                     [&](FunctionIndex function) { return view_->IsScript(function); });
+    const auto script =
+        std::find_if(path.functions.rbegin(), path.functions.rend(),
+                     [&](FunctionIndex function) { return view_->IsScript(function); });
     if (script != path.functions.rend()) weights[*script] += path.weight.value;
   }
   const int64_t least = std::max<int64_t>(SumOf(paths).value / 100, 1);

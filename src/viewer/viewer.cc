@@ -136,7 +136,7 @@ class Viewer::Site {
         kAnswers = {{"tree", &StackAnswers::WriteTree},
                     {"functions", &StackAnswers::WriteFunctionList},
                     {"scripts", &StackAnswers::WriteScripts},
-{"function", &StackAnswers::WriteFunction},
+                    {"function", &StackAnswers::WriteFunction},
                     {"history", &StackAnswers::WriteFunctionHistory},
                     {"stack", &StackAnswers::WriteStack}};
     const auto answer = kAnswers.find(question);

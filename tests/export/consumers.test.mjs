@@ -62,7 +62,9 @@ function functionsInProfiler(ask, threads, strategy = 'timing') {
   const { functions, weightType } = ask('thread', 'functions', ...words);
   const scale = weightType === 'tracing-ms' ? 1e6 : 1;
   const whole = (weight) => Math.round(weight * scale);
-  return byName(functions.map((row) => [row.name, whole(row.selfSamples), whole(row.totalSamples)]));
+  return byName(
+    functions.map((row) => [row.name, whole(row.selfSamples), whole(row.totalSamples)]),
+  );
 }
 
 function pprof(...words) {
@@ -107,7 +109,9 @@ for (const { name, words, options = {} } of CASES) {
   test(`pprof has report's totals: ${name}`, options, () => {
     const unit = { ns: 'ns', bytes: 'B', samples: 'count' }[report(...words).unit];
     const top = pprof('-top', '-nodefraction=0', `-unit=${unit}`, exported('pprof', ...words));
-    const rows = top.matchAll(/^ *(\d+)\S* +\S+% +\S+% +(\d+)\S* +\S+% +(.*?)( \((partial-)?inline\))?$/gm);
+    const rows = top.matchAll(
+      /^ *(\d+)\S* +\S+% +\S+% +(\d+)\S* +\S+% +(.*?)( \((partial-)?inline\))?$/gm,
+    );
     assert.deepEqual(
       byName([...rows].map(([, self, total, label]) => [label, Number(self), Number(total)])),
       reported(words, 'label'),
@@ -150,9 +154,15 @@ test('profiler-cli finds the leak, its marker and its memory track', async (t) =
   assert.ok(Math.abs(kept - live) < 1000, `${kept} and ${live}`);
 
   const { byType } = ask('thread', 'markers', '--thread', 't-0');
-  assert.deepEqual(byType.map(({ markerName }) => markerName).sort(), ['arrays', 'buffers', 'garbage']);
+  assert.deepEqual(byType.map(({ markerName }) => markerName).sort(), [
+    'arrays',
+    'buffers',
+    'garbage',
+  ]);
   const { counters } = ask('profile', 'info').processes[0];
-  const { peak } = report(leaks, '--counters').counters.find(({ name }) => name === 'heap-allocated');
+  const { peak } = report(leaks, '--counters').counters.find(
+    ({ name }) => name === 'heap-allocated',
+  );
   assert.equal(counters.find(({ label }) => label === 'heap-allocated').stats[0].value, peak);
 });
 
@@ -163,17 +173,21 @@ test('pprof has the lines, the threads and the program', () => {
   assert.match(top, /keepBuffers \S+ \S+leaks\.js:9\b/);
 });
 
-test("DevTools' engine nests the spans, and their self times are the samples'", NEEDS_CORPUS, async () => {
-  const words = [PV_X64, '--process', 'Test.x64'];
-  const { traceEvents } = JSON.parse(fs.readFileSync(exported('chrome', ...words)));
-  const { parsedTrace } = await analyzeEvents(traceEvents);
-  const nodes = [...parsedTrace.data.Renderer.entryToNode.values()];
-  const selves = byName(nodes.map(({ entry, selfTime }) => [entry.name, selfTime, 0]));
-  for (const { label, self_time_ns: time } of report(...words).functions.slice(0, 20)) {
-    const share = (1000 * selves.get(label)[0]) / time;
-    assert.ok(Math.abs(share - 1) < 0.05, `${label}: ${share}`);
-  }
-});
+test(
+  "DevTools' engine nests the spans, and their self times are the samples'",
+  NEEDS_CORPUS,
+  async () => {
+    const words = [PV_X64, '--process', 'Test.x64'];
+    const { traceEvents } = JSON.parse(fs.readFileSync(exported('chrome', ...words)));
+    const { parsedTrace } = await analyzeEvents(traceEvents);
+    const nodes = [...parsedTrace.data.Renderer.entryToNode.values()];
+    const selves = byName(nodes.map(({ entry, selfTime }) => [entry.name, selfTime, 0]));
+    for (const { label, self_time_ns: time } of report(...words).functions.slice(0, 20)) {
+      const share = (1000 * selves.get(label)[0]) / time;
+      assert.ok(Math.abs(share - 1) < 0.05, `${label}: ${share}`);
+    }
+  },
+);
 
 test('the flame graph zooms and searches, and names stay text', async (t) => {
   const trace = tracelode.scenario(`
@@ -187,7 +201,7 @@ test('the flame graph zooms and searches, and names stay text', async (t) => {
   const box = page.locator('#boxes > svg').last();
   assert.equal(await box.locator('title').textContent(), `${MARKUP}\n25.0%, 1 sample (1.00 ms)`);
   // Without its outline.
-const width = async () => Math.round((await box.locator('rect').boundingBox()).width) - 1;
+  const width = async () => Math.round((await box.locator('rect').boundingBox()).width) - 1;
   assert.equal(await width(), 350);
   await box.locator('rect').click();
   assert.equal(await width(), 1400);

@@ -38,27 +38,37 @@ Counts WeightsIn(const Json& profile, const Json& table) {
 }
 
 TEST(Exports, EveryFormatHoldsEveryMetricThatItCanAlsoWhenEmpty) {
-  const Scenario trace(RichScenario() + "47ms vm.alloc tid=1 address=0x10000 size=8192 flags=0x3000");
-  const Counts totals = {{"cpu", 4},          {"wait", 25'000'000}, {"heap-total", 300},
-                         {"heap-live", 100},  {"heap-peak", 300},   {"heap-retained", 100},
-                         {"vm-reserved", 8192}, {"vm-committed", 8192}, {"heap-older-frees", 1}};
+  const Scenario trace(RichScenario() +
+                       "47ms vm.alloc tid=1 address=0x10000 size=8192 flags=0x3000");
+  const Counts totals = {{"cpu", 4},
+                         {"wait", 25'000'000},
+                         {"heap-total", 300},
+                         {"heap-live", 100},
+                         {"heap-peak", 300},
+                         {"heap-retained", 100},
+                         {"vm-reserved", 8192},
+                         {"vm-committed", 8192},
+                         {"heap-older-frees", 1}};
   const TempFolder folder;
   for (const auto& [metric, total] : totals) {
     for (const bool is_empty : {false, true}) {
       const Words options = {"--metric", metric, "--to", is_empty ? "1ms" : "1s"};
       EXPECT_EQ(ExportedJson(trace, "speedscope", options)["profiles"][0]["endValue"],
-                is_empty ? 0 : total) << metric;
+                is_empty ? 0 : total)
+          << metric;
       const Json profile = ExportedJson(trace, "firefox", options);
       int64_t sum = 0;
-      for (const Json& thread : profile["threads"]) sum += Sum(WeightsIn(profile, thread["samples"]));
+      for (const Json& thread : profile["threads"])
+        sum += Sum(WeightsIn(profile, thread["samples"]));
       EXPECT_EQ(sum * (metric == "wait" ? 1'000'000 : 1), is_empty ? 0 : total) << metric;
       EXPECT_THAT(Exported(trace, "svg", options), HasSubstr("lost_events (2)"));
       folder.Write("out.gz", Exported(trace, "pprof", options));
       EXPECT_THAT(folder.Shell("gzip -dc out.gz"), HasSubstr("lost_events (2)"));
     }
   }
-  EXPECT_TRUE(IsRefused(trace.Try("export", {"--format", "chrome", "-o", "-", "--metric", "heap-live"}),
-                        2, "chrome holds only what takes time"));
+  EXPECT_TRUE(
+      IsRefused(trace.Try("export", {"--format", "chrome", "-o", "-", "--metric", "heap-live"}), 2,
+                "chrome holds only what takes time"));
 }
 
 TEST(Exports, FirefoxPairsAFreeOnAnotherThreadAndKeepsScriptsAndMarkers) {
@@ -88,7 +98,8 @@ TEST(Exports, AReusedIdIsAnotherThread) {
     1ms sample tid=1 stack=0x400010
     2ms thread.end pid=100 tid=1
     3ms thread.start pid=100 tid=1 name=second
-    4ms sample tid=1 stack=0x400010)")), "firefox");
+    4ms sample tid=1 stack=0x400010)")),
+                                    "firefox");
   ASSERT_EQ(profile["threads"].size(), 2U);
   EXPECT_NE(profile["threads"][0]["tid"], profile["threads"][1]["tid"]);
   EXPECT_EQ(profile["threads"][1]["name"], "second (1)");
@@ -114,7 +125,8 @@ TEST(Exports, ChromeJoinsNeighbouringSamplesIntoSpans) {
 TEST(Exports, ChromeHasWaitsCountersAndMarkersThatOverlap) {
   const Json trace = ExportedJson(Scenario(RichScenario() + R"(
     30ms event provider=App tid=2 name=Late opcode=1
-    40ms event provider=App tid=2 name=Late opcode=2)"), "chrome", {"--metric", "wait"});
+    40ms event provider=App tid=2 name=Late opcode=2)"),
+                                  "chrome", {"--metric", "wait"});
   EXPECT_THAT(SpansOf(trace), ElementsAre("app.exe!0x100 10+25", "app.exe!0x110 10+25",
                                           "Paint 12+2", "Paint 16+17", "Late 30+10"));
   const Json& events = trace["traceEvents"];
@@ -133,7 +145,8 @@ TEST(Exports, ScrubbingReachesEveryFormat) {
     EXPECT_THAT(text_of({}), HasSubstr("example.com")) << format;
     EXPECT_THAT(text_of({"--scrub", "--process", "app"}),
                 Not(testing::AnyOf(HasSubstr("example.com"), HasSubstr("other.exe"),
-                                   HasSubstr("Paint"), HasSubstr("trace.etl")))) << format;
+                                   HasSubstr("Paint"), HasSubstr("trace.etl"))))
+        << format;
   }
 }
 

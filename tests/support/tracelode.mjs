@@ -55,8 +55,8 @@ export function scenario(text) {
 export function recordLeaks(file, ...options) {
   const leaks = path.join(ROOT, 'examples/leaks.js');
   // Only optimised code has lines, and on a busy machine it could come too late.
- const node = [process.execPath, '--no-concurrent-recompilation'];
- return ['record', '--heap', '--vm', '-o', file, ...options, '--', ...node, leaks];
+  const node = [process.execPath, '--no-concurrent-recompilation'];
+  return ['record', '--heap', '--vm', '-o', file, ...options, '--', ...node, leaks];
 }
 
 export const PV_X64 = path.join(

@@ -38,12 +38,14 @@ TEST(ViewerAnswers, TreesInBothDirections) {
   const Viewed viewer(trace);
   EXPECT_THAT(RowsOf(viewer["tree"]), ElementsAre("app.exe (100) 10", " main 10", "  a 6",
                                                   "   leaf 4", "   a 2", "  b 3", "   leaf 3"));
-  EXPECT_THAT(RowsOf(viewer["tree?up=1&depth=2"]),
-              ElementsAre("leaf 7", " a 4", "  … 4", " b 3", "  … 3", "a 2", " a 2", "  … 2", "main 1"));
+  EXPECT_THAT(
+      RowsOf(viewer["tree?up=1&depth=2"]),
+      ElementsAre("leaf 7", " a 4", "  … 4", " b 3", "  … 3", "a 2", " a 2", "  … 2", "main 1"));
   EXPECT_THAT(RowsOf(viewer["tree?parts=2"]),
               ElementsAre("app.exe (100) 10", " main 10", "  a 6", "   … 6", "  … 3"));
-  EXPECT_THAT(RowsOf(viewer["tree?from=4000000&to=6000000"]),
-              ElementsAre("app.exe (100) 2", " main 2", "  a 1", "   leaf 1", "  b 1", "   leaf 1"));
+  EXPECT_THAT(
+      RowsOf(viewer["tree?from=4000000&to=6000000"]),
+      ElementsAre("app.exe (100) 2", " main 2", "  a 1", "   leaf 1", "  b 1", "   leaf 1"));
 }
 
 TEST(ViewerAnswers, FocusSearchZoomAndNeighbours) {

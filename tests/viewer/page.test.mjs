@@ -18,7 +18,11 @@ function showTab(page, name) {
 
 /** Between two shares of the width of the first track with that text. */
 async function dragOver(page, text, from, to) {
-  const box = await page.locator('.track', { hasText: text }).first().locator('canvas').boundingBox();
+  const box = await page
+    .locator('.track', { hasText: text })
+    .first()
+    .locator('canvas')
+    .boundingBox();
   await page.mouse.move(box.x + from * box.width, box.y + 5);
   await page.mouse.down();
   await page.mouse.move(box.x + to * box.width, box.y + 5, { steps: 4 });
@@ -49,7 +53,7 @@ test('pv-x64 has the numbers of PerfView in every view', NEEDS_CORPUS, async (t)
 
   await dragOver(page, 'Test.x64.exe', 0.3, 0.5);
   await page.waitForURL(/from=/);
-const time = ['from', 'to'].flatMap((key) => [`--${key}`, `${stateOf(page).get(key)}ns`]);
+  const time = ['from', 'to'].flatMap((key) => [`--${key}`, `${stateOf(page).get(key)}ns`]);
   const { total } = report(PV_X64, '--process', 'Test.x64', ...time);
   assert.ok(total > 0 && total < 5129);
   const narrowed = new RegExp(`^cpu: ${total.toLocaleString('en-US')} samples`);
@@ -67,7 +71,9 @@ const time = ['from', 'to'].flatMap((key) => [`--${key}`, `${stateOf(page).get(k
 test('a rise in a live recording leads to the function that leaks', async (t) => {
   const file = tracelode.newPath('tlode');
   const { page, stop } = await openViewer(t, tracelode.recordLeaks(file, '--view'));
-  const { markers } = JSON.parse(tracelode.run(tracelode.PROGRAM, ['info', file, '--json', '--markers']));
+  const { markers } = JSON.parse(
+    tracelode.run(tracelode.PROGRAM, ['info', file, '--json', '--markers']),
+  );
   const { start_ns: start, end_ns: end } = markers.find(({ name }) => name === 'buffers');
   const { to } = await page.evaluate(async () => (await fetch('overview')).json());
   await dragOver(page, 'heap-allocated', start / to - 0.02, end / to + 0.01);
@@ -75,13 +81,18 @@ test('a rise in a live recording leads to the function that leaks', async (t) =>
   // Of the 80 MiB, 16 are estimated from samples.
   const isTheLeak = ([, text]) => assert.ok(Math.abs(Number(text) - 80) < 8, text);
   // It follows the drag, so its first figures are of a part.
- await eventually(async () => isTheLeak(await shows(part(page, 'Growth'), /heap-allocated \+([\d.]+) MiB/)));
+  await eventually(async () =>
+    isTheLeak(await shows(part(page, 'Growth'), /heap-allocated \+([\d.]+) MiB/)),
+  );
   await button(page, 'Who allocated it?').click();
   isTheLeak(await shows(part(page, 'Total'), /^heap-retained: ([\d.]+) MiB ± /));
   const suspect = part(page, 'Innermost scripts').getByRole('button').first();
   isTheLeak(await shows(suspect, /^([\d.]+) MiB keepBuffers ?leaks\.js:7:21$/));
   await suspect.click();
-  await shows(part(page, 'Source lines'), /^Source line Self Total leaks\.js:9 [\d.]+ .iB unknown [\d.]+ MiB$/);
+  await shows(
+    part(page, 'Source lines'),
+    /^Source line Self Total leaks\.js:9 [\d.]+ .iB unknown [\d.]+ MiB$/,
+  );
   isTheLeak(await shows(page.locator('.history'), /up to ([\d.]+) MiB/));
 
   await showTab(page, 'Address space');

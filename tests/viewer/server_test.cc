@@ -19,8 +19,9 @@ TEST(ViewerServer, ListensOnLoopbackOnlyAndKeepsItsPort) {
   const std::string listening = TempFolder().Shell(fmt::format(
       R"(cat /proc/net/tcp* | awk '$4 == "0A" && $2 ~ /:{:04X}$/ {{ print $2 }}')", viewer.port()));
   EXPECT_EQ(listening, fmt::format("0100007F:{:04X}\n", viewer.port()));
-  EXPECT_TRUE(IsRefused(trace.Try("view", {"--no-symbols", "--port", std::to_string(viewer.port())}),
-                        1, "may be in use"));
+  EXPECT_TRUE(
+      IsRefused(trace.Try("view", {"--no-symbols", "--port", std::to_string(viewer.port())}), 1,
+                "may be in use"));
   EXPECT_TRUE(IsRefused(trace.Try("view", {"--port", "65536"}), 2, "--port"));
 }
 
@@ -89,7 +90,8 @@ TEST(ViewerServer, TheBrowsersCommandLineHoldsAnAddressThatWorksOnce) {
 }
 
 TEST(ViewerServer, AnyValueOfAnyParameterIsAnsweredOrRefused) {
-  const Scenario trace(RichScenario() + "46ms vm.alloc tid=1 address=0x10000 size=4096 flags=0x3000");
+  const Scenario trace(RichScenario() +
+                       "46ms vm.alloc tid=1 address=0x10000 size=4096 flags=0x3000");
   const Viewed viewer(trace);
   const std::map<std::string, Words> parameters_by_route = {
       {"timeline?", {"from", "to", "buckets", "threads", "processes", "markerThreads", "curves"}},
@@ -97,7 +99,8 @@ TEST(ViewerServer, AnyValueOfAnyParameterIsAnsweredOrRefused) {
       {"rise?", {"curve"}},
       {"markers?", {"limit", "search", "during"}},
       {"space?", {"to", "space", "low", "high", "parts"}},
-      {"tree?", {"metric", "allocator", "state", "frames", "focus", "path", "root", "parts", "depth"}},
+      {"tree?",
+       {"metric", "allocator", "state", "frames", "focus", "path", "root", "parts", "depth"}},
       {"functions?", {"from", "to", "search", "sort", "limit"}},
       {"function?", {"function"}},
       {"history?function=1&", {"from", "to", "buckets"}},

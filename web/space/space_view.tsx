@@ -131,8 +131,10 @@ export function SpaceView(): VNode {
             </Chip>
           )}
           <span class="faint">
-            {toScale ? 'Tiny ranges are widened.' : 'Widths are logarithmic, and large holes are cut short.'} Drag to zoom. Click
-            the timeline for another moment.
+            {toScale
+              ? 'Tiny ranges are widened.'
+              : 'Widths are logarithmic, and large holes are cut short.'}{' '}
+            Drag to zoom. Click the timeline for another moment.
           </span>
         </div>
         <SpaceTotals space={space} />

@@ -38,7 +38,9 @@ function Suspects(): VNode {
   const scripts = useAnswer('scripts', parameters);
   const tree = useAnswer('tree', { ...parameters, up: true, parts: PARTS });
   // The heaviest innermost function, then the heaviest caller of each.
-  const nodes = tree.answer ? walk([readTree(tree.answer)], (node) => node.children.slice(0, 1)) : [];
+  const nodes = tree.answer
+    ? walk([readTree(tree.answer)], (node) => node.children.slice(0, 1))
+    : [];
   return (
     <aside aria-label="Suspects" class={scripts.isStale || tree.isStale ? 'stale' : ''}>
       {scripts.answer && (

@@ -7,7 +7,14 @@ import { metricNamed, usePage } from '../page';
 import { pointIn, reveal, useCanvas, useViewport } from '../parts/canvas';
 import { FullName, isFunction } from '../parts/names';
 import { type Pointer, Tooltip } from '../parts/tooltip';
-import { BOX_HEIGHT, boxAt, drawFlame, type Flame, layOutFlame, rowsOfInterest } from './flame_boxes';
+import {
+  BOX_HEIGHT,
+  boxAt,
+  drawFlame,
+  type Flame,
+  layOutFlame,
+  rowsOfInterest,
+} from './flame_boxes';
 import { keysDownTo, type TreeNode } from './tree';
 
 /** The thinnest box that is asked for is this many times narrower than the graph. */
@@ -71,7 +78,7 @@ interface FlameProps {
 }
 
 export function FlameGraph(props: FlameProps): VNode {
- const { label, answer, growsUp = false, skipsTrunk = false, onPick, onOpen } = props;
+  const { label, answer, growsUp = false, skipsTrunk = false, onPick, onOpen } = props;
   const { overview, state } = usePage();
   const flame = useMemo(() => layOutFlame(answer), [answer]);
   const [ref, viewport] = useViewport();
@@ -92,8 +99,8 @@ export function FlameGraph(props: FlameProps): VNode {
       ? topOf(flame.zoomDepth - CONTEXT_ROWS)
       : pastTrunk;
   useLayoutEffect(() => {
- ref.current?.scrollTo(0, start);
- }, [start]);
+    ref.current?.scrollTo(0, start);
+  }, [start]);
   const canvas = useCanvas(
     viewport.width,
     viewport.height,

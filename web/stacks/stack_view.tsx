@@ -130,7 +130,8 @@ export function FlameView(): VNode {
           <Empty title="The zoomed stack is not in this selection" />
         ) : (
           <FlameGraph
-            label="Flame graph" skipsTrunk={answer.focus === undefined}
+            label="Flame graph"
+            skipsTrunk={answer.focus === undefined}
             answer={answer}
             onPick={(picked) => page.update({ picked }, true)}
             onOpen={(keys) => page.update({ path: keys.join() })}

@@ -125,7 +125,7 @@ bool Reader::ReadLoad(ByteReader& reader, uint64_t timestamp, JitNames& names) {
 
   const TimeRange times = TimesOf(timestamp);
   const bool has_lines = lines_position_ != 0 && lines_address_ == address &&
- !(is_from_v8_ && RunsBytecode(ParseJitName(name).tier));
+                         !(is_from_v8_ && RunsBytecode(ParseJitName(name).tier));
   const bool is_possible = names.Add({.addresses = AddressRange::OfSize(address, size),
                                       .earliest = times.begin,
                                       .latest = times.end,
