@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
-#include <span>
 #include "analysis/functions.h"
 #include "analysis/profile.h"
 #include "analysis/stack_paths.h"

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include <span>
 #include "analysis/profile.h"
 #include "analysis/selection.h"
 #include "trace/trace.h"

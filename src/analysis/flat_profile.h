@@ -3,10 +3,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include <span>
 #include "analysis/functions.h"
 #include "analysis/profile.h"
 #include "analysis/stack_paths.h"

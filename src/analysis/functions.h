@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 #include <tuple>
-
 #include <vector>
+
 #include "base/intern_table.h"
 #include "trace/trace.h"
 

@@ -2,11 +2,11 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include <functional>
 #include "analysis/selection.h"
 #include "trace/trace.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <optional>
 #include "analysis/time_windows.h"
 #include "trace/trace.h"
 

@@ -1,11 +1,11 @@
+#include "base/cabinet.h"
+
 #include <mspack.h>
 
 #include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <new>
-
-#include "base/cabinet.h"
 
 namespace tracelode {
 namespace {

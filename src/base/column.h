@@ -13,6 +13,8 @@ namespace tracelode {
 template <typename T>
 struct PageAllocator {
   using value_type = T;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): an element may be a pointer.
+  static constexpr size_t kElementSize = sizeof(T);
   static constexpr size_t kLargeBlock = size_t{2} << 20;
 
   PageAllocator() = default;
@@ -21,12 +23,12 @@ struct PageAllocator {
   PageAllocator(const PageAllocator<Other>& /*other*/) {}
 
   T* allocate(size_t count) {
-    if (count * sizeof(T) < kLargeBlock) return std::allocator<T>().allocate(count);
+    if (count * kElementSize < kLargeBlock) return std::allocator<T>().allocate(count);
     return static_cast<T*>(AllocatePages(RoundedSize(count)));
   }
 
   void deallocate(T* block, size_t count) {
-    if (count * sizeof(T) < kLargeBlock) {
+    if (count * kElementSize < kLargeBlock) {
       std::allocator<T>().deallocate(block, count);
     } else {
       FreePages(block, RoundedSize(count));
@@ -38,7 +40,7 @@ struct PageAllocator {
  private:
   // Linux aligns a mapping for huge pages only if its size is a multiple of theirs.
   static size_t RoundedSize(size_t count) {
-    return (count * sizeof(T) + kLargeBlock - 1) / kLargeBlock * kLargeBlock;
+    return (count * kElementSize + kLargeBlock - 1) / kLargeBlock * kLargeBlock;
   }
 };
 

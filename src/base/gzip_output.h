@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 
-#include <string>
 #include "base/output.h"
 
 struct z_stream_s;

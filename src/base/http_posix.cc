@@ -1,10 +1,10 @@
+#include "base/http.h"
+
 #include <curl/curl.h>
 
 #include <exception>
 #include <new>
 #include <utility>
-
-#include "base/http.h"
 
 namespace tracelode {
 namespace {

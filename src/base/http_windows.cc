@@ -1,3 +1,5 @@
+#include "base/http.h"
+
 #include <fmt/core.h>
 #include <windows.h>
 #include <winhttp.h>
@@ -5,7 +7,6 @@
 #include <array>
 #include <vector>
 
-#include "base/http.h"
 #include "base/text.h"
 #include "base/units.h"
 

@@ -2,11 +2,11 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include <functional>
 #include "base/output.h"
 #include "base/table.h"
 

@@ -1,3 +1,5 @@
+#include "base/system.h"
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sched.h>
@@ -14,7 +16,6 @@
 #include <thread>
 
 #include "base/error.h"
-#include "base/system.h"
 
 namespace tracelode {
 namespace {

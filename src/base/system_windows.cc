@@ -1,3 +1,5 @@
+#include "base/system.h"
+
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <io.h>
@@ -10,7 +12,6 @@
 #include <thread>
 
 #include "base/error.h"
-#include "base/system.h"
 #include "base/text.h"
 
 namespace tracelode {

@@ -1,9 +1,9 @@
+#include "symbols/demangle.h"
+
 #include <llvm/Demangle/Demangle.h>
 
 #include <cstdlib>
 #include <memory>
-
-#include "symbols/demangle.h"
 
 namespace tracelode::demanglers {
 namespace {

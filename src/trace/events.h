@@ -3,10 +3,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <variant>
 #include <vector>
 
-#include <utility>
 #include "base/column.h"
 #include "trace/indexes.h"
 #include "trace/string_pool.h"

@@ -1,6 +1,7 @@
 #include "trace/virtual_memory.h"
 
 #include <fmt/core.h>
+
 #include <array>
 #include <map>
 

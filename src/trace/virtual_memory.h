@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
-#include <string>
 #include "base/column.h"
 #include "base/intern_table.h"
 #include "trace/code.h"

@@ -1,7 +1,6 @@
-#include "base/text.h"
-
 #include "base/progress.h"
 #include "base/terminal_text.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "support/harness.h"
 

@@ -1,8 +1,8 @@
-#include "trace/code_index.h"
-
 #include <gtest/gtest.h>
 
 #include <random>
+
+#include "trace/code_index.h"
 
 namespace tracelode {
 namespace {

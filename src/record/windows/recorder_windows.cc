@@ -1,5 +1,6 @@
-#include "base/error.h"
 #include "record/recorder.h"
+
+#include "base/error.h"
 
 namespace tracelode::record {
 

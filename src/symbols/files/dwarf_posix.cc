@@ -1,3 +1,5 @@
+#include "symbols/files/dwarf.h"
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fmt/core.h>
@@ -8,7 +10,6 @@
 
 #include "base/search.h"
 #include "symbols/files/call_chain.h"
-#include "symbols/files/dwarf.h"
 #include "symbols/files/dwarf_handle_posix.h"
 #include "symbols/files/dwarf_names_posix.h"
 

@@ -1,3 +1,5 @@
+#include "symbols/search/running_system.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,7 +9,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "binary/elf_file.h"
-#include "symbols/search/running_system.h"
 
 namespace tracelode {
 namespace {

@@ -1,12 +1,11 @@
 // The answers are those of the corpus's INDEX.md.
-#include "support/corpus.h"
-
 #include <fmt/core.h>
 
 #include <filesystem>
 #include <set>
 
 #include "formats/load_trace.h"
+#include "support/corpus.h"
 
 namespace tracelode::test {
 namespace {
