@@ -11,6 +11,7 @@ export default [
   js.configs.recommended,
   { rules: { 'no-unused-vars': ['error', { caughtErrors: 'none' }] } },
   { files: ['**/*.js'], languageOptions: { sourceType: 'script', globals: globals.browser } },
+  { files: ['src/speedometer/*.js'], languageOptions: { sourceType: 'module' } },
   { files: ['**/*.cjs', 'examples/*.js'], languageOptions: { globals: globals.node } },
   { files: ['tests/**/*.mjs'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   ...typescript.configs.strict.map((config) => ({ ...config, files: ['web/**/*.{ts,tsx}'] })),

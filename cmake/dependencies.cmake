@@ -19,6 +19,7 @@ tracelode_header_library(fmt fmt)
 tracelode_header_library(json_library nlohmann)
 tracelode_header_library(protozero protozero)
 tracelode_header_library(robin_map tsl)
+tracelode_header_library(toml_library toml++)
 
 # Debian has no fmt library for mingw-w64. Elsewhere the compiled one keeps builds quick.
 if(WIN32)
@@ -47,6 +48,15 @@ if(WIN32)
             NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)
   target_include_directories(http_server_library SYSTEM INTERFACE "${HTTPLIB_SOURCE}")
   target_link_libraries(http_server_library INTERFACE ws2_32)
+
+  # The same for SQLite, whose amalgamation ./dev makes.
+  enable_language(C)
+  set(sqlite_source "${PROJECT_SOURCE_DIR}/build/sources/sqlite3")
+  add_library(sqlite_library STATIC "${sqlite_source}/sqlite3.c")
+  target_compile_options(sqlite_library PRIVATE -w -O1)
+  target_compile_definitions(sqlite_library PRIVATE SQLITE_ENABLE_MATH_FUNCTIONS
+                             SQLITE_OMIT_LOAD_EXTENSION)
+  target_include_directories(sqlite_library SYSTEM INTERFACE "${sqlite_source}")
 else()
   set(TRACELODE_PLATFORM posix)
   find_library(MSPACK_LIBRARY mspack REQUIRED)
@@ -56,6 +66,9 @@ else()
   find_library(ELF_LIBRARY elf REQUIRED)
   find_library(ZSTD_LIBRARY zstd REQUIRED)
   target_link_libraries(dwarf_library INTERFACE "${DW_LIBRARY}" "${ELF_LIBRARY}" "${ZSTD_LIBRARY}")
+
+  find_package(SQLite3 REQUIRED)
+  add_library(sqlite_library ALIAS SQLite::SQLite3)
 
   find_package(CURL REQUIRED)
   target_link_libraries(http_library INTERFACE CURL::libcurl)

@@ -24,6 +24,7 @@ add_subdirectory(record/programs)
 
 add_executable(tracelode_tests
   analysis/call_tree_test.cc
+  analysis/compact_test.cc
   analysis/selection_test.cc
   analysis/vm_model_test.cc
   base/containers_test.cc
@@ -31,6 +32,8 @@ add_executable(tracelode_tests
   base/text_test.cc
   cli/command_line_test.cc
   cli/program_test.cc
+  compare/diff_test.cc
+  compare/statistics_test.cc
   export/folded_test.cc
   export/formats_test.cc
   export/scrub_test.cc
@@ -55,6 +58,7 @@ add_executable(tracelode_tests
   formats/tlode/memory_test.cc
   formats/tlode/round_trip_test.cc
   formats/v8/cpuprofile_test.cc
+  labels/labels_test.cc
   record/browser_test.cc
   record/control_test.cc
   record/heap_test.cc
@@ -63,11 +67,14 @@ add_executable(tracelode_tests
   record/stacks_test.cc
   record/vm_test.cc
   report/report_test.cc
+  speedometer/archive_test.cc
+  speedometer/speedometer_test.cc
   support/corpus.cc
   support/harness.cc
   support/msf_editor.cc
   support/recorded.cc
   support/sample_library.cc
+  support/stack_scenario.cc
   symbols/breakpad_test.cc
   symbols/elf_test.cc
   symbols/llvm_agreement_test.cc
@@ -75,13 +82,15 @@ add_executable(tracelode_tests
   symbols/pdb_test.cc
   symbols/server_test.cc
   symbols/source_map_test.cc
+  tables/sql_test.cc
   trace/code_index_test.cc
   trace/jit_name_test.cc
   unwind/agreement_test.cc
   viewer/answers_test.cc
   viewer/server_test.cc)
 target_link_libraries(tracelode_tests PRIVATE
-  tracelode_cli tracelode_large_trace GTest::gmock_main nlohmann_json::nlohmann_json)
+  tracelode_cli tracelode_large_trace GTest::gmock_main nlohmann_json::nlohmann_json
+  PkgConfig::HTTPLIB)
 target_compile_definitions(tracelode_tests PRIVATE
   TRACELODE_PROGRAM="$<TARGET_FILE:tracelode>"
   TRACELODE_RECORDED_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/record/programs"
@@ -110,3 +119,4 @@ function(tracelode_script_test name file)
 endfunction()
 tracelode_script_test(RecordScript.ExportConsumers export/consumers.test.mjs)
 tracelode_script_test(RecordScript.ViewerPage viewer/page.test.mjs)
+tracelode_script_test(RecordScript.DuckDb tables/duckdb.test.mjs)

@@ -193,7 +193,36 @@ export interface Space {
   cells: Cell[];
 }
 
+/** Its place and width are shares of the whole graph. */
+export interface ChangeBox {
+  depth: number;
+  left: number;
+  width: number;
+  text: string;
+  label: string;
+  weight: string;
+  colour: string;
+}
+
+export interface Comparison {
+  title: string;
+  by: string;
+  isBySelf: boolean;
+  notes: string[];
+  legend: { colour: string; meaning: string }[];
+  boxes: ChangeBox[];
+  rows: {
+    label: string;
+    isFinding: boolean;
+    change: string;
+    percent: string;
+    before: string;
+    after: string;
+  }[];
+}
+
 export interface Answers {
+  comparison: Comparison;
   overview: Overview;
   timeline: Tracks;
   changes: { changes: Change[] };

@@ -2,6 +2,7 @@ tracelode_layer(analysis USES trace SOURCES
   activity.cc
   address_space.cc
   call_tree.cc
+  compact.cc
   counter_curves.cc
   cpu_metric.cc
   extract.cc
@@ -14,6 +15,7 @@ tracelode_layer(analysis USES trace SOURCES
   memory_curves.cc
   metric.cc
   profile.cc
+  runs.cc
   scrubber.cc
   selected_frames.cc
   selection.cc

@@ -17,13 +17,19 @@ namespace {
 // Copies a row when it is first needed, so the result holds nothing that its events do not.
 class Extractor {
  public:
-  Extractor(const Trace& trace, const Selection& selection, const ExtractOptions& options)
-      : from_(trace), selection_(selection), options_(options) {
+  Extractor(const Trace& trace, const Selection& selection, const ExtractOptions& options,
+            Trace& to)
+      : from_(trace), selection_(selection), options_(options), to_(to) {
     if (options.scrub) scrubber_.emplace(trace);
   }
 
-  Trace Run(std::vector<std::string>& notes) {
+  void Run(std::vector<std::string>& notes) {
     CopyOverview();
+    CopyRows();
+    if (scrubber_) AddScrubbingNotes(notes);
+  }
+
+  void CopyRows() {
     for (const ProcessIndex process : from_.processes.indexes()) {
       if (selection_.Includes(process) && selection_.request().threads.empty()) Copy(process);
     }
@@ -33,13 +39,13 @@ class Extractor {
     CopySamples();
     CopyWaits();
     CopyMarkers();
-    CopyBlocks();
-    CopyHeapEvents();
-    CopyVirtualMemory();
-    CopyCounters();
+    if (options_.has_memory) {
+      CopyBlocks();
+      CopyHeapEvents();
+      CopyVirtualMemory();
+      CopyCounters();
+    }
     CopyLoads();
-    if (scrubber_) AddScrubbingNotes(notes);
-    return std::move(to_);
   }
 
  private:
@@ -336,7 +342,7 @@ class Extractor {
   const Selection& selection_;
   const ExtractOptions& options_;
   std::optional<Scrubber> scrubber_;
-  Trace to_;
+  Trace& to_;
   Table<ProcessIndex, ProcessIndex> processes_;
   Table<ThreadIndex, ThreadIndex> threads_;
   Table<HeapIndex, HeapIndex> heaps_;
@@ -352,7 +358,13 @@ class Extractor {
 
 Trace Extract(const Trace& trace, const Selection& selection, const ExtractOptions& options,
               std::vector<std::string>& notes) {
-  return Extractor(trace, selection, options).Run(notes);
+  Trace part;
+  Extractor(trace, selection, options, part).Run(notes);
+  return part;
+}
+
+void CopyEvents(const Trace& from, Trace& to) {
+  Extractor(from, Selection(from, {}), {}, to).CopyRows();
 }
 
 }  // namespace tracelode

@@ -11,6 +11,7 @@ namespace tracelode {
 struct ExtractOptions {
   bool scrub = false;                     // Make it fit for a public bug.
   std::vector<std::string> kept_markers;  // Globs for the marker names that scrubbing leaves.
+  bool has_memory = true;                 // Heaps, address spaces and counters.
 };
 
 // A trace of only the selected threads and times, and of the code that their stacks hold. Waits are
@@ -19,5 +20,8 @@ struct ExtractOptions {
 // `notes` gains sentences on what the user should check.
 Trace Extract(const Trace& trace, const Selection& selection, const ExtractOptions& options,
               std::vector<std::string>& notes);
+
+// Adds the processes, threads and events of `from`, which must all be later than those of `to`.
+void CopyEvents(const Trace& from, Trace& to);
 
 }  // namespace tracelode

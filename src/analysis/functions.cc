@@ -118,6 +118,12 @@ CodeKind Functions::KindOf(FunctionIndex function) const {
   return trace_.KindOf(identities_[function].frame);
 }
 
+bool Functions::HasName(FunctionIndex function) const {
+  if (function.value() >= identities_.size()) return false;
+  const Identity& identity = identities_[function];
+  return identity.name.valid() || identity.frame.type() == Frame::Type::kJit;
+}
+
 FunctionIndex Functions::OutermostAt(FrameIndex frame) const {
   FunctionIndex function = of_frame_[frame];
   for (HostIndex host = hosts_of_frame_.GetOrDefault(frame); host.valid();

@@ -76,6 +76,12 @@ class Functions {
   // Names are made on demand: most functions of a large trace are never shown.
   FunctionInfo Describe(FunctionIndex function) const;
   CodeKind KindOf(FunctionIndex function) const;
+  // Whether it is more than an offset, an address or a stand-in.
+  bool HasName(FunctionIndex function) const;
+  // Of a native function.
+  ModuleIndex ModuleOf(FunctionIndex function) const {
+    return identities_[function].frame.module();
+  }
 
  private:
   // Without what only tells one use of a function from another.

@@ -78,6 +78,27 @@ Selection::Selection(const Trace& trace, SelectionRequest request)
   SelectHeaps(trace);
 }
 
+Selection Selection::During(const Trace& trace, std::span<const Marker* const> intervals) const {
+  Table<ProcessIndex, std::vector<TimeRange>> ranges(trace.processes.size());
+  Selection part = *this;
+  TimeRange& extent = part.request_.time = {kAfterTrace, kBeforeTrace};
+  for (const Marker* marker : intervals) {
+    const ProcessIndex process = trace.threads[marker->thread].process;
+    for (const TimeRange& range : windows_[process].PartsOf(marker->time)) {
+      ranges[process].push_back(range);
+      extent = {std::min(extent.begin, range.begin), std::max(extent.end, range.end)};
+    }
+  }
+  if (extent.empty()) extent = {0, 0};
+  for (const ProcessIndex process : trace.processes.indexes()) {
+    part.windows_[process] = TimeWindows(std::move(ranges[process]));
+  }
+  part.FindMetProcesses(trace);
+  part.heaps_ = {};
+  part.SelectHeaps(trace);
+  return part;
+}
+
 void Selection::SelectProcesses(const Trace& trace) {
   for (const std::string& pattern : request_.processes) {
     bool found = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,9 @@ class Selection {
   Selection(const Trace& trace, SelectionRequest request);
 
   const SelectionRequest& request() const { return request_; }
+
+  // The part of it inside these intervals, each in its own process.
+  Selection During(const Trace& trace, std::span<const Marker* const> intervals) const;
 
   bool Includes(ProcessIndex process) const { return processes_[process]; }
   bool Includes(ThreadIndex thread) const { return threads_[thread].valid(); }

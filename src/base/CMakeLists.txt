@@ -4,12 +4,15 @@ tracelode_layer(base SOURCES
   desktop_${TRACELODE_PLATFORM}.cc
   file_type.cc
   fingerprint.cc
+  folders.cc
   gzip_output.cc
   http_${TRACELODE_PLATFORM}.cc
   inflate.cc
   inputs.cc
+  interruption.cc
   json_writer.cc
   line_reader.cc
+  markup.cc
   output.cc
   parallel.cc
   progress.cc
@@ -18,6 +21,9 @@ tracelode_layer(base SOURCES
   text.cc
   units.cc
   url.cc
+  version.cc
   zip.cc)
 target_link_libraries(tracelode_base PUBLIC fmt robin_map Threads::Threads
                                      PRIVATE cabinet_library desktop_library http_library ZLIB::ZLIB)
+set_source_files_properties(version.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_DEFINITIONS TRACELODE_VERSION="${PROJECT_VERSION}")

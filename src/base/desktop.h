@@ -6,6 +6,9 @@
 // What a local web server needs from the system.
 namespace tracelode {
 
+// Whether a program could show a window.
+bool HasDisplay();
+
 // Starts $BROWSER, or else the desktop's browser, and does not wait for it. Returns false if there
 // is none, or if this runs under sudo and so the browser would be root's.
 bool OpenInBrowser(const std::string& url);

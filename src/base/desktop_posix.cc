@@ -13,12 +13,15 @@
 
 namespace tracelode {
 
+bool HasDisplay() {
+  return !EnvironmentValue("DISPLAY").empty() || !EnvironmentValue("WAYLAND_DISPLAY").empty();
+}
+
 bool OpenInBrowser(const std::string& url) {
   if (geteuid() == 0 && !EnvironmentValue("SUDO_USER").empty()) return false;
   std::string program = EnvironmentValue("BROWSER");
   if (program.empty()) {
-    if (EnvironmentValue("DISPLAY").empty() && EnvironmentValue("WAYLAND_DISPLAY").empty())
-      return false;
+    if (!HasDisplay()) return false;
     program = "xdg-open";
   }
 

@@ -11,6 +11,10 @@
 
 namespace tracelode {
 
+bool HasDisplay() {
+  return true;
+}
+
 bool OpenInBrowser(const std::string& url) {
   constexpr INT_PTR kHighestError = 32;
   const std::wstring address(url.begin(), url.end());

@@ -39,6 +39,12 @@ void JsonWriter::Value(double number) {
   }
 }
 
+void JsonWriter::Real(double number) {
+  const std::string text = fmt::format("{}", number);
+  if (text.find_first_not_of("-0123456789") != std::string::npos) return Value(number);
+  Token(text + ".0");
+}
+
 void JsonWriter::Finish() {
   buffer_.push_back('\n');
   out_.Write(buffer_);

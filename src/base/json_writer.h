@@ -29,6 +29,8 @@ class JsonWriter {
   void Value(const char* text) { Value(std::string_view(text)); }
   // JSON has no NaN or infinity; they become text.
   void Value(double number);
+  // With a decimal point even if it is whole, for readers that infer types.
+  void Real(double number);
   void Value(bool truth) { Token(truth ? "true" : "false"); }
   void Value(std::nullopt_t /*nothing*/) { Token("null"); }
 

@@ -1,19 +1,22 @@
-tracelode_layer(cli USES analysis export formats record report symbols viewer SOURCES
+tracelode_layer(cli USES analysis export formats record report speedometer symbols viewer SOURCES
   address_space_command.cc
   command_line.cc
+  diff_command.cc
   doctor_command.cc
   export_command.cc
   info_command.cc
   record_command.cc
   report_command.cc
   run.cc
+  speedometer_command.cc
+  sql_command.cc
   symbol_arguments.cc
   symbolize_command.cc
   trace_arguments.cc
-  view_command.cc)
+  values.cc
+  view_command.cc
+  viewer_arguments.cc)
 target_link_libraries(tracelode_cli PRIVATE cli11)
-set_source_files_properties(command_line.cc PROPERTIES
-  COMPILE_DEFINITIONS TRACELODE_VERSION="${PROJECT_VERSION}")
 
 add_executable(tracelode main_${TRACELODE_PLATFORM}.cc)
 if(WIN32)

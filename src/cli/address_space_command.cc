@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/trace_arguments.h"
+#include "cli/values.h"
 #include "report/address_space_report.h"
 
 namespace tracelode::cli {

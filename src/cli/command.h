@@ -56,6 +56,9 @@ std::unique_ptr<Command> MakeReportCommand();
 std::unique_ptr<Command> MakeAddressSpaceCommand();
 std::unique_ptr<Command> MakeViewCommand();
 std::unique_ptr<Command> MakeExportCommand();
+std::unique_ptr<Command> MakeDiffCommand();
+std::unique_ptr<Command> MakeSqlCommand();
+std::unique_ptr<Command> MakeSpeedometerCommand();
 std::unique_ptr<Command> MakeSymbolizeCommand();
 
 }  // namespace tracelode::cli

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/version.h"
 
 namespace tracelode::cli {
 namespace {
@@ -26,7 +27,8 @@ constexpr const char* kExamples = R"(Examples:
   tracelode export trace.etl --symbols microsoft --format tlode -o named.tlode
 
 'tracelode COMMAND --help' describes a command.
-Exit status: 0 done, 1 failed, 2 wrong usage. record passes on its command's.)";
+Exit status: 0 done, 1 failed, 2 wrong usage, 3 diff's gate tripped. record
+passes on its command's.)";
 
 class HelpFormatter : public CLI::Formatter {
  public:
@@ -81,7 +83,7 @@ Command* ParseCommandLine(std::vector<std::string> arguments,
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.allow_windows_style_options(false);
   app.set_help_flag("-h,--help", "Show this help");
-  app.set_version_flag("--version", "tracelode " TRACELODE_VERSION, "Show the version");
+  app.set_version_flag("--version", fmt::format("tracelode {}", kVersion), "Show the version");
   app.footer(kExamples);
   app.require_subcommand(0, 1);
 

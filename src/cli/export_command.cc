@@ -1,16 +1,20 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "analysis/extract.h"
 #include "base/error.h"
+#include "base/folders.h"
 #include "base/gzip_output.h"
+#include "base/terminal_text.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/trace_arguments.h"
 #include "export/export_format.h"
+#include "formats/file_format.h"
+#include "formats/run_folder.h"
 #include "formats/tlode/tlode_reader.h"
+#include "tables/jsonl.h"
 
 namespace tracelode::cli {
 namespace {
@@ -20,15 +24,23 @@ constexpr const char* kExportExamples =
   tracelode export trace.etl --format firefox --process node -o profile.json.gz
   tracelode export trace.tlode --format svg --metric heap-live -o heap.svg
   tracelode export trace.etl --format folded --metric wait --process node -o -
+  tracelode export out/firefox --format jsonl -o tables/
   tracelode export trace.etl --format tlode --symbols mozilla -o named.tlode
   tracelode export trace.etl --format tlode --scrub --process node -o bug.tlode)";
 
 class ExportCommand : public Command {
  public:
   CommandSyntax Syntax() override {
+    constexpr size_t kHelpWidth = 52;
     std::vector<Option> options = {
-        {"--format", "F", "Required; one of\n" + ExportFormatNames(), &format_},
-        {"-o,--output", "FILE", "Required: the file to write, or - for standard output", &output_},
+        {"--format", "F",
+         fmt::format("{}",
+                     fmt::join(Wrap("Required; one of " + ExportFormatNames(), kHelpWidth), "\n")),
+         &format_},
+        {"-o,--output", "FILE",
+         "Required: the file to write, or - for standard output;\nfor jsonl also a FOLDER/, which "
+         "gets a file a table",
+         &output_},
         {"--lines", "", "Tell code apart by source line", &lines_},
         {"--scrub", "", "Remove what is private, for a public bug", &extract_.scrub},
         {"--keep-marker", "GLOB", "Marker names that --scrub leaves; may repeat",
@@ -49,20 +61,21 @@ class ExportCommand : public Command {
     }
     const bool holds_trace = format.write_trace != nullptr;
     const bool replaces_input = OutputIsInput();
-    if (replaces_input && !(holds_trace && IsPlainTlode(*output_))) RefuseToReplaceInput();
+    if (replaces_input && !(holds_trace && IsTlodeFile(*output_))) RefuseToReplaceInput();
+
+    if (format.is_tables) return ExportTables(format, console);
 
     SelectedTrace selected = arguments_.Load(
         console, format.has_markers ? StackOwners::kAllEvents : StackOwners::kWeighedEvents);
-    const SelectionRequest request = selected.selection.request();
-    const bool takes_part = extract_.scrub || (holds_trace && request.Narrows());
+    const bool takes_part =
+        extract_.scrub || (holds_trace && selected.selection.request().Narrows());
     // Adding symbols to a file in place is fine, but losing a part of it is not.
-    if (replaces_input && (takes_part || !tlode::WasReadWhole(selected.trace)))
+    if (replaces_input &&
+        (takes_part || arguments_.is_compact() || !tlode::WasReadWhole(selected.trace)))
       RefuseToReplaceInput();
+    if (takes_part) selected.DropUnselected(extract_, console);
+
     std::vector<std::string> notes;
-    if (takes_part) {
-      selected.trace = Extract(selected.trace, selected.selection, extract_, notes);
-      selected.selection = Selection(selected.trace, request.Widened());
-    }
 
     const Trace& trace = selected.trace;
     if (holds_trace) {
@@ -83,6 +96,31 @@ class ExportCommand : public Command {
   }
 
  private:
+  void ExportTables(const ExportFormat& format, const Console& console) const {
+    const std::string& first = arguments_.paths().front();
+    const bool has_runs = arguments_.paths().size() == 1 && IsFolder(first);
+    const auto for_each_trace = [&](const auto& write) {
+      for (const std::string& path : has_runs ? RunsAt(first) : std::vector{first}) {
+        SelectedTrace selected = has_runs
+                                     ? arguments_.LoadRun(path, console, StackOwners::kAllEvents)
+                                     : arguments_.Load(console, StackOwners::kAllEvents);
+        const std::string id = TraceIdOf(selected.trace);
+        selected.DropUnselected(extract_, console);
+        write(TableSource(selected.trace, selected.selection), id);
+        MentionProblems(selected.trace.problems, console, has_runs ? path : "the trace");
+      }
+    };
+    if (output_->ends_with('/') || IsFolder(*output_)) {
+      return for_each_trace([&](const TableSource& source, const std::string& id) {
+        WriteJsonlFolder(source, id, *output_);
+      });
+    }
+    WriteTo(console, format, [&](Output& out) {
+      for_each_trace(
+          [&](const TableSource& source, const std::string& id) { WriteJsonl(source, id, out); });
+    });
+  }
+
   const ExportFormat& ChosenFormat(const Console& console) const {
     if (!format_) {
       throw UsageError(fmt::format("--format is required; choose from {}", ExportFormatNames()));
@@ -107,7 +145,7 @@ class ExportCommand : public Command {
       return console.out.Flush();
     }
     FileOutput file(*output_);
-    if (format.is_browser_json && AsciiLower(*output_).ends_with(".gz")) {
+    if ((format.is_browser_json || format.is_tables) && AsciiLower(*output_).ends_with(".gz")) {
       GzipOutput gzip(file);
       write(gzip);
       gzip.Finish();
@@ -118,15 +156,8 @@ class ExportCommand : public Command {
   }
 
   bool OutputIsInput() const {
-    return std::any_of(
-        arguments_.paths().begin(), arguments_.paths().end(), [&](const std::string& path) {
-          std::error_code ignored;
-          return std::filesystem::equivalent(AsPath(path), AsPath(*output_), ignored);
-        });
-  }
-
-  static bool IsPlainTlode(const std::string& path) {
-    return IsRegularFile(path) && tlode::StartsLikeTlode(OpenSource(path)->Read(0, kHeadSize));
+    return std::any_of(arguments_.paths().begin(), arguments_.paths().end(),
+                       [&](const std::string& path) { return IsSameFile(path, *output_); });
   }
 
   [[noreturn]] void RefuseToReplaceInput() const {

@@ -8,6 +8,7 @@
 #include "cli/run.h"
 #include "cli/symbol_arguments.h"
 #include "cli/trace_arguments.h"
+#include "cli/values.h"
 #include "record/recorder.h"
 
 namespace tracelode::cli {
@@ -20,17 +21,6 @@ constexpr const char* kRecordExamples = R"(  tracelode record --report -- node a
   tracelode record --vm --no-cpu -- ./server
   tracelode record --pid 1234 --duration 10s
   sudo tracelode record --all --rate 4000)";
-
-uint64_t ParseHeapInterval(const std::string& text) {
-  constexpr int64_t kLongest = int64_t{1} << 30;
-  if (text == "all") return 0;
-  const std::optional<int64_t> bytes = ParseByteCount(text);
-  if (!bytes || *bytes == 0 || *bytes > kLongest) {
-    throw UsageError(
-        fmt::format("--heap takes all, or a size up to 1 GiB such as 64k, not '{}'", text));
-  }
-  return *bytes;
-}
 
 record::Runtime ParseRuntime(const std::string& text) {
   using record::Runtime;

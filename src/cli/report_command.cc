@@ -1,11 +1,10 @@
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/trace_arguments.h"
+#include "cli/values.h"
 #include "report/report.h"
 
 namespace tracelode::cli {
@@ -19,21 +18,6 @@ constexpr const char* kReportExamples = R"(  tracelode report trace.etl.zip
   tracelode report trace.etl --wakers --process node
   tracelode report trace.tlode --metric heap-retained --from 2s --inverted
   tracelode report trace.tlode --counters)";
-
-double ParseShare(std::string_view text) {
-  if (text.ends_with('%')) text.remove_suffix(1);
-  double percent = -1;
-  const char* const end = text.data() + text.size();
-  const bool is_number = std::from_chars(text.data(), end, percent).ptr == end;
-  if (is_number && percent >= 0 && percent <= 100) return percent / 100;
-  throw UsageError(fmt::format("--min-percent needs a number from 0 to 100, not '{}'", text));
-}
-
-FlatOrder ParseOrder(const std::string& text) {
-  if (text == "self") return FlatOrder::kBySelf;
-  if (text == "total") return FlatOrder::kByTotal;
-  throw UsageError(fmt::format("--sort is self or total, not '{}'", text));
-}
 
 class ReportCommand : public Command {
  public:
@@ -87,7 +71,8 @@ class ReportCommand : public Command {
     request.counter = counter_;
     request.order = ParseOrder(sort_.value_or("self"));
     request.limit = ParseLimit(limit_.value_or(json_ ? "0" : "30"));
-    request.min_share = ParseShare(min_percent_.value_or(json_ ? "0" : "0.5"));
+    request.min_share =
+        ParseShare(100, "--min-percent", min_percent_.value_or(json_ ? "0" : "0.5"));
     return request;
   }
 

@@ -22,6 +22,9 @@ int RunCommand(const std::vector<std::string>& arguments, const Console& console
   commands.push_back(MakeAddressSpaceCommand());
   commands.push_back(MakeViewCommand());
   commands.push_back(MakeExportCommand());
+  commands.push_back(MakeDiffCommand());
+  commands.push_back(MakeSqlCommand());
+  commands.push_back(MakeSpeedometerCommand());
   commands.push_back(MakeSymbolizeCommand());
   commands.push_back(MakeDoctorCommand());
   Command* command = ParseCommandLine(arguments, commands, console.out);

@@ -2,25 +2,24 @@
 
 #include <fmt/format.h>
 
+#include "analysis/compact.h"
 #include "analysis/heap_metrics.h"
+#include "analysis/runs.h"
 #include "base/error.h"
+#include "base/folders.h"
 #include "base/progress.h"
 #include "base/units.h"
+#include "cli/values.h"
+#include "formats/file_format.h"
 #include "formats/load_trace.h"
+#include "formats/run_folder.h"
+#include "labels/label_file.h"
+#include "labels/labeller.h"
 #include "symbols/binary_search.h"
 #include "symbols/symbolizer.h"
 
 namespace tracelode::cli {
 namespace {
-
-TimeNs ParseTime(std::string_view option, const std::string& text) {
-  const std::optional<int64_t> time = ParseDuration(text);
-  if (!time) {
-    throw UsageError(
-        fmt::format("{} needs a time with a unit, such as 1.5s or 200ms, not '{}'", option, text));
-  }
-  return *time;
-}
 
 WaitPart ParseWaitPart(const std::string& text) {
   if (const std::optional<WaitPart> part = FindWaitPart(text)) return *part;
@@ -31,6 +30,10 @@ WaitPart ParseWaitPart(const std::string& text) {
 
 void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
   options.push_back({"TRACE", "", "One recording: its files, plain or in zip or gzip", &paths_});
+  AddSelectionTo(options);
+}
+
+void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
   const std::vector<Option> selection = {
       {"--metric", "M",
        "cpu (samples; the default), wait (time off the CPU),\nheap-total, heap-live, "
@@ -45,6 +48,14 @@ void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
       {"--idle", "", "Include the samples of idle CPUs", &idle_},
       {"--state", "S", "Only the blocked or only the runnable part of waits", &state_},
       {"--open-waits", "", "Include waits that the recording's edges cut off", &open_waits_},
+      {"--compact", "",
+       "Only Speedometer's scored intervals, with threads\nmerged by name; TRACE may be a folder "
+       "of cycles",
+       &compact_},
+      {"--labels", "FILE",
+       "Insert label frames by TOML rules, or by the\nbuilt-in ones if FILE is 'default'; may "
+       "repeat",
+       &labels_},
   };
   for (Option option : selection) {
     option.group = "Selection";
@@ -66,7 +77,15 @@ const Metric& TraceArguments::ChosenMetric(const Metric& by_default) const {
   }
   if (!allocators_.empty() && !IsHeapMetric(metric))
     throw UsageError("--allocator goes with a heap metric");
+  if (compact_ && metric.list_events == nullptr) {
+    throw UsageError("--compact keeps no memory data; use --during '*-sync' --during '*-async'");
+  }
   return metric;
+}
+
+const LabelRules& TraceArguments::Rules() const {
+  if (!rules_) rules_ = ReadLabelFiles(labels_);
+  return *rules_;
 }
 
 SelectionRequest TraceArguments::Request() const {
@@ -84,40 +103,78 @@ SelectionRequest TraceArguments::Request() const {
 }
 
 SelectedTrace TraceArguments::Load(const Console& console, StackOwners owners) const {
+  const bool names_runs = std::all_of(paths_.begin(), paths_.end(), [](const std::string& path) {
+    return IsFolder(path) || IsTlodeFile(path);
+  });
+  if (!compact_ || !names_runs) return LoadRuns({paths_}, console, owners);
+  std::vector<std::vector<std::string>> runs;
+  for (const std::string& path : paths_) {
+    for (const std::string& run : RunsAt(path)) runs.push_back({run});
+  }
+  return LoadRuns(runs, console, owners);
+}
+
+SelectedTrace TraceArguments::LoadRun(const std::string& path, const Console& console,
+                                      StackOwners owners) const {
+  Rules();  // A mistake in them is not the run's.
+  try {
+    return LoadRuns({{path}}, console, owners);
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).find(path) != std::string_view::npos) throw;
+    throw Error(fmt::format("{}: {}", path, error.what()));
+  }
+}
+
+SelectedTrace TraceArguments::LoadRuns(const std::vector<std::vector<std::string>>& runs,
+                                       const Console& console, StackOwners owners) const {
   SelectionRequest request = Request();
   if (no_symbols_ && symbols_.names_locations()) {
     throw UsageError("choose one of --symbols and --no-symbols");
   }
+  const LabelRules& rules = Rules();
   Progress progress(console.messages);
-  const SymbolPath symbol_path = symbols_.Path(paths_, progress);
+  const SymbolPath symbol_path = symbols_.Path(runs.front(), progress);
+  const auto find_binary = [&](const perf::MappingRecord& mapping, const perf::BinaryJudge& judge) {
+    SearchForElfBinary(mapping.path, mapping.build_id,
+                       no_symbols_ ? SymbolSources() : symbol_path.all, judge);
+  };
 
-  Trace trace = LoadTrace(
-      paths_, progress, [&](const perf::MappingRecord& mapping, const perf::BinaryJudge& judge) {
-        SearchForElfBinary(mapping.path, mapping.build_id,
-                           no_symbols_ ? SymbolSources() : symbol_path.all, judge);
-      });
+  Trace trace;
+  if (runs.size() == 1) {
+    trace = LoadTrace(runs.front(), progress, find_binary);
+  } else {
+    for (const auto& files : runs) AppendRun(LoadTrace(files, progress, find_binary), trace);
+  }
+  if (compact_) {
+    if (request.during.empty()) request.during = ScoredIntervalGlobs(trace);
+    if (request.during.empty()) {
+      throw Error(
+          "--compact finds no interval whose name ends in -sync or -async; name others with "
+          "--during");
+    }
+    trace = Compact(trace, Selection(trace, request));
+    request = request.Widened();
+  }
   Selection selection(trace, std::move(request));
-  if (!no_symbols_)
+  if (!no_symbols_) {
     Symbolize(trace, SelectedFrames(trace, selection, owners), symbol_path, progress);
+  }
+  if (!rules.empty()) InsertLabelFrames(rules, trace);
   return {std::move(trace), std::move(selection)};
 }
 
-uint64_t ParseNumberUpTo(uint64_t highest, std::string_view option, const std::string& text) {
-  const std::optional<uint64_t> number = ParseDecimal(text);
-  if (!number || *number == 0 || *number > highest) {
-    throw UsageError(
-        fmt::format("{} needs a number from 1 to {}, not '{}'", option, highest, text));
-  }
-  return *number;
+void SelectedTrace::DropUnselected(const ExtractOptions& options, const Console& console) {
+  const SelectionRequest request = selection.request();
+  if (!options.scrub && !request.Narrows()) return;
+  std::vector<std::string> notes;
+  trace = Extract(trace, selection, options, notes);
+  selection = Selection(trace, request.Widened());
+  for (const std::string& note : notes) console.Tell(note);
 }
 
-size_t ParseLimit(const std::string& text) {
-  const std::optional<uint64_t> limit = ParseDecimal(text);
-  if (!limit) throw UsageError(fmt::format("--limit needs a whole number, not '{}'", text));
-  return *limit == 0 ? SIZE_MAX : *limit;
-}
-
-void MentionProblems(const ProblemList& problems, const Console& console) {
+void MentionProblems(const ProblemList& problems, const Console& console, std::string_view owner) {
   if (problems.empty()) return;
   std::vector<std::string> counts;
   for (const Problem& problem : problems) {
@@ -125,7 +182,7 @@ void MentionProblems(const ProblemList& problems, const Console& console) {
         fmt::format("{} {}", problem.kind, FormatCount(static_cast<int64_t>(problem.count))));
   }
   console.out.Flush();
-  console.Tell(fmt::format("the trace has {} ({}); 'tracelode info' explains",
+  console.Tell(fmt::format("{} has {} ({}); 'tracelode info' explains", owner,
                            FormatCountOf(counts.size(), "problem"), fmt::join(counts, "; ")));
 }
 

@@ -4,11 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "analysis/extract.h"
 #include "analysis/metric.h"
 #include "analysis/selected_frames.h"
 #include "analysis/selection.h"
 #include "cli/command.h"
 #include "cli/symbol_arguments.h"
+#include "labels/label_rules.h"
 #include "trace/trace.h"
 
 namespace tracelode::cli {
@@ -16,12 +18,17 @@ namespace tracelode::cli {
 struct SelectedTrace {
   Trace trace;
   Selection selection;
+
+  // Leaves only the selected part in the trace, scrubbed if the options say so.
+  void DropUnselected(const ExtractOptions& options, const Console& console);
 };
 
 // The traces and the selection, which every command that reads a trace takes in the same way.
 class TraceArguments {
  public:
   void AddOptionsTo(std::vector<Option>& options);
+  // All but the traces themselves.
+  void AddSelectionTo(std::vector<Option>& options);
 
   // It throws a UsageError. Call it before Load(), so that a mistake costs no waiting.
   const Metric& ChosenMetric(const Metric& by_default = kCpuMetric) const;
@@ -30,10 +37,18 @@ class TraceArguments {
 
   // Reads the trace, and names the frames of the selected `owners`.
   SelectedTrace Load(const Console& console, StackOwners owners) const;
+  // The same for one of several runs. Its errors name it.
+  SelectedTrace LoadRun(const std::string& path, const Console& console, StackOwners owners) const;
+  // Those of --labels.
+  const LabelRules& Rules() const;
+  bool is_compact() const { return compact_; }
   const std::vector<std::string>& paths() const { return paths_; }
 
  private:
   SelectionRequest Request() const;
+  // Each run is the files of one recording.
+  SelectedTrace LoadRuns(const std::vector<std::vector<std::string>>& runs, const Console& console,
+                         StackOwners owners) const;
 
   std::vector<std::string> paths_;
   std::optional<std::string> metric_;
@@ -46,17 +61,15 @@ class TraceArguments {
   bool idle_ = false;
   std::optional<std::string> state_;
   bool open_waits_ = false;
+  bool compact_ = false;
+  std::vector<std::string> labels_;
+  mutable std::optional<LabelRules> rules_;
   SymbolArguments symbols_;
   bool no_symbols_ = false;
 };
 
-// A number from 1 to `highest`.
-uint64_t ParseNumberUpTo(uint64_t highest, std::string_view option, const std::string& text);
-
-// The value of --limit. 0 is no limit.
-size_t ParseLimit(const std::string& text);
-
 // The one line that commands other than `info` print about a trace's problems, if it has any.
-void MentionProblems(const ProblemList& problems, const Console& console);
+void MentionProblems(const ProblemList& problems, const Console& console,
+                     std::string_view owner = "the trace");
 
 }  // namespace tracelode::cli

@@ -1,5 +1,6 @@
-tracelode_layer(export USES analysis tlode SOURCES
+tracelode_layer(export USES compare tlode SOURCES
   chrome_trace.cc
+  diff_flame.cc
   export_format.cc
   export_input.cc
   firefox/marker_writer.cc

@@ -32,6 +32,7 @@ constexpr auto kFormats = std::to_array<ExportFormat>({
      .needs_times = true,
      .is_browser_json = true},
     {.name = "svg", .write_profile = WriteFlameGraph},
+    {.name = "jsonl", .has_markers = true, .is_tables = true},
     {.name = "tlode", .write_trace = tlode::WriteTlode, .is_binary = true, .has_markers = true},
 });
 

@@ -11,7 +11,7 @@
 
 namespace tracelode {
 
-// A format holds either one metric's stacks or a whole trace, and has the function for that.
+// Most formats hold either one metric's stacks or a whole trace, and have the function for that.
 struct ExportFormat {
   std::string_view name;
   void (*write_profile)(const ExportInput& input, Output& out) = nullptr;
@@ -21,6 +21,7 @@ struct ExportFormat {
   bool has_lines = false;        // Beside its functions, so it needs no grouping by line.
   bool needs_times = false;      // It cannot hold a metric that has none.
   bool is_browser_json = false;  // A browser reads it whole, also from gzip.
+  bool is_tables = false;        // The tables layer writes it, as one file or several.
 };
 
 // The names, separated by commas.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/markup.h"
 #include "base/terminal_text.h"
-#include "base/text.h"
 
 namespace tracelode {
 namespace {
@@ -19,26 +19,11 @@ constexpr size_t kRowHeight = 17;
 constexpr size_t kHeadingHeight = 76;
 constexpr size_t kFootnoteColumns = 170;
 
-std::string XmlText(std::string_view untrusted) {
-  const std::string printable = Printable(untrusted);
-  std::string xml;
-  for (std::string_view rest = printable; !rest.empty();) {
-    const char32_t character = TakeUtf8(rest);
-    if (character == '<' || character == '>' || character == '&') {
-      xml += fmt::format("&#{};", static_cast<uint32_t>(character));
-    } else {
-      const bool is_forbidden = character == 0xFFFE || character == 0xFFFF;
-      AppendUtf8(is_forbidden ? kReplacementCharacter : character, xml);
-    }
-  }
-  return xml;
-}
-
 void WriteLegend(const std::vector<FlameKey>& legend, Output& out) {
   out.Write(R"(<text x="8" y="44">)");
   for (const FlameKey& key : legend) {
-    out.Write(
-        fmt::format(R"(<tspan fill="{}">█</tspan> {}&#8195;)", key.colour, XmlText(key.meaning)));
+    out.Write(fmt::format(R"(<tspan fill="{}">█</tspan> {}&#8195;)", key.colour,
+                          MarkupText(key.meaning)));
   }
   out.Write("</text>\n");
 }
@@ -50,7 +35,7 @@ void WriteBox(const FlameBox& box, Output& out) {
       R"(<rect width="100%" height="100%" fill="{}"/><text x="3" y="12">{}</text></svg>)"
       "\n",
       100 * box.left, kHeadingHeight + box.depth * kRowHeight, 100 * box.width, kRowHeight,
-      XmlText(box.label), XmlText(box.weight), box.colour, XmlText(box.text)));
+      MarkupText(box.label), MarkupText(box.weight), box.colour, MarkupText(box.text)));
 }
 
 }  // namespace
@@ -72,14 +57,14 @@ void WriteFlameSvg(const FlamePicture& picture, Output& out) {
 <text id="status" x="8" y="65" fill="#555"/>
 )",
       kPictureWidth, kHeadingHeight + (rows + footnotes.size() + 1) * kRowHeight,
-      XmlText(picture.title)));
+      MarkupText(picture.title)));
   WriteLegend(picture.legend, out);
   out.Write("<g id=\"boxes\">\n");
   for (const FlameBox& box : picture.boxes) WriteBox(box, out);
   out.Write("</g>\n");
   for (const std::string& line : footnotes) {
     out.Write(fmt::format("<text x=\"8\" y=\"{}\" fill=\"#555\">{}</text>\n",
-                          kHeadingHeight + ++rows * kRowHeight + 4, XmlText(line)));
+                          kHeadingHeight + ++rows * kRowHeight + 4, MarkupText(line)));
   }
   out.Write(fmt::format("<script><![CDATA[\n{}]]></script>\n</svg>\n", kFlameScript));
 }

@@ -9,4 +9,5 @@ add_subdirectory(v8)
 
 tracelode_layer(formats USES etl gecko memory_infra perf perfetto tlode v8 SOURCES
   file_format.cc
-  load_trace.cc)
+  load_trace.cc
+  run_folder.cc)

@@ -67,6 +67,10 @@ std::optional<FileFormat> GuessFormat(std::string_view path, Bytes head) {
   return GuessJsonFormat(AsText(head));
 }
 
+bool IsTlodeFile(const std::string& path) {
+  return IsRegularFile(path) && tlode::StartsLikeTlode(OpenSource(path)->Read(0, kHeadSize));
+}
+
 std::variant<FileFormat, std::string> Identify(const Input& input) {
   const std::vector<uint8_t> head = input.source->Read(0, kHeadSize);
   const std::optional<FileFormat> format = GuessFormat(FileNameOf(input), head);

@@ -28,6 +28,9 @@ std::string_view DescriptionOf(FileFormat format);
 // What a file seems to be, from its name and first bytes.
 std::optional<FileFormat> GuessFormat(std::string_view path, Bytes head);
 
+// A regular file, and not packed.
+bool IsTlodeFile(const std::string& path);
+
 // The file's format, or else a clause that names the file and says why it cannot be read.
 std::variant<FileFormat, std::string> Identify(const Input& input);
 

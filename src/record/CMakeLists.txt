@@ -10,6 +10,7 @@ tracelode_layer(record USES gecko perf perfetto probe_ring symbols tlode v8 SOUR
   linux/live_code.cc
   linux/live_memory.cc
   linux/live_recording.cc
+  linux/machine.cc
   linux/memory_poller.cc
   linux/node_heaps.cc
   linux/own_process.cc

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,6 +43,14 @@ struct RecordRequest {
   bool records_vm = false;
   std::optional<uint64_t> heap_interval;  // The mean bytes between samples; 0 records every block.
   std::optional<SymbolPath> symbols;
+
+  // These serve a caller that drives the command.
+  std::map<std::string, std::string> environment;
+  std::string firefox_preferences;  // Lines for the user.js of a temporary profile.
+  std::string command_log;          // A file for its output, in place of ours.
+  std::function<bool()>
+      is_finished;                 // It is asked often, and ends the recording as a duration does.
+  bool leaves_no_process = false;  // Not after the command's own end, nor if we are killed.
 };
 
 struct RecordResult {
@@ -50,6 +59,8 @@ struct RecordResult {
   uint64_t bytes = 0;
   TimeNs duration = 0;
   ProblemList problems;
+  std::vector<std::string> additions;  // The flags and variables that the command was given.
+  bool was_interrupted = false;
 };
 
 // One sentence for the user.
@@ -57,6 +68,27 @@ using Tell = std::function<void(std::string_view)>;
 
 // Throws an Error if it cannot record, or could not write all that it recorded.
 RecordResult Record(const RecordRequest& request, const Tell& tell, Progress& progress);
+
+struct Machine {
+  std::string system;
+  std::string processor;
+  uint64_t cpu_count = 0;
+  uint64_t memory_bytes = 0;
+  std::string host;
+};
+
+Machine DescribeMachine();
+
+struct FoundProgram {
+  std::string path;
+  Runtime runtime = Runtime::kNone;
+};
+
+// By its path, or on the PATH.
+std::optional<FoundProgram> LookUpProgram(const std::string& name);
+
+// `user` is that of a RecordRequest.
+bool RunsCommandsAsRoot(const std::optional<std::string>& user);
 
 struct Finding {
   enum class Verdict { kYes, kLimited, kNo };

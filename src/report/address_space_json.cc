@@ -91,7 +91,7 @@ void WriteAddressSpaceJson(const Trace& trace, std::span<const SpaceView> views,
   JsonWriter json(out);
   SpaceWriter writer(trace, limit, json);
   json.BeginObject();
-  WriteProblems(trace, json);
+  WriteProblems(trace.problems, json);
   json.Key("processes").BeginArray();
   for (const SpaceView& view : views) writer.Write(view);
   json.EndArray();

@@ -193,7 +193,7 @@ void WriteCounterJson(const Trace& trace, const Functions& functions, const Coun
   json.BeginObject();
   json.Field("view", "counters");
   json.Field("unit", NameOf(Unit::kBytes));
-  WriteProblems(trace, json);
+  WriteProblems(trace.problems, json);
   json.Key("counters").BeginArray();
   for (const CounterCurve& curve :
        std::span(report.curves).first(std::min(report.limit, report.curves.size()))) {

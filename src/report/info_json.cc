@@ -171,7 +171,7 @@ void WriteInfoJson(const Trace& trace, const Summary& summary, const InfoListing
   WriteRecording(trace.recording, json);
   WriteTotals(summary.totals, json);
   json.Field("jit_functions", trace.jit_functions.size());
-  WriteProblems(trace, json);
+  WriteProblems(trace.problems, json);
   write_list("processes", summary.processes, WriteProcess);
   write_list("modules", summary.modules, WriteModule);
   write_list("providers", trace.recording.providers, WriteProvider);

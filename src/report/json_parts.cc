@@ -8,9 +8,9 @@ std::optional<std::string_view> TextOrNull(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional(text);
 }
 
-void WriteProblems(const Trace& trace, JsonWriter& json) {
+void WriteProblems(const ProblemList& problems, JsonWriter& json) {
   json.Key("problems").BeginArray();
-  for (const Problem& problem : trace.problems) {
+  for (const Problem& problem : problems) {
     json.BeginObject();
     json.Field("kind", problem.kind);
     json.Field("count", problem.count);

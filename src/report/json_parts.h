@@ -13,7 +13,7 @@ namespace tracelode {
 std::optional<std::string_view> TextOrNull(std::string_view text);
 
 // The key "problems".
-void WriteProblems(const Trace& trace, JsonWriter& json);
+void WriteProblems(const ProblemList& problems, JsonWriter& json);
 
 // The key "stack": labels, outermost first, or null.
 void WriteStack(const Functions& functions, StackIndex stack, JsonWriter& json);

@@ -41,7 +41,7 @@ void BeginReport(std::string_view view, const Trace& trace, const Metric& metric
   json.Key("notes").BeginArray();
   for (const std::string& note : notes) json.Value(note);
   json.EndArray();
-  WriteProblems(trace, json);
+  WriteProblems(trace.problems, json);
 }
 
 void EndReport(JsonWriter& json) {

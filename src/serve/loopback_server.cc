@@ -55,20 +55,31 @@ LoopbackServer::LoopbackServer(uint16_t port, Handler handler) : state_(std::mak
   // Each open connection holds a thread, and a browser keeps six.
   constexpr size_t kThreads = 24;
   constexpr size_t kRequestsPerConnection = 1000;
+  constexpr size_t kLargestBody = size_t{64} << 20;
   httplib::Server& server = state_->server;
   server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
   server.set_keep_alive_max_count(kRequestsPerConnection);
   server.set_keep_alive_timeout(1);
   server.set_tcp_nodelay(true);
   server.set_socket_options([](socket_t socket) { ClaimPortAlone(static_cast<intptr_t>(socket)); });
+  const auto reply = [handler = std::move(handler)](const httplib::Request& request,
+                                                    httplib::Response& response) {
+    Send(NamesThisMachine(request)
+             ? handler({request.method, request.path, request.params, request.body})
+             : WebReply{.status = 403,
+                        .body = "This server answers only to 127.0.0.1 and localhost.\n"},
+         response);
+  };
+  // httplib reads a body only on the way to a route, and a route's pattern costs stack.
+  server.set_payload_max_length(kLargestBody);
+  server.Post(".{0,200}", reply);
   server.set_pre_routing_handler(
-      [handler = std::move(handler)](const httplib::Request& request, httplib::Response& response) {
-        Send(NamesThisMachine(request)
-                 ? handler({request.method, request.path, request.params})
-                 : WebReply{.status = 403,
-                            .body = "This server answers only to 127.0.0.1 and localhost.\n"},
-             response);
-        return httplib::Server::HandlerResponse::Handled;
+      [reply](const httplib::Request& request, httplib::Response& response) {
+        using Outcome = httplib::Server::HandlerResponse;
+        if (request.method == "POST" && request.has_header("Content-Length"))
+          return Outcome::Unhandled;
+        reply(request, response);
+        return Outcome::Handled;
       });
 
   if (port == 0) {
@@ -90,6 +101,10 @@ LoopbackServer::LoopbackServer(uint16_t port, Handler handler) : state_(std::mak
 LoopbackServer::~LoopbackServer() {
   state_->server.stop();
   state_->thread.join();
+}
+
+uint16_t LoopbackServer::port() const {
+  return static_cast<uint16_t>(state_->port);
 }
 
 std::string LoopbackServer::origin() const {

@@ -14,6 +14,7 @@ struct WebRequest {
   std::string method;
   std::string path;  // Decoded, and without the query.
   std::multimap<std::string, std::string> parameters;
+  std::string_view body;
 };
 
 struct WebReply {
@@ -36,6 +37,7 @@ class LoopbackServer {
   LoopbackServer& operator=(const LoopbackServer&) = delete;
   ~LoopbackServer();
 
+  uint16_t port() const;
   // "http://127.0.0.1:PORT"
   std::string origin() const;
 

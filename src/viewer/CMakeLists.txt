@@ -1,5 +1,6 @@
-tracelode_layer(viewer USES analysis serve SOURCES
+tracelode_layer(viewer USES export serve SOURCES
   activity_tracks.cc
+  comparison_site.cc
   function_history.cc
   function_view.cc
   marker_answers.cc
@@ -7,9 +8,10 @@ tracelode_layer(viewer USES analysis serve SOURCES
   overview.cc
   page_files.cc
   query.cc
+  site.cc
   space_answers.cc
   stack_answers.cc
-  viewer.cc)
+  trace_site.cc)
 
 # The page's library is installed in the build folder, so that building leaves the sources alone.
 find_program(NPM_PROGRAM npm REQUIRED NO_CMAKE_FIND_ROOT_PATH)

@@ -54,6 +54,27 @@ TEST(RecordNode, KnownChainsWithTheSharesOfV8sOwnProfiler) {
   EXPECT_FALSE(HasPerfMap(trace.Info()["processes"][0]));
 }
 
+TEST(RecordNode, DefaultLabelsFindTheTiersTheCollectorAndTheParser) {
+  Recorded trace;
+  trace.Write("app.js", R"(
+function during(name, work) {
+  const start = performance.now();
+  for (let i = 0; performance.now() < start + 300; i++) work(i);
+  performance.measure(name, { start });
+}
+function spin() { let sum = 0; for (let i = 0; i < 1e6; i++) sum += Math.sqrt(i); return sum; }
+const source = 'x = [1, 2, x * 3];'.repeat(2000);
+during('GC', () => gc());
+during('JS parsing', (i) => new Function('x', source + i));
+during('JS optimised', spin);)");
+  ASSERT_EQ(trace.Record({"--", "node", "--expose-gc", "app.js"}), 0);
+  for (const char* label : {"GC", "JS parsing", "JS optimised"}) {
+    const Json report = trace.Report({"--labels", "default", "--during", label});
+    EXPECT_GT(FindBy(report["functions"], "label", label)["total"], report["total"].get<int>() / 2)
+        << label;
+  }
+}
+
 TEST(RecordNode, BaselineCodeGetsNoLineThatItWasNotAt) {
   Recorded trace;
   trace.Write("app.js", R"(function spin() {

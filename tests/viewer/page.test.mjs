@@ -178,3 +178,24 @@ test('an address from another trace says so, and offers a way out', async (t) =>
   await page.getByRole('link', { name: 'Start over' }).click();
   await shows(part(page, 'Total'), /^cpu: 5 samples/);
 });
+
+test('a comparison shows what grew in red, and zooms to it', async (t) => {
+  const after = scenario(`
+    0s js.load pid=100 start=0x1000 name=main
+    0s js.load pid=100 start=0x2000 name='${MARKUP}'
+    ${[1, 2, 3, 4, 5, 6, 7].map((ms) => `${ms}ms sample tid=1 stack=0x1010,0x2010`).join('\n')}`);
+  const { page, stop } = await openViewer(t, ['diff', SMALL, after, '--view', '--fail-above=10%']);
+  await shows(page.locator('h1'), /5\.00 ms → 7\.00 ms, \+2\.00 ms \(\+40\.0%\)$/);
+  await shows(firstRow(page, 'Changes'), /^\+6\.00 ms \+600\.0% 1\.00 ms 7\.00 ms <img/);
+  await shows(part(page, 'Notes and problems'), /lost_events \(3\)/);
+
+  const box = button(page, `${MARKUP}: 3.00 ms → 7.00 ms`);
+  const look = () => box.evaluate(({ style }) => [style.backgroundColor, parseInt(style.width)]);
+  assert.deepEqual(await look(), ['rgb(244, 96, 80)', 83]);
+  await box.click();
+  await page.waitForURL(/path=/);
+  await page.reload();
+  assert.equal((await look())[1], 100);
+  assert.equal(await page.evaluate(() => globalThis.ran), undefined);
+  assert.equal(await stop(), 3);
+});

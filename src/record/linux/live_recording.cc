@@ -1,7 +1,5 @@
 #include "record/linux/live_recording.h"
 
-#include <sys/utsname.h>
-
 #include <algorithm>
 
 #include "formats/gecko/gecko_merge.h"
@@ -44,13 +42,12 @@ std::optional<VmSource> VmSourceOf(const RecordRequest& request, const EventPlan
 }
 
 void DescribeThisMachine(Recording& recording) {
-  utsname system = {};
-  uname(&system);
+  const Machine machine = DescribeMachine();
   const auto now = static_cast<int64_t>(ReadClock(CLOCK_REALTIME));
   recording = {.format = "linux",
-               .system = fmt::format("{} {}", system.sysname, system.release),
-               .host = system.nodename,
-               .cpu_count = static_cast<uint32_t>(sysconf(_SC_NPROCESSORS_ONLN)),
+               .system = machine.system,
+               .host = machine.host,
+               .cpu_count = static_cast<uint32_t>(machine.cpu_count),
                .start = WallTime{now / kSecond, static_cast<uint32_t>(now % kSecond)}};
 }
 
@@ -103,7 +100,8 @@ void LiveRecording::Drain() {
 
 bool LiveRecording::IsOver() const {
   return signals_->count() > 0 || (request_.duration && Now() >= *request_.duration) ||
-         (file_.failure() && request_.command.empty());
+         (file_.failure() && request_.command.empty()) ||
+         (request_.is_finished && request_.is_finished());
 }
 
 void LiveRecording::StopSampling() {

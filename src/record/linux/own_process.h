@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/resource.h>
+
 #include <cstdint>
 
 #include "record/linux/system_call.h"
@@ -9,6 +11,18 @@ namespace tracelode::record {
 // Sets this process up to keep pace with the kernel at little cost. The command must have been
 // forked by now, or it would inherit all this.
 void ReadyThisProcess();
+
+// Undoes its raising of the limit on open files, which a later command would inherit.
+class FileLimitKeeper {
+ public:
+  FileLimitKeeper() { getrlimit(RLIMIT_NOFILE, &before_); }
+  FileLimitKeeper(const FileLimitKeeper&) = delete;
+  FileLimitKeeper& operator=(const FileLimitKeeper&) = delete;
+  ~FileLimitKeeper() { setrlimit(RLIMIT_NOFILE, &before_); }
+
+ private:
+  rlimit before_ = {};
+};
 
 // Tells when so many threads want a CPU that the recorder will get one only rarely.
 class CrowdWatch {

@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
 
@@ -100,7 +101,7 @@ class CommandRun {
 
     RunToEnd(target, recording);
     const bool was_stopped = recording.IsOver();
-    if (was_stopped) EndCommand(target, recording);
+    if (was_stopped || request_.leaves_no_process) EndCommand(target, recording);
     AwaitChildren(recording);
     if (IsBrowser(runtime_) && !was_stopped && target.status() == 0 &&
         !recording.has_seen_generated_code()) {
@@ -109,6 +110,7 @@ class CommandRun {
                         kHandedOff.remedy));
     }
 
+    const bool was_interrupted = recording.signals().count() > 0;
     RecordResult result = recording.Finish(
         request_.runs_gecko_profiler ? FindGeckoProfile(launch_, gecko_pid_) : std::nullopt,
         progress);
@@ -119,12 +121,15 @@ class CommandRun {
     const bool was_ended = was_stopped && (signal == SIGINT || signal == SIGTERM ||
                                            signal == SIGKILL || signal == SIGHUP);
     result.status = was_ended ? 0 : target.status();
+    result.additions = launch_.additions;
+    result.was_interrupted = was_interrupted;
     return result;
   }
 
  private:
   Descriptor Prepare() {
     if (user_) SetUserEnvironment(*user_, launch_);
+    ApplyCallersWishes();
     if (runtime_ == Runtime::kNone && !probe_.is_needed()) return {};
     launch_.folder = scratch_.emplace(user_).path();
     if (IsBrowser(runtime_)) EnsureHome(user_, launch_);
@@ -135,13 +140,22 @@ class CommandRun {
       PrepareChromium(launch_);
     }
     if (runtime_ == Runtime::kElectron) PrepareElectron(launch_);
-    if (runtime_ == Runtime::kFirefox)
-      PrepareFirefox(launch_, request_.runs_gecko_profiler, request_.heap_interval.has_value());
+    if (runtime_ == Runtime::kFirefox) PrepareFirefox(request_, launch_);
     // A script may start a Chromium too.
     const bool may_be_chromium = runtime_ != Runtime::kFirefox && runtime_ != Runtime::kNone;
     Descriptor listener = may_be_chromium ? ListenForProducers(launch_) : Descriptor();
     scratch_->HandOver();
     return listener;
+  }
+
+  void ApplyCallersWishes() {
+    for (const auto& [name, value] : request_.environment) launch_.ReplaceVariable(name, value);
+    launch_.ends_with_recorder = request_.leaves_no_process;
+    if (request_.command_log.empty()) return;
+    log_ = Descriptor(
+        open(request_.command_log.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+    if (!log_.valid()) ThrowSystemError("write " + request_.command_log);
+    launch_.output = log_.get();
   }
 
   std::optional<uint64_t> RuntimeInterval() const {
@@ -274,6 +288,7 @@ class CommandRun {
   std::optional<ScratchFolder> scratch_;
   ProbeSettings probe_;
   Descriptor probe_listener_;
+  Descriptor log_;
   std::optional<DevToolsPipe> pipe_;
   std::optional<DelayedPage> page_;
   OsId gecko_pid_ = kUnknownOsId;
@@ -283,6 +298,7 @@ class CommandRun {
 
 RecordResult Record(const RecordRequest& request, const Tell& tell, Progress& progress) {
   if (!request.command.empty()) {
+    const FileLimitKeeper file_limit;
     CommandRun run(request, tell);
     return run.Run(PlanFor(request), progress);
   }

@@ -1,9 +1,11 @@
 #include "record/linux/target.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <csignal>
 #include <tuple>
 #include <vector>
 
@@ -50,9 +52,16 @@ Target::Target(const Launch& launch, const std::optional<Account>& user, bool ha
   if (read(far_end.get(), &go, 1) != 1) _exit(1);
   // In a mere group of its own, it would be stopped for using the terminal.
   if (has_own_session) setsid();
+  if (launch.output >= 0) {
+    dup2(launch.output, STDOUT_FILENO);
+    dup2(launch.output, STDERR_FILENO);
+  }
   const int report = Renumber(launch.descriptors, far_end.get());
-  if (!user || user->Become())
+  if (!user || user->Become()) {
+    // A change of user would clear this.
+    if (launch.ends_with_recorder) prctl(PR_SET_PDEATHSIG, SIGKILL);
     execvpe(launch.program.c_str(), arguments.data(), environment.data());
+  }
   const int cause = errno;
   send(report, &cause, sizeof(cause), MSG_NOSIGNAL);
   _exit(1);

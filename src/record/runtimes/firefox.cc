@@ -62,17 +62,17 @@ std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program) {
   return false;
 }
 
-void PrepareFirefox(Launch& launch, bool runs_gecko_profiler, bool records_heap) {
+void PrepareFirefox(const RecordRequest& request, Launch& launch) {
   if (!NamesProfile(launch)) {
     const std::string profile = launch.AddFolder("profile");
-    launch.AddFile("profile/user.js", kQuietPreferences);
+    launch.AddFile("profile/user.js", std::string(kQuietPreferences) + request.firefox_preferences);
     launch.AddFlags({"--no-remote", "--profile", profile});
   }
-  if (runs_gecko_profiler) {
+  if (request.runs_gecko_profiler) {
     launch.SetVariable("MOZ_PROFILER_STARTUP", "1");
     // Its own native stacks would double the CPU time.
     launch.MergeVariable("MOZ_PROFILER_STARTUP_FEATURES",
-                         records_heap ? "js,memory,jsallocations" : "js", ',');
+                         request.heap_interval ? "js,memory,jsallocations" : "js", ',');
     launch.MergeVariable("MOZ_PROFILER_STARTUP_FILTERS", "GeckoMain,DOM Worker", ',');
     launch.SetVariable("MOZ_PROFILER_SHUTDOWN", launch.folder + "/gecko.json");
     launch.SetVariable("MOZ_UPLOAD_DIR", launch.folder);

@@ -15,7 +15,7 @@ bool IsFirefox(std::string_view name, const std::filesystem::path& program);
 // Whether the build can write a jitdump. Nothing if its libxul is not beside it.
 std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program);
 
-void PrepareFirefox(Launch& launch, bool runs_gecko_profiler, bool records_heap);
+void PrepareFirefox(const RecordRequest& request, Launch& launch);
 
 // Firefox saves its profile when it quits or is asked to, but not when a signal ends it. Returns
 // false, and does nothing, unless `pid` is a parent process that is ready to be asked.

@@ -19,6 +19,8 @@ struct Launch {
   std::vector<int> descriptors;        // It gets them as 3, 4 and so on.
   std::string folder;                  // For files that last as long as the recording.
   std::vector<std::string> additions;  // To tell the user.
+  int output = -1;                     // A descriptor for both its outputs, in place of ours.
+  bool ends_with_recorder = false;
 
   // Throws an Error if there is no such program.
   static Launch Of(const std::vector<std::string>& command);

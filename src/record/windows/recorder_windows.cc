@@ -3,10 +3,29 @@
 #include "base/error.h"
 
 namespace tracelode::record {
+namespace {
+
+[[noreturn]] void RefuseToRecord() {
+  throw Error("Tracelode records only on Linux; record with xperf or WPR, and open the .etl file");
+}
+
+}  // namespace
 
 RecordResult Record(const RecordRequest& /*request*/, const Tell& /*tell*/,
                     Progress& /*progress*/) {
-  throw Error("Tracelode records only on Linux; record with xperf or WPR, and open the .etl file");
+  RefuseToRecord();
+}
+
+Machine DescribeMachine() {
+  RefuseToRecord();
+}
+
+std::optional<FoundProgram> LookUpProgram(const std::string& /*name*/) {
+  RefuseToRecord();
+}
+
+bool RunsCommandsAsRoot(const std::optional<std::string>& /*user*/) {
+  return false;
 }
 
 std::vector<Finding> Diagnose() {

@@ -1,0 +1,143 @@
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/folders.h"
+#include "cli/command.h"
+#include "cli/trace_arguments.h"
+#include "cli/values.h"
+#include "cli/viewer_arguments.h"
+#include "compare/comparer.h"
+#include "export/diff_flame.h"
+#include "formats/run_folder.h"
+#include "labels/label_file.h"
+#include "report/diff_report.h"
+#include "viewer/comparison_site.h"
+
+namespace tracelode::cli {
+namespace {
+
+constexpr const char* kDiffExamples = R"(  tracelode diff old.tlode new.tlode --svg diff.svg
+  tracelode diff runs/old runs/new --fail-above 5%
+  tracelode diff old.tlode new.tlode --metric heap-live --view
+  tracelode diff out/firefox out/chromium --compact --by label
+
+Exit status 3 means that the gate has tripped.)";
+
+class DiffCommand : public Command {
+ public:
+  CommandSyntax Syntax() override {
+    std::vector<Option> options = {
+        {"BEFORE", "", "A trace, or a folder with one for each run", &paths_[kBefore]},
+        {"AFTER", "", "The same", &paths_[kAfter]},
+        {"--by", "B", "function (the default), label, marker or module", &by_},
+        {"--sort", "self|total", "The change to rank functions by (default: self)", &sort_},
+        {"--all", "", "Also list what is within the noise", &all_},
+        {"--limit", "N", "Rows; 0 is all (default: 30, all in JSON)", &limit_},
+        {"--fail-above", "N%", "Fail if the total grew by more, and not by chance", &fail_above_},
+        {"--json", "", "Write JSON", &json_},
+        {"--svg", "FILE", "Also write a red and blue flame graph", &svg_},
+        {"--view", "", "Show it in the viewer instead", &view_},
+    };
+    viewer_.AddOptionsTo(options);
+    arguments_.AddSelectionTo(options);
+    return {"diff", "Compare two traces, or two folders of runs", kDiffExamples, options};
+  }
+
+  void Run(const Console& console) override {
+    const DiffListing listing = Listing();
+    const uint16_t port = viewer_.Port();
+    const Comparison comparison = Compare(console);
+    if (svg_) {
+      FileOutput file(*svg_);
+      WriteFlameSvg(DrawComparison(comparison), file);
+      file.Commit();
+    }
+    if (!view_) (json_ ? WriteDiffJson : WriteDiffText)(comparison, listing, console.out);
+    for (const ComparedSide& side : comparison.sides) {
+      MentionProblems(side.problems, console, side.name);
+    }
+    if (listing.gate) Judge(comparison, *listing.gate, console);
+    if (view_) viewer_.Show(viewer::ServeComparison(comparison, port), console);
+  }
+
+  int status() const override { return status_; }
+
+ private:
+  DiffListing Listing() const {
+    constexpr double kHighestGate = 1e6;
+    if (view_ && json_) throw UsageError("choose one of --view and --json");
+    if (!view_ && viewer_.are_given()) throw UsageError("--port and --no-open go with --view");
+    if (svg_ == "-" || svg_ == "") throw UsageError("--svg needs a file");
+    DiffListing listing = {all_, ParseLimit(limit_.value_or(json_ ? "0" : "30"))};
+    if (fail_above_) listing.gate = ParseShare(kHighestGate, "--fail-above", *fail_above_);
+    return listing;
+  }
+
+  Comparison Compare(const Console& console) const {
+    const Metric& metric = arguments_.ChosenMetric();
+    const FlatOrder order = ParseOrder(sort_.value_or("self"));
+    const std::optional<Basis> basis = FindBasis(by_.value_or("function"));
+    if (!basis) {
+      throw UsageError(
+          fmt::format("--by is function, label, marker or module, not '{}'", by_.value_or("")));
+    }
+    const LabelRules rules = arguments_.Rules().empty()
+                                 ? ReadLabelFiles({std::string(kDefaultLabels)})
+                                 : arguments_.Rules();
+    const std::array runs = {RunsAt(paths_[kBefore].value_or("")),
+                             RunsAt(paths_[kAfter].value_or(""))};
+    Comparer comparer(metric, *basis, rules);
+    for (const Side side : {kBefore, kAfter}) {
+      for (const std::string& path : runs[side]) {
+        if (svg_ && IsSameFile(*svg_, path))
+          throw UsageError("--svg names a trace that is being read");
+        const auto [trace, selection] =
+            arguments_.LoadRun(path, console, StackOwners::kWeighedEvents);
+        // It would count as a run in which nothing happened, and could hide a regression.
+        if (!metric.is_recorded(trace)) {
+          throw Error(fmt::format("{} has no data for {}", path, metric.name));
+        }
+        comparer.AddRun(side, trace, selection);
+      }
+    }
+    Comparison comparison = comparer.Finish(order);
+    for (const Side side : {kBefore, kAfter})
+      comparison.sides[side].name = paths_[side].value_or("");
+    return comparison;
+  }
+
+  void Judge(const Comparison& comparison, double gate, const Console& console) {
+    constexpr int kGateTripped = 3;
+    const Change& total = comparison.total;
+    console.out.Flush();
+    if (comparison.Exceeds(gate)) {
+      status_ = kGateTripped;
+      console.Tell(fmt::format("{} grew by more than {:g}% ({})", comparison.metric->name,
+                               100 * gate, FormatShareOf(total)));
+    } else if (total.MayBeNoise() && total.amount() > gate * total.before.value) {
+      console.Tell(fmt::format("the gate passes only because {} is within the noise; add runs",
+                               FormatShareOf(total)));
+    }
+  }
+
+  TraceArguments arguments_;
+  ViewerArguments viewer_;
+  std::array<std::optional<std::string>, 2> paths_;
+  std::optional<std::string> by_;
+  std::optional<std::string> sort_;
+  bool all_ = false;
+  std::optional<std::string> limit_;
+  std::optional<std::string> fail_above_;
+  bool json_ = false;
+  std::optional<std::string> svg_;
+  bool view_ = false;
+  int status_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeDiffCommand() {
+  return std::make_unique<DiffCommand>();
+}
+
+}  // namespace tracelode::cli

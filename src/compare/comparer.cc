@@ -1,0 +1,134 @@
+#include "compare/comparer.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/map_chain.h"
+#include "compare/tally.h"
+#include "labels/labeller.h"
+
+namespace tracelode {
+namespace {
+
+std::string_view ModuleOf(const Trace& trace, StackIndex stack) {
+  if (!stack.valid()) return "[no stack]";
+  const Frame& frame = trace.frames[trace.stacks.last(stack)];
+  if (frame.type() == Frame::Type::kNative) return trace.ModuleName(frame.module());
+  return frame.type() == Frame::Type::kJit ? "[generated code]" : "[unnamed]";
+}
+
+}  // namespace
+
+void Comparer::AddRun(Side side, const Trace& trace, const Selection& selection,
+                      const Namer& namer) {
+  const Profile profile = BuildProfile(trace, metric_, selection);
+  Run& run = runs_.emplace_back(Run{side, profile.total});
+  if (namer) {
+    WeighByName(profile, namer, run);
+  } else if (basis_ == Basis::kFunction) {
+    WeighFunctions(trace, profile, run);
+  } else if (basis_ == Basis::kMarker) {
+    WeighMarkers(trace, selection, run);
+  } else if (basis_ == Basis::kModule) {
+    WeighByName(
+        profile, [&](StackIndex stack) { return ModuleOf(trace, stack); }, run);
+  } else {
+    const Functions functions(trace);
+    Labeller labeller(trace, functions, rules_);
+    const auto label_of = [&](StackIndex stack) {
+      const std::string_view label = labeller.LabelOf(stack);
+      return label.empty() ? "[unlabelled]" : label;
+    };
+    WeighByName(profile, label_of, run);
+  }
+  const Column<uint32_t>& periods = trace.samples.period_ns;
+  lacks_periods_ |= std::find(periods.begin(), periods.end(), 0U) != periods.end();
+  for (const Problem& problem : trace.problems) problems_[side].Add(problem);
+}
+
+void Comparer::WeighFunctions(const Trace& trace, const Profile& profile, Run& run) {
+  const Functions functions(trace);
+  Table<FunctionIndex, SeenIndex> seen(functions.size());
+  const auto extend = [&](SeenPath path, FunctionIndex function) {
+    if (!seen[function].valid()) {
+      seen[function] = matcher_.AddFunction(run.side, trace, functions, function);
+    }
+    return paths_.Extend(path, seen[function]);
+  };
+  const auto extend_by_frame = [&](StackIndex node, SeenPath path) {
+    const std::vector<FrameLevel> levels = functions.LevelsAt(trace.stacks.last(node));
+    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
+      path = extend(path, level->function);
+    }
+    return path;
+  };
+
+  Table<StackIndex, SeenPath> known;
+  for (const WeightedStack& entry : profile.stacks) {
+    const SeenPath path = MapChain(
+        entry.stack, known, [&](StackIndex node) { return trace.stacks.parent(node); },
+        extend_by_frame);
+    run.weights.emplace_back(path.valid() ? path : extend({}, functions.Innermost({})),
+                             entry.weight);
+  }
+}
+
+void Comparer::WeighByName(const Profile& profile, const Namer& namer, Run& run) {
+  std::map<std::string_view, Weight> weights;
+  for (const WeightedStack& entry : profile.stacks) weights[namer(entry.stack)] += entry.weight;
+  for (const auto& [name, weight] : weights) AddNamed(name, weight, run);
+}
+
+void Comparer::WeighMarkers(const Trace& trace, const Selection& selection, Run& run) {
+  std::map<std::string_view, std::vector<const Marker*>> by_name;
+  for (const Marker& marker : trace.markers.rows) {
+    if (marker.is_interval) by_name[trace.strings[marker.name]].push_back(&marker);
+  }
+  for (const auto& [name, markers] : by_name) {
+    const Weight weight = BuildProfile(trace, metric_, selection.During(trace, markers)).total;
+    if (weight.value != 0) AddNamed(name, weight, run);
+  }
+}
+
+void Comparer::AddNamed(std::string_view name, Weight weight, Run& run) {
+  run.weights.emplace_back(paths_.Extend({}, matcher_.AddName(run.side, name)), weight);
+}
+
+Comparison Comparer::Finish(FlatOrder order) {
+  const bool uses_time = metric_.unit == Unit::kSamples && !lacks_periods_;
+  const auto amount_of = [&](Weight weight) {
+    return static_cast<double>(uses_time ? weight.detail : weight.value);
+  };
+  Comparison comparison = {&metric_, uses_time ? Unit::kNanoseconds : metric_.unit, basis_, order};
+
+  const CodeMatches matches = matcher_.Match();
+  MatchTree matched_paths;
+  Table<SeenPath, MatchPath> matched(paths_.index_limit());
+  for (const SeenPath path : matched.indexes()) {
+    if (!paths_.IsNode(path)) continue;
+    const MatchPath parent = matched.GetOrDefault(paths_.parent(path));
+    const MatchIndex match = matches.of_code[paths_.last(path)];
+    const bool repeats =
+        parent.valid() && matched_paths.last(parent) == match && matches.is_unnamed[match];
+    matched[path] = repeats ? parent : matched_paths.Extend(parent, match);
+  }
+
+  Tally tally(matched_paths, matches.names.size());
+  double grain = 1;
+  for (const Run& run : runs_) {
+    for (const auto& [path, weight] : run.weights) tally.Add(matched[path], amount_of(weight));
+    tally.EndRun(run.side);
+    comparison.sides[run.side].totals.push_back(amount_of(run.total));
+    // A sample's period, or about what one sampled block stands for.
+    const double per_event = uses_time ? amount_of(run.total) : run.total.variance;
+    if (run.total.value > 0)
+      grain = std::max(grain, per_event / static_cast<double>(run.total.value));
+  }
+  for (const Side side : {kBefore, kAfter}) comparison.sides[side].problems = problems_[side];
+  comparison.total = Change::Between(Mean::Of(comparison.sides[kBefore].totals),
+                                     Mean::Of(comparison.sides[kAfter].totals));
+  tally.Finish(matches.names, grain, comparison);
+  return comparison;
+}
+
+}  // namespace tracelode

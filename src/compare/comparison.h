@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/flat_profile.h"
+#include "analysis/metric.h"
+#include "compare/statistics.h"
+
+namespace tracelode {
+
+enum Side : uint8_t { kBefore, kAfter };
+
+// What is compared.
+enum class Basis { kFunction, kLabel, kModule, kMarker };
+
+std::string_view NameOf(Basis basis);
+std::optional<Basis> FindBasis(std::string_view name);
+
+struct ComparedName {
+  std::string name;
+  std::string label;         // With its module or location.
+  std::string label_before;  // Empty if it was the same.
+  CodeKind kind = CodeKind::kUnknown;
+};
+
+struct ComparedRow : ComparedName {
+  Change self;
+  Change total;
+  // It changed, and by more than the noise if that is known.
+  bool is_finding = false;
+};
+
+struct ComparedNode {
+  size_t row = 0;
+  size_t depth = 0;
+  Change total;
+};
+
+struct ComparedSide {
+  std::string name;
+  std::vector<double> totals;  // One for each run.
+  ProblemList problems;
+};
+
+// All weights are means over the runs of a side.
+struct Comparison {
+  const Metric* metric = nullptr;
+  Unit unit = Unit::kSamples;  // Samples become time, if all have a period.
+  Basis basis = Basis::kFunction;
+  FlatOrder order = FlatOrder::kBySelf;
+  std::array<ComparedSide, 2> sides;
+  Change total;
+  std::vector<ComparedRow> rows;  // The findings first; then by the size of the change.
+  // Each is followed by its descendants. Light ones are left out.
+  std::vector<ComparedNode> tree;
+
+  const Change& RankedChangeOf(const ComparedRow& row) const {
+    return order == FlatOrder::kBySelf ? row.self : row.total;
+  }
+  // Whether the total grew by more than this share, and by more than the noise if that is known.
+  bool Exceeds(double share) const;
+
+  // "12.0 ms"
+  std::string FormatWeight(double weight) const;
+  // "+12.0 ms ± 1.10 ms"
+  std::string FormatChange(const Change& change) const;
+  // "50.0 ms → 62.0 ms, +12.0 ms ± 1.10 ms (+24.0%)"
+  std::string Describe(const Change& change) const;
+  // Sentences on how to read it.
+  std::vector<std::string> Notes() const;
+};
+
+// "+24.0%", or "new"
+std::string FormatShareOf(const Change& change);
+
+}  // namespace tracelode

@@ -1,0 +1,14 @@
+tracelode_layer(speedometer USES export formats record serve SOURCES
+  archive.cc
+  benchmark_server.cc
+  browser.cc
+  caveats.cc
+  cycle.cc
+  gaps.cc
+  results.cc
+  run_cycles.cc
+  score_files.cc
+  scored_intervals.cc
+  summary_page.cc)
+target_link_libraries(tracelode_speedometer PRIVATE json_library)
+tracelode_embed(speedometer driver.js summary.css)

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "compare/statistics.h"
+#include "labels/label_rules.h"
+#include "speedometer/archive.h"
+
+namespace tracelode::speedometer {
+
+// Below this share of samples, names or labels would explain too little.
+constexpr double kLeastCoverage = 0.8;
+
+struct BrowserResults {
+  Browser browser;
+  std::vector<CycleResult> cycles;
+  // The scored part of each cycle whose trace has all its intervals.
+  std::vector<Trace> scored_parts;
+  double named_share = 0;
+  double labelled_share = 0;
+  ProblemList problems;
+
+  // For each cycle, the mean over its iterations.
+  std::vector<double> MeansOf(std::string_view metric) const;
+};
+
+// Milliseconds an iteration, with a value for each cycle.
+struct Timing {
+  std::vector<double> scored;
+  std::vector<double> cpu;
+};
+
+struct StepResults {
+  std::string name;  // "Suite/Step", or "Suite" for the sum.
+  std::vector<Timing> by_browser;
+};
+
+struct SuiteResults : StepResults {
+  std::vector<StepResults> steps;
+};
+
+struct Results {
+  Manifest manifest;
+  std::vector<BrowserResults> browsers;
+  std::vector<SuiteResults> suites;
+};
+
+// Gives a trace with its names.
+using TraceLoader = std::function<Trace(const std::string& path)>;
+
+// Reads each finished cycle once, and on the way writes each browser's three profiles.
+Results ReadResults(const Archive& archive, const LabelRules& rules, const TraceLoader& load,
+                    const record::Tell& tell);
+
+}  // namespace tracelode::speedometer

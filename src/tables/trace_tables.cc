@@ -1,0 +1,286 @@
+#include "tables/trace_tables.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+
+#include "analysis/profile.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace tracelode {
+namespace {
+
+template <std::integral Integer>
+TableCell CellOf(Integer number) {
+  return static_cast<int64_t>(number);
+}
+
+TableCell CellOf(bool truth) {
+  return truth;
+}
+
+TableCell CellOf(double number) {
+  return number;
+}
+
+TableCell CellOf(std::string_view text) {
+  return text.empty() ? TableCell() : text;
+}
+
+template <typename Tag>
+TableCell CellOf(Index<Tag> index) {
+  return index.valid() ? CellOf(index.value()) : TableCell();
+}
+
+template <typename Value>
+TableCell CellOf(const std::optional<Value>& value) {
+  return value ? CellOf(*value) : TableCell();
+}
+
+template <typename... Values>
+void AddRow(const RowSink& sink, const Values&... values) {
+  sink(std::array{CellOf(values)...});
+}
+
+template <typename Value>
+std::optional<Value> Unless(Value unknown, Value value) {
+  return value == unknown ? std::nullopt : std::optional(value);
+}
+
+void ListTraces(const TableSource& source, const RowSink& sink) {
+  const Recording& recording = source.trace.recording;
+  const std::optional<WallTime>& start = recording.start;
+  AddRow(sink, recording.files.empty() ? "" : recording.files.front().name, recording.format,
+         recording.system, recording.host, Unless(0U, recording.cpu_count),
+         start ? FormatUtc(start->unix_seconds, start->nanoseconds) : "", recording.duration);
+}
+
+void ListProblems(const TableSource& source, const RowSink& sink) {
+  for (const Problem& problem : source.trace.problems) {
+    AddRow(sink, problem.kind, problem.count, problem.Message());
+  }
+}
+
+void ListProcesses(const TableSource& source, const RowSink& sink) {
+  const Trace& trace = source.trace;
+  for (const ProcessIndex index : trace.processes.indexes()) {
+    const Process& process = trace.processes[index];
+    AddRow(sink, index, Unless(kUnknownOsId, process.pid), Unless(kUnknownOsId, process.parent_pid),
+           trace.ProcessName(index), trace.strings[process.command_line],
+           Unless(kBeforeTrace, process.lifetime.begin), Unless(kAfterTrace, process.lifetime.end));
+  }
+}
+
+void ListThreads(const TableSource& source, const RowSink& sink) {
+  const Trace& trace = source.trace;
+  for (const ThreadIndex index : trace.threads.indexes()) {
+    const Thread& thread = trace.threads[index];
+    AddRow(sink, index, thread.process, Unless(kUnknownOsId, thread.tid),
+           trace.strings[thread.name], Unless(kBeforeTrace, thread.lifetime.begin),
+           Unless(kAfterTrace, thread.lifetime.end));
+  }
+}
+
+void ListModules(const TableSource& source, const RowSink& sink) {
+  const Trace& trace = source.trace;
+  for (const ModuleIndex index : trace.modules.indexes()) {
+    const Module& module = trace.modules[index];
+    AddRow(sink, index, trace.ModuleName(index), trace.strings[module.path], module.size,
+           trace.strings[module.debug_id], trace.strings[module.build_id],
+           NameOf(trace.symbols.of_module.GetOrDefault(index).detail));
+  }
+}
+
+void ListFunctions(const TableSource& source, const RowSink& sink) {
+  Table<FrameIndex, bool> is_used(source.trace.frames.size());
+  for (const StackIndex node : source.stacks.nodes().indexes()) {
+    if (source.stacks.nodes()[node].levels > 0) is_used[source.trace.stacks.last(node)] = true;
+  }
+  Table<FunctionIndex, bool> is_listed(source.functions.size());
+  for (const FrameIndex frame : is_used.indexes()) {
+    if (!is_used[frame]) continue;
+    for (const FrameLevel& level : source.functions.LevelsAt(frame)) {
+      if (is_listed[level.function]) continue;
+      is_listed[level.function] = true;
+      const FunctionInfo info = source.functions.Describe(level.function);
+      AddRow(sink, level.function, info.name, info.label, NameOf(info.kind), info.module, info.url,
+             Unless(0U, info.line), Unless(0U, info.column));
+    }
+  }
+}
+
+void ListStacks(const TableSource& source, const RowSink& sink) {
+  const Trace& trace = source.trace;
+  for (const StackIndex index : source.stacks.nodes().indexes()) {
+    const StackNumbers::Node& node = source.stacks.nodes()[index];
+    if (node.levels == 0) continue;
+    const FrameIndex frame = trace.stacks.last(index);
+    const Tier tier = trace.frames[frame].tier();
+    const std::vector<FrameLevel> levels = source.functions.LevelsAt(frame);
+    std::optional<int64_t> parent = source.stacks.Of(trace.stacks.parent(index));
+    for (uint32_t inlined = 0; inlined < node.levels; ++inlined) {
+      const FrameLevel& level = levels[node.levels - 1 - inlined];
+      AddRow(sink, node.first + inlined, parent, node.end - 1, node.depth + inlined, level.function,
+             tier == Tier::kUnknown ? std::string_view() : NameOf(tier), trace.strings[level.file],
+             Unless(0U, level.line), inlined > 0);
+      parent = node.first + inlined;
+    }
+  }
+}
+
+void ListWeights(const TableSource& source, const RowSink& sink) {
+  for (const Metric* metric : AllMetrics()) {
+    if (!metric->is_recorded(source.trace)) continue;
+    const Profile profile = BuildProfile(source.trace, *metric, source.selection);
+    for (const WeightedStack& entry : profile.stacks) {
+      AddRow(sink, metric->name, entry.thread, source.stacks.Of(entry.stack), entry.weight.value);
+    }
+  }
+}
+
+void ListSampleRows(const TableSource& source, const RowSink& sink) {
+  for (size_t row = 0; row < source.trace.samples.size(); ++row) {
+    const Sample sample = source.trace.samples[row];
+    if (sample.flags.is_idle && !source.selection.request().include_idle) continue;
+    AddRow(sink, sample.time, sample.thread, source.stacks.Of(sample.stack),
+           Unless(0U, sample.period_ns), sample.cpu, bool{sample.flags.is_idle});
+  }
+}
+
+void ListWaitRows(const TableSource& source, const RowSink& sink) {
+  for (size_t row = 0; row < source.trace.waits.size(); ++row) {
+    const Wait wait = source.trace.waits[row];
+    if (wait.flags.is_open && !source.selection.request().include_open_waits) continue;
+    AddRow(sink, wait.begin, wait.ready, wait.end, wait.thread, source.stacks.Of(wait.stack),
+           source.trace.strings[wait.reason], wait.waker, source.stacks.Of(wait.waker_stack),
+           bool{wait.flags.is_open});
+  }
+}
+
+void ListMarkers(const TableSource& source, const RowSink& sink) {
+  int64_t id = 0;
+  for (const Marker& marker : source.trace.markers.rows) {
+    AddRow(sink, id++, marker.time.begin,
+           marker.is_interval ? std::optional(marker.time.end) : std::nullopt, marker.thread,
+           source.stacks.Of(marker.stack), source.trace.strings[marker.provider],
+           source.trace.strings[marker.name]);
+  }
+}
+
+void ListMarkerFields(const TableSource& source, const RowSink& sink) {
+  const Trace& trace = source.trace;
+  for (size_t id = 0; id < trace.markers.rows.size(); ++id) {
+    for (const MarkerField& field : trace.markers.FieldsOf(trace.markers.rows[id])) {
+      VisitValue(field, trace.strings, [&]<typename Value>(Value value) {
+        std::optional<double> number;
+        if constexpr (std::is_arithmetic_v<Value>) {
+          if (std::isfinite(static_cast<double>(value))) number = static_cast<double>(value);
+        }
+        AddRow(sink, id, trace.strings[field.key], fmt::format("{}", value), number);
+      });
+    }
+  }
+}
+
+void ListAllocations(const TableSource& source, const RowSink& sink) {
+  const HeapTables& tables = source.trace.heap;
+  for (size_t row = 0; row < tables.blocks.rows(); ++row) {
+    const HeapBlock block = tables.blocks[row];
+    const AllocationSite& site = tables.sites[block.site];
+    const Heap& heap = tables.heaps[site.heap];
+    const BlockEstimate estimate = EstimateBlock(heap, block.size);
+    AddRow(sink, block.time, Unless(kAfterTrace, block.freed_at), site.thread,
+           source.stacks.Of(site.stack), source.trace.strings[heap.name], block.size,
+           estimate.bytes, estimate.count * site.count);
+  }
+}
+
+void ListVmEvents(const TableSource& source, const RowSink& sink) {
+  for (const VmEvent& event : source.trace.vm.events) {
+    AddRow(sink, event.time, event.owner.thread, source.stacks.Of(event.owner.stack),
+           NameOf(event.action), NameOf(event.owner.origin), event.addresses.begin,
+           event.addresses.size(), event.is_committed,
+           event.error == 0 ? "" : NameOfVmError(event.error));
+  }
+}
+
+void ListCounters(const TableSource& source, const RowSink& sink) {
+  const CounterTables& tables = source.trace.counters;
+  for (const CounterPoint& point : tables.points) {
+    const Counter& counter = tables.counters[point.counter];
+    AddRow(sink, point.time, counter.process, source.trace.strings[counter.name], point.value,
+           counter.is_relative);
+  }
+}
+
+constexpr auto kTraceTables = std::to_array<TraceTable>({
+    {"traces",
+     "file TEXT, format TEXT, system TEXT, host TEXT, cpu_count INTEGER, started_at TEXT, "
+     "duration_ns INTEGER",
+     ListTraces},
+    {"problems", "kind TEXT, count INTEGER, message TEXT", ListProblems},
+    {"processes",
+     "id INTEGER PRIMARY KEY, pid INTEGER, parent_pid INTEGER, name TEXT, command_line TEXT, "
+     "start_ns INTEGER, end_ns INTEGER",
+     ListProcesses},
+    {"threads",
+     "id INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, name TEXT, start_ns INTEGER, "
+     "end_ns INTEGER",
+     ListThreads},
+    {"modules",
+     "id INTEGER PRIMARY KEY, name TEXT, path TEXT, size INTEGER, debug_id TEXT, build_id TEXT, "
+     "symbols TEXT",
+     ListModules},
+    {"functions",
+     "id INTEGER PRIMARY KEY, name TEXT, label TEXT, kind TEXT, module TEXT, url TEXT, "
+     "line_number INTEGER, column_number INTEGER",
+     ListFunctions},
+    {"stacks",
+     "id INTEGER PRIMARY KEY, parent_id INTEGER, last_id INTEGER, depth INTEGER, "
+     "function_id INTEGER, tier TEXT, file TEXT, line_number INTEGER, is_inlined BOOLEAN",
+     ListStacks},
+    {"weights", "metric TEXT, thread_id INTEGER, stack_id INTEGER, value INTEGER", ListWeights},
+    {"samples",
+     "time_ns INTEGER, thread_id INTEGER, stack_id INTEGER, period_ns INTEGER, cpu INTEGER, "
+     "is_idle BOOLEAN",
+     ListSampleRows},
+    {"waits",
+     "start_ns INTEGER, ready_ns INTEGER, end_ns INTEGER, thread_id INTEGER, stack_id INTEGER, "
+     "reason TEXT, waker_thread_id INTEGER, waker_stack_id INTEGER, is_open BOOLEAN",
+     ListWaitRows},
+    {"markers",
+     "id INTEGER PRIMARY KEY, start_ns INTEGER, end_ns INTEGER, thread_id INTEGER, "
+     "stack_id INTEGER, provider TEXT, name TEXT",
+     ListMarkers},
+    {"marker_fields", "marker_id INTEGER, name TEXT, text TEXT, number REAL", ListMarkerFields},
+    {"allocations",
+     "start_ns INTEGER, end_ns INTEGER, thread_id INTEGER, stack_id INTEGER, allocator TEXT, "
+     "size INTEGER, estimated_bytes REAL, estimated_count REAL",
+     ListAllocations},
+    {"vm_events",
+     "time_ns INTEGER, thread_id INTEGER, stack_id INTEGER, action TEXT, origin TEXT, "
+     "address INTEGER, size INTEGER, is_committed BOOLEAN, error TEXT",
+     ListVmEvents},
+    {"counters",
+     "time_ns INTEGER, process_id INTEGER, name TEXT, value INTEGER, is_relative BOOLEAN",
+     ListCounters},
+});
+
+}  // namespace
+
+std::vector<std::string_view> TraceTable::ColumnNames() const {
+  std::vector<std::string_view> names;
+  for (std::string_view rest = columns; !rest.empty();) {
+    std::string_view column = Trim(TakeUntil(rest, ','));
+    names.push_back(TakeUntil(column, ' '));
+  }
+  return names;
+}
+
+std::span<const TraceTable> AllTables() {
+  return kTraceTables;
+}
+
+}  // namespace tracelode

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "analysis/functions.h"
+#include "analysis/selection.h"
+#include "tables/stack_numbers.h"
+#include "trace/trace.h"
+
+// A trace as the tables of docs/sql.md. Queries rely on their names and columns: only add to them.
+namespace tracelode {
+
+using TableCell = std::variant<std::monostate, int64_t, double, bool, std::string_view>;
+// The texts last only as long as the call.
+using RowSink = std::function<void(std::span<const TableCell>)>;
+
+// The trace must have been narrowed to the selection's threads and times already.
+struct TableSource {
+  TableSource(const Trace& whole_trace, const Selection& whole_selection)
+      : trace(whole_trace),
+        selection(whole_selection),
+        functions(trace),
+        stacks(trace, functions) {}
+
+  const Trace& trace;
+  const Selection& selection;
+  const Functions functions;
+  const StackNumbers stacks;
+};
+
+struct TraceTable {
+  std::string_view name;
+  std::string_view columns;  // As in CREATE TABLE.
+  void (*list_rows)(const TableSource& source, const RowSink& sink);
+
+  std::vector<std::string_view> ColumnNames() const;
+};
+
+std::span<const TraceTable> AllTables();
+
+}  // namespace tracelode

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "analysis/metric.h"
+#include "analysis/selection.h"
+#include "trace/trace.h"
+#include "viewer/site.h"
+
+namespace tracelode::viewer {
+
+// docs/viewer.md has the routes. The page opens at the selection. Without a metric, it is the first
+// that the trace has data for. The trace must outlive the site.
+Site ServeTrace(const Trace& trace, const Selection& selection, const Metric* metric,
+                uint16_t port);
+
+}  // namespace tracelode::viewer

@@ -1,0 +1,196 @@
+#include <fmt/core.h>
+
+#include <random>
+
+#include "support/harness.h"
+#include "support/rich_scenario.h"
+#include "support/scenario_line.h"
+#include "support/stack_scenario.h"
+
+namespace tracelode::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Diff : public testing::Test {
+ protected:
+  Outcome Try(const Words& options = {}) const {
+    folder_.Write("symbols/keep", "");
+    return Files({folder_.PathOf("before"), folder_.PathOf("after")})
+        .Try("diff", Joined({"--symbols", folder_.PathOf("symbols")}, options));
+  }
+
+  Json Compared(const Words& options = {}) const {
+    return Json::parse(Try(Joined({"--json"}, options)).out);
+  }
+
+  // Each row's own change in milliseconds, between two builds.
+  Counts Changes(const Counts& before, const Counts& after, const Words& options = {}) {
+    WriteStacks(folder_, "before", before, ++builds_);
+    WriteStacks(folder_, "after", after, ++builds_);
+    return ChangesIn(Compared(Joined({"--all"}, options)));
+  }
+
+  static Counts ChangesIn(const Json& comparison) {
+    Counts changes;
+    for (const Json& row : comparison["rows"]) {
+      changes[row["label"]] = row["self"]["change"].get<int64_t>() / 1'000'000;
+    }
+    return changes;
+  }
+
+  static Words Joined(Words words, const Words& more) {
+    words.insert(words.end(), more.begin(), more.end());
+    return words;
+  }
+
+  // 20 functions, on a machine whose speed varies by 3% from run to run. f7 gains `planted`.
+  void WriteNoisyRuns(const std::string& side, double planted) {
+    constexpr int kFunctions = 20;
+    constexpr double kSamples = 840;
+    for (int run = 0; run < 5; ++run) {
+      const double speed = std::normal_distribution(1.0, 0.03)(random_);
+      Counts stacks;
+      for (int i = 1; i <= kFunctions; ++i) {
+        const double share = 2.0 * i / kFunctions / (kFunctions + 1) + (i == 7 ? planted : 0);
+        stacks[fmt::format("main;f{}", i)] =
+            std::poisson_distribution(kSamples * share * speed)(random_);
+      }
+      WriteStacks(folder_, fmt::format("{}/{}.etl", side, run), stacks);
+    }
+  }
+
+  TempFolder folder_;
+  int builds_ = 0;
+  std::mt19937 random_{7};
+};
+
+TEST_F(Diff, MatchesScriptsAcrossTiersPortsEditsAndFolders) {
+  EXPECT_EQ(Changes({{"JS:~f http://localhost:81/a.js:1:2", 3},
+                     {"JS:*f http://localhost:81/a.js:1:2", 2}},
+                    {{"JS:^f http://localhost:92/a.js:1:2", 7}}),
+            (Counts{{"f http://localhost/a.js:1:2", 2}}));
+  EXPECT_EQ(Changes({{"JS:f /old/a.js:1:2", 3}, {"JS:g /b.js:5:2", 1}, {"JS:h /c.1f3.js:1:9", 2}},
+                    {{"JS:f /new/a.js:1:2", 4}, {"JS:g /b.js:8:2", 6}, {"JS:h /c.77a.js:2:9", 2}}),
+            (Counts{{"f /new/a.js:1:2", 1}, {"g /b.js:8:2", 5}, {"h /c.77a.js:2:9", 0}}));
+  EXPECT_EQ(FindBy(Compared()["rows"], "name", "g")["label_before"], "g /b.js:5:2");
+}
+
+TEST_F(Diff, MatchesScriptsAcrossEngines) {
+  EXPECT_EQ(
+      Changes({{"Ion: outer/< (a.js:3:9)", 3}, {"Baseline: Box.prototype.draw (a.js:7:9)", 1}},
+              {{"JS:* a.js:3:9", 5}, {"JS:^draw a.js:7:9", 2}}),
+      (Counts{{"(anonymous) a.js:3:9", 2}, {"draw a.js:7:9", 1}}));
+}
+
+TEST_F(Diff, NeverTakesOneFunctionForAnother) {
+  EXPECT_EQ(
+      Changes({{"JS:f a.js:1:2", 3}, {"JS:x a.js:9:2;JS:x b.js:9:2", 1}, {"JS:g a.js:5:2", 2}},
+              {{"JS:h a.js:1:2", 3}, {"JS:x a.js:9:2;JS:x b.js:9:2", 1}, {"JS:g b.js:5:2", 2}}),
+      (Counts{{"f a.js:1:2", -3},
+              {"h a.js:1:2", 3},
+              {"g a.js:5:2", -2},
+              {"g b.js:5:2", 2},
+              {"x a.js:9:2", 0},
+              {"x b.js:9:2", 0}}));
+  // It is open which of these is which, so the row has no position.
+  EXPECT_EQ(Changes({{"JS: a.js:1:2", 3}, {"JS: a.js:4:2", 1}},
+                    {{"JS: a.js:2:2", 3}, {"JS: a.js:5:2", 2}}),
+            (Counts{{"(anonymous) a.js", 1}}));
+}
+
+TEST_F(Diff, MatchesNativeCodeByNameAndOffsetsOnlyInOneBuild) {
+  EXPECT_EQ(
+      Changes({{"v1!main;v1!f(int)", 3}, {"v1!main;lib!0x10", 2}, {"v1!main;lib!g(int)", 1}},
+              {{"v2!main;lib!g(long)", 2}, {"v2!main;v2!f(int)", 5}, {"v2!main;lib!0x20", 6}}),
+      (Counts{{"v2!main", 0}, {"v2!f(int)", 2}, {"lib!g(long)", 1}, {"lib![unnamed]", 4}}));
+  WriteStacks(folder_, "before", {{"lib!0x10", 2}}, 9);
+  WriteStacks(folder_, "after", {{"lib!0x10", 3}, {"lib!0x20", 6}}, 9);
+  EXPECT_EQ(ChangesIn(Compared()), (Counts{{"lib!0x10", 1}, {"lib!0x20", 6}}));
+}
+
+TEST_F(Diff, ComparesTimeAtDifferentRates) {
+  WriteStacks(folder_, "before", {{"f", 10}}, 1, "1ms");
+  WriteStacks(folder_, "after", {{"f", 44}}, 1, "250us");
+  EXPECT_EQ(ChangesIn(Compared()), (Counts{{"f", 1}}));
+  EXPECT_EQ(Try({"--fail-above", "10%"}).status, 0);
+  EXPECT_EQ(Try({"--fail-above", "9.9"}).status, 3);
+  EXPECT_THAT(Try().out, HasSubstr("cannot be told from noise"));
+}
+
+TEST_F(Diff, ByLabelAndModule) {
+  const Counts before = {{"JS:*f;xul!js::Nursery::collect(int);xul!Move", 2}, {"JS:*f", 5}};
+  const Counts after = {{"JS:*f;v8!v8::internal::Heap::CollectGarbage(int);v8!0x10", 6},
+                        {"JS:*f;v8!0x10", 3}};
+  EXPECT_EQ(Changes(before, after, {"--by", "label"}),
+            (Counts{{"GC", 4}, {"JS optimised", -5}, {"[unlabelled]", 3}}));
+  EXPECT_EQ(Changes(before, after, {"--by", "module"}),
+            (Counts{{"xul", -2}, {"v8", 9}, {"[generated code]", -5}}));
+}
+
+TEST_F(Diff, ByMarkerAndForEveryMetric) {
+  const std::string base = RichScenario() + "0s interval period=1ms\n";
+  const Scenario before(base + "13ms sample tid=2 cpu=1 stack=0x400010");
+  const Scenario after(base + R"(13ms sample tid=2 cpu=1 stack=0x400010
+    15ms sample tid=2 cpu=1 stack=0x400010
+    17ms sample tid=2 cpu=1 stack=0x400010
+    18ms heap.alloc tid=2 address=0x5000 size=50 stack=0x400010)");
+  const auto compare = [&](const Words& options) {
+    return Json::parse(
+        Files({before.path(), after.path()}).Text("diff", Joined({"--json"}, options)));
+  };
+  EXPECT_EQ(ChangesIn(compare({"--by", "marker"})), (Counts{{"Paint", 1}}));
+  EXPECT_EQ(compare({"--by", "marker", "--metric", "heap-total"})["rows"][0]["self"]["change"], 50);
+  EXPECT_EQ(compare({"--metric", "heap-live"})["total"]["percent"], 50);
+  EXPECT_EQ(compare({"--metric", "wait"})["rows"].size(), 0U);
+  EXPECT_EQ(FindBy(compare({})["after"]["problems"], "kind", "lost_events")["count"], 2);
+}
+
+TEST_F(Diff, APlantedSlowdownIsFirstAndEqualRunsAreQuiet) {
+  constexpr int kTrials = 41;
+  int false_trips = 0;
+  int with_false_findings = 0;
+  for (int trial = 0; trial < kTrials; ++trial) {
+    WriteNoisyRuns("before", 0);
+    WriteNoisyRuns("after", 0);
+    const Json equal = Compared({"--fail-above", "10%"});
+    false_trips += int{equal["gate_tripped"].get<bool>()};
+    with_false_findings += int{!equal["rows"].empty()};
+    if (trial % 8 != 0) continue;
+    WriteNoisyRuns("after", 0.2);
+    const Outcome planted = Try({"--fail-above", "10%", "--json"});
+    EXPECT_EQ(planted.status, 3);
+    EXPECT_EQ(Json::parse(planted.out)["rows"].at(0)["name"], "f7");
+  }
+  EXPECT_LE(false_trips, kTrials / 20);
+  EXPECT_LE(with_false_findings, kTrials / 10);
+}
+
+TEST_F(Diff, TheFlameGraphIsRedForMoreAndBlueForWhatIsGone) {
+  WriteStacks(folder_, "before", {{"main;gone", 4}, {"main;<b>", 2}});
+  WriteStacks(folder_, "after", {{"main;<b>", 6}});
+  ASSERT_EQ(Try({"--svg", folder_.PathOf("diff.svg")}).status, 0);
+  const Words lines = Split(ReadFile(folder_.PathOf("diff.svg")), '\n');
+  const auto box = [](const char* width, const char* title, const char* colour) {
+    return testing::Contains(testing::AllOf(HasSubstr(width), HasSubstr(title), HasSubstr(colour)));
+  };
+  EXPECT_THAT(lines, box("\"66.66667%", "&#60;b&#62;&#10;2.00 ms → 6.00 ms, +4.00 ms", "#f46050"));
+  EXPECT_THAT(lines, box("\"33.33333%", "gone&#10;4.00 ms → 0", "#5898ec"));
+  EXPECT_THAT(lines, box("\"100.00000%", "main&#10;6.00 ms → 6.00 ms", "#e4e4e4"));
+}
+
+TEST_F(Diff, ARunThatCannotCountIsAnErrorAndNoPassedGate) {
+  WriteStacks(folder_, "before", {{"f", 1}});
+  folder_.Write("after/notes.txt", "notes");
+  EXPECT_TRUE(IsRefused(Try(), 1, "after holds no traces"));
+  WriteStacks(folder_, "after/1.etl", {{"f", 1}});
+  EXPECT_TRUE(IsRefused(Try({"--metric", "heap-live"}), 1, "before has no data for heap-live"));
+  EXPECT_TRUE(IsRefused(Try({"--process", "x"}), 1, "before: no process matches"));
+  folder_.Write("after/2.tlode", "damaged");
+  EXPECT_TRUE(IsRefused(Try(), 1, "2.tlode"));
+  EXPECT_TRUE(IsRefused(Try({"--by", "tier"}), 2, "--by is"));
+  EXPECT_TRUE(IsRefused(Try({"--fail-above", "-1"}), 2, "--fail-above needs"));
+}
+
+}  // namespace
+}  // namespace tracelode::test
