@@ -1,6 +1,7 @@
 #include "analysis/compact.h"
 
 #include <algorithm>
+#include <array>
 
 #include "analysis/extract.h"
 #include "base/hash.h"
@@ -9,6 +10,7 @@
 namespace tracelode {
 namespace {
 
+constexpr auto kScoredEndings = std::to_array<std::string_view>({"-sync", "-async"});
 constexpr TimeRange kNever = {kAfterTrace, kBeforeTrace};
 
 void Widen(TimeRange& range, TimeRange other) {
@@ -103,6 +105,13 @@ void MergeByName(Trace& trace) {
 }
 
 }  // namespace
+
+std::string_view StepOfInterval(std::string_view name) {
+  for (const std::string_view ending : kScoredEndings) {
+    if (name.ends_with(ending)) return name.substr(0, name.size() - ending.size());
+  }
+  return {};
+}
 
 std::vector<std::string> ScoredIntervalGlobs(const Trace& trace) {
   std::vector<std::string> globs;

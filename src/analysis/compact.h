@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,8 +9,8 @@
 
 namespace tracelode {
 
-// How the names of the intervals that Speedometer scores end.
-constexpr auto kScoredEndings = std::to_array<std::string_view>({"-sync", "-async"});
+// "Suite.Step" for an interval that Speedometer scores, such as "Suite.Step-sync"; else nothing.
+std::string_view StepOfInterval(std::string_view name);
 
 // Globs for --during: one for each ending that the trace's intervals have.
 std::vector<std::string> ScoredIntervalGlobs(const Trace& trace);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "analysis/selection.h"
 #include "trace/used_frames.h"
 
@@ -10,6 +12,10 @@ enum class StackOwners {
   kAllEvents,      // Also markers.
   kWholeTrace,     // Also those outside the selection, which the viewer can widen.
 };
+
+// Of all events, and some more than once. Memory counts whenever it was allocated.
+void ForEachSelectedStack(const Trace& trace, const Selection& selection,
+                          const std::function<void(StackIndex)>& visit);
 
 // The frames that are worth finding symbols for.
 FrameSet SelectedFrames(const Trace& trace, const Selection& selection, StackOwners owners);

@@ -11,7 +11,8 @@ GzipOutput::GzipOutput(Output& out)
     : out_(out), stream_(std::make_unique<z_stream>()), buffer_(size_t{64} << 10, '\0') {
   constexpr int kGzipWindow = MAX_WBITS + 16;
   constexpr int kMemoryLevel = 8;
-  if (deflateInit2(stream_.get(), Z_DEFAULT_COMPRESSION, Z_DEFLATED, kGzipWindow, kMemoryLevel,
+  constexpr int kLevel = 3;  // The usual 6 would be most of an export's time.
+  if (deflateInit2(stream_.get(), kLevel, Z_DEFLATED, kGzipWindow, kMemoryLevel,
                    Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc();
   }

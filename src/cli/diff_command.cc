@@ -7,6 +7,7 @@
 #include "cli/values.h"
 #include "cli/viewer_arguments.h"
 #include "compare/comparer.h"
+#include "compare/run_checker.h"
 #include "export/diff_flame.h"
 #include "formats/run_folder.h"
 #include "labels/label_file.h"
@@ -87,15 +88,21 @@ class DiffCommand : public Command {
     const std::array runs = {RunsAt(paths_[kBefore].value_or("")),
                              RunsAt(paths_[kAfter].value_or(""))};
     Comparer comparer(metric, *basis, rules);
+    RunChecker checker(metric, arguments_.is_compact());
     for (const Side side : {kBefore, kAfter}) {
-      for (const std::string& path : runs[side]) {
-        if (svg_ && IsSameFile(*svg_, path))
-          throw UsageError("--svg names a trace that is being read");
+      for (const RunFiles& run : runs[side]) {
+        for (const std::string& path : run.paths) {
+          if (svg_ && IsSameFile(*svg_, path))
+            throw UsageError("--svg names a trace that is being read");
+        }
         const auto [trace, selection] =
-            arguments_.LoadRun(path, console, StackOwners::kWeighedEvents);
-        // It would count as a run in which nothing happened, and could hide a regression.
-        if (!metric.is_recorded(trace)) {
-          throw Error(fmt::format("{} has no data for {}", path, metric.name));
+            arguments_.LoadRun(run, console, StackOwners::kWeighedEvents);
+        if (!metric.is_recorded(trace))
+          throw Error(fmt::format("{} has no data for {}", run.name, metric.name));
+        if (const std::optional<std::string> doubt =
+                checker.DoubtAbout(run.name, trace, selection)) {
+          if (fail_above_) throw Error(*doubt + ", so the gate cannot judge it");
+          console.Tell(*doubt);
         }
         comparer.AddRun(side, trace, selection);
       }

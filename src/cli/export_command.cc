@@ -100,14 +100,15 @@ class ExportCommand : public Command {
     const std::string& first = arguments_.paths().front();
     const bool has_runs = arguments_.paths().size() == 1 && IsFolder(first);
     const auto for_each_trace = [&](const auto& write) {
-      for (const std::string& path : has_runs ? RunsAt(first) : std::vector{first}) {
-        SelectedTrace selected = has_runs
-                                     ? arguments_.LoadRun(path, console, StackOwners::kAllEvents)
-                                     : arguments_.Load(console, StackOwners::kAllEvents);
-        const std::string id = TraceIdOf(selected.trace);
-        selected.DropUnselected(extract_, console);
+      for (const RunFiles& run : has_runs ? RunsAt(first) : std::vector<RunFiles>{{"the trace"}}) {
+        std::string id;
+        const auto identify = [&](const Trace& trace) { id = TraceIdOf(trace); };
+        SelectedTrace selected =
+            has_runs ? arguments_.LoadRun(run, console, StackOwners::kAllEvents, identify)
+                     : arguments_.Load(console, StackOwners::kAllEvents, identify);
+        if (extract_.scrub) selected.DropUnselected(extract_, console);
         write(TableSource(selected.trace, selected.selection), id);
-        MentionProblems(selected.trace.problems, console, has_runs ? path : "the trace");
+        MentionProblems(selected.trace.problems, console, run.name);
       }
     };
     if (output_->ends_with('/') || IsFolder(*output_)) {
@@ -156,8 +157,15 @@ class ExportCommand : public Command {
   }
 
   bool OutputIsInput() const {
-    return std::any_of(arguments_.paths().begin(), arguments_.paths().end(),
-                       [&](const std::string& path) { return IsSameFile(path, *output_); });
+    const auto is_output = [&](const std::string& path) { return IsSameFile(path, *output_); };
+    for (const std::string& path : arguments_.paths()) {
+      if (!IsFolder(path) && is_output(path)) return true;
+      if (!IsFolder(path) || !IsRegularFile(*output_)) continue;
+      for (const RunFiles& run : RunsAt(path)) {
+        if (std::any_of(run.paths.begin(), run.paths.end(), is_output)) return true;
+      }
+    }
+    return false;
   }
 
   [[noreturn]] void RefuseToReplaceInput() const {

@@ -40,8 +40,7 @@ class SqlCommand : public Command {
   void Run(const Console& console) override {
     arguments_.ChosenMetric();  // The tables have all, but a wrong name is still a mistake.
     SqlQuery query(query_.value_or(""));
-    SelectedTrace selected = arguments_.Load(console, StackOwners::kAllEvents);
-    selected.DropUnselected({}, console);
+    const SelectedTrace selected = arguments_.Load(console, StackOwners::kAllEvents);
     const TableSource source(selected.trace, selected.selection);
     (json_ ? WriteQueryJson : WriteQueryText)(query, source, console.out);
     MentionProblems(selected.trace.problems, console);

@@ -102,40 +102,41 @@ SelectionRequest TraceArguments::Request() const {
   return request;
 }
 
-SelectedTrace TraceArguments::Load(const Console& console, StackOwners owners) const {
+SelectedTrace TraceArguments::Load(const Console& console, StackOwners owners,
+                                   const Inspect& inspect) const {
   const bool names_runs = std::all_of(paths_.begin(), paths_.end(), [](const std::string& path) {
     return IsFolder(path) || IsTlodeFile(path);
   });
-  if (!compact_ || !names_runs) return LoadRuns({paths_}, console, owners);
-  std::vector<std::vector<std::string>> runs;
+  if (!compact_ || !names_runs) return LoadRuns({{"", paths_}}, console, owners, inspect);
+  std::vector<RunFiles> runs;
   for (const std::string& path : paths_) {
-    for (const std::string& run : RunsAt(path)) runs.push_back({run});
+    for (RunFiles& run : RunsAt(path)) runs.push_back(std::move(run));
   }
-  return LoadRuns(runs, console, owners);
+  return LoadRuns(runs, console, owners, inspect);
 }
 
-SelectedTrace TraceArguments::LoadRun(const std::string& path, const Console& console,
-                                      StackOwners owners) const {
+SelectedTrace TraceArguments::LoadRun(const RunFiles& run, const Console& console,
+                                      StackOwners owners, const Inspect& inspect) const {
   Rules();  // A mistake in them is not the run's.
   try {
-    return LoadRuns({{path}}, console, owners);
+    return LoadRuns({run}, console, owners, inspect);
   } catch (const UsageError&) {
     throw;
   } catch (const Error& error) {
-    if (std::string_view(error.what()).find(path) != std::string_view::npos) throw;
-    throw Error(fmt::format("{}: {}", path, error.what()));
+    if (std::string_view(error.what()).find(run.name) != std::string_view::npos) throw;
+    throw Error(fmt::format("{}: {}", run.name, error.what()));
   }
 }
 
-SelectedTrace TraceArguments::LoadRuns(const std::vector<std::vector<std::string>>& runs,
-                                       const Console& console, StackOwners owners) const {
+SelectedTrace TraceArguments::LoadRuns(const std::vector<RunFiles>& runs, const Console& console,
+                                       StackOwners owners, const Inspect& inspect) const {
   SelectionRequest request = Request();
   if (no_symbols_ && symbols_.names_locations()) {
     throw UsageError("choose one of --symbols and --no-symbols");
   }
   const LabelRules& rules = Rules();
   Progress progress(console.messages);
-  const SymbolPath symbol_path = symbols_.Path(runs.front(), progress);
+  const SymbolPath symbol_path = symbols_.Path(runs.front().paths, progress);
   const auto find_binary = [&](const perf::MappingRecord& mapping, const perf::BinaryJudge& judge) {
     SearchForElfBinary(mapping.path, mapping.build_id,
                        no_symbols_ ? SymbolSources() : symbol_path.all, judge);
@@ -143,10 +144,11 @@ SelectedTrace TraceArguments::LoadRuns(const std::vector<std::vector<std::string
 
   Trace trace;
   if (runs.size() == 1) {
-    trace = LoadTrace(runs.front(), progress, find_binary);
+    trace = LoadTrace(runs.front().paths, progress, find_binary);
   } else {
-    for (const auto& files : runs) AppendRun(LoadTrace(files, progress, find_binary), trace);
+    for (const RunFiles& run : runs) AppendRun(LoadTrace(run.paths, progress, find_binary), trace);
   }
+  if (inspect) inspect(trace);
   if (compact_) {
     if (request.during.empty()) request.during = ScoredIntervalGlobs(trace);
     if (request.during.empty()) {
@@ -167,7 +169,7 @@ SelectedTrace TraceArguments::LoadRuns(const std::vector<std::vector<std::string
 
 void SelectedTrace::DropUnselected(const ExtractOptions& options, const Console& console) {
   const SelectionRequest request = selection.request();
-  if (!options.scrub && !request.Narrows()) return;
+
   std::vector<std::string> notes;
   trace = Extract(trace, selection, options, notes);
   selection = Selection(trace, request.Widened());

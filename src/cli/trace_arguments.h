@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "analysis/selection.h"
 #include "cli/command.h"
 #include "cli/symbol_arguments.h"
+#include "formats/run_folder.h"
 #include "labels/label_rules.h"
 #include "trace/trace.h"
 
@@ -35,10 +37,14 @@ class TraceArguments {
 
   bool names_metric() const { return metric_.has_value(); }
 
+  // Sees a trace as it was read, before it is compacted or labelled.
+  using Inspect = std::function<void(const Trace&)>;
+
   // Reads the trace, and names the frames of the selected `owners`.
-  SelectedTrace Load(const Console& console, StackOwners owners) const;
+  SelectedTrace Load(const Console& console, StackOwners owners, const Inspect& inspect = {}) const;
   // The same for one of several runs. Its errors name it.
-  SelectedTrace LoadRun(const std::string& path, const Console& console, StackOwners owners) const;
+  SelectedTrace LoadRun(const RunFiles& run, const Console& console, StackOwners owners,
+                        const Inspect& inspect = {}) const;
   // Those of --labels.
   const LabelRules& Rules() const;
   bool is_compact() const { return compact_; }
@@ -46,9 +52,8 @@ class TraceArguments {
 
  private:
   SelectionRequest Request() const;
-  // Each run is the files of one recording.
-  SelectedTrace LoadRuns(const std::vector<std::vector<std::string>>& runs, const Console& console,
-                         StackOwners owners) const;
+  SelectedTrace LoadRuns(const std::vector<RunFiles>& runs, const Console& console,
+                         StackOwners owners, const Inspect& inspect) const;
 
   std::vector<std::string> paths_;
   std::optional<std::string> metric_;

@@ -2,5 +2,7 @@ tracelode_layer(compare USES labels SOURCES
   code_matcher.cc
   comparer.cc
   comparison.cc
+  edits.cc
+  run_checker.cc
   statistics.cc
   tally.cc)

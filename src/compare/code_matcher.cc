@@ -2,16 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "base/url.h"
-#include "trace/jit_name.h"
+#include "compare/edits.h"
 
 namespace tracelode {
 namespace {
-
-constexpr std::string_view kUnnamed = "[unnamed]";
 
 bool IsInModule(CodeKind kind) {
   return kind == CodeKind::kNative || kind == CodeKind::kKernel;
@@ -25,10 +23,6 @@ std::string WithoutPort(std::string_view text) {
   if (!parts) return std::string(text);
   return fmt::format("{}://{}{}{}", text.substr(0, scheme_end), parts->host(), parts->path,
                      parts->suffix);
-}
-
-std::string_view FileOfUrl(std::string_view url) {
-  return BaseName(url.substr(0, url.find_first_of("?#")));
 }
 
 // "f(int) const" is "f", as it is in a PDB.
@@ -62,121 +56,112 @@ SeenIndex CodeMatcher::AddFunction(Side side, const Trace& trace, const Function
   // An address means nothing in another process.
   if (info.kind == CodeKind::kUnknown && info.name.starts_with("0x"))
     return AddName(side, kUnnamed);
-
-  Code code = {info.kind,
-               texts_.Intern(info.kind == CodeKind::kLabel ? WithoutPort(info.name) : info.name),
-               texts_.Intern(IsInModule(info.kind) ? info.module : WithoutPort(info.url)),
-               info.line, info.column};
-  if (IsInModule(info.kind) && !functions.HasName(function)) {
+  if (!IsInModule(info.kind)) {
+    return codes_.Intern({side, info.kind, texts_.Intern(WithoutPort(info.name)),
+                          texts_.Intern(WithoutPort(info.url)), info.line, info.column});
+  }
+  SeenCode code = {side, info.kind, texts_.Intern(info.name), texts_.Intern(info.module)};
+  if (!functions.HasName(function)) {
     const Module& module = trace.modules[functions.ModuleOf(function)];
     code.build = texts_.Intern(fmt::format("{} {} {} {}", trace.strings[module.debug_id],
                                            trace.strings[module.build_id], module.link_time,
                                            module.build_id.valid() ? 0 : module.size));
   }
-  return Add(side, code);
+  return codes_.Intern(code);
 }
 
 SeenIndex CodeMatcher::AddName(Side side, std::string_view name) {
-  return Add(side, {.name = texts_.Intern(WithoutPort(name))});
+  return codes_.Intern({.side = side, .name = texts_.Intern(WithoutPort(name))});
 }
 
-SeenIndex CodeMatcher::Add(Side side, const Code& code) {
-  const SeenIndex index = codes_.Intern(code);
-  sides_.GrowTo(index)[side] = true;
-  sides_of_origin_[code.origin][side] = true;
-  return index;
-}
-
+// Each round gives up more of a function's identity.
 CodeMatches CodeMatcher::Match() {
   matches_ = {Table<SeenIndex, MatchIndex>(codes_.size())};
+  renamed_origins_ = FindRenamedOrigins(codes_, texts_);
   PoolOffsets();
-  for (const SeenIndex index : codes_.indexes()) {
-    const bool is_on_both_sides = sides_[index][kBefore] && sides_[index][kAfter];
-    if (is_on_both_sides && !matches_.of_code[index].valid()) {
-      matches_.of_code[index] = AddMatch(codes_[index]);
-    }
-  }
-  MatchMovedCode();
+  const Table<SeenIndex, bool> is_doubtful = MatchShiftedScripts();
+  MatchLeftovers([](SeenIndex /*index*/, SeenCode code) { return code; });
+  MatchLeftovers(
+      [](SeenIndex /*index*/, SeenCode code) {
+        code.name = {};
+        return code.line == 0 ? std::nullopt : std::optional(code);
+      },
+      [&](const Candidates& candidates) { return AreOneFunctionInTwoEngines(candidates); });
+  MatchLeftovers([&](SeenIndex index, SeenCode code) -> std::optional<SeenCode> {
+    const std::string_view name = texts_[code.name];
+    // V8 gives a Wasm function neither its module nor a URL.
+    if (code.kind == CodeKind::kWasm)
+      return SeenCode{.kind = code.kind, .name = texts_.Intern(LastIdentifier(name))};
+    if (IsInModule(code.kind)) code.name = texts_.Intern(WithoutParameters(name));
+    if (code.line != 0 && !is_doubtful[index]) return std::nullopt;
+    return SeenCode{.kind = code.kind, .name = code.name, .origin = code.origin};
+  });
   for (const SeenIndex index : codes_.indexes()) {
     if (!matches_.of_code[index].valid()) matches_.of_code[index] = AddMatch(codes_[index]);
   }
   return std::move(matches_);
 }
 
+SeenCode CodeMatcher::Renamed(SeenIndex index) const {
+  SeenCode code = codes_[index];
+  const auto renamed = renamed_origins_.find(code.origin);
+  if (renamed != renamed_origins_.end()) code.origin = renamed->second;
+  code.side = kAfter;
+  return code;
+}
+
 // An offset is the same code only in the same build. Otherwise a module's offsets are one row.
 void CodeMatcher::PoolOffsets() {
-  HashMap<StringIndex, HashSet<StringIndex>> builds;
-  for (const Code& code : codes_) {
-    if (code.build.valid()) builds[code.origin].insert(code.build);
+  HashMap<StringIndex, std::array<HashSet<StringIndex>, 2>> builds;
+  for (const SeenIndex index : codes_.indexes()) {
+    const SeenCode& code = codes_[index];
+    if (code.build.valid()) builds[Renamed(index).origin][code.side].insert(code.build);
   }
   HashMap<StringIndex, MatchIndex> pools;
   for (const SeenIndex index : codes_.indexes()) {
-    const Code& code = codes_[index];
+    const SeenCode code = Renamed(index);
     if (!code.build.valid()) continue;
-    if (builds[code.origin].size() == 1 && !IsRenamed(code.origin)) {
-      matches_.of_code[index] = AddMatch(code);
-      continue;
-    }
+    const auto& [before, after] = builds[code.origin];
+    if (before.size() == 1 && before == after) continue;
     MatchIndex& pool = pools[code.origin];
-    if (!pool.valid()) pool = AddMatch({code.kind, texts_.Intern(kUnnamed), code.origin});
+    if (!pool.valid()) pool = AddMatch({kAfter, code.kind, texts_.Intern(kUnnamed), code.origin});
     matches_.of_code[index] = pool;
   }
 }
 
-// Each round gives up more of a function's identity.
-void CodeMatcher::MatchMovedCode() {
-  const auto part = [&](StringIndex text, std::string_view (*take)(std::string_view)) {
-    return texts_.Intern(take(texts_[text]));
-  };
-  const auto bare_name = [&](const Code& code) {
-    return IsInModule(code.kind) ? part(code.name, WithoutParameters) : code.name;
-  };
-  const auto if_renamed = [&](const Code& code, const Code& loose) {
-    return IsRenamed(code.origin) ? std::optional(loose) : std::nullopt;
-  };
-
-  MatchLeftovers(
-      [](Code code) {
-        code.name = {};
-        return code.line == 0 ? std::nullopt : std::optional(code);
-      },
-      [&](const Candidates& candidates) { return AreOneFunctionInTwoEngines(candidates); });
-  MatchLeftovers([&](Code code) { return Code{code.kind, bare_name(code), code.origin}; });
-  MatchLeftovers([&](Code code) {
-    return if_renamed(code,
-                      {code.kind, code.name, part(code.origin, FileOfUrl), code.line, code.column});
-  });
-  MatchLeftovers([&](Code code) {
-    return if_renamed(code, {code.kind, code.name, part(code.origin, FileOfUrl)});
-  });
-  MatchLeftovers([&](Code code) {
-    return if_renamed(code, {code.kind, code.name, {}, code.line, code.column});
-  });
-  MatchLeftovers([&](Code code) {
-    const bool is_wasm = code.kind == CodeKind::kWasm;
-    const Code loose = {code.kind, is_wasm ? part(code.name, LastIdentifier) : bare_name(code)};
-    if (texts_[code.name] == kAnonymousFunction) return std::optional<Code>();
-    return is_wasm ? loose : if_renamed(code, loose);
-  });
+Table<SeenIndex, bool> CodeMatcher::MatchShiftedScripts() {
+  std::map<StringIndex, std::vector<SeenIndex>> scripts;
+  for (const SeenIndex index : codes_.indexes()) {
+    if (codes_[index].line != 0) scripts[Renamed(index).origin].push_back(index);
+  }
+  Table<SeenIndex, bool> is_doubtful(codes_.size());
+  for (const auto& [url, functions] : scripts) {
+    const ScriptEdit edit = FindEdit(functions, codes_, texts_);
+    for (const auto& [before, after] : edit.shifted) AddPair(before, after);
+    for (const SeenIndex index : edit.doubtful) is_doubtful[index] = true;
+  }
+  return is_doubtful;
 }
 
 void CodeMatcher::MatchLeftovers(const Loosen& loosen, const Accept& accept) {
-  InternTable<SeenIndex, Code> loose_codes;
+  SeenCodes loose_codes;
   Table<SeenIndex, Candidates> groups;
   for (const SeenIndex index : codes_.indexes()) {
     if (matches_.of_code[index].valid()) continue;
-    if (const std::optional<Code> loose = loosen(codes_[index])) {
-      groups.GrowTo(loose_codes.Intern(*loose))[sides_[index][kAfter] ? kAfter : kBefore].push_back(
-          index);
+    if (const std::optional<SeenCode> loose = loosen(index, Renamed(index))) {
+      groups.GrowTo(loose_codes.Intern(*loose))[codes_[index].side].push_back(index);
     }
   }
   for (const SeenIndex group : groups.indexes()) {
     const auto& [before, after] = groups[group];
     if (before.empty() || after.empty() || (accept && !accept(groups[group]))) continue;
-    // Where it is open which is which, they become one row that names only what they share.
-    const bool is_pair = before.size() == 1 && after.size() == 1;
-    const MatchIndex match = AddMatch(is_pair ? codes_[after.front()] : loose_codes[group]);
-    if (is_pair) matches_.names[match].label_before = LabelOf(codes_[before.front()]);
+    if (before.size() == 1 && after.size() == 1) {
+      AddPair(before.front(), after.front());
+      continue;
+    }
+    // It is open which is which, so they become one row that names only what they share.
+    const MatchIndex match = AddMatch(loose_codes[group]);
+    matches_.names[match].label += " [several]";
     for (const std::vector<SeenIndex>& side : groups[group]) {
       for (const SeenIndex index : side) matches_.of_code[index] = match;
     }
@@ -192,20 +177,23 @@ bool CodeMatcher::AreOneFunctionInTwoEngines(const Candidates& candidates) const
          IsGuessedBySpiderMonkey(before) != IsGuessedBySpiderMonkey(after);
 }
 
-bool CodeMatcher::IsRenamed(StringIndex origin) const {
-  const Sides& sides = sides_of_origin_.at(origin);
-  return sides[kBefore] != sides[kAfter];
+void CodeMatcher::AddPair(SeenIndex before, SeenIndex after) {
+  const MatchIndex match = AddMatch(codes_[after]);
+  matches_.of_code[before] = matches_.of_code[after] = match;
+  std::string label = LabelOf(codes_[before]);
+  if (label != matches_.names[match].label) matches_.names[match].label_before = std::move(label);
 }
 
-MatchIndex CodeMatcher::AddMatch(const Code& code) {
+MatchIndex CodeMatcher::AddMatch(const SeenCode& code) {
   const std::string_view name = texts_[code.name];
   const std::string label = LabelOf(code);
-  matches_.is_unnamed.Add(name == kUnnamed);
-  const bool needs_module = name == kUnnamed || code.build.valid();
-  return matches_.names.Add({needs_module ? label : std::string(name), label, "", code.kind});
+  const bool is_unknown = name == kUnnamed || name == kUnlabelled || code.build.valid();
+  matches_.is_unnamed_pool.Add(name == kUnnamed);
+  return matches_.names.Add(
+      {is_unknown ? label : std::string(name), label, "", code.kind, is_unknown});
 }
 
-std::string CodeMatcher::LabelOf(const Code& code) const {
+std::string CodeMatcher::LabelOf(const SeenCode& code) const {
   std::string label(texts_[code.name]);
   if (!code.origin.valid()) return label;
   if (IsInModule(code.kind)) return fmt::format("{}!{}", texts_[code.origin], label);

@@ -7,19 +7,19 @@
 #include <vector>
 
 #include "analysis/functions.h"
-#include "base/intern_table.h"
+#include "base/hash.h"
 #include "compare/comparison.h"
+#include "compare/seen_code.h"
 #include "trace/string_pool.h"
 
 namespace tracelode {
 
-using SeenIndex = Index<struct SeenCodeTag>;
 using MatchIndex = Index<struct MatchTag>;
 
 struct CodeMatches {
   Table<SeenIndex, MatchIndex> of_code;
   Table<MatchIndex, ComparedName> names;
-  Table<MatchIndex, bool> is_unnamed;  // It stands for many functions.
+  Table<MatchIndex, bool> is_unnamed_pool;  // It stands for many functions without names.
 };
 
 // Collects the functions of many traces, and finds which of one side are which of the other.
@@ -33,36 +33,25 @@ class CodeMatcher {
   CodeMatches Match();
 
  private:
-  struct Code {
-    CodeKind kind = CodeKind::kUnknown;
-    StringIndex name;
-    StringIndex origin;  // A module, or a URL without its port.
-    uint32_t line = 0;
-    uint32_t column = 0;
-    StringIndex build;  // Only if the name is an offset.
-
-    auto Key() const { return std::tie(name, origin, line, column); }
-    bool operator==(const Code&) const = default;
-  };
-  using Sides = std::array<bool, 2>;
   using Candidates = std::array<std::vector<SeenIndex>, 2>;
   // Gives the part of a function that a round of matching looks at, or nothing to pass it over.
-  using Loosen = std::function<std::optional<Code>(Code)>;
+  using Loosen = std::function<std::optional<SeenCode>(SeenIndex, SeenCode)>;
   using Accept = std::function<bool(const Candidates&)>;
 
-  SeenIndex Add(Side side, const Code& code);
+  // As the second side would have it.
+  SeenCode Renamed(SeenIndex index) const;
   void PoolOffsets();
-  void MatchMovedCode();
+  // Returns the functions whose position says nothing.
+  Table<SeenIndex, bool> MatchShiftedScripts();
   void MatchLeftovers(const Loosen& loosen, const Accept& accept = {});
   bool AreOneFunctionInTwoEngines(const Candidates& candidates) const;
-  bool IsRenamed(StringIndex origin) const;
-  MatchIndex AddMatch(const Code& code);
-  std::string LabelOf(const Code& code) const;
+  void AddPair(SeenIndex before, SeenIndex after);
+  MatchIndex AddMatch(const SeenCode& code);
+  std::string LabelOf(const SeenCode& code) const;
 
   StringPool texts_;
-  InternTable<SeenIndex, Code> codes_;
-  Table<SeenIndex, Sides> sides_;
-  HashMap<StringIndex, Sides> sides_of_origin_;
+  SeenCodes codes_;
+  HashMap<StringIndex, StringIndex> renamed_origins_;
   CodeMatches matches_;
 };
 

@@ -14,7 +14,7 @@ std::string_view ModuleOf(const Trace& trace, StackIndex stack) {
   if (!stack.valid()) return "[no stack]";
   const Frame& frame = trace.frames[trace.stacks.last(stack)];
   if (frame.type() == Frame::Type::kNative) return trace.ModuleName(frame.module());
-  return frame.type() == Frame::Type::kJit ? "[generated code]" : "[unnamed]";
+  return frame.type() == Frame::Type::kJit ? "[generated code]" : kUnnamed;
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ void Comparer::AddRun(Side side, const Trace& trace, const Selection& selection,
     Labeller labeller(trace, functions, rules_);
     const auto label_of = [&](StackIndex stack) {
       const std::string_view label = labeller.LabelOf(stack);
-      return label.empty() ? "[unlabelled]" : label;
+      return label.empty() ? kUnlabelled : label;
     };
     WeighByName(profile, label_of, run);
   }
@@ -109,7 +109,7 @@ Comparison Comparer::Finish(FlatOrder order) {
     const MatchPath parent = matched.GetOrDefault(paths_.parent(path));
     const MatchIndex match = matches.of_code[paths_.last(path)];
     const bool repeats =
-        parent.valid() && matched_paths.last(parent) == match && matches.is_unnamed[match];
+        parent.valid() && matched_paths.last(parent) == match && matches.is_unnamed_pool[match];
     matched[path] = repeats ? parent : matched_paths.Extend(parent, match);
   }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/weight_text.h"
@@ -24,7 +25,15 @@ std::optional<Basis> FindBasis(std::string_view name) {
 bool Comparison::Exceeds(double share) const {
   // A change of exactly the share must not pass for more by rounding.
   constexpr double kSlack = 1e-12;
-  return total.amount() > (share + kSlack) * std::abs(total.before.value) && !total.MayBeNoise();
+  if (total.amount() <= (share + kSlack) * std::abs(total.before.value)) return false;
+  if (!total.MayBeNoise()) return true;
+
+  // One very slow run widens the interval. Three a side rarely lie wholly apart by chance.
+  const std::vector<double>& before = sides[kBefore].totals;
+  const std::vector<double>& after = sides[kAfter].totals;
+  return std::min(before.size(), after.size()) >= 3 &&
+         *std::min_element(after.begin(), after.end()) >
+             (1 + share) * *std::max_element(before.begin(), before.end());
 }
 
 std::string Comparison::FormatWeight(double weight) const {
@@ -52,6 +61,17 @@ std::vector<std::string> Comparison::Notes() const {
                      "folders of runs for that."};
   if (unit == Unit::kSamples) {
     notes.emplace_back("A trace lacks its sampling rate, so samples are compared, not time.");
+  }
+  for (const Side side : {kBefore, kAfter}) {
+    const auto mean_of = [&](const Change& change) {
+      return (side == kBefore ? change.before : change.after).value;
+    };
+    double unknown = 0;
+    for (const ComparedRow& row : rows) unknown += row.is_unknown ? mean_of(row.self) : 0;
+    if (basis == Basis::kModule || unknown <= (1 - kLeastCoverage) * mean_of(total)) continue;
+    notes.push_back(fmt::format("Beware: {:.0f}% of {} has no {}, and may belong to any row.",
+                                100 * unknown / mean_of(total), sides[side].name,
+                                basis == Basis::kLabel ? "label" : "name"));
   }
   if (basis == Basis::kMarker) notes.emplace_back("Markers can overlap, so rows do not add up.");
   return notes;

@@ -20,11 +20,18 @@ enum class Basis { kFunction, kLabel, kModule, kMarker };
 std::string_view NameOf(Basis basis);
 std::optional<Basis> FindBasis(std::string_view name);
 
+constexpr std::string_view kUnnamed = "[unnamed]";
+constexpr std::string_view kUnlabelled = "[unlabelled]";
+
+// Below this share of the weight, names or labels explain too little.
+constexpr double kLeastCoverage = 0.8;
+
 struct ComparedName {
   std::string name;
   std::string label;         // With its module or location.
   std::string label_before;  // Empty if it was the same.
   CodeKind kind = CodeKind::kUnknown;
+  bool is_unknown = false;  // It has no name, or no label.
 };
 
 struct ComparedRow : ComparedName {

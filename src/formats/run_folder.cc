@@ -2,36 +2,88 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/file_type.h"
 #include "base/folders.h"
+#include "base/inflate.h"
 #include "base/text.h"
 #include "formats/file_format.h"
 
 namespace tracelode {
 namespace {
 
-bool IsRun(const std::string& path) {
+std::vector<uint8_t> UnpackedHeadOf(const std::string& path) {
+  const SharedSource source = OpenSource(path);
+  std::vector<uint8_t> head = source->Read(0, kHeadSize);
+  if (!IsGzip(head)) return head;
+  head.clear();
+  Progress unseen;
+  const ByteSink keep = [&](Bytes bytes) {
+    head.insert(head.end(), bytes.begin(), bytes.end());
+    return head.size() < kHeadSize;
+  };
+  Inflate(*source, DeflateWrapper::kGzip, keep, unseen);
+  head.resize(std::min(head.size(), kHeadSize));
+  return head;
+}
+
+bool IsTraceFile(const std::string& path) {
   const std::string name = AsciiLower(BaseName(path));
-  if (name.starts_with('.') || !IsRegularFile(path)) return false;
+  if (name.starts_with('.') || name.ends_with(".partial") || !IsRegularFile(path)) return false;
   // A damaged run must fail to load, and not go missing.
   if (name.ends_with(".tlode") || name.ends_with(".etl")) return true;
-  const std::vector<uint8_t> head = OpenSource(path)->Read(0, kHeadSize);
+  const std::vector<uint8_t> head = UnpackedHeadOf(path);
   const std::optional<FileFormat> format = GuessFormat(path, head);
-  return IsZip(head) || IsGzip(head) || (format && format != FileFormat::kRuntimeFile);
+  return IsZip(head) || (format && format != FileFormat::kRuntimeFile);
+}
+
+// Mozilla's CI leaves these two halves of a run, and beside them the same again, merged.
+std::vector<std::string> SessionPairIn(const std::string& folder) {
+  std::vector<std::string> pair = {folder + "/kernel_session.etl", folder + "/user_session.etl"};
+  return std::all_of(pair.begin(), pair.end(), IsRegularFile) ? pair : std::vector<std::string>();
+}
+
+std::vector<std::string> TracesIn(const std::string& folder) {
+  std::vector<std::string> paths = SessionPairIn(folder);
+  if (!paths.empty()) return paths;
+  paths = ListFolder(folder);
+  std::erase_if(paths, [](const std::string& path) { return !IsTraceFile(path); });
+  return paths;
+}
+
+// Empty unless the folder is an archive of Speedometer runs.
+std::vector<std::string> BrowserFoldersIn(const std::string& folder) {
+  if (!IsRegularFile(folder + "/manifest.json")) return {};
+  std::vector<std::string> folders = ListFolder(folder);
+  std::erase_if(folders, [](const std::string& path) {
+    if (!IsFolder(path)) return true;
+    const std::vector<std::string> files = ListFolder(path);
+    return files.empty() || !BaseName(files.front()).starts_with("cycle-");
+  });
+  return folders;
 }
 
 }  // namespace
 
-std::vector<std::string> RunsAt(const std::string& path) {
-  if (!IsFolder(path)) return {path};
-  std::vector<std::string> runs = ListFolder(path);
-  std::erase_if(runs, [](const std::string& entry) { return !IsRun(entry); });
-  if (runs.empty()) {
-    throw Error(fmt::format(
-        "{} holds no traces{}", path,
-        IsRegularFile(path + "/manifest.json") ? "; name the folder of one browser in it" : ""));
+std::vector<RunFiles> RunsAt(const std::string& path) {
+  if (!IsFolder(path)) return {{path, {path}}};
+  if (std::vector<std::string> pair = SessionPairIn(path); !pair.empty())
+    return {{path, std::move(pair)}};
+  const std::vector<std::string> browsers = BrowserFoldersIn(path);
+  if (browsers.size() > 1) {
+    throw Error(
+        fmt::format("{} holds several browsers; name one, such as {}", path, browsers.front()));
   }
+  std::vector<RunFiles> runs;
+  for (const std::string& entry : ListFolder(browsers.empty() ? path : browsers.front())) {
+    if (IsTraceFile(entry)) runs.push_back({entry, {entry}});
+    if (!IsFolder(entry) || BaseName(entry).starts_with('.')) continue;
+    if (std::vector<std::string> paths = TracesIn(entry); !paths.empty())
+      runs.push_back({entry, std::move(paths)});
+  }
+  if (runs.empty()) throw Error(fmt::format("{} holds no traces", path));
   return runs;
 }
 

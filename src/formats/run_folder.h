@@ -5,8 +5,14 @@
 
 namespace tracelode {
 
-// The traces in a folder, each one run, in the order of their names. Other files and folders are
-// passed over. Throws an Error if there is none. Any other path is the only run.
-std::vector<std::string> RunsAt(const std::string& path);
+struct RunFiles {
+  std::string name;
+  std::vector<std::string> paths;  // One recording.
+};
+
+// The runs in a folder, in the order of their names: each trace, and each subfolder's traces
+// together. Other files are passed over. Throws an Error if there is none. Any other path is the
+// only run.
+std::vector<RunFiles> RunsAt(const std::string& path);
 
 }  // namespace tracelode

@@ -160,7 +160,10 @@ std::string ReadLabelText(const std::string& path) {
     throw Error(
         fmt::format("{} is over {}, too large for labels", path, FormatBytes(kLargestFile)));
   }
-  const std::vector<uint8_t> bytes = source->Read(0, source->size());
+  std::vector<uint8_t> bytes = source->Read(0, source->size());
+  if (AsText(bytes).starts_with("\xFE\xFF")) {
+    for (size_t i = 1; i < bytes.size(); i += 2) std::swap(bytes[i - 1], bytes[i]);
+  }
   // Windows PowerShell redirects text as UTF-16.
   if (AsText(bytes).starts_with("\xFF\xFE")) return Utf16ToUtf8(bytes);
   return std::string(AsText(bytes));

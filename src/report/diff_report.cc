@@ -99,7 +99,9 @@ void WriteDiffText(const Comparison& comparison, const DiffListing& listing, Out
                     FormatCountOf(comparison.rows.size() - findings, "row is", "rows are")),
         Style::kFaint);
   }
-  for (const std::string& note : comparison.Notes()) page.Paragraph(note, Style::kFaint);
+  for (const std::string& note : comparison.Notes()) {
+    page.Paragraph(note, note.starts_with("Beware") ? Style::kWarning : Style::kFaint);
+  }
 }
 
 void WriteDiffJson(const Comparison& comparison, const DiffListing& listing, Output& out) {

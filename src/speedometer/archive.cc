@@ -248,10 +248,10 @@ std::vector<CycleResult> Archive::ReadCycles(const Browser& browser) const {
   for (uint64_t cycle = 1; cycle <= manifest_.cycles; ++cycle) {
     if (!Has(browser, cycle)) continue;
     const std::string path = CyclePath(browser, cycle, ".json");
-    cycles.push_back(ReadCycleResult(LoadJson(path)));
+    cycles.push_back(ReadCycleResult(json::Parse(*OpenSource(path))));
     cycles.back().number = cycle;
     if (cycles.back().Find(kScoreMetric) == nullptr) {
-      throw Error(fmt::format("{} is damaged: it has no score", path));
+      throw Error(fmt::format("{} is damaged; remove it, and --resume runs it again", path));
     }
   }
   return cycles;

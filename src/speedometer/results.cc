@@ -8,6 +8,7 @@
 #include "analysis/extract.h"
 #include "analysis/profile.h"
 #include "analysis/runs.h"
+#include "base/error.h"
 #include "base/gzip_output.h"
 #include "export/export_format.h"
 #include "labels/labeller.h"
@@ -63,7 +64,13 @@ BrowserResults ReadBrowser(const Archive& archive, const Browser& browser, const
   if (results.cycles.empty()) return results;
   Trace joined;
   for (const CycleResult& cycle : results.cycles) {
-    Trace trace = load(archive.TracePath(browser, cycle.number));
+    Trace trace;
+    try {
+      trace = load(archive.TracePath(browser, cycle.number));
+    } catch (const Error& error) {
+      tell(fmt::format("{}; remove it, and --resume runs it again", error.what()));
+      continue;
+    }
     const std::vector<std::string> scored = ScoredIntervalGlobs(trace);
     if (cycle.missing_intervals == 0 && !scored.empty()) {
       std::vector<std::string> no_notes;

@@ -4,14 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "compare/statistics.h"
+#include "compare/comparison.h"
 #include "labels/label_rules.h"
 #include "speedometer/archive.h"
 
 namespace tracelode::speedometer {
-
-// Below this share of samples, names or labels would explain too little.
-constexpr double kLeastCoverage = 0.8;
 
 struct BrowserResults {
   Browser browser;

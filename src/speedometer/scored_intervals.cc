@@ -11,14 +11,6 @@ namespace {
 
 constexpr TimeNs kLargestClockError = 100'000;
 
-// "Suite.Step" for "Suite.Step-sync", and nothing if the interval is not scored.
-std::string_view StepOfInterval(std::string_view name) {
-  for (const std::string_view ending : kScoredEndings) {
-    if (name.ends_with(ending)) return name.substr(0, name.size() - ending.size());
-  }
-  return {};
-}
-
 }  // namespace
 
 void CheckScoredIntervals(const Trace& trace, std::span<const PageMeasure> measures,

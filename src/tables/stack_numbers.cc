@@ -1,10 +1,13 @@
 #include "tables/stack_numbers.h"
 
+#include "analysis/selected_frames.h"
+
 namespace tracelode {
 
-StackNumbers::StackNumbers(const Trace& trace, const Functions& functions)
+StackNumbers::StackNumbers(const Trace& trace, const Selection& selection,
+                           const Functions& functions)
     : nodes_(trace.stacks.index_limit()) {
-  MarkUsedNodes(trace, functions);
+  MarkUsedNodes(trace, selection, functions);
 
   // A parent's index is below its children's.
   Table<StackIndex, int64_t> sizes(nodes_.size());
@@ -28,7 +31,8 @@ StackNumbers::StackNumbers(const Trace& trace, const Functions& functions)
   }
 }
 
-void StackNumbers::MarkUsedNodes(const Trace& trace, const Functions& functions) {
+void StackNumbers::MarkUsedNodes(const Trace& trace, const Selection& selection,
+                                 const Functions& functions) {
   Table<FrameIndex, uint32_t> levels_at(trace.frames.size());
   const auto mark = [&](StackIndex stack) {
     for (; stack.valid() && nodes_[stack].levels == 0; stack = trace.stacks.parent(stack)) {
@@ -39,13 +43,7 @@ void StackNumbers::MarkUsedNodes(const Trace& trace, const Functions& functions)
       nodes_[stack].levels = levels_at[frame];
     }
   };
-  for (const Column<StackIndex>* column :
-       {&trace.samples.stack, &trace.waits.stack, &trace.waits.waker_stack}) {
-    for (const StackIndex stack : *column) mark(stack);
-  }
-  for (const Marker& marker : trace.markers.rows) mark(marker.stack);
-  for (const AllocationSite& site : trace.heap.sites) mark(site.stack);
-  for (const VmEvent& event : trace.vm.events) mark(event.owner.stack);
+  ForEachSelectedStack(trace, selection, mark);
 }
 
 }  // namespace tracelode

@@ -4,11 +4,12 @@
 #include <optional>
 
 #include "analysis/functions.h"
+#include "analysis/selection.h"
 #include "trace/trace.h"
 
 namespace tracelode {
 
-// Numbers the calls in the stacks of a trace's events, inlined ones too, so that all under a call
+// Numbers the calls in the stacks of a selection, inlined ones too, so that all under a call
 // follow it. "Under this call" is then a range, and needs no recursion.
 class StackNumbers {
  public:
@@ -19,7 +20,7 @@ class StackNumbers {
     uint32_t depth = 0;
   };
 
-  StackNumbers(const Trace& trace, const Functions& functions);
+  StackNumbers(const Trace& trace, const Selection& selection, const Functions& functions);
 
   const Table<StackIndex, Node>& nodes() const { return nodes_; }
   // Of its innermost call.
@@ -29,7 +30,7 @@ class StackNumbers {
   }
 
  private:
-  void MarkUsedNodes(const Trace& trace, const Functions& functions);
+  void MarkUsedNodes(const Trace& trace, const Selection& selection, const Functions& functions);
 
   Table<StackIndex, Node> nodes_;
 };

@@ -66,6 +66,7 @@ void ListProblems(const TableSource& source, const RowSink& sink) {
 void ListProcesses(const TableSource& source, const RowSink& sink) {
   const Trace& trace = source.trace;
   for (const ProcessIndex index : trace.processes.indexes()) {
+    if (!source.selection.Includes(index)) continue;
     const Process& process = trace.processes[index];
     AddRow(sink, index, Unless(kUnknownOsId, process.pid), Unless(kUnknownOsId, process.parent_pid),
            trace.ProcessName(index), trace.strings[process.command_line],
@@ -76,6 +77,7 @@ void ListProcesses(const TableSource& source, const RowSink& sink) {
 void ListThreads(const TableSource& source, const RowSink& sink) {
   const Trace& trace = source.trace;
   for (const ThreadIndex index : trace.threads.indexes()) {
+    if (!source.selection.Includes(index)) continue;
     const Thread& thread = trace.threads[index];
     AddRow(sink, index, thread.process, Unless(kUnknownOsId, thread.tid),
            trace.strings[thread.name], Unless(kBeforeTrace, thread.lifetime.begin),
@@ -143,6 +145,7 @@ void ListWeights(const TableSource& source, const RowSink& sink) {
 void ListSampleRows(const TableSource& source, const RowSink& sink) {
   for (size_t row = 0; row < source.trace.samples.size(); ++row) {
     const Sample sample = source.trace.samples[row];
+    if (!source.selection.Contains(sample.thread, sample.time)) continue;
     if (sample.flags.is_idle && !source.selection.request().include_idle) continue;
     AddRow(sink, sample.time, sample.thread, source.stacks.Of(sample.stack),
            Unless(0U, sample.period_ns), sample.cpu, bool{sample.flags.is_idle});
@@ -152,6 +155,7 @@ void ListSampleRows(const TableSource& source, const RowSink& sink) {
 void ListWaitRows(const TableSource& source, const RowSink& sink) {
   for (size_t row = 0; row < source.trace.waits.size(); ++row) {
     const Wait wait = source.trace.waits[row];
+    if (!source.selection.Touches(wait.thread, {wait.begin, wait.end})) continue;
     if (wait.flags.is_open && !source.selection.request().include_open_waits) continue;
     AddRow(sink, wait.begin, wait.ready, wait.end, wait.thread, source.stacks.Of(wait.stack),
            source.trace.strings[wait.reason], wait.waker, source.stacks.Of(wait.waker_stack),
@@ -160,9 +164,10 @@ void ListWaitRows(const TableSource& source, const RowSink& sink) {
 }
 
 void ListMarkers(const TableSource& source, const RowSink& sink) {
-  int64_t id = 0;
-  for (const Marker& marker : source.trace.markers.rows) {
-    AddRow(sink, id++, marker.time.begin,
+  for (size_t id = 0; id < source.trace.markers.rows.size(); ++id) {
+    const Marker& marker = source.trace.markers.rows[id];
+    if (!source.selection.Touches(marker.thread, marker.time)) continue;
+    AddRow(sink, id, marker.time.begin,
            marker.is_interval ? std::optional(marker.time.end) : std::nullopt, marker.thread,
            source.stacks.Of(marker.stack), source.trace.strings[marker.provider],
            source.trace.strings[marker.name]);
@@ -172,7 +177,9 @@ void ListMarkers(const TableSource& source, const RowSink& sink) {
 void ListMarkerFields(const TableSource& source, const RowSink& sink) {
   const Trace& trace = source.trace;
   for (size_t id = 0; id < trace.markers.rows.size(); ++id) {
-    for (const MarkerField& field : trace.markers.FieldsOf(trace.markers.rows[id])) {
+    const Marker& marker = trace.markers.rows[id];
+    if (!source.selection.Touches(marker.thread, marker.time)) continue;
+    for (const MarkerField& field : trace.markers.FieldsOf(marker)) {
       VisitValue(field, trace.strings, [&]<typename Value>(Value value) {
         std::optional<double> number;
         if constexpr (std::is_arithmetic_v<Value>) {
@@ -189,6 +196,7 @@ void ListAllocations(const TableSource& source, const RowSink& sink) {
   for (size_t row = 0; row < tables.blocks.rows(); ++row) {
     const HeapBlock block = tables.blocks[row];
     const AllocationSite& site = tables.sites[block.site];
+    if (site.is_outside || !source.selection.Contains(site, block.time)) continue;
     const Heap& heap = tables.heaps[site.heap];
     const BlockEstimate estimate = EstimateBlock(heap, block.size);
     AddRow(sink, block.time, Unless(kAfterTrace, block.freed_at), site.thread,
@@ -199,6 +207,7 @@ void ListAllocations(const TableSource& source, const RowSink& sink) {
 
 void ListVmEvents(const TableSource& source, const RowSink& sink) {
   for (const VmEvent& event : source.trace.vm.events) {
+    if (!source.selection.Contains(event.owner.thread, event.time)) continue;
     AddRow(sink, event.time, event.owner.thread, source.stacks.Of(event.owner.stack),
            NameOf(event.action), NameOf(event.owner.origin), event.addresses.begin,
            event.addresses.size(), event.is_committed,
@@ -210,6 +219,9 @@ void ListCounters(const TableSource& source, const RowSink& sink) {
   const CounterTables& tables = source.trace.counters;
   for (const CounterPoint& point : tables.points) {
     const Counter& counter = tables.counters[point.counter];
+    if (!source.selection.Meets(counter.process) ||
+        !source.selection.WindowsOf(counter.process).Contains(point.time))
+      continue;
     AddRow(sink, point.time, counter.process, source.trace.strings[counter.name], point.value,
            counter.is_relative);
   }

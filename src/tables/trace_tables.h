@@ -18,13 +18,9 @@ using TableCell = std::variant<std::monostate, int64_t, double, bool, std::strin
 // The texts last only as long as the call.
 using RowSink = std::function<void(std::span<const TableCell>)>;
 
-// The trace must have been narrowed to the selection's threads and times already.
 struct TableSource {
-  TableSource(const Trace& whole_trace, const Selection& whole_selection)
-      : trace(whole_trace),
-        selection(whole_selection),
-        functions(trace),
-        stacks(trace, functions) {}
+  TableSource(const Trace& whole, const Selection& part)
+      : trace(whole), selection(part), functions(whole), stacks(whole, part, functions) {}
 
   const Trace& trace;
   const Selection& selection;

@@ -66,8 +66,16 @@ TEST(Compact, JoinsAFolderOfCyclesEvenIfTheirIdsAreEqual) {
   EXPECT_EQ(Sum(Files({folder.PathOf("1.tlode"), folder.PathOf("2.tlode")}).Folded({"--compact"})),
             10);
 
-  const Files saved({folder.PathOf("joined/all.tlode")});
-  folder.Write("joined/all.tlode", "");
+  EXPECT_TRUE(IsRefused(
+      Files({folder.path()})
+          .Try("export", {"--compact", "--format", "folded", "-o", folder.PathOf("1.tlode")}),
+      2, "would lose data"));
+  const Scenario twice(WithApp(CycleAt(100, 20) + CycleAt(200, 30)));
+  EXPECT_TRUE(IsRefused(
+      Files({twice.path(), folder.path()}).Try("diff", {"--compact", "--fail-above", "5"}), 1,
+      "1.tlode has 2 scored intervals, but"));
+
+  const Files saved({folder.PathOf(".all.tlode")});
   Files({folder.path()}).Text("export", {"--compact", "--format", "tlode", "-o", saved.path()});
   EXPECT_EQ(Sum(saved.Folded({"--during", "*-async"})), 4);
   EXPECT_TRUE(IsRefused(saved.Try("export", {"--compact", "--format", "tlode", "-o", saved.path()}),

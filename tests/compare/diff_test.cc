@@ -4,6 +4,7 @@
 
 #include "support/harness.h"
 #include "support/rich_scenario.h"
+#include "support/scenario.h"
 #include "support/scenario_line.h"
 #include "support/stack_scenario.h"
 
@@ -95,8 +96,27 @@ TEST_F(Diff, NeverTakesOneFunctionForAnother) {
               {"x b.js:9:2", 0}}));
   // It is open which of these is which, so the row has no position.
   EXPECT_EQ(Changes({{"JS: a.js:1:2", 3}, {"JS: a.js:4:2", 1}},
-                    {{"JS: a.js:2:2", 3}, {"JS: a.js:5:2", 2}}),
-            (Counts{{"(anonymous) a.js", 1}}));
+                    {{"JS: a.js:2:2", 3}, {"JS: a.js:7:2", 2}}),
+            (Counts{{"(anonymous) a.js [several]", 1}}));
+  // The file is unchanged up to `last`, so these are two functions that were sampled once each.
+  EXPECT_EQ(Changes({{"JS:get a.js:1:2", 1}, {"JS:last a.js:9:2", 1}},
+                    {{"JS:get a.js:5:2", 1}, {"JS:last a.js:9:2", 1}}),
+            (Counts{{"get a.js:1:2", -1}, {"get a.js:5:2", 1}, {"last a.js:9:2", 0}}));
+}
+
+TEST_F(Diff, FollowsNamesakesThatAnEditHasShifted) {
+  EXPECT_EQ(Changes({{"JS: a.js:3:2", 1},
+                     {"JS: a.js:4:2", 9},
+                     {"JS:draw a.js:6:2", 5},
+                     {"JS:draw a.js:8:2", 5}},
+                    {{"JS: b/a.js:4:2", 1},
+                     {"JS: b/a.js:5:2", 9},
+                     {"JS:draw b/a.js:7:2", 9},
+                     {"JS:draw b/a.js:9:2", 1}}),
+            (Counts{{"(anonymous) b/a.js:4:2", 0},
+                    {"(anonymous) b/a.js:5:2", 0},
+                    {"draw b/a.js:7:2", 4},
+                    {"draw b/a.js:9:2", -4}}));
 }
 
 TEST_F(Diff, MatchesNativeCodeByNameAndOffsetsOnlyInOneBuild) {
@@ -124,6 +144,7 @@ TEST_F(Diff, ByLabelAndModule) {
                         {"JS:*f;v8!0x10", 3}};
   EXPECT_EQ(Changes(before, after, {"--by", "label"}),
             (Counts{{"GC", 4}, {"JS optimised", -5}, {"[unlabelled]", 3}}));
+  EXPECT_THAT(Try({"--by", "label"}).out, testing::ContainsRegex("33% of .*after has no label"));
   EXPECT_EQ(Changes(before, after, {"--by", "module"}),
             (Counts{{"xul", -2}, {"v8", 9}, {"[generated code]", -5}}));
 }
@@ -179,6 +200,29 @@ TEST_F(Diff, TheFlameGraphIsRedForMoreAndBlueForWhatIsGone) {
   EXPECT_THAT(lines, box("\"100.00000%", "main&#10;6.00 ms → 6.00 ms", "#e4e4e4"));
 }
 
+TEST_F(Diff, OneVerySlowRunDoesNotHideThatAllAreSlower) {
+  for (const int samples : {100, 101, 99})
+    WriteStacks(folder_, fmt::format("before/{}.etl", samples), {{"f", samples}});
+  for (const int samples : {150, 152, 400})
+    WriteStacks(folder_, fmt::format("after/{}/a.etl", samples), {{"f", samples}});
+  EXPECT_EQ(Try({"--fail-above", "10%"}).status, 3);
+  const Outcome doubtful = Try({"--fail-above", "60%"});
+  EXPECT_EQ(doubtful.status, 0);
+  EXPECT_THAT(doubtful.messages, HasSubstr("passes only because"));
+}
+
+TEST_F(Diff, TheTwoSessionsOfMozillasJobAreOneRun) {
+  WriteStacks(folder_, "before", {{"f", 1}});
+  folder_.Write(
+      "after/kernel_session.etl",
+      BuildEtl(WithApp(
+          "0s interval period=1ms\n1ms sample tid=1 stack=0x1010\n2ms sample tid=1 stack=0x1010")));
+  folder_.Write("after/user_session.etl", BuildEtl("0s js.load pid=100 start=0x1000 name=f"));
+  WriteStacks(folder_, "after/combined.etl", {{"f", 2}});
+  EXPECT_EQ(Compared()["after"]["runs"].size(), 1U);
+  EXPECT_EQ(ChangesIn(Compared()), (Counts{{"f", 1}}));
+}
+
 TEST_F(Diff, ARunThatCannotCountIsAnErrorAndNoPassedGate) {
   WriteStacks(folder_, "before", {{"f", 1}});
   folder_.Write("after/notes.txt", "notes");
@@ -186,8 +230,13 @@ TEST_F(Diff, ARunThatCannotCountIsAnErrorAndNoPassedGate) {
   WriteStacks(folder_, "after/1.etl", {{"f", 1}});
   EXPECT_TRUE(IsRefused(Try({"--metric", "heap-live"}), 1, "before has no data for heap-live"));
   EXPECT_TRUE(IsRefused(Try({"--process", "x"}), 1, "before: no process matches"));
-  folder_.Write("after/2.tlode", "damaged");
-  EXPECT_TRUE(IsRefused(Try(), 1, "2.tlode"));
+  EXPECT_TRUE(
+      IsRefused(Try({"--from", "1s", "--fail-above", "5"}), 1, "no samples in the selection"));
+  const std::string whole = ReadFile(WriteStacks(folder_, "after/1.etl", {{"f", 3000}}));
+  folder_.Write("after/1.etl", whole.substr(0, whole.size() / 2));
+  EXPECT_TRUE(IsRefused(Try({"--fail-above", "5"}), 1, "1.etl is cut short"));
+  folder_.Write("after/0.tlode", "damaged");
+  EXPECT_TRUE(IsRefused(Try(), 1, "0.tlode"));
   EXPECT_TRUE(IsRefused(Try({"--by", "tier"}), 2, "--by is"));
   EXPECT_TRUE(IsRefused(Try({"--fail-above", "-1"}), 2, "--fail-above needs"));
 }

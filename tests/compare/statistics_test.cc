@@ -37,11 +37,14 @@ TEST(Statistics, EqualRunsRarelyTripAGate) {
       const auto runs = [&](int count) {
         std::vector<double> totals(count);
         for (double& total : totals) total = std::lognormal_distribution(0.0, noise)(random);
-        return Mean::Of(totals);
+        return ComparedSide{.totals = totals};
       };
       int trips = 0;
       for (int trial = 0; trial < kTrials; ++trial) {
-        trips += int{Comparison{.total = Change::Between(runs(before), runs(after))}.Exceeds(0.1)};
+        Comparison comparison = {.sides = {runs(before), runs(after)}};
+        comparison.total = Change::Between(Mean::Of(comparison.sides[kBefore].totals),
+                                           Mean::Of(comparison.sides[kAfter].totals));
+        trips += int{comparison.Exceeds(0.1)};
       }
       EXPECT_LT(trips, kTrials / 20) << noise << " " << before;
     }

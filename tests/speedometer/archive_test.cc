@@ -50,6 +50,13 @@ TEST_F(RunArchive, Version1OpensWholeAndTheSummaryNamesThePlantedCause) {
   EXPECT_THAT(page, HasSubstr("A try at cycle 2 of new failed"));
 }
 
+TEST_F(RunArchive, ADamagedTraceCostsOnlyItsCpuTimes) {
+  folder_.Write("old/cycle-0002.tlode", "damaged");
+  const Outcome outcome = Report();
+  EXPECT_THAT(outcome.out, HasSubstr("old: 20.00 ± 2.48 in 3 cycles"));
+  EXPECT_THAT(outcome.messages, HasSubstr("In 1 cycle of old, the trace lacks scored intervals"));
+}
+
 TEST_F(RunArchive, DamageIsRefused) {
   folder_.Write("old/cycle-0002.json", R"({"metrics": [{"name": "Score", "values": ["x"]}]})");
   EXPECT_TRUE(IsRefused(Report(), 1, "cycle-0002.json is damaged"));

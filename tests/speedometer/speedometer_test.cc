@@ -175,8 +175,8 @@ TEST_F(RecordSpeedometer, GeckosStacksGetLabelsAndKeepTheSandbox) {
   EXPECT_EQ(Read("firefox/cycle-0001.json")["missing_intervals"], 0);
   const Json report =
       Files({folder_.PathOf("out/firefox")}).Report({"--compact", "--labels", "default"});
-  for (const char* label :
-       {"JS optimised", "Layout", "Style", "HTML parsing", "set Element.innerHTML"}) {
+  EXPECT_EQ(FindBy(report["functions"], "label", "js::RunScript")["kind"], "label");
+  for (const char* label : {"JS optimised", "Layout", "Style", "set Element.innerHTML"}) {
     EXPECT_GT(FindBy(report["functions"], "label", label)["total"], 0) << label;
   }
 }

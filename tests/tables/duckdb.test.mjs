@@ -31,7 +31,16 @@ for (const samples of [2, 4, 9]) {
 
 test('the recipe for a folder of tables gives the means over the runs', async () => {
   run(PROGRAM, ['export', 'runs', '--format', 'jsonl', '-o', 'tables/']);
-  run(PROGRAM, ['export', 'runs/2.etl', '--format', 'jsonl', '-o', 'tables']);
+  run(PROGRAM, [
+    'export',
+    'runs/2.etl',
+    '--format',
+    'jsonl',
+    '-o',
+    'tables',
+    '--labels',
+    'default',
+  ]);
   assert.deepEqual(await ask(recipes[0]), [
     ['hot', 5],
     ['cold', 1],

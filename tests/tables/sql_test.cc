@@ -72,6 +72,10 @@ TEST(Sql, EachTableHoldsTheScenariosEvents) {
       {"count(*) FROM WAITS JOIN Samples USING (thread_id)", "[[2]]"}};
   for (const auto& [query, rows] : answers)
     EXPECT_EQ(RowsOf(trace, "SELECT " + query).dump(), rows) << query;
+  EXPECT_EQ(RowsOf(trace, "SELECT start_ns, end_ns FROM allocations",
+                   {"--from", "46.5ms", "--to", "47.5ms"})
+                .dump(),
+            "[[47000000,48000000]]");
   EXPECT_EQ(RowsOf(trace, "SELECT sum(is_idle) FROM samples", {"--idle"}).dump(), "[[1]]");
   EXPECT_EQ(TrySql(trace, "SELECT 12 AS n, char(27) || 'x' AS t, NULL AS u").out,
             " n  t      u\n12  �x  NULL\n");

@@ -40,6 +40,8 @@ JitName NameOfGeckoFrame(std::string_view location, std::string_view subcategory
   const auto* known = std::find_if(kSubcategories.begin(), kSubcategories.end(),
                                    [&](const Subcategory& row) { return row.name == subcategory; });
   if (location.ends_with("(in wasm)")) return {.function = location, .kind = CodeKind::kStub};
+  // Gecko files this label under the interpreter.
+  if (location == "js::RunScript") return {.function = location, .kind = CodeKind::kLabel};
   JitName name = ParseSpiderMonkeyFunction(WithoutSourceNumber(location));
   if (known == kSubcategories.end()) {
     // Older profiles tell a function from a label by its form alone.
