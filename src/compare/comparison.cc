@@ -28,6 +28,11 @@ bool Comparison::Exceeds(double share) const {
   if (total.amount() <= (share + kSlack) * std::abs(total.before.value)) return false;
   if (!total.MayBeNoise()) return true;
 
+  // A few functions can stand out clearly while the rest make the total noisy.
+  double explained = 0;
+  for (const ComparedRow& row : rows) explained += row.is_finding ? row.self.amount() : 0;
+  if (basis != Basis::kMarker && explained > share * total.before.value) return true;
+
   // One very slow run widens the interval. Three a side rarely lie wholly apart by chance.
   const std::vector<double>& before = sides[kBefore].totals;
   const std::vector<double>& after = sides[kAfter].totals;

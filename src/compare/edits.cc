@@ -126,7 +126,11 @@ ScriptEdit FindEdit(std::span<const SeenIndex> functions, const SeenCodes& codes
       }
     }
   }
-  if (unmoved && edit.shifted.empty()) edit.doubtful.clear();
+  // In a minified bundle, one such pair is more likely two namesakes that were each sampled once.
+  const bool is_lone_and_sideways =
+      edit.shifted.size() == 1 &&
+      codes[edit.shifted.front().first].column != codes[edit.shifted.front().second].column;
+  if (unmoved && (edit.shifted.empty() || is_lone_and_sideways)) return {};
   return edit;
 }
 

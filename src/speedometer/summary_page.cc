@@ -157,7 +157,7 @@ class SummaryWriter {
     Put(R"(<h2>Where {0} differs from {1}</h2><p class="faint">Milliseconds an iteration; + means )"
         "that {0} takes longer. The suites and steps are those that weigh most on the score, and "
         "the tables "
-        "show the CPU time behind them.</p>\n",
+        "show the CPU time behind them. A row in italics may be noise.</p>\n",
         NameOfBrowser(other), NameOfBrowser(0));
     Put(R"(<div class="{}">)", gaps.front().causes.size() > 1 ? "" : "causes");
     for (const Gap& gap : gaps) {
@@ -180,17 +180,17 @@ class SummaryWriter {
 
   void WriteCause(const Comparison& cause, size_t other) {
     constexpr size_t kMostRows = 7;
+    constexpr size_t kFewestRows = 3;
     const double divisor = 1e6 * static_cast<double>(results_.manifest.settings.iterations);
     Put(R"(<table><tr><th class="text wide">By {}<th>{}<th>{}<th>Difference</tr>)",
         NameOf(cause.basis), NameOfBrowser(0), NameOfBrowser(other));
-    size_t shown = 0;
-    for (const ComparedRow& row : cause.rows) {
-      if (!row.is_finding || shown++ == kMostRows) break;
-      Put(R"(<tr><td class="text name" title="{0}">{0}<td>{1:.1f}<td>{2:.1f}<td>{3}</tr>)",
+    for (size_t position = 0; position < std::min(cause.rows.size(), kMostRows); ++position) {
+      const ComparedRow& row = cause.rows[position];
+      if (!row.is_finding && position >= kFewestRows) break;
+      Put(R"(<tr class="{4}"><td class="text name" title="{0}">{0}<td>{1:.1f}<td>{2:.1f}<td>{3}</tr>)",
           row.label, row.self.before.value / divisor, row.self.after.value / divisor,
-          FormatDifference(row.self, divisor));
+          FormatDifference(row.self, divisor), row.is_finding ? "" : "noise");
     }
-    if (shown == 0) Put(R"(<tr><td class="text faint" colspan="4">All within the noise</tr>)");
     Put("</table>\n");
   }
 

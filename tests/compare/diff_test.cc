@@ -45,12 +45,12 @@ class Diff : public testing::Test {
     return words;
   }
 
-  // 20 functions, on a machine whose speed varies by 3% from run to run. f7 gains `planted`.
-  void WriteNoisyRuns(const std::string& side, double planted) {
+  // 20 functions, on a machine whose speed varies from run to run. f7 gains `planted`.
+  void WriteNoisyRuns(const std::string& side, double speed_noise, double planted = 0) {
     constexpr int kFunctions = 20;
     constexpr double kSamples = 840;
     for (int run = 0; run < 5; ++run) {
-      const double speed = std::normal_distribution(1.0, 0.03)(random_);
+      const double speed = std::normal_distribution(1.0, speed_noise)(random_);
       Counts stacks;
       for (int i = 1; i <= kFunctions; ++i) {
         const double share = 2.0 * i / kFunctions / (kFunctions + 1) + (i == 7 ? planted : 0);
@@ -172,13 +172,14 @@ TEST_F(Diff, APlantedSlowdownIsFirstAndEqualRunsAreQuiet) {
   int false_trips = 0;
   int with_false_findings = 0;
   for (int trial = 0; trial < kTrials; ++trial) {
-    WriteNoisyRuns("before", 0);
-    WriteNoisyRuns("after", 0);
+    const double noise = trial % 2 == 0 ? 0.03 : 0.15;
+    WriteNoisyRuns("before", noise);
+    WriteNoisyRuns("after", noise);
     const Json equal = Compared({"--fail-above", "10%"});
     false_trips += int{equal["gate_tripped"].get<bool>()};
     with_false_findings += int{!equal["rows"].empty()};
     if (trial % 8 != 0) continue;
-    WriteNoisyRuns("after", 0.2);
+    WriteNoisyRuns("after", noise, 0.2);
     const Outcome planted = Try({"--fail-above", "10%", "--json"});
     EXPECT_EQ(planted.status, 3);
     EXPECT_EQ(Json::parse(planted.out)["rows"].at(0)["name"], "f7");
@@ -209,6 +210,15 @@ TEST_F(Diff, OneVerySlowRunDoesNotHideThatAllAreSlower) {
   const Outcome doubtful = Try({"--fail-above", "60%"});
   EXPECT_EQ(doubtful.status, 0);
   EXPECT_THAT(doubtful.messages, HasSubstr("passes only because"));
+}
+
+TEST_F(Diff, ANoisyFunctionDoesNotHideAClearSlowdownInAnother) {
+  for (const int noisy : {40, 80, 120}) {
+    WriteStacks(folder_, fmt::format("before/{}.etl", noisy), {{"noisy", noisy}, {"steady", 20}});
+    WriteStacks(folder_, fmt::format("after/{}.etl", noisy), {{"noisy", noisy}, {"steady", 40}});
+  }
+  EXPECT_EQ(Try({"--fail-above", "10%"}).status, 3);
+  EXPECT_EQ(ChangesIn(Compared()), (Counts{{"steady", 20}}));
 }
 
 TEST_F(Diff, TheTwoSessionsOfMozillasJobAreOneRun) {

@@ -6,24 +6,28 @@ import { useViewport } from '../parts/canvas';
 import { type Pointer, Tooltip } from '../parts/tooltip';
 import { BOX_HEIGHT } from '../stacks/flame_boxes';
 
-const CONTEXT_ROWS = 3;
+const CONTEXT_ROWS = 8;
 
 interface ChangeFlameProps {
   boxes: ChangeBox[];
   zoomed: ChangeBox | undefined;
   /** The others fade. Null marks none. */
   isMarked: ((box: ChangeBox) => boolean) | null;
+  /** The function to scroll to, if nothing is marked or zoomed. */
+  firstFinding: string | undefined;
   onZoom: (position: number) => void;
 }
 
 /** A comparison has few enough boxes for each to be a button, which the keyboard can reach. */
-export function ChangeFlame({ boxes, zoomed, isMarked, onZoom }: ChangeFlameProps): VNode {
+export function ChangeFlame(props: ChangeFlameProps): VNode {
+  const { boxes, zoomed, isMarked, firstFinding, onZoom } = props;
   const [ref, viewport] = useViewport();
   const [hover, setHover] = useState<{ box: ChangeBox; at: Pointer } | null>(null);
   const shown = zoomed ?? { left: 0, width: 1, depth: 0 };
   const depth = boxes.reduce((deepest, box) => Math.max(deepest, box.depth), 0);
-  const marked = isMarked ? boxes.filter(isMarked).sort((a, b) => b.width - a.width)[0] : undefined;
-  const start = (marked ?? shown).depth - CONTEXT_ROWS;
+  const isOfInterest = isMarked ?? ((box: ChangeBox) => !zoomed && box.label === firstFinding);
+  const [widest] = boxes.filter(isOfInterest).sort((a, b) => b.width - a.width);
+  const start = (widest ?? shown).depth - CONTEXT_ROWS;
   useLayoutEffect(() => {
     ref.current?.scrollTo(0, start * BOX_HEIGHT);
   }, [start]);

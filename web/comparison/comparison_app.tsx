@@ -48,6 +48,7 @@ export function ComparisonApp({ comparison }: { comparison: Comparison }): VNode
           boxes={comparison.boxes}
           zoomed={state.path === '' ? undefined : comparison.boxes[Number(state.path)]}
           isMarked={state.picked ? isPicked : state.search ? matches : null}
+          firstFinding={comparison.rows.find((row) => row.isFinding)?.label}
           onZoom={(position) => update({ path: String(position), picked: '' })}
         />
         <Grid
