@@ -27,3 +27,5 @@ target_link_libraries(tracelode_base PUBLIC fmt robin_map Threads::Threads
                                      PRIVATE cabinet_library desktop_library http_library ZLIB::ZLIB)
 set_source_files_properties(version.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_DEFINITIONS TRACELODE_VERSION="${PROJECT_VERSION}")
+# winsock2.h must come before any windows.h.
+set_source_files_properties(desktop_windows.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

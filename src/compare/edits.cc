@@ -38,7 +38,8 @@ std::array<std::map<StringIndex, HashSet<StringIndex>>, 2> LoneOrigins(const See
 
 // Lines that are added above functions move them all by the same amount.
 bool HaveShiftedTogether(const Namesakes& namesakes, const SeenCodes& codes, bool is_anonymous) {
-  const auto& [before, after] = namesakes;
+  const std::vector<SeenIndex>& before = namesakes[kBefore];
+  const std::vector<SeenIndex>& after = namesakes[kAfter];
   if (before.empty() || before.size() != after.size()) return false;
   const auto shift_of = [&](size_t i) {
     const auto [line, column] = PositionOf(codes[before[i]]);
