@@ -15,6 +15,10 @@ namespace {
 using testing::HasSubstr;
 
 std::string Decompressed(const std::string& output) {
+  if (output.starts_with("\x1F\x8B")) {
+    const TempFolder folder;
+    return folder.Shell("gzip -dc < " + folder.Write("packed", output));
+  }
   if (!output.starts_with(tlode::kMagic)) return output;
   const SharedSource file = MemorySource({output.begin(), output.end()});
   std::string text;
