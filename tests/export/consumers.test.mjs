@@ -203,7 +203,7 @@ test('the flame graph zooms and searches, and names stay text', async (t) => {
   // Without its outline.
   const width = async () => Math.round((await box.locator('rect').boundingBox()).width) - 1;
   assert.equal(await width(), 350);
-  await box.locator('rect').click();
+  await box.locator('text').click();
   assert.equal(await width(), 1400);
 
   page.once('dialog', (dialog) => dialog.accept('ONERROR'));
