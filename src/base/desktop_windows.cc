@@ -19,10 +19,10 @@ bool OpenInBrowser(const std::string& url) {
   constexpr INT_PTR kHighestError = 32;
   const std::wstring address(url.begin(), url.end());
   const std::wstring program = AsPath(EnvironmentValue("BROWSER")).wstring();
-  const HINSTANCE result = program.empty() ? ShellExecuteW(nullptr, L"open", address.c_str(),
-                                                           nullptr, nullptr, SW_SHOWNORMAL)
-                                           : ShellExecuteW(nullptr, L"open", program.c_str(),
-                                                           address.c_str(), nullptr, SW_SHOWNORMAL);
+  HINSTANCE result = program.empty() ? ShellExecuteW(nullptr, L"open", address.c_str(), nullptr,
+                                                     nullptr, SW_SHOWNORMAL)
+                                     : ShellExecuteW(nullptr, L"open", program.c_str(),
+                                                     address.c_str(), nullptr, SW_SHOWNORMAL);
   return reinterpret_cast<INT_PTR>(result) > kHighestError;
 }
 
