@@ -26,6 +26,9 @@ void MeasureHeap(const Settings& settings);
 // The cost of a call under 'tracelode record --vm', and how 'address-space' scales.
 void MeasureVirtualMemory(const Settings& settings);
 
+// The cost of a marker of tracelode.h, off and on, beside an empty call.
+void MeasureMarkers(const Settings& settings);
+
 // 'tracelode record' beside perf and samply, and 'report' on perf's files against 'samply import'.
 void MeasureRecording(const std::string& name, const Workload& workload, const Settings& settings);
 

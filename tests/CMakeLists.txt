@@ -58,6 +58,9 @@ add_executable(tracelode_tests
   formats/tlode/memory_test.cc
   formats/tlode/round_trip_test.cc
   formats/v8/cpuprofile_test.cc
+  instrument/etw_test.cc
+  instrument/linux_test.cc
+  instrument/package_test.cc
   labels/labels_test.cc
   record/browser_test.cc
   record/control_test.cc
@@ -75,6 +78,7 @@ add_executable(tracelode_tests
   support/recorded.cc
   support/sample_library.cc
   support/stack_scenario.cc
+  support/wine.cc
   symbols/breakpad_test.cc
   symbols/elf_test.cc
   symbols/llvm_agreement_test.cc
@@ -100,13 +104,16 @@ add_dependencies(tracelode_tests tracelode recorded_programs)
 target_compile_options(tracelode_tests PRIVATE -O0)
 
 include(GoogleTest)
-gtest_discover_tests(tracelode_tests TEST_FILTER "-Long*:Record*" PROPERTIES TIMEOUT 300)
+gtest_discover_tests(tracelode_tests TEST_FILTER "-Long*:Record*:Wine*" PROPERTIES TIMEOUT 300)
 gtest_discover_tests(tracelode_tests TEST_FILTER "Long*-LongRecord*"
                      PROPERTIES LABELS long TIMEOUT 1800)
 # Recordings by one user share a limit on locked memory.
 gtest_discover_tests(tracelode_tests TEST_FILTER "Record*" PROPERTIES RUN_SERIAL ON TIMEOUT 300)
 gtest_discover_tests(tracelode_tests TEST_FILTER "LongRecord*"
                      PROPERTIES LABELS long RUN_SERIAL ON TIMEOUT 600)
+# In one process, which makes one Wine prefix.
+add_test(NAME Wine COMMAND tracelode_tests --gtest_filter=Wine*)
+set_tests_properties(Wine PROPERTIES LABELS wine RUN_SERIAL ON TIMEOUT 900)
 # It takes most of the time of compiling a test.
 target_precompile_headers(tracelode_tests PRIVATE <gmock/gmock.h> <nlohmann/json.hpp>)
 

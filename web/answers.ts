@@ -41,6 +41,7 @@ export interface Curve {
   process: number;
   name: string;
   isRelative: boolean;
+  isCount: boolean;
   isOfSnapshots: boolean;
 }
 

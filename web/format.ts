@@ -18,8 +18,12 @@ export function formatBytes(bytes: number): string {
   return `${(bytes / 1024 ** power).toFixed(1)} ${units[power - 1]}`;
 }
 
-export function formatChange(bytes: number): string {
-  return bytes > 0 ? `+${formatBytes(bytes)}` : formatBytes(bytes);
+export function formatChange(amount: number, format = formatBytes): string {
+  return amount > 0 ? `+${format(amount)}` : format(amount);
+}
+
+export function formatOf(curve: { isCount: boolean }): (amount: number) => string {
+  return curve.isCount ? formatCount : formatBytes;
 }
 
 export function formatDuration(nanoseconds: number): string {

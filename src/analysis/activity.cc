@@ -26,7 +26,8 @@ constexpr std::array<ActivityLook, kActivityCount> kActivityLooks = {{
 
 Activity ScriptActivityOf(Tier tier) {
   if (tier == Tier::kBaseline) return Activity::kBaselineScript;
-  const bool is_optimised = tier == Tier::kMaglev || tier == Tier::kTurbofan || tier == Tier::kIon;
+  const bool is_optimised = tier == Tier::kMaglev || tier == Tier::kTurbofan ||
+                            tier == Tier::kIon || tier == Tier::kOptimized;
   return is_optimised ? Activity::kOptimisedScript : Activity::kScript;
 }
 

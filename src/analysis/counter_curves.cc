@@ -92,7 +92,7 @@ std::vector<CounterCurve> SelectedCurves(const Trace& trace, const Selection& se
     }
     // Address space says little about a process's weight.
     if (const std::string_view name = trace.strings[counter.name];
-        name != kVirtualCounter && name != kVmReservedCounter) {
+        !counter.is_count && name != kVirtualCounter && name != kVmReservedCounter) {
       ranks[counter.process] = std::max(ranks[counter.process], peak.value);
     }
     curves.push_back({index, std::move(own), peak});

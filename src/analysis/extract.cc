@@ -209,7 +209,7 @@ class Extractor {
     for (const CounterCurve& curve : SelectedCurves(from_, selection_)) {
       const Counter& counter = from_.counters.counters[curve.counter];
       const CounterIndex copy = to_.counters.counters.Intern(
-          {Copy(counter.process), CopyText(counter.name), counter.is_relative});
+          {Copy(counter.process), CopyText(counter.name), counter.is_relative, counter.is_count});
       for (const CounterPoint& point : curve.points) {
         to_.counters.points.push_back({point.time, point.value, copy});
       }
@@ -254,7 +254,8 @@ class Extractor {
   SiteIndex Copy(SiteIndex index, bool is_outside) {
     const AllocationSite& site = from_.heap.sites[index];
     return to_.heap.sites.Intern({Copy(site.heap), Copy(site.thread), Copy(site.stack), site.count,
-                                  site.is_outside || is_outside});
+                                  site.is_outside || is_outside,
+                                  selection_.IsCarvedUp(site) ? Copy(site.pool_of) : HeapIndex()});
   }
 
   ModuleIndex Copy(ModuleIndex index) {

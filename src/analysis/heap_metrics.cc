@@ -52,6 +52,7 @@ class HeapWeigher {
     if (question_ == Question::kPeak) peaks_ = FindHeapPeaks(trace_, selection_, is_asked_);
     SumBlocks();
     AddSums(profile);
+    NotePools(profile);
     NoteSampling(profile);
     NoteSnapshots(profile);
     NoteUnanswered(profile);
@@ -89,6 +90,11 @@ class HeapWeigher {
       const int share = ShareOf(block, site, heap);
       if (share == 0) continue;
       const BlockEstimate estimate = EstimateBlock(heap, block.size);
+      if (selection_.IsCarvedUp(site)) {
+        pool_bytes_ += share * estimate.bytes;
+        pool_owners_.insert(trace_.strings[heap.name]);
+        continue;
+      }
       BlockEstimate& sum = sums_[block.site];
       sum.bytes += share * estimate.bytes;
       sum.count += share * estimate.count * site.count;
@@ -137,6 +143,13 @@ class HeapWeigher {
     profile.AddNote(fmt::format("By allocator: {}{}; --allocator selects one.",
                                 fmt::join(parts, ", "),
                                 totals.size() > kMostShown ? " and more" : ""));
+  }
+
+  void NotePools(ProfileBuilder& profile) const {
+    if (pool_owners_.empty()) return;
+    profile.AddNote(fmt::format(
+        "Not counted: {} of {} that other heaps carve their blocks from; --allocator {} shows it.",
+        FormatBytes(RoundEstimate(pool_bytes_)), ListOf(pool_owners_), *pool_owners_.begin()));
   }
 
   void NoteSampling(ProfileBuilder& profile) const {
@@ -221,6 +234,8 @@ class HeapWeigher {
   Table<SiteIndex, BlockEstimate> sums_;
   uint64_t sampled_blocks_ = 0;
   double shrinkage_ = 0;
+  double pool_bytes_ = 0;
+  std::set<std::string_view> pool_owners_;
   std::set<std::string_view> uncounted_;
 };
 

@@ -73,8 +73,9 @@ Table<ProcessIndex, TimeNs> FindHeapPeaks(const Trace& trace, const Selection& s
   const HeapTables& tables = trace.heap;
   Table<ProcessIndex, Column<BlockRow>> rows(trace.processes.size());
   for (size_t row = 0; row < tables.blocks.rows(); ++row) {
-    const HeapIndex heap = tables.sites[tables.blocks.site[row]].heap;
-    if (heaps[heap]) rows[tables.heaps[heap].process].push_back(BlockRow::After(row));
+    const AllocationSite& site = tables.sites[tables.blocks.site[row]];
+    if (!heaps[site.heap] || selection.IsCarvedUp(site)) continue;
+    rows[tables.heaps[site.heap].process].push_back(BlockRow::After(row));
   }
 
   Table<ProcessIndex, TimeNs> peaks;

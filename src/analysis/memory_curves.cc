@@ -43,6 +43,7 @@ std::vector<MemoryCurve> SelectedMemoryCurves(const Trace& trace, const Selectio
     curves.push_back({.process = counter.process,
                       .name = std::string(trace.strings[counter.name]),
                       .is_relative = counter.is_relative,
+                      .is_count = counter.is_count,
                       .points = std::move(curve.points)});
   }
   for (const auto& [key, growth] : GrowthOfSnapshots(trace.heap, selection)) {

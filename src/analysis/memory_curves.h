@@ -8,11 +8,12 @@
 
 namespace tracelode {
 
-// What a time line plots of a process's memory, in bytes.
+// What a time line plots of a process's memory, or of its own counters.
 struct MemoryCurve {
   ProcessIndex process;
   std::string name;
   bool is_relative = false;
+  bool is_count = false;             // Otherwise it is in bytes.
   StringIndex heap;                  // If there is one, each point is a snapshot of it.
   std::vector<CounterPoint> points;  // At least one, in time order.
 };

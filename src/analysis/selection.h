@@ -63,8 +63,12 @@ class Selection {
   bool Meets(ProcessIndex process) const { return is_met_[process]; }
   const TimeWindows& WindowsOf(ProcessIndex process) const { return windows_[process]; }
 
+  // Its blocks are pools of a selected heap, and to count both would count their bytes twice.
+  bool IsCarvedUp(const AllocationSite& site) const {
+    return site.pool_of.valid() && Includes(site.pool_of);
+  }
   bool Contains(const AllocationSite& site, TimeNs time) const {
-    return Includes(site.heap) && Contains(site.thread, time);
+    return Includes(site.heap) && !IsCarvedUp(site) && Contains(site.thread, time);
   }
   bool Contains(ThreadIndex thread, TimeNs time) const {
     return Includes(thread) && windows_[threads_[thread]].Contains(time);

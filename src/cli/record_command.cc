@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "base/error.h"
@@ -36,6 +37,23 @@ record::Runtime ParseRuntime(const std::string& text) {
   return runtimes.at(text);
 }
 
+void CheckUrlFilters(const std::vector<std::string>& filters) {
+  // What is left of the 1,024 bytes that ETW allows a filter.
+  constexpr size_t kMostBytes = 900;
+  size_t size = 0;
+  for (const std::string& filter : filters) {
+    const auto is_control = [](char character) { return static_cast<uint8_t>(character) < ' '; };
+    if (filter.empty() || std::any_of(filter.begin(), filter.end(), is_control)) {
+      throw UsageError("--url-filter needs a regular expression on one line");
+    }
+    // In JSON, it is quoted and some characters are escaped.
+    size += filter.size() + 3 + std::count(filter.begin(), filter.end(), '\\') +
+            std::count(filter.begin(), filter.end(), '"');
+  }
+  if (size > kMostBytes)
+    throw UsageError("the URL filters are too long: 900 bytes are allowed in all");
+}
+
 class RecordCommand : public Command {
  public:
   CommandSyntax Syntax() override {
@@ -56,6 +74,7 @@ class RecordCommand : public Command {
          "command)",
          &runtime_},
         {"--gecko", "", "Get JavaScript stacks from Firefox's own profiler", &gecko_},
+        {"--url-filter", "REGEX", "Have only matching pages report their code", &url_filters_},
         {"--report", "", "Show the hottest functions afterwards", &report_},
         {"--view", "", "Open the viewer afterwards", &view_},
     };
@@ -107,8 +126,8 @@ class RecordCommand : public Command {
     if (int{!command_.empty()} + int{pid_.has_value()} + int{all_} != 1) {
       throw UsageError("say what to record: one of -- COMMAND, --pid N and --all");
     }
-    if (command_.empty() && (user_ || runtime_ || gecko_ || heap_)) {
-      throw UsageError("--user, --runtime, --heap and --gecko go with a command");
+    if (command_.empty() && (user_ || runtime_ || gecko_)) {
+      throw UsageError("--user, --runtime and --gecko go with a command");
     }
     if (output_ == "-" || output_ == "") throw UsageError("-o needs a file");
     if (no_symbols_ && symbols_.names_locations())
@@ -120,7 +139,9 @@ class RecordCommand : public Command {
                                      .has_waits = !no_waits_ && !no_cpu_,
                                      .user = user_,
                                      .runs_gecko_profiler = gecko_,
-                                     .records_vm = vm_};
+                                     .records_vm = vm_,
+                                     .url_filters = url_filters_};
+    CheckUrlFilters(url_filters_);
     if (pid_) request.pid = ParseNumberUpTo(INT32_MAX, "--pid", *pid_);
     if (rate_)
       request.rate = static_cast<uint32_t>(ParseNumberUpTo(record::kHighestRate, "--rate", *rate_));
@@ -149,6 +170,7 @@ class RecordCommand : public Command {
   std::optional<std::string> user_;
   std::optional<std::string> runtime_;
   bool gecko_ = false;
+  std::vector<std::string> url_filters_;
   bool report_ = false;
   bool view_ = false;
   SymbolArguments symbols_;

@@ -199,8 +199,8 @@ class ChromeTraceWriter {
   void WriteCounter(const MemoryCurve& curve) {
     const Track track = {PidOf(curve.process), 0};
     for (const CounterPoint& point : curve.points) {
-      BeginEvent("C", curve.name, "memory", track, point.time);
-      EndEventWith("bytes", point.value);
+      BeginEvent("C", curve.name, curve.is_count ? "counter" : "memory", track, point.time);
+      EndEventWith(curve.is_count ? "value" : "bytes", point.value);
     }
   }
 

@@ -19,6 +19,7 @@ add_library(tracelode_probe MODULE
   operators.cc
   own_stack.cc
   ring_writer.cc
+  stack_sender.cc
   vm_functions.cc)
 target_include_directories(tracelode_probe PRIVATE "${include_root}"
   "${PROJECT_BINARY_DIR}/layers/base"

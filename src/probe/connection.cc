@@ -72,42 +72,6 @@ void ConnectProcess(bool is_just_forked) {
   process_state.phase = Phase::kRecording;
 }
 
-// Fills all its slots, whatever the second walk finds.
-class FrameSlots final : public FrameSink {
- public:
-  FrameSlots(uint64_t position, uint64_t count) : position_(position), end_(position + count) {}
-
-  void Add(uint64_t address) override {
-    words_[filled_++] = address;
-    if (filled_ < words_.size()) return;
-    filled_ = 0;
-    if (position_ < end_) process_state.ring.Fill(position_++, SlotKind::kFrames, 0, words_);
-  }
-
-  void Finish() {
-    while (position_ < end_) Add(0);
-  }
-
- private:
-  uint64_t position_;
-  uint64_t end_;
-  std::array<uint64_t, kFramesPerSlot> words_{};
-  size_t filled_ = 0;
-};
-
-[[gnu::noinline]] bool SendStack(const CallSite& caller, const WalkResult& stack) {
-  const uint64_t slot_count = (stack.depth + kFramesPerSlot - 1) / kFramesPerSlot;
-  const uint64_t position = process_state.ring.Reserve(1 + slot_count);
-  if (position == RingWriter::kNoRoom) return false;
-  FrameSlots slots(position + 1, slot_count);
-  thread_state.stack.Walk(caller, &slots);
-  slots.Finish();
-  // Last, so that the recorder finds all of the stack or nothing.
-  process_state.ring.Fill(position, SlotKind::kStack, 0,
-                          {thread_state.clock.Now(), stack.key, stack.depth, stack.is_whole});
-  return true;
-}
-
 // Not on the first call: by then the process may have forbidden itself to make sockets.
 void ConnectNow() {
   const bool was_busy = std::exchange(thread_state.is_busy, true);
@@ -157,14 +121,7 @@ void DrawBudget() {
 }
 
 std::optional<uint64_t> SendOwnStack(const CallSite& caller) {
-  const WalkResult stack = thread_state.stack.Walk(caller);
-  std::atomic<uint64_t>& sent =
-      process_state.sent_stacks[stack.key % process_state.sent_stacks.size()];
-  if (sent.load(std::memory_order_acquire) != stack.key) {
-    if (!SendStack(caller, stack)) return std::nullopt;
-    sent.store(stack.key, std::memory_order_release);
-  }
-  return stack.key;
+  return process_state.stacks.Send(caller, thread_state.stack, process_state.ring);
 }
 
 void WriteSlot(SlotKind kind, uint64_t second, uint64_t third, uint64_t fourth) {

@@ -10,6 +10,7 @@
 #include "probe/own_stack.h"
 #include "probe/ring_writer.h"
 #include "probe/sampling.h"
+#include "probe/stack_sender.h"
 #include "probe/system.h"
 
 // The probe's state, and its connection to the recorder in each process and thread.
@@ -44,7 +45,7 @@ struct alignas(kPageSize) ProcessState {
   std::atomic<Phase> phase;
   RingWriter ring;
   SampledBlocks sampled;
-  std::array<std::atomic<uint64_t>, size_t{1} << 16> sent_stacks;  // Their keys.
+  StackSender stacks;
 };
 
 extern constinit Settings settings;

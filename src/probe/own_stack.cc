@@ -178,7 +178,7 @@ WalkResult OwnStack::Walk(const CallSite& start, FrameSink* sink) {
   bool is_whole = false;
 
   while (count < kMostFrames && RuleCache::MayBeCode(address)) {
-    if (count > 0 || !IsInProbe(address)) {
+    if (count > 0 || !skips_own_module || !IsInProbe(address)) {
       if (sink != nullptr) [[unlikely]] {
         sink->Add(address);
       }

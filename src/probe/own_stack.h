@@ -41,6 +41,7 @@ struct OwnStack {
   // The memory that the last whole walk went through, which is therefore this thread's stack.
   uint64_t known_begin = 0;
   uint64_t known_end = 0;
+  bool skips_own_module = true;  // Not where this code is linked into its caller.
 
   WalkResult Walk(const CallSite& start, FrameSink* sink = nullptr);
 };

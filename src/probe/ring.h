@@ -6,7 +6,8 @@
 #include <cstdint>
 
 // What the probe and the recorder agree on. Each process makes a ring in memory that it shares with
-// the recorder, so what it has written outlives it. Both come from one build.
+// the recorder, so what it has written outlives it. The instrumentation library uses it too,
+// and so fixes its layout: see channel.h.
 namespace tracelode::probe {
 
 // Letters, the mean of the bytes between samples (0 for all blocks), a colon and the socket's path.
@@ -25,7 +26,8 @@ enum class SlotKind : uint8_t {
   kCallEntry,   // Time, and the first three arguments of a system call.
   kCallReturn,  // Time, result, the stack's key, the call's number with its fourth argument above.
   kStack,       // Time, key, frame count, whether it is whole. Slots of frames follow.
-  kFrames,      // Return addresses, innermost first.
+  kMore,        // The rest of the slot before: return addresses, innermost first, or bytes.
+  kMessage,     // Of the instrumentation library.
 };
 
 struct Slot {
@@ -62,8 +64,8 @@ constexpr size_t SlotCountFor(uint64_t interval) {
   return interval >= kSparse ? size_t{1} << 14 : size_t{1} << 17;
 }
 
-constexpr size_t RingSizeFor(uint64_t interval) {
-  return sizeof(RingHeader) + SlotCountFor(interval) * sizeof(Slot);
+constexpr size_t RingSizeOf(size_t slot_count) {
+  return sizeof(RingHeader) + slot_count * sizeof(Slot);
 }
 
 }  // namespace tracelode::probe

@@ -13,28 +13,35 @@
 namespace tracelode::probe {
 namespace {
 
-class OwnDescriptor {
- public:
-  explicit OwnDescriptor(int64_t number) : number_(static_cast<int>(number)) {}
-  OwnDescriptor(const OwnDescriptor&) = delete;
-  OwnDescriptor& operator=(const OwnDescriptor&) = delete;
-  ~OwnDescriptor() {
-    if (number_ >= 0) SystemCall(SYS_close, number_);
-  }
-
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
-
-bool ConnectTo(const OwnDescriptor& connection, const char* path) {
-  sockaddr_un address = {.sun_family = AF_UNIX};
-  std::strncpy(address.sun_path, path, sizeof(address.sun_path) - 1);
-  return SystemCall(SYS_connect, connection.get(), &address, sizeof(address)) == 0;
+// Past its limit on file sizes, the program would be ended by a signal.
+bool MayMakeFileOf(size_t size) {
+  rlimit limit = {};
+  return SystemCall(SYS_getrlimit, RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size;
 }
 
-bool SendDescriptor(const OwnDescriptor& connection, int descriptor) {
+}  // namespace
+
+Connection::Connection(const char* name)
+    : socket_(static_cast<int>(
+          SystemCall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0))) {
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  std::memcpy(address.sun_path, name, strnlen(name, sizeof(address.sun_path) - 1));
+  if (name[0] == '@') address.sun_path[0] = 0;
+  is_open_ = SystemCall(SYS_connect, socket_, &address, sizeof(address)) == 0;
+}
+
+Connection::~Connection() {
+  if (socket_ >= 0) SystemCall(SYS_close, socket_);
+}
+
+ucred Connection::Peer() const {
+  ucred peer = {};
+  socklen_t length = sizeof(peer);
+  SystemCall(SYS_getsockopt, socket_, SOL_SOCKET, SO_PEERCRED, &peer, &length);
+  return peer;
+}
+
+bool Connection::Send(int descriptor) const {
   char nothing = 0;
   iovec content = {&nothing, 1};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(descriptor))> control{};
@@ -47,49 +54,53 @@ bool SendDescriptor(const OwnDescriptor& connection, int descriptor) {
   header->cmsg_level = SOL_SOCKET;
   header->cmsg_type = SCM_RIGHTS;
   std::memcpy(CMSG_DATA(header), &descriptor, sizeof(descriptor));
-  return SystemCall(SYS_sendmsg, connection.get(), &message, MSG_NOSIGNAL) == 1;
+  return SystemCall(SYS_sendmsg, socket_, &message, MSG_NOSIGNAL) == 1;
 }
 
-// Past its limit on file sizes, the program would be ended by a signal.
-bool MayMakeFileOf(size_t size) {
-  rlimit limit = {};
-  return SystemCall(SYS_getrlimit, RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size;
-}
-
-}  // namespace
-
-bool RingWriter::Connect(const char* socket_path, const RingOptions& options) {
-  const size_t size = RingSizeFor(options.interval);
-  const OwnDescriptor connection(
-      SystemCall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  if (!MayMakeFileOf(size) || !ConnectTo(connection, socket_path)) return false;
-
-  const OwnDescriptor file(
-      SystemCall(SYS_memfd_create, "tracelode-probe", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-  if (SystemCall(SYS_ftruncate, file.get(), size) != 0 ||
-      SystemCall(SYS_fcntl, file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) !=
-          0) {
-    return false;
+int RingWriter::Create(const char* name, size_t slot_count, size_t file_size) {
+  if (!MayMakeFileOf(file_size)) return -1;
+  const auto file =
+      static_cast<int>(SystemCall(SYS_memfd_create, name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (file < 0) return -1;
+  const bool is_sized =
+      SystemCall(SYS_ftruncate, file, file_size) == 0 &&
+      SystemCall(SYS_fcntl, file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0;
+  const int64_t start = is_sized ? SystemCall(SYS_mmap, nullptr, file_size, PROT_READ | PROT_WRITE,
+                                              MAP_SHARED, file, off_t{0})
+                                 : -1;
+  if (start < 0) {
+    SystemCall(SYS_close, file);
+    return -1;
   }
-  const int64_t start =
-      SystemCall(SYS_mmap, nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), off_t{0});
-  if (start < 0) return false;
   // A child keeps the first page, to say so if it cannot make a ring of its own.
-  SystemCall(SYS_madvise, start + kPageSize, size - kPageSize, MADV_DONTFORK);
+  SystemCall(SYS_madvise, start + kPageSize, file_size - kPageSize, MADV_DONTFORK);
 
   header_ = reinterpret_cast<RingHeader*>(start);
   header_->magic = kRingMagic;
   header_->start_time = MonotonicTime();
+  slots_ = reinterpret_cast<Slot*>(header_ + 1);
+  mask_ = slot_count - 1;
+  room_until_ = gave_up_at_ = 0;
+  return file;
+}
+
+bool RingWriter::Connect(const char* socket_path, const RingOptions& options) {
+  const Connection connection(socket_path);
+  const size_t slot_count = SlotCountFor(options.interval);
+  const int file =
+      connection.is_open() ? Create("tracelode-probe", slot_count, RingSizeOf(slot_count)) : -1;
+  if (file < 0) return false;
   header_->has_own_malloc = options.has_own_malloc;
   header_->is_forked = options.is_forked;
-  slots_ = reinterpret_cast<Slot*>(header_ + 1);
-  mask_ = SlotCountFor(options.interval) - 1;
+  recorder_pid_ = options.expects_sandbox ? 0 : connection.Peer().pid;
+  const bool is_sent = connection.Send(file);
+  SystemCall(SYS_close, file);
+  return is_sent;
+}
 
-  ucred recorder = {};
-  socklen_t length = sizeof(recorder);
-  SystemCall(SYS_getsockopt, connection.get(), SOL_SOCKET, SO_PEERCRED, &recorder, &length);
-  recorder_pid_ = options.expects_sandbox ? 0 : recorder.pid;
-  return SendDescriptor(connection, file.get());
+bool RingWriter::IsRecorderGone() const {
+  const int pid = recorder_pid_;
+  return pid > 0 && SystemCall(SYS_kill, pid, 0) == -ESRCH;
 }
 
 // The program waits for a recorder that is behind, but not for one that has gone or is stuck. The
@@ -106,9 +117,7 @@ bool RingWriter::AwaitRoom(uint64_t end) {
       ++header_->dropped;
       break;
     }
-    // The pid is 0 if the recorder is outside this process's namespace, or may not be asked for.
-    if (recorder_pid_ > 0 && SystemCall(SYS_kill, recorder_pid_, 0) == -ESRCH)
-      header_->is_closed = 1;
+    if (IsRecorderGone()) header_->is_closed = 1;
     SystemCall(SYS_nanosleep, &kNap, nullptr);
   }
   return false;

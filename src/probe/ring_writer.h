@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/socket.h>
+
 #include <atomic>
 #include <cstdint>
 
@@ -14,6 +16,23 @@ struct RingOptions {
   bool expects_sandbox = false;
 };
 
+// To a recorder's socket. A name that starts with @ is abstract.
+class Connection {
+ public:
+  explicit Connection(const char* name);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection();
+
+  bool is_open() const { return is_open_; }
+  ucred Peer() const;
+  bool Send(int descriptor) const;
+
+ private:
+  int socket_;
+  bool is_open_ = false;
+};
+
 // This process's end of its ring. Any thread may write, and none takes a lock. All zeros is a
 // writer that is not connected.
 class RingWriter {
@@ -22,6 +41,12 @@ class RingWriter {
 
   // Makes a ring and hands it to the recorder. It keeps no descriptor, since programs close them.
   bool Connect(const char* socket_path, const RingOptions& options);
+
+  // Makes a ring at the start of a new memfd, and returns its descriptor or -1.
+  int Create(const char* name, size_t slot_count, size_t file_size);
+  // 0 if the recorder is outside this process's namespace, or may not be asked for.
+  void set_recorder_pid(int pid) { recorder_pid_ = pid; }
+  bool IsRecorderGone() const;
 
   // Returns the position of the first slot. Each must be filled, and before the next reservation.
   uint64_t Reserve(uint64_t count) {
@@ -50,7 +75,7 @@ class RingWriter {
   RingHeader* header_ = nullptr;
   Slot* slots_ = nullptr;
   uint64_t mask_ = 0;
-  int recorder_pid_ = 0;
+  std::atomic<int> recorder_pid_;
   std::atomic<uint64_t> room_until_;
   std::atomic<uint64_t> gave_up_at_;  // A value of `room_until_`.
 };

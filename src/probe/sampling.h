@@ -52,6 +52,8 @@ class SampledBlocks {
   void Add(uint64_t address) {
     const size_t bucket = BucketOf(address);
     for (std::atomic<uint64_t>& entry : addresses_[bucket]) {
+      // An arena's reset leaves its blocks here.
+      if (entry.load(std::memory_order_relaxed) == address) return;
       if (uint64_t empty = 0; entry.compare_exchange_strong(empty, address)) {
         ++counts_[bucket];
         return;

@@ -42,6 +42,7 @@ struct RecordRequest {
   bool runs_gecko_profiler = false;
   bool records_vm = false;
   std::optional<uint64_t> heap_interval;  // The mean bytes between samples; 0 records every block.
+  std::vector<std::string> url_filters;
   std::optional<SymbolPath> symbols;
 
   // These serve a caller that drives the command.

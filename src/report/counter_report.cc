@@ -16,9 +16,13 @@
 namespace tracelode {
 namespace {
 
-std::string FormatLevel(int64_t bytes, bool is_relative) {
-  const std::string_view sign = bytes < 0 ? "-" : is_relative && bytes > 0 ? "+" : "";
-  return fmt::format("{}{}", sign, FormatBytes(std::abs(bytes)));
+std::string FormatAmount(int64_t amount, const Counter& counter) {
+  return counter.is_count ? FormatCount(amount) : FormatBytes(amount);
+}
+
+std::string FormatLevel(int64_t level, const Counter& counter) {
+  const std::string_view sign = level < 0 ? "-" : counter.is_relative && level > 0 ? "+" : "";
+  return fmt::format("{}{}", sign, FormatAmount(std::abs(level), counter));
 }
 
 // The highest value in each slice of `axis`, from the curve's lowest to its highest. It is blank
@@ -78,9 +82,8 @@ void PrintCurves(const Trace& trace, const CounterReport& report, Page& page) {
     has_relative |= counter.is_relative;
     table.AddRow(
         {fmt::format("  {}{}", trace.strings[counter.name], counter.is_relative ? "*" : ""),
-         FormatLevel(curve.points.front().value, counter.is_relative),
-         FormatLevel(curve.peak.value, counter.is_relative),
-         FormatLevel(curve.points.back().value, counter.is_relative),
+         FormatLevel(curve.points.front().value, counter), FormatLevel(curve.peak.value, counter),
+         FormatLevel(curve.points.back().value, counter),
          Plot(curve, axis, trace.processes[process].lifetime.end)});
   }
   table.Print(page);
@@ -94,10 +97,11 @@ void PrintCurves(const Trace& trace, const CounterReport& report, Page& page) {
 void PrintGrowth(const Trace& trace, const Functions& functions, const CounterGrowth& growth,
                  size_t limit, Page& page) {
   const Counter& counter = trace.counters.counters[growth.counter];
-  page.Paragraph(fmt::format("{} grew most in {}: by {} from {} to {}", trace.strings[counter.name],
-                             trace.ProcessLabel(counter.process), FormatBytes(growth.bytes),
-                             FormatTimestamp(growth.time.begin), FormatTimestamp(growth.time.end)),
-                 Style::kStrong);
+  page.Paragraph(
+      fmt::format("{} grew most in {}: by {} from {} to {}", trace.strings[counter.name],
+                  trace.ProcessLabel(counter.process), FormatAmount(growth.bytes, counter),
+                  FormatTimestamp(growth.time.begin), FormatTimestamp(growth.time.end)),
+      Style::kStrong);
   if (growth.stacks.empty()) return page.Paragraph("It has no CPU samples in that time.");
   page.Line();
 
@@ -128,6 +132,7 @@ void WriteCounterIdentity(const Trace& trace, CounterIndex index, JsonWriter& js
   json.Field("pid", trace.processes[counter.process].pid);
   json.Field("process", trace.ProcessName(counter.process));
   json.Field("name", trace.strings[counter.name]);
+  json.Field("unit", counter.is_count ? "count" : "bytes");
 }
 
 void WriteCurve(const Trace& trace, const CounterCurve& curve, JsonWriter& json) {

@@ -223,7 +223,7 @@ void ListCounters(const TableSource& source, const RowSink& sink) {
         !source.selection.WindowsOf(counter.process).Contains(point.time))
       continue;
     AddRow(sink, point.time, counter.process, source.trace.strings[counter.name], point.value,
-           counter.is_relative);
+           counter.is_relative, !counter.is_count);
   }
 }
 
@@ -276,7 +276,8 @@ constexpr auto kTraceTables = std::to_array<TraceTable>({
      "address INTEGER, size INTEGER, is_committed BOOLEAN, error TEXT",
      ListVmEvents},
     {"counters",
-     "time_ns INTEGER, process_id INTEGER, name TEXT, value INTEGER, is_relative BOOLEAN",
+     "time_ns INTEGER, process_id INTEGER, name TEXT, value INTEGER, is_relative BOOLEAN, "
+     "is_bytes BOOLEAN",
      ListCounters},
 });
 

@@ -17,6 +17,7 @@ tracelode_layer(trace USES base SOURCES
   process_tracker.cc
   raw_stack_pool.cc
   region_map.cc
+  reported.cc
   snapshot_import.cc
   stack_tracker.cc
   symbols.cc

@@ -46,6 +46,8 @@ std::string_view NameOf(Tier tier) {
       return "ion";
     case Tier::kLiftoff:
       return "liftoff";
+    case Tier::kOptimized:
+      return "optimized";
     case Tier::kUnknown:
       break;
   }

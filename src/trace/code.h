@@ -36,8 +36,9 @@ enum class Tier : uint8_t {
   kTurbofan,
   kIon,
   kLiftoff,
+  kOptimized,  // Any engine's best, as tracelode.h reports it.
 };
-constexpr size_t kTierCount = static_cast<size_t>(Tier::kLiftoff) + 1;
+constexpr size_t kTierCount = static_cast<size_t>(Tier::kOptimized) + 1;
 
 // The words that reports and JSON use.
 std::string_view NameOf(CodeKind kind);

@@ -23,6 +23,13 @@ void CounterTracker::Set(CounterIndex counter, TimeNs time, int64_t value) {
   latest = {time, value, has_changed};
 }
 
+void CounterTracker::SetChange(CounterIndex counter, TimeNs time, int64_t value) {
+  const Latest latest = latest_.GrowTo(counter);
+  if (latest.time != kBeforeTrace && latest.time < time - 1) Set(counter, time - 1, latest.value);
+  // Threads report a little out of order, and the last word counts.
+  Set(counter, std::max(time, latest.time), value);
+}
+
 void LevelCounter::Flush(CounterTracker& tracker) {
   if (std::exchange(stretch_end_, kBeforeTrace) == kBeforeTrace) return;
   tracker.Set(counter_, peak_time_, RoundEstimate(peak_));

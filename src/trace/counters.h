@@ -19,11 +19,12 @@ constexpr std::string_view kHeapCounter = "heap-allocated";
 constexpr std::string_view kVmReservedCounter = "vm-reserved";
 constexpr std::string_view kVmCommittedCounter = "vm-committed";
 
-// An amount of a process's memory over time, in bytes.
+// An amount over time: of a process's memory, or one that the program reports.
 struct Counter {
   ProcessIndex process;
   StringIndex name;
   bool is_relative = false;  // It counts from an unknown level, so only its changes mean anything.
+  bool is_count = false;     // Otherwise it is in bytes.
 
   auto Key() const { return std::tie(process, name); }
   bool operator==(const Counter&) const = default;
@@ -48,6 +49,8 @@ class CounterTracker {
 
   // A reading that is older than the counter's latest is dropped.
   void Set(CounterIndex counter, TimeNs time, int64_t value);
+  // For a counter that is told of every change, so that its value held until this one.
+  void SetChange(CounterIndex counter, TimeNs time, int64_t value);
 
  private:
   struct Latest {

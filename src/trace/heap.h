@@ -54,6 +54,7 @@ struct AllocationSite {
   uint32_t count = 1;  // More if the source has summed several blocks into each row.
   // Its blocks were live in the part of a trace that was exported, but allocated outside it.
   bool is_outside = false;
+  HeapIndex pool_of;  // If there is one, its blocks are carved up by that heap.
 
   auto Key() const { return std::tie(heap, thread, stack, count); }
   bool operator==(const AllocationSite&) const = default;
@@ -102,6 +103,12 @@ struct OlderFree {
   SiteIndex site;  // Of the call that freed it.
 };
 
+// A block that has been released from the table has turned out to be a pool.
+struct LatePool {
+  uint64_t block = 0;
+  HeapIndex heap;
+};
+
 struct HeapSnapshot {
   TimeNs time = 0;
   HeapIndex heap;
@@ -112,8 +119,15 @@ struct HeapTables {
   InternTable<SiteIndex, AllocationSite> sites;
   BlockTable blocks;
   Column<LateFree> late_frees;
+  Column<LatePool> late_pools;
   Column<OlderFree> older_frees;
   Column<HeapSnapshot> snapshots;
+
+  void MarkAsPool(size_t row, HeapIndex heap) {
+    AllocationSite site = sites[blocks.site[row]];
+    site.pool_of = heap;
+    blocks.site[row] = sites.Intern(site);
+  }
 };
 
 // What one row stands for. Over all the rows that sampling might have chosen, the sums are right.

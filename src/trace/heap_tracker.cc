@@ -16,9 +16,10 @@ void HeapTracker::Allocate(TimeNs time, SiteIndex site, uint64_t address, uint64
   HeapTables& tables = trace_.heap;
   const HeapIndex index = tables.sites[site].heap;
   const Heap& heap = tables.heaps[index];
+  HeapState& state = heaps_.GrowTo(index);
   const Known known = {tables.blocks.first_number + tables.blocks.rows(),
-                       EstimateBlock(heap, size).bytes};
-  const auto [entry, is_new] = heaps_.GrowTo(index).live.try_emplace(address, known);
+                       state.is_counted ? EstimateBlock(heap, size).bytes : 0};
+  const auto [entry, is_new] = state.live.try_emplace(address, known);
   if (!is_new) {
     EndBlock(Change(time, heap.process, -entry->second.bytes), entry->second.number);
     ++levels_[heap.process].missed_frees;
@@ -45,6 +46,19 @@ void HeapTracker::AddOlderFree(TimeNs time, SiteIndex site) {
 void HeapTracker::FreeAll(TimeNs time, HeapIndex heap) {
   for (const auto& [address, known] : std::exchange(heaps_.GrowTo(heap).live, {})) {
     EndBlock(Change(time, trace_.heap.heaps[heap].process, -known.bytes), known.number);
+  }
+}
+
+void HeapTracker::MarkAsPool(HeapIndex heap, uint64_t address, HeapIndex carver) {
+  const HashMap<uint64_t, Known>& live = heaps_.GrowTo(heap).live;
+  const auto entry = live.find(address);
+  if (entry == live.end()) return;
+  HeapTables& tables = trace_.heap;
+  const uint64_t number = entry->second.number;
+  if (number >= tables.blocks.first_number) {
+    tables.MarkAsPool(number - tables.blocks.first_number, carver);
+  } else {
+    tables.late_pools.push_back({number, carver});
   }
 }
 

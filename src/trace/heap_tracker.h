@@ -24,6 +24,10 @@ class HeapTracker {
   // For a block that was not known, in a heap that is not sampled.
   void AddOlderFree(TimeNs time, SiteIndex site);
   void FreeAll(TimeNs time, HeapIndex heap);
+  // The block is carved up by `carver`. Nothing happens if it is not known.
+  void MarkAsPool(HeapIndex heap, uint64_t address, HeapIndex carver);
+  // For a heap whose bytes are in another's pools. Call it before its first event.
+  void LeaveOutOfCounter(HeapIndex heap) { heaps_.GrowTo(heap).is_counted = false; }
   bool IsLive(HeapIndex heap, uint64_t address) {
     return heaps_.GrowTo(heap).live.contains(address);
   }
@@ -62,6 +66,7 @@ class HeapTracker {
     HashMap<uint64_t, Known> live;  // By address.
     HashMap<LiveBlock, std::vector<uint64_t>> in_snapshot;
     TimeNs snapshot_time = kBeforeTrace;
+    bool is_counted = true;
   };
 
   struct ProcessLevel {

@@ -52,6 +52,7 @@ JitCodeLog::Found JitCodeLog::Search(uint64_t address, TimeNs time) {
     const bool is_timed = later->code->earliest == later->code->latest;
     if (is_timed && later->earliest - kLongestDelay > time) break;
     if (!later->addresses.Contains(address)) continue;
+    if (later->code->is_exact) break;
     if (first != nullptr && first->name.function != later->code->name.function)
       return {.is_ambiguous = true};
     first = later->code;

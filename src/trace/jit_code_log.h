@@ -35,6 +35,8 @@ struct JitCode {
   bool needs_parsing = false;  // Then `name.function` is all that the engine wrote.
   const JitLineSource* line_source = nullptr;
   uint64_t line_position = 0;
+  bool is_exact = false;   // It was not there before `earliest`.
+  bool is_unload = false;  // It stands for the absence of code.
 
   // Filled in on first use.
   JitFunctionIndex function;
@@ -42,7 +44,7 @@ struct JitCode {
   FrameIndex frame;  // If it has no lines.
 };
 
-// The code that one process made, from one source. Engines report no unloads: code lasts until
+// The code that one process made, from one source. Most engines report no unloads: code lasts until
 // other code overlaps it. Unlike CodeTracker, it answers while it grows, and takes any order.
 class JitCodeLog {
  public:

@@ -46,6 +46,31 @@ bool JitNames::Add(JitCode code) {
   return timed_.Add(std::move(code));
 }
 
+bool JitNames::AddExact(Sighting sighting, TimeRange watched, AddressRange addresses,
+                        const JitName& name) {
+  const auto add = [&](TimeNs time, bool is_unload) {
+    exact_changes_.insert(std::upper_bound(exact_changes_.begin(), exact_changes_.end(), time),
+                          time);
+    return Add({.addresses = addresses,
+                .earliest = time,
+                .latest = time,
+                .name = is_unload ? JitName() : name,
+                .is_exact = true,
+                .is_unload = is_unload});
+  };
+  // Code whose load was not reported has been there all the while.
+  const bool is_older =
+      sighting != Sighting::kStart && timed_.Find(addresses.begin, watched.end).code == nullptr;
+  if (is_older && !add(watched.begin, /*is_unload=*/false)) return false;
+  return (is_older && sighting == Sighting::kPresent) ||
+         add(watched.end, sighting == Sighting::kEnd);
+}
+
+TimeNs JitNames::NextExactChange(TimeNs time) const {
+  const auto next = std::upper_bound(exact_changes_.begin(), exact_changes_.end(), time);
+  return next == exact_changes_.end() ? kAfterTrace : *next;
+}
+
 void JitNames::Move(TimeNs time, uint64_t from, AddressRange to) {
   const JitCode* original = timed_.Find(from, time).code;
   if (original == nullptr || original->addresses.begin != from) return;
@@ -73,7 +98,7 @@ JitNames::Answer JitNames::Name(uint64_t address, TimeNs time, Trace& trace) {
     found = parent_->Find(address, fork_time_);
   }
   if (found.code == nullptr) return {.is_ambiguous = found.is_ambiguous};
-  if (IsCovered(*found.code, address, time)) return {};
+  if (found.code->is_unload || IsCovered(*found.code, address, time)) return {};
   return {FrameIn(*found.code, address, trace), false, found.code->earliest != found.code->latest};
 }
 

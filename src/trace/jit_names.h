@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "trace/jit_code_log.h"
+#include "trace/sighting.h"
 #include "trace/trace.h"
 
 namespace tracelode {
@@ -20,6 +21,11 @@ class JitNames {
 
   // Copies the texts of the name. Returns false for an impossible size.
   bool Add(JitCode code);
+  // From a source that reports every change as it happens, and has done so during `watched`, at
+  // whose end this one came. Returns false for an impossible size.
+  bool AddExact(Sighting sighting, TimeRange watched, AddressRange addresses, const JitName& name);
+  // The first of those after `time`.
+  TimeNs NextExactChange(TimeNs time) const;
   void Move(TimeNs time, uint64_t from, AddressRange to);
   // A module was loaded where generated code had been.
   void Cover(TimeNs time, AddressRange addresses) { covers_.push_back({time, addresses}); }
@@ -47,6 +53,7 @@ class JitNames {
   Arena<char> texts_;
   std::vector<std::unique_ptr<JitLineSource>> line_sources_;
   std::vector<std::pair<TimeNs, AddressRange>> covers_;
+  std::vector<TimeNs> exact_changes_;  // In order.
   JitCodeLog timed_;
   JitCodeLog untimed_;
   TimeNs timed_until_ = kBeforeTrace;

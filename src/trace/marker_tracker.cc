@@ -44,7 +44,7 @@ void MarkerTracker::End(TimeNs time, const MarkerEvent& event, const MarkerPairi
   AddInterval({begun.time, time}, begun.event);
 }
 
-void MarkerTracker::Finish() {
+void MarkerTracker::CloseOpenMarkers() {
   for (const auto& [pairing, markers] : open_) {
     for (const OpenMarker& begun : markers) {
       if (begun.unpaired == IfUnpaired::kInstant) {
@@ -56,6 +56,10 @@ void MarkerTracker::Finish() {
     }
   }
   open_.clear();
+}
+
+void MarkerTracker::Finish() {
+  CloseOpenMarkers();
 
   Column<Marker>& rows = trace_.markers.rows;
   std::stable_sort(rows.begin(), rows.end(),

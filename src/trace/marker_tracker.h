@@ -9,6 +9,10 @@
 
 namespace tracelode {
 
+constexpr ProblemKind kUnpairedMarkers = {
+    "unpaired_markers", "Intervals that lack their begin or their end",
+    "They reach to the edge of the trace, which --during then includes."};
+
 struct MarkerEvent {
   ThreadIndex thread;
   StringIndex provider;
@@ -50,6 +54,8 @@ class MarkerTracker {
            IfUnpaired unpaired);
 
   // The recording's duration must be known by now.
+  void CloseOpenMarkers();
+  // The same, and then it sorts the table.
   void Finish();
 
   uint64_t extended_count() const { return extended_count_; }

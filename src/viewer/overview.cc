@@ -93,6 +93,7 @@ void WriteOverview(const Trace& trace, const MarkerAnswers& markers, const Memor
     json.Field("process", curve.process);
     json.Field("name", curve.name);
     json.Field("isRelative", curve.is_relative);
+    json.Field("isCount", curve.is_count);
     json.Field("isOfSnapshots", curve.heap.valid());
   });
   json.Objects("problems", trace.problems, [&](const Problem& problem) {

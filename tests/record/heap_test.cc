@@ -252,7 +252,6 @@ TEST(RecordCounters, GrowthIsFoundWithWhatRan) {
 TEST(RecordHeap, UsageMistakes) {
   EXPECT_TRUE(IsRefused(Tracelode({"record", "--heap=often", "--", "true"}), 2, "--heap takes"));
   EXPECT_TRUE(IsRefused(Tracelode({"record", "--heap=0", "--", "true"}), 2, "--heap takes"));
-  EXPECT_TRUE(IsRefused(Tracelode({"record", "--heap", "--pid", "1"}), 2, "go with a command"));
 }
 
 }  // namespace

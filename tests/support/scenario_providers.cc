@@ -17,6 +17,7 @@ std::string ProviderGuid(const std::string& name) {
   static const std::map<std::string, std::string> kGuids = {
       {"Mozilla.FirefoxTraceLogger", "c923f508-96e4-5515-e32c-7539d1b10504"},
       {"Google.Chrome", "d2d578d9-2936-45b6-a09f-30e32715f42d"},
+      {"Tracelode", "fe8bdfce-5f98-5aba-21f3-43358d448d7b"},
       {"V8.js", kJScriptGuid}};
   return kGuids.contains(name) ? kGuids.at(name) : "11111111-2222-3333-4444-555555555555";
 }

@@ -24,7 +24,7 @@ export function Growth({ changes }: { changes: Change[] }): VNode | null {
   const { overview, state, update } = page;
   const named = changes.flatMap((change) => {
     const curve = overview.curves.find(({ id }) => id === change.id);
-    return curve && !ADDRESS_SPACE.has(curve.name) ? { ...change, curve } : [];
+    return curve && !curve.isCount && !ADDRESS_SPACE.has(curve.name) ? { ...change, curve } : [];
   });
   const rises = named
     .filter(({ bytes }) => bytes >= NOTABLE_BYTES)

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 
 import type { Change, Curve, CurveTrack } from '../answers';
-import { formatBytes, formatChange, formatCount, formatCountOf } from '../format';
+import { formatChange, formatCount, formatCountOf, formatOf } from '../format';
 import { type Page, shownTime, usePage } from '../page';
 import { ask } from '../server';
 import { type State, toggled } from '../state';
@@ -63,6 +63,7 @@ function CurveLabel({
 }): VNode {
   const page = usePage();
   const range = track && rangeOf(track);
+  const format = formatOf(curve);
   const selectRise = async (): Promise<void> => {
     const { from, to } = await ask('rise', { curve: curve.id, ...shownTime(page) });
     if (from !== undefined) page.update({ from, to, ...narrowedTo(page, curve.process) });
@@ -71,11 +72,11 @@ function CurveLabel({
     <>
       <div class="curve-name">
         <div>
-          {curve.name} {change && <b class="change">{formatChange(change.bytes)}</b>}
+          {curve.name} {change && <b class="change">{formatChange(change.bytes, format)}</b>}
         </div>
         {range && (
           <div class="faint">
-            {range[0] === range[1] ? formatBytes(range[0]) : range.map(formatBytes).join(' to ')}
+            {range[0] === range[1] ? format(range[0]) : range.map(format).join(' to ')}
             {curve.isRelative && ', relative'}
           </div>
         )}

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 
 import type { ActivityTrack, CurveTrack, MarkerBar, Tracks } from '../answers';
-import { formatBytes, formatCount, formatDuration, formatTime } from '../format';
+import { formatCount, formatDuration, formatOf, formatTime } from '../format';
 import { usePage } from '../page';
 import { useCanvas } from '../parts/canvas';
 import { Swatch } from '../parts/controls';
@@ -100,7 +100,7 @@ export function TrackFacts({
       <div class="faint">{formatTime(time, scale.perPixel)}</div>
       {row.kind === 'curve' && typeof bytes === 'number' && (
         <div>
-          {row.curve.name}: <b>{formatBytes(bytes)}</b>
+          {row.curve.name}: <b>{formatOf(row.curve)(bytes)}</b>
           {row.curve.isRelative && ', from an unknown level'}
           {row.curve.isOfSnapshots && ', at the last snapshot'}
         </div>

@@ -84,13 +84,14 @@ void WriteAllocations(const Trace& trace, const Selection& selection,
 void WriteMemoryTrack(const MemoryCurve& curve, std::string_view pid, size_t main_thread,
                       JsonWriter& json) {
   json.Field("name", curve.name);
-  json.Field("category", "Memory");
-  json.Field("description", curve.is_relative ? "Bytes, from an unknown level" : "Bytes");
+  json.Field("category", curve.is_count ? "Other" : "Memory");
+  const std::string unit = curve.is_count ? "Count" : "Bytes";
+  json.Field("description", curve.is_relative ? unit + ", from an unknown level" : unit);
   json.Field("pid", pid);
   json.Field("mainThreadIndex", main_thread);
   json.Key("display").BeginObject();
   json.Field("graphType", "line-accumulated");
-  json.Field("unit", "bytes");
+  json.Field("unit", curve.is_count ? "" : "bytes");
   json.Field("color", "orange");
   json.Field("label", curve.name);
   json.Field("sortWeight", 20);

@@ -51,6 +51,8 @@ std::optional<Topic> ProviderTopic(const Record& record) {
   if (record.source != RecordSource::kProvider) return std::nullopt;
   if (record.provider == kKernelMemoryProvider && record.id == kWorkingSetsId)
     return Topic::kProcessSizes;
+  if (record.opcode == kReportedCounterOpcode && record.provider == kTracelodeProvider)
+    return Topic::kReportedCounter;
   // First, because V8 gives its code events a TraceLogging schema too.
   if (const std::optional<Topic> topic = JitTopic(record)) return topic;
   if (!ParseExtendedItems(record).schema.empty()) return Topic::kMarker;
@@ -73,6 +75,7 @@ DecodedBuffer BufferDecoder::Decode(const BufferJob& job) {
   kept_.clear();
   compact_switches_.clear();
   stacks_.clear();
+  edited_stacks_.clear();
 
   const EtlFile& file = files_[job.file];
   FileTally& tally = tallies_[job.file];
@@ -120,6 +123,7 @@ bool BufferDecoder::DecodeRecord(const Record& record) {
   position_.time = *time;
 
   if (record.source == RecordSource::kKernel) return DecodeKernelRecord(record);
+  if (IsReportedHeapEvent(record)) return DecodeReportedHeapEvent(record);
   if (const std::optional<Topic> topic = ProviderTopic(record)) Keep(record, *topic);
   return true;
 }
@@ -221,6 +225,35 @@ bool BufferDecoder::DecodeVmEvent(const Record& record) {
   if (!payload) return false;
   const VmPayload* kept = storage_.vm_payloads.Copy({&*payload, 1}).data();
   AddEvent(CpuEvent::Kind::kVm, reinterpret_cast<uint64_t>(kept), record.tid).pid = record.pid;
+  return true;
+}
+
+bool BufferDecoder::DecodeReportedHeapEvent(const Record& record) {
+  std::optional<ReportedHeapPayload> payload = ParseReportedHeapEvent(record);
+  if (!payload || record.tid == kNoId) return false;
+  const RecordedStack logged = ParseExtendedItems(record).stack;
+  std::vector<uint64_t>& stack = edited_stacks_.emplace_back();
+  for (ByteReader reader(logged.addresses); reader.remaining() >= logged.pointer_size;) {
+    stack.push_back(reader.Pointer(logged.pointer_size));
+  }
+  // The frames of the library and of ETW would hide its caller.
+  const auto caller = std::find(stack.begin(), stack.end(), payload->caller);
+  payload->has_stack = caller != stack.end();
+  const bool is_whole = payload->has_stack && stack.size() != kDeepestWalk;
+  stack.erase(stack.begin(), caller);
+  stack.resize(std::max<size_t>(stack.size(), 1));
+  // An innermost address is looked up as it is, so it must be inside the call.
+  stack.front() = payload->caller - 1;
+
+  payload->name = storage_.bytes.Copy(payload->name);
+  payload->parent_name = storage_.bytes.Copy(payload->parent_name);
+  const ReportedHeapPayload* kept = storage_.reported_payloads.Copy({&*payload, 1}).data();
+  CpuEvent& event =
+      AddEvent(CpuEvent::Kind::kReportedHeap, reinterpret_cast<uint64_t>(kept), record.tid);
+  event.pid = record.pid;
+  event.lost_user_stack = !is_whole;
+  event.user_stack =
+      Enqueue({{reinterpret_cast<const uint8_t*>(stack.data()), stack.size() * sizeof(uint64_t)}});
   return true;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -40,6 +41,7 @@ class BufferDecoder {
   bool DecodeReadyThread(const Record& record);
   bool DecodeHeapEvent(const Record& record);
   bool DecodeVmEvent(const Record& record);
+  bool DecodeReportedHeapEvent(const Record& record);
   bool DecodeStack(const Record& record);
   bool DecodeKeyUse(const Record& record);
   bool DecodeKeyDefinition(const Record& record);
@@ -70,6 +72,7 @@ class BufferDecoder {
   std::vector<CompactSwitch> compact_switches_;
   // Until InternStacks(), every RawStackIndex above is a position in this list.
   std::vector<RecordedStack> stacks_;
+  std::deque<std::vector<uint64_t>> edited_stacks_;
 };
 
 }  // namespace tracelode::etl

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "formats/etl/etl_problems.h"
+#include "trace/reported.h"
 
 namespace tracelode::etl {
 namespace {
@@ -40,10 +41,25 @@ bool ParseWorkingSets(const Record& record, std::vector<ProcessSizes>& all) {
   return reader.ok();
 }
 
+void ImportReportedCounter(const KeptRecord& kept, ProcessTracker& processes,
+                           CounterTracker& counters, Trace& trace) {
+  const Record record = kept.Parse();
+  ByteReader reader(record.payload);
+  const int64_t value = reader.I64();
+  const bool is_bytes = reader.U32() != 0;
+  const std::string name = ReadNarrowText(reader);
+  if (!reader.ok()) return trace.problems.Add(kMalformedRecords, 1, "reported counters");
+  const ProcessIndex process = processes.ProcessAt(kept.time, ToOsId(record.pid));
+  counters.SetChange(ReportedCounter(process, name, is_bytes, trace), kept.time, value);
+}
+
 }  // namespace
 
 void ImportCounters(const DecodedFiles& decoded, ProcessTracker& processes, Trace& trace) {
   CounterTracker counters(trace.counters);
+  for (const KeptRecord& kept : decoded.About(Topic::kReportedCounter)) {
+    ImportReportedCounter(kept, processes, counters, trace);
+  }
   std::vector<ProcessSizes> all;
   for (const KeptRecord& kept : decoded.About(Topic::kProcessSizes)) {
     const Record record = kept.Parse();

@@ -89,7 +89,8 @@ class CpuEventImporter {
       pieces.time = event.time;
       pieces.process = trace_.threads[block.running[i]].process;
       // The kernel's part of a call is always the same, and would hide its caller.
-      if (event.kind != Kind::kVm || !event.user_stack.valid()) pieces.kernel = event.kernel_stack;
+      const bool is_call = event.kind == Kind::kVm || event.kind == Kind::kReportedHeap;
+      if (!is_call || !event.user_stack.valid()) pieces.kernel = event.kernel_stack;
       pieces.is_sample = event.kind == Kind::kSample;
       pieces.sampled_address = event.subject;
       // The thread that an interrupt happened to find running woke nobody.
@@ -108,6 +109,8 @@ class CpuEventImporter {
         ImportSample(event, thread, stack);
       } else if (event.kind == Kind::kHeap) {
         heaps_.Import(event, thread, stack);
+      } else if (event.kind == Kind::kReportedHeap) {
+        heaps_.ImportReported(event, thread, stack);
       } else if (event.kind == Kind::kVm) {
         vm_.Import(event, thread, stack);
       } else if (event.kind == Kind::kReady) {

@@ -12,6 +12,7 @@
 #include "formats/etl/logfile_header.h"
 #include "formats/etl/memory_payloads.h"
 #include "formats/etl/payloads.h"
+#include "formats/etl/reported_events.h"
 #include "trace/raw_stack_pool.h"
 
 // What the parallel first stage makes of the files, for the second stage to put in order.
@@ -27,11 +28,11 @@ struct EtlFile {
 // A sample, context switch, wake-up or memory event: the events that come in millions and have
 // stacks.
 struct CpuEvent {
-  enum class Kind : uint8_t { kReady, kSample, kSwitch, kCompactSwitch, kHeap, kVm };
+  enum class Kind : uint8_t { kReady, kSample, kSwitch, kCompactSwitch, kHeap, kVm, kReportedHeap };
 
   TimeNs time = 0;
   // A sample's address, the tid that leaves in a switch, the tid that becomes ready, or the
-  // place of a HeapPayload or VmPayload in memory.
+  // place of its payload in memory.
   uint64_t subject = 0;
   // The thread that runs once the event has happened. The stacks are its own.
   uint32_t tid = kNoId;
@@ -48,6 +49,9 @@ struct CpuEvent {
 
   const HeapPayload& heap_payload() const { return *reinterpret_cast<const HeapPayload*>(subject); }
   const VmPayload& vm_payload() const { return *reinterpret_cast<const VmPayload*>(subject); }
+  const ReportedHeapPayload& reported_payload() const {
+    return *reinterpret_cast<const ReportedHeapPayload*>(subject);
+  }
   // A thread is readied before it runs, even if the clock cannot tell the two apart.
   int64_t SortKey() const { return time * 2 + (kind == Kind::kReady ? 0 : 1); }
 };
@@ -98,6 +102,7 @@ enum class Topic : uint8_t {
   kMachine,
   kSampleInterval,
   kProcessSizes,
+  kReportedCounter,
   kScriptSource,
   kJitCode,
   kMarker,
@@ -142,6 +147,7 @@ struct DecodedStorage {
   Arena<KeptRecord> kept;
   Arena<HeapPayload> heap_payloads;
   Arena<VmPayload> vm_payloads;
+  Arena<ReportedHeapPayload> reported_payloads;
   Arena<uint8_t> bytes;
 };
 
@@ -169,6 +175,9 @@ struct FileTally {
     has_32_bit_kernel |= other.has_32_bit_kernel;
   }
 };
+
+// ETW stops walking a stack at this depth, and does not say that it did.
+constexpr size_t kDeepestWalk = 192;
 
 // The upper half of the address space is the kernel's.
 constexpr uint64_t KernelStart(size_t pointer_size) {

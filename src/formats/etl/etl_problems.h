@@ -93,10 +93,6 @@ constexpr ProblemKind kNoReadyEvents = {
 
 // Markers.
 
-constexpr ProblemKind kUnpairedMarkers = {
-    "unpaired_markers", "Intervals that lack their begin or their end",
-    "They reach to the edge of the trace, which --during then includes."};
-
 constexpr ProblemKind kUnreadMarkerFields = {
     "unread_marker_fields", "Markers with more than 4,096 values, or with fields that do not parse",
     "They have the fields up to that point."};

@@ -2,12 +2,19 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
+
 namespace tracelode::etl {
 namespace {
 
 constexpr ProblemKind kAllocationsWithoutStack = {
     "allocations_without_stack", "Heap allocations without a stack",
     "They show as [no stack]. Record with -stackwalk HeapAlloc+HeapRealloc."};
+
+constexpr ProblemKind kReportsWithoutStack = {
+    "reports_without_stack", "Allocations that a program reported, and of which ETW took no stack",
+    "They show their innermost frame after [truncated]. Enable the provider Tracelode with stacks, "
+    "as tracelode.wprp does."};
 
 }  // namespace
 
@@ -32,7 +39,22 @@ void HeapImporter::Import(const CpuEvent& event, ThreadIndex thread, StackIndex 
   }
 }
 
+void HeapImporter::ImportReported(const CpuEvent& event, ThreadIndex thread, StackIndex stack) {
+  const ReportedHeapPayload& payload = event.reported_payload();
+  const auto action =
+      static_cast<ReportedHeapEvent::Action>(payload.opcode - kReportedAllocateOpcode);
+  reported_.Apply(event.time, trace_.threads[thread].process,
+                  {action, payload.heap, payload.parent, payload.interval, payload.address,
+                   payload.size, trace_.strings.Intern(NarrowToUtf8(payload.name)),
+                   trace_.strings.Intern(NarrowToUtf8(payload.parent_name))},
+                  [&](HeapIndex heap) {
+                    return trace_.heap.sites.Intern({heap, thread, stack});
+                  });
+  reported_without_stack_ += action == ReportedHeapEvent::Action::kAllocate && !payload.has_stack;
+}
+
 void HeapImporter::Finish() {
+  trace_.problems.Add(kReportsWithoutStack, reported_without_stack_);
   tracker_.FlushCounters();
   tracker_.ReportProblems(trace_.problems);
   trace_.problems.Add(kAllocationsWithoutStack, without_stack_);

@@ -2,15 +2,18 @@
 
 #include "formats/etl/decoded.h"
 #include "trace/heap_tracker.h"
+#include "trace/reported.h"
 
 namespace tracelode::etl {
 
-// Takes the events of Windows' heaps in time order.
+// Takes the events of Windows' heaps, and of those that programs report, in time order.
 class HeapImporter {
  public:
-  explicit HeapImporter(Trace& trace) : trace_(trace), tracker_(trace) {}
+  explicit HeapImporter(Trace& trace)
+      : trace_(trace), tracker_(trace), reported_(trace, tracker_) {}
 
   void Import(const CpuEvent& event, ThreadIndex thread, StackIndex stack);
+  void ImportReported(const CpuEvent& event, ThreadIndex thread, StackIndex stack);
   void Finish();
 
  private:
@@ -18,8 +21,10 @@ class HeapImporter {
 
   Trace& trace_;
   HeapTracker tracker_;
+  ReportedHeaps reported_;
   HashMap<std::pair<ProcessIndex, uint64_t>, HeapIndex> heaps_;
   uint64_t without_stack_ = 0;
+  uint64_t reported_without_stack_ = 0;
 };
 
 }  // namespace tracelode::etl

@@ -8,6 +8,7 @@
 
 #include "formats/etl/etl_problems.h"
 #include "formats/etl/payloads.h"
+#include "trace/reported.h"
 
 namespace tracelode::etl {
 namespace {
@@ -126,10 +127,13 @@ class JitImporter {
 
   void ImportScriptFunction(const Event& event, ByteReader& reader) {
     constexpr uint32_t kNoPosition = UINT32_MAX;
+    constexpr uint16_t kHasKindAndTier = 0x8000;  // From tracelode.h, whose names are literal.
     const uint64_t context = reader.Pointer(event.record.pointer_size);
     const uint64_t start = reader.Pointer(event.record.pointer_size);
     const uint64_t size = reader.U64();
-    reader.Skip(8);  // Method id, flags and range id.
+    reader.Skip(4);  // Method id.
+    const uint16_t flags = reader.U16();
+    reader.Skip(2);  // Range id.
     const uint64_t source = reader.U64();
     const uint32_t line = reader.U32();
     const uint32_t column = reader.U32();
@@ -144,7 +148,13 @@ class JitImporter {
       known.line = line == kNoPosition ? 0 : line;
       known.column = column == kNoPosition ? 0 : column;
     }
-    Observe(event, AddressRange::OfSize(start, size), ParseJitName(text, known));
+    if ((flags & kHasKindAndTier) != 0) {
+      known.function = text;
+      SetReportedKindAndTier(flags >> 12 & 7, flags >> 8 & 15, known);
+    } else {
+      known = ParseJitName(text, known);
+    }
+    Observe(event, AddressRange::OfSize(start, size), known);
   }
 
   void ImportManagedMethod(const Event& event, ByteReader& reader) {

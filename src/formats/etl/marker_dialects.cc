@@ -11,6 +11,9 @@ namespace {
 
 using Value = decltype(MarkerField::value);
 
+constexpr uint8_t kStartOpcode = 1;
+constexpr uint8_t kStopOpcode = 2;
+
 enum class Phase { kInstant, kBegin, kEnd, kAsyncBegin, kAsyncEnd };
 
 // Chrome spells out the letters that V8 sends.
@@ -118,20 +121,30 @@ class MarkerBuilder {
     }
   }
 
-  void AddOtherMarker() {
-    enum Opcode : uint8_t { kStart = 1, kStop = 2 };
+  void AddReportedMarker() {
     const uint8_t opcode = event_.record.opcode;
-    if (opcode != kStart && opcode != kStop) return markers_.AddInstant(event_.time, marker_);
+    const Guid activity = ActivityOf(event_.record);
+    AddPhase(opcode == kStartOpcode  ? Phase::kBegin
+             : opcode == kStopOpcode ? Phase::kEnd
+                                     : Phase::kInstant,
+             event_.time,
+             activity == Guid() ? OnThread(marker_.name) : OnTrack(Hash()(activity), marker_.name));
+  }
+
+  void AddOtherMarker() {
+    const uint8_t opcode = event_.record.opcode;
+    if (opcode != kStartOpcode && opcode != kStopOpcode)
+      return markers_.AddInstant(event_.time, marker_);
 
     // .NET calls the two halves NameStart and NameStop.
     std::string_view stem = strings_[marker_.name];
-    const std::string_view suffix = opcode == kStart ? "Start" : "Stop";
+    const std::string_view suffix = opcode == kStartOpcode ? "Start" : "Stop";
     if (stem.ends_with(suffix)) stem.remove_suffix(suffix.size());
     const Guid activity = ActivityOf(event_.record);
     const MarkerPairing pairing = activity == Guid()
                                       ? OnThread(strings_.Intern(stem))
                                       : OnTrack(Hash()(activity), strings_.Intern(stem));
-    if (opcode == kStart) {
+    if (opcode == kStartOpcode) {
       markers_.Begin(event_.time, marker_, pairing, IfUnpaired::kInstant);
     } else {
       markers_.End(event_.time, marker_, pairing, IfUnpaired::kInstant);
@@ -223,6 +236,8 @@ void AddMarker(LoggedEvent event, StringPool& strings, MarkerTracker& markers) {
     builder.AddFirefoxMarker();
   } else if (provider == kChromeProvider) {
     builder.AddChromeMarker();
+  } else if (provider == kTracelodeProvider) {
+    builder.AddReportedMarker();
   } else if (is_v8) {
     builder.AddV8Marker();
   } else {

@@ -51,6 +51,9 @@ bool OrderedEvents::IsInEarlierFile(const CpuEvent& event) {
   if (event.kind == CpuEvent::Kind::kHeap) {
     subject = Hash()(std::pair(event.heap_payload().address, event.heap_payload().old_address));
   }
+  if (event.kind == CpuEvent::Kind::kReportedHeap) {
+    subject = Hash()(std::pair(event.reported_payload().address, event.reported_payload().opcode));
+  }
   if (event.kind == CpuEvent::Kind::kVm) {
     subject = Hash()(std::pair(event.vm_payload().address, event.vm_payload().flags));
   }

@@ -1,12 +1,8 @@
 #include "formats/etl/stack_assembler.h"
 
+#include "formats/etl/decoded.h"
+
 namespace tracelode::etl {
-namespace {
-
-// ETW stops walking a stack at this depth, and does not say that it did.
-constexpr size_t kDeepestWalk = 192;
-
-}  // namespace
 
 StackAssembler::StackAssembler(Trace& trace, const CodeTracker& code,
                                const RawStackPool& raw_stacks, uint64_t kernel_start)

@@ -114,7 +114,7 @@ VmOwner CallQueue::OwnerOf(const Item& item) {
   if (!item.stack) return {item.thread};
   RawStack& stack = *item.stack;
   if (!stack.named.valid() ||
-      (stack.jit_names && std::abs(item.time - stack.time) > kLifeOfNames)) {
+      (stack.jit_names && (item.time < stack.time || item.time >= stack.NamedUntil()))) {
     stack.time = item.time;
     names_.Name(stack);
   }

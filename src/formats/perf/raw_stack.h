@@ -9,7 +9,8 @@
 
 namespace tracelode::perf {
 
-// No engine collects code, makes other code in its place and runs that any sooner.
+// No engine collects code, makes other code in its place and runs that any sooner, unless it
+// reports exactly.
 constexpr TimeNs kLifeOfNames = 5'000'000;
 
 // A stack whose native frames are known, and whose generated code may not have its names yet.
@@ -33,6 +34,12 @@ struct RawStack {
   bool has_ambiguous_code = false;
   bool has_untimed_code = false;
   bool was_reviewed = false;
+
+  // Until when the names that it had at `time` can be used.
+  TimeNs NamedUntil() const {
+    return jit_names ? std::min(time + kLifeOfNames, jit_names->NextExactChange(time))
+                     : kAfterTrace;
+  }
 };
 
 }  // namespace tracelode::perf

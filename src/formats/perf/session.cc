@@ -71,7 +71,9 @@ void Session::Handle(TimeNs time, const EventLayout& layout, const RecordOrigin&
 
 void Session::Map(TimeNs time, const MappingRecord& mapping) {
   const std::shared_ptr<ProcessState> process = tasks_.Process(mapping.pid);
-  if (jitdump::IsJitdumpPath(mapping.path) || jitdump::IsMarkerFilePath(mapping.path)) {
+  if (mapping.path.starts_with(kLibraryChannel)) {
+    observer_.OnLibraryMapping(process);
+  } else if (jitdump::IsJitdumpPath(mapping.path) || jitdump::IsMarkerFilePath(mapping.path)) {
     observer_.OnRuntimeMapping(time, process, mapping);
   } else if (mapping.is_anonymous()) {
     tasks_.Map(time, *process, {mapping.addresses.begin, mapping.addresses.end});

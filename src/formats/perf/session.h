@@ -12,6 +12,8 @@
 namespace tracelode::perf {
 
 constexpr std::string_view kKernelPath = "[kernel]";
+// The start of the path by which the instrumentation library announces itself.
+constexpr std::string_view kLibraryChannel = "/memfd:tracelode-channel-";
 
 // Told about the things that a session's records point to but do not hold.
 class SessionObserver {
@@ -19,6 +21,7 @@ class SessionObserver {
   virtual ~SessionObserver() = default;
   virtual void OnProcessStart(const std::shared_ptr<ProcessState>& /*process*/) {}
   virtual void OnProcessEnd(const std::shared_ptr<ProcessState>& /*process*/) {}
+  virtual void OnLibraryMapping(const std::shared_ptr<ProcessState>& /*process*/) {}
   // Of generated code, or of a file that a runtime maps only to announce it.
   virtual void OnRuntimeMapping(TimeNs time, const std::shared_ptr<ProcessState>& process,
                                 const MappingRecord& mapping) = 0;

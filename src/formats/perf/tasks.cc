@@ -98,6 +98,8 @@ void Tasks::Map(TimeNs time, ProcessState& process, CodeMapping mapping) {
   }
   process.generates_code |= !mapping.module.valid();
   for (const CodeMapping& covered : process.space.Map(mapping)) {
+    process.replaced_modules +=
+        (covered.module.valid() || mapping.module.valid()) && !is_same_load(covered);
     if (!covered.module.valid() && mapping.module.valid()) {
       process.jit_names->Cover(
           time, {std::max(covered.begin, mapping.begin), std::min(covered.end, mapping.end)});

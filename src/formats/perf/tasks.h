@@ -24,6 +24,8 @@ struct ProcessState {
   bool awaits_program = false;  // The next file that it maps is its program.
   bool generates_code = false;
   bool has_run_generated_code = false;
+  bool is_instrumented = false;   // It reports through tracelode.h.
+  uint64_t replaced_modules = 0;  // How often other code has come to a module's addresses.
   std::shared_ptr<JitNames> jit_names = std::make_shared<JitNames>();
   // The frames in which the C library starts a thread, innermost first, from whole stacks.
   std::vector<std::vector<unwind::WalkedFrame>> thread_starts;

@@ -29,6 +29,8 @@ class ColumnWriter {
   std::vector<uint8_t> Take();
 
   void Number(uint64_t value) { Append(NextColumn(), value); }
+  // A column that older files lack.
+  void LaterNumber(uint64_t value) { Number(value); }
   // As the difference from the row before.
   void Step(uint64_t value) {
     Column& column = NextColumn();
@@ -85,6 +87,9 @@ class ColumnReader {
   bool has_unread_columns() const { return rows_ > 0 && next_column_ < columns_.size(); }
 
   void Number(uint64_t& value);
+  void LaterNumber(uint64_t& value) {
+    if (next_column_ < columns_.size()) Number(value);
+  }
   void Step(uint64_t& value);
   void Step(int64_t& value) { Step(reinterpret_cast<uint64_t&>(value)); }
   void Text(std::string& text);

@@ -31,6 +31,7 @@ struct SiteRow {
   Ref stack = 0;
   uint64_t count = 0;
   uint64_t is_outside = 0;
+  Ref pool_of = 0;
 
   void Transfer(auto& columns) {
     columns.Number(heap);
@@ -38,6 +39,7 @@ struct SiteRow {
     columns.Step(stack);
     columns.Number(count);
     columns.Number(is_outside);
+    columns.LaterNumber(pool_of);
   }
 };
 
@@ -64,6 +66,17 @@ struct FreeRow {
   void Transfer(auto& columns) {
     columns.Step(time);
     columns.Step(block);
+  }
+};
+
+struct PoolRow {
+  static constexpr std::string_view kKind = "POOL";
+  Ref block = 0;
+  Ref heap = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(block);
+    columns.Number(heap);
   }
 };
 
@@ -132,11 +145,13 @@ struct CounterRow {
   Ref process = 0;
   Ref name = 0;
   uint64_t is_relative = 0;
+  uint64_t is_count = 0;
 
   void Transfer(auto& columns) {
     columns.Step(process);
     columns.Number(name);
     columns.Number(is_relative);
+    columns.LaterNumber(is_count);
   }
 };
 

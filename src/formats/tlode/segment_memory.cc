@@ -22,8 +22,9 @@ void SegmentReader::Add(uint64_t number, const SiteRow& row) {
   const HeapIndex heap = Lookup(heaps_, row.heap);
   if (!heap.valid()) return;
   const auto count = static_cast<uint32_t>(std::min<uint64_t>(row.count, UINT32_MAX));
-  sites_.Set(number, trace_.heap.sites.Intern({heap, ThreadAt(row.thread), StackAt(row.stack),
-                                               count, row.is_outside != 0}));
+  sites_.Set(number,
+             trace_.heap.sites.Intern({heap, ThreadAt(row.thread), StackAt(row.stack), count,
+                                       row.is_outside != 0, Lookup(heaps_, row.pool_of)}));
 }
 
 void SegmentReader::Add(uint64_t number, const BlockRow& row) {
@@ -44,6 +45,12 @@ void SegmentReader::Add(uint64_t /*number*/, const FreeRow& row) {
   }
 }
 
+void SegmentReader::Add(uint64_t /*number*/, const PoolRow& row) {
+  const std::optional<size_t> position = earlier_.blocks.Find(row.block);
+  if (position) trace_.heap.MarkAsPool(*position, Lookup(heaps_, row.heap));
+  faults_ += position ? 0 : 1;
+}
+
 void SegmentReader::Add(uint64_t /*number*/, const OlderFreeRow& row) {
   const SiteIndex site = Lookup(sites_, row.site);
   if (site.valid() && IsPossible(row.time)) trace_.heap.older_frees.push_back({row.time, site});
@@ -55,8 +62,8 @@ void SegmentReader::Add(uint64_t /*number*/, const SnapshotRow& row) {
 }
 
 void SegmentReader::Add(uint64_t number, const CounterRow& row) {
-  counters_.Set(number, trace_.counters.counters.Intern(
-                            {ProcessAt(row.process), TextAt(row.name), row.is_relative != 0}));
+  counters_.Set(number, trace_.counters.counters.Intern({ProcessAt(row.process), TextAt(row.name),
+                                                         row.is_relative != 0, row.is_count != 0}));
 }
 
 void SegmentReader::Add(uint64_t /*number*/, const CounterPointRow& row) {

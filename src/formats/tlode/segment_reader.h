@@ -46,6 +46,7 @@ class SegmentReader {
   void Add(uint64_t number, const SiteRow& row);
   void Add(uint64_t number, const BlockRow& row);
   void Add(uint64_t number, const FreeRow& row);
+  void Add(uint64_t number, const PoolRow& row);
   void Add(uint64_t number, const OlderFreeRow& row);
   void Add(uint64_t number, const SnapshotRow& row);
   void Add(uint64_t number, const CounterRow& row);

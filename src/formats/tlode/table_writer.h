@@ -21,7 +21,8 @@ constexpr auto kTableOrder = std::to_array(
      FieldRow::kKind,      SampleRow::kKind,       WaitRow::kKind,          MarkerRow::kKind,
      CorrectionRow::kKind, ClockRow::kKind,        HeapRow::kKind,          SiteRow::kKind,
      BlockRow::kKind,      FreeRow::kKind,         OlderFreeRow::kKind,     SnapshotRow::kKind,
-     CounterRow::kKind,    CounterPointRow::kKind, VmSpaceRow::kKind,       VmEventRow::kKind});
+     CounterRow::kKind,    CounterPointRow::kKind, VmSpaceRow::kKind,       VmEventRow::kKind,
+     PoolRow::kKind});
 
 // Gathers rows, and writes them before anything that refers to them.
 class TableWriter {

@@ -91,7 +91,7 @@ class FileReader {
                   FrameRow, PlaceRow, FrameNameRow, ModuleSymbolsRow, StackRow, FieldRow, SampleRow,
                   WaitRow, MarkerRow, CorrectionRow>(chunk) ||
         ReadOneOf<HeapRow, SiteRow, BlockRow, FreeRow, OlderFreeRow, SnapshotRow, CounterRow,
-                  CounterPointRow, VmSpaceRow, VmEventRow>(chunk);
+                  CounterPointRow, VmSpaceRow, VmEventRow, PoolRow>(chunk);
     if (!is_known) unknown_.Add(kUnknownChunks, 1, NarrowToUtf8(AsBytes(chunk.kind)));
   }
 

@@ -249,7 +249,7 @@ class Writer::Segment {
     for (; site_count_ < trace_.heap.sites.size(); ++site_count_) {
       const AllocationSite& site = trace_.heap.sites[SiteIndex(site_count_)];
       tables_.Add(SiteRow{SameRow(site.heap), SameRow(site.thread), RefOf(site.stack), site.count,
-                          site.is_outside});
+                          site.is_outside, SameRow(site.pool_of)});
     }
   }
 
@@ -263,6 +263,9 @@ class Writer::Segment {
     }
     for (const LateFree& late : Unwritten(heap.late_frees, memory_counts_.late_frees)) {
       tables_.Add(FreeRow{late.time, late.block + 1});
+    }
+    for (const LatePool& late : Unwritten(heap.late_pools, memory_counts_.late_pools)) {
+      tables_.Add(PoolRow{late.block + 1, SameRow(late.heap)});
     }
     for (const OlderFree& older : Unwritten(heap.older_frees, memory_counts_.older_frees)) {
       tables_.Add(OlderFreeRow{older.time, SameRow(older.site)});
@@ -289,7 +292,8 @@ class Writer::Segment {
   void AddCounters() {
     for (; counter_count_ < trace_.counters.counters.size(); ++counter_count_) {
       const Counter& counter = trace_.counters.counters[CounterIndex(counter_count_)];
-      tables_.Add(CounterRow{SameRow(counter.process), RefOf(counter.name), counter.is_relative});
+      tables_.Add(CounterRow{SameRow(counter.process), RefOf(counter.name), counter.is_relative,
+                             counter.is_count});
     }
     for (const CounterPoint& point : Unwritten(trace_.counters.points, memory_counts_.points)) {
       tables_.Add(CounterPointRow{point.time, SameRow(point.counter), point.value});
@@ -362,6 +366,7 @@ class Writer::Segment {
   struct {
     size_t blocks = 0;
     size_t late_frees = 0;
+    size_t late_pools = 0;
     size_t older_frees = 0;
     size_t snapshots = 0;
     size_t vm_events = 0;
@@ -412,6 +417,7 @@ void Writer::ReleaseEvents(Trace& trace) {
 void Writer::ReleaseMemoryEvents(Trace& trace) {
   trace.heap.blocks.Release();
   trace.heap.late_frees.clear();
+  trace.heap.late_pools.clear();
   trace.heap.older_frees.clear();
   trace.heap.snapshots.clear();
   trace.vm.events.clear();

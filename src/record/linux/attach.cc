@@ -86,6 +86,7 @@ OsId AttachToProcess(OsId id, bool has_waits, LiveRecording& recording) {
   const std::optional<OsId> pid = StatusNumber(id, id, "Tgid");
   if (!pid) throw Error(fmt::format("there is no process {}", id));
   for (const OsId member : FamilyOf(*pid)) {
+    if (recording.libraries().Wake(member)) recording.libraries().AwaitAnswers();
     const int error = AttachToThreads(member, has_waits, recording);
     if (error == 0) continue;
     if (error != EACCES && error != EPERM)

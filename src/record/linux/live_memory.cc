@@ -29,6 +29,10 @@ void LiveMemory::Advance(TimeNs time) {
   if (probes_) probes_->Advance(time);
 }
 
+void LiveMemory::Release(ProcessIndex process, TimeNs time) {
+  if (probes_) probes_->Release(process, time);
+}
+
 TimeNs LiveMemory::TimeToNextVisit(TimeNs now) {
   return probes_ ? probes_->TimeToNextVisit(now) : kSecond;
 }

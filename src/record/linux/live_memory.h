@@ -27,6 +27,7 @@ class LiveMemory {
   // See ProbeService.
   void BeforeDrain();
   void Advance(TimeNs time);
+  void Release(ProcessIndex process, TimeNs time);
   TimeNs TimeToNextVisit(TimeNs now);
   // `named_until` is how far the names of generated code have had time to arrive.
   void DoChores(TimeNs named_until);

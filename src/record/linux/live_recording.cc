@@ -36,6 +36,11 @@ constexpr ProblemKind kNoGeckoProfile = {
     "It saves one when Firefox quits or the recording is stopped, but not when Firefox crashes or "
     "is killed."};
 
+constexpr ProblemKind kNoReportedHeaps = {
+    "heap_not_reported", "Recordings of running processes in which none reported a heap",
+    "With --pid or --all, --heap sees only allocators that use tracelode.h. To see malloc, record "
+    "a command."};
+
 std::optional<VmSource> VmSourceOf(const RecordRequest& request, const EventPlan& plan) {
   if (!request.records_vm) return std::nullopt;
   return plan.calls ? VmSource::kTracepoints : VmSource::kProbe;
@@ -54,7 +59,8 @@ void DescribeThisMachine(Recording& recording) {
 }  // namespace
 
 LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan,
-                             Descriptor producer_listener, const Tell& tell)
+                             Descriptor producer_listener, LibraryInvitation invitation,
+                             const Tell& tell)
     : request_(request),
       tell_(tell),
       signals_(std::in_place),
@@ -65,6 +71,8 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
                         VmSourceOf(request, plan)}),
       runtime_files_(trace_, session_, origin_),
       memory_(trace_, session_, origin_),
+      libraries_(std::move(invitation), trace_, session_, memory_.heaps(), origin_,
+                 [this](ProcessIndex process, TimeNs time) { memory_.Release(process, time); }),
       perfetto_(std::move(producer_listener), trace_, session_,
                 {origin_, ReadClock(CLOCK_BOOTTIME) - Now()}),
       inspector_(session_, origin_) {
@@ -83,6 +91,7 @@ bool LiveRecording::RunUntil(const std::function<bool()>& is_done, TimeNs patien
 
 void LiveRecording::Drain() {
   const uint64_t until = ReadClock(CLOCK_MONOTONIC);
+  libraries_.Accept();
   memory_.BeforeDrain();
   events_.Drain(
       until, [&](const perf::EventLayout& layout, const perf::RecordOrigin& origin, Bytes record) {
@@ -91,11 +100,16 @@ void LiveRecording::Drain() {
             type == perf::kSample || type == perf::kSwitch || type == perf::kSwitchCpuWide;
         if (stopped_at_ && is_activity) return;
         const TimeNs time = TimeSince(origin_, origin.time);
-        if (!is_activity) memory_.Advance(time);
+        if (!is_activity) AdvanceRings(time);
         session_.Handle(time, layout, origin, record);
       });
   drained_until_ = TimeSince(origin_, until);
-  memory_.Advance(drained_until_);
+  AdvanceRings(drained_until_);
+}
+
+void LiveRecording::AdvanceRings(TimeNs time) {
+  libraries_.Advance(time);
+  memory_.Advance(time);
 }
 
 bool LiveRecording::IsOver() const {
@@ -112,6 +126,7 @@ void LiveRecording::StopSampling() {
   stopped_at_ = drained_until_;
   session_.EndWaits(drained_until_);
   runtime_files_.Poll(drained_until_);
+  libraries_.Stop(drained_until_);
   memory_.Stop(drained_until_);
   if (producer_heaps_) producer_heaps_->Stop(drained_until_);
 }
@@ -125,6 +140,7 @@ RecordResult LiveRecording::Finish(const std::optional<std::string>& gecko_profi
   session_.events().Finish();
   CountMissingSamples();
   CountMissingHeaps();
+  CountMissingLibrary();
   Save(session_.events().TakeCorrections());
   // The file now lacks only names, so Ctrl-C may end the wait for them.
   signals_.reset();
@@ -188,6 +204,7 @@ void LiveRecording::OnProcessStart(const std::shared_ptr<perf::ProcessState>& pr
 
 void LiveRecording::OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) {
   runtime_files_.Close(*process);
+  libraries_.OnProcessEnd(*process);
   memory_.OnProcessEnd(*process);
   if (session_.tasks().FindProcess(process->pid) != process) return;  // An exec.
   running_pids_.erase(process->pid);
@@ -195,6 +212,10 @@ void LiveRecording::OnProcessEnd(const std::shared_ptr<perf::ProcessState>& proc
   if (status && !status->is_exiting && !request_.is_system_wide) {
     problems_.Add(kUnfollowedProcesses, 1, fmt::format("{} ({})", status->name, process->pid));
   }
+}
+
+void LiveRecording::OnLibraryMapping(const std::shared_ptr<perf::ProcessState>& process) {
+  libraries_.OnLibraryMapping(*process);
 }
 
 void LiveRecording::OnRuntimeMapping(TimeNs /*time*/,
@@ -217,6 +238,7 @@ void LiveRecording::Step() {
   perfetto_.AddPollEntries(poll_entries_);
   TimeNs wake_at = std::min(next_chores_, drained_until_ + events_.TimeToFill() * 2 / 5);
   wake_at = std::min(wake_at, drained_until_ + memory_.TimeToNextVisit(drained_until_));
+  wake_at = std::min(wake_at, drained_until_ + libraries_.TimeToNextVisit(drained_until_));
   if (request_.duration && !stopped_at_) wake_at = std::min(wake_at, *request_.duration);
   poll(poll_entries_.data(), poll_entries_.size(),
        static_cast<int>(std::max<TimeNs>(wake_at - Now() + kMillisecond - 1, 0) / kMillisecond));
@@ -227,7 +249,7 @@ void LiveRecording::Step() {
   perfetto_.Serve(std::span(poll_entries_).subspan(first_producer));
   // A full buffer may wake us a little before the chores are due, and saves another waking.
   if (drained_until_ >= next_chores_ - kChoreInterval / 3) DoChores();
-  if (memory_.IsFull()) Save(session_.events().TakeCorrections());
+  if (memory_.IsFull() || libraries_.IsFull()) Save(session_.events().TakeCorrections());
 }
 
 void LiveRecording::DoChores() {
@@ -245,6 +267,7 @@ void LiveRecording::DoChores() {
     perfetto_.Scrape();
   }
   session_.events().Release(now - kWaitForNames);
+  libraries_.Release(now - kWaitForNames);
   memory_.DoChores(now - kWaitForNames);
   if (now >= next_save_) {
     next_save_ = now + kSaveInterval;
@@ -284,6 +307,17 @@ void LiveRecording::CountMissingHeaps() {
   }
 }
 
+void LiveRecording::CountMissingLibrary() {
+  if (libraries_.has_any()) return;
+  if (request_.heap_interval && request_.command.empty()) {
+    problems_.Add(kNoReportedHeaps, 1);
+    tell_(fmt::format("no process reported a heap. {}", kNoReportedHeaps.remedy));
+  }
+  if (!request_.url_filters.empty()) {
+    tell_("--url-filter had no effect: on Linux, only programs that use tracelode.h are given it");
+  }
+}
+
 void LiveRecording::UpdateProblems() {
   ProblemList found;
   session_.ReportProblems(found);
@@ -292,8 +326,9 @@ void LiveRecording::UpdateProblems() {
     for (const Problem& problem : producer_heaps_->problems()) found.Add(problem);
   }
   trace_.problems = {};
-  for (const ProblemList* list : {&std::as_const(found), &runtime_files_.problems(),
-                                  &perfetto_.problems(), &std::as_const(problems_)}) {
+  for (const ProblemList* list :
+       {&std::as_const(found), &runtime_files_.problems(), &perfetto_.problems(),
+        &libraries_.CollectProblems(), &std::as_const(problems_)}) {
     for (const Problem& problem : *list) {
       if (!has_gecko_stacks_ || problem.kind != perf::kFirefoxCodeUnnamed.id)
         trace_.problems.Add(problem);
@@ -304,6 +339,7 @@ void LiveRecording::UpdateProblems() {
 void LiveRecording::Save(std::span<const StackCorrection> corrections) {
   trace_.recording.duration =
       stopped_at_.value_or(std::max<TimeNs>(drained_until_ - kWaitForNames, 0));
+  libraries_.PrepareSave();
   memory_.PrepareSave(drained_until_);
   UpdateProblems();
   const bool had_failed = file_.failure().has_value();

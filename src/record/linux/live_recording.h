@@ -8,6 +8,7 @@
 #include <string>
 
 #include "formats/perf/session.h"
+#include "record/linux/library_service.h"
 #include "record/linux/live_memory.h"
 #include "record/linux/own_process.h"
 #include "record/linux/perf_events.h"
@@ -25,7 +26,7 @@ class LiveRecording : private perf::SessionObserver {
  public:
   // `producer_listener` may be invalid.
   LiveRecording(const RecordRequest& request, const EventPlan& plan, Descriptor producer_listener,
-                const Tell& tell);
+                LibraryInvitation invitation, const Tell& tell);
 
   // Works until `is_done` or for `patience`, and returns whether it is done.
   bool RunUntil(const std::function<bool()>& is_done, TimeNs patience = kAfterTrace);
@@ -60,6 +61,7 @@ class LiveRecording : private perf::SessionObserver {
   Trace& trace() { return trace_; }
   perf::Session& session() { return session_; }
   LiveMemory& memory() { return memory_; }
+  LibraryService& libraries() { return libraries_; }
   HeapTracker& heaps() { return memory_.heaps(); }
   PerfEvents& events() { return events_; }
   RuntimeFiles& runtime_files() { return runtime_files_; }
@@ -68,14 +70,17 @@ class LiveRecording : private perf::SessionObserver {
  private:
   void OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) override;
   void OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) override;
+  void OnLibraryMapping(const std::shared_ptr<perf::ProcessState>& process) override;
   void OnRuntimeMapping(TimeNs time, const std::shared_ptr<perf::ProcessState>& process,
                         const perf::MappingRecord& mapping) override;
 
   void Step();
+  void AdvanceRings(TimeNs time);
   void DoChores();
   void ReadCommandLine(const perf::ProcessState& process);
   void CountMissingSamples();
   void CountMissingHeaps();
+  void CountMissingLibrary();
   void UpdateProblems();
   void Save(std::span<const StackCorrection> corrections);
   void MergeGeckoProfile(const std::string& path);
@@ -91,6 +96,7 @@ class LiveRecording : private perf::SessionObserver {
   perf::Session session_;
   RuntimeFiles runtime_files_;
   LiveMemory memory_;
+  LibraryService libraries_;
   std::optional<ProducerHeaps> producer_heaps_;
   PerfettoService perfetto_;
   WaitInspector inspector_;

@@ -6,6 +6,7 @@
 
 #include "probe/ring.h"
 #include "record/linux/system_call.h"
+#include "trace/time.h"
 
 namespace tracelode::record {
 
@@ -20,8 +21,8 @@ struct ProbeSlot {
 // the size and the position are kept here.
 class ProbeRing {
  public:
-  // Nothing unless the file is a ring for that interval which cannot shrink.
-  static std::optional<ProbeRing> Open(const Descriptor& file, uint64_t interval);
+  // Nothing unless the file is a ring of that size which cannot shrink.
+  static std::optional<ProbeRing> Open(const Descriptor& file, size_t slot_count, size_t file_size);
   ProbeRing(ProbeRing&& other) = default;
   ProbeRing& operator=(ProbeRing&& other) = default;
   // The probe then stops.
@@ -39,8 +40,15 @@ class ProbeRing {
     return true;
   }
   void Skip(uint64_t count) { position_ += count; }
+  void SkipAll() {
+    position_ = header().reserved;
+    GiveBack();
+  }
   // Lets the process write over the slots that were skipped.
   void GiveBack() const { header().consumed.store(position_, std::memory_order_release); }
+
+  // Before that, its pid may still mean the program that ran before.
+  bool HasStartedBy(uint64_t origin, TimeNs time) const;
 
   uint64_t position() const { return position_; }
   uint64_t slot_count() const { return slot_count_; }
@@ -60,6 +68,32 @@ class ProbeRing {
   const probe::Slot* slots_;
   uint64_t slot_count_;
   uint64_t position_ = 0;
+};
+
+// The time of a slot, brought into `range`. Nothing if its turn comes after that.
+inline std::optional<TimeNs> TimeOfSlot(const ProbeSlot& slot, uint64_t origin, TimeRange range) {
+  constexpr TimeNs kLongestDelay = 10 * kSecond;
+  const TimeNs time = std::max(TimeSince(origin, slot.words[0]), range.begin);
+  if (time < range.end) return time;
+  // A time that has not come yet must not hold the ring up.
+  const bool is_credible =
+      time - range.end < kLongestDelay || slot.words[0] <= ReadClock(CLOCK_MONOTONIC);
+  return is_credible ? std::nullopt : std::optional(range.end);
+}
+
+// Tells how soon to come back, so that no ring fills.
+class RingPace {
+ public:
+  // The ring has been read from `start` up to its position.
+  void NoteTaken(const ProbeRing& ring, uint64_t start) {
+    taken_share_ +=
+        static_cast<double>(ring.position() - start) / static_cast<double>(ring.slot_count());
+  }
+  TimeNs TimeToNextVisit(TimeNs now);
+
+ private:
+  TimeNs visited_at_ = 0;
+  double taken_share_ = 0;  // Of one ring, by all processes together, since then.
 };
 
 }  // namespace tracelode::record

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
 #include <filesystem>
 
 #include "base/byte_source.h"
@@ -45,31 +44,24 @@ Descriptor PreloadProbe(Launch& launch, const ProbeSettings& settings, bool is_f
 }
 
 void ProbeService::Accept() {
-  while (listener_.valid()) {
-    Descriptor connection(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-    ucred peer = {};
-    socklen_t length = sizeof(peer);
-    if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0) break;
-    arrivals_.push_back({peer.pid, std::move(connection)});
+  const size_t slot_count = probe::SlotCountFor(context_.settings.interval());
+  for (const RingInbox::Delivery& delivery : inbox_.TakeDeliveries()) {
+    std::optional<ProbeRing> ring =
+        ProbeRing::Open(delivery.file, slot_count, probe::RingSizeOf(slot_count));
+    if (ring) arrivals_.push_back({delivery.pid, std::move(*ring)});
   }
-  arrivals_.remove_if([&](Arrival& arrival) { return !arrival.ring && !Receive(arrival); });
 }
 
 void ProbeService::Advance(TimeNs time) {
-  // Before its start, its pid may still mean the program that ran before.
   arrivals_.remove_if([&](Arrival& arrival) {
-    if (!arrival.ring) return false;
-    const uint64_t start = arrival.ring->header().start_time;
-    if (TimeSince(context_.origin, start) >= time && start <= ReadClock(CLOCK_MONOTONIC))
-      return false;
+    if (!arrival.ring.HasStartedBy(context_.origin, time)) return false;
     Admit(arrival);
     return true;
   });
   for (auto& [index, process] : processes_) {
     const uint64_t before = process.ring().position();
     process.Advance(time);
-    taken_share_ += static_cast<double>(process.ring().position() - before) /
-                    static_cast<double>(process.ring().slot_count());
+    pace_.NoteTaken(process.ring(), before);
   }
 }
 
@@ -77,15 +69,13 @@ void ProbeService::Release(TimeNs time) {
   for (auto& [index, process] : processes_) process.Release(time);
 }
 
-TimeNs ProbeService::TimeToNextVisit(TimeNs now) {
-  constexpr double kWantedShare = 0.25;
-  const auto elapsed = static_cast<double>(now - std::exchange(visited_at_, now) + kMillisecond);
-  return static_cast<TimeNs>(elapsed * kWantedShare /
-                             std::max(std::exchange(taken_share_, 0), 0.01));
+void ProbeService::Release(ProcessIndex process, TimeNs time) {
+  const auto probed = processes_.find(process);
+  if (probed != processes_.end()) probed->second.Release(time);
 }
 
 void ProbeService::OnProgramStart(const perf::ProcessState& process) {
-  if (listener_.valid()) awaited_[process.index] = process.begin;
+  if (inbox_.is_open()) awaited_[process.index] = process.begin;
 }
 
 void ProbeService::OnProcessEnd(const perf::ProcessState& process) {
@@ -106,7 +96,7 @@ void ProbeService::Finish(TimeNs time) {
   CollectProblems();
   processes_.clear();
   arrivals_.clear();
-  listener_.Close();
+  inbox_.Close();
 }
 
 void ProbeService::ExpectCallsOf(ProcessIndex process) {
@@ -126,37 +116,16 @@ const ProblemList& ProbeService::CollectProblems() {
   return problems_;
 }
 
-bool ProbeService::Receive(Arrival& arrival) const {
-  char nothing = 0;
-  iovec content = {&nothing, 1};
-  // Without room for padding, so that a second descriptor is dropped by the kernel.
-  alignas(cmsghdr) std::array<char, CMSG_LEN(sizeof(int))> control{};
-  msghdr message = {.msg_iov = &content,
-                    .msg_iovlen = 1,
-                    .msg_control = control.data(),
-                    .msg_controllen = control.size()};
-  if (recvmsg(arrival.connection.get(), &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0)
-    return errno == EAGAIN;
-  arrival.connection.Close();
-  const cmsghdr* header = CMSG_FIRSTHDR(&message);
-  if (header == nullptr || header->cmsg_type != SCM_RIGHTS || header->cmsg_len != control.size())
-    return false;
-  int descriptor = -1;
-  std::memcpy(&descriptor, CMSG_DATA(header), sizeof(descriptor));
-  arrival.ring = ProbeRing::Open(Descriptor(descriptor), context_.settings.interval());
-  return arrival.ring.has_value();
-}
-
 void ProbeService::Admit(Arrival& arrival) {
   const std::shared_ptr<perf::ProcessState> process =
       context_.session.tasks().FindProcess(arrival.pid);
   if (!process || process->has_ended) return;
   awaited_.erase(process->index);
   accounted_.insert(process->index);
-  if (context_.settings.heap_interval && arrival.ring->header().has_own_malloc != 0) {
+  if (context_.settings.heap_interval && arrival.ring.header().has_own_malloc != 0) {
     problems_.Add(kOwnMalloc, 1, context_.trace.ProcessLabel(process->index));
   }
-  processes_.try_emplace(process->index, context_, process, std::move(*arrival.ring));
+  processes_.try_emplace(process->index, context_, process, std::move(arrival.ring));
 }
 
 }  // namespace tracelode::record

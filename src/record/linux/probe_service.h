@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "record/linux/probed_process.h"
+#include "record/linux/ring_inbox.h"
 #include "record/runtimes/launch.h"
 
 namespace tracelode::record {
@@ -17,15 +18,15 @@ Descriptor PreloadProbe(Launch& launch, const ProbeSettings& settings, bool is_f
 class ProbeService {
  public:
   ProbeService(Descriptor listener, const ProbeContext& context)
-      : listener_(std::move(listener)), context_(context) {}
+      : inbox_(std::move(listener)), context_(context) {}
 
   // Call it before each drain: a process that has ended by then has handed its ring over.
   void Accept();
   // Call it before each record that changes a process, and after each drain.
   void Advance(TimeNs time);
   void Release(TimeNs time);
-  // How soon to come back, so that no ring fills.
-  TimeNs TimeToNextVisit(TimeNs now);
+  void Release(ProcessIndex process, TimeNs time);
+  TimeNs TimeToNextVisit(TimeNs now) { return pace_.TimeToNextVisit(now); }
 
   void OnProgramStart(const perf::ProcessState& process);
   void OnProcessEnd(const perf::ProcessState& process);
@@ -39,23 +40,19 @@ class ProbeService {
  private:
   struct Arrival {
     OsId pid = kUnknownOsId;
-    Descriptor connection;
-    std::optional<ProbeRing> ring;
+    ProbeRing ring;
   };
 
-  // Returns whether there is still something to wait for.
-  bool Receive(Arrival& arrival) const;
   void Admit(Arrival& arrival);
   void CountUnprobed(ProcessIndex process);
 
-  Descriptor listener_;
+  RingInbox inbox_;
   ProbeContext context_;
   std::list<Arrival> arrivals_;
   std::map<ProcessIndex, ProbedProcess> processes_;
   std::map<ProcessIndex, TimeNs> awaited_;  // Programs that have started and not reported.
   HashSet<ProcessIndex> accounted_;  // Those with a probe, and those counted for lacking one.
-  TimeNs visited_at_ = 0;
-  double taken_share_ = 0;  // Of one ring, by all processes together, since then.
+  RingPace pace_;
   ProblemList problems_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "formats/perf/session.h"
 #include "record/linux/probe_ring.h"
+#include "record/linux/probe_stacks.h"
 #include "record/recorder.h"
 #include "trace/heap_tracker.h"
 
@@ -35,9 +36,11 @@ class ProbedProcess {
   ProbedProcess(const ProbeContext& context, std::shared_ptr<perf::ProcessState> process,
                 ProbeRing ring);
 
-  // Takes the events before `time`. The session must know the process's code as it was then.
-  void Advance(TimeNs time);
-  // Where code is generated, events wait for its names. This passes on those before `time`.
+  // Takes the events before `time`, and returns whether it stopped at a slot that is not written.
+  // The session must know the process's code as it was then.
+  bool Advance(TimeNs time);
+  // Events wait for the names of generated code, and for the heap events that the process reports
+  // itself. This passes on those before `time`.
   void Release(TimeNs time);
   // Takes all events before `time`, also past a slot that a thread has left unwritten.
   void Finish(TimeNs time);
@@ -57,39 +60,18 @@ class ProbedProcess {
     bool is_free = false;
   };
 
-  struct KnownStack {
-    std::shared_ptr<perf::RawStack> raw;
-    // For the thread that used it last. Most events need no more than these.
-    ThreadIndex thread;
-    SiteIndex site;
-    TimeNs named_until = kBeforeTrace;
-    bool is_truncated = false;
-    bool has_unnamed_code = false;
-  };
-
-  enum class Stop { kAtTime, kAtUnwrittenSlot };
-  Stop TakeSlots(TimeNs time);
-  void TakeStack(const ProbeSlot& head);
   void TakeCall(TimeNs time, const ProbeSlot& slot);
   void Apply(const Event& event);
-  SiteIndex SiteOf(const Event& event);
-  ThreadIndex ThreadOf(uint32_t tid);
 
   const ProbeContext& context_;
   std::shared_ptr<perf::ProcessState> process_;
   ProbeRing ring_;
   HeapIndex heap_;
-  ThreadIndex main_thread_;
-  std::pair<uint32_t, ThreadIndex> latest_thread_;
-  HashMap<uint32_t, ThreadIndex> foreign_threads_;
-  HashMap<uint64_t, KnownStack> stacks_;
-  std::vector<uint64_t> addresses_;
+  ProbeStacks stacks_;
   std::deque<Event> held_;
 
   uint64_t reported_drops_ = 0;
   uint64_t senseless_slots_ = 0;
-  uint64_t truncated_ = 0;
-  uint64_t unnamed_ = 0;
 };
 
 }  // namespace tracelode::record

@@ -83,10 +83,15 @@ class CommandRun {
   RecordResult Run(const EventPlan& plan, Progress& progress) {
     probe_ = {IsBrowser(runtime_) ? std::nullopt : request_.heap_interval,
               request_.records_vm && !plan.calls, IsBrowser(runtime_)};
+    LibraryInvitation invitation(request_);
+    // It changes nothing for other programs, so the user is not told.
+    if (runtime_ != Runtime::kNone || probe_.is_needed())
+      launch_.environment[probe::kRequestVariable] = invitation.Text(/*has_pid=*/false);
     Descriptor producer_listener = Prepare();
     Target target(launch_, user_, /*has_own_session=*/IsBrowser(runtime_));
     ReadyThisProcess();
-    LiveRecording recording(request_, plan, std::move(producer_listener), tell_);
+    LiveRecording recording(request_, plan, std::move(producer_listener), std::move(invitation),
+                            tell_);
     if (runtime_ == Runtime::kNode) recording.runtime_files().ExpectNode(launch_);
     if (probe_.is_needed()) recording.memory().ExpectProbes(std::move(probe_listener_), probe_);
     if (request_.heap_interval) ExpectHeaps(recording);
@@ -304,7 +309,7 @@ RecordResult Record(const RecordRequest& request, const Tell& tell, Progress& pr
   }
   const EventPlan plan = PlanFor(request);
   ReadyThisProcess();
-  LiveRecording recording(request, plan, {}, tell);
+  LiveRecording recording(request, plan, {}, LibraryInvitation(request), tell);
   std::optional<OsId> pid;
   if (request.pid) pid = AttachToProcess(*request.pid, request.has_waits, recording);
   if (!request.pid) AttachToMachine(request.has_waits, recording);

@@ -62,9 +62,11 @@ inline std::pair<Descriptor, Descriptor> MakeSocketPair() {
   return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+// A path that starts with @ is an abstract name.
 inline Descriptor ListenAt(const std::string& path) {
   sockaddr_un address = {.sun_family = AF_UNIX};
   path.copy(address.sun_path, sizeof(address.sun_path) - 1);
+  if (path.starts_with('@')) address.sun_path[0] = 0;
   Descriptor listener(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0 ||
       listen(listener.get(), SOMAXCONN) != 0) {

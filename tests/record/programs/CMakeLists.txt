@@ -29,6 +29,13 @@ add_allocations(allocations_with_own_new -DHAS_OWN_NEW)
 add_executable(mappings mappings.cc)
 add_dependencies(recorded_programs mappings)
 
+add_executable(reporter reporter.cc)
+target_link_libraries(reporter PRIVATE Tracelode::instrument)
+set(CMAKE_C_FLAGS -O2)
+add_subdirectory("${PROJECT_SOURCE_DIR}/examples" examples)
+target_compile_options(tiny_jit PRIVATE -fexceptions)
+add_dependencies(recorded_programs reporter arena tiny_jit)
+
 add_executable(static_program static_program.cc)
 target_link_options(static_program PRIVATE -static)
 add_dependencies(recorded_programs static_program)

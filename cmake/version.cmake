@@ -1,0 +1,1 @@
+set(TRACELODE_VERSION 0.1.0)

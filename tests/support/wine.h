@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "support/harness.h"
+
+namespace tracelode::test {
+
+// Where './dev build --windows' leaves the programs that are linked to the mock of ETW.
+constexpr const char* kMockedPrograms = TRACELODE_SOURCE_DIR "/build/windows/mocked";
+
+// A folder in which shell commands can run 'wine'. All tests of a process share one prefix.
+class WineFolder : public TempFolder {
+ public:
+  std::string Shell(const std::string& commands) const;
+  // The Linux path of C:\.
+  static std::string DriveC();
+};
+
+}  // namespace tracelode::test
