@@ -26,7 +26,9 @@ void MeasureMarkers(const Settings& settings) {
     fmt::print("{:<10}{:>12.2f}{:>12.2f}{:>16.2f}{:>16.2f}\n", state, times.at(0), times.at(1),
                times.at(2), times.at(3));
   }
-  const uint64_t count = nlohmann::json::parse(RunOrThrow({TRACELODE_PROGRAM, "sql", "SELECT count(*) FROM markers", output, "--json"}).out)["rows"][0][0];
+  const uint64_t count = nlohmann::json::parse(
+      RunOrThrow({TRACELODE_PROGRAM, "sql", "SELECT count(*) FROM markers", output, "--json"})
+          .out)["rows"][0][0];
   if (count != 2 * kBurst * bursts + unbroken)
     throw std::runtime_error("the recording lacks markers");
   if (!settings.keep) std::filesystem::remove(output);

@@ -50,7 +50,7 @@ if(WIN32)
   target_link_libraries(http_server_library INTERFACE ws2_32)
 
   # The same for SQLite, whose amalgamation ./dev makes.
-  enable_language(C)
+  enable_language(C RC)
   set(sqlite_source "${PROJECT_SOURCE_DIR}/build/sources/sqlite3")
   add_library(sqlite_library STATIC "${sqlite_source}/sqlite3.c")
   target_compile_options(sqlite_library PRIVATE -w -O1)

@@ -64,11 +64,15 @@ add_executable(tracelode_tests
   labels/labels_test.cc
   record/browser_test.cc
   record/control_test.cc
+  record/etw_files_test.cc
+  record/etw_sessions_test.cc
   record/heap_test.cc
+  record/limits_test.cc
   record/node_test.cc
   record/runtime_heap_test.cc
   record/stacks_test.cc
   record/vm_test.cc
+  record/wine_test.cc
   report/report_test.cc
   speedometer/archive_test.cc
   speedometer/speedometer_test.cc

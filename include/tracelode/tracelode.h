@@ -150,13 +150,17 @@ typedef struct tracelode_heap {
 // As a parent: the heap of malloc() and operator new.
 TRACELODE_API extern const tracelode_heap tracelode_malloc_heap;
 
-TRACELODE_API TRACELODE_UNREAD(2) void tracelode_heap_allocate(const tracelode_heap* heap, const void* block,
-                                           size_t size);
-TRACELODE_API TRACELODE_UNREAD(2) TRACELODE_UNREAD(3) void tracelode_heap_resize(const tracelode_heap* heap, const void* old_block,
-                                         const void* block, size_t size);
-TRACELODE_API TRACELODE_UNREAD(2) void tracelode_heap_free(const tracelode_heap* heap, const void* block);
+TRACELODE_API TRACELODE_UNREAD(2) void tracelode_heap_allocate(const tracelode_heap* heap,
+                                                               const void* block, size_t size);
+TRACELODE_API TRACELODE_UNREAD(2)
+    TRACELODE_UNREAD(3) void tracelode_heap_resize(const tracelode_heap* heap,
+                                                   const void* old_block, const void* block,
+                                                   size_t size);
+TRACELODE_API TRACELODE_UNREAD(2) void tracelode_heap_free(const tracelode_heap* heap,
+                                                           const void* block);
 TRACELODE_API void tracelode_heap_reset(const tracelode_heap* heap);
-TRACELODE_API TRACELODE_UNREAD(2) void tracelode_heap_add_pool(const tracelode_heap* heap, const void* parent_block);
+TRACELODE_API TRACELODE_UNREAD(2) void tracelode_heap_add_pool(const tracelode_heap* heap,
+                                                               const void* parent_block);
 
 // Report a free or a resize before another thread can get the old address.
 #define TRACELODE_HEAP_ALLOCATE(heap, block, size) \

@@ -25,6 +25,9 @@ tracelode_layer(base SOURCES
   zip.cc)
 target_link_libraries(tracelode_base PUBLIC fmt robin_map Threads::Threads
                                      PRIVATE cabinet_library desktop_library http_library ZLIB::ZLIB)
+if(WIN32)
+  target_sources(tracelode_base PRIVATE win32_windows.cc)
+endif()
 set_source_files_properties(version.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
   COMPILE_DEFINITIONS TRACELODE_VERSION="${PROJECT_VERSION}")
 # winsock2.h must come before any windows.h.

@@ -48,6 +48,9 @@ bool FlushToDisk(std::FILE* stream);
 // Nothing if the file is missing, or this system has no inodes.
 std::optional<uint64_t> InodeOf(const std::string& path);
 
+// What this user may still write there.
+std::optional<uint64_t> FreeBytesIn(const std::string& folder);
+
 // Empty if the variable is not set.
 std::string EnvironmentValue(const char* name);
 

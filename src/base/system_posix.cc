@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -104,6 +105,12 @@ bool FlushToDisk(std::FILE* stream) {
 std::optional<uint64_t> InodeOf(const std::string& path) {
   struct stat status = {};
   return stat(path.c_str(), &status) == 0 ? std::optional<uint64_t>(status.st_ino) : std::nullopt;
+}
+
+std::optional<uint64_t> FreeBytesIn(const std::string& folder) {
+  struct statvfs disk = {};
+  if (statvfs(folder.c_str(), &disk) != 0) return std::nullopt;
+  return uint64_t{disk.f_bavail} * disk.f_frsize;
 }
 
 std::string EnvironmentValue(const char* name) {

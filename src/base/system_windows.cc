@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/win32_windows.h"
 
 namespace tracelode {
 namespace {
@@ -28,13 +29,8 @@ DWORD TransferSize(size_t wanted) {
 }
 
 [[noreturn]] void ThrowLastError(std::string_view action, std::string_view name) {
-  std::array<wchar_t, 512> text{};
-  const DWORD length =
-      FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr,
-                     GetLastError(), 0, text.data(), text.size(), nullptr);
-  std::string cause = Utf16ToUtf8({reinterpret_cast<const uint8_t*>(text.data()), length * 2U});
-  cause.erase(cause.find_last_not_of(". \r\n") + 1);
-  throw Error(fmt::format("cannot {} {}: {}", action, name, cause));
+  const DWORD code = GetLastError();
+  ThrowWindowsError(fmt::format("{} {}", action, name), code);
 }
 
 }  // namespace
@@ -112,7 +108,8 @@ void File::Write(Bytes bytes) {
 
 std::FILE* OpenStreamForWriting(const std::string& path, bool exclusive) {
   // msvcrt's fopen has no "x" mode.
-  const int flags = _O_WRONLY | _O_CREAT | _O_BINARY | (exclusive ? _O_EXCL : _O_TRUNC);
+  const int flags =
+      _O_WRONLY | _O_CREAT | _O_BINARY | _O_NOINHERIT | (exclusive ? _O_EXCL : _O_TRUNC);
   const int descriptor = _wopen(AsPath(path).c_str(), flags, _S_IREAD | _S_IWRITE);
   return descriptor < 0 ? nullptr : _fdopen(descriptor, "wb");
 }
@@ -123,6 +120,12 @@ bool FlushToDisk(std::FILE* stream) {
 
 std::optional<uint64_t> InodeOf(const std::string& /*path*/) {
   return std::nullopt;
+}
+
+std::optional<uint64_t> FreeBytesIn(const std::string& folder) {
+  ULARGE_INTEGER free = {};
+  if (!GetDiskFreeSpaceExW(ToWide(folder).c_str(), &free, nullptr, nullptr)) return std::nullopt;
+  return free.QuadPart;
 }
 
 std::string EnvironmentValue(const char* name) {

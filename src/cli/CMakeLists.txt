@@ -12,17 +12,25 @@ tracelode_layer(cli USES analysis export formats record report speedometer symbo
   sql_command.cc
   symbol_arguments.cc
   symbolize_command.cc
+  task_arguments.cc
+  task_command.cc
   trace_arguments.cc
   values.cc
   view_command.cc
   viewer_arguments.cc)
 target_link_libraries(tracelode_cli PRIVATE cli11)
 
-add_executable(tracelode main_${TRACELODE_PLATFORM}.cc)
+# The tests link a second Windows program, against a mock of ETW.
+add_library(tracelode_main INTERFACE)
+target_sources(tracelode_main INTERFACE main_${TRACELODE_PLATFORM}.cc)
+target_link_libraries(tracelode_main INTERFACE tracelode_cli)
+
+add_executable(tracelode)
+target_link_libraries(tracelode PRIVATE tracelode_main)
+add_dependencies(tracelode tracelode_self_test)
 if(WIN32)
-  target_link_options(tracelode PRIVATE -municode)
-endif()
-target_link_libraries(tracelode PRIVATE tracelode_cli)
-if(NOT WIN32)
+  target_sources(tracelode_main INTERFACE tracelode.rc)
+  target_link_options(tracelode_main INTERFACE -municode)
+else()
   add_dependencies(tracelode tracelode_probe)
 endif()

@@ -51,6 +51,7 @@ class Command {
 
 std::unique_ptr<Command> MakeRecordCommand();
 std::unique_ptr<Command> MakeDoctorCommand();
+std::unique_ptr<Command> MakeTaskCommand();
 std::unique_ptr<Command> MakeInfoCommand();
 std::unique_ptr<Command> MakeReportCommand();
 std::unique_ptr<Command> MakeAddressSpaceCommand();

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
 #include "base/error.h"
@@ -8,8 +7,10 @@
 #include "cli/command.h"
 #include "cli/run.h"
 #include "cli/symbol_arguments.h"
+#include "cli/task_arguments.h"
 #include "cli/trace_arguments.h"
 #include "cli/values.h"
+#include "record/etw/plan.h"
 #include "record/recorder.h"
 
 namespace tracelode::cli {
@@ -21,7 +22,9 @@ constexpr const char* kRecordExamples = R"(  tracelode record --report -- node a
   tracelode record --heap --view -- ./server
   tracelode record --vm --no-cpu -- ./server
   tracelode record --pid 1234 --duration 10s
-  sudo tracelode record --all --rate 4000)";
+  sudo tracelode record --all --rate 4000
+  tracelode record --keep-last 30s -- ./server
+  tracelode record --print xperf --heap -- firefox.exe)";
 
 record::Runtime ParseRuntime(const std::string& text) {
   using record::Runtime;
@@ -37,32 +40,17 @@ record::Runtime ParseRuntime(const std::string& text) {
   return runtimes.at(text);
 }
 
-void CheckUrlFilters(const std::vector<std::string>& filters) {
-  // What is left of the 1,024 bytes that ETW allows a filter.
-  constexpr size_t kMostBytes = 900;
-  size_t size = 0;
-  for (const std::string& filter : filters) {
-    const auto is_control = [](char character) { return static_cast<uint8_t>(character) < ' '; };
-    if (filter.empty() || std::any_of(filter.begin(), filter.end(), is_control)) {
-      throw UsageError("--url-filter needs a regular expression on one line");
-    }
-    // In JSON, it is quoted and some characters are escaped.
-    size += filter.size() + 3 + std::count(filter.begin(), filter.end(), '\\') +
-            std::count(filter.begin(), filter.end(), '"');
-  }
-  if (size > kMostBytes)
-    throw UsageError("the URL filters are too long: 900 bytes are allowed in all");
-}
-
 class RecordCommand : public Command {
  public:
   CommandSyntax Syntax() override {
     std::vector<Option> options = {
         {"--pid", "N", "Record a running process and its children", &pid_},
-        {"--all", "", "Record all processes; needs root", &all_},
+        {"--all", "", "Record all processes; on Linux it needs root", &all_},
         {"-o,--output", "FILE", "The file to write (default: trace.tlode)", &output_},
         {"--rate", "HZ", "Samples a second, up to 10000 (default: 1000)", &rate_},
         {"--duration", "T", "Stop after this long, as in 10s, and end the command", &duration_},
+        {"--max-size", "SIZE", "Stop recording when the file has this, as in 500M", &max_size_},
+        {"--keep-last", "T", "Keep only this much of the end, as in 30s", &keep_last_},
         {"--no-waits", "", "Leave out context switches", &no_waits_},
         {"--heap", "[=BYTES|all]", "Record allocations: one in BYTES (128k), or all", &heap_,
          "Options", std::to_string(record::kUsualHeapInterval)},
@@ -77,7 +65,12 @@ class RecordCommand : public Command {
         {"--url-filter", "REGEX", "Have only matching pages report their code", &url_filters_},
         {"--report", "", "Show the hottest functions afterwards", &report_},
         {"--view", "", "Open the viewer afterwards", &view_},
+        {"--provider", "P", "Also record NAME[:KEYWORDS[:LEVEL[:stack]]]", &providers_, "Windows"},
+        {"--keep-etl", "", "Keep the .etl files too, for WPA", &keep_etl_, "Windows"},
+        {"--print", "xperf|wprp", "Record nothing; print the same for xperf or WPR", &print_,
+         "Windows"},
     };
+    tasks_.AddOptionsTo(options);
     symbols_.AddOptionsTo(options);
     options.push_back(
         {"--no-symbols", "", "Save no native names; add them later", &no_symbols_, "Symbols"});
@@ -87,6 +80,8 @@ class RecordCommand : public Command {
 
   void Run(const Console& console) override {
     record::RecordRequest request = Request();
+    if (print_)
+      return console.out.Write(*print_ == "xperf" ? XperfCommands(request) : WprProfile(request));
     record::RecordResult result;
     {
       Progress progress(console.messages);
@@ -98,6 +93,11 @@ class RecordCommand : public Command {
     console.Tell(fmt::format("wrote {} ({}): {} in {}", request.output, FormatBytes(result.bytes),
                              FormatCountOf(result.samples, "sample"),
                              FormatDuration(result.duration)));
+    if (result.is_system_wide) {
+      console.Tell(
+          "a trace of all processes is private: it has command lines, paths and URLs. To share "
+          "one, use 'tracelode export --format tlode --scrub --process NAME'");
+    }
     if (report_) Report(request.output, console);
     if (view_) RunNext({"view", "--no-symbols", "--", request.output}, console);
     if (!report_ && !view_) MentionProblems(result.problems, console);
@@ -122,8 +122,29 @@ class RecordCommand : public Command {
     }
   }
 
+  bool IsForEtw() const { return record::kRecordsThroughEtw || print_; }
+
+  void AddLimits(record::RecordRequest& request) const {
+    if (max_size_) request.max_bytes = ParseSizeLimit(*max_size_);
+    if (keep_last_) request.kept_time = ParseTime("--keep-last", *keep_last_);
+    if (request.kept_time == 0) throw UsageError("--keep-last must be above zero");
+    if (keep_last_ && gecko_) throw UsageError("choose one of --keep-last and --gecko");
+  }
+
+  void AddEtwOptions(record::RecordRequest& request) const {
+    if (print_ && print_ != "xperf" && print_ != "wprp")
+      throw UsageError("--print takes xperf or wprp");
+    if (!IsForEtw() && (keep_etl_ || !providers_.empty())) {
+      throw UsageError("--provider and --keep-etl are for Windows");
+    }
+    request.providers = providers_;
+    request.keeps_etl = keep_etl_;
+    request.foreign_tasks = tasks_.Tasks();
+  }
+
   record::RecordRequest Request() const {
-    if (int{!command_.empty()} + int{pid_.has_value()} + int{all_} != 1) {
+    const bool has_all_with_command = IsForEtw() && all_ && !command_.empty();
+    if (int{!command_.empty()} + int{pid_.has_value()} + int{all_ && !has_all_with_command} != 1) {
       throw UsageError("say what to record: one of -- COMMAND, --pid N and --all");
     }
     if (command_.empty() && (user_ || runtime_ || gecko_)) {
@@ -141,7 +162,9 @@ class RecordCommand : public Command {
                                      .runs_gecko_profiler = gecko_,
                                      .records_vm = vm_,
                                      .url_filters = url_filters_};
-    CheckUrlFilters(url_filters_);
+    record::CheckUrlFilters(url_filters_);
+    AddLimits(request);
+    AddEtwOptions(request);
     if (pid_) request.pid = ParseNumberUpTo(INT32_MAX, "--pid", *pid_);
     if (rate_)
       request.rate = static_cast<uint32_t>(ParseNumberUpTo(record::kHighestRate, "--rate", *rate_));
@@ -171,6 +194,12 @@ class RecordCommand : public Command {
   std::optional<std::string> runtime_;
   bool gecko_ = false;
   std::vector<std::string> url_filters_;
+  std::optional<std::string> max_size_;
+  std::optional<std::string> keep_last_;
+  std::vector<std::string> providers_;
+  bool keep_etl_ = false;
+  std::optional<std::string> print_;
+  TaskArguments tasks_;
   bool report_ = false;
   bool view_ = false;
   SymbolArguments symbols_;

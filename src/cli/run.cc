@@ -27,6 +27,7 @@ int RunCommand(const std::vector<std::string>& arguments, const Console& console
   commands.push_back(MakeSpeedometerCommand());
   commands.push_back(MakeSymbolizeCommand());
   commands.push_back(MakeDoctorCommand());
+  commands.push_back(MakeTaskCommand());
   Command* command = ParseCommandLine(arguments, commands, console.out);
   if (command != nullptr) command->Run(console);
   console.out.Flush();

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/symbol_arguments.h"
+#include "cli/task_arguments.h"
 #include "cli/trace_arguments.h"
 #include "cli/values.h"
 #include "formats/load_trace.h"
@@ -54,6 +55,7 @@ class SpeedometerCommand : public Command {
         {"--gecko", "", "Get JavaScript stacks from Firefox's own profiler", &gecko_, "Recording"},
         {"--user", "NAME", "Run the browsers as this user", &user_, "Recording"},
     };
+    tasks_.AddOptionsTo(options);
     symbols_.AddOptionsTo(options);
     return {"speedometer", "Profile and compare browsers on Speedometer 3", kSpeedometerExamples,
             options};
@@ -100,7 +102,8 @@ class SpeedometerCommand : public Command {
         .cycles = ParseNumberUpTo(speedometer::kMostCycles, "--cycles", cycles_.value_or("5")),
         .settling = ParseTime("--settle", settle_.value_or("5s")),
         .timeout = ParseTime("--timeout", timeout_.value_or("3min")),
-        .user = user_};
+        .user = user_,
+        .foreign_tasks = tasks_.Tasks()};
     if (plan.timeout == 0 || std::max(plan.timeout, plan.settling) > kLongest) {
       throw UsageError("--timeout must be above zero, and it and --settle at most 24h");
     }
@@ -187,6 +190,7 @@ class SpeedometerCommand : public Command {
   bool vm_ = false;
   bool gecko_ = false;
   std::optional<std::string> user_;
+  TaskArguments tasks_;
   SymbolArguments symbols_;
 };
 

@@ -48,6 +48,15 @@ FlatOrder ParseOrder(const std::string& text) {
   throw UsageError(fmt::format("--sort is self or total, not '{}'", text));
 }
 
+uint64_t ParseSizeLimit(const std::string& text) {
+  const int64_t bytes = ParseByteCount(text).value_or(0);
+  if (bytes < int64_t{1} << 20 || bytes > int64_t{1} << 40) {
+    throw UsageError(
+        fmt::format("--max-size takes a size of at least 1M and up to 1024G, not '{}'", text));
+  }
+  return bytes;
+}
+
 uint64_t ParseHeapInterval(const std::string& text) {
   constexpr int64_t kLongest = int64_t{1} << 30;
   if (text == "all") return 0;

@@ -23,6 +23,9 @@ double ParseShare(double highest, std::string_view option, std::string_view text
 
 FlatOrder ParseOrder(const std::string& text);
 
+// The value of --max-size.
+uint64_t ParseSizeLimit(const std::string& text);
+
 // The value of --heap. 0 is every block.
 uint64_t ParseHeapInterval(const std::string& text);
 

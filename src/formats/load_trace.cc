@@ -73,6 +73,16 @@ void ReadSnapshotFiles(const FilesByFormat& files, Trace& trace, Progress& progr
   import.Finish();
 }
 
+std::vector<OutsideCode> WasmCodeIn(const FilesByFormat& files, Progress& progress) {
+  std::vector<OutsideCode> all;
+  if (!files.contains(FileFormat::kPerfetto)) return all;
+  for (const Input& input : files.at(FileFormat::kPerfetto)) {
+    std::vector<OutsideCode> own = perfetto::ReadWasmCode(input, progress);
+    std::move(own.begin(), own.end(), std::back_inserter(all));
+  }
+  return all;
+}
+
 // An archive may hold a trace beside what was made from it.
 void KeepRichestFormat(FilesByFormat& files) {
   const bool has_own_kind = files.contains(FileFormat::kEtl) || files.contains(FileFormat::kTlode);
@@ -133,7 +143,7 @@ void CheckThatTheyGoTogether(const FilesByFormat& files) {
 }  // namespace
 
 Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress,
-                const perf::BinarySearch& find_binary) {
+                const perf::BinarySearch& find_binary, const etl::ImageCompletion& complete_image) {
   Trace trace;
   FilesByFormat files;
   for (const std::string& path : paths) AddUsableFiles(path, progress, files, trace.problems);
@@ -146,7 +156,9 @@ Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress,
   CheckThatTheyGoTogether(files);
 
   for (const auto& [format, inputs] : files) {
-    if (format == FileFormat::kEtl) etl::ReadEtl(inputs, trace, progress);
+    if (format == FileFormat::kEtl) {
+      etl::ReadEtl(inputs, {complete_image, WasmCodeIn(snapshot_files, progress)}, trace, progress);
+    }
     if (format == FileFormat::kTlode) tlode::ReadTlode(inputs.front(), trace, progress);
     if (format == FileFormat::kGecko) gecko::ReadGeckoProfile(inputs.front(), trace);
     if (format == FileFormat::kCpuProfile) v8::ReadCpuProfiles(inputs, trace);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/progress.h"
+#include "formats/etl/supplements.h"
 #include "formats/perf/binaries.h"
 #include "trace/trace.h"
 
@@ -14,6 +15,7 @@ namespace tracelode {
 //
 // perf.data needs its binaries to be read at all. `find_binary` looks for those that have moved.
 Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress,
-                const perf::BinarySearch& find_binary = {});
+                const perf::BinarySearch& find_binary = {},
+                const etl::ImageCompletion& complete_image = {});
 
 }  // namespace tracelode

@@ -51,10 +51,16 @@ class Packer {
 
   // With a zero after it.
   void Text(const char* whole) {
-    const ShortText text(whole);
-    Raw(text.kept.data(), text.kept.size());
-    Raw(text.ending().data(), text.ending().size());
-    Add<char>(0);
+    // Most are a few letters, for which this is quicker than calls of the C library.
+    constexpr size_t kShort = 32;
+    uint8_t* const end = bytes_.data() + size_;
+    for (size_t length = 0; length < kShort && whole != nullptr && room() >= kShort; ++length) {
+      end[length] = whole[length];
+      if (whole[length] != 0) continue;
+      size_ += length + 1;
+      return;
+    }
+    LongText(ShortText(whole));
   }
 
   // Numbers take 8 bytes, and truth values 4.
@@ -70,6 +76,12 @@ class Packer {
   size_t room() const { return kCapacity - size_; }
 
  private:
+  void LongText(const ShortText& text) {
+    Raw(text.kept.data(), text.kept.size());
+    Raw(text.ending().data(), text.ending().size());
+    Add<char>(0);
+  }
+
   std::array<uint8_t, kCapacity> bytes_;
   size_t size_ = 0;
 };

@@ -105,7 +105,7 @@ bool RingWriter::IsRecorderGone() const {
 
 // The program waits for a recorder that is behind, but not for one that has gone or is stuck. The
 // patience is counted in naps, so that it does not run out while both are suspended.
-bool RingWriter::AwaitRoom(uint64_t end) {
+[[gnu::noinline]] bool RingWriter::AwaitRoom(uint64_t end) {
   constexpr timespec kNap = {.tv_nsec = 500'000};
   constexpr int kMostNaps = 10'000;
   for (int naps = 0; !is_closed(); ++naps) {

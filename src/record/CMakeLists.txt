@@ -1,12 +1,42 @@
+set(common_sources
+  etw/conversion.cc
+  etw/foreign_tasks.cc
+  etw/journal.cc
+  etw/plan.cc
+  etw/printed_plan.cc
+  etw/runtime_flags.cc
+  etw/sessions.cc
+  etw/task_protocol.cc
+  last_seconds.cc
+  runtimes/chromium.cc
+  runtimes/firefox.cc
+  runtimes/launch.cc
+  self_test.cc)
+add_subdirectory(self_test)
+
 if(WIN32)
-  tracelode_layer(record USES symbols SOURCES windows/recorder_windows.cc)
+  tracelode_layer(record USES analysis formats symbols SOURCES ${common_sources}
+    windows/child_windows.cc
+    windows/doctor_windows.cc
+    windows/etw_calls_windows.cc
+    windows/machine_windows.cc
+    windows/recorder_windows.cc
+    windows/registry_windows.cc
+    windows/scratch_windows.cc
+    windows/security_windows.cc
+    windows/task_pipe_windows.cc
+    windows/task_windows.cc)
+  target_link_libraries(tracelode_record PRIVATE bcrypt taskschd tdh)
+  # Windows' macros stay out of the common files.
+  set_target_properties(tracelode_record PROPERTIES UNITY_BUILD_BATCH_SIZE 13)
   return()
 endif()
 
-tracelode_layer(record USES gecko perf perfetto probe_ring symbols tlode v8 SOURCES
+tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common_sources}
   linux/account.cc
   linux/attach.cc
   linux/doctor.cc
+  linux/gecko_request.cc
   linux/instrumented_process.cc
   linux/library_channel.cc
   linux/library_service.cc
@@ -26,6 +56,7 @@ tracelode_layer(record USES gecko perf perfetto probe_ring symbols tlode v8 SOUR
   linux/probed_process.cc
   linux/proc_files.cc
   linux/producer_heaps.cc
+  linux/recent_events.cc
   linux/recorder.cc
   linux/region_checker.cc
   linux/ring_buffer.cc
@@ -37,12 +68,9 @@ tracelode_layer(record USES gecko perf perfetto probe_ring symbols tlode v8 SOUR
   linux/trace_file.cc
   linux/tracepoints.cc
   linux/wait_inspector.cc
-  runtimes/chromium.cc
   runtimes/chromium_js_heap.cc
   runtimes/chromium_page.cc
   runtimes/devtools_pipe.cc
-  runtimes/firefox.cc
-  runtimes/launch.cc
   runtimes/node.cc)
 target_link_libraries(tracelode_record PRIVATE json_library)
 target_include_directories(tracelode_record PRIVATE "${PROJECT_SOURCE_DIR}/include")

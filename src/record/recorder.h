@@ -10,11 +10,18 @@
 #include <vector>
 
 #include "base/progress.h"
+#include "base/units.h"
 #include "symbols/search/symbol_path.h"
 #include "trace/trace.h"
 
 // What each system's recorder offers.
 namespace tracelode::record {
+
+#ifdef _WIN32
+constexpr bool kRecordsThroughEtw = true;
+#else
+constexpr bool kRecordsThroughEtw = false;
+#endif
 
 enum class Runtime { kNone, kNode, kChromium, kElectron, kFirefox };
 
@@ -27,8 +34,15 @@ constexpr uint64_t RuntimeHeapInterval(uint64_t interval) {
   return std::max<uint64_t>(interval / 4, 1024);
 }
 
+// Scheduled tasks that wrap xperf.
+struct ForeignTasks {
+  std::string start;
+  std::string stop;
+  std::vector<std::string> files;  // That the second writes.
+};
+
 struct RecordRequest {
-  // One of these three says what to record.
+  // One of these three says what to record. On Windows, a command can go with the last.
   std::vector<std::string> command;
   std::optional<OsId> pid;
   bool is_system_wide = false;
@@ -43,7 +57,14 @@ struct RecordRequest {
   bool records_vm = false;
   std::optional<uint64_t> heap_interval;  // The mean bytes between samples; 0 records every block.
   std::vector<std::string> url_filters;
+  std::optional<uint64_t> max_bytes;
+  std::optional<TimeNs> kept_time;  // Only so much of the end is kept.
   std::optional<SymbolPath> symbols;
+
+  // For ETW.
+  std::vector<std::string> providers;
+  bool keeps_etl = false;
+  std::optional<ForeignTasks> foreign_tasks;
 
   // These serve a caller that drives the command.
   std::map<std::string, std::string> environment;
@@ -62,6 +83,7 @@ struct RecordResult {
   ProblemList problems;
   std::vector<std::string> additions;  // The flags and variables that the command was given.
   bool was_interrupted = false;
+  bool is_system_wide = false;  // Some file tells of other processes than those asked for.
 };
 
 // One sentence for the user.
@@ -69,6 +91,33 @@ using Tell = std::function<void(std::string_view)>;
 
 // Throws an Error if it cannot record, or could not write all that it recorded.
 RecordResult Record(const RecordRequest& request, const Tell& tell, Progress& progress);
+
+// For one without a command.
+inline std::string DescribeEnd(const RecordRequest& request) {
+  return request.duration ? "recording for " + FormatDuration(*request.duration)
+                          : "recording until Ctrl-C";
+}
+
+// The same recording with Microsoft's tools, on any system. They throw a UsageError.
+std::string XperfCommands(const RecordRequest& request);
+std::string WprProfile(const RecordRequest& request);
+
+// What the administrator allows the scheduled task.
+struct TaskLimits {
+  TimeNs duration = 0;
+  uint64_t max_bytes = 0;
+};
+
+// How long the task keeps its files for the account to read.
+constexpr TimeNs kTaskReadingTime = TimeNs{3600} * 1'000'000'000;
+
+// These return a sentence for the user, or throw an Error.
+std::string InstallTask(const std::string& account, const TaskLimits& limits);
+std::string RemoveTask();
+// What the task does when it is started.
+void RunTask(const std::string& account, const TaskLimits& limits);
+
+std::string OwnProgramPath();
 
 struct Machine {
   std::string system;
@@ -102,5 +151,8 @@ struct Finding {
 
 // What this user can record on this machine, found by trying.
 std::vector<Finding> Diagnose();
+
+// Records a workload whose profile is known, and checks the file.
+std::vector<Finding> RunSelfTest(const Tell& tell, Progress& progress);
 
 }  // namespace tracelode::record

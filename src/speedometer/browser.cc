@@ -109,9 +109,11 @@ std::vector<Browser> FindBrowsers(const std::vector<std::string>& words, const S
     for (int number = 2; std::any_of(browsers.begin(), browsers.end(), has_same_name); ++number) {
       browser.name = fmt::format("{}-{}", stem.substr(0, 32), number);
     }
-    // Firefox's marker file cannot be written from its sandbox, but its own profile has the same.
-    browser.has_sandbox =
-        browser.is_firefox ? settings.runs_gecko_profiler : !record::RunsCommandsAsRoot(plan.user);
+    // Firefox's marker file cannot be written from its sandbox, but its own profile has the same,
+    // and so has ETW.
+    browser.has_sandbox = browser.is_firefox
+                              ? settings.runs_gecko_profiler || record::kRecordsThroughEtw
+                              : !record::RunsCommandsAsRoot(plan.user);
     browsers.push_back(std::move(browser));
   }
   return browsers;
@@ -128,6 +130,7 @@ record::RecordRequest RequestFor(const Browser& browser, const Settings& setting
       .records_vm = settings.records_vm,
       .heap_interval = settings.heap_interval,
       .symbols = plan.symbols,
+      .foreign_tasks = plan.foreign_tasks,
       .leaves_no_process = true};
   if (settings.is_headless) request.command.emplace_back("--headless");
   (browser.is_firefox ? PrepareFirefox : PrepareChromium)(browser, request);

@@ -36,6 +36,7 @@ struct RunPlan {
   TimeNs settling = 0;  // From the page's load to its first iteration.
   TimeNs timeout = 0;   // For the start, and for each iteration.
   std::optional<std::string> user;
+  std::optional<record::ForeignTasks> foreign_tasks;
   std::optional<SymbolPath> symbols;
 };
 

@@ -123,10 +123,13 @@ struct HeapTables {
   Column<OlderFree> older_frees;
   Column<HeapSnapshot> snapshots;
 
-  void MarkAsPool(size_t row, HeapIndex heap) {
-    AllocationSite site = sites[blocks.site[row]];
+  SiteIndex AsPoolOf(HeapIndex heap, SiteIndex index) {
+    AllocationSite site = sites[index];
     site.pool_of = heap;
-    blocks.site[row] = sites.Intern(site);
+    return sites.Intern(site);
+  }
+  void MarkAsPool(size_t row, HeapIndex heap) {
+    blocks.site[row] = AsPoolOf(heap, blocks.site[row]);
   }
 };
 

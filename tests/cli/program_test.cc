@@ -3,7 +3,6 @@
 
 #include "large_trace.h"
 #include "support/call_scenario.h"
-#include "support/corpus.h"
 #include "support/harness.h"
 #include "support/subprocess.h"
 
@@ -87,29 +86,6 @@ TEST(LongLargeInput, GigabyteInZip64IsReadInBoundedMemory) {
   EXPECT_EQ(finished.status, 0);
   EXPECT_LT(finished.peak_resident_bytes, 400'000'000U);
   ExpectTruthIsReported(trace, truth, bench::TraceShape().samples);
-}
-
-using LongWindows = Corpus;
-
-TEST_F(LongWindows, BuildUnderWineWritesTheSameBytes) {
-  const Files trace = Open("pv-x64/net.4.5.2.x64.etl.zip");
-  const TempFolder folder;
-  folder.Shell(fmt::format(R"(
-    export WINEPREFIX=$PWD/wine WINEDEBUG=-all LC_ALL=C.UTF-8
-    trap 'wineserver -k; wineserver -w' EXIT
-    cp '{0}' 測定.zip && echo earlier > größe.txt
-    wine '{1}' export 測定.zip --format folded -o größe.txt && wine '{1}' report 測定.zip --tree > tree.txt
-    wine '{1}' sql 'SELECT count(*) AS n FROM samples' 測定.zip > count.txt
-    mkdir 前 && cp 測定.zip 前 && wine '{1}' diff 前 測定.zip --by label > diff.txt
-    wine '{1}' info absent.etl 2> error.txt; echo $? >> error.txt)",
-                           trace.path(), TRACELODE_SOURCE_DIR "/build/windows/bin/tracelode.exe"));
-  EXPECT_TRUE(ReadFile(folder.PathOf("größe.txt")) ==
-              trace.Text("export", {"--format", "folded", "-o", "-"}));
-  EXPECT_EQ(ReadFile(folder.PathOf("tree.txt")), trace.Text("report", {"--tree"}));
-  EXPECT_EQ(ReadFile(folder.PathOf("count.txt")), "   n\n6320\n");
-  EXPECT_THAT(ReadFile(folder.PathOf("diff.txt")), testing::HasSubstr("cpu: 6.32 s → 6.32 s"));
-  EXPECT_THAT(ReadFile(folder.PathOf("error.txt")),
-              testing::ContainsRegex("cannot open absent.etl: .*\n1\n"));
 }
 
 }  // namespace

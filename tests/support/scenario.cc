@@ -9,7 +9,7 @@ namespace {
 
 constexpr int64_t kNsPerSecond = 1'000'000'000;
 // Scenario time 0 is this long after the machine started.
-constexpr int64_t kUptimeNs = 5000 * kNsPerSecond;
+constexpr int64_t kUptimeNs = kScenarioUptime.count() * kNsPerSecond;
 
 int64_t ToTicks(const EtlSession& session, int64_t nanoseconds) {
   const int64_t uptime = kUptimeNs + nanoseconds;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -13,6 +14,9 @@
 
 // Makes .etl files from text, for events that no public trace holds. docs/testing.md has the form.
 namespace tracelode::test {
+
+// What the clock reads at a scenario's start.
+constexpr std::chrono::seconds kScenarioUptime(5000);
 
 std::string BuildEtl(std::string_view scenario);
 

@@ -7,7 +7,7 @@
 namespace tracelode::test {
 
 // Where './dev build --windows' leaves the programs that are linked to the mock of ETW.
-constexpr const char* kMockedPrograms = TRACELODE_SOURCE_DIR "/build/windows/mocked";
+constexpr const char* kMockedPrograms = TRACELODE_SOURCE_DIR "/build/windows/mocked/bin";
 
 // A folder in which shell commands can run 'wine'. All tests of a process share one prefix.
 class WineFolder : public TempFolder {

@@ -3,6 +3,7 @@
 //
 // It obeys the lines of etw-control.txt, also those that are added later:
 //   enable|capture|disable GUID LEVEL ANY ALL [FILTER-IN-HEX]
+//   stop
 // It writes what the session takes to trace.etl, with stacks and samples of the registering thread,
 // and every call to etw-calls.txt.
 
@@ -27,6 +28,7 @@
 
 #include "support/byte_writer.h"
 #include "support/etl_writer.h"
+#include "windows/mock_text.h"
 
 namespace tracelode::test {
 namespace {
@@ -46,22 +48,6 @@ struct Provider {
   void* context = nullptr;
   bool heeds_types = false;
 };
-
-std::string TextOf(const GUID& guid) {
-  std::array<char, 40> text{};
-  const auto* tail = guid.Data4;
-  std::snprintf(text.data(), text.size(), "%08lx-%04x-%04x-%02x%02x-%02x%02x%02x%02x%02x%02x",
-                guid.Data1, guid.Data2, guid.Data3, tail[0], tail[1], tail[2], tail[3], tail[4],
-                tail[5], tail[6], tail[7]);
-  return text.data();
-}
-
-std::string HexOf(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string hex;
-  for (const unsigned char byte : bytes) hex += {kDigits[byte >> 4], kDigits[byte & 15]};
-  return hex;
-}
 
 int64_t Ticks() {
   LARGE_INTEGER ticks;
@@ -123,11 +109,14 @@ class Session {
     return ERROR_SUCCESS;
   }
 
-  // The other threads are gone by now, perhaps with the lock.
+  // At an exit the other threads are gone, perhaps with the lock.
   void Close() {
-    writer_.FlushAll();
-    file_.seekp(0) << writer_.HeaderBuffer() << std::flush;
     calls_.flush();
+    if (!file_.is_open()) return;
+    writer_.FlushAll();
+    file_.seekp(0) << writer_.HeaderBuffer();
+    file_.close();
+    MoveFileExA("unfinished.etl", "trace.etl", MOVEFILE_REPLACE_EXISTING);
   }
 
  private:
@@ -215,6 +204,7 @@ class Session {
           command.any >> command.all >> command.filter;
       std::unique_lock lock(mutex_);
       if (command.verb == "enable") enabled_[command.provider] = command;
+      if (command.verb == "stop") Close();
       if (command.verb == "disable") enabled_.erase(command.provider);
       const std::vector<Provider> providers = providers_;
       lock.unlock();
@@ -237,7 +227,7 @@ class Session {
   }
 
   std::mutex mutex_;
-  std::ofstream file_{"trace.etl", std::ios::binary};
+  std::ofstream file_{"unfinished.etl", std::ios::binary};
   std::ofstream calls_{"etw-calls.txt", std::ios::binary};
   EtlWriter writer_{Settings(), [this](const std::string& buffer) { file_ << buffer; }};
   std::vector<Provider> providers_;

@@ -88,7 +88,8 @@ Recognition Recognise(const SharedSource& file) {
                                                  : Recognition::kOtherFormat;
 }
 
-void ReadEtl(std::span<const Input> inputs, Trace& trace, Progress& progress) {
+void ReadEtl(std::span<const Input> inputs, const Supplements& supplements, Trace& trace,
+             Progress& progress) {
   const std::vector<EtlFile> files = OpenFiles(inputs, trace.recording);
   RawStackPool raw_stacks;
   DecodedFiles decoded = DecodeFiles(files, raw_stacks, progress);
@@ -101,8 +102,9 @@ void ReadEtl(std::span<const Input> inputs, Trace& trace, Progress& progress) {
   ProcessTracker processes(trace);
   CodeTracker code(trace);
   ImportProcessesAndThreads(decoded, processes, trace);
-  ImportImages(decoded, processes, code, trace);
-  const JitReports jit_reports = ImportJitCode(decoded, processes, code, trace);
+  ImportImages(decoded, supplements.complete_image, processes, code, trace);
+  const JitReports jit_reports =
+      ImportJitCode(decoded, supplements.wasm_code, processes, code, trace);
   code.Seal();
 
   StackAssembler stacks(trace, code, raw_stacks, KernelStart(total.has_32_bit_kernel ? 4 : 8));

@@ -5,6 +5,7 @@
 #include "base/byte_source.h"
 #include "base/inputs.h"
 #include "base/progress.h"
+#include "formats/etl/supplements.h"
 #include "trace/trace.h"
 
 // Reads Windows ETW traces (.etl) on any system. docs/etw.md says what is read, and how.
@@ -19,6 +20,7 @@ enum class Recognition { kReadable, kCutInHeader, kOtherFormat };
 Recognition Recognise(const SharedSource& file);
 
 // Reads files that are kReadable as one recording, into a trace that holds no events yet.
-void ReadEtl(std::span<const Input> inputs, Trace& trace, Progress& progress);
+void ReadEtl(std::span<const Input> inputs, const Supplements& supplements, Trace& trace,
+             Progress& progress);
 
 }  // namespace tracelode::etl

@@ -74,8 +74,8 @@ class VolumeNames {
 
 }  // namespace
 
-void ImportImages(const DecodedFiles& decoded, ProcessTracker& processes, CodeTracker& code,
-                  Trace& trace) {
+void ImportImages(const DecodedFiles& decoded, const ImageCompletion& complete,
+                  ProcessTracker& processes, CodeTracker& code, Trace& trace) {
   const ImageIdentities identities = ReadIdentities(decoded.About(Topic::kImageIdentity), trace);
   const VolumeNames volumes(decoded.About(Topic::kVolume));
 
@@ -92,19 +92,20 @@ void ImportImages(const DecodedFiles& decoded, ProcessTracker& processes, CodeTr
     const bool is_kernel =
         image->pid == kIdleId ||
         (image->pid == kSystemPid && image->base >= KernelStart(record.pointer_size));
-    const Module module = {trace.strings.Intern(volumes.Translate(image->path)),
-                           image->size,
-                           identity.link_time != 0 ? identity.link_time : image->link_time,
-                           image->checksum,
-                           identity.pdb_name,
-                           identity.pdb_key,
-                           is_kernel};
+    Module module = {trace.strings.Intern(volumes.Translate(image->path)),
+                     image->size,
+                     identity.link_time != 0 ? identity.link_time : image->link_time,
+                     image->checksum,
+                     identity.pdb_name,
+                     identity.pdb_key,
+                     is_kernel};
+    if (complete && !module.debug_id.valid()) complete(module, trace.strings);
     const ProcessIndex process =
         is_kernel ? ProcessIndex() : processes.ProcessAt(kept.time, ToOsId(image->pid));
     code.ObserveModule(SightingOf(record), kept.time, process, image->base, module);
   }
 
-  if (identities.empty()) trace.problems.Add(kUnmergedTrace, trace.modules.size());
+  if (identities.empty() && !complete) trace.problems.Add(kUnmergedTrace, trace.modules.size());
 }
 
 }  // namespace tracelode::etl

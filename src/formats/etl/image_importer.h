@@ -1,13 +1,14 @@
 #pragma once
 
 #include "formats/etl/decode_files.h"
+#include "formats/etl/supplements.h"
 #include "trace/code_tracker.h"
 #include "trace/process_tracker.h"
 
 namespace tracelode::etl {
 
 // Image events, joined with the identities and drive letters that merging a trace adds.
-void ImportImages(const DecodedFiles& decoded, ProcessTracker& processes, CodeTracker& code,
-                  Trace& trace);
+void ImportImages(const DecodedFiles& decoded, const ImageCompletion& complete,
+                  ProcessTracker& processes, CodeTracker& code, Trace& trace);
 
 }  // namespace tracelode::etl

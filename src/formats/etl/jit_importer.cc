@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/search.h"
 #include "formats/etl/etl_problems.h"
 #include "formats/etl/payloads.h"
 #include "trace/reported.h"
@@ -194,11 +195,27 @@ std::optional<Topic> JitTopic(const Record& record) {
   return type == nullptr ? std::nullopt : std::optional(type->topic);
 }
 
-JitReports ImportJitCode(const DecodedFiles& decoded, ProcessTracker& processes, CodeTracker& code,
-                         Trace& trace) {
+JitReports ImportJitCode(const DecodedFiles& decoded, std::vector<OutsideCode> outside,
+                         ProcessTracker& processes, CodeTracker& code, Trace& trace) {
   JitImporter importer(processes, code, trace);
   for (const KeptRecord& kept : decoded.About(Topic::kScriptSource)) importer.Import(kept);
-  for (const KeptRecord& kept : decoded.About(Topic::kJitCode)) importer.Import(kept);
+
+  // Without a shared clock, it could name the wrong code.
+  const std::optional<uint64_t> origin = trace.recording.clock_origin;
+  SortBy(outside, &OutsideCode::reading);
+  auto next = outside.cbegin();
+  const auto import_outside_before = [&](TimeNs end) {
+    for (; origin && next != outside.cend() && TimeSince(*origin, next->reading) < end; ++next) {
+      const TimeNs time = TimeSince(*origin, next->reading);
+      code.ObserveJitCode(Sighting::kStart, time, processes.ProcessAt(time, next->pid),
+                          next->addresses, next->Name());
+    }
+  };
+  for (const KeptRecord& kept : decoded.About(Topic::kJitCode)) {
+    import_outside_before(kept.time);
+    importer.Import(kept);
+  }
+  import_outside_before(trace.recording.duration + 1);
   return importer.TakeReports();
 }
 

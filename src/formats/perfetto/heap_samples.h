@@ -16,6 +16,17 @@ namespace tracelode::perfetto {
 constexpr std::string_view kHeapDataSource = "org.chromium.native_heap_profiler";
 constexpr uint32_t kHeapConfigField = 144;
 
+constexpr uint64_t kMillisecondsBetweenSnapshots = 500;
+
+// A DataSourceConfig. `interval` is the mean of the bytes between samples.
+inline MessageWriter HeapSourceConfig(uint64_t interval) {
+  enum Field : uint32_t { kName = 1, kBytes = 1, kMilliseconds = 2 };
+  return MessageWriter()
+      .Add(kName, kHeapDataSource)
+      .Add(kHeapConfigField,
+           MessageWriter().Add(kBytes, interval).Add(kMilliseconds, kMillisecondsBetweenSnapshots));
+}
+
 struct SampledModule {
   std::string debug_id;  // As Breakpad writes it.
   std::string name;      // In a child process, that of the program is a piece of its command line.

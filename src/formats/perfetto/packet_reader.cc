@@ -40,13 +40,17 @@ void PacketReader::Read(uint32_t sequence_id, Bytes bytes) {
   }
   if (packet.Has(kClockSnapshot)) ReadClocks(packet.Part(kClockSnapshot), sequence);
   for (const Message& interned : packet.Parts(kInterned)) {
-    if (names_) sequence.code.Intern(interned);
+    sequence.code.Intern(interned);
     sequence.user_timing.Intern(interned);
     sequence.heap.Intern(interned);
   }
 
   const TimeNs time = TimeOf(packet, sequence);
   if (names_) losses_ += sequence.code.Read(packet, time, *names_, moves_) ? 0 : 1;
+  if (std::optional<OutsideCode> wasm = names_ ? std::nullopt : sequence.code.WasmIn(packet)) {
+    wasm->reading = origins_.monotonic + time;
+    wasm_code_.push_back(std::move(*wasm));
+  }
   if (std::optional<IsolateTag> tag = sequence.code.TakeIsolateTag(packet)) {
     isolate_tags_.push_back(std::move(*tag));
   }

@@ -17,7 +17,8 @@ struct ClockOrigins {
   uint64_t boot = 0;
 };
 
-// Reads the trace packets of Chromium. Code is read only with `names`, which are of one process.
+// Reads the trace packets of Chromium. Code goes to `names`, which are of one process. Without
+// them, only Wasm code is kept.
 class PacketReader {
  public:
   PacketReader(ClockOrigins origins, std::shared_ptr<JitNames> names)
@@ -33,6 +34,8 @@ class PacketReader {
   std::vector<NativeSnapshot> TakeOpenSnapshots();
   std::vector<MemoryReading> TakeReadings() { return std::exchange(readings_, {}); }
   std::vector<IsolateTag> TakeIsolateTags() { return std::exchange(isolate_tags_, {}); }
+
+  std::vector<OutsideCode> TakeWasmCode() { return std::exchange(wasm_code_, {}); }
 
   // Gaps in sequences, and packets that could not be used.
   uint64_t losses() const { return losses_; }
@@ -65,6 +68,7 @@ class PacketReader {
   std::vector<NativeSnapshot> snapshots_;
   std::vector<MemoryReading> readings_;
   std::vector<IsolateTag> isolate_tags_;
+  std::vector<OutsideCode> wasm_code_;
   uint64_t losses_ = 0;
 };
 

@@ -54,6 +54,27 @@ bool ForEachPacket(const ByteSource& source, const std::function<void(Bytes)>& v
   return true;
 }
 
+// The same, through compressed packets.
+bool ForEachPlainPacket(const Input& file, Progress& progress,
+                        const std::function<void(Bytes)>& visit) {
+  constexpr size_t kZlibHeaderSize = 2;
+  progress.BeginStage(fmt::format("Reading {}", BaseName(file.name)), file.source->size());
+  uint64_t budget = ExpansionBudget(file.source->size());
+  bool are_parts_whole = true;
+  const bool ends_well = ForEachPacket(*file.source, [&](Bytes packet) {
+    progress.Advance(packet.size());
+    const Bytes packed = Message(packet).BytesOf(kCompressedPackets);
+    if (packed.empty()) return visit(packet);
+    const Bytes deflated = SliceOf(packed, kZlibHeaderSize);
+    Spool spool;
+    const InflateResult result =
+        Inflate(*MemorySource({deflated.begin(), deflated.end()}), DeflateWrapper::kNone,
+                SpoolWithin(budget, spool), progress);
+    are_parts_whole &= ForEachPacket(*spool.Finish(), visit) && result.end == StreamEnd::kComplete;
+  });
+  return ends_well && are_parts_whole;
+}
+
 class PerfettoImport {
  public:
   PerfettoImport(const Input& file, SnapshotImport& import, Progress& progress)
@@ -61,24 +82,17 @@ class PerfettoImport {
         import_(import),
         trace_(import.trace()),
         progress_(progress),
-        budget_(ExpansionBudget(file.source->size())),
         packets_({}, nullptr) {}
 
   void Run() {
-    progress_.BeginStage(fmt::format("Reading {}", BaseName(file_.name)), file_.source->size());
-    is_whole_ &= ForEachPacket(*file_.source, [&](Bytes packet) {
-      progress_.Advance(packet.size());
-      if (const Bytes packed = Message(packet).BytesOf(kCompressedPackets); !packed.empty())
-        return Expand(packed);
-      Read(packet);
-    });
+    const bool is_whole = ForEachPlainPacket(file_, progress_, [&](Bytes packet) { Read(packet); });
     for (NativeSnapshot& snapshot : packets_.TakeOpenSnapshots()) {
-      snapshot.is_whole &= is_whole_;
+      snapshot.is_whole &= is_whole;
       Add(snapshot);
     }
-    trace_.problems.Add(kCutPerfettoTrace, is_whole_ ? 0 : 1, file_.name);
+    trace_.problems.Add(kCutPerfettoTrace, is_whole ? 0 : 1, file_.name);
     trace_.problems.Add(kLostPackets, packets_.losses(), file_.name);
-    if (!has_memory_data_) {
+    if (!has_memory_data_ && !(has_code_source_ && trace_.recording.format == "etl")) {
       throw Error(
           fmt::format("{} is a Perfetto trace without heap samples or memory dumps from "
                       "Chromium, which are what Tracelode reads from one",
@@ -87,17 +101,6 @@ class PerfettoImport {
   }
 
  private:
-  void Expand(Bytes packed) {
-    constexpr size_t kZlibHeaderSize = 2;
-    const Bytes deflated = SliceOf(packed, kZlibHeaderSize);
-    Spool spool;
-    const InflateResult result =
-        Inflate(*MemorySource({deflated.begin(), deflated.end()}), DeflateWrapper::kNone,
-                SpoolWithin(budget_, spool), progress_);
-    const bool ends_well = ForEachPacket(*spool.Finish(), [&](Bytes packet) { Read(packet); });
-    is_whole_ &= ends_well && result.end == StreamEnd::kComplete;
-  }
-
   void Read(Bytes bytes) {
     ++trace_.recording.records;
     const Message packet(bytes);
@@ -121,8 +124,9 @@ class PerfettoImport {
   }
 
   void ReadConfig(const Message& config) {
-    enum Field : uint32_t { kSources = 2, kSourceConfig = 1, kInterval = 1 };
+    enum Field : uint32_t { kSources = 2, kSourceConfig = 1, kInterval = 1, kName = 1 };
     for (const Message& source : config.Parts(kSources)) {
+      has_code_source_ |= source.Part(kSourceConfig).Text(kName) == kV8DataSource;
       interval_ =
           std::max(interval_, source.Part(kSourceConfig).Part(kHeapConfigField).Number(kInterval));
     }
@@ -161,11 +165,10 @@ class PerfettoImport {
   SnapshotImport& import_;
   Trace& trace_;
   Progress& progress_;
-  uint64_t budget_;
   PacketReader packets_;
   uint64_t interval_ = 0;
-  bool is_whole_ = true;
   bool has_memory_data_ = false;
+  bool has_code_source_ = false;
   std::map<ProcessIndex, NativeHeaps> heaps_;
 };
 
@@ -188,6 +191,15 @@ bool StartsLikePerfettoTrace(Bytes head) {
         packet.Number(kPacketSequence) != 0 || !packet.BytesOf(kCompressedPackets).empty();
   }
   return has_sequence;
+}
+
+std::vector<OutsideCode> ReadWasmCode(const Input& file, Progress& progress) {
+  PacketReader packets({}, nullptr);
+  ForEachPlainPacket(file, progress, [&](Bytes packet) {
+    packets.Read(static_cast<uint32_t>(Message(packet).Number(kPacketSequence)), packet);
+    packets.TakeSnapshots();
+  });
+  return packets.TakeWasmCode();
 }
 
 void ReadPerfettoTrace(const Input& file, SnapshotImport& import, Progress& progress) {

@@ -2,6 +2,7 @@
 
 #include "base/inputs.h"
 #include "base/progress.h"
+#include "trace/outside_code.h"
 #include "trace/snapshot_import.h"
 
 namespace tracelode::perfetto {
@@ -9,7 +10,11 @@ namespace tracelode::perfetto {
 bool StartsLikePerfettoTrace(Bytes head);
 
 // Reads Chromium's heap snapshots, memory dumps and user timing from a Perfetto trace, a packet at
-// a time. Throws an Error if it has none of the first two.
+// a time. Throws an Error if it has none of the first two, and was not recorded for V8's code
+// either.
 void ReadPerfettoTrace(const Input& file, SnapshotImport& import, Progress& progress);
+
+// What V8's ETW events leave out.
+std::vector<OutsideCode> ReadWasmCode(const Input& file, Progress& progress);
 
 }  // namespace tracelode::perfetto

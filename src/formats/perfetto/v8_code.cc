@@ -84,7 +84,8 @@ void V8Sequence::Intern(const Message& interned) {
     wasm_scripts_[script.Number(kId)] = NarrowToUtf8(script.BytesOf(kUrl));
   }
   for (const Message& isolate : interned.Parts(kIsolates)) {
-    constexpr uint32_t kCodeRange = 4;
+    enum Field : uint32_t { kPid = 2, kCodeRange = 4 };
+    pids_[isolate.Number(kId)] = static_cast<uint32_t>(isolate.Number(kPid));
     code_ranges_[isolate.Number(kId)] = AddressesIn(isolate.Part(kCodeRange), 1);
   }
 }
@@ -93,7 +94,8 @@ bool V8Sequence::Read(const Message& packet, TimeNs time, JitNames& names,
                       std::vector<CodeMove>& moves) const {
   if (packet.Has(kJavaScriptCode)) return ReadJavaScript(packet.Part(kJavaScriptCode), time, names);
   if (packet.Has(kInternalCode)) ReadInternalCode(packet.Part(kInternalCode), time, names);
-  if (packet.Has(kWasmCode)) ReadWasm(packet.Part(kWasmCode), time, names);
+  if (const std::optional<OutsideCode> wasm = WasmIn(packet))
+    AddCode(wasm->addresses, time, wasm->Name(), names);
   if (packet.Has(kRegExpCode)) ReadRegExp(packet.Part(kRegExpCode), time, names);
   if (packet.Has(kCodeMove)) {
     enum Field : uint32_t { kFrom = 3, kTo = 4 };
@@ -139,17 +141,20 @@ bool V8Sequence::ReadJavaScript(const Message& code, TimeNs time, JitNames& name
   return is_known;
 }
 
-void V8Sequence::ReadWasm(const Message& code, TimeNs time, JitNames& names) const {
-  enum Field : uint32_t { kScript = 3, kName = 4, kTier = 5, kStart = 7 };
-  const std::string function = NarrowToUtf8(code.BytesOf(kName));
-  JitName name = {.function = function.empty() ? kAnonymousFunction : function,
-                  .kind = CodeKind::kWasm};
+std::optional<OutsideCode> V8Sequence::WasmIn(const Message& packet) const {
+  enum Field : uint32_t { kIsolate = 1, kScript = 3, kName = 4, kTier = 5, kStart = 7 };
+  if (!packet.Has(kWasmCode)) return std::nullopt;
+  const Message code = packet.Part(kWasmCode);
+  OutsideCode wasm = {.addresses = AddressesIn(code, kStart),
+                      .function = NarrowToUtf8(code.BytesOf(kName))};
+  if (const auto pid = pids_.find(code.Number(kIsolate)); pid != pids_.end())
+    wasm.pid = pid->second;
   if (const auto url = wasm_scripts_.find(code.Number(kScript)); url != wasm_scripts_.end()) {
-    name.url = url->second;
+    wasm.url = url->second;
   }
   if (code.Number(kTier) != 0)
-    name.tier = code.Number(kTier) == 1 ? Tier::kLiftoff : Tier::kTurbofan;
-  AddCode(AddressesIn(code, kStart), time, name, names);
+    wasm.tier = code.Number(kTier) == 1 ? Tier::kLiftoff : Tier::kTurbofan;
+  return wasm;
 }
 
 }  // namespace tracelode::perfetto

@@ -7,8 +7,11 @@
 #include "base/hash.h"
 #include "formats/perfetto/proto.h"
 #include "trace/jit_names.h"
+#include "trace/outside_code.h"
 
 namespace tracelode::perfetto {
+
+constexpr std::string_view kV8DataSource = "dev.v8.code";
 
 // A piece of code that a garbage collection moved.
 struct CodeMove {
@@ -34,6 +37,9 @@ class V8Sequence {
   bool Read(const Message& packet, TimeNs time, JitNames& names,
             std::vector<CodeMove>& moves) const;
 
+  // Without its time. The pid is as the process knows it.
+  std::optional<OutsideCode> WasmIn(const Message& packet) const;
+
   // After Intern() for the same packet.
   std::optional<IsolateTag> TakeIsolateTag(const Message& packet);
 
@@ -46,7 +52,6 @@ class V8Sequence {
   };
 
   bool ReadJavaScript(const Message& code, TimeNs time, JitNames& names) const;
-  void ReadWasm(const Message& code, TimeNs time, JitNames& names) const;
 
   std::string tagged_isolate_;
   HashMap<uint64_t, std::string> function_names_;
@@ -54,6 +59,7 @@ class V8Sequence {
   HashMap<uint64_t, std::string> scripts_;
   HashMap<uint64_t, std::string> wasm_scripts_;
   HashMap<uint64_t, AddressRange> code_ranges_;  // By isolate.
+  HashMap<uint64_t, OsId> pids_;
 };
 
 }  // namespace tracelode::perfetto

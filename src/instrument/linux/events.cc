@@ -167,8 +167,9 @@ extern "C" void tracelode_heap_add_pool(const tracelode_heap* heap, const void* 
   if (IsReporting(TRACELODE_HEAPS)) ReportHeap(MessageType::kPool, *heap, parent_block);
 }
 
-extern "C" void tracelode_marker(tracelode_phase phase, const char* name, uint64_t track,
-                                 const tracelode_field* fields, size_t field_count) {
+extern "C" [[gnu::flatten]] void tracelode_marker(tracelode_phase phase, const char* name,
+                                                  uint64_t track, const tracelode_field* fields,
+                                                  size_t field_count) {
   if (!IsReporting(TRACELODE_MARKERS)) return;
   Message message(phase == TRACELODE_PHASE_BEGIN ? MessageType::kBegin
                   : phase == TRACELODE_PHASE_END ? MessageType::kEnd
@@ -183,7 +184,7 @@ extern "C" void tracelode_marker(tracelode_phase phase, const char* name, uint64
   message.Send();
 }
 
-extern "C" void tracelode_counter(const char* name, int64_t value, int is_bytes) {
+extern "C" [[gnu::flatten]] void tracelode_counter(const char* name, int64_t value, int is_bytes) {
   if (!IsReporting(TRACELODE_COUNTERS)) return;
   Message message(is_bytes != 0 ? MessageType::kByteCount : MessageType::kCount);
   message.Add(value);

@@ -4,7 +4,7 @@
 
 #include <array>
 #include <atomic>
-#include <cerrno>
+#include <bit>
 
 #include "instrument/hosts.h"
 
@@ -139,7 +139,7 @@ bool StartBackEnd() {
     return false;
   }
   // It also has ETW heed the types of data descriptors. mingw-w64 lacks its name.
-  const auto set_traits = static_cast<EVENT_INFO_CLASS>(2);
+  const auto set_traits = std::bit_cast<EVENT_INFO_CLASS>(2);
   EventSetInformation(RegistrationOf(Provider::kOwn).handle, set_traits,
                       const_cast<char*>(kOwnTraits), sizeof(kOwnTraits));
 

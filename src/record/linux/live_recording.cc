@@ -41,6 +41,12 @@ constexpr ProblemKind kNoReportedHeaps = {
     "With --pid or --all, --heap sees only allocators that use tracelode.h. To see malloc, record "
     "a command."};
 
+constexpr ProblemKind kSizeLimit = {
+    "size_limit_reached", "Recordings that ended early, because their file reached --max-size",
+    "Raise it, lower --rate, or use --keep-last."};
+
+constexpr uint64_t kUsualRingBytes = uint64_t{1} << 30;
+
 std::optional<VmSource> VmSourceOf(const RecordRequest& request, const EventPlan& plan) {
   if (!request.records_vm) return std::nullopt;
   return plan.calls ? VmSource::kTracepoints : VmSource::kProbe;
@@ -78,6 +84,8 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
       inspector_(session_, origin_) {
   DescribeThisMachine(trace_.recording);
   trace_.recording.clock_origin = origin_;
+  if (request.kept_time)
+    recent_.emplace(trace_, *request.kept_time, request.max_bytes.value_or(kUsualRingBytes));
   if (!plan.has_kernel) return;
   for (const perf::MappingRecord& mapping : KernelMappings()) session_.MapKernel(mapping);
 }
@@ -114,7 +122,7 @@ void LiveRecording::AdvanceRings(TimeNs time) {
 
 bool LiveRecording::IsOver() const {
   return signals_->count() > 0 || (request_.duration && Now() >= *request_.duration) ||
-         (file_.failure() && request_.command.empty()) ||
+         (stopped_at_ && request_.command.empty()) ||
          (request_.is_finished && request_.is_finished());
 }
 
@@ -147,16 +155,33 @@ RecordResult LiveRecording::Finish(const std::optional<std::string>& gecko_profi
 
   if (gecko_profile) MergeGeckoProfile(*gecko_profile);
   if (request_.runs_gecko_profiler && !gecko_profile) problems_.Add(kNoGeckoProfile, 1);
-  if (request_.symbols && !file_.failure()) {
-    SymbolPath path = *request_.symbols;
-    path.all.push_back(MakeHeldBinarySource(session_.binaries()));
-    Symbolize(trace_, file_.SavedFrames(), path, progress);
+  RecordResult result = {.samples = session_.events().sample_count(),
+                         .duration = *stopped_at_,
+                         .is_system_wide = request_.is_system_wide};
+  if (recent_) {
+    Trace kept = recent_->Finish();
+    file_.Save(kept, {});
+    AddNames(kept, progress);
+    file_.Save(kept, {});
+    result.samples = kept.samples.size();
+    result.problems = kept.problems;
+  } else {
+    AddNames(trace_, progress);
+    Save({});
+    result.problems = trace_.problems;
   }
-  Save({});
   file_.Finish();
   if (file_.failure())
     throw Error(fmt::format("{}; it holds the recording up to then", *file_.failure()));
-  return {0, session_.events().sample_count(), file_.size(), *stopped_at_, trace_.problems};
+  result.bytes = file_.size();
+  return result;
+}
+
+void LiveRecording::AddNames(Trace& trace, Progress& progress) {
+  if (!request_.symbols || file_.failure()) return;
+  SymbolPath path = *request_.symbols;
+  path.all.push_back(MakeHeldBinarySource(session_.binaries()));
+  Symbolize(trace, file_.SavedFrames(), path, progress);
 }
 
 bool LiveRecording::AreRenderersReporting() const {
@@ -342,7 +367,7 @@ void LiveRecording::Save(std::span<const StackCorrection> corrections) {
   libraries_.PrepareSave();
   memory_.PrepareSave(drained_until_);
   UpdateProblems();
-  const bool had_failed = file_.failure().has_value();
+  if (recent_) return recent_->Take(corrections);
   file_.Save(trace_, corrections);
   // A Gecko profile is matched against all samples at the end.
   if (request_.runs_gecko_profiler) {
@@ -350,10 +375,19 @@ void LiveRecording::Save(std::span<const StackCorrection> corrections) {
   } else {
     file_.ReleaseEvents(trace_);
   }
-  if (file_.failure() && !had_failed && !stopped_at_ && !request_.command.empty()) {
-    tell_(fmt::format("{}; the command runs on unrecorded", *file_.failure()));
-    StopSampling();
+  if (!stopped_at_) StopIfFileIsFull();
+}
+
+void LiveRecording::StopIfFileIsFull() {
+  std::optional<std::string> cause = file_.failure();
+  if (!cause && request_.max_bytes && file_.size() >= *request_.max_bytes) {
+    cause = fmt::format("the file reached {} after {}", FormatBytes(*request_.max_bytes),
+                        FormatDuration(drained_until_));
+    problems_.Add(kSizeLimit, 1);
   }
+  if (!cause) return;
+  if (!request_.command.empty()) tell_(*cause + "; the command runs on unrecorded");
+  StopSampling();
 }
 
 void LiveRecording::MergeGeckoProfile(const std::string& path) {

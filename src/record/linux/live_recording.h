@@ -13,6 +13,7 @@
 #include "record/linux/own_process.h"
 #include "record/linux/perf_events.h"
 #include "record/linux/perfetto_service.h"
+#include "record/linux/recent_events.h"
 #include "record/linux/runtime_files.h"
 #include "record/linux/stop_signals.h"
 #include "record/linux/trace_file.h"
@@ -83,6 +84,8 @@ class LiveRecording : private perf::SessionObserver {
   void CountMissingLibrary();
   void UpdateProblems();
   void Save(std::span<const StackCorrection> corrections);
+  void StopIfFileIsFull();
+  void AddNames(Trace& trace, Progress& progress);
   void MergeGeckoProfile(const std::string& path);
 
   const RecordRequest& request_;
@@ -101,6 +104,7 @@ class LiveRecording : private perf::SessionObserver {
   PerfettoService perfetto_;
   WaitInspector inspector_;
   CrowdWatch crowd_;
+  std::optional<RecentEvents> recent_;
 
   TimeNs drained_until_ = 0;
   std::optional<TimeNs> stopped_at_;

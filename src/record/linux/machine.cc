@@ -6,6 +6,8 @@
 #include <fstream>
 
 #include "base/byte_source.h"
+#include "base/error.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "record/linux/account.h"
 #include "record/recorder.h"
@@ -13,6 +15,10 @@
 
 namespace tracelode::record {
 namespace {
+
+[[noreturn]] void RefuseTask() {
+  throw Error("the task is for Windows; on Linux, any account can record its own programs");
+}
 
 std::string ProcessorName() {
   std::ifstream file("/proc/cpuinfo");
@@ -33,10 +39,42 @@ Machine DescribeMachine() {
           static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)), system.nodename};
 }
 
-std::optional<FoundProgram> LookUpProgram(const std::string& name) {
-  const std::optional<std::string> path = FindProgram(name);
-  if (!path || !IsRegularFile(*path)) return std::nullopt;
-  return FoundProgram{std::filesystem::absolute(*path).lexically_normal(), Recognise({*path})};
+std::optional<std::string> FindProgram(const std::string& name) {
+  if (name.find('/') != std::string::npos) return name;
+  std::string search_path = EnvironmentValue("PATH");
+  if (search_path.empty()) search_path = "/usr/local/bin:/usr/bin:/bin";
+  for (std::string_view folders = search_path; !folders.empty();) {
+    const std::string_view folder = TakeUntil(folders, ':');
+    std::string path = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
+    if (IsRegularFile(path) && access(path.c_str(), X_OK) == 0) return path;
+  }
+  return std::nullopt;
+}
+
+std::map<std::string, std::string> OwnEnvironment() {
+  std::map<std::string, std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    std::string_view value = *entry;
+    const std::string_view name = TakeUntil(value, '=');
+    variables.emplace(name, value);
+  }
+  return variables;
+}
+
+std::string OwnProgramPath() {
+  return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+std::string InstallTask(const std::string& /*account*/, const TaskLimits& /*limits*/) {
+  RefuseTask();
+}
+
+std::string RemoveTask() {
+  RefuseTask();
+}
+
+void RunTask(const std::string& /*account*/, const TaskLimits& /*limits*/) {
+  RefuseTask();
 }
 
 bool RunsCommandsAsRoot(const std::optional<std::string>& user) {

@@ -33,7 +33,7 @@ constexpr auto kMethodNames = std::to_array<std::string_view>(
 
 enum FrameField : uint32_t { kRequest = 2, kBind = 3, kBindReply = 4, kCall = 5, kCallReply = 6 };
 
-constexpr std::string_view kV8DataSource = "dev.v8.code";
+using perfetto::kV8DataSource;
 
 // Large pages mean few messages. Only those that are used take memory.
 constexpr size_t kProducerPageSize = size_t{32} << 10;

@@ -21,7 +21,7 @@ constexpr ProblemKind kVmNotSeen = {
 
 Descriptor PreloadProbe(Launch& launch, const ProbeSettings& settings, bool is_for_other_user) {
   constexpr const char* kName = "libtracelode_probe.so";
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
+  const std::filesystem::path program = OwnProgramPath();
   std::string library = program.parent_path().parent_path() / "lib/tracelode" / kName;
   const SharedSource file = TryOpenFile(library);
   if (!file) throw Error(fmt::format("the probe, {}, is missing or cannot be read", library));

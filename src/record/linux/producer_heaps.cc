@@ -7,29 +7,18 @@ namespace tracelode::record {
 std::optional<perfetto::MessageWriter> ProducerHeaps::ConfigFor(
     std::string_view data_source) const {
   using perfetto::MessageWriter;
-  constexpr uint64_t kMillisecondsApart = 500;
-  enum Field : uint32_t {
-    kName = 1,
-    kChromeConfig = 101,
-    kTraceConfig = 1,
-    kBytes = 1,
-    kMilliseconds = 2
-  };
-  MessageWriter config;
-  config.Add(kName, data_source);
-  if (data_source == perfetto::kHeapDataSource) {
-    return config.Add(
-        perfetto::kHeapConfigField,
-        MessageWriter().Add(kBytes, interval_).Add(kMilliseconds, kMillisecondsApart));
-  }
+  enum Field : uint32_t { kName = 1, kChromeConfig = 101, kTraceConfig = 1 };
+  if (data_source == perfetto::kHeapDataSource) return perfetto::HeapSourceConfig(interval_);
   if (data_source != "org.chromium.memory_instrumentation") return std::nullopt;
   // The lightest kind of dump has the allocators' totals.
   const std::string dumps = fmt::format(
       R"({{"included_categories":["disabled-by-default-memory-infra"],"excluded_categories":["*"],)"
       R"("memory_dump_config":{{"triggers":[{{"mode":"background","type":"periodic_interval",)"
       R"("min_time_between_dumps_ms":{}}}]}}}})",
-      kMillisecondsApart);
-  return config.Add(kChromeConfig, MessageWriter().Add(kTraceConfig, dumps));
+      perfetto::kMillisecondsBetweenSnapshots);
+  return MessageWriter()
+      .Add(kName, data_source)
+      .Add(kChromeConfig, MessageWriter().Add(kTraceConfig, dumps));
 }
 
 void ProducerHeaps::Add(const perfetto::NativeSnapshot& snapshot, const perf::ProcessState& process,

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "record/heap_problems.h"
 #include "record/linux/attach.h"
+#include "record/linux/gecko_request.h"
 #include "record/linux/live_recording.h"
 #include "record/linux/own_process.h"
 #include "record/linux/scratch_folder.h"
@@ -215,8 +216,7 @@ class CommandRun {
   void TellOfChanges() const {
     if (user_) tell_(fmt::format("running {} as {}", launch_.words.front(), user_->name));
     if (!launch_.additions.empty()) {
-      tell_(
-          fmt::format("added {} (--runtime none adds nothing)", fmt::join(launch_.additions, " ")));
+      tell_(launch_.DescribeAdditions());
     }
     const bool is_root = user_ ? user_->uid == 0 : geteuid() == 0;
     if (is_root && runtime_ == Runtime::kChromium && !launch_.HasFlag("--no-sandbox")) {
@@ -313,8 +313,7 @@ RecordResult Record(const RecordRequest& request, const Tell& tell, Progress& pr
   std::optional<OsId> pid;
   if (request.pid) pid = AttachToProcess(*request.pid, request.has_waits, recording);
   if (!request.pid) AttachToMachine(request.has_waits, recording);
-  tell(request.duration ? fmt::format("recording for {}", FormatDuration(*request.duration))
-                        : "recording until Ctrl-C");
+  tell(DescribeEnd(request));
   recording.RunUntil(
       [&] { return recording.IsOver() || (pid && !recording.running_pids().contains(*pid)); });
   return recording.Finish(std::nullopt, progress);

@@ -19,7 +19,7 @@ bool IsChromium(std::string_view name, const std::filesystem::path& program) {
   // These are usually scripts, far from the browser's files.
   constexpr auto kNames = std::to_array<std::string_view>(
       {"chromium", "chromium-browser", "chrome", "google-chrome*", "chrome-headless-shell",
-       "chromium-headless-shell", "microsoft-edge*", "brave-browser*"});
+       "chromium-headless-shell", "microsoft-edge*", "brave-browser*", "brave", "msedge"});
   const bool is_helper = name.find("driver") != std::string_view::npos;
   return std::any_of(kNames.begin(), kNames.end(),
                      [&](std::string_view glob) { return MatchesGlob(name, glob); }) ||
@@ -36,6 +36,10 @@ void PrepareChromium(Launch& launch) {
   PrepareElectron(launch);
   // It leaves folders there when a signal ends it.
   launch.ReplaceVariable("TMPDIR", launch.folder);
+  GiveChromiumProfile(launch);
+}
+
+void GiveChromiumProfile(Launch& launch) {
   if (launch.HasFlag("--user-data-dir") || launch.HasFlag("--temp-profile")) return;
   // With its usual profile, it would hand the URL to a copy that is running.
   launch.AddFlags({"--user-data-dir=" + launch.AddFolder("profile"), "--no-first-run",

@@ -11,6 +11,9 @@ namespace tracelode::record {
 bool IsChromium(std::string_view name, const std::filesystem::path& program);
 bool IsElectron(std::string_view name, const std::filesystem::path& program);
 
+// A new one, unless the user has named one.
+void GiveChromiumProfile(Launch& launch);
+
 // Both have V8 send its code to the system's Perfetto service, which is the recorder.
 void PrepareChromium(Launch& launch);
 void PrepareElectron(Launch& launch);

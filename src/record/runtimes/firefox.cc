@@ -4,12 +4,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
 #include <utility>
 
+#include "base/byte_source.h"
 #include "base/text.h"
-#include "base/units.h"
-#include "record/linux/proc_files.h"
 
 namespace tracelode::record {
 namespace {
@@ -46,13 +44,15 @@ bool NamesProfile(const Launch& launch) {
 
 bool IsFirefox(std::string_view name, const std::filesystem::path& program) {
   return name == "firefox" || name.starts_with("firefox-") ||
-         (IsRegularFile(program.parent_path() / "libxul.so") && name != "xpcshell");
+         (IsRegularFile(
+              PathText(program.parent_path() / (kRecordsThroughEtw ? "xul.dll" : "libxul.so"))) &&
+          name != "xpcshell");
 }
 
 std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program) {
   // IONPERF is in every build, whether or not it is heeded.
   constexpr std::string_view kTelltale = "PERF_SPEW_DIR";
-  const SharedSource library = TryOpenFile(program.parent_path() / "libxul.so");
+  const SharedSource library = TryOpenFile(PathText(program.parent_path() / "libxul.so"));
   if (!library) return std::nullopt;
   std::vector<uint8_t> buffer(size_t{1} << 20);
   for (uint64_t at = 0; at < library->size(); at += buffer.size() - kTelltale.size()) {
@@ -62,12 +62,15 @@ std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program) {
   return false;
 }
 
+void GiveFirefoxProfile(const RecordRequest& request, Launch& launch) {
+  if (NamesProfile(launch)) return;
+  const std::string profile = launch.AddFolder("profile");
+  launch.AddFile("profile/user.js", std::string(kQuietPreferences) + request.firefox_preferences);
+  launch.AddFlags({"--no-remote", "--profile", profile});
+}
+
 void PrepareFirefox(const RecordRequest& request, Launch& launch) {
-  if (!NamesProfile(launch)) {
-    const std::string profile = launch.AddFolder("profile");
-    launch.AddFile("profile/user.js", std::string(kQuietPreferences) + request.firefox_preferences);
-    launch.AddFlags({"--no-remote", "--profile", profile});
-  }
+  GiveFirefoxProfile(request, launch);
   if (request.runs_gecko_profiler) {
     launch.SetVariable("MOZ_PROFILER_STARTUP", "1");
     // Its own native stacks would double the CPU time.
@@ -83,16 +86,6 @@ void PrepareFirefox(const RecordRequest& request, Launch& launch) {
   launch.SetVariable("PERF_SPEW_DIR", launch.folder);
   launch.SetVariable("MOZ_USE_PERFORMANCE_MARKER_FILE", "1");
   launch.SetVariable("MOZ_PERFORMANCE_MARKER_DIR", launch.folder);
-}
-
-bool AskForGeckoProfile(OsId pid) {
-  if (CommandLineOf(pid).find("-contentproc") != std::string::npos ||
-      ReadProcFile(pid, "maps").find("/libxul.so") == std::string::npos) {
-    return false;
-  }
-  // Until it has its handler, the signal would end it.
-  const uint64_t handled = ParseHex(StatusField(pid, pid, "SigCgt")).value_or(0);
-  return (handled >> (SIGUSR2 - 1) & 1) != 0 && kill(static_cast<pid_t>(pid), SIGUSR2) == 0;
 }
 
 std::optional<std::string> FindGeckoProfile(const Launch& launch, OsId pid) {

@@ -15,11 +15,10 @@ bool IsFirefox(std::string_view name, const std::filesystem::path& program);
 // Whether the build can write a jitdump. Nothing if its libxul is not beside it.
 std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program);
 
+// A new one, unless the user has named one.
+void GiveFirefoxProfile(const RecordRequest& request, Launch& launch);
 void PrepareFirefox(const RecordRequest& request, Launch& launch);
 
-// Firefox saves its profile when it quits or is asked to, but not when a signal ends it. Returns
-// false, and does nothing, unless `pid` is a parent process that is ready to be asked.
-bool AskForGeckoProfile(OsId pid);
 // The profile that a Firefox with this launch has saved, or is saving.
 std::optional<std::string> FindGeckoProfile(const Launch& launch, OsId pid);
 // Returns a function that tells, when called now and then, whether that profile is complete.

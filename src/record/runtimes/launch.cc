@@ -1,11 +1,11 @@
 #include "record/runtimes/launch.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 
+#include "base/byte_source.h"
 #include "base/error.h"
 #include "base/output.h"
 #include "base/system.h"
@@ -27,28 +27,14 @@ std::string Assignment(std::string_view name, std::string_view value) {
 
 }  // namespace
 
-std::optional<std::string> FindProgram(const std::string& name) {
-  if (name.find('/') != std::string::npos) return name;
-  std::string search_path = EnvironmentValue("PATH");
-  if (search_path.empty()) search_path = "/usr/local/bin:/usr/bin:/bin";
-  for (std::string_view folders = search_path; !folders.empty();) {
-    const std::string_view folder = TakeUntil(folders, ':');
-    std::string path = fmt::format("{}/{}", folder.empty() ? "." : folder, name);
-    if (IsRegularFile(path) && access(path.c_str(), X_OK) == 0) return path;
-  }
-  return std::nullopt;
-}
-
 Launch Launch::Of(const std::vector<std::string>& command) {
   const std::optional<std::string> program = FindProgram(command.front());
   if (!program) throw Error(fmt::format("cannot run {}: it is not on the PATH", command.front()));
-  Launch launch = {*program, command};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    std::string_view value = *entry;
-    const std::string_view name = TakeUntil(value, '=');
-    launch.environment.emplace(name, value);
-  }
-  return launch;
+  return {*program, command, OwnEnvironment()};
+}
+
+std::string Launch::DescribeAdditions() const {
+  return fmt::format("added {} (--runtime none adds nothing)", fmt::join(additions, " "));
 }
 
 bool Launch::HasFlag(std::string_view name) const {
@@ -97,18 +83,26 @@ std::string Launch::AddFile(const std::string& name, std::string_view content) c
 }
 
 std::string Launch::AddFolder(const std::string& name) const {
-  std::string path = folder + "/" + name;
-  std::filesystem::create_directory(path);
+  std::string path = PathText(AsPath(folder) / name);
+  std::filesystem::create_directory(AsPath(path));
   return path;
 }
 
 Runtime Recognise(const Launch& launch) {
   std::error_code ignored;
-  const std::filesystem::path real = std::filesystem::canonical(launch.program, ignored);
-  const std::string name = AsciiLower(BaseName(launch.program));
+  const std::filesystem::path real = std::filesystem::canonical(AsPath(launch.program), ignored);
+  std::string name = AsciiLower(BaseName(launch.program));
+  if (name.ends_with(".exe")) name.resize(name.size() - 4);
   if (IsElectron(name, real)) return Runtime::kElectron;
   if (IsChromium(name, real)) return Runtime::kChromium;
   return IsFirefox(name, real) ? Runtime::kFirefox : Runtime::kNode;
+}
+
+std::optional<FoundProgram> LookUpProgram(const std::string& name) {
+  const std::optional<std::string> path = FindProgram(name);
+  if (!path || !IsRegularFile(*path)) return std::nullopt;
+  return FoundProgram{PathText(std::filesystem::absolute(AsPath(*path)).lexically_normal()),
+                      Recognise({*path})};
 }
 
 }  // namespace tracelode::record

@@ -25,6 +25,8 @@ struct Launch {
   // Throws an Error if there is no such program.
   static Launch Of(const std::vector<std::string>& command);
 
+  std::string DescribeAdditions() const;
+
   // Whether the user gave the flag, with or without "=VALUE".
   bool HasFlag(std::string_view name) const;
   void AddFlags(const std::vector<std::string>& flags);
@@ -41,7 +43,9 @@ struct Launch {
   std::string AddFolder(const std::string& name) const;
 };
 
+// Each system has its own of these two.
 std::optional<std::string> FindProgram(const std::string& name);
+std::map<std::string, std::string> OwnEnvironment();
 
 // Any command but a browser is taken for Node, since any may start it.
 Runtime Recognise(const Launch& launch);

@@ -1,36 +1,255 @@
 #include "record/recorder.h"
 
+#include <fmt/format.h>
+
+#include <atomic>
+#include <thread>
+
+#include "analysis/selected_frames.h"
 #include "base/error.h"
+#include "base/text.h"
+#include "formats/tlode/tlode_writer.h"
+#include "record/etw/foreign_tasks.h"
+#include "record/etw/runtime_flags.h"
+#include "record/etw/sessions.h"
+#include "record/last_seconds.h"
+#include "record/windows/child_windows.h"
+#include "record/windows/etw_calls_windows.h"
+#include "record/windows/machine_windows.h"
+#include "record/windows/scratch_windows.h"
+#include "record/windows/task_windows.h"
+#include "symbols/symbolizer.h"
 
 namespace tracelode::record {
 namespace {
 
-[[noreturn]] void RefuseToRecord() {
-  throw Error("Tracelode records only on Linux; record with xperf or WPR, and open the .etl file");
-}
+constexpr ProblemKind kEndedEarly = {
+    "session_ended_early", "Recordings that ETW or the scheduled task ended before their time",
+    "What came before is whole, but for the names of code from the last moments. Raise --max-size, "
+    "lower --rate, leave out waits with --no-waits, or use --keep-last."};
+
+constexpr ProblemKind kNoChromiumTrace = {
+    "chromium_trace_missing",
+    "Browsers that did not write the Perfetto trace that they were asked for",
+    "Wasm frames have no names, and --heap has only Windows' heaps. The browser must know "
+    "--trace-perfetto-config-file."};
+
+// While it lives, Ctrl-C and the closing of the console only ask for the end.
+class ConsoleStop {
+ public:
+  ConsoleStop() {
+    has_come = false;
+    SetConsoleCtrlHandler(OnEvent, TRUE);
+  }
+  ConsoleStop(const ConsoleStop&) = delete;
+  ConsoleStop& operator=(const ConsoleStop&) = delete;
+  ~ConsoleStop() { SetConsoleCtrlHandler(OnEvent, FALSE); }
+
+  static inline std::atomic<bool> has_come = false;
+
+ private:
+  static BOOL WINAPI OnEvent(DWORD event) {
+    has_come = true;
+    // After any other, Windows ends the process as soon as this returns, or in 5 s.
+    if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT) Sleep(INFINITE);
+    return TRUE;
+  }
+};
+
+class WindowsRun {
+ public:
+  WindowsRun(const RecordRequest& request, const Tell& tell) : request_(request), tell_(tell) {
+    if (!request.command.empty()) PrepareCommand();
+    options_ = EtwOptions::Of(request, launch_.program);
+    if (request.pid) {
+      watched_ = OwnedHandle(OpenProcess(SYNCHRONIZE, FALSE, static_cast<DWORD>(*request.pid)));
+      // One that we may not open can still be recorded.
+      if (!watched_.valid() && GetLastError() != ERROR_ACCESS_DENIED) {
+        throw Error(fmt::format("there is no process {}", *request.pid));
+      }
+    }
+  }
+
+  RecordResult Run(Progress& progress) {
+    // Before anything is recorded for nothing.
+    FileOutput file(request_.output);
+    std::optional<ConsoleStop> console(std::in_place);
+    std::unique_ptr<EtwControl> control = Start();
+    scratch_.RemoveAbandoned();
+    if (!request_.command.empty()) child_.emplace(launch_, request_.command_log);
+    TellOfStart();
+    while (!IsOver() && !HasTargetEnded() && control->IsRunning()) Sleep(20);
+
+    // The sessions go first, since only living processes can list their code.
+    const bool is_over = IsOver();
+    const EtwOutcome outcome = control->Stop();
+    if (child_ && (is_over || request_.leaves_no_process)) EndCommand();
+    RecordResult result = {.additions = launch_.additions,
+                           .was_interrupted = ConsoleStop::has_come};
+    console.reset();
+    for (const std::string& note : outcome.notes) tell_(note);
+    if (!outcome.early_end.empty()) tell_(outcome.early_end + "; what came before is kept");
+
+    Trace trace = Read(outcome, result, progress);
+    control.reset();
+    Write(trace, file, result, progress);
+    if (child_) result.status = AwaitCommand();
+    return result;
+  }
+
+ private:
+  void PrepareCommand() {
+    launch_ = Launch::Of(request_.command);
+    launch_.folder = scratch_.path();
+    launch_.ends_with_recorder = request_.leaves_no_process;
+    for (const auto& [name, value] : request_.environment) launch_.ReplaceVariable(name, value);
+    runtime_ = request_.runtime.value_or(Recognise(launch_));
+    PrepareForEtw(request_, runtime_, launch_);
+  }
+
+  std::unique_ptr<EtwControl> Start() {
+    if (request_.foreign_tasks) {
+      if (options_.rate != kUsualRate || !options_.has_waits || options_.records_vm ||
+          options_.records_heap || options_.max_megabytes != 0 || !options_.url_filters.empty() ||
+          !options_.providers.empty()) {
+        throw UsageError(
+            "with --start-task, the task decides what is recorded; leave out the flags for that");
+      }
+      return std::make_unique<ForeignRecording>(*request_.foreign_tasks, RunScheduledTask,
+                                                ForeignRecording::Patience());
+    }
+    if (IsElevated()) return std::make_unique<EtwSessions>(*api_, options_, scratch_.path());
+    if (IsTaskInstalled()) return StartThroughTask(options_);
+    throw Error(
+        "cannot record without an administrator's rights; run as administrator, or have one run "
+        "'tracelode task install --account NAME' once");
+  }
+
+  void TellOfStart() {
+    started_ = std::chrono::steady_clock::now();
+    if (!launch_.additions.empty()) tell_(launch_.DescribeAdditions());
+    if (!child_) tell_(DescribeEnd(request_));
+  }
+
+  bool IsOver() const {
+    return ConsoleStop::has_come || (request_.is_finished && request_.is_finished()) ||
+           (request_.duration && std::chrono::steady_clock::now() - started_ >=
+                                     std::chrono::nanoseconds(*request_.duration));
+  }
+
+  bool HasTargetEnded() const {
+    if (child_) return child_->HasEnded();
+    return watched_.valid() && WaitForSingleObject(watched_.get(), 0) == WAIT_OBJECT_0;
+  }
+
+  void EndCommand() {
+    was_ended_ = !child_->HasEnded();
+    // It may have got Ctrl-C too, and Chromium writes its trace twice a second.
+    const bool needs_time = ConsoleStop::has_come || AsksForChromiumTrace(launch_);
+    child_->EndAll(std::chrono::milliseconds(needs_time ? 1500 : 0));
+  }
+
+  // After an early end of the recording, it runs on.
+  int AwaitCommand() {
+    while (!child_->HasEnded() && !IsOver()) Sleep(20);
+    if (!child_->HasEnded()) EndCommand();
+    // To be ended along with the recording is no failure.
+    const bool got_ctrl_c =
+        ConsoleStop::has_come && static_cast<DWORD>(child_->status()) == STATUS_CONTROL_C_EXIT;
+    if (!child_->AwaitAll(std::chrono::milliseconds(IsBrowser(runtime_) ? 3000 : 250))) {
+      tell_("the command has left processes running, which the recording does not wait for");
+    }
+    return was_ended_ || got_ctrl_c ? 0 : child_->status();
+  }
+
+  Trace Read(const EtwOutcome& outcome, RecordResult& result, Progress& progress) {
+    if (outcome.files.empty()) throw Error("ETW wrote no file, so nothing was recorded");
+    std::vector<std::string> files = outcome.files;
+    const std::optional<std::string> chromium_trace =
+        child_ ? FindChromiumTrace(launch_) : std::nullopt;
+    if (chromium_trace) files.push_back(*chromium_trace);
+    if (request_.keeps_etl) files = KeepFiles(files);
+    result.is_system_wide = request_.keeps_etl;
+
+    Trace trace;
+    try {
+      trace = ReadOwnEtl(files, DrivePaths(), progress);
+    } catch (const std::exception&) {
+      if (!request_.keeps_etl) KeepFiles(files);
+      throw;
+    }
+    if (!outcome.early_end.empty()) trace.problems.Add(kEndedEarly, 1, outcome.early_end);
+    if (child_ && !chromium_trace && AsksForChromiumTrace(launch_))
+      trace.problems.Add(kNoChromiumTrace, 1);
+    result.is_system_wide |= !KeepOnlyTarget(trace);
+    if (request_.kept_time) trace = KeepFrom(trace, trace.recording.duration - *request_.kept_time);
+    return trace;
+  }
+
+  // Returns whether it has narrowed the trace.
+  bool KeepOnlyTarget(Trace& trace) const {
+    if (request_.is_system_wide) return false;
+    const OsId pid = child_ ? child_->pid() : request_.pid.value_or(kUnknownOsId);
+    std::optional<Trace> family = FamilyIn(trace, pid, /*was_launched=*/child_.has_value());
+    if (!family) {
+      tell_(fmt::format("ETW did not see process {}, so the trace keeps all processes", pid));
+      return false;
+    }
+    trace = std::move(*family);
+    return true;
+  }
+
+  // Puts them beside the output, as trace.kernel.etl and so on. Returns their new paths.
+  std::vector<std::string> KeepFiles(const std::vector<std::string>& files) const {
+    std::vector<std::string> kept;
+    for (const std::string& path : files) {
+      const std::string name =
+          AsciiLower(path).ends_with(".etl") ? std::string(BaseName(path)) : "chromium.pftrace";
+      kept.push_back(PathText(AsPath(request_.output).replace_extension(AsPath(name))));
+      const std::wstring from = ToWide(path);
+      const std::wstring to = ToWide(kept.back());
+      // A task's files are not ours to move.
+      const bool is_moved = path.starts_with(scratch_.path()) &&
+                            MoveFileExW(from.c_str(), to.c_str(), MOVEFILE_REPLACE_EXISTING);
+      if (!is_moved && !CopyFileW(from.c_str(), to.c_str(), FALSE))
+        ThrowWindowsError("write " + kept.back());
+    }
+    tell_(fmt::format("kept {}; for WPA, join the .etl files here with 'xperf -merge'",
+                      fmt::join(kept, ", ")));
+    return kept;
+  }
+
+  void Write(Trace& trace, FileOutput& file, RecordResult& result, Progress& progress) const {
+    if (request_.symbols) {
+      Symbolize(trace, SelectedFrames(trace, Selection(trace, {}), StackOwners::kWholeTrace),
+                *request_.symbols, progress);
+    }
+    tlode::WriteTlode(trace, file);
+    file.Commit();
+    std::error_code ignored;
+    result.bytes = std::filesystem::file_size(AsPath(request_.output), ignored);
+    result.samples = trace.samples.size();
+    result.duration = trace.recording.duration;
+    result.problems = trace.problems;
+  }
+
+  const RecordRequest& request_;
+  const Tell& tell_;
+  WindowsScratch scratch_;
+  std::unique_ptr<EtwApi> api_ = MakeWindowsEtw();
+  Launch launch_;
+  Runtime runtime_ = Runtime::kNone;
+  EtwOptions options_;
+  OwnedHandle watched_;
+  std::optional<Child> child_;
+  std::chrono::steady_clock::time_point started_;
+  bool was_ended_ = false;
+};
 
 }  // namespace
 
-RecordResult Record(const RecordRequest& /*request*/, const Tell& /*tell*/,
-                    Progress& /*progress*/) {
-  RefuseToRecord();
-}
-
-Machine DescribeMachine() {
-  RefuseToRecord();
-}
-
-std::optional<FoundProgram> LookUpProgram(const std::string& /*name*/) {
-  RefuseToRecord();
-}
-
-bool RunsCommandsAsRoot(const std::optional<std::string>& /*user*/) {
-  return false;
-}
-
-std::vector<Finding> Diagnose() {
-  return {{"Recording", Finding::Verdict::kNo, "Tracelode records only on Linux.",
-           "Record with xperf or WPR, and open the .etl file."}};
+RecordResult Record(const RecordRequest& request, const Tell& tell, Progress& progress) {
+  return WindowsRun(request, tell).Run(progress);
 }
 
 }  // namespace tracelode::record

@@ -1,6 +1,7 @@
 // Uses tracelode.h in ways that the examples do not. The first argument names the workload.
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -183,9 +185,45 @@ WORKLOAD void Plugins() {
     void* plugin = dlopen(path, RTLD_NOW);
     static size_t wanted;
     wanted = size;
-    reinterpret_cast<void (*)(void (*)(int))>(dlsym(plugin, "CallBack"))([](int /*unused*/) { Keep(&kPool, wanted, 1, wanted); });
+    reinterpret_cast<void (*)(void (*)(int))>(dlsym(plugin, "CallBack"))(
+        [](int /*unused*/) { Keep(&kPool, wanted, 1, wanted); });
     dlclose(plugin);
   }
+}
+
+WORKLOAD void SpinAndMark(const char* name, const char* when, std::chrono::milliseconds time) {
+  const auto end = std::chrono::steady_clock::now() + time;
+  for (int step = 0; std::chrono::steady_clock::now() < end; ++step) {
+    if (step % 10'000 == 0) TRACELODE_MARK_WITH(name, tracelode_text("when", when));
+  }
+}
+
+WORKLOAD void FirstEra() {
+  TRACELODE_COUNT("era", 1);
+    Keep(&kPool, 0, 2, 5000);
+  if (mmap(nullptr, 1 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED) abort();
+  SpinAndMark("first", "early", std::chrono::milliseconds(800));
+}
+
+WORKLOAD void LastEra() {
+  SpinAndMark("last", "late", std::chrono::milliseconds(1200));
+  TRACELODE_HEAP_FREE(&kPool, Block(0));
+  TRACELODE_COUNT("era", 2);
+}
+
+WORKLOAD void Eras() {
+  FirstEra();
+  LastEra();
+}
+
+// Of markers that do not compress.
+WORKLOAD void Flood() {
+  for (uint64_t step = 0; step < 1'500'000; ++step) {
+    TRACELODE_MARK_WITH(
+        "noise", tracelode_int("bits", static_cast<int64_t>(step * step * 0x9E3779B97F4A7C15)));
+  }
+  usleep(300'000);
+  std::puts("flood is over");
 }
 
 // Says what it is told, until it is killed. A child does the same.
@@ -205,10 +243,17 @@ WORKLOAD void Serve() {
 }
 
 int main(int argc, char** argv) {
-  const std::map<std::string, void (*)()> workloads = {
-      {"macros", Macros},         {"threads", Threads}, {"forks", Forks},
-      {"sampled", Sampled},       {"nested", Nested},   {"odd-texts", OddTexts},
-      {"presampled", Presampled}, {"plugins", Plugins}, {"serve", Serve}};
+  const std::map<std::string, void (*)()> workloads = {{"macros", Macros},
+                                                       {"threads", Threads},
+                                                       {"forks", Forks},
+                                                       {"sampled", Sampled},
+                                                       {"nested", Nested},
+                                                       {"odd-texts", OddTexts},
+                                                       {"presampled", Presampled},
+                                                       {"plugins", Plugins},
+                                                       {"serve", Serve},
+                                                       {"eras", Eras},
+                                                       {"flood", Flood}};
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   const tracelode::Host host;
   if (argc != 2) return 2;

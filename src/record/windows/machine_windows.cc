@@ -1,0 +1,108 @@
+#include "record/windows/machine_windows.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/error.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "record/runtimes/launch.h"
+#include "record/windows/registry_windows.h"
+
+namespace tracelode::record {
+namespace {
+
+constexpr size_t kLongestPath = 32'768;
+
+std::string MachineText(const std::string& key, const char* name) {
+  std::string text;
+  ReadMachineValue(key, name, text);
+  return std::string(Trim(text));
+}
+
+std::optional<std::string> WithProgramExtension(const std::filesystem::path& stem) {
+  const bool has_extension = stem.has_extension();
+  for (const char* extension : {"", ".exe", ".com", ".cmd", ".bat"}) {
+    const std::string path = PathText(std::filesystem::path(stem).make_preferred()) + extension;
+    // Node's npm has a shell script without an extension beside npm.cmd.
+    if ((has_extension || *extension != 0) && IsRegularFile(path)) return path;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+PathTranslation DrivePaths() {
+  std::vector<std::pair<std::string, std::string>> prefixes = {
+      {R"(\systemroot\)", EnvironmentValue("SystemRoot") + '\\'},
+      {R"(\device\mup\)", R"(\\)"},
+      {R"(\??\)", ""}};
+  for (char letter = 'A'; letter <= 'Z'; ++letter) {
+    const std::string drive = {letter, ':'};
+    std::array<wchar_t, MAX_PATH> device{};
+    if (QueryDosDeviceW(ToWide(drive).c_str(), device.data(), device.size() - 1) == 0) continue;
+    prefixes.emplace_back(AsciiLower(FromWide(device.data())) + '\\', drive + '\\');
+  }
+  return [prefixes](const std::string& path) {
+    const std::string lower = AsciiLower(path);
+    for (const auto& [prefix, replacement] : prefixes) {
+      if (lower.starts_with(prefix)) return replacement + path.substr(prefix.size());
+    }
+    // Some drivers are named from the root of the system's drive.
+    return lower.starts_with(R"(\windows\)") ? EnvironmentValue("SystemDrive") + path : path;
+  };
+}
+
+std::optional<std::string> FindProgram(const std::string& name) {
+  if (name.find_first_of("/\\:") != std::string::npos) return WithProgramExtension(AsPath(name));
+  const std::string search_path = ".;" + EnvironmentValue("PATH");
+  for (std::string_view folders = search_path; !folders.empty();) {
+    std::string folder(TakeUntil(folders, ';'));
+    std::erase(folder, '"');
+    if (std::optional<std::string> path = WithProgramExtension(AsPath(folder) / AsPath(name)))
+      return path;
+  }
+  // Browsers are not on the PATH, but enter themselves here.
+  const std::string file = AsciiLower(name).ends_with(".exe") ? name : name + ".exe";
+  std::string path =
+      MachineText(R"(SOFTWARE\Microsoft\Windows\CurrentVersion\App Paths\)" + file, "");
+  std::erase(path, '"');
+  return path.empty() ? std::nullopt : WithProgramExtension(AsPath(path));
+}
+
+std::map<std::string, std::string> OwnEnvironment() {
+  std::map<std::string, std::string> variables;
+  wchar_t* const block = GetEnvironmentStringsW();
+  for (const wchar_t* entry = block; *entry != 0; entry += std::wcslen(entry) + 1) {
+    const std::string line = FromWide(entry);
+    // The names for each drive's current folder begin with the sign.
+    const size_t sign = line.find('=', 1);
+    if (sign != std::string::npos) variables.emplace(line.substr(0, sign), line.substr(sign + 1));
+  }
+  FreeEnvironmentStringsW(block);
+  return variables;
+}
+
+std::string OwnProgramPath() {
+  std::wstring path(kLongestPath, L'\0');
+  path.resize(GetModuleFileNameW(nullptr, path.data(), kLongestPath));
+  return FromWide(path);
+}
+
+Machine DescribeMachine() {
+  MEMORYSTATUSEX memory = {sizeof(memory)};
+  GlobalMemoryStatusEx(&memory);
+  const std::string build =
+      MachineText(R"(SOFTWARE\Microsoft\Windows NT\CurrentVersion)", "CurrentBuildNumber");
+  return {"Windows build " + build,
+          MachineText(R"(HARDWARE\DESCRIPTION\System\CentralProcessor\0)", "ProcessorNameString"),
+          GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), memory.ullTotalPhys,
+          EnvironmentValue("COMPUTERNAME")};
+}
+
+bool RunsCommandsAsRoot(const std::optional<std::string>& /*user*/) {
+  return false;
+}
+
+}  // namespace tracelode::record

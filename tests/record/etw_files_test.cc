@@ -1,0 +1,205 @@
+#include <fmt/core.h>
+
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <regex>
+
+#include "base/text.h"
+#include "record/etw/conversion.h"
+#include "record/etw/runtime_flags.h"
+#include "support/browsers.h"
+#include "support/recorded.h"
+#include "support/sample_library.h"
+#include "support/scenario.h"
+
+namespace tracelode::test {
+namespace {
+
+using testing::HasSubstr;
+
+std::string Printed(const std::string& form, Words words) {
+  words.insert(words.begin(), {"record", "--print", form});
+  const Outcome outcome = Tracelode(words);
+  EXPECT_EQ(outcome.status, 0) << outcome.messages;
+  return outcome.out;
+}
+
+TEST(EtwPrint, XperfCommandsAreThoseOfTheRecording) {
+  const std::string buffers =
+      "-BufferSize 1024 -MinBuffers 64 -MaxBuffers 512 -MaxFile 500 -FileMode Circular";
+  const std::string key =
+      R"("HKLM\Software\Microsoft\Windows NT\CurrentVersion\Image File Execution Options\firefox.exe")";
+  const std::string rundown =
+      "xperf -capturestate user 57277741-3638-4a4b-bdba-0ac6e45da56c:0x3:5\n";
+  EXPECT_EQ(
+      Printed("xperf", {"--heap", "--vm", "--rate", "4000", "--keep-last", "10s", "--max-size",
+                        "500M", "--provider", "Microsoft-Windows-Win32k:0x400000:4:stack", "--",
+                        "firefox", "https://a.test/?b=1&c=%20"}),
+      "@rem Run this as administrator.\nsetlocal\nxperf -SetProfInt 2500 cached\n"
+      "xperf -on PROC_THREAD+LOADER+PERF_COUNTER+PROFILE+CSWITCH+DISPATCHER+VIRT_ALLOC+VAMAP "
+      "-stackwalk Profile+CSwitch+ReadyThread+VirtualAlloc+VirtualFree " +
+          buffers +
+          " -f kernel.etl\n"
+          "xperf -start heap -heap -Pids 0 -stackwalk HeapAlloc+HeapRealloc " +
+          buffers +
+          " -f heap.etl\n"
+          "xperf -start user -on "
+          "57277741-3638-4a4b-bdba-0ac6e45da56c:0x3:5+c923f508-96e4-5515-e32c-7539d1b10504:0x2:5+"
+          "d2d578d9-2936-45b6-a09f-30e32715f42d:0x10000:5+fe8bdfce-5f98-5aba-21f3-43358d448d7b:0x7:"
+          "5:'stack'+"
+          "d1d93ef7-e1f2-4f45-9943-03d245fe6c00:0x40:4+Microsoft-Windows-Win32k:0x400000:4:'stack'"
+          " " +
+          buffers + " -f user.etl\n" + rundown + "reg add " + key +
+          " /v TracingFlags /t REG_DWORD /d 1 /f\n"
+          "set \"ETW_ENABLED=1\"\nset \"JIT_OPTION_emitInterpreterEntryTrampoline=true\"\n"
+          "set \"JIT_OPTION_enableICFramePointers=true\"\n"
+          "start \"\" /b /wait firefox --wait-for-browser \"https://a.test/?b=1&c=%%20\"\n"
+          "reg delete " +
+          key + " /v TracingFlags /f\n" + rundown +
+          "xperf -stop user -stop heap -stop -d trace.etl\nxperf -SetProfInt 10000 cached\n");
+  EXPECT_THAT(
+      Printed("xperf", {"--", R"(C:\Program Files\Chrome\chrome.exe)"}),
+      HasSubstr(R"("--js-flags=--enable-etw-stack-walking --interpreted-frames-native-stack)"));
+  EXPECT_THAT(Printed("xperf", {"--no-cpu", "--all"}),
+              HasSubstr("-on PROC_THREAD+LOADER+PERF_COUNTER -Buffer"));
+}
+
+TEST(EtwPrint, WprProfileIsXmlThatCarriesV8sFilter) {
+  const TempFolder folder;
+  folder.Write("p.wprp", Printed("wprp", {"--heap", "--url-filter", R"(https://a\.test/"x")", "--",
+                                          "chrome", "a?>b"}));
+  const auto query = [&](const std::string& path, const std::string& file = "p.wprp") {
+    return std::string(Trim(folder.Shell(fmt::format("xmllint --xpath '{}' '{}'", path, file))));
+  };
+  EXPECT_EQ(query("count(//SystemProvider/Stacks/Stack)"), "3");
+  EXPECT_EQ(query("string(//EventProvider[CustomFilter]/@Name)"),
+            "57277741-3638-4a4b-bdba-0ac6e45da56c");
+  const std::string filter =
+      folder.Shell("echo " + query("string(//CustomFilter/@Value)") + " | base64 -d");
+  EXPECT_EQ(HexOf(AsBytes(filter.substr(0, 24))),
+            fmt::format("01000100{:024}{:02x}{:014}", 0, filter.size(), 0));
+  EXPECT_EQ(Json::parse(filter.substr(24))["filtered_urls"], Json({R"(https://a\.test/"x")"}));
+  EXPECT_THAT(ReadFile(folder.PathOf("p.wprp")), HasSubstr("--enable-etw-by-custom-filter-only"));
+
+  for (const char* file :
+       {"p.wprp", TRACELODE_SOURCE_DIR "/src/instrument/windows/tracelode.wprp"}) {
+    const std::string references = "//Collectors//*[@Value]";
+    EXPECT_NE(query("count(" + references + ")", file), "0");
+    EXPECT_EQ(query("count(" + references + "[not(@Value = //@Id)])", file), "0") << file;
+  }
+}
+
+TEST(EtwPrint, UsageMistakes) {
+  const auto refuses = [](Words words, const char* cause) {
+    words.insert(words.begin(), "record");
+    words.emplace_back("--all");
+    return IsRefused(Tracelode(words), 2, cause);
+  };
+  EXPECT_TRUE(refuses({"--print", "perf"}, "xperf or wprp"));
+  for (const char* provider : {"a:zz", "a:1:999", "a:1:2:3", "a&b", ""}) {
+    EXPECT_TRUE(refuses({"--print", "xperf", "--provider", provider}, "--provider takes"))
+        << provider;
+  }
+  EXPECT_TRUE(refuses({"--print", "xperf", "--rate", "9000"}, "at most 8190"));
+  EXPECT_TRUE(refuses({"--keep-etl"}, "for Windows"));
+  EXPECT_TRUE(refuses({"--start-task", "a"}, "go together"));
+  EXPECT_TRUE(refuses({"--max-size", "5"}, "at least 1M"));
+  EXPECT_TRUE(refuses({"--keep-last", "0"}, "above zero"));
+  EXPECT_TRUE(IsRefused(Tracelode({"task", "install", "--account", "x"}), 1, "for Windows"));
+}
+
+// The examples in Microsoft's description of argument parsing, the other way round.
+TEST(EtwLaunch, QuotesAsWindowsParses) {
+  EXPECT_EQ(record::WindowsCommandLine({"a b c", "d", ""}), R"("a b c" d "")");
+  EXPECT_EQ(record::WindowsCommandLine({R"(ab"c)", R"(\)", R"(a\\\b)"}), R"("ab\"c" \ a\\\b)");
+  EXPECT_EQ(record::WindowsCommandLine({R"(a\"b)", R"(c d\)"}), R"("a\\\"b" "c d\\")");
+}
+
+Trace ReadUnmerged(const WindowsLibrary& library, const std::string& size = "$&") {
+  const Scenario files(
+      std::regex_replace(library.Sampled({{library.OffsetOf("Paint@Canvas")}}, "merged=no"),
+                         std::regex(R"(size=\d+)"), size));
+  Progress unseen;
+  return record::ReadOwnEtl(
+      {files.path()},
+      [&](const std::string& path) { return library.PathOf(std::string(BaseName(path))); }, unseen);
+}
+
+TEST(EtwConversion, TakesIdentitiesFromImagesSoThatAnyMachineCanNameThem) {
+  const WindowsLibrary library;
+  const FileOf saved(TlodeBytes(ReadUnmerged(library)));
+  const Trace of_other_build = ReadUnmerged(library, "size=0x77000");
+  library.Shell(
+      fmt::format("mkdir -p store/$(dirname {0}) && mv paint.pdb store/{0} && rm paint.dll",
+                  library.PdbStorePath()));
+  EXPECT_EQ(saved.Folded({"--symbols", library.PathOf("store")}), PaintIsNamed());
+  EXPECT_EQ(saved.Problems(), Counts());
+  EXPECT_EQ(FileOf(TlodeBytes(of_other_build)).Problems(), (Counts{{"unidentified_images", 1}}));
+}
+
+TEST(EtwConversion, KeepsTheCommandsFamilyAndNoStranger) {
+  std::string scenario;
+  const auto add = [&](int time, int pid, int parent, const char* name) {
+    scenario += fmt::format(
+        "{0}ms process.start pid={1} parent={2} name={3} key={0}\n{0}ms thread.start pid={1} "
+        "tid={0}\n"
+        "{0}ms sample tid={0} stack=0x10\n",
+        time, pid, parent, name);
+  };
+  add(1, 20, 8, "earlier.exe");
+  add(2, 24, 20, "earlier_child.exe");
+  scenario += "3ms process.end pid=20 name=earlier.exe key=1\n";
+  add(4, 20, 8, "command.exe");
+  add(5, 28, 20, "child.exe");
+  add(6, 32, 28, "grandchild.exe");
+  add(7, 36, 8, "stranger.exe");
+  Progress unseen;
+  const Trace all = record::ReadOwnEtl(
+      {Scenario(scenario).path()}, [](const std::string& path) { return path; }, unseen);
+  EXPECT_EQ(FileOf(TlodeBytes(record::FamilyIn(all, 20, /*was_launched=*/true).value())).Folded(),
+            (Counts{{"child.exe (28);0x10", 1},
+                    {"command.exe (20);0x10", 1},
+                    {"grandchild.exe (32);0x10", 1}}));
+  EXPECT_FALSE(record::FamilyIn(all, 44, /*was_launched=*/true).has_value());
+}
+
+// The real browser writes what it would on Windows. Its perf map says where its Wasm code is, and a
+// synthetic ETW trace has a sample there.
+TEST(RecordChromiumTrace, NamesWasmAndGivesHeapsBesideEtw) {
+  Recorded folder({"phases.js"});
+  folder.Write("page.html", "<script src=phases.js></script><script>fetch('/done')</script>");
+  const PageServer server(folder.PathOf(""));
+  record::Launch launch = {"chromium", ChromiumCommand(server.UrlOf("page.html"))};
+  launch.folder = folder.PathOf(".");
+  // As on Windows, processes then know their own ids.
+  launch.AddFlags({"--no-sandbox", "--user-data-dir=profile",
+                   "--js-flags=--perf-basic-prof --perf-basic-prof-path=."});
+  record::AskForChromiumTrace(4096, launch);
+  const std::chrono::nanoseconds start = std::chrono::steady_clock::now().time_since_epoch();
+  BackgroundProgram browser(launch.words, launch.folder, folder.PathOf("log"), RunAs::kThisUser);
+  ASSERT_TRUE(Eventually([&] {
+    const std::optional<std::string> path = record::FindChromiumTrace(launch);
+    return server.is_done() && path && ReadFile(*path).find("wasmLoop") != std::string::npos;
+  }));
+  kill(-browser.pid(), SIGKILL);
+  browser.Wait();
+
+  std::smatch found;
+  const std::string line = folder.Shell("grep -H wasmLoop-1- perf-*.map | tail -1");
+  ASSERT_TRUE(std::regex_search(line, found, std::regex(R"(perf-(\d+).map:(?:0x)?(\w+))"))) << line;
+    const int64_t start_us = (start - kScenarioUptime).count() / 1000;
+  const Scenario etw(fmt::format(
+      "session start={0}us\n{0}us process.start pid={1} name=chrome.exe\n"
+      "{0}us thread.start pid={1} tid=8\n{2}us sample tid=8 stack=0x{3}\n",
+      start_us, found.str(1), start_us + 200'000'000, found.str(2)));
+  const Files trace({etw.path(), *record::FindChromiumTrace(launch)});
+  const Json function = trace.Report({"--no-symbols"})["functions"].at(0);
+  EXPECT_EQ(function["name"], "wasmLoop");
+  EXPECT_EQ(function["kind"], "wasm");
+  EXPECT_GT(Sum(trace.Folded({"--no-symbols", "--metric", "heap-peak", "--allocator", "malloc"})),
+            0);
+}
+
+}  // namespace
+}  // namespace tracelode::test

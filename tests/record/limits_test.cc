@@ -1,0 +1,55 @@
+#include <filesystem>
+
+#include "instrument/known_examples.h"
+
+namespace tracelode::test {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(RecordLimits, KeepLastHasTheEndAndAllThatIsStillHeld) {
+  Recorded trace({"reporter"});
+  ASSERT_EQ(
+      trace.Record({"--keep-last", "500ms", "--heap=all", "--vm", "--", "./reporter", "eras"}), 0)
+      << trace.Log();
+  const Counts cpu = trace.Folded();
+  EXPECT_EQ(WeightOf(cpu, {"FirstEra"}), 0);
+  EXPECT_GT(WeightOf(cpu, {"LastEra"}), 0);
+  EXPECT_LE(Sum(cpu), 510);
+  EXPECT_EQ(Rows(trace, "SELECT DISTINCT name FROM markers"), Json::parse(R"([["last"]])"));
+  EXPECT_EQ(Rows(trace, "SELECT DISTINCT text FROM marker_fields"), Json::parse(R"([["late"]])"));
+
+  const Words pool = {"--allocator", "pool", "--metric", "heap-live"};
+  EXPECT_EQ(WeightOf(trace.Folded(pool), {"FirstEra"}), 5000) << "the other block was freed later";
+  EXPECT_EQ(WeightOf(trace.Folded({"--metric", "heap-total"}), {"FirstEra"}), 0);
+  EXPECT_EQ(WeightOf(trace.Folded({"--metric", "vm-reserved"}), {"FirstEra"}), 1 << 20);
+  EXPECT_EQ(FindBy(trace.Report({"--counters"})["counters"], "name", "era")["start"], 1);
+  EXPECT_THAT(trace.Text("info"), HasSubstr("the last 500.0 ms"));
+}
+
+TEST(RecordLimits, KeepLastHoldsLessIfItsSizeIsReached) {
+  Recorded trace({"reporter"});
+  ASSERT_EQ(trace.Record({"--keep-last", "1h", "--max-size", "1M", "--", "./reporter", "flood"}),
+            0);
+  EXPECT_LT(Rows(trace, "SELECT count(*) FROM markers")[0][0], 1'000'000);
+  EXPECT_EQ(trace.Problems()["start_dropped"], 1);
+}
+
+TEST(RecordLimits, MaxSizeEndsTheRecordingButNotTheCommand) {
+  Recorded trace({"reporter"});
+  ASSERT_EQ(trace.Record({"--max-size", "1M", "--", "./reporter", "flood"}), 0);
+  EXPECT_THAT(trace.Log(), testing::ContainsRegex("reached 1.0 MiB(.|\n)*flood is over"));
+  EXPECT_THAT(std::filesystem::file_size(trace.path()), IsWithin(3 << 19, 5 << 19));
+  EXPECT_EQ(trace.Problems()["size_limit_reached"], 1);
+  EXPECT_GT(Rows(trace, "SELECT count(*) FROM markers")[0][0], 10'000);
+}
+
+TEST(RecordSelfTest, PassesForAnOrdinaryUserAndLeavesNothing) {
+  Recorded folder;
+  EXPECT_EQ(folder.Run({TRACELODE_PROGRAM, "doctor", "--self-test"}), 0) << folder.Log();
+  EXPECT_THAT(folder.Log(), HasSubstr("--heap: yes\n    1,000,000 bytes"));
+  EXPECT_EQ(folder.Listing(), Words());
+}
+
+}  // namespace
+}  // namespace tracelode::test
