@@ -13,7 +13,7 @@ foreach(example arena tiny_jit)
   target_link_libraries(${example} PRIVATE Tracelode::instrument Threads::Threads)
   if(NOT MSVC)
     # Every function of the source stays a frame.
-    target_compile_options(${example} PRIVATE -fno-inline -fno-optimize-sibling-calls)
+    target_compile_options(${example} PRIVATE -O1 -fno-inline -fno-optimize-sibling-calls)
   endif()
   if(MINGW)
     # mingw-w64 writes no PDB, so exports are the only names that Windows tools get.

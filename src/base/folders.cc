@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/folder_names.h"
 
 namespace tracelode {
 
@@ -27,13 +28,8 @@ void MakeFolders(const std::string& path) {
 }
 
 std::vector<std::string> ListFolder(const std::string& path) {
-  std::error_code error;
-  std::vector<std::string> paths;
-  for (std::filesystem::directory_iterator entry(AsPath(path), error), end; !error && entry != end;
-       entry.increment(error)) {
-    paths.push_back(PathText(entry->path()));
-  }
-  if (error) throw Error(fmt::format("cannot list {}: {}", path, error.message()));
+  std::vector<std::string> paths = NamesInFolder(path);
+  for (std::string& name : paths) name = PathText(AsPath(path) / AsPath(name));
   std::sort(paths.begin(), paths.end());
   return paths;
 }

@@ -12,11 +12,13 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 #include <new>
 #include <system_error>
 #include <thread>
 
 #include "base/error.h"
+#include "base/folder_names.h"
 
 namespace tracelode {
 namespace {
@@ -123,6 +125,17 @@ std::string UserCacheFolder() {
   if (chosen.starts_with('/')) return chosen;
   const std::string home = EnvironmentValue("HOME");
   return home.empty() ? "" : home + "/.cache";
+}
+
+std::vector<std::string> NamesInFolder(const std::string& path) {
+  std::error_code error;
+  std::vector<std::string> names;
+  for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    names.push_back(entry->path().filename());
+  }
+  if (error) throw Error(fmt::format("cannot list {}: {}", path, error.message()));
+  return names;
 }
 
 std::optional<size_t> TerminalWidth(std::FILE* stream) {

@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/win32_windows.h"
+#include "base/folder_names.h"
 
 namespace tracelode {
 namespace {
@@ -135,6 +136,24 @@ std::string EnvironmentValue(const char* name) {
 
 std::string UserCacheFolder() {
   return EnvironmentValue("LOCALAPPDATA");
+}
+
+std::vector<std::string> NamesInFolder(const std::string& path) {
+  WIN32_FIND_DATAW entry = {};
+  HANDLE search = FindFirstFileW((AsPath(path) / "*").c_str(), &entry);
+  if (search == INVALID_HANDLE_VALUE) {
+    // An empty drive lacks even the two dots.
+    if (GetLastError() == ERROR_FILE_NOT_FOUND) return {};
+    ThrowLastError("list", path);
+  }
+  const std::unique_ptr<void, decltype(&FindClose)> closer(search, FindClose);
+  std::vector<std::string> names;
+  do {
+    std::string name = FromWide(entry.cFileName);
+    if (name != "." && name != "..") names.push_back(std::move(name));
+  } while (FindNextFileW(search, &entry));
+  if (GetLastError() != ERROR_NO_MORE_FILES) ThrowLastError("list", path);
+  return names;
 }
 
 std::optional<size_t> TerminalWidth(std::FILE* stream) {

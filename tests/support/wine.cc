@@ -9,7 +9,11 @@ namespace {
 class WinePrefix : public TempFolder {
  public:
   WinePrefix() {
-    Shell(Settings() + "wineserver -p >/dev/null 2>&1 </dev/null; wineboot --init >/dev/null 2>&1");
+    // Services start only after the first boot. The server then lingers for a minute, and not for
+    // ever, since a test may be killed.
+    Shell(Settings() +
+          "(wineboot --init; wineserver -k; wineserver -w; wineserver -p60; wineboot) "
+          ">/dev/null 2>&1 </dev/null");
   }
   WinePrefix(const WinePrefix&) = delete;
   WinePrefix& operator=(const WinePrefix&) = delete;

@@ -15,7 +15,8 @@ set_target_properties(mock_etw PROPERTIES UNITY_BUILD OFF)
 
 add_executable(schtasks schtasks_windows.cc)
 
-link_libraries(mock_etw)
+# Whole, since it comes before the libraries that call it.
+link_libraries(-Wl,--whole-archive mock_etw -Wl,--no-whole-archive)
 add_subdirectory("${PROJECT_SOURCE_DIR}/examples" examples)
 
 add_executable(firefox stand_in_browser_windows.cc)

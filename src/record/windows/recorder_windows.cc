@@ -56,6 +56,11 @@ class ConsoleStop {
   }
 };
 
+// So that nothing is recorded in vain. The file goes again, or a killed recorder would leave it.
+void RequireWritable(const std::string& path) {
+  const FileOutput trial(path);
+}
+
 class WindowsRun {
  public:
   WindowsRun(const RecordRequest& request, const Tell& tell) : request_(request), tell_(tell) {
@@ -71,8 +76,7 @@ class WindowsRun {
   }
 
   RecordResult Run(Progress& progress) {
-    // Before anything is recorded for nothing.
-    FileOutput file(request_.output);
+        RequireWritable(request_.output);
     std::optional<ConsoleStop> console(std::in_place);
     std::unique_ptr<EtwControl> control = Start();
     scratch_.RemoveAbandoned();
@@ -92,7 +96,7 @@ class WindowsRun {
 
     Trace trace = Read(outcome, result, progress);
     control.reset();
-    Write(trace, file, result, progress);
+    Write(trace, result, progress);
     if (child_) result.status = AwaitCommand();
     return result;
   }
@@ -219,12 +223,13 @@ class WindowsRun {
     return kept;
   }
 
-  void Write(Trace& trace, FileOutput& file, RecordResult& result, Progress& progress) const {
+  void Write(Trace& trace, RecordResult& result, Progress& progress) const {
     if (request_.symbols) {
       Symbolize(trace, SelectedFrames(trace, Selection(trace, {}), StackOwners::kWholeTrace),
                 *request_.symbols, progress);
     }
-    tlode::WriteTlode(trace, file);
+    FileOutput file(request_.output);
+tlode::WriteTlode(trace, file);
     file.Commit();
     std::error_code ignored;
     result.bytes = std::filesystem::file_size(AsPath(request_.output), ignored);
