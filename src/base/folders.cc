@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "base/folder_names.h"
+#include "base/text.h"
 
 namespace tracelode {
 

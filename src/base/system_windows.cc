@@ -12,9 +12,9 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/folder_names.h"
 #include "base/text.h"
 #include "base/win32_windows.h"
-#include "base/folder_names.h"
 
 namespace tracelode {
 namespace {

@@ -188,11 +188,11 @@ TEST(RecordChromiumTrace, NamesWasmAndGivesHeapsBesideEtw) {
   std::smatch found;
   const std::string line = folder.Shell("grep -H wasmLoop-1- perf-*.map | tail -1");
   ASSERT_TRUE(std::regex_search(line, found, std::regex(R"(perf-(\d+).map:(?:0x)?(\w+))"))) << line;
-    const int64_t start_us = (start - kScenarioUptime).count() / 1000;
-  const Scenario etw(fmt::format(
-      "session start={0}us\n{0}us process.start pid={1} name=chrome.exe\n"
-      "{0}us thread.start pid={1} tid=8\n{2}us sample tid=8 stack=0x{3}\n",
-      start_us, found.str(1), start_us + 200'000'000, found.str(2)));
+  const int64_t start_us = (start - kScenarioUptime).count() / 1000;
+  const Scenario etw(
+      fmt::format("session start={0}us\n{0}us process.start pid={1} name=chrome.exe\n"
+                  "{0}us thread.start pid={1} tid=8\n{2}us sample tid=8 stack=0x{3}\n",
+                  start_us, found.str(1), start_us + 200'000'000, found.str(2)));
   const Files trace({etw.path(), *record::FindChromiumTrace(launch)});
   const Json function = trace.Report({"--no-symbols"})["functions"].at(0);
   EXPECT_EQ(function["name"], "wasmLoop");

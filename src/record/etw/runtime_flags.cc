@@ -4,9 +4,9 @@
 #include "base/inputs.h"
 #include "formats/perfetto/heap_samples.h"
 #include "formats/perfetto/perfetto_reader.h"
+#include "formats/perfetto/v8_code.h"
 #include "record/runtimes/chromium.h"
 #include "record/runtimes/firefox.h"
-#include "formats/perfetto/v8_code.h"
 
 namespace tracelode::record {
 namespace {

@@ -76,7 +76,7 @@ class WindowsRun {
   }
 
   RecordResult Run(Progress& progress) {
-        RequireWritable(request_.output);
+    RequireWritable(request_.output);
     std::optional<ConsoleStop> console(std::in_place);
     std::unique_ptr<EtwControl> control = Start();
     scratch_.RemoveAbandoned();
@@ -229,7 +229,7 @@ class WindowsRun {
                 *request_.symbols, progress);
     }
     FileOutput file(request_.output);
-tlode::WriteTlode(trace, file);
+    tlode::WriteTlode(trace, file);
     file.Commit();
     std::error_code ignored;
     result.bytes = std::filesystem::file_size(AsPath(request_.output), ignored);

@@ -200,7 +200,7 @@ WORKLOAD void SpinAndMark(const char* name, const char* when, std::chrono::milli
 
 WORKLOAD void FirstEra() {
   TRACELODE_COUNT("era", 1);
-    Keep(&kPool, 0, 2, 5000);
+  Keep(&kPool, 0, 2, 5000);
   if (mmap(nullptr, 1 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED) abort();
   SpinAndMark("first", "early", std::chrono::milliseconds(800));
 }
