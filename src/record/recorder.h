@@ -41,6 +41,7 @@ struct ForeignTasks {
   std::vector<std::string> files;  // That the second writes.
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one.
 struct RecordRequest {
   // One of these three says what to record. On Windows, a command can go with the last.
   std::vector<std::string> command;

@@ -24,7 +24,7 @@ std::string EnableAll() {
   return Command("enable", kOwnProvider, "5 7 0") + Command("enable", kJScript, "4 3 0");
 }
 
-std::string Hex(const ByteWriter& bytes) {
+std::string HexBytes(const ByteWriter& bytes) {
   return HexOf(AsBytes(bytes.bytes()));
 }
 
@@ -69,7 +69,8 @@ TEST(WineLibrary, ArenaHasTheSameBytesAsOnLinux) {
 
 // Id, version, channel, level, opcode, task and keyword.
 std::string Descriptor(int id, int channel, int level, int opcode, int task, int keyword) {
-  return Hex(ByteWriter().U16(id).U8(0).U8(channel).U8(level).U8(opcode).U16(task).U64(keyword));
+  return HexBytes(
+      ByteWriter().U16(id).U8(0).U8(channel).U8(level).U8(opcode).U16(task).U64(keyword));
 }
 
 TEST(WineLibrary, CodeEventsAreThoseOfTheManifest) {
@@ -83,12 +84,12 @@ TEST(WineLibrary, CodeEventsAreThoseOfTheManifest) {
   // Two pointers, the size, the method's id, our flags, "JIT", the source, line, column and name.
   const std::string parse =
       ".{32}" +
-      Hex(ByteWriter().U64(40).U32(0).U16(0x8200).U16(2).U64(1).U32(10).U32(1).Wide("parse"));
+      HexBytes(ByteWriter().U64(40).U32(0).U16(0x8200).U16(2).U64(1).U32(10).U32(1).Wide("parse"));
   const std::string decode =
       ".{32}" +
-      Hex(ByteWriter().U64(40).U32(0).U16(0x9300).U16(2).U64(2).U32(1).U32(1).Wide("decode"));
-  const std::string source = Hex(ByteWriter().U64(1)) + ".{16}" +
-                             Hex(ByteWriter().U32(0).Wide("https://app.example/main.js"));
+      HexBytes(ByteWriter().U64(40).U32(0).U16(0x9300).U16(2).U64(2).U32(1).U32(1).Wide("decode"));
+  const std::string source = HexBytes(ByteWriter().U64(1)) + ".{16}" +
+                             HexBytes(ByteWriter().U32(0).Wide("https://app.example/main.js"));
   EXPECT_THAT(calls, Contains(event(9, 1, 10, 1, decode)));
   EXPECT_THAT(calls, Contains(event(10, 1, 11, 1, parse)));
   EXPECT_THAT(calls, Contains(event(5, 3, 10, 2, parse)));
@@ -104,12 +105,12 @@ TEST(WineLibrary, CodeEventsAreThoseOfTheManifest) {
 
 TEST(WineLibrary, OwnEventsAreTraceLogging) {
   const Words calls = MockedExample("arena", EnableAll()).Calls();
-  const std::string traits = Hex(ByteWriter().U16(12).Narrow("Tracelode"));
+  const std::string traits = HexBytes(ByteWriter().U16(12).Narrow("Tracelode"));
   const auto event = [&](int level, int opcode, int keyword, const ByteWriter& schema,
                          const std::string& values) {
     return MatchesRegex(fmt::format(
         "write {} {} 2:{} 1:{} 0:{}", kOwnProvider, Descriptor(0, 11, level, opcode, 0, keyword),
-        traits, Hex(ByteWriter().U16(schema.bytes().size() + 3).U8(0).Raw(schema.bytes())),
+        traits, HexBytes(ByteWriter().U16(schema.bytes().size() + 3).U8(0).Raw(schema.bytes())),
         values));
   };
   EXPECT_THAT(calls, Contains("information 2 " + traits));
@@ -118,12 +119,12 @@ TEST(WineLibrary, OwnEventsAreTraceLogging) {
       Contains(event(
           4, 1, 1,
           ByteWriter().Narrow("request").Narrow("number").U8(9).Narrow("path").U8(0x82).U8(35),
-          Hex(ByteWriter().U64(7).Narrow("/café")))));
+          HexBytes(ByteWriter().U64(7).Narrow("/café")))));
   EXPECT_THAT(
       calls,
       Contains(event(
           4, 2, 1, ByteWriter().Narrow("request").Narrow("cached").U8(13).Narrow("quality").U8(12),
-          Hex(ByteWriter().U32(1).U64(0x3FE0000000000000)))));
+          HexBytes(ByteWriter().U32(1).U64(0x3FE0000000000000)))));
   EXPECT_THAT(calls, Contains(event(4, 24, 2,
                                     ByteWriter()
                                         .Narrow("Counter")
@@ -134,7 +135,7 @@ TEST(WineLibrary, OwnEventsAreTraceLogging) {
                                         .Narrow("Name")
                                         .U8(0x82)
                                         .U8(35),
-                                    Hex(ByteWriter().U64(6000).U32(1).Narrow("cached")))));
+                                    HexBytes(ByteWriter().U64(6000).U32(1).Narrow("cached")))));
   ByteWriter heap;
   heap.Narrow("HeapAllocate")
       .Narrow("Heap")
@@ -146,15 +147,15 @@ TEST(WineLibrary, OwnEventsAreTraceLogging) {
   heap.Narrow("Address").U8(21).Narrow("Size").U8(10).Narrow("Caller").U8(21);
   heap.Narrow("HeapName").U8(0x82).U8(35).Narrow("ParentName").U8(0x82).U8(35);
   EXPECT_THAT(calls, Contains(event(5, 20, 4, heap,
-                                    ".{16}0{32}.{16}" + Hex(ByteWriter().U64(4000)) + ".{16}" +
-                                        Hex(ByteWriter().Narrow("cache").Narrow("malloc")))));
+                                    ".{16}0{32}.{16}" + HexBytes(ByteWriter().U64(4000)) + ".{16}" +
+                                        HexBytes(ByteWriter().Narrow("cache").Narrow("malloc")))));
 
   // The fact that a provider's GUID is a hash of its name, worked out by other programs.
   EXPECT_THAT(
       TempFolder().Shell("node -e \"process.stdout.write(Buffer.concat([Buffer.from("
                          "'482C2DB2C39047C887F81A15BFC130FB', 'hex'), Buffer.from('TRACELODE', "
                          "'utf16le').swap16()]))\" | sha1sum"),
-      MatchesRegex(Hex(ByteWriter().Guid(kOwnProvider)).replace(14, 1, ".") + ".*"));
+      MatchesRegex(HexBytes(ByteWriter().Guid(kOwnProvider)).replace(14, 1, ".") + ".*"));
 }
 
 TEST(WineLibrary, HonoursLevelAndKeywords) {
@@ -164,7 +165,7 @@ TEST(WineLibrary, HonoursLevelAndKeywords) {
         "{}",
         fmt::join(MockedExample("arena", Command("enable", kOwnProvider, settings)).Calls(), "\n"));
     for (const char* name : {"done", "Counter", "HeapAllocate"}) {
-      if (calls.find(Hex(ByteWriter().Narrow(name))) != std::string::npos) names += name[0];
+      if (calls.find(HexBytes(ByteWriter().Narrow(name))) != std::string::npos) names += name[0];
     }
     return names;
   };
@@ -202,7 +203,7 @@ TEST(WineLibrary, TakesV8sUrlFilter) {
       ByteWriter().U16(1).U8(1).Zeros(5).U64(0).U32(24 + json.size()).U32(0).Raw(json);
   ExpectFilteredTinyJit(
       MockedExample("tiny_jit", Command("enable", kOwnProvider, "5 7 0") +
-                                    Command("enable", kJScript, "4 3 0 " + Hex(filter))));
+                                    Command("enable", kJScript, "4 3 0 " + HexBytes(filter))));
 }
 
 // These two need no Wine.

@@ -16,6 +16,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdio>
 #include <fstream>
 #include <map>
@@ -260,10 +261,12 @@ ULONG WINAPI EventUnregister(REGHANDLE handle) {
 }
 
 ULONG WINAPI EventSetInformation(REGHANDLE handle, EVENT_INFO_CLASS kind, PVOID data, ULONG size) {
-  const std::string call = "information " + std::to_string(kind) + " " +
+  // mingw-w64's enumeration lacks most values.
+  const auto number = std::bit_cast<uint32_t>(kind);
+  const std::string call = "information " + std::to_string(number) + " " +
                            tracelode::test::HexOf({static_cast<const char*>(data), size});
   Session::Get().Update(handle, call,
-                        [&](Provider& provider) { provider.heeds_types |= kind == 2; });
+                        [&](Provider& provider) { provider.heeds_types |= number == 2; });
   return ERROR_SUCCESS;
 }
 

@@ -14,6 +14,7 @@
 
 namespace {
 
+// NOLINTNEXTLINE(misc-unused-using-decls): clang-tidy 14 misses the uses of a literal operator.
 using std::string_literals::operator""s;
 
 class Server {

@@ -37,7 +37,9 @@ enum class DataType : ULONG { kValues, kSchema, kTraits };
 
 inline EVENT_DATA_DESCRIPTOR DataOf(const void* data, size_t size,
                                     DataType type = DataType::kValues) {
-  return {reinterpret_cast<uintptr_t>(data), static_cast<ULONG>(size), {static_cast<ULONG>(type)}};
+  EVENT_DATA_DESCRIPTOR descriptor = {reinterpret_cast<uintptr_t>(data), static_cast<ULONG>(size)};
+  descriptor.Reserved = static_cast<ULONG>(type);
+  return descriptor;
 }
 
 void WriteEvent(Provider provider, const EVENT_DESCRIPTOR& event,

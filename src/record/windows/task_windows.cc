@@ -153,9 +153,9 @@ bool RemoveTaskFolder(const TaskPaths& paths) {
 
 // Each part gets its rules as it is made, so that there is no moment without them.
 void MakeTaskFolder(const TaskPaths& paths, const std::string& sid) {
+  constexpr DWORD kReadAndRun = FILE_GENERIC_READ | FILE_EXECUTE;
   SecurityAttributes security(
-      fmt::format("O:BAD:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)(A;OICI;{:#x};;;{})",
-                  FILE_GENERIC_READ | FILE_GENERIC_EXECUTE, sid));
+      fmt::format("O:BAD:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)(A;OICI;{:#x};;;{})", kReadAndRun, sid));
   for (const std::filesystem::path& folder : {paths.folder, paths.data}) {
     if (!CreateDirectoryW(folder.c_str(), security.get()))
       ThrowWindowsError("make " + PathText(folder));

@@ -67,5 +67,54 @@ TEST(Tlode, FileWithHeapsAndCountersOpensWhole) {
   ExpectThatMemory(Files({TRACELODE_SOURCE_DIR "/tests/data/version1-memory.tlode"}));
 }
 
+// One block becomes a pool before it is written, and one after.
+std::string RecordingOfPools() {
+  Trace trace;
+  const ProcessIndex process = trace.processes.Add(
+      {.pid = 100, .name = trace.strings.Intern("app"), .lifetime = {0, kAfterTrace}});
+  const ThreadIndex thread = trace.threads.Add({.tid = 1, .process = process});
+  const JitFunctionIndex function = trace.jit_functions.Intern(
+      {.name = trace.strings.Intern("f"), .kind = CodeKind::kJavaScript});
+  const StackIndex stack =
+      trace.stacks.Extend({}, trace.frames.Intern(Frame::Jit(function, Tier::kOptimized)));
+  const HeapIndex parent = trace.heap.heaps.Intern({process, trace.strings.Intern("malloc")});
+  const HeapIndex arena = trace.heap.heaps.Intern({process, trace.strings.Intern("arena")});
+  HeapTracker tracker(trace);
+  StringOutput file;
+  tlode::Writer writer(file);
+
+  tracker.Allocate(10, trace.heap.sites.Intern({parent, thread, stack}), 0x1000, 4000);
+  tracker.Allocate(20, trace.heap.sites.Intern({parent, thread, stack}), 0x2000, 2000);
+  tracker.MarkAsPool(parent, 0x1000, arena);
+  writer.Append(trace);
+  writer.ReleaseEvents(trace);
+
+  tracker.MarkAsPool(parent, 0x2000, arena);
+  tracker.Allocate(30, trace.heap.sites.Intern({arena, thread, stack}), 0x1000, 50);
+  trace.counters.points.push_back(
+      {40, 7,
+       trace.counters.counters.Intern(
+           {.process = process, .name = trace.strings.Intern("files"), .is_count = true})});
+  writer.Append(trace);
+  writer.Finish();
+  return file.text();
+}
+
+void ExpectThosePools(const Files& trace) {
+  EXPECT_EQ(Sum(trace.Folded({"--metric", "heap-live"})), 50);
+  EXPECT_EQ(Sum(trace.Folded({"--allocator", "malloc"})), 6000);
+  EXPECT_EQ(trace.Report({"--metric", "heap-live"})["functions"].at(0)["self_by_tier"],
+            (Json{{"optimized", 50}}));
+  const Json counter = FindBy(trace.Report({"--counters"})["counters"], "name", "files");
+  EXPECT_EQ(counter["unit"], "count");
+  EXPECT_EQ(counter["end"], 7);
+  EXPECT_EQ(trace.Problems(), Counts());
+}
+
+TEST(Tlode, KeepsPoolsCountsAndTheOptimizedTier) {
+  ExpectThosePools(FileOf(RecordingOfPools()));
+  ExpectThosePools(Files({TRACELODE_SOURCE_DIR "/tests/data/version1-pools.tlode"}));
+}
+
 }  // namespace
 }  // namespace tracelode::test
