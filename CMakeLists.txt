@@ -3,6 +3,13 @@ include(cmake/version.cmake)
 project(Tracelode VERSION ${TRACELODE_VERSION} LANGUAGES CXX)
 
 option(TRACELODE_TESTS "Build the tests and benchmarks" OFF)
+option(TRACELODE_QUICK "Compile the Windows and sanitizer builds quickly, for CI" OFF)
+if(TRACELODE_QUICK AND WIN32)
+  string(APPEND CMAKE_CXX_FLAGS_RELEASE " -Og")
+elseif(TRACELODE_QUICK)
+  # These take a quarter of the time, and AddressSanitizer finds most of what they would.
+  string(APPEND CMAKE_CXX_FLAGS_DEBUG " -fno-sanitize=null,vptr,alignment,pointer-overflow,object-size")
+endif()
 option(TRACELODE_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

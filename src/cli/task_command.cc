@@ -12,7 +12,7 @@ class TaskCommand : public Command {
  public:
   CommandSyntax Syntax() override {
     return {"task",
-            "On Windows, let an account record without being administrator",
+            "On Windows, let an ordinary account record",
             "  tracelode task install --account ci-worker\n  tracelode task remove",
             {{"ACTION", "", "install or remove; the task itself runs serve", &action_},
              {"--account", "NAME", "The user or group that may record", &account_},

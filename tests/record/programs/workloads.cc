@@ -38,9 +38,10 @@ KEEP void ThroughSignal() {
   static_cast<void>(std::raise(SIGUSR1));
 }
 
-// So short that many samples fall where it has no frame.
+// So short that many samples fall where it has no frame. Without the division, some CPUs put
+// nearly all in its caller.
 KEEP void Tiny(int* counter) {
-  ++*counter;
+  *counter = *counter % 1000 + 1;
 }
 
 KEEP void CallTiny() {
