@@ -89,7 +89,7 @@ test('a rise in a live recording leads to the function that leaks', async (t) =>
   const suspect = part(page, 'Innermost scripts').getByRole('button').first();
   isTheLeak(await shows(suspect, /^([\d.]+) MiB keepBuffers ?leaks\.js:7:21$/));
   await suspect.click();
-    // A row has a self weight only if V8 happened to sample an object there.
+  // A row has a self weight only if V8 happened to sample an object there.
   await shows(
     part(page, 'Source lines'),
     /^Source line Self Total leaks\.js:9( [\d.]+ .iB){1,2} unknown( [\d.]+ .iB){1,2}$/,
