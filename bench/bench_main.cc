@@ -23,6 +23,7 @@ Makes each case's input, times Tracelode and a peer on it in turn, and checks th
   heap                        Recording allocations, beside heaptrack
   vm                          Recording and analysing virtual-memory calls
   markers                     A marker of tracelode.h, beside an empty call
+  endurance                   The recorder's memory over ten minutes of Chromium
 
   --scale N           N times as large an input, or as deep a page
   --runs N            Timed runs of each program (default: 5)
@@ -74,7 +75,8 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       RecordingCase("firefox", Workload::Runtime::kFirefox),
       {"heap", MeasureHeap, /*is_race=*/false},
       {"vm", MeasureVirtualMemory, /*is_race=*/false},
-      {"markers", MeasureMarkers, /*is_race=*/false}};
+      {"markers", MeasureMarkers, /*is_race=*/false},
+      {"endurance", MeasureEndurance, /*is_race=*/false}};
   Options options;
   for (size_t i = 0; i < words.size(); ++i) {
     const auto named = std::find_if(all.begin(), all.end(),

@@ -7,7 +7,8 @@
 #include "workload_run.h"
 
 // Each case makes its input, races Tracelode against a peer, prints the result, and throws unless
-// Tracelode's answer was right.
+// Tracelode's answer was right. MeasureRecording() has no known answer, and reports quality
+// instead.
 namespace tracelode::bench {
 
 // 'tracelode report' against md5sum.
@@ -25,6 +26,9 @@ void MeasureHeap(const Settings& settings);
 
 // The cost of a call under 'tracelode record --vm', and how 'address-space' scales.
 void MeasureVirtualMemory(const Settings& settings);
+
+// The recorder's memory over ten minutes of a busy Chromium, with --heap and --vm.
+void MeasureEndurance(const Settings& settings);
 
 // The cost of a marker of tracelode.h, off and on, beside an empty call.
 void MeasureMarkers(const Settings& settings);

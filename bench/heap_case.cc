@@ -19,11 +19,6 @@ struct Contender {
   bool is_peer = false;
   std::vector<double> cpu_seconds;
   uint64_t output_bytes = 0;
-
-  double Median() {
-    std::sort(cpu_seconds.begin(), cpu_seconds.end());
-    return cpu_seconds[cpu_seconds.size() / 2];
-  }
 };
 
 const std::string& Folder() {
@@ -44,7 +39,6 @@ Contender Heaptrack() {
 // The CPU time of each contender's whole process tree, against the program alone.
 void RaceOn(const std::string& title, const Words& program, std::vector<Contender> contenders,
             const Settings& settings) {
-  constexpr uint64_t kMemoryCap = uint64_t{4} << 30;
   if (!settings.runs_peers) std::erase_if(contenders, std::mem_fn(&Contender::is_peer));
   contenders.insert(contenders.begin(), {"alone"});
   for (uint64_t run = 0; run < settings.runs; ++run) {
@@ -54,7 +48,7 @@ void RaceOn(const std::string& title, const Words& program, std::vector<Contende
       Words command = contender.prefix;
       command.insert(command.end(), program.begin(), program.end());
       contender.cpu_seconds.push_back(
-          RunOrThrow(Quietly(command), contender.is_peer ? kMemoryCap : 0).cpu_seconds);
+          RunOrThrow(Quietly(command), contender.is_peer ? kPeerMemoryCap : 0).cpu_seconds);
     }
   }
 
@@ -62,8 +56,9 @@ void RaceOn(const std::string& title, const Words& program, std::vector<Contende
     for (const auto& file : std::filesystem::directory_iterator(Folder())) {
       if (file.path().stem() == contender.name) contender.output_bytes = file.file_size();
     }
-    fmt::print("{:<24}{:<11}{:>8.2f}{:>9.2f}{:>9.1f}\n", title, contender.name, contender.Median(),
-               contender.Median() / contenders.front().Median(),
+    fmt::print("{:<24}{:<11}{:>8.2f}{:>9.2f}{:>9.1f}\n", title, contender.name,
+               Median(contender.cpu_seconds),
+               Median(contender.cpu_seconds) / Median(contenders.front().cpu_seconds),
                static_cast<double>(contender.output_bytes) / 1e6);
   }
 }

@@ -11,17 +11,19 @@ namespace {
 
 using test::Finished;
 
-constexpr uint64_t kPeerMemoryCap = uint64_t{4} << 30;
-
-double Median(const std::vector<Finished>& runs, double Finished::*measure) {
+double MedianOf(const std::vector<Finished>& runs, double Finished::*measure) {
   std::vector<double> values(runs.size());
   std::transform(runs.begin(), runs.end(), values.begin(),
                  [&](const Finished& run) { return run.*measure; });
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
+  return Median(std::move(values));
 }
 
 }  // namespace
+
+double Median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
 
 Finished RunOrThrow(const std::vector<std::string>& command, uint64_t memory_cap) {
   Finished finished = test::RunProgram(command, memory_cap);
@@ -48,8 +50,8 @@ Race RunRace(const std::vector<std::string>& ours, const std::vector<std::string
     our_runs.push_back(RunOrThrow(ours));
     peak = std::max(peak, our_runs.back().peak_resident_bytes);
   }
-  return {Median(our_runs, &Finished::wall_seconds), Median(peer_runs, &Finished::wall_seconds),
-          Median(our_runs, &Finished::cpu_seconds), peak};
+  return {MedianOf(our_runs, &Finished::wall_seconds), MedianOf(peer_runs, &Finished::wall_seconds),
+          MedianOf(our_runs, &Finished::cpu_seconds), peak};
 }
 
 void PrintRaceHeading() {

@@ -8,6 +8,10 @@
 
 namespace tracelode::bench {
 
+constexpr uint64_t kPeerMemoryCap = uint64_t{4} << 30;
+
+double Median(std::vector<double> values);
+
 struct Settings {
   uint64_t scale = 1;
   uint64_t runs = 5;

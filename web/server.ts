@@ -17,6 +17,9 @@ async function fetchAnswer<Answer>(address: string): Promise<Answer> {
   countUnanswered(1);
   try {
     const response = await fetch(address).catch(() => Promise.reject(new Error(GONE)));
+    if (response.status === 414) {
+      throw new Error('This stack is too deep to open. Focus on a function nearer to it.');
+    }
     if (!response.ok) throw new Error(await response.text());
     return (await response.json()) as Answer;
   } finally {

@@ -12,10 +12,12 @@ tracelode_layer(analysis USES trace SOURCES
   functions.cc
   heap_metrics.cc
   heap_peaks.cc
+  hidden_interpreter.cc
   memory_curves.cc
   metric.cc
   profile.cc
   runs.cc
+  scored_names.cc
   scrubber.cc
   selected_frames.cc
   selection.cc

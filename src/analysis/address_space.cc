@@ -77,6 +77,7 @@ void ListRegions(const RegionMap& regions, SpaceView& view) {
       view.images += region.addresses.size();
       continue;
     }
+    ++view.reserved_regions;
     view.reserved += region.addresses.size();
     view.committed += region.committed;
     view.discarded += region.discarded;
@@ -157,6 +158,15 @@ std::vector<SpaceView> ViewAddressSpaces(const Trace& trace, const Selection& se
     return std::pair(!lacked_space, UINT64_MAX - view.committed);
   });
   return views;
+}
+
+std::vector<Region> LargestRegions(const SpaceView& view, size_t limit) {
+  std::vector<Region> regions = view.regions;
+  if (regions.size() <= limit) return regions;
+  SortBy(regions, [](const Region& region) { return UINT64_MAX - region.addresses.size(); });
+  regions.resize(limit);
+  SortBy(regions, [](const Region& region) { return region.addresses.begin; });
+  return regions;
 }
 
 }  // namespace tracelode

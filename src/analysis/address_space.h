@@ -57,6 +57,7 @@ struct SpaceView {
   std::optional<TimeNs> checked_at;    // Last, against the system's own list.
 
   uint64_t reserved = 0;  // Committed or not, and without images.
+  uint64_t reserved_regions = 0;
   uint64_t committed = 0;
   uint64_t discarded = 0;
   uint64_t unseen = 0;
@@ -79,5 +80,8 @@ struct SpaceView {
 // `limit` overrides the end of each process's addresses.
 std::vector<SpaceView> ViewAddressSpaces(const Trace& trace, const Selection& selection,
                                          std::optional<uint64_t> limit);
+
+// The `limit` largest, in the order of their addresses.
+std::vector<Region> LargestRegions(const SpaceView& view, size_t limit);
 
 }  // namespace tracelode

@@ -10,13 +10,6 @@
 namespace tracelode {
 namespace {
 
-constexpr auto kScoredEndings = std::to_array<std::string_view>({"-sync", "-async"});
-constexpr TimeRange kNever = {kAfterTrace, kBeforeTrace};
-
-void Widen(TimeRange& range, TimeRange other) {
-  range = {std::min(range.begin, other.begin), std::max(range.end, other.end)};
-}
-
 std::vector<ThreadIndex> ThreadsThatRan(const Trace& trace, const Selection& selection) {
   Table<ThreadIndex, bool> has_run(trace.threads.size());
   for (size_t row = 0; row < trace.samples.size(); ++row) {
@@ -38,12 +31,12 @@ Table<ThreadIndex, TimeRange> ActiveTimes(const Trace& trace) {
   Table<ThreadIndex, TimeRange> active(trace.threads.size(), kNever);
   for (size_t row = 0; row < trace.samples.size(); ++row) {
     const TimeNs time = trace.samples.time[row];
-    Widen(active[trace.samples.thread[row]], {time, time + 1});
+    active[trace.samples.thread[row]].Widen({time, time + 1});
   }
   for (size_t row = 0; row < trace.waits.size(); ++row) {
-    Widen(active[trace.waits.thread[row]], {trace.waits.begin[row], trace.waits.end[row]});
+    active[trace.waits.thread[row]].Widen({trace.waits.begin[row], trace.waits.end[row]});
   }
-  for (const Marker& marker : trace.markers.rows) Widen(active[marker.thread], marker.time);
+  for (const Marker& marker : trace.markers.rows) active[marker.thread].Widen(marker.time);
   return active;
 }
 
@@ -70,7 +63,7 @@ Table<RowIndex, RowIndex> MergeInTurn(Table<RowIndex, Row>& rows,
     });
     const RowIndex target =
         free != alike.end() ? *free : alike.emplace_back(merged.Add(rows[index]));
-    Widen(merged[target].lifetime, rows[index].lifetime);
+    merged[target].lifetime.Widen(rows[index].lifetime);
     active_until.GrowTo(target) = active[index].end;
     new_index[index] = target;
   }
@@ -82,7 +75,7 @@ void MergeByName(Trace& trace) {
   const Table<ThreadIndex, TimeRange> active = ActiveTimes(trace);
   Table<ProcessIndex, TimeRange> process_active(trace.processes.size(), kNever);
   for (const ThreadIndex thread : trace.threads.indexes()) {
-    Widen(process_active[trace.threads[thread].process], active[thread]);
+    process_active[trace.threads[thread].process].Widen(active[thread]);
   }
   const Table<ProcessIndex, ProcessIndex> processes = MergeInTurn(
       trace.processes, process_active, [](const Process& process) { return process.name; });
@@ -105,26 +98,6 @@ void MergeByName(Trace& trace) {
 }
 
 }  // namespace
-
-std::string_view StepOfInterval(std::string_view name) {
-  for (const std::string_view ending : kScoredEndings) {
-    if (name.ends_with(ending)) return name.substr(0, name.size() - ending.size());
-  }
-  return {};
-}
-
-std::vector<std::string> ScoredIntervalGlobs(const Trace& trace) {
-  std::vector<std::string> globs;
-  for (const std::string_view ending : kScoredEndings) {
-    const auto is_scored = [&](const Marker& marker) {
-      return marker.is_interval && trace.strings[marker.name].ends_with(ending);
-    };
-    if (std::any_of(trace.markers.rows.begin(), trace.markers.rows.end(), is_scored)) {
-      globs.push_back("*" + std::string(ending));
-    }
-  }
-  return globs;
-}
 
 Trace Compact(const Trace& trace, const Selection& selection) {
   SelectionRequest request = selection.request();

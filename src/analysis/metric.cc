@@ -24,14 +24,18 @@ std::span<const Metric* const> AllMetrics() {
   return kMetrics;
 }
 
+std::vector<std::string> MetricNames() {
+  std::vector<std::string> names;
+  for (const Metric* metric : AllMetrics()) names.emplace_back(metric->name);
+  return names;
+}
+
 const Metric& FindMetric(std::string_view name) {
-  std::vector<std::string_view> names;
   for (const Metric* metric : AllMetrics()) {
     if (metric->name == name) return *metric;
-    names.push_back(metric->name);
   }
   throw UsageError(
-      fmt::format("there is no metric '{}'; choose from {}", name, fmt::join(names, ", ")));
+      fmt::format("there is no metric '{}'; choose from {}", name, fmt::join(MetricNames(), ", ")));
 }
 
 }  // namespace tracelode

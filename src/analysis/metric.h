@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "analysis/selection.h"
 #include "trace/trace.h"
@@ -45,8 +46,7 @@ struct TimedStack {
 
 using TimedStackSink = std::function<void(ThreadIndex thread, const TimedStack& event)>;
 
-// A way to weigh stacks. Every report and export works from this description alone, so a new
-// metric is one file and one line in AllMetrics().
+// A way to weigh stacks. Every report and export works from this description alone.
 struct Metric {
   std::string_view name;
   std::string_view meaning;  // Of a stack's weight, in a few words.
@@ -74,6 +74,7 @@ extern const Metric kVmReservedMetric;
 extern const Metric kVmCommittedMetric;
 
 std::span<const Metric* const> AllMetrics();
+std::vector<std::string> MetricNames();
 
 // Throws a UsageError that lists the names.
 const Metric& FindMetric(std::string_view name);

@@ -58,7 +58,7 @@ void AppendRun(Trace run, Trace& joined) {
   shift.ApplyTo(run);
   CopyEvents(run, joined);
 
-  for (const Problem& problem : run.problems) joined.problems.Add(problem);
+  joined.problems.AddAll(run.problems);
   if (is_first) {
     recording = run.recording;
   } else {

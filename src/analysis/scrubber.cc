@@ -96,7 +96,7 @@ std::string WithoutInlineContent(std::string_view text) {
     const std::string_view scheme = std::string_view(lower).substr(start, colon - start);
     const std::string_view rest = std::string_view(lower).substr(colon + 1);
     // Names in C++ and Objective-C have colons too, but no media type after one.
-    const bool has_media_type = rest.substr(LeadingRun(rest).size()).find_first_of("/,;") == 0;
+    const bool has_media_type = rest.substr(LeadingRun(rest).size(), 1).find_first_of("/,;") == 0;
     if ((scheme == "data" && has_media_type) ||
         (scheme == "javascript" && !rest.starts_with(':'))) {
       return std::string(text.substr(0, colon + 1)) + "[removed]";

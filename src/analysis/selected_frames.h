@@ -9,7 +9,7 @@ namespace tracelode {
 
 enum class StackOwners {
   kWeighedEvents,  // What a metric can count.
-  kAllEvents,      // Also markers.
+  kAllEvents,      // Also markers and idle samples.
   kWholeTrace,     // Also those outside the selection, which the viewer can widen.
 };
 

@@ -81,12 +81,12 @@ Selection::Selection(const Trace& trace, SelectionRequest request)
 Selection Selection::During(const Trace& trace, std::span<const Marker* const> intervals) const {
   Table<ProcessIndex, std::vector<TimeRange>> ranges(trace.processes.size());
   Selection part = *this;
-  TimeRange& extent = part.request_.time = {kAfterTrace, kBeforeTrace};
+  TimeRange& extent = part.request_.time = kNever;
   for (const Marker* marker : intervals) {
     const ProcessIndex process = trace.threads[marker->thread].process;
     for (const TimeRange& range : windows_[process].PartsOf(marker->time)) {
       ranges[process].push_back(range);
-      extent = {std::min(extent.begin, range.begin), std::max(extent.end, range.end)};
+      extent.Widen(range);
     }
   }
   if (extent.empty()) extent = {0, 0};

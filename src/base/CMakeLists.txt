@@ -10,6 +10,7 @@ tracelode_layer(base SOURCES
   inflate.cc
   inputs.cc
   interruption.cc
+  json_value.cc
   json_writer.cc
   line_reader.cc
   markup.cc
@@ -19,12 +20,14 @@ tracelode_layer(base SOURCES
   system_${TRACELODE_PLATFORM}.cc
   terminal_text.cc
   text.cc
+  text_encoding.cc
   units.cc
   url.cc
   version.cc
   zip.cc)
 target_link_libraries(tracelode_base PUBLIC fmt robin_map Threads::Threads
-                                     PRIVATE cabinet_library desktop_library http_library ZLIB::ZLIB)
+                                     PRIVATE cabinet_library desktop_library http_library
+                                             json_library ZLIB::ZLIB)
 if(WIN32)
   target_sources(tracelode_base PRIVATE win32_windows.cc)
 endif()

@@ -7,7 +7,7 @@
 // clang-format on
 
 #include "base/system.h"
-#include "base/text.h"
+#include "base/win32_windows.h"
 
 namespace tracelode {
 
@@ -17,8 +17,8 @@ bool HasDisplay() {
 
 bool OpenInBrowser(const std::string& url) {
   constexpr INT_PTR kHighestError = 32;
-  const std::wstring address(url.begin(), url.end());
-  const std::wstring program = AsPath(EnvironmentValue("BROWSER")).wstring();
+  const std::wstring address = ToWide(url);
+  const std::wstring program = ToWide(EnvironmentValue("BROWSER"));
   HINSTANCE result = program.empty() ? ShellExecuteW(nullptr, L"open", address.c_str(), nullptr,
                                                      nullptr, SW_SHOWNORMAL)
                                      : ShellExecuteW(nullptr, L"open", program.c_str(),

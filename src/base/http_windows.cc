@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "base/win32_windows.h"
 
 namespace tracelode {
 namespace {
@@ -17,10 +18,6 @@ using Internet = std::unique_ptr<void, decltype(&WinHttpCloseHandle)>;
 
 Internet Own(HINTERNET handle) {
   return {handle, WinHttpCloseHandle};
-}
-
-std::wstring Widen(std::string_view text) {
-  return AsPath(text).native();
 }
 
 std::string LastFailure() {
@@ -63,14 +60,14 @@ std::string ReadBody(HINTERNET request, const HttpBodySink& sink) {
 class WinHttpClient : public HttpClient {
  public:
   WinHttpClient(const std::string& user_agent, std::chrono::seconds patience)
-      : session_(Own(WinHttpOpen(Widen(user_agent).c_str(), WINHTTP_ACCESS_TYPE_AUTOMATIC_PROXY,
+      : session_(Own(WinHttpOpen(ToWide(user_agent).c_str(), WINHTTP_ACCESS_TYPE_AUTOMATIC_PROXY,
                                  nullptr, nullptr, 0))) {
     const auto wait = static_cast<int>(std::chrono::milliseconds(patience).count());
     WinHttpSetTimeouts(session_.get(), wait, wait, wait, wait);
   }
 
   HttpReply Get(const std::string& url, const HttpBodySink& sink) override {
-    const std::wstring wide_url = Widen(url);
+    const std::wstring wide_url = ToWide(url);
     // A length asks for a pointer to that part.
     URL_COMPONENTS parts = {
         .dwStructSize = sizeof(parts), .dwHostNameLength = ~DWORD{0}, .dwUrlPathLength = ~DWORD{0}};

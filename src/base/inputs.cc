@@ -7,6 +7,7 @@
 #include "base/file_type.h"
 #include "base/inflate.h"
 #include "base/text.h"
+#include "base/text_encoding.h"
 #include "base/zip.h"
 
 namespace tracelode {
@@ -20,6 +21,18 @@ constexpr int kDeepestNesting = 3;
 constexpr uint64_t kLargestExpansion = 2000;
 constexpr uint64_t kAlwaysAllowedBytes = uint64_t{64} << 20;
 
+using Expander = std::function<StreamEnd(const ByteSink&)>;
+
+std::vector<uint8_t> HeadOf(const Expander& expand) {
+  std::vector<uint8_t> head;
+  expand([&](Bytes bytes) {
+    head.insert(head.end(), bytes.begin(), bytes.end());
+    return head.size() < kHeadSize;
+  });
+  head.resize(std::min(head.size(), kHeadSize));
+  return AsUtf8(MemorySource(std::move(head)))->Read(0, kHeadSize);
+}
+
 class Unpacker {
  public:
   Unpacker(const MemberFilter& wanted, Progress& progress, uint64_t packed_size)
@@ -28,7 +41,7 @@ class Unpacker {
   void Unpack(Input input, int depth) {
     const std::vector<uint8_t> head = input.source->Read(0, kHeadSize);
     if (!IsZip(head) && !IsGzip(head)) {
-      result_.files.push_back(std::move(input));
+      result_.files.push_back({std::move(input.name), AsUtf8(std::move(input.source))});
     } else if (depth == kDeepestNesting) {
       Skip(input.name, fmt::format("lies inside {} other archives", kDeepestNesting));
     } else if (IsZip(head)) {
@@ -41,8 +54,6 @@ class Unpacker {
   UnpackedPath TakeResult() { return std::move(result_); }
 
  private:
-  using Expander = std::function<StreamEnd(const ByteSink&)>;
-
   void UnpackGzip(const Input& input, int depth) {
     Expand(input.name, input.source->size(), depth, [&](const ByteSink& sink) {
       return Inflate(*input.source, DeflateWrapper::kGzip, sink, progress_).end;
@@ -68,13 +79,10 @@ class Unpacker {
   }
 
   bool IsWanted(const ZipMember& member) const {
-    std::vector<uint8_t> head;
-    Progress unseen;
-    const ByteSink keep_head = [&](Bytes bytes) {
-      head.insert(head.end(), bytes.begin(), bytes.end());
-      return head.size() < kHeadSize;
-    };
-    ExpandZipMember(member, keep_head, unseen);
+    const std::vector<uint8_t> head = HeadOf([&](const ByteSink& sink) {
+      Progress unseen;
+      return ExpandZipMember(member, sink, unseen);
+    });
     return IsZip(head) || IsGzip(head) || wanted_(member.path, head);
   }
 
@@ -105,9 +113,20 @@ class Unpacker {
 
 std::string_view FileNameOf(const Input& input) {
   std::string_view name = BaseName(input.name);
-  name.remove_prefix(name.rfind(':') + 1);
-  if (name.ends_with(".gz")) name.remove_suffix(3);
+  if (!IsRegularFile(input.name)) name.remove_prefix(name.rfind(':') + 1);
+  if (AsciiLower(name).ends_with(".gz")) name.remove_suffix(3);
   return name;
+}
+
+std::vector<uint8_t> UnpackedHeadOf(const std::string& path) {
+  const SharedSource source = OpenSource(path);
+  const std::vector<uint8_t> head = source->Read(0, kHeadSize);
+  return HeadOf([&](const ByteSink& sink) {
+    Progress unseen;
+    if (IsGzip(head)) return Inflate(*source, DeflateWrapper::kGzip, sink, unseen).end;
+    sink(head);
+    return StreamEnd::kComplete;
+  });
 }
 
 uint64_t ExpansionBudget(uint64_t packed_size) {

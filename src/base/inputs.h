@@ -30,6 +30,9 @@ struct UnpackedPath {
   std::vector<std::string> skipped;  // Wanted members that could not be expanded.
 };
 
+// The first bytes of a file, or of what it holds if it is gzip.
+std::vector<uint8_t> UnpackedHeadOf(const std::string& path);
+
 // How much a packed file may expand to.
 uint64_t ExpansionBudget(uint64_t packed_size);
 
@@ -40,8 +43,8 @@ ByteSink SpoolWithin(uint64_t& budget, Spool& spool);
 // Decides from its path and first bytes whether a zip member is worth expanding.
 using MemberFilter = std::function<bool(std::string_view path, Bytes head)>;
 
-// Opens `path` and unpacks gzip and zip, also inside one another. Anything else is passed on as it
-// is. Throws an Error if the path cannot be read.
+// Opens `path` and unpacks gzip and zip, also inside one another. Text becomes UTF-8, and anything
+// else is passed on as it is. Throws an Error if the path cannot be read.
 UnpackedPath UnpackPath(const std::string& path, const MemberFilter& wanted, Progress& progress);
 
 }  // namespace tracelode

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string_view>
 
-#include "base/byte_source.h"
+#include "base/inputs.h"
 
 // Reads JSON of any shape without throwing: what is missing or of another type is empty.
 // nlohmann/json is slow to compile, so few files should include this.
@@ -15,11 +16,22 @@ namespace tracelode::json {
 
 using Value = nlohmann::json;
 
-// A discarded value if it is not JSON.
-inline Value Parse(const ByteSource& source) {
-  const std::vector<uint8_t> text = source.Read(0, source.size());
-  return Value::parse(text, nullptr, /*allow_exceptions=*/false);
-}
+// These are far above any real file. A heap profile nests two deep for each frame of its stacks.
+constexpr uint64_t kLargestText = uint64_t{2} << 30;
+constexpr size_t kDeepestNesting = 1000;
+constexpr uint64_t kMostValues = 250'000'000;
+
+// A discarded value if the text is not JSON, or is beyond a limit.
+Value Parse(std::string_view text);
+
+// Throws an Error with a clause, as in "is JSON that is cut short or damaged".
+Value ParseOrRefuse(const ByteSource& source);
+// The same, with the file's name before the clause.
+Value ParseFile(const Input& file);
+
+// For a file that is a list of objects, or an object of such lists. Each is parsed alone, so that
+// gigabytes take little memory. Returns whether the file is whole. Throws an Error beyond a limit.
+bool ForEachListedObject(const Input& file, const std::function<void(const Value&)>& visit);
 
 inline const Value& Nothing() {
   static const Value kNothing;

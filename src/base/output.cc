@@ -53,10 +53,13 @@ FileOutput::FileOutput(std::string path) : path_(std::move(path)), destination_(
         fmt::format("{}.{:08x}.partial", PathText(destination_), std::random_device()());
   }
   const bool direct = partial_path_.empty();
-  stream_ = OpenStreamForWriting(direct ? path_ : partial_path_, /*exclusive=*/!direct);
+  if (!direct) stream_ = OpenNamelessStream(PathText(destination_.parent_path() / "."));
+  is_nameless_ = stream_ != nullptr;
+  if (!is_nameless_)
+    stream_ = OpenStreamForWriting(direct ? path_ : partial_path_, /*exclusive=*/!direct);
   if (stream_ == nullptr) ThrowWriteError(path_);
   // Traces are private: a replaced file must not become more widely readable.
-  if (replaces) fs::permissions(AsPath(partial_path_), status.permissions(), ignored);
+  if (replaces) CopyPermissions(path_, stream_);
 }
 
 FileOutput::~FileOutput() {
@@ -72,6 +75,7 @@ void FileOutput::Write(std::string_view text) {
 void FileOutput::Commit() {
   // After a power cut, a file that was renamed before it reached the disk can be empty.
   if (!partial_path_.empty() && !FlushToDisk(stream_)) ThrowWriteError(path_);
+  if (is_nameless_ && !NameStream(stream_, partial_path_)) ThrowWriteError(path_);
   if (std::fclose(std::exchange(stream_, nullptr)) != 0) ThrowWriteError(path_);
   if (partial_path_.empty()) return;
   std::error_code error;

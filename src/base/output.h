@@ -62,6 +62,7 @@ class FileOutput : public Output {
   std::filesystem::path destination_;
   std::string partial_path_;  // Empty when writing directly, and once committed.
   std::FILE* stream_ = nullptr;
+  bool is_nameless_ = false;  // Until it is committed, so that a killed command leaves no part.
 };
 
 }  // namespace tracelode

@@ -10,7 +10,7 @@
 
 #include "base/byte_reader.h"
 
-// Everything that differs between operating systems. Paths are UTF-8 on all of them.
+// Files, memory and the environment, which differ between systems. Paths are UTF-8 on all of them.
 namespace tracelode {
 
 // An open file. Failures throw an Error that names it.
@@ -41,6 +41,15 @@ class File {
 
 // Like fopen, for binary writing. With `exclusive` it fails if the file exists.
 std::FILE* OpenStreamForWriting(const std::string& path, bool exclusive);
+
+// A file in `folder` that disappears with the process, however that ends, unless it is given a
+// name. Null if this system or folder has no such files.
+std::FILE* OpenNamelessStream(const std::string& folder);
+// Returns false, with errno set, if it fails. `path` must not exist.
+bool NameStream(std::FILE* stream, const std::string& path);
+
+// Gives the stream's file the permissions of the file at `path`, where files have such.
+void CopyPermissions(const std::string& path, std::FILE* stream);
 
 // Returns false, with errno set, if the data could not be stored.
 bool FlushToDisk(std::FILE* stream);

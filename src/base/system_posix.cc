@@ -99,6 +99,26 @@ std::FILE* OpenStreamForWriting(const std::string& path, bool exclusive) {
   return std::fopen(path.c_str(), exclusive ? "wbx" : "wb");
 }
 
+std::FILE* OpenNamelessStream([[maybe_unused]] const std::string& folder) {
+#ifdef O_TMPFILE
+  // Without /proc, it could not be named.
+  if (access("/proc/self/fd", X_OK) != 0) return nullptr;
+  const int descriptor = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor >= 0) return fdopen(descriptor, "wb");
+#endif
+  return nullptr;
+}
+
+bool NameStream(std::FILE* stream, const std::string& path) {
+  const std::string own = fmt::format("/proc/self/fd/{}", fileno(stream));
+  return linkat(AT_FDCWD, own.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+void CopyPermissions(const std::string& path, std::FILE* stream) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) == 0) fchmod(fileno(stream), status.st_mode & ACCESSPERMS);
+}
+
 bool FlushToDisk(std::FILE* stream) {
   // Some file systems cannot, and say so with EINVAL.
   return std::fflush(stream) == 0 && (fsync(fileno(stream)) == 0 || errno == EINVAL);

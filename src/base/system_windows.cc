@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <new>
 #include <thread>
 
@@ -114,6 +115,18 @@ std::FILE* OpenStreamForWriting(const std::string& path, bool exclusive) {
   const int descriptor = _wopen(AsPath(path).c_str(), flags, _S_IREAD | _S_IWRITE);
   return descriptor < 0 ? nullptr : _fdopen(descriptor, "wb");
 }
+
+std::FILE* OpenNamelessStream(const std::string& /*folder*/) {
+  return nullptr;
+}
+
+bool NameStream(std::FILE* /*stream*/, const std::string& /*path*/) {
+  errno = ENOTSUP;
+  return false;
+}
+
+// A new file has those of its folder.
+void CopyPermissions(const std::string& /*path*/, std::FILE* /*stream*/) {}
 
 bool FlushToDisk(std::FILE* stream) {
   return std::fflush(stream) == 0 && _commit(_fileno(stream)) == 0;

@@ -164,9 +164,17 @@ std::string_view Trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
-std::string_view WithoutByteOrderMark(std::string_view text) {
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
+std::string Capitalised(std::string_view text) {
+  return text.empty() ? "" : AsciiUpper(text.substr(0, 1)).append(text.substr(1));
+}
+
+std::string QuotedWithBackslashes(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char character : text) {
+    if (character == '"' || character == '\\') quoted += '\\';
+    quoted += character;
+  }
+  return quoted + '"';
 }
 
 std::string HexOf(Bytes bytes) {

@@ -25,6 +25,11 @@ std::string NarrowToUtf8(Bytes text);
 
 std::string AsciiLower(std::string_view text);
 std::string AsciiUpper(std::string_view text);
+// With its first letter in upper case.
+std::string Capitalised(std::string_view text);
+
+// In double quotes, with a backslash before each quote and backslash.
+std::string QuotedWithBackslashes(std::string_view text);
 
 constexpr bool IsAsciiAlphanumeric(char character) {
   return (character >= '0' && character <= '9') || (character >= 'a' && character <= 'z') ||
@@ -54,8 +59,6 @@ inline bool TakePrefix(std::string_view& text, std::string_view prefix) {
 
 // Without white space at either end.
 std::string_view Trim(std::string_view text);
-
-std::string_view WithoutByteOrderMark(std::string_view text);
 
 // Two lower-case digits a byte.
 std::string HexOf(Bytes bytes);

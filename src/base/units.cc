@@ -66,7 +66,7 @@ std::string FormatCount(int64_t count) {
 }
 
 std::string FormatCountOf(uint64_t count, std::string_view noun, std::string_view plural) {
-  const std::string number = FormatCount(static_cast<int64_t>(count));
+  const std::string number = FormatCount(count);
   if (count == 1) return fmt::format("{} {}", number, noun);
   return plural.empty() ? fmt::format("{} {}s", number, noun)
                         : fmt::format("{} {}", number, plural);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +11,10 @@ namespace tracelode {
 
 // "1,234,567"
 std::string FormatCount(int64_t count);
+template <std::unsigned_integral Count>
+std::string FormatCount(Count count) {
+  return FormatCount(static_cast<int64_t>(std::min<uint64_t>(count, INT64_MAX)));
+}
 
 // "1 sample", "2,000 samples". Without `plural`, an s is appended.
 std::string FormatCountOf(uint64_t count, std::string_view noun, std::string_view plural = {});

@@ -1,10 +1,12 @@
 tracelode_layer(cli USES analysis export formats record report speedometer symbols viewer SOURCES
   address_space_command.cc
   command_line.cc
+  completion.cc
   diff_command.cc
   doctor_command.cc
   export_command.cc
   info_command.cc
+  man_page.cc
   record_command.cc
   report_command.cc
   run.cc
@@ -33,4 +35,9 @@ if(WIN32)
   target_link_options(tracelode_main INTERFACE -municode)
 else()
   add_dependencies(tracelode tracelode_probe)
+  add_custom_command(TARGET tracelode POST_BUILD
+    COMMAND tracelode --man-page > tracelode.1
+    COMMAND gzip -9 --no-name --force tracelode.1
+    WORKING_DIRECTORY "${PROJECT_BINARY_DIR}"
+    VERBATIM)
 endif()

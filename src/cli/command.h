@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -28,8 +29,17 @@ struct Option {
   std::string help;
   std::variant<bool*, std::optional<std::string>*, std::vector<std::string>*> target;
   std::string group = "Options";
-  std::string implied_value;  // If there is one, the value may be left out.
+  std::string implied_value;         // If there is one, the value may be left out.
+  std::vector<std::string> choices;  // For a shell to offer.
+
+  bool is_positional() const { return !names.starts_with('-'); }
+  bool is_flag() const { return std::holds_alternative<bool*>(target); }
 };
+
+inline Option WithChoices(Option option, std::vector<std::string> choices) {
+  option.choices = std::move(choices);
+  return option;
+}
 
 struct CommandSyntax {
   std::string name;
@@ -38,6 +48,12 @@ struct CommandSyntax {
   std::vector<Option> options;
   std::vector<std::string>* trailing_words = nullptr;  // Takes all that follows "--".
 };
+
+// How the program as a whole is described, in --help and in the manual page.
+constexpr const char* kProgramDescription =
+    "Tracelode shows where a program's time and memory went. It records on Linux and\n"
+    "Windows. On any system it reads ETW traces, perf.data, the profiles of Firefox,\n"
+    "Chromium and V8, and its own .tlode files.";
 
 // An instance holds the values of its options, and runs once. It fails by throwing an Error.
 class Command {

@@ -14,11 +14,6 @@
 namespace tracelode::cli {
 namespace {
 
-constexpr const char* kDescription =
-    "Tracelode shows where a program's time and memory went. It records on Linux, and\n"
-    "reads ETW traces, perf.data, the profiles of Firefox, Chromium and V8, and its\n"
-    "own .tlode files on any system.";
-
 constexpr const char* kExamples = R"(Examples:
   tracelode record --report -- node app.js
   tracelode info trace.etl.zip
@@ -42,7 +37,7 @@ class HelpFormatter : public CLI::Formatter {
 };
 
 void AddOption(CLI::App& app, const Option& option) {
-  const bool is_positional = !option.names.starts_with('-');
+  const bool is_positional = option.is_positional();
   CLI::Option* added = nullptr;
   if (bool* const* flag = std::get_if<bool*>(&option.target)) {
     added = app.add_flag(option.names, **flag, option.help);
@@ -78,7 +73,7 @@ void RejectUnknownCommand(const std::string& word, const std::vector<std::string
 
 Command* ParseCommandLine(std::vector<std::string> arguments,
                           const std::vector<std::unique_ptr<Command>>& commands, Output& out) {
-  CLI::App app(kDescription, "tracelode");
+  CLI::App app(kProgramDescription, "tracelode");
   app.formatter(std::make_shared<HelpFormatter>());
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.allow_windows_style_options(false);

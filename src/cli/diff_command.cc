@@ -30,8 +30,11 @@ class DiffCommand : public Command {
     std::vector<Option> options = {
         {"BEFORE", "", "A trace, or a folder with one for each run", &paths_[kBefore]},
         {"AFTER", "", "The same", &paths_[kAfter]},
-        {"--by", "B", "function (the default), label, marker or module", &by_},
-        {"--sort", "self|total", "The change to rank functions by (default: self)", &sort_},
+        WithChoices({"--by", "B", "function (the default), label, marker or module", &by_},
+                    {"function", "label", "marker", "module"}),
+        WithChoices(
+            {"--sort", "self|total", "The change to rank functions by (default: self)", &sort_},
+            {"self", "total"}),
         {"--all", "", "Also list what is within the noise", &all_},
         {"--limit", "N", "Rows; 0 is all (default: 30, all in JSON)", &limit_},
         {"--fail-above", "N%", "Fail if the total grew by more, and not by chance", &fail_above_},

@@ -32,11 +32,12 @@ class ExportCommand : public Command {
  public:
   CommandSyntax Syntax() override {
     constexpr size_t kHelpWidth = 52;
+    const std::string format_help =
+        fmt::format("Required; one of {}", fmt::join(ExportFormatNames(), ", "));
     std::vector<Option> options = {
-        {"--format", "F",
-         fmt::format("{}",
-                     fmt::join(Wrap("Required; one of " + ExportFormatNames(), kHelpWidth), "\n")),
-         &format_},
+        WithChoices({"--format", "F",
+                     fmt::format("{}", fmt::join(Wrap(format_help, kHelpWidth), "\n")), &format_},
+                    ExportFormatNames()),
         {"-o,--output", "FILE",
          "Required: the file to write, or - for standard output;\nfor jsonl also a FOLDER/, which "
          "gets a file a table",
@@ -124,7 +125,8 @@ class ExportCommand : public Command {
 
   const ExportFormat& ChosenFormat(const Console& console) const {
     if (!format_) {
-      throw UsageError(fmt::format("--format is required; choose from {}", ExportFormatNames()));
+      throw UsageError(fmt::format("--format is required; choose from {}",
+                                   fmt::join(ExportFormatNames(), ", ")));
     }
     const ExportFormat& format = FindExportFormat(*format_);
     if (!output_ || output_->empty()) {

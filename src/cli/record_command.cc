@@ -57,18 +57,21 @@ class RecordCommand : public Command {
         {"--vm", "", "Record mmap and the other virtual-memory calls", &vm_},
         {"--no-cpu", "", "Take no CPU samples, and leave out context switches", &no_cpu_},
         {"--user", "NAME", "Run the command as this user (default under sudo: you)", &user_},
-        {"--runtime", "R",
-         "Add the flags for node, chromium, electron or\nfirefox, or add none (default: by the "
-         "command)",
-         &runtime_},
+        WithChoices(
+            {"--runtime", "R",
+             "Add the flags for node, chromium, electron or\nfirefox, or add none (default: by the "
+             "command)",
+             &runtime_},
+            {"node", "chromium", "electron", "firefox", "none"}),
         {"--gecko", "", "Get JavaScript stacks from Firefox's own profiler", &gecko_},
         {"--url-filter", "REGEX", "Have only matching pages report their code", &url_filters_},
         {"--report", "", "Show the hottest functions afterwards", &report_},
         {"--view", "", "Open the viewer afterwards", &view_},
         {"--provider", "P", "Also record NAME[:KEYWORDS[:LEVEL[:stack]]]", &providers_, "Windows"},
         {"--keep-etl", "", "Keep the .etl files too, for WPA", &keep_etl_, "Windows"},
-        {"--print", "xperf|wprp", "Record nothing; print the same for xperf or WPR", &print_,
-         "Windows"},
+        WithChoices({"--print", "xperf|wprp", "Record nothing; print the same for xperf or WPR",
+                     &print_, "Windows"},
+                    {"xperf", "wprp"}),
     };
     tasks_.AddOptionsTo(options);
     symbols_.AddOptionsTo(options);

@@ -30,7 +30,9 @@ class ReportCommand : public Command {
         {"--counters", "", "Memory over time, and what ran while it grew most", &counters_},
         {"--counter", "NAME", "The same, for the growth of NAME (default: resident)", &counter_},
         {"--lines", "", "Count by source line, not by function", &lines_},
-        {"--sort", "self|total", "The order of the list of functions (default: self)", &sort_},
+        WithChoices(
+            {"--sort", "self|total", "The order of the list of functions (default: self)", &sort_},
+            {"self", "total"}),
         {"--limit", "N", "Rows in a list; 0 is all (default: 30, all in JSON)", &limit_},
         {"--min-percent", "P", "Hide lighter tree branches (default: 0.5, 0 in JSON)",
          &min_percent_},
@@ -61,6 +63,8 @@ class ReportCommand : public Command {
       throw UsageError("--wakers goes with --metric wait");
     if (shows_counters && request.metric != &kCpuMetric)
       throw UsageError("--counters goes with --metric cpu");
+    if (shows_counters && arguments_.is_compact())
+      throw UsageError("--compact keeps no counters; use --during");
     if (tree_) request.view = ReportView::kTree;
     if (inverted_) request.view = ReportView::kInverted;
     if (callers_) request.view = ReportView::kCallers;

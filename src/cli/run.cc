@@ -2,19 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <exception>
 #include <new>
 
 #include "base/error.h"
 #include "base/terminal_text.h"
+#include "base/text.h"
 #include "cli/command_line.h"
+#include "cli/completion.h"
+#include "cli/man_page.h"
 
 namespace tracelode::cli {
 namespace {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2 };
 
-int RunCommand(const std::vector<std::string>& arguments, const Console& console) {
+std::vector<std::unique_ptr<Command>> MakeCommands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(MakeRecordCommand());
   commands.push_back(MakeInfoCommand());
@@ -28,10 +32,44 @@ int RunCommand(const std::vector<std::string>& arguments, const Console& console
   commands.push_back(MakeSymbolizeCommand());
   commands.push_back(MakeDoctorCommand());
   commands.push_back(MakeTaskCommand());
-  Command* command = ParseCommandLine(arguments, commands, console.out);
+  return commands;
+}
+
+// What the build and the shells ask of the program. Returns whether the arguments were such.
+bool DescribeProgram(std::span<const std::string> arguments,
+                     const std::vector<std::unique_ptr<Command>>& commands, Output& out) {
+  if (arguments.empty()) return false;
+  std::string_view first = arguments.front();
+  const bool completes = TakePrefix(first, "--complete=");
+  if (!completes && first != "--man-page") return false;
+  std::vector<CommandSyntax> syntaxes;
+  syntaxes.reserve(commands.size());
+  for (const std::unique_ptr<Command>& command : commands) syntaxes.push_back(command->Syntax());
+  out.Write(completes ? CompleteWord(first, arguments.subspan(1), syntaxes) : ManPage(syntaxes));
+  return true;
+}
+
+int RunCommand(const std::vector<std::string>& arguments, const Console& console) {
+  const std::vector<std::unique_ptr<Command>> commands = MakeCommands();
+  Command* command = DescribeProgram(arguments, commands, console.out)
+                         ? nullptr
+                         : ParseCommandLine(arguments, commands, console.out);
   if (command != nullptr) command->Run(console);
   console.out.Flush();
   return command != nullptr ? command->status() : kDone;
+}
+
+// The JSON library allocates in a destructor, so running out of memory there cannot be caught.
+[[noreturn]] void OnTerminate() {
+  try {
+    if (const std::exception_ptr cause = std::current_exception()) std::rethrow_exception(cause);
+  } catch (const std::bad_alloc&) {
+    static_cast<void>(std::fputs("tracelode: out of memory\n", stderr));
+    std::_Exit(kFailed);
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "tracelode: %s\n", error.what()));
+  }
+  std::abort();
 }
 
 }  // namespace
@@ -60,6 +98,7 @@ int Run(const std::vector<std::string>& arguments, const Console& console) {
 }
 
 int Main(const std::vector<std::string>& arguments) {
+  std::set_terminate(OnTerminate);
   StreamOutput out(stdout, "the standard output");
   StreamOutput messages(stderr, "the standard error");
   return Run(arguments, {out, messages});

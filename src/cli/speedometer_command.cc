@@ -35,7 +35,9 @@ class SpeedometerCommand : public Command {
   CommandSyntax Syntax() override {
     std::vector<Option> options = {
         {"--dir", "DIR", "Required: your checkout of Speedometer 3", &dir_},
-        {"--browser", "B", "Required: a name, a path or NAME=PATH; may repeat", &browsers_},
+        WithChoices(
+            {"--browser", "B", "Required: a name, a path or NAME=PATH; may repeat", &browsers_},
+            {"firefox", "chromium"}),
         {"-o,--output", "OUT", "Required: the folder to make", &output_},
         {"--cycles", "N", "Starts of each browser (default: 5)", &cycles_},
         {"--iterations", "N", "Iterations in each cycle (default: 10)", &iterations_},

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/text_encoding.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/symbol_arguments.h"
@@ -25,11 +26,12 @@ uint64_t ParseOffset(std::string_view word) {
 }
 
 void AddOffsetsFromInput(std::vector<uint64_t>& offsets) {
-  std::string text;
-  std::array<char, 4096> buffer;
+  Spool input;
+  std::array<uint8_t, 4096> buffer;
   while (const size_t count = std::fread(buffer.data(), 1, buffer.size(), stdin))
-    text.append(buffer.data(), count);
-  for (std::string_view lines = WithoutByteOrderMark(text); !lines.empty();) {
+    input.Append(Bytes(buffer).first(count));
+  const std::vector<uint8_t> text = AsUtf8(input.Finish())->Read(0, UINT64_MAX);
+  for (std::string_view lines = AsText(text); !lines.empty();) {
     const std::string_view line = Trim(TakeUntil(lines, '\n'));
     if (!line.empty()) offsets.push_back(ParseOffset(line));
   }

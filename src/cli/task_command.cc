@@ -14,7 +14,8 @@ class TaskCommand : public Command {
     return {"task",
             "On Windows, let an ordinary account record",
             "  tracelode task install --account ci-worker\n  tracelode task remove",
-            {{"ACTION", "", "install or remove; the task itself runs serve", &action_},
+            {WithChoices({"ACTION", "", "install or remove; the task itself runs serve", &action_},
+                         {"install", "remove"}),
              {"--account", "NAME", "The user or group that may record", &account_},
              {"--max-duration", "T", "Its longest recording (default: 30min)", &duration_},
              {"--max-size", "SIZE", "Its largest .etl file (default: 8G)", &size_}}};

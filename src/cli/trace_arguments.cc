@@ -4,7 +4,9 @@
 
 #include "analysis/compact.h"
 #include "analysis/heap_metrics.h"
+#include "analysis/hidden_interpreter.h"
 #include "analysis/runs.h"
+#include "analysis/scored_names.h"
 #include "base/error.h"
 #include "base/folders.h"
 #include "base/progress.h"
@@ -14,7 +16,7 @@
 #include "formats/load_trace.h"
 #include "formats/run_folder.h"
 #include "labels/label_file.h"
-#include "labels/labeller.h"
+#include "labels/label_frames.h"
 #include "symbols/binary_search.h"
 #include "symbols/symbolizer.h"
 
@@ -35,10 +37,11 @@ void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
 
 void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
   const std::vector<Option> selection = {
-      {"--metric", "M",
-       "cpu (samples; the default), wait (time off the CPU),\nheap-total, heap-live, "
-       "heap-retained, heap-peak,\nheap-older-frees, vm-reserved or vm-committed",
-       &metric_},
+      WithChoices({"--metric", "M",
+                   "cpu (samples; the default), wait (time off the CPU),\nheap-total, heap-live, "
+                   "heap-retained, heap-peak,\nheap-older-frees, vm-reserved or vm-committed",
+                   &metric_},
+                  MetricNames()),
       {"--process", "NAME|PID", "Only these processes; globs work; may repeat", &processes_},
       {"--thread", "NAME|TID", "Only these threads; globs work; may repeat", &threads_},
       {"--from", "T", "From this long after the start, as in 1.5s or 200ms", &from_},
@@ -46,7 +49,8 @@ void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
       {"--during", "GLOB", "Only inside these markers, in their process", &during_},
       {"--allocator", "NAME", "Only these heaps, as in js; globs work; may repeat", &allocators_},
       {"--idle", "", "Include the samples of idle CPUs", &idle_},
-      {"--state", "S", "Only the blocked or only the runnable part of waits", &state_},
+      WithChoices({"--state", "S", "Only the blocked or only the runnable part of waits", &state_},
+                  {"blocked", "runnable"}),
       {"--open-waits", "", "Include waits that the recording's edges cut off", &open_waits_},
       {"--compact", "",
        "Only Speedometer's scored intervals, with threads\nmerged by name; TRACE may be a folder "
@@ -163,6 +167,7 @@ SelectedTrace TraceArguments::LoadRuns(const std::vector<RunFiles>& runs, const 
   if (!no_symbols_) {
     Symbolize(trace, SelectedFrames(trace, selection, owners), symbol_path, progress);
   }
+  NoteHiddenInterpreter(trace);
   if (!rules.empty()) InsertLabelFrames(rules, trace);
   return {std::move(trace), std::move(selection)};
 }
@@ -180,8 +185,7 @@ void MentionProblems(const ProblemList& problems, const Console& console, std::s
   if (problems.empty()) return;
   std::vector<std::string> counts;
   for (const Problem& problem : problems) {
-    counts.push_back(
-        fmt::format("{} {}", problem.kind, FormatCount(static_cast<int64_t>(problem.count))));
+    counts.push_back(fmt::format("{} {}", problem.kind, FormatCount(problem.count)));
   }
   console.out.Flush();
   console.Tell(fmt::format("{} has {} ({}); 'tracelode info' explains", owner,

@@ -8,16 +8,13 @@
 #include "labels/labeller.h"
 
 namespace tracelode {
-namespace {
 
-std::string_view ModuleOf(const Trace& trace, StackIndex stack) {
+std::string_view ModuleRowOf(const Trace& trace, StackIndex stack) {
   if (!stack.valid()) return "[no stack]";
   const Frame& frame = trace.frames[trace.stacks.last(stack)];
   if (frame.type() == Frame::Type::kNative) return trace.ModuleName(frame.module());
   return frame.type() == Frame::Type::kJit ? "[generated code]" : kUnnamed;
 }
-
-}  // namespace
 
 void Comparer::AddRun(Side side, const Trace& trace, const Selection& selection,
                       const Namer& namer) {
@@ -31,7 +28,7 @@ void Comparer::AddRun(Side side, const Trace& trace, const Selection& selection,
     WeighMarkers(trace, selection, run);
   } else if (basis_ == Basis::kModule) {
     WeighByName(
-        profile, [&](StackIndex stack) { return ModuleOf(trace, stack); }, run);
+        profile, [&](StackIndex stack) { return ModuleRowOf(trace, stack); }, run);
   } else {
     const Functions functions(trace);
     Labeller labeller(trace, functions, rules_);
@@ -43,7 +40,7 @@ void Comparer::AddRun(Side side, const Trace& trace, const Selection& selection,
   }
   const Column<uint32_t>& periods = trace.samples.period_ns;
   lacks_periods_ |= std::find(periods.begin(), periods.end(), 0U) != periods.end();
-  for (const Problem& problem : trace.problems) problems_[side].Add(problem);
+  problems_[side].AddAll(trace.problems);
 }
 
 void Comparer::WeighFunctions(const Trace& trace, const Profile& profile, Run& run) {

@@ -13,6 +13,9 @@
 
 namespace tracelode {
 
+// The row that a stack counts under with Basis::kModule.
+std::string_view ModuleRowOf(const Trace& trace, StackIndex stack);
+
 // Takes runs one at a time and keeps only their weights, so that no two traces are in memory.
 class Comparer {
  public:

@@ -30,7 +30,7 @@ bool Comparison::Exceeds(double share) const {
 
   // A few functions can stand out clearly while the rest make the total noisy.
   double explained = 0;
-  for (const ComparedRow& row : rows) explained += row.is_finding ? row.self.amount() : 0;
+  for (const ComparedRow& row : rows) explained += row.is_own_finding ? row.self.amount() : 0;
   if (basis != Basis::kMarker && explained > share * total.before.value) return true;
 
   // One very slow run widens the interval. Three a side rarely lie wholly apart by chance.

@@ -39,6 +39,7 @@ struct ComparedRow : ComparedName {
   Change total;
   // It changed, and by more than the noise if that is known.
   bool is_finding = false;
+  bool is_own_finding = false;  // The same for `self`, whatever the rows are ranked by.
 };
 
 struct ComparedNode {

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/compact.h"
+#include "analysis/scored_names.h"
 
 namespace tracelode {
 
 std::optional<std::string> RunChecker::DoubtAbout(const std::string& run, const Trace& trace,
                                                   const Selection& selection) {
-  constexpr auto kDamage =
-      std::to_array<std::string_view>({"damaged_archive", "damaged_buffers", "damaged_chunks",
-                                       "truncated_file", "truncated_tlode"});
+  constexpr auto kDamage = std::to_array<std::string_view>(
+      {"damaged_archive", "damaged_buffers", "damaged_chunks", "session_ended_early",
+       "size_limit_reached", "truncated_file", "truncated_tlode", "wrapped_file"});
   for (const Problem& problem : trace.problems) {
     if (std::find(kDamage.begin(), kDamage.end(), problem.kind) == kDamage.end()) continue;
     return fmt::format("{} is cut short or damaged ({})", run, problem.kind);

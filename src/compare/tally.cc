@@ -15,19 +15,19 @@ double SizeOf(const Change& change) {
   return std::abs(change.before.value) + std::abs(change.after.value);
 }
 
-void MarkFindings(Comparison& comparison) {
+void MarkFindings(Comparison& comparison, Change ComparedRow::*tested, bool ComparedRow::*mark) {
   const auto is_tested = [&](const Change& change) {
     return change.p_value && SizeOf(change) >= kLightestTestedShare * SizeOf(comparison.total);
   };
   std::vector<double> p_values;
   for (const ComparedRow& row : comparison.rows) {
-    const Change& change = comparison.RankedChangeOf(row);
+    const Change& change = row.*tested;
     if (is_tested(change)) p_values.push_back(change.p_value.value_or(1));
   }
   const double highest = HighestAcceptedPValue(p_values);
   for (ComparedRow& row : comparison.rows) {
-    const Change& change = comparison.RankedChangeOf(row);
-    row.is_finding =
+    const Change& change = row.*tested;
+    row.*mark =
         change.p_value ? is_tested(change) && *change.p_value <= highest : change.amount() != 0;
   }
 }
@@ -82,7 +82,10 @@ void Tally::Finish(const Table<MatchIndex, ComparedName>& names, double grain,
     rows.push_back({names[index], ChangeOf(self_[index], grain), ChangeOf(total_[index], grain)});
     order.push_back(index);
   }
-  MarkFindings(comparison);
+  const bool is_by_self = comparison.order == FlatOrder::kBySelf;
+  MarkFindings(comparison, is_by_self ? &ComparedRow::self : &ComparedRow::total,
+               &ComparedRow::is_finding);
+  MarkFindings(comparison, &ComparedRow::self, &ComparedRow::is_own_finding);
   SortBy(order, [&](MatchIndex index) {
     const ComparedRow& row = rows[index.value()];
     const double amount = comparison.RankedChangeOf(row).amount();

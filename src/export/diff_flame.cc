@@ -41,8 +41,7 @@ std::vector<std::string> FootnotesOf(const Comparison& comparison) {
   }
   for (const ComparedSide& side : comparison.sides) {
     for (const Problem& problem : side.problems) {
-      notes.push_back(fmt::format("{}: {} ({}): {}.", side.name, problem.kind,
-                                  FormatCount(static_cast<int64_t>(problem.count)), problem.cause));
+      notes.push_back(fmt::format("{}: {}", side.name, problem.Brief()));
     }
   }
   return notes;

@@ -1,6 +1,6 @@
 #include "export/export_format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
@@ -53,11 +53,10 @@ class CountingOutput : public Output {
 
 }  // namespace
 
-std::string ExportFormatNames() {
-  std::string names;
-  for (const ExportFormat& format : kFormats) {
-    names.append(names.empty() ? "" : ", ").append(format.name);
-  }
+std::vector<std::string> ExportFormatNames() {
+  std::vector<std::string> names;
+  names.reserve(kFormats.size());
+  for (const ExportFormat& format : kFormats) names.emplace_back(format.name);
   return names;
 }
 
@@ -65,8 +64,8 @@ const ExportFormat& FindExportFormat(std::string_view name) {
   for (const ExportFormat& format : kFormats) {
     if (format.name == name) return format;
   }
-  throw UsageError(
-      fmt::format("there is no export format '{}'; choose from {}", name, ExportFormatNames()));
+  throw UsageError(fmt::format("there is no export format '{}'; choose from {}", name,
+                               fmt::join(ExportFormatNames(), ", ")));
 }
 
 std::optional<std::string> ExportProfile(const ExportFormat& format, const ExportInput& input,

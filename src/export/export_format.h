@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/output.h"
 #include "export/export_input.h"
@@ -24,8 +25,7 @@ struct ExportFormat {
   bool is_tables = false;        // The tables layer writes it, as one file or several.
 };
 
-// The names, separated by commas.
-std::string ExportFormatNames();
+std::vector<std::string> ExportFormatNames();
 
 // Throws a UsageError that lists the names.
 const ExportFormat& FindExportFormat(std::string_view name);

@@ -17,18 +17,16 @@ std::string ExportInput::Title() const {
 std::vector<std::string> ExportInput::Caveats() const {
   std::vector<std::string> caveats = profile.notes;
   for (const Problem& problem : trace.problems) {
-    caveats.push_back(fmt::format("{} ({}): {}.", problem.kind,
-                                  FormatCount(static_cast<int64_t>(problem.count)), problem.cause));
+    caveats.push_back(problem.Brief());
   }
   return caveats;
 }
 
 TimeRange ExportInput::SelectedTime() const {
-  TimeRange all = {kAfterTrace, kBeforeTrace};
+  TimeRange all = kNever;
   for (const ProcessIndex process : trace.processes.indexes()) {
     if (!selection.Meets(process)) continue;
-    const TimeRange extent = selection.WindowsOf(process).extent();
-    all = {std::min(all.begin, extent.begin), std::max(all.end, extent.end)};
+    all.Widen(selection.WindowsOf(process).extent());
   }
   all = all.Intersect(trace.Extent());
   return all.empty() ? trace.Extent() : all;

@@ -81,9 +81,7 @@ class SpeedscopeWriter {
           entries.push_back({.stack = event.stack});
         entries.back().weight += event.value;
       }
-      WriteProfile(fmt::format("{} in {}", trace_.ThreadLabel(thread),
-                               trace_.ProcessLabel(trace_.threads[thread].process)),
-                   entries);
+      WriteProfile(trace_.ThreadInProcess(thread), entries);
     }
   }
 

@@ -19,12 +19,12 @@ constexpr std::string_view kReadFormats =
     "Chromium";
 
 std::optional<FileFormat> GuessJsonFormat(std::string_view text) {
-  text = Trim(WithoutByteOrderMark(text));
+  text = Trim(text);
   const auto has = [&](std::string_view key) { return text.find(key) != std::string_view::npos; };
   if (text.starts_with('[') && has("\"ph\"")) return FileFormat::kMemoryInfra;
   if (!text.starts_with('{')) return std::nullopt;
   if (has("\"traceEvents\"")) return FileFormat::kMemoryInfra;
-  if (has("\"selfSize\"") || (has("\"head\"") && !has("\"hitCount\"")))
+  if (has("\"selfSize\"") || (has("\"head\"") && has("\"callFrame\"") && !has("\"hitCount\"")))
     return FileFormat::kHeapProfile;
   if (has("\"libs\"") || has("\"meta\"")) return FileFormat::kGecko;
   if (has("\"nodes\"") || has("\"timeDeltas\"")) return FileFormat::kCpuProfile;

@@ -9,6 +9,7 @@
 #include "base/file_type.h"
 #include "base/inputs.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "formats/etl/etl_reader.h"
 #include "formats/file_format.h"
 #include "formats/gecko/gecko_reader.h"
@@ -18,6 +19,7 @@
 #include "formats/tlode/tlode_reader.h"
 #include "formats/v8/cpuprofile_reader.h"
 #include "formats/v8/heapprofile_reader.h"
+#include "trace/stack_depth.h"
 
 namespace tracelode {
 namespace {
@@ -30,9 +32,9 @@ constexpr ProblemKind kSkippedMember = {"skipped_archive_member",
                                         "Archive members that were left out",
                                         "Their events are missing from every result."};
 
-constexpr ProblemKind kUnusedFile = {"unused_file",
-                                     "Files beside the recording that added nothing to it",
-                                     "The recording itself was read."};
+constexpr ProblemKind kUnusedFile = {
+    "unused_file", "Files beside the recording that were left out",
+    "The recording itself was read. Another in the same archive opens once it is unpacked."};
 
 using FilesByFormat = std::map<FileFormat, std::vector<Input>>;
 
@@ -57,17 +59,23 @@ FilesByFormat TakeSnapshotFiles(FilesByFormat& files) {
 void ReadSnapshotFiles(const FilesByFormat& files, Trace& trace, Progress& progress) {
   const bool has_recording = !trace.recording.format.empty();
   SnapshotImport import(trace);
-  for (const auto& [format, inputs] : files) {
-    if (format == FileFormat::kHeapProfile) v8::ReadHeapProfiles(inputs, import);
-    for (const Input& input : inputs) {
-      try {
-        if (format == FileFormat::kPerfetto) perfetto::ReadPerfettoTrace(input, import, progress);
-        if (format == FileFormat::kMemoryInfra) memory_infra::ReadMemoryInfra(input, import);
-      } catch (const Error& error) {
-        // An archive often has Chromium's own trace beside the recording, with no memory dumps.
-        if (!has_recording) throw;
-        trace.problems.Add(kUnusedFile, 1, error.what());
-      }
+  // An archive often has Chromium's own trace beside the recording, with no memory dumps.
+  const auto read_if_usable = [&](const std::function<void()>& read) {
+    try {
+      read();
+    } catch (const Error& error) {
+      if (!has_recording) throw;
+      trace.problems.Add(kUnusedFile, 1, error.what());
+    }
+  };
+  for (const auto& entry : files) {
+    if (entry.first == FileFormat::kHeapProfile)
+      read_if_usable([&] { v8::ReadHeapProfiles(entry.second, import); });
+    for (const Input& input : entry.second) {
+      if (entry.first == FileFormat::kPerfetto)
+        read_if_usable([&] { perfetto::ReadPerfettoTrace(input, import, progress); });
+      if (entry.first == FileFormat::kMemoryInfra)
+        read_if_usable([&] { memory_infra::ReadMemoryInfra(input, import); });
     }
   }
   import.Finish();
@@ -84,15 +92,19 @@ std::vector<OutsideCode> WasmCodeIn(const FilesByFormat& files, Progress& progre
 }
 
 // An archive may hold a trace beside what was made from it.
-void KeepRichestFormat(FilesByFormat& files) {
+void KeepRichestFormat(FilesByFormat& files, ProblemList& problems) {
+  const auto leave_out = [&](FileFormat format) {
+    for (const Input& input : files[format]) problems.Add(kUnusedFile, 1, input.name);
+    files.erase(format);
+  };
   const bool has_own_kind = files.contains(FileFormat::kEtl) || files.contains(FileFormat::kTlode);
   if (has_own_kind) {
-    files.erase(FileFormat::kPerf);
+    leave_out(FileFormat::kPerf);
     files.erase(FileFormat::kRuntimeFile);
   }
   if (has_own_kind || files.contains(FileFormat::kPerf)) {
-    files.erase(FileFormat::kGecko);
-    files.erase(FileFormat::kCpuProfile);
+    leave_out(FileFormat::kGecko);
+    leave_out(FileFormat::kCpuProfile);
   }
 }
 
@@ -117,7 +129,7 @@ void AddUsableFiles(const std::string& path, Progress& progress, FilesByFormat& 
     throw Error(
         fmt::format("{} is a zip archive that holds no ETW trace (.etl) or other trace", path));
   }
-  KeepRichestFormat(found);
+  KeepRichestFormat(found, problems);
   for (auto& [format, inputs] : found) {
     std::move(inputs.begin(), inputs.end(), std::back_inserter(files[format]));
   }
@@ -167,6 +179,12 @@ Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress,
     }
   }
   if (!snapshot_files.empty()) ReadSnapshotFiles(snapshot_files, trace, progress);
+  // The ETW reader takes no part of a stack that could pass the limit.
+  const bool is_only_etl = files.contains(FileFormat::kEtl) && snapshot_files.empty();
+  if (!is_only_etl && HasTooDeepStack(trace)) {
+    throw Error(fmt::format("{} has a stack of more than {} frames, which is the limit",
+                            paths.front(), FormatCount(kDeepestStack)));
+  }
   return trace;
 }
 

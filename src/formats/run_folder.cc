@@ -7,27 +7,11 @@
 #include "base/error.h"
 #include "base/file_type.h"
 #include "base/folders.h"
-#include "base/inflate.h"
 #include "base/text.h"
 #include "formats/file_format.h"
 
 namespace tracelode {
 namespace {
-
-std::vector<uint8_t> UnpackedHeadOf(const std::string& path) {
-  const SharedSource source = OpenSource(path);
-  std::vector<uint8_t> head = source->Read(0, kHeadSize);
-  if (!IsGzip(head)) return head;
-  head.clear();
-  Progress unseen;
-  const ByteSink keep = [&](Bytes bytes) {
-    head.insert(head.end(), bytes.begin(), bytes.end());
-    return head.size() < kHeadSize;
-  };
-  Inflate(*source, DeflateWrapper::kGzip, keep, unseen);
-  head.resize(std::min(head.size(), kHeadSize));
-  return head;
-}
 
 bool IsTraceFile(const std::string& path) {
   const std::string name = AsciiLower(BaseName(path));

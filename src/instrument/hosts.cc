@@ -112,7 +112,7 @@ extern "C" void tracelode_stop(tracelode_host* host) {
   Publish({});
 }
 
-// Neither back end has an event for this.
+// No back end has an event for this.
 extern "C" void tracelode_code_move(const void* old_start, const tracelode_code* code) {
   tracelode_code before = *code;
   before.start = old_start;

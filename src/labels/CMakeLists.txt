@@ -1,5 +1,6 @@
 tracelode_layer(labels USES analysis SOURCES
   label_file.cc
+  label_frames.cc
   label_rules.cc
   labeller.cc
   name_template.cc)

@@ -2,13 +2,21 @@
 #include "labels/label_file.h"
 
 #include <fmt/format.h>
+
+// toml++ 3.3 asserts things that a file with a mistake breaks, and under NDEBUG lets the compiler
+// assume them. Without either, it goes on to report the mistake.
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
+#pragma pop_macro("NDEBUG")
 
 #include <algorithm>
 
 #include "base/byte_source.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "base/text_encoding.h"
 #include "base/units.h"
 
 namespace tracelode {
@@ -23,6 +31,7 @@ class LabelFileReader {
   LabelFileReader(std::string path, LabelRules& rules) : path_(std::move(path)), rules_(rules) {}
 
   void Read(std::string_view text) {
+    CheckDepthOfKeys(text);
     toml::table file;
     try {
       file = toml::parse(text);
@@ -38,6 +47,25 @@ class LabelFileReader {
 
  private:
   using Text = toml::value<std::string>;
+
+  // toml++ limits the nesting of values, but recurses once for each dot in a key.
+  void CheckDepthOfKeys(std::string_view text) const {
+    constexpr size_t kMostDots = 1000;
+    size_t dots = 0;
+    for (toml::source_index number = 1; !text.empty(); ++number) {
+      char quote = 0;
+      for (const char character : TakeUntil(text, '\n')) {
+        if (quote == 0 && character == '#') break;
+        dots += quote == 0 && character == '.' ? 1 : 0;
+        if (character == quote) {
+          quote = 0;
+        } else if (quote == 0 && (character == '"' || character == '\'')) {
+          quote = character;
+        }
+      }
+      if (dots > kMostDots) Refuse({{number, 1}}, "keys are nested more than 1,000 deep");
+    }
+  }
 
   void AddLabel(const toml::table& entry) {
     CheckKeys(entry, {"name", "funcPrefixes", "kinds", "tiers"});
@@ -160,13 +188,7 @@ std::string ReadLabelText(const std::string& path) {
     throw Error(
         fmt::format("{} is over {}, too large for labels", path, FormatBytes(kLargestFile)));
   }
-  std::vector<uint8_t> bytes = source->Read(0, source->size());
-  if (AsText(bytes).starts_with("\xFE\xFF")) {
-    for (size_t i = 1; i < bytes.size(); i += 2) std::swap(bytes[i - 1], bytes[i]);
-  }
-  // Windows PowerShell redirects text as UTF-16.
-  if (AsText(bytes).starts_with("\xFF\xFE")) return Utf16ToUtf8(bytes);
-  return std::string(AsText(bytes));
+  return std::string(AsText(AsUtf8(source)->Read(0, UINT64_MAX)));
 }
 
 }  // namespace
@@ -176,7 +198,7 @@ LabelRules ReadLabelFiles(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
     const std::string text =
         path == kDefaultLabels ? std::string(kDefaultLabelText) : ReadLabelText(path);
-    LabelFileReader(path, rules).Read(WithoutByteOrderMark(text));
+    LabelFileReader(path, rules).Read(text);
   }
   return rules;
 }

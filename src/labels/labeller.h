@@ -46,7 +46,4 @@ class Labeller {
   Table<StackIndex, Scope> scopes_;
 };
 
-// Puts each label into the stacks as a frame of its own, above the frame where it begins.
-void InsertLabelFrames(const LabelRules& rules, Trace& trace);
-
 }  // namespace tracelode

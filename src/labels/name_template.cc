@@ -42,8 +42,7 @@ std::string ClassNameOf(std::string_view snake_case) {
     const auto* known =
         std::find_if(kBlinkWords.begin(), kBlinkWords.end(),
                      [&](std::string_view spelling) { return AsciiLower(spelling) == word; });
-    name += known != kBlinkWords.end() ? std::string(*known)
-                                       : AsciiUpper(word.substr(0, 1)).append(word.substr(1));
+    name += known != kBlinkWords.end() ? std::string(*known) : Capitalised(word);
   }
   return name;
 }

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "probe/heap_events.h"
+#include "probe/loaded_rules.h"
 #include "probe/next_allocator.h"
 
 namespace tracelode::probe {
@@ -206,8 +207,10 @@ void free_aligned_sized(void* ptr, size_t /*alignment*/, size_t /*size*/) noexce
 }
 
 int dlclose(void* handle) noexcept {
+  const uint64_t unloads = probe::UnloadCount();
   const int result = probe::next_dlclose.get()(handle);
-  probe::ForgetLoadedCode();
+  // Every stack is then sent and kept again.
+  if (probe::UnloadCount() != unloads) probe::ForgetLoadedCode();
   return result;
 }
 

@@ -1,6 +1,7 @@
 #include "probe/loaded_rules.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include "base/search.h"
 #include "binary/frame_entry.h"
@@ -57,6 +58,17 @@ unwind::FrameRule LoadedRuleAt(uint64_t address) {
   const std::optional<FrameEntry> entry = ParseFrameEntry(own, body + 4, *common, sizeof(void*));
   if (!entry || address - entry->begin >= entry->size) return {};
   return unwind::RuleFromProgram(*common, *entry, address);
+}
+
+uint64_t UnloadCount() {
+  uint64_t count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t /*size*/, void* result) {
+        *static_cast<uint64_t*>(result) = info->dlpi_subs;
+        return 1;
+      },
+      &count);
+  return count;
 }
 
 }  // namespace tracelode::probe

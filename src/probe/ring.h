@@ -48,7 +48,7 @@ constexpr size_t kFramesPerSlot = std::tuple_size_v<decltype(Slot::words)>;
 struct RingHeader {
   uint64_t magic;
   uint64_t start_time;      // On the monotonic clock, like all times here.
-  uint32_t has_own_malloc;  // Then the probe sees nothing.
+  uint32_t has_own_malloc;  // Then the probe sees no allocations.
   uint32_t is_forked;
   std::atomic<uint32_t> is_closed;  // The recorder wants no more.
   std::atomic<uint64_t> dropped;

@@ -48,7 +48,7 @@ class RingWriter {
   void set_recorder_pid(int pid) { recorder_pid_ = pid; }
   bool IsRecorderGone() const;
 
-  // Returns the position of the first slot. Each must be filled, and before the next reservation.
+  // Returns the position of the first slot. The recorder reads no further until each is filled.
   uint64_t Reserve(uint64_t count) {
     uint64_t position = header_->reserved.load(std::memory_order_relaxed);
     do {

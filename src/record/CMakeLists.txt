@@ -1,5 +1,6 @@
 set(common_sources
   etw/conversion.cc
+  etw/etw_api.cc
   etw/foreign_tasks.cc
   etw/journal.cc
   etw/plan.cc
@@ -28,7 +29,7 @@ if(WIN32)
     windows/task_windows.cc)
   target_link_libraries(tracelode_record PRIVATE bcrypt taskschd tdh)
   # Windows' macros stay out of the common files.
-  set_target_properties(tracelode_record PROPERTIES UNITY_BUILD_BATCH_SIZE 13)
+  set_target_properties(tracelode_record PROPERTIES UNITY_BUILD_BATCH_SIZE 14)
   return()
 endif()
 
@@ -48,13 +49,16 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/node_heaps.cc
   linux/own_process.cc
   linux/perf_events.cc
+  linux/perf_open.cc
   linux/perfetto_producer.cc
   linux/perfetto_service.cc
+  linux/permissions.cc
   linux/probe_ring.cc
   linux/probe_service.cc
   linux/probe_stacks.cc
   linux/probed_process.cc
   linux/proc_files.cc
+  linux/proc_texts.cc
   linux/producer_heaps.cc
   linux/recent_events.cc
   linux/recorder.cc

@@ -22,4 +22,9 @@ constexpr ProblemKind kNoHeapProfiler = {
     "Native snapshots need a Chromium that has org.chromium.native_heap_profiler. The js heap "
     "needs the DevTools pipe. Each is first read after a second."};
 
+constexpr ProblemKind kLostJsHeapProfiles = {
+    "lost_js_heap_profiles", "Readings of a JavaScript heap that could not be used",
+    "Its page or thread ended before it was known, or Node was not allowed to read it. The js heap "
+    "lacks those moments, or all of that thread."};
+
 }  // namespace tracelode::record

@@ -15,8 +15,6 @@
 namespace tracelode::record {
 namespace {
 
-constexpr TimeNs kOneMillisecond = 1'000'000;
-
 class SelfTestJudge {
  public:
   explicit SelfTestJudge(const Trace& trace) : trace_(trace) {}
@@ -79,10 +77,9 @@ class SelfTestJudge {
       if (Has(wait.stack, "SelfTestSleep")) waited += wait.end - wait.begin;
     }
     constexpr int64_t kExpected = known_work::kSleepMilliseconds;
-    Expect("Markers", "ms are inside the marker", marked / kOneMillisecond, kExpected,
-           kExpected / 2,
+    Expect("Markers", "ms are inside the marker", marked / kMillisecond, kExpected, kExpected / 2,
            "The instrumentation library did not report, or the machine is very busy.");
-    Expect("Waits", "ms are spent in the sleeping function", waited / kOneMillisecond, kExpected,
+    Expect("Waits", "ms are spent in the sleeping function", waited / kMillisecond, kExpected,
            kExpected / 2, "See 'tracelode doctor'.");
   }
 

@@ -13,4 +13,5 @@ tracelode_layer(report USES compare symbols tables SOURCES
   report.cc
   report_json.cc
   report_text.cc
+  text_parts.cc
   text_table.cc)

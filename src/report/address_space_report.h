@@ -17,7 +17,4 @@ void PrintAddressSpaces(const Trace& trace, std::span<const SpaceView> views, si
 void WriteAddressSpaceJson(const Trace& trace, std::span<const SpaceView> views, size_t limit,
                            Output& out);
 
-// The `limit` largest, in the order of their addresses.
-std::vector<Region> LargestRegions(const SpaceView& view, size_t limit);
-
 }  // namespace tracelode

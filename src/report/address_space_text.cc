@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "report/address_map.h"
 #include "report/address_space_report.h"
-#include "report/report_text.h"
+#include "report/text_parts.h"
 #include "report/text_table.h"
 
 namespace tracelode {
@@ -37,15 +37,13 @@ class SpacePrinter {
  private:
   using Type = TextColumn::Type;
 
-  static std::string Count(uint64_t count) { return FormatCount(static_cast<int64_t>(count)); }
-
   void Total(std::string_view name, uint64_t bytes, std::string_view remark) {
     page_.Line(fmt::format("{:<22}{:>10}  {}", name, FormatBytes(bytes), remark));
   }
 
   void PrintTotals() {
     Total("Reserved", view_.reserved,
-          fmt::format("in {}; not memory in use", FormatCountOf(view_.regions.size(), "region")));
+          fmt::format("in {}; not memory in use", FormatCountOf(view_.reserved_regions, "region")));
     Total("  Committed", view_.committed, "accessible, in memory or not");
     if (view_.discarded > 0)
       Total("    Discarded", view_.discarded, "given back, and perhaps used again since");
@@ -129,7 +127,8 @@ class SpacePrinter {
     for (const HoleClass& holes : view_.hole_classes) {
       std::string bar;
       for (uint64_t drawn = 0; drawn * most < holes.count * kLongestBar; ++drawn) bar += "■";
-      table.AddRow({FormatBytes(holes.least), FormatBytes(holes.bytes), Count(holes.count), bar});
+      table.AddRow(
+          {FormatBytes(holes.least), FormatBytes(holes.bytes), FormatCount(holes.count), bar});
     }
     table.Print(page_);
   }
@@ -144,8 +143,8 @@ class SpacePrinter {
                      {"Reserved by", Type::kText}});
     const size_t shown = std::min(limit_, view_.blame.size());
     for (const Blame& blame : std::span(view_.blame).first(shown)) {
-      table.AddRow({FormatBytes(blame.split_bytes), Count(blame.regions), FormatBytes(blame.bytes),
-                    FormatTimestamp(blame.since),
+      table.AddRow({FormatBytes(blame.split_bytes), FormatCount(blame.regions),
+                    FormatBytes(blame.bytes), FormatTimestamp(blame.since),
                     DescribeInnermostCode(functions_, blame.owner.stack)});
     }
     table.Print(page_);
@@ -188,8 +187,7 @@ void PrintProcessList(const Trace& trace, std::span<const SpaceView> views, size
   const size_t shown = std::min(limit, views.size());
   for (const SpaceView& view : views.first(shown)) {
     table.AddRow({FormatBytes(view.reserved), FormatBytes(view.committed),
-                  FormatBytes(view.largest_hole.size()),
-                  FormatCount(static_cast<int64_t>(view.failed_call_count)),
+                  FormatBytes(view.largest_hole.size()), FormatCount(view.failed_call_count),
                   trace.ProcessLabel(view.space.process)});
   }
   table.Print(page);
@@ -200,15 +198,6 @@ void PrintProcessList(const Trace& trace, std::span<const SpaceView> views, size
 }
 
 }  // namespace
-
-std::vector<Region> LargestRegions(const SpaceView& view, size_t limit) {
-  std::vector<Region> regions = view.regions;
-  if (regions.size() <= limit) return regions;
-  SortBy(regions, [](const Region& region) { return UINT64_MAX - region.addresses.size(); });
-  regions.resize(limit);
-  SortBy(regions, [](const Region& region) { return region.addresses.begin; });
-  return regions;
-}
 
 void PrintAddressSpaces(const Trace& trace, std::span<const SpaceView> views, size_t limit,
                         Page& page) {

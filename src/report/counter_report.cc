@@ -10,7 +10,7 @@
 #include "base/search.h"
 #include "base/units.h"
 #include "report/json_parts.h"
-#include "report/report_text.h"
+#include "report/text_parts.h"
 #include "report/text_table.h"
 
 namespace tracelode {
@@ -53,10 +53,9 @@ std::string Plot(const CounterCurve& curve, TimeRange axis, TimeNs process_end) 
 }
 
 void PrintCurves(const Trace& trace, const CounterReport& report, Page& page) {
-  TimeRange axis = {kAfterTrace, kBeforeTrace};
+  TimeRange axis = kNever;
   for (const CounterCurve& curve : report.curves) {
-    axis = {std::min(axis.begin, curve.points.front().time),
-            std::max(axis.end, curve.points.back().time)};
+    axis.Widen({curve.points.front().time, curve.points.back().time});
   }
   page.Paragraph(
       fmt::format("Counters from {} to {}", FormatTimestamp(axis.begin), FormatTimestamp(axis.end)),

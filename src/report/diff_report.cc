@@ -35,8 +35,7 @@ void PrintRows(const Comparison& comparison, std::span<const ComparedRow> rows, 
       {"Before"},
       {"After"}};
   if (has_totals) columns.push_back({is_by_self ? "Total change" : "Self change", {}, true});
-  columns.push_back(
-      {AsciiUpper(basis.substr(0, 1)).append(basis.substr(1)), TextColumn::Type::kText});
+  columns.push_back({Capitalised(basis), TextColumn::Type::kText});
 
   TextTable table(std::move(columns));
   for (const ComparedRow& row : rows) {

@@ -18,7 +18,8 @@ struct InfoListings {
 void PrintInfo(const Trace& trace, const Summary& summary, const InfoListings& listings,
                Page& page);
 
-// Has every listing but the single markers. The keys are a contract; docs/json.md describes them.
+// Has every listing; the single markers only if `listings` asks. The keys are a contract;
+// docs/json.md describes them.
 void WriteInfoJson(const Trace& trace, const Summary& summary, const InfoListings& listings,
                    Output& out);
 

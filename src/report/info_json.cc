@@ -180,9 +180,7 @@ void WriteInfoJson(const Trace& trace, const Summary& summary, const InfoListing
   json.Field("vm_events", summary.vm_events);
   json.Field("vm_source",
              TextOrNull(trace.vm.spaces.empty() ? "" : NameOf(trace.vm.spaces.begin()->source)));
-  json.Key("counter_names").BeginArray();
-  for (const std::string_view name : summary.counter_names) json.Value(name);
-  json.EndArray();
+  json.List("counter_names", summary.counter_names);
   if (listings.markers) {
     const Functions functions(trace);
     json.Key("markers").BeginArray();

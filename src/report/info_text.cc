@@ -15,18 +15,14 @@ namespace {
 
 using Type = TextColumn::Type;
 
-std::string Count(uint64_t count) {
-  return FormatCount(static_cast<int64_t>(count));
-}
-
 std::string CountOrBlank(uint64_t count) {
-  return count == 0 ? "" : Count(count);
+  return count == 0 ? "" : FormatCount(count);
 }
 
 std::string DescribeSampling(const Heap& heap) {
   if (heap.sampling == HeapSampling::kNone) return "all blocks";
   return fmt::format("one in {}", heap.sampling == HeapSampling::kByCount
-                                      ? Count(heap.interval)
+                                      ? FormatCount(heap.interval)
                                       : FormatBytes(heap.interval));
 }
 
@@ -62,14 +58,14 @@ class InfoPrinter {
     }
     if (recording.start) Fact("Start", FormatUtc(recording.start->unix_seconds, 0));
     Fact("Duration", FormatDuration(recording.duration));
-    Fact("Records", Count(recording.records));
-    Fact("Samples",
-         totals.samples == 0
-             ? "0"
-             : fmt::format("{} ({} idle, {} with a stack)", Count(totals.samples),
-                           Count(totals.idle_samples), Count(totals.samples_with_stack)));
-    Fact("Waits", Count(totals.waits));
-    Fact("Markers", Count(totals.markers));
+    Fact("Records", FormatCount(recording.records));
+    Fact("Samples", totals.samples == 0
+                        ? "0"
+                        : fmt::format("{} ({} idle, {} with a stack)", FormatCount(totals.samples),
+                                      FormatCount(totals.idle_samples),
+                                      FormatCount(totals.samples_with_stack)));
+    Fact("Waits", FormatCount(totals.waits));
+    Fact("Markers", FormatCount(totals.markers));
     const auto identified =
         std::count_if(summary_.modules.begin(), summary_.modules.end(),
                       [&](ModuleIndex module) { return trace_.modules[module].debug_id.valid(); });
@@ -78,10 +74,11 @@ class InfoPrinter {
           return trace_.symbols.of_module.GetOrDefault(module).detail > SymbolDetail::kRanges;
         });
     Fact("Modules", fmt::format("{} ({} with a symbol file's identity, {} with symbols)",
-                                Count(summary_.modules.size()), Count(identified), Count(named)));
+                                FormatCount(summary_.modules.size()), FormatCount(identified),
+                                FormatCount(named)));
     Fact("JIT code", FormatCountOf(trace_.jit_functions.size(), "function"));
     if (!trace_.vm.spaces.empty()) {
-      Fact("VM events", fmt::format("{} (source: {})", Count(summary_.vm_events),
+      Fact("VM events", fmt::format("{} (source: {})", FormatCount(summary_.vm_events),
                                     NameOf(trace_.vm.spaces.begin()->source)));
     }
     if (!summary_.counter_names.empty()) {
@@ -101,7 +98,7 @@ class InfoPrinter {
     for (const ProcessSummary& row : Shown(summary_.processes)) {
       const Process& process = trace_.processes[row.process];
       table.AddRow({std::to_string(process.pid), std::string(trace_.ProcessName(row.process)),
-                    Count(row.totals.samples), CountOrBlank(row.totals.samples_with_stack),
+                    FormatCount(row.totals.samples), CountOrBlank(row.totals.samples_with_stack),
                     CountOrBlank(row.totals.waits), CountOrBlank(row.totals.markers),
                     CountOrBlank(row.threads.size()),
                     std::string(trace_.strings[process.command_line])});
@@ -122,7 +119,7 @@ class InfoPrinter {
         const Thread& thread = trace_.threads[row.thread];
         table.AddRow({std::to_string(trace_.processes[process.process].pid),
                       std::string(trace_.ProcessName(process.process)), std::to_string(thread.tid),
-                      Count(row.totals.samples), CountOrBlank(row.totals.waits),
+                      FormatCount(row.totals.samples), CountOrBlank(row.totals.waits),
                       CountOrBlank(row.totals.markers), std::string(trace_.strings[thread.name])});
       }
     }
@@ -158,10 +155,11 @@ class InfoPrinter {
                      {"Older frees", Type::kNumber, true}});
     for (const AllocatorSummary& row : Shown(summary_.allocators)) {
       const Heap& heap = row.first;
-      table.AddRow({std::string(trace_.strings[heap.name]), Count(row.heaps),
+      table.AddRow({std::string(trace_.strings[heap.name]), FormatCount(row.heaps),
                     heap.kind == HeapKind::kSnapshots ? FormatCountOf(row.snapshots, "snapshot")
                                                       : std::string(NameOf(heap.kind)),
-                    DescribeSampling(heap), Count(row.blocks), CountOrBlank(row.older_frees)});
+                    DescribeSampling(heap), FormatCount(row.blocks),
+                    CountOrBlank(row.older_frees)});
     }
     PrintShortened(table, summary_.allocators);
   }
@@ -169,8 +167,8 @@ class InfoPrinter {
   void PrintProviders() {
     TextTable table({{"Records"}, {"Provider", Type::kText}});
     for (const EventProvider& provider : Shown(trace_.recording.providers)) {
-      table.AddRow(
-          {Count(provider.RecordCount()), provider.name.empty() ? provider.id : provider.name});
+      table.AddRow({FormatCount(provider.RecordCount()),
+                    provider.name.empty() ? provider.id : provider.name});
     }
     PrintShortened(table, trace_.recording.providers);
   }
@@ -181,9 +179,9 @@ class InfoPrinter {
                      {"Marker", Type::kText},
                      {"Provider", Type::kText, true}});
     for (const MarkerSummary& named : Shown(summary_.marker_names)) {
-      table.AddRow({Count(named.count), named.intervals == 0 ? "" : FormatDuration(named.duration),
-                    std::string(trace_.strings[named.name]),
-                    std::string(trace_.strings[named.provider])});
+      table.AddRow(
+          {FormatCount(named.count), named.intervals == 0 ? "" : FormatDuration(named.duration),
+           std::string(trace_.strings[named.name]), std::string(trace_.strings[named.provider])});
     }
     PrintShortened(table, summary_.marker_names);
   }
@@ -197,9 +195,8 @@ class InfoPrinter {
               ? fmt::format(" for {}", FormatDuration(marker->time.end - marker->time.begin))
               : "";
       page_.Paragraph(
-          fmt::format("{}{}  {}  on {} in {}", FormatTimestamp(marker->time.begin), length,
-                      trace_.strings[marker->name], trace_.ThreadLabel(marker->thread),
-                      trace_.ProcessLabel(trace_.threads[marker->thread].process)),
+          fmt::format("{}{}  {}  on {}", FormatTimestamp(marker->time.begin), length,
+                      trace_.strings[marker->name], trace_.ThreadInProcess(marker->thread)),
           Style::kStrong);
       std::vector<std::string> fields;
       for (const MarkerField& field : trace_.markers.FieldsOf(*marker)) {
@@ -216,7 +213,8 @@ class InfoPrinter {
     if (trace_.problems.empty()) return page_.Line("No problems found.");
     page_.Line("Problems", Style::kStrong);
     for (const Problem& problem : trace_.problems) {
-      page_.Line(fmt::format("  {}: {}", problem.kind, Count(problem.count)), Style::kWarning);
+      page_.Line(fmt::format("  {}: {}", problem.kind, FormatCount(problem.count)),
+                 Style::kWarning);
       page_.Paragraph(problem.Message(), Style::kPlain, 4);
     }
   }
@@ -242,7 +240,8 @@ class InfoPrinter {
     if (rows.empty()) return;
     PrintTable(table);
     if (const size_t hidden = rows.size() - Shown(rows).size(); hidden > 0) {
-      page_.Line(fmt::format("… and {} more; --all lists them.", Count(hidden)), Style::kFaint);
+      page_.Line(fmt::format("… and {} more; --all lists them.", FormatCount(hidden)),
+                 Style::kFaint);
     }
   }
 

@@ -38,9 +38,7 @@ void BeginReport(std::string_view view, const Trace& trace, const Metric& metric
   json.Field("metric", metric.name);
   json.Field("unit", NameOf(metric.unit));
   WriteWeight("total", metric, total, json);
-  json.Key("notes").BeginArray();
-  for (const std::string& note : notes) json.Value(note);
-  json.EndArray();
+  json.List("notes", notes);
   WriteProblems(trace.problems, json);
 }
 

@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "analysis/weight_text.h"
+#include "base/text.h"
 #include "base/units.h"
+#include "report/text_parts.h"
 #include "report/text_table.h"
 
 namespace tracelode {
@@ -18,12 +19,6 @@ namespace {
 using Type = TextColumn::Type;
 
 constexpr std::string_view kNothingSelected = "Nothing to show in this selection.";
-
-std::string Capitalised(std::string_view word) {
-  std::string title(word);
-  title.front() = static_cast<char>(std::toupper(title.front()));
-  return title;
-}
 
 void PrintNotes(const std::vector<std::string>& notes, Page& page) {
   for (const std::string& note : notes) page.Paragraph(note, Style::kFaint);
@@ -95,37 +90,10 @@ class BranchDrawer {
 std::string NodeLabel(const Trace& trace, const Functions& functions, const CallTreeNode& node) {
   if (node.function.valid()) return functions.Describe(node.function).label;
   if (node.process.valid()) return trace.ProcessLabel(node.process);
-  return fmt::format("… {} lighter", FormatCount(static_cast<int64_t>(node.pruned_siblings)));
-}
-
-std::string ThreadInProcess(const Trace& trace, ThreadIndex thread) {
-  return fmt::format("{} in {}", trace.ThreadLabel(thread),
-                     trace.ProcessLabel(trace.threads[thread].process));
+  return fmt::format("… {} lighter", FormatCount(node.pruned_siblings));
 }
 
 }  // namespace
-
-void PrintOmitted(size_t count, std::string_view noun, Page& page) {
-  if (count == 0) return;
-  page.Paragraph(fmt::format("… and {}; --limit shows more.", FormatCountOf(count, noun)),
-                 Style::kFaint);
-}
-
-std::string DescribeInnermostCode(const Functions& functions, StackIndex stack) {
-  constexpr size_t kMostFrames = 4;
-  std::vector<FunctionIndex> all;
-  functions.ForEachIn(stack, [&](FunctionIndex function) { all.push_back(function); });
-  auto first = std::find_if(all.begin(), all.end(), [&](FunctionIndex function) {
-    return functions.KindOf(function) != CodeKind::kKernel;
-  });
-  if (first == all.end()) first = all.begin();
-
-  std::vector<std::string> labels;
-  for (; first != all.end() && labels.size() < kMostFrames; ++first) {
-    labels.push_back(functions.Describe(*first).label);
-  }
-  return fmt::format("{}", fmt::join(labels, " ← "));
-}
 
 void PrintFlatReport(const Profile& profile, const FlatProfile& flat, Page& page) {
   if (!PrintHeading(profile, page)) return;
@@ -216,10 +184,9 @@ void PrintWakerReport(const Trace& trace, const Functions& functions, const Wake
   const size_t shown = std::min(limit, wakers.rows.size());
   for (const WakerRow& row : std::span(wakers.rows).first(shown)) {
     table.AddRow({FormatPercent(row.blocked, wakers.blocked), FormatDuration(row.blocked),
-                  FormatCount(static_cast<int64_t>(row.waits)),
-                  ThreadInProcess(trace, row.waiter)});
+                  FormatCount(row.waits), trace.ThreadInProcess(row.waiter)});
     std::string waker = row.by_interrupt ? "an interrupt or timer" : "[unknown]";
-    if (row.waker.valid()) waker = ThreadInProcess(trace, row.waker);
+    if (row.waker.valid()) waker = trace.ThreadInProcess(row.waker);
     table.AddRow({"", "", "", waker}, Style::kPlain, "  woken by ");
     for (const auto& [stack, blocked] :
          std::span(row.waker_stacks).first(std::min(kMostStacks, row.waker_stacks.size()))) {

@@ -77,7 +77,9 @@ void TextTable::PrintRow(const Row& row, const std::vector<size_t>& widths, Page
     } else {
       cell.insert(0, lead);
     }
-    const std::string padding(widths[i] - DisplayWidth(cell), ' ');
+    const bool ends_line =
+        i + 1 == columns_.size() && columns_[i].type != TextColumn::Type::kNumber;
+    const std::string padding(ends_line ? 0 : widths[i] - DisplayWidth(cell), ' ');
     line += columns_[i].type == TextColumn::Type::kNumber ? padding + cell : cell + padding;
     line.append(kGap, ' ');
   }

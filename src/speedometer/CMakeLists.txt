@@ -5,6 +5,7 @@ tracelode_layer(speedometer USES export formats record serve SOURCES
   caveats.cc
   cycle.cc
   gaps.cc
+  profile_files.cc
   results.cc
   run_cycles.cc
   score_files.cc

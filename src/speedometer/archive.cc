@@ -8,6 +8,7 @@
 #include "base/folders.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "base/text_encoding.h"
 #include "base/units.h"
 #include "base/version.h"
 #include "speedometer/browser.h"
@@ -30,7 +31,7 @@ void SaveJson(const std::string& path, const json::Value& value) {
 }
 
 json::Value LoadJson(const std::string& path) {
-  json::Value value = json::Parse(*OpenSource(path));
+  json::Value value = json::ParseFile({path, AsUtf8(OpenSource(path))});
   if (!value.is_object()) throw Error(fmt::format("{} is damaged: it is not a JSON object", path));
   return value;
 }
@@ -248,7 +249,8 @@ std::vector<CycleResult> Archive::ReadCycles(const Browser& browser) const {
   for (uint64_t cycle = 1; cycle <= manifest_.cycles; ++cycle) {
     if (!Has(browser, cycle)) continue;
     const std::string path = CyclePath(browser, cycle, ".json");
-    cycles.push_back(ReadCycleResult(json::Parse(*OpenSource(path))));
+    const std::vector<uint8_t> text = AsUtf8(OpenSource(path))->Read(0, json::kLargestText);
+    cycles.push_back(ReadCycleResult(json::Parse(AsText(text))));
     cycles.back().number = cycle;
     if (cycles.back().Find(kScoreMetric) == nullptr) {
       throw Error(fmt::format("{} is damaged; remove it, and --resume runs it again", path));

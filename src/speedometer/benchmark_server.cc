@@ -114,7 +114,7 @@ WebReply BenchmarkServer::Hear(const WebRequest& request) {
   if (state_.has_results || !state_.failure.empty()) return {.status = 204};
 
   using json::Member;
-  const json::Value message = json::Value::parse(request.body, nullptr, /*allow_exceptions=*/false);
+  const json::Value message = json::Parse(request.body);
   const std::string_view kind = json::TextOf(Member(message, "kind"));
   const std::string_view reason = json::TextOf(Member(message, "reason"));
   state_.last_heard = std::chrono::steady_clock::now();

@@ -46,12 +46,11 @@ Comparer::Namer ModuleNamerFor(const Trace& trace) {
                        [](const auto& a, const auto& b) { return a.second < b.second; })
           ->first;
   return [&trace, own_folder](StackIndex stack) -> std::string_view {
-    if (!stack.valid()) return "[no stack]";
-    const Frame& frame = trace.frames[trace.stacks.last(stack)];
-    if (frame.type() != Frame::Type::kNative) return "[generated code]";
+    const Frame frame = stack.valid() ? trace.frames[trace.stacks.last(stack)] : Frame::Truncated();
     const bool is_own = trace.KindOf(frame) == CodeKind::kNative &&
+                        frame.type() == Frame::Type::kNative &&
                         FolderOfModule(trace, frame.module()) == own_folder;
-    return is_own ? "[the browser's own modules]" : trace.ModuleName(frame.module());
+    return is_own ? "[the browser's own modules]" : ModuleRowOf(trace, stack);
   };
 }
 

@@ -4,41 +4,17 @@
 
 #include <algorithm>
 
-#include "analysis/compact.h"
 #include "analysis/extract.h"
 #include "analysis/profile.h"
 #include "analysis/runs.h"
+#include "analysis/scored_names.h"
 #include "base/error.h"
-#include "base/gzip_output.h"
-#include "export/export_format.h"
 #include "labels/labeller.h"
+#include "speedometer/profile_files.h"
 #include "speedometer/scored_intervals.h"
 
 namespace tracelode::speedometer {
 namespace {
-
-void WriteProfile(const Trace& trace, const std::string& path, const record::Tell& tell) {
-  const Selection all(trace, {});
-  FileOutput file(path);
-  GzipOutput gzip(file);
-  const std::optional<std::string> warning =
-      ExportProfile(FindExportFormat("firefox"),
-                    {trace, all, BuildProfile(trace, kCpuMetric, all), Functions(trace)}, gzip);
-  gzip.Finish();
-  file.Commit();
-  if (warning) tell(fmt::format("{} may be too large for a browser tab", path));
-}
-
-void WriteProfiles(Trace joined, const LabelRules& rules, const std::string& stem,
-                   const record::Tell& tell) {
-  WriteProfile(joined, stem + "-raw.json.gz", tell);
-  InsertLabelFrames(rules, joined);
-  WriteProfile(joined, stem + "-labelled.json.gz", tell);
-  const std::vector<std::string> scored = ScoredIntervalGlobs(joined);
-  if (scored.empty()) return;
-  WriteProfile(Compact(joined, Selection(joined, {.during = scored})), stem + "-compact.json.gz",
-               tell);
-}
 
 void MeasureCoverage(const LabelRules& rules, BrowserResults& results) {
   double all = 0;

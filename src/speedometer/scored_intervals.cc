@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/compact.h"
+#include "analysis/scored_names.h"
 #include "base/search.h"
 
 namespace tracelode::speedometer {

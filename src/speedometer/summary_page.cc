@@ -233,8 +233,7 @@ class SummaryWriter {
     for (const BrowserResults& browser : results_.browsers) {
       Put("<h3>{}</h3><ul>", browser.browser.name);
       for (const Problem& problem : browser.problems) {
-        Put("<li><b>{}</b> ({}): {}", problem.kind,
-            FormatCount(static_cast<int64_t>(problem.count)), problem.Message());
+        Put("<li><b>{}</b> ({}): {}", problem.kind, FormatCount(problem.count), problem.Message());
       }
       Put("{}</ul>\n", browser.problems.empty() ? "None" : "");
     }

@@ -1,14 +1,6 @@
 #include "symbols/names.h"
 
-#include "base/text.h"
-
 namespace tracelode {
-
-StringIndex Names::AddText(std::string_view text) {
-  const bool is_ascii =
-      std::all_of(text.begin(), text.end(), [](char byte) { return (byte & 0x80) == 0; });
-  return is_ascii ? strings.Intern(text) : strings.Intern(NarrowToUtf8(AsBytes(text)));
-}
 
 bool AllHavePlaces(std::span<const Lookup> lookups) {
   return std::all_of(lookups.begin(), lookups.end(),

@@ -28,7 +28,7 @@ struct Names {
   PlaceTable places;
 
   // Symbol files can hold any bytes.
-  StringIndex AddText(std::string_view text);
+  StringIndex AddText(std::string_view text) { return strings.InternNarrow(AsBytes(text)); }
 
   PlaceIndex Add(StringIndex function, SourceLine source = {}, PlaceIndex inlined_at = {}) {
     if (!function.valid()) function = strings.Intern("[unnamed]");

@@ -9,6 +9,7 @@
 #include "base/file_type.h"
 #include "base/inflate.h"
 #include "base/inputs.h"
+#include "base/text_encoding.h"
 #include "binary/pe_file.h"
 #include "symbols/files/breakpad_symbols.h"
 #include "symbols/files/elf_symbols.h"
@@ -39,7 +40,7 @@ namespace {
 
 SharedSource Decompressed(SharedSource source) {
   const std::vector<uint8_t> head = source->Read(0, kHeadSize);
-  if (!IsGzip(head) && !IsCabinet(head)) return source;
+  if (!IsGzip(head) && !IsCabinet(head)) return AsUtf8(std::move(source));
 
   Spool spool;
   uint64_t budget = ExpansionBudget(source->size());
@@ -49,7 +50,7 @@ SharedSource Decompressed(SharedSource source) {
                                      : ExpandCabinet(*source, sink);
   if (end == StreamEnd::kStopped) throw Error("expands to more than any real symbol file would");
   if (end != StreamEnd::kComplete) throw Error("is cut short or damaged");
-  return spool.Finish();
+  return AsUtf8(spool.Finish());
 }
 
 std::unique_ptr<SymbolFile> OpenSymbolFile(SymbolInput input, uint64_t image_size) {

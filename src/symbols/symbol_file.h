@@ -70,7 +70,8 @@ class SymbolFile {
 // it is known. Throws an Error with a clause, as in "is cut short".
 std::unique_ptr<SymbolFile> OpenSymbolFile(SymbolInput input, uint64_t image_size);
 
-// The content of a gzip or CAB file. Any other source is returned as it is. Throws as above.
+// The content of a gzip or CAB file, and text as UTF-8. Any other source is returned as it is.
+// Throws as above.
 SharedSource Decompressed(SharedSource source);
 
 }  // namespace tracelode

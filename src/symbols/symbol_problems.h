@@ -17,7 +17,9 @@ inline constexpr ProblemKind kUnreadableSymbols = {
 
 inline constexpr ProblemKind kSymbolDownloadFailed = {
     "symbol_download_failed", "Symbol files that could not be downloaded, or not be kept",
-    "The next run tries again. --symbol-timeout gives a slow server more time.", true};
+    "The next run tries again, but after status 403 only in 12 hours. --symbol-timeout gives a "
+    "slow server more time.",
+    true};
 
 inline constexpr ProblemKind kMissingSymbols = {
     "missing_symbols", "Modules whose frames show as offsets, because no symbols were found",

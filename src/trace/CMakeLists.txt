@@ -9,6 +9,7 @@ tracelode_layer(trace USES base SOURCES
   heap.cc
   heap_tracker.cc
   jit_code_log.cc
+  jit_frames.cc
   jit_name.cc
   jit_names.cc
   marker_tracker.cc
@@ -19,6 +20,7 @@ tracelode_layer(trace USES base SOURCES
   region_map.cc
   reported.cc
   snapshot_import.cc
+  stack_depth.cc
   stack_tracker.cc
   symbols.cc
   trace.cc

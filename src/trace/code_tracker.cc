@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "trace/jit_names.h"
+#include "trace/jit_frames.h"
 
 namespace tracelode {
 namespace {
@@ -43,8 +43,7 @@ void CodeTracker::ObserveModule(Sighting sighting, TimeNs time, ProcessIndex pro
 
 bool CodeTracker::ObserveJitCode(Sighting sighting, TimeNs time, ProcessIndex process,
                                  AddressRange addresses, const JitName& name) {
-  const JitFunctionIndex function = InternJitFunction(name, trace_);
-  const FrameIndex frame = trace_.frames.Intern(Frame::Jit(function, name.tier));
+  const FrameIndex frame = InternJitFrame(name, trace_);
   return spaces_.GrowTo(process).jit.timeline.Observe(sighting, time, addresses, frame.value());
 }
 

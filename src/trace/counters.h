@@ -42,7 +42,8 @@ struct CounterTables {
   Column<CounterPoint> points;  // Those of each counter are in time order.
 };
 
-// Adds readings to the tables. Of a run of equal ones it keeps the first and the last.
+// Adds readings to the tables. Of a run of equal ones it keeps the first, and the last once another
+// value follows.
 class CounterTracker {
  public:
   explicit CounterTracker(CounterTables& tables) : tables_(tables) {}

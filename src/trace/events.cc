@@ -50,4 +50,8 @@ void WaitTable::Add(const Wait& wait) {
   flags.push_back(wait.flags);
 }
 
+void MarkerTable::SortByTime() {
+  SortBy(rows, [](const Marker& marker) { return marker.time.begin; });
+}
+
 }  // namespace tracelode

@@ -140,6 +140,7 @@ struct MarkerTable {
   Column<Marker> rows;
   Column<MarkerField> fields;
 
+  void SortByTime();
   std::span<const MarkerField> FieldsOf(const Marker& marker) const {
     return std::span(fields).subspan(marker.first_field, marker.field_count);
   }

@@ -5,6 +5,7 @@
 
 #include "base/search.h"
 #include "base/text.h"
+#include "trace/jit_frames.h"
 
 namespace tracelode {
 namespace {
@@ -30,12 +31,6 @@ FrameIndex FrameIn(JitCode& code, uint64_t address, Trace& trace) {
 }
 
 }  // namespace
-
-JitFunctionIndex InternJitFunction(const JitName& name, Trace& trace) {
-  return trace.jit_functions.Intern({trace.strings.Intern(name.function),
-                                     trace.strings.Intern(name.url), name.line, name.column,
-                                     name.kind});
-}
 
 bool JitNames::Add(JitCode code) {
   code.name.function = Copy(code.name.function);
@@ -94,8 +89,9 @@ void JitNames::Inherit(std::shared_ptr<JitNames> parent, TimeNs time) {
 JitNames::Answer JitNames::Name(uint64_t address, TimeNs time, Trace& trace) {
   answered_until_ = std::max(answered_until_, time);
   JitCodeLog::Found found = Find(address, time);
-  if (found.code == nullptr && !found.is_ambiguous && parent_) {
-    found = parent_->Find(address, fork_time_);
+  for (const JitNames* child = this; found.code == nullptr && !found.is_ambiguous && child->parent_;
+       child = child->parent_.get()) {
+    found = child->parent_->Find(address, child->fork_time_);
   }
   if (found.code == nullptr) return {.is_ambiguous = found.is_ambiguous};
   if (found.code->is_unload || IsCovered(*found.code, address, time)) return {};

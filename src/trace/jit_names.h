@@ -64,7 +64,4 @@ class JitNames {
   bool may_lag_ = false;
 };
 
-// Makes the function that a name stands for a row of the trace.
-JitFunctionIndex InternJitFunction(const JitName& name, Trace& trace);
-
 }  // namespace tracelode

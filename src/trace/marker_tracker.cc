@@ -60,10 +60,7 @@ void MarkerTracker::CloseOpenMarkers() {
 
 void MarkerTracker::Finish() {
   CloseOpenMarkers();
-
-  Column<Marker>& rows = trace_.markers.rows;
-  std::stable_sort(rows.begin(), rows.end(),
-                   [](const Marker& a, const Marker& b) { return a.time.begin < b.time.begin; });
+  trace_.markers.SortByTime();
 }
 
 void MarkerTracker::Add(TimeRange time, bool is_interval, const MarkerEvent& event) {

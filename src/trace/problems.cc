@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/units.h"
+
 namespace tracelode {
 namespace {
 
@@ -19,6 +21,10 @@ void AddPlace(Problem& problem, std::string_view place) {
 }
 
 }  // namespace
+
+std::string Problem::Brief() const {
+  return fmt::format("{} ({}): {}.", kind, FormatCount(count), cause);
+}
 
 std::string Problem::Message() const {
   if (places.empty()) return fmt::format("{}. {}", cause, remedy);
@@ -40,14 +46,25 @@ void ProblemList::Add(const Problem& problem) {
   entry.has_more_places |= problem.has_more_places;
 }
 
+void ProblemList::AddAll(const ProblemList& others) {
+  for (const Problem& problem : others) Add(problem);
+}
+
 bool ProblemList::Has(const ProblemKind& kind) const {
   return std::any_of(problems_.begin(), problems_.end(),
                      [&](const Problem& known) { return known.kind == kind.id; });
 }
 
 Problem& ProblemList::EntryFor(const ProblemKind& kind) {
+  constexpr size_t kLongestCause = 1000;
   for (Problem& known : problems_) {
-    if (known.kind == kind.id) return known;
+    if (known.kind != kind.id) continue;
+    // Several sources have a kind such as lost_events, each with its own cause.
+    if (known.cause.find(kind.cause) == std::string::npos && known.cause.size() < kLongestCause) {
+      known.cause.append(". ").append(kind.cause);
+      known.remedy.append(" ").append(kind.remedy);
+    }
+    return known;
   }
   return problems_.emplace_back(Problem{.kind = std::string(kind.id),
                                         .cause = std::string(kind.cause),

@@ -26,6 +26,8 @@ struct Problem {
   bool is_local = false;
 
   std::string Message() const;
+  // "KIND (COUNT): CAUSE."
+  std::string Brief() const;
 };
 
 // The problems of a trace, one entry a kind, in the order found.
@@ -36,6 +38,7 @@ class ProblemList {
 
   // Takes over a problem of another list.
   void Add(const Problem& problem);
+  void AddAll(const ProblemList& others);
   bool Has(const ProblemKind& kind) const;
 
   bool empty() const { return problems_.empty(); }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/mix_bits.h"
+#include "trace/chromium_memory.h"
 
 namespace tracelode {
 namespace {
@@ -30,9 +31,9 @@ void SetReportedKindAndTier(uint32_t kind, uint32_t tier, JitName& name) {
 
 CounterIndex ReportedCounter(ProcessIndex process, std::string_view name, bool is_bytes,
                              Trace& trace) {
-  constexpr std::array kOwnNames = {kResidentCounter,   kAnonymousCounter, kCommittedCounter,
-                                    kVirtualCounter,    kHeapCounter,      kVmReservedCounter,
-                                    kVmCommittedCounter};
+  constexpr std::array kOwnNames = {kResidentCounter,    kAnonymousCounter, kCommittedCounter,
+                                    kVirtualCounter,     kHeapCounter,      kVmReservedCounter,
+                                    kVmCommittedCounter, kFootprintCounter};
   const bool is_taken =
       name.empty() || std::find(kOwnNames.begin(), kOwnNames.end(), name) != kOwnNames.end();
   const StringIndex text =

@@ -44,7 +44,6 @@ TimeNs SnapshotImport::TimeOf(uint64_t nanoseconds) {
 }
 
 TimeNs SnapshotImport::UntimedMoment(OsId pid, size_t number, size_t count) {
-  constexpr TimeNs kSecond = 1'000'000'000;
   if (is_alone_) return Note(static_cast<TimeNs>(number) * kSecond);
   trace_.problems.Add(kUnmatchedClock, 1, file_name_);
   const TimeNs duration = trace_.recording.duration;
@@ -86,7 +85,7 @@ void SnapshotImport::Finish() {
   SortBy(readings_, &CounterPoint::time);
   CounterTracker counters(trace_.counters);
   for (const CounterPoint& point : readings_) counters.Set(point.counter, point.time, point.value);
-  SortBy(trace_.markers.rows, [](const Marker& marker) { return marker.time.begin; });
+  trace_.markers.SortByTime();
   AddNames();
   if (is_alone_ && all_times_.begin <= all_times_.end) StartAtFirstEvent();
 }
@@ -99,7 +98,7 @@ TimeNs SnapshotImport::Note(TimeNs time) {
 }
 
 void SnapshotImport::EndFile() {
-  const TimeRange times = std::exchange(file_times_, {kAfterTrace, kBeforeTrace});
+  const TimeRange times = std::exchange(file_times_, kNever);
   if (is_alone_ || times.end < times.begin) return;
   const bool meets_recording = times.end >= 0 && times.begin <= trace_.recording.duration;
   if (!trace_.recording.clock_origin || !meets_recording)

@@ -37,6 +37,7 @@ class SnapshotImport {
 
   void Finish();
 
+  bool is_alone() const { return is_alone_; }
   Trace& trace() { return trace_; }
   HeapTracker& heaps() { return heaps_; }
 
@@ -52,8 +53,8 @@ class SnapshotImport {
   size_t own_counters_;  // Those that the recording has itself.
   std::optional<uint64_t> origin_;
   std::string file_name_;
-  TimeRange file_times_ = {kAfterTrace, kBeforeTrace};
-  TimeRange all_times_ = {kAfterTrace, kBeforeTrace};
+  TimeRange file_times_ = kNever;
+  TimeRange all_times_ = kNever;
   std::multimap<OsId, ProcessIndex> processes_;
   std::map<std::pair<ProcessIndex, OsId>, ThreadIndex> threads_;
   std::map<OsId, std::string> process_names_;

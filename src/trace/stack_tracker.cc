@@ -51,7 +51,7 @@ void StackTracker::Resolve(std::span<const StackRequest> requests) {
 }
 
 ResolvedStack StackTracker::TruncatedRoot() {
-  return {trace_.stacks.Extend(StackIndex(), trace_.frames.Intern(Frame::Truncated()))};
+  return {trace_.TruncatedStack()};
 }
 
 void StackTracker::Prefetch(const StackRequest& request) const {

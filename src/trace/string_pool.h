@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "base/arena.h"
 #include "base/intern_table.h"
+#include "base/text.h"
 #include "trace/indexes.h"
 
 namespace tracelode {
@@ -15,6 +17,13 @@ class StringPool {
     if (text.empty()) return {};
     return table_.Intern(text,
                          [&] { return std::string_view(storage_.Copy(text).data(), text.size()); });
+  }
+
+  // Text of unknown encoding, as NarrowToUtf8() takes it.
+  StringIndex InternNarrow(Bytes text) {
+    const bool is_ascii =
+        std::all_of(text.begin(), text.end(), [](uint8_t byte) { return byte < 0x80; });
+    return is_ascii ? Intern(AsText(text)) : Intern(NarrowToUtf8(text));
   }
 
   std::string_view operator[](StringIndex index) const {

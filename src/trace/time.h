@@ -8,6 +8,9 @@ namespace tracelode {
 // Nanoseconds since the trace's start.
 using TimeNs = int64_t;
 
+constexpr TimeNs kMillisecond = 1'000'000;
+constexpr TimeNs kSecond = 1000 * kMillisecond;
+
 // The ends of a lifetime that the trace did not see.
 constexpr TimeNs kBeforeTrace = INT64_MIN;
 constexpr TimeNs kAfterTrace = INT64_MAX;
@@ -28,7 +31,13 @@ struct TimeRange {
   TimeRange Intersect(const TimeRange& other) const {
     return {std::max(begin, other.begin), std::min(end, other.end)};
   }
+  void Widen(const TimeRange& other) {
+    *this = {std::min(begin, other.begin), std::max(end, other.end)};
+  }
   bool operator==(const TimeRange&) const = default;
 };
+
+// What Widen() starts from.
+constexpr TimeRange kNever = {kAfterTrace, kBeforeTrace};
 
 }  // namespace tracelode

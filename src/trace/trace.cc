@@ -30,6 +30,10 @@ std::string Trace::ProcessLabel(ProcessIndex process) const {
   return fmt::format("{} ({})", ProcessName(process), processes[process].pid);
 }
 
+std::string Trace::ThreadInProcess(ThreadIndex thread) const {
+  return fmt::format("{} in {}", ThreadLabel(thread), ProcessLabel(threads[thread].process));
+}
+
 std::string Trace::ThreadLabel(ThreadIndex thread) const {
   const Thread& row = threads[thread];
   if (!row.name.valid()) return fmt::format("thread {}", row.tid);

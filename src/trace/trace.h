@@ -63,6 +63,10 @@ struct EventProvider {
 struct WallTime {
   int64_t unix_seconds = 0;
   uint32_t nanoseconds = 0;
+
+  static WallTime OfUnixNanoseconds(uint64_t time) {
+    return {static_cast<int64_t>(time / kSecond), static_cast<uint32_t>(time % kSecond)};
+  }
 };
 
 // Facts about the recording as a whole.
@@ -83,8 +87,9 @@ struct Recording {
   std::vector<EventProvider> providers;  // The busiest first.
 };
 
-// Everything known about one recording, in no file format's terms. Importers fill it through the
-// trackers of this folder; after that only symbols are added.
+// Everything known about one recording, in no file format's terms. Importers fill it, mostly
+// through the trackers of this folder; after that, symbols, label frames and problems may be added,
+// and runs joined.
 struct Trace {
   Recording recording;
   StringPool strings;
@@ -112,8 +117,12 @@ struct Trace {
   std::string ProcessLabel(ProcessIndex process) const;
   // "NAME (TID)", or "thread TID" if it has no name.
   std::string ThreadLabel(ThreadIndex thread) const;
+  // "THREAD in PROCESS"
+  std::string ThreadInProcess(ThreadIndex thread) const;
   std::string_view ModuleName(ModuleIndex module) const;
   CodeKind KindOf(const Frame& frame) const;
+  // A stack of which nothing is known, or the root of one whose outer part is missing.
+  StackIndex TruncatedStack() { return stacks.Extend({}, frames.Intern(Frame::Truncated())); }
   // For each module, the first with its name and identity. One file can have several paths.
   Table<ModuleIndex, ModuleIndex> FirstOfEachBuild() const;
 };

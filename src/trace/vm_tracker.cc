@@ -1,6 +1,6 @@
 #include "trace/vm_tracker.h"
 
-#include "trace/jit_names.h"
+#include "trace/jit_frames.h"
 
 namespace tracelode {
 
@@ -87,9 +87,8 @@ VmOwner VmTracker::Labelled(ThreadIndex thread, VmOrigin origin, std::string_vie
   for (const std::string_view text :
        {std::string_view(origin == VmOrigin::kImage ? "[image]" : "[not seen being made]"), name}) {
     if (text.empty()) continue;
-    const JitFunctionIndex label =
-        InternJitFunction({.function = text, .kind = CodeKind::kLabel}, trace_);
-    stack = trace_.stacks.Extend(stack, trace_.frames.Intern(Frame::Jit(label, Tier::kUnknown)));
+    stack = trace_.stacks.Extend(
+        stack, InternJitFrame({.function = text, .kind = CodeKind::kLabel}, trace_));
   }
   return {thread, stack, origin};
 }

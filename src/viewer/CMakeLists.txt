@@ -43,5 +43,5 @@ tracelode_embed(viewer "${web}/index.html" "${page}/main.js" "${page}/main.css")
 set_source_files_properties(page_files.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
                             COMPILE_OPTIONS -Wno-overlength-strings)
 
-install(FILES "${page}/node_modules/preact/LICENSE" RENAME LICENSE.preact
-        DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/tracelode")
+install(FILES "${page}/node_modules/preact/LICENSE" RENAME preact
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/tracelode/licenses")

@@ -38,7 +38,8 @@ std::vector<double> LiveBytes(const HeapTables& tables, const Selection& selecti
                               CallFinder& finder, const Buckets& buckets) {
   Table<SiteIndex, bool> counts;
   for (const AllocationSite& site : tables.sites) {
-    counts.Add(selection.Includes(site.heap) && selection.Includes(site.thread) &&
+    counts.Add(selection.Includes(site.heap) && !selection.IsCarvedUp(site) &&
+               selection.Includes(site.thread) &&
                tables.heaps[site.heap].kind != HeapKind::kAllocationsOnly &&
                finder.IsIn(site.stack));
   }

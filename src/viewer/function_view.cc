@@ -45,6 +45,11 @@ const Table<FunctionIndex, bool>& FunctionView::Matching(const std::string& text
 }
 
 void FunctionView::WriteFields(FunctionIndex function, JsonWriter& json) const {
+  WriteOwnFields(function, json);
+  if (matching_[function]) json.Field("matches", true);
+}
+
+void FunctionView::WriteOwnFields(FunctionIndex function, JsonWriter& json) const {
   const FunctionInfo info = functions_.Describe(function);
   std::string place(info.url.empty() ? info.file : info.url);
   if (!place.empty() && info.line != 0) place += fmt::format(":{}", info.line);
@@ -55,7 +60,6 @@ void FunctionView::WriteFields(FunctionIndex function, JsonWriter& json) const {
   json.Field("activity", static_cast<int>(ActivityOf(info.kind)));
   if (!info.module.empty()) json.Field("module", info.module);
   if (!place.empty()) json.Field("place", place);
-  if (matching_[function]) json.Field("matches", true);
   if (const Uses uses = uses_.GetOrDefault(function); uses.is_inlined) {
     json.Field("inlined", uses.is_called ? "sometimes" : "always");
   }

@@ -30,6 +30,8 @@ class FunctionView {
 
   // The fields that the page has for every function.
   void WriteFields(FunctionIndex function, JsonWriter& json) const;
+  // The same, without what the latest search has marked.
+  void WriteOwnFields(FunctionIndex function, JsonWriter& json) const;
 
  private:
   struct Uses {

@@ -14,7 +14,6 @@ constexpr size_t kMarkerLanes = 4;
 
 struct MarkerBar {
   const Marker* longest = nullptr;
-  TimeRange time;
   size_t lane = 0;
   size_t count = 1;
 };
@@ -50,13 +49,13 @@ void MarkerAnswers::WriteTracks(const Query& query, const Buckets& buckets,
     if (marker.time.begin >= buckets.time().end) break;
     if (bars[marker.thread].empty() || marker.time.end < buckets.time().begin) continue;
     std::vector<MarkerBar>& lane = bars[marker.thread][lanes_[row]];
-    if (lane.empty() || buckets.At(lane.back().time.begin) != buckets.At(marker.time.begin)) {
-      lane.push_back({&marker, marker.time, lanes_[row]});
+    if (lane.empty() ||
+        buckets.At(lane.back().longest->time.begin) != buckets.At(marker.time.begin)) {
+      lane.push_back({&marker, lanes_[row]});
       continue;
     }
     MarkerBar& bar = lane.back();
     ++bar.count;
-    bar.time.end = std::max(bar.time.end, marker.time.end);
     if (LengthOf(marker) > LengthOf(*bar.longest)) bar.longest = &marker;
   }
 

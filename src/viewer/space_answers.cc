@@ -160,7 +160,7 @@ void SpaceAnswers::WriteTotals(const SpaceView& view, JsonWriter& json) const {
   json.Field("images", view.images);
   json.Field("free", view.free);
   json.Field("largestFree", view.largest_hole.size());
-  json.Field("regionCount", view.regions.size());
+  json.Field("regionCount", view.reserved_regions);
   json.Field("holeCount", view.holes.size());
   json.Field("failedCallCount", view.failed_call_count);
   json.Objects("blame", std::span(view.blame).first(std::min(view.blame.size(), kMostBlamed)),

@@ -251,7 +251,7 @@ void StackAnswers::WriteFunctionHistory(const Query& query, JsonWriter& json) {
   const FunctionIndex function(query.RequiredRow("function", view.functions().size()));
   SelectionRequest request = query.Request(trace_);
   request.time = {};  // That is the part of the time line that is drawn.
-  view.WriteFields(function, json);
+  view.WriteOwnFields(function, json);
   WriteHistory(trace_, MetricOf(query), Selection(trace_, request), view.paths(), function,
                Buckets(query, trace_), json);
 }
@@ -263,7 +263,7 @@ void StackAnswers::WriteStack(const Query& query, JsonWriter& json) {
     throw UsageError("the trace has no such stack");
   const FunctionPath path = view.paths().Of(stack);
   json.Objects("functions", std::vector(path.rbegin(), path.rend()),
-               [&](FunctionIndex function) { view.WriteFields(function, json); });
+               [&](FunctionIndex function) { view.WriteOwnFields(function, json); });
 }
 
 }  // namespace tracelode::viewer

@@ -87,10 +87,13 @@ class TraceAnswers {
 
 }  // namespace
 
+Site::Answerer AnswersAbout(const Trace& trace) {
+  return std::bind_front(&TraceAnswers::Answer, std::make_shared<TraceAnswers>(trace));
+}
+
 Site ServeTrace(const Trace& trace, const Selection& selection, const Metric* metric,
                 uint16_t port) {
-  return {FirstState(trace, selection, metric),
-          std::bind_front(&TraceAnswers::Answer, std::make_shared<TraceAnswers>(trace)), port};
+  return {FirstState(trace, selection, metric), AnswersAbout(trace), port};
 }
 
 }  // namespace tracelode::viewer

@@ -7,7 +7,10 @@
 
 namespace tracelode::viewer {
 
-// docs/viewer.md has the routes. The page opens at the selection. Without a metric, it is the first
+// docs/viewer.md has the routes. The trace must outlive the result.
+Site::Answerer AnswersAbout(const Trace& trace);
+
+// The page opens at the selection. Without a metric, it is the first
 // that the trace has data for. The trace must outlive the site.
 Site ServeTrace(const Trace& trace, const Selection& selection, const Metric* metric,
                 uint16_t port);

@@ -12,6 +12,9 @@ import type { Parameters } from '../state';
 import { keysDownTo, readTree, type TreeNode, walk } from './tree';
 import { DetailCells, DetailHeadings, ShareCells, type Whole } from './weight_cells';
 
+// The server takes addresses of up to 8 KiB.
+const LONGEST_PATH = 5000;
+
 /** Branches lighter than one such part of their tree are fetched when they are opened. */
 export const TREE_PARTS = 200;
 
@@ -23,7 +26,6 @@ interface TreeRow {
   /** The same for the same path in any answer, so that a new selection keeps what is open. */
   id: number;
   indent: number;
-  isOnlyChild: boolean;
   isOpen: boolean;
 }
 
@@ -77,13 +79,10 @@ function listRows(
       ids.set(path, id);
       const isOpen =
         node.children.length > 0 && (choices.get(id) ?? (isOnlyChild || opensItself(node)));
-      return { node, id, indent: parent.indent + (isOnlyChild ? 0 : 1), isOnlyChild, isOpen };
+      return { node, id, indent: parent.indent + (isOnlyChild ? 0 : 1), isOpen };
     });
   };
-  return walk(
-    rowsUnder({ node: root, id: 0, indent: -1, isOnlyChild: false, isOpen: true }),
-    rowsUnder,
-  );
+  return walk(rowsUnder({ node: root, id: 0, indent: -1, isOpen: true }), rowsUnder);
 }
 
 function TreeName({ row, onToggle }: { row: TreeRow; onToggle: () => void }): VNode {
@@ -136,7 +135,8 @@ export function CallTree(props: {
   );
   useEffect(() => {
     for (const { node, isOpen } of props.isStale ? [] : rows) {
-      if (isOpen && node.children[0]?.name === null && !grafts.isLoaded(node)) grafts.load(node);
+      const lacksChildren = isOpen && node.children[0]?.name === null && !grafts.isLoaded(node);
+      if (lacksChildren && keysDownTo(node).join().length < LONGEST_PATH) grafts.load(node);
     }
   }, [rows, props.isStale]);
 

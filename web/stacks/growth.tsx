@@ -4,10 +4,10 @@ import type { Change, Curve } from '../answers';
 import { formatChange, formatTime } from '../format';
 import { metricNamed, type Page, usePage } from '../page';
 import type { State } from '../state';
+import { MINOR_CURVES } from '../timeline/rows';
 
 const NOTABLE_BYTES = 64 * 1024;
 const MOST_SHOWN = 4;
-const ADDRESS_SPACE = new Set(['virtual', 'vm-reserved', 'anonymous']);
 
 /** The view that says who made memory grow, if the trace can tell. */
 export function whoAllocated({ overview, state }: Page): Partial<State> | null {
@@ -23,8 +23,8 @@ export function Growth({ changes }: { changes: Change[] }): VNode | null {
   const page = usePage();
   const { overview, state, update } = page;
   const named = changes.flatMap((change) => {
-    const curve = overview.curves.find(({ id }) => id === change.id);
-    return curve && !curve.isCount && !ADDRESS_SPACE.has(curve.name) ? { ...change, curve } : [];
+    const curve = overview.curves[change.id];
+    return curve && !curve.isCount && !MINOR_CURVES.has(curve.name) ? { ...change, curve } : [];
   });
   const rises = named
     .filter(({ bytes }) => bytes >= NOTABLE_BYTES)

@@ -6,7 +6,7 @@ export const LANE_HEIGHT = 14;
 const OPEN_PROCESSES = 2;
 const LISTED_THREADS = 5;
 // They repeat what another counter says, or tell little about a process's weight.
-const MINOR_CURVES = new Set(['anonymous', 'virtual', 'vm-reserved']);
+export const MINOR_CURVES = new Set(['anonymous', 'virtual', 'vm-reserved']);
 
 type RowContent =
   | { kind: 'process'; process: Process; isOpen: boolean }

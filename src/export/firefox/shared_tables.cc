@@ -3,6 +3,7 @@
 #include <array>
 
 #include "analysis/activity.h"
+#include "base/map_chain.h"
 #include "base/text.h"
 #include "export/firefox/columns.h"
 
@@ -38,19 +39,15 @@ StackRow SharedTables::RowOf(StackIndex stack) {
     return of_no_stack_ = stacks_.Add({frames_.Add({function})});
   }
 
-  unknown_.clear();
-  for (; stack.valid() && !of_stack_[stack].valid(); stack = trace_.stacks.parent(stack)) {
-    unknown_.push_back(stack);
-  }
-  StackRow row = stack.valid() ? of_stack_[stack] : StackRow();
-  for (auto node = unknown_.rbegin(); node != unknown_.rend(); ++node) {
-    const auto [first, count] = RowsOf(trace_.stacks.last(*node));
-    for (uint32_t level = 0; level < count; ++level) {
-      row = stacks_.Add({FrameRow(first.value() + level), row});
-    }
-    of_stack_[*node] = row;
-  }
-  return row;
+  return MapChain(
+      stack, of_stack_, [&](StackIndex node) { return trace_.stacks.parent(node); },
+      [&](StackIndex node, StackRow row) {
+        const auto [first, count] = RowsOf(trace_.stacks.last(node));
+        for (uint32_t level = 0; level < count; ++level) {
+          row = stacks_.Add({FrameRow(first.value() + level), row});
+        }
+        return row;
+      });
 }
 
 std::pair<SharedTables::FrameRow, uint32_t> SharedTables::RowsOf(FrameIndex index) {

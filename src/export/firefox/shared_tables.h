@@ -99,7 +99,6 @@ class SharedTables {
   Table<FrameIndex, std::pair<FrameRow, uint32_t>> of_frame_;
   Table<FunctionIndex, FunctionRow> of_function_;
   Table<FunctionRow, StringIndex> file_of_function_;
-  std::vector<StackIndex> unknown_;
 };
 
 }  // namespace tracelode::firefox

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 
+#include "base/search.h"
 #include "formats/etl/jit_importer.h"
+#include "trace/stack_depth.h"
 
 namespace tracelode::etl {
 namespace {
+
+// An event has a kernel and a user part.
+constexpr size_t kDeepestPart = kDeepestStack / 2 - 1;
 
 std::optional<Topic> KernelTopic(KernelEvent event) {
   switch (event) {
@@ -59,10 +64,6 @@ std::optional<Topic> ProviderTopic(const Record& record) {
   return std::nullopt;
 }
 
-bool IsSortedBefore(const CpuEvent& a, const CpuEvent& b) {
-  return a.SortKey() < b.SortKey();
-}
-
 }  // namespace
 
 DecodedBuffer BufferDecoder::Decode(const BufferJob& job) {
@@ -90,9 +91,7 @@ DecodedBuffer BufferDecoder::Decode(const BufferJob& job) {
     tally.last_time = std::max(tally.last_time, position_.time);
   }
   InternStacks();
-  if (!std::is_sorted(events_.begin(), events_.end(), IsSortedBefore)) {
-    std::stable_sort(events_.begin(), events_.end(), IsSortedBefore);
-  }
+  SortBy(events_, &CpuEvent::SortKey);
 
   const BufferHeader& header = job.extent.header;
   const bool marks_loss =
@@ -260,7 +259,7 @@ bool BufferDecoder::DecodeReportedHeapEvent(const Record& record) {
 bool BufferDecoder::DecodeStack(const Record& record) {
   const std::optional<StackOwnerPayload> owner = ParseStackOwner(record);
   std::optional<StackPart> part = owner ? MakePart(*owner) : std::nullopt;
-  if (!part) return false;
+  if (!part || owner->rest.size() / record.pointer_size > kDeepestPart) return false;
   part->stack = Enqueue({owner->rest, record.pointer_size});
   if (!part->stack.valid()) return true;
   // The innermost address decides. A user part can hold kernel frames further out, from callbacks.
@@ -285,7 +284,7 @@ bool BufferDecoder::DecodeKeyUse(const Record& record) {
 bool BufferDecoder::DecodeKeyDefinition(const Record& record) {
   ByteReader reader(record.payload);
   const uint64_t key = reader.Pointer(record.pointer_size);
-  if (!reader.ok()) return false;
+  if (!reader.ok() || reader.remaining() / record.pointer_size > kDeepestPart) return false;
   key_definitions_.push_back({key, position_, Enqueue({reader.rest(), record.pointer_size})});
   return true;
 }

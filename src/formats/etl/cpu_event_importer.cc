@@ -198,7 +198,7 @@ class CpuEventImporter {
   HeapImporter heaps_;
   VmImporter vm_;
   std::array<StringIndex, 256> reason_names_;
-  TimeRange switches_seen_ = {kAfterTrace, kBeforeTrace};
+  TimeRange switches_seen_ = kNever;
   bool has_wakeups_ = false;
   uint64_t samples_without_stack_ = 0;
   uint64_t kernel_only_stacks_ = 0;

@@ -8,6 +8,7 @@
 #include "base/fingerprint.h"
 #include "base/hash.h"
 #include "base/parallel.h"
+#include "base/search.h"
 #include "formats/etl/buffer_decoder.h"
 
 namespace tracelode::etl {
@@ -77,8 +78,7 @@ void OrderKeptRecords(DecodedFiles& decoded) {
     }
   }
   for (std::vector<KeptRecord>& records : decoded.kept) {
-    std::stable_sort(records.begin(), records.end(),
-                     [](const KeptRecord& a, const KeptRecord& b) { return a.time < b.time; });
+    SortBy(records, &KeptRecord::time);
     if (decoded.tallies.size() > 1) decoded.duplicate_records += DropDuplicates(records);
   }
 }

@@ -172,13 +172,11 @@ class MarkerBuilder {
     // The older exporter's is signed, and some of its versions count milliseconds.
     const std::optional<TimeNs> as_milliseconds = CounterTime(number * 1000);
     if (!as_milliseconds) return as_microseconds.value_or(event_.time);
-    constexpr TimeNs kMillisecond = 1'000'000;
     return std::abs(event_.time - *as_milliseconds) < kMillisecond ? event_.time : *as_milliseconds;
   }
 
   // Nothing for a time so far from the record's that it must be on another clock.
   std::optional<TimeNs> CounterTime(uint64_t microseconds) const {
-    constexpr TimeNs kSecond = 1'000'000'000;
     const TimeRange believable = {-24 * 3600 * kSecond, event_.time + kSecond};
     const std::optional<TimeNs> time = event_.clock.FromCounterMicroseconds(microseconds);
     return time && believable.Contains(*time) ? time : std::nullopt;

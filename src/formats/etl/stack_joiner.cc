@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/parallel.h"
+#include "base/search.h"
 
 namespace tracelode::etl {
 namespace {
@@ -49,12 +50,7 @@ std::vector<std::span<const StackPart>> ResolveKeysAndSort(std::span<const Decod
     for (const KeyUse& use : buffers[index].key_uses) {
       parts[use.part].stack = definitions.StackFor(use);
     }
-    const auto is_earlier = [](const StackPart& a, const StackPart& b) {
-      return a.owner_time < b.owner_time;
-    };
-    if (!std::is_sorted(parts.begin(), parts.end(), is_earlier)) {
-      std::stable_sort(parts.begin(), parts.end(), is_earlier);
-    }
+    SortBy(parts, &StackPart::owner_time);
     runs[index] = parts;
   });
   return runs;
@@ -98,12 +94,7 @@ void StackJoiner::LoadGroup(TimeNs time) {
   for (; !parts_.empty() && parts_.front().owner_time <= time; parts_.Pop()) {
     if (parts_.front().owner_time == time) group_.push_back(parts_.front());
   }
-  const auto by_owner = [](const StackPart& a, const StackPart& b) {
-    return OwnerKey(a) < OwnerKey(b);
-  };
-  if (!std::is_sorted(group_.begin(), group_.end(), by_owner)) {
-    std::stable_sort(group_.begin(), group_.end(), by_owner);
-  }
+  SortBy(group_, [](const StackPart& part) { return OwnerKey(part); });
 }
 
 void StackJoiner::JoinPart(CpuEvent& event, bool is_kernel) {

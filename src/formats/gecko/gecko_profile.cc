@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/gecko/frame_names.h"
-#include "trace/jit_names.h"
+#include "trace/jit_frames.h"
 
 namespace tracelode::gecko {
 namespace {
@@ -20,7 +20,6 @@ using json::TextOf;
 using json::Value;
 using json::WholeNumberOf;
 
-constexpr double kMillisecond = 1e6;
 constexpr const char* kMonotonicStart = "startTimeAsClockMonotonicNanosecondsSinceBoot";
 
 constexpr ProblemKind kUnknownStacks = {"malformed_records",
@@ -135,8 +134,8 @@ class ThreadParser {
       frame.is_script = name.kind == CodeKind::kJavaScript || name.kind == CodeKind::kWasm;
       const uint64_t line =
           frame.is_script ? WholeNumberOf(Element(row, line_column)).value_or(0) : 0;
-      frame.as_innermost = frame.as_caller = trace_.frames.Intern(
-          Frame::Jit(InternJitFunction(name, trace_), name.tier, static_cast<uint32_t>(line)));
+      frame.as_innermost = frame.as_caller =
+          InternJitFrame(name, trace_, static_cast<uint32_t>(line));
     }
   }
 
@@ -159,7 +158,8 @@ class ThreadParser {
       const KnownFrame frame = number < frames_.size() ? frames_[number] : KnownFrame();
       KnownStack outer;
       if (prefix)
-        outer = *prefix < stacks_.size() ? stacks_[*prefix] : KnownStack{.as_caller = Truncated()};
+        outer = *prefix < stacks_.size() ? stacks_[*prefix]
+                                         : KnownStack{.as_caller = trace_.TruncatedStack()};
       stacks_.push_back({outer.as_caller, Extended(outer.as_caller, frame.as_caller),
                          frame.as_innermost, frame.is_idle.value_or(outer.is_idle),
                          outer.has_script || frame.is_script});
@@ -181,8 +181,9 @@ class ThreadParser {
       const StackIndex stack = Extended(known.callers, known.innermost);
       // Gecko samples threads that sleep too.
       const bool is_idle = known.is_idle || WholeNumberOf(Element(row, cpu_column)) == 0;
-      samples.push_back({TimeOf(Element(row, time_column)), stack.valid() ? stack : Truncated(),
-                         is_idle, known.has_script, Element(row, cpu_column).is_number()});
+      samples.push_back({TimeOf(Element(row, time_column)),
+                         stack.valid() ? stack : trace_.TruncatedStack(), is_idle, known.has_script,
+                         Element(row, cpu_column).is_number()});
     }
     SortBy(samples, &GeckoSample::time);
     return samples;
@@ -257,8 +258,6 @@ class ThreadParser {
     return frame.valid() ? trace_.stacks.Extend(stack, frame) : stack;
   }
 
-  StackIndex Truncated() { return Extended({}, trace_.frames.Intern(Frame::Truncated())); }
-
   const Value& thread_;
   const Value& strings_;
   const Value& categories_;
@@ -330,10 +329,9 @@ GeckoProcess ParseProcess(const Value& profile, const Value& parent_meta, Marker
 }  // namespace
 
 GeckoProfile ParseGeckoProfile(const Input& file, MarkerChoice markers, Trace& trace) {
-  const Value root = json::Parse(*file.source);
+  const Value root = json::ParseFile(file);
   const Value& meta = Member(root, "meta");
-  if (root.is_discarded())
-    throw Error(fmt::format("{} is JSON that is cut short or damaged", file.name));
+
   if (meta.contains("preprocessedProfileVersion")) {
     throw Error(
         fmt::format("{} was saved from the Firefox Profiler's page; Tracelode reads the file that "

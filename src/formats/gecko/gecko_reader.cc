@@ -17,12 +17,11 @@ constexpr ProblemKind kNoCpuUse = {
 
 // The profiler may have been started hours after the browser.
 TimeRange SampledTimes(const GeckoProfile& profile) {
-  TimeRange times = {kAfterTrace, kBeforeTrace};
+  TimeRange times = kNever;
   for (const GeckoProcess& process : profile.processes) {
     for (const GeckoThread& thread : process.threads) {
       if (thread.samples.empty()) continue;
-      times = {std::min(times.begin, thread.samples.front().time),
-               std::max(times.end, thread.samples.back().time)};
+      times.Widen({thread.samples.front().time, thread.samples.back().time});
     }
   }
   return times.begin <= times.end ? times : TimeRange{0, 0};
@@ -47,7 +46,6 @@ void AddMarker(const GeckoMarker& marker, TimeNs origin, const MarkerPairing& pa
 }  // namespace
 
 void ReadGeckoProfile(const Input& file, Trace& trace) {
-  constexpr int64_t kSecond = 1'000'000'000;
   const GeckoProfile profile = ParseGeckoProfile(file, MarkerChoice::kAll, trace);
   const TimeRange times = SampledTimes(profile);
   const int64_t start = std::max<int64_t>(profile.unix_start_ns + times.begin, 0);
@@ -55,7 +53,7 @@ void ReadGeckoProfile(const Input& file, Trace& trace) {
                      .files = {{file.name, file.source->size()}},
                      .system = profile.system,
                      .cpu_count = profile.cpu_count,
-                     .start = WallTime{start / kSecond, static_cast<uint32_t>(start % kSecond)},
+                     .start = WallTime::OfUnixNanoseconds(start),
                      .duration = times.end - times.begin};
 
   if (profile.monotonic_start)

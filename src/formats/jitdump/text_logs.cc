@@ -46,8 +46,9 @@ bool AddPerfMapLine(std::string_view line, TimeRange written, JitNames& names) {
 }
 
 bool IsMarkerFilePath(std::string_view path) {
-  const std::string_view name = BaseName(path);
-  return name.starts_with("marker-") && name.ends_with(".txt");
+  std::string_view name = BaseName(path);
+  return name.ends_with(".txt") && TakePrefix(name, "marker-") &&
+         ParseDecimal(name.substr(0, name.find_first_of("-.")));
 }
 
 std::optional<OsId> ThreadOfMarkerFile(std::string_view path) {

@@ -19,6 +19,7 @@ class LineFollower {
 
   // Passes on each new line that has its line break.
   void ForEachNewLine(const std::function<void(std::string_view)>& visit);
+  bool has_unfinished_line() const { return !unfinished_.empty(); }
 
  private:
   SharedSource file_;

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "trace/jit_names.h"
+#include "trace/jit_frames.h"
 
 namespace tracelode::memory_infra {
 
@@ -88,7 +88,7 @@ void HeapDumps::AddDump(TimeNs time, const json::Value& heaps) {
 }
 
 StackIndex HeapDumps::StackOf(uint64_t leaf) {
-  const StackIndex truncated = trace_.stacks.Extend({}, trace_.frames.Intern(Frame::Truncated()));
+  const StackIndex truncated = trace_.TruncatedStack();
   std::vector<uint64_t> unmapped;
   StackIndex stack;
   for (std::optional<uint64_t> id = leaf; id;) {
@@ -116,7 +116,7 @@ FrameIndex HeapDumps::FrameOf(std::string_view name) {
       name.starts_with("pc:") ? ParseHex(name.substr(3)) : std::nullopt;
   if (!address) {
     const JitName label = {.function = name.empty() ? "[lost]" : name, .kind = CodeKind::kLabel};
-    return trace_.frames.Intern(Frame::Jit(InternJitFunction(label, trace_), Tier::kUnknown));
+    return InternJitFrame(label, trace_);
   }
   const auto after = regions_.upper_bound(*address);
   if (after == regions_.begin() || *address >= std::prev(after)->second.end) {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <istream>
 #include <map>
 
 #include "base/error.h"
@@ -19,43 +18,6 @@ using json::TextOf;
 constexpr ProblemKind kCutJsonTrace = {"truncated_file",
                                        "JSON traces that are cut short or damaged",
                                        "The events before that were read."};
-
-class SourceBuffer : public std::streambuf {
- public:
-  explicit SourceBuffer(const ByteSource& source) : source_(source) {}
-
- private:
-  int_type underflow() override {
-    const size_t count = source_.ReadInto(position_, buffer_).size();
-    position_ += count;
-    char* const start = reinterpret_cast<char*>(buffer_.data());
-    setg(start, start, start + count);
-    return count == 0 ? traits_type::eof() : traits_type::to_int_type(*start);
-  }
-
-  const ByteSource& source_;
-  uint64_t position_ = 0;
-  std::vector<uint8_t> buffer_ = std::vector<uint8_t>(size_t{64} << 10);
-};
-
-// The events are a list, alone or under "traceEvents". Each is dropped once it has been visited, so
-// a trace of gigabytes takes little memory. Returns whether the file is whole.
-bool ForEachEvent(const ByteSource& source, const std::function<void(const json::Value&)>& visit) {
-  using Event = json::Value::parse_event_t;
-  constexpr int kDeepestNesting = 64;
-  SourceBuffer buffer(source);
-  std::istream stream(&buffer);
-  int event_depth = 2;
-  const auto take = [&](int depth, Event event, json::Value& value) {
-    // No dump is nested so deeply, and writing one out again would recurse.
-    if (depth > kDeepestNesting) return false;
-    if (depth == 0 && event == Event::array_start) event_depth = 1;
-    if (event != Event::object_end || depth != event_depth) return true;
-    visit(value);
-    return false;
-  };
-  return !json::Value::parse(stream, take, /*allow_exceptions=*/false).is_discarded();
-}
 
 OsId IdIn(const json::Value& event, const char* key) {
   const json::Value& id = Member(event, key);
@@ -81,8 +43,7 @@ class MemoryInfraImport {
     std::map<ProcessIndex, HeapDumps> processes;
     for (const Part& part : parts_) {
       HeapDumps& dumps = processes.try_emplace(part.process, import_, part.process).first->second;
-      const json::Value content =
-          json::Value::parse(part.content, nullptr, /*allow_exceptions=*/false);
+      const json::Value content = json::Parse(part.content);
       if (part.is_heaps) {
         dumps.AddDump(part.time, content);
       } else {
@@ -148,7 +109,7 @@ void ReadMemoryInfra(const Input& file, SnapshotImport& import) {
   import.BeginFile({file.name, file.source->size()}, "memory-infra");
   MemoryInfraImport reader(import);
   const bool is_whole =
-      ForEachEvent(*file.source, [&](const json::Value& event) { reader.Read(event); });
+      json::ForEachListedObject(file, [&](const json::Value& event) { reader.Read(event); });
   if (!reader.Finish()) {
     throw Error(fmt::format("{} is a JSON trace {}, which are what Tracelode reads from one",
                             file.name,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "trace/jit_frames.h"
+
 namespace tracelode::perf {
 namespace {
 
@@ -131,8 +133,7 @@ StackIndex EventQueue::StackOf(const RawStack& stack, bool is_borrowed) {
   if (!is_borrowed) return stack.named;
   if (!borrowed_label_.valid()) {
     const JitName label = {.function = "[wait after this sample]", .kind = CodeKind::kLabel};
-    borrowed_label_ =
-        trace_.frames.Intern(Frame::Jit(InternJitFunction(label, trace_), Tier::kUnknown));
+    borrowed_label_ = InternJitFrame(label, trace_);
   }
   return trace_.stacks.Extend(stack.named, borrowed_label_);
 }

@@ -109,13 +109,11 @@ std::string PerfHeader::BuildIdOf(const std::string& path) const {
 }
 
 void PerfHeader::Describe(Recording& recording, uint64_t origin) const {
-  constexpr uint64_t kSecond = 1'000'000'000;
   recording.host = host_;
   recording.system = release_.empty() ? "" : "Linux " + release_;
   recording.cpu_count = cpu_count_;
   if (wall_clock_ == 0) return;
-  const uint64_t start = wall_clock_ - event_clock_ + origin;
-  recording.start = {static_cast<int64_t>(start / kSecond), static_cast<uint32_t>(start % kSecond)};
+  recording.start = WallTime::OfUnixNanoseconds(wall_clock_ - event_clock_ + origin);
 }
 
 void PerfHeader::AddEvent(Bytes attributes, Bytes ids) {
@@ -124,11 +122,9 @@ void PerfHeader::AddEvent(Bytes attributes, Bytes ids) {
   }
   EventLayout layout(attributes);
   // A second way to measure time would count it twice. Each kind of core has its own cycles.
-  const auto first = std::find_if(
-      events_.begin(), events_.end(),
-      [](const EventDescription& other) { return other.layout.role() == EventRole::kTime; });
-  if (layout.role() == EventRole::kTime && first != events_.end() &&
-      !layout.IsPartnerOf(first->layout)) {
+  if (layout.role() == EventRole::kTime && !first_timer_) {
+    first_timer_ = layout;
+  } else if (layout.role() == EventRole::kTime && !layout.IsPartnerOf(*first_timer_)) {
     layout.set_role(EventRole::kOther);
   }
   events_.push_back({layout, fmt::format("event {}", events_.size() + 1)});

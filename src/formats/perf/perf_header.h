@@ -44,6 +44,7 @@ class PerfHeader {
   uint64_t data_end_ = 0;
   bool is_cut_ = false;
   std::deque<EventDescription> events_;
+  std::optional<EventLayout> first_timer_;
   std::map<uint64_t, size_t> event_by_id_;
   std::map<std::string, std::string> build_ids_;
   std::string host_;

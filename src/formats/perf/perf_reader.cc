@@ -48,6 +48,7 @@ class PerfImport {
     const bool is_whole = ForEachInTimeOrder(input_, header_, progress,
                                              [&](const OrderedRecord& record) { Take(record); });
     Begin(0, /*is_monotonic=*/false);
+    side_files_.End(trace_.recording.duration);
     session_.EndWaits(trace_.recording.duration);
     session_.events().Finish();
     if (CallQueue* calls = session_.calls()) calls->Finish();
@@ -56,7 +57,7 @@ class PerfImport {
     trace_.recording.files = {{input_.name, input_.source->size()}};
     header_.Describe(trace_.recording, *origin_);
     trace_.samples.SortByTime();
-    SortBy(trace_.markers.rows, [](const Marker& marker) { return marker.time.begin; });
+    trace_.markers.SortByTime();
     trace_.problems.Add(kCutPerfData, !is_whole || header_.is_cut() ? 1 : 0, input_.name);
     session_.ReportProblems(trace_.problems);
   }

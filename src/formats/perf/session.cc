@@ -111,6 +111,7 @@ void Session::ForgetWaits() {
 
 void Session::AddMarker(TimeRange time, ThreadIndex thread, std::string_view provider,
                         std::string_view name) {
+  if (time.begin >= markers_end_) return;
   trace_.markers.rows.push_back({{time.begin, std::max(time.begin, time.end)},
                                  !time.empty(),
                                  thread,
@@ -130,7 +131,7 @@ void Session::EndWaits(TimeNs time) {
 }
 
 void Session::ReportProblems(ProblemList& problems) const {
-  for (const Problem& loss : losses_) problems.Add(loss);
+  problems.AddAll(losses_);
   problems.Add(kStacklessSamples, stackless_samples_);
   if (calls_) calls_->ReportProblems(problems);
   binaries_.ForEach([&](const Binary& binary) {

@@ -50,6 +50,9 @@ class Session {
   void ForgetWaits();
   void AddMarker(TimeRange time, ThreadIndex thread, std::string_view provider,
                  std::string_view name);
+  // Those that begin from `time` on are dropped.
+  void EndMarkers(TimeNs time) { markers_end_ = time; }
+
   // Gives the thread's open wait a stack, which was read from its memory just before `time`.
   void AddInspection(TimeNs time, ThreadState& thread, const unwind::ThreadSnapshot& snapshot);
 
@@ -92,6 +95,7 @@ class Session {
   StringIndex blocked_reason_;
   StringIndex preempted_reason_;
   Table<ProcessIndex, RuntimeHints> hints_;
+  TimeNs markers_end_ = kAfterTrace;
   ProblemList losses_;
   uint64_t stackless_samples_ = 0;
   uint64_t borrowed_waits_ = 0;

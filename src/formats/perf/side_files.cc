@@ -5,12 +5,26 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/text_encoding.h"
 #include "formats/jitdump/jitdump_reader.h"
 #include "formats/jitdump/text_logs.h"
 #include "formats/perf/perf_problems.h"
 
 namespace tracelode::perf {
 namespace {
+
+constexpr ProblemKind kLateJitdump = {
+    "late_jitdump", "Jitdumps whose first code is later than the whole recording",
+    "They name nothing. The runtime stamped them with another clock than the monotonic one, or a "
+    "later process with the same pid wrote over them."};
+
+constexpr ProblemKind kUnfinishedLine = {
+    "unfinished_line", "Perf maps and marker files whose last line has no line break",
+    "Its name may be cut short, so it was left out. If it is whole, add the line break."};
+
+constexpr ProblemKind kUnaskedFile = {
+    "unused_file", "Jitdumps, perf maps and marker files of no process in the recording",
+    "If one was written in a container, rename it to the pid that perf saw."};
 
 constexpr ProblemKind kOtherClock = {
     "runtime_clock_mismatch", "Jitdumps and marker files whose clock is not the trace's",
@@ -52,8 +66,16 @@ void SideFiles::OnRuntimeMapping(TimeNs time, const std::shared_ptr<ProcessState
   }
 }
 
-std::optional<Input> SideFiles::Find(const std::string& path) const {
+void SideFiles::End(TimeNs time) {
+  for (const Input& file : given_)
+    problems_.Add(kUnaskedFile, asked_.contains(std::string(FileNameOf(file))) ? 0 : 1, file.name);
+  for (const auto& [first, name] : first_reports_)
+    problems_.Add(kLateJitdump, first > time ? 1 : 0, name);
+}
+
+std::optional<Input> SideFiles::Find(const std::string& path) {
   const std::string name(BaseName(path));
+  asked_.insert(name);
   for (const Input& file : given_) {
     if (FileNameOf(file) == name) return file;
   }
@@ -76,12 +98,19 @@ void SideFiles::ReadJitdump(const Input& file, TimeNs announced, ProcessState& p
   jitdump::Reader reader(file.source, has_clock ? std::optional(origin_) : std::nullopt);
   reader.Read(*process.jit_names);
   problems_.Add(kOtherClock, has_clock ? 0 : 1, file.name);
+  if (has_clock && first) first_reports_.emplace_back(TimeSince(origin_, *first), file.name);
   problems_.Add(kCutJitdump, reader.is_cut() ? 1 : 0, file.name);
   problems_.Add(kMalformedPerfRecords, reader.malformed_records(), file.name);
 }
 
+void SideFiles::ForEachLine(const Input& file, const std::function<void(std::string_view)>& visit) {
+  jitdump::LineFollower lines(AsUtf8(file.source));
+  lines.ForEachNewLine(visit);
+  problems_.Add(kUnfinishedLine, lines.has_unfinished_line() ? 1 : 0, file.name);
+}
+
 void SideFiles::ReadPerfMap(const Input& file, ProcessState& process) {
-  jitdump::LineFollower(file.source).ForEachNewLine([&](std::string_view line) {
+  ForEachLine(file, [&](std::string_view line) {
     if (!jitdump::AddPerfMapLine(line, {kBeforeTrace, kAfterTrace}, *process.jit_names)) {
       problems_.Add(kMalformedPerfRecords, 1, file.name);
     }
@@ -92,7 +121,7 @@ void SideFiles::ReadMarkers(const Input& file, const ProcessState& process) {
   if (!is_monotonic_) return problems_.Add(kOtherClock, 1, file.name);
   const OsId tid = jitdump::ThreadOfMarkerFile(file.name).value_or(process.pid);
   const ThreadIndex thread = session_->tasks().Thread(process.pid, tid).index;
-  jitdump::LineFollower(file.source).ForEachNewLine([&](std::string_view line) {
+  ForEachLine(file, [&](std::string_view line) {
     const std::optional<jitdump::MarkerLine> marker = jitdump::ParseMarkerLine(line);
     if (!marker) return problems_.Add(kMalformedPerfRecords, 1, file.name);
     session_->AddMarker({TimeSince(origin_, marker->begin), TimeSince(origin_, marker->end)},

@@ -22,22 +22,27 @@ class SideFiles : public SessionObserver {
   // `origin` is the recording's first time. Unless its clock is monotonic, as the files' is, they
   // cannot be placed on it.
   void Begin(Session& session, uint64_t origin, bool is_monotonic);
+  // `time` is the recording's last.
+  void End(TimeNs time);
   void OnRuntimeMapping(TimeNs time, const std::shared_ptr<ProcessState>& process,
                         const MappingRecord& mapping) override;
 
  private:
-  std::optional<Input> Find(const std::string& path) const;
+  std::optional<Input> Find(const std::string& path);
   void ReadJitdump(const Input& file, TimeNs announced, ProcessState& process);
+  void ForEachLine(const Input& file, const std::function<void(std::string_view)>& visit);
   void ReadPerfMap(const Input& file, ProcessState& process);
   void ReadMarkers(const Input& file, const ProcessState& process);
 
   std::string folder_;
   std::vector<Input> given_;
+  std::set<std::string> asked_;
   ProblemList& problems_;
   Session* session_ = nullptr;
   uint64_t origin_ = 0;
   bool is_monotonic_ = false;
   std::set<std::pair<ProcessIndex, std::string>> seen_;
+  std::vector<std::pair<TimeNs, std::string>> first_reports_;  // Of each jitdump, by its name.
 };
 
 }  // namespace tracelode::perf

@@ -1,6 +1,7 @@
 tracelode_layer(perfetto USES trace SOURCES
   chunk_assembler.cc
   heap_samples.cc
+  memory_totals.cc
   native_heaps.cc
   packet_reader.cc
   perfetto_reader.cc

@@ -80,13 +80,4 @@ class HeapSequence {
   bool follows_loss_ = false;
 };
 
-struct MemoryReading {
-  TimeNs time = 0;
-  OsId pid = kUnknownOsId;
-  std::string_view counter;
-  uint64_t bytes = 0;
-};
-
-void ReadMemoryTotals(const Message& packet, TimeNs time, std::vector<MemoryReading>& readings);
-
 }  // namespace tracelode::perfetto

@@ -51,7 +51,7 @@ void NativeHeaps::Add(const NativeSnapshot& snapshot,
 
 // A stack is named when it first appears, which is soonest after its code ran.
 StackIndex NativeHeaps::StackOf(SampledStack* stack, TimeNs time) {
-  if (stack == nullptr) return trace_.stacks.Extend({}, trace_.frames.Intern(Frame::Truncated()));
+  if (stack == nullptr) return trace_.TruncatedStack();
   if (stack->named.valid()) return stack->named;
   for (const SampledStack::Call& call : stack->calls) {
     stack->named = trace_.stacks.Extend(stack->named, FrameOf(call, time));

@@ -25,6 +25,10 @@ class NativeHeaps {
 
   void Add(const NativeSnapshot& snapshot, const std::function<ThreadIndex(OsId)>& thread_of,
            ProblemList& problems);
+  // Once the process has ended.
+  void Forget() {
+    for (const auto& [name, heap] : heaps_) tracker_.Forget(heap);
+  }
 
  private:
   StackIndex StackOf(SampledStack* stack, TimeNs time);

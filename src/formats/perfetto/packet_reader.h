@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/perfetto/heap_samples.h"
+#include "formats/perfetto/memory_totals.h"
 #include "formats/perfetto/user_timing.h"
 #include "formats/perfetto/v8_code.h"
 

@@ -92,7 +92,9 @@ class PerfettoImport {
     }
     trace_.problems.Add(kCutPerfettoTrace, is_whole ? 0 : 1, file_.name);
     trace_.problems.Add(kLostPackets, packets_.losses(), file_.name);
-    if (!has_memory_data_ && !(has_code_source_ && trace_.recording.format == "etl")) {
+    const bool adds_to_recording = (has_timings_ && !import_.is_alone()) ||
+                                   (has_code_source_ && trace_.recording.format == "etl");
+    if (!has_memory_data_ && !adds_to_recording) {
       throw Error(
           fmt::format("{} is a Perfetto trace without heap samples or memory dumps from "
                       "Chromium, which are what Tracelode reads from one",
@@ -114,6 +116,7 @@ class PerfettoImport {
       import_.AddReading(import_.TimeOf(reading.time), reading.pid, reading.counter, reading.bytes);
     }
     for (const UserTiming& timing : packets_.TakeTimings()) {
+      has_timings_ = true;
       const TimeNs begin = import_.TimeOf(timing.time.begin);
       const TimeRange time = {begin, std::max(begin, import_.TimeOf(timing.time.end))};
       trace_.markers.rows.push_back(
@@ -169,6 +172,7 @@ class PerfettoImport {
   uint64_t interval_ = 0;
   bool has_memory_data_ = false;
   bool has_code_source_ = false;
+  bool has_timings_ = false;
   std::map<ProcessIndex, NativeHeaps> heaps_;
 };
 

@@ -32,26 +32,28 @@ AddressRange AddressesIn(const Message& code, uint32_t start_field) {
   return AddressRange::OfSize(code.Number(start_field), code.Number(start_field + 1));
 }
 
-void AddCode(AddressRange addresses, TimeNs time, const JitName& name, JitNames& names) {
-  names.Add({.addresses = addresses, .earliest = time, .latest = time, .name = name});
+// These return false for an impossible size.
+bool AddCode(AddressRange addresses, TimeNs time, const JitName& name, JitNames& names) {
+  return names.Add({.addresses = addresses, .earliest = time, .latest = time, .name = name});
 }
 
-void ReadInternalCode(const Message& code, TimeNs time, JitNames& names) {
+bool ReadInternalCode(const Message& code, TimeNs time, JitNames& names) {
   enum Field : uint32_t { kName = 3, kType = 4, kStart = 6 };
   enum Type : uint64_t { kBytecodeHandler = 1, kBuiltin = 3 };
   const std::string name = NarrowToUtf8(code.BytesOf(kName));
   CodeKind kind = CodeKind::kStub;
   if (code.Number(kType) == kBytecodeHandler) kind = CodeKind::kBytecodeHandler;
   if (code.Number(kType) == kBuiltin) kind = CodeKind::kBuiltin;
-  AddCode(AddressesIn(code, kStart), time,
-          {.function = name.empty() ? kAnonymousFunction : name, .kind = kind}, names);
+  return AddCode(AddressesIn(code, kStart), time,
+                 {.function = name.empty() ? kAnonymousFunction : name, .kind = kind}, names);
 }
 
-void ReadRegExp(const Message& code, TimeNs time, JitNames& names) {
+bool ReadRegExp(const Message& code, TimeNs time, JitNames& names) {
   enum Field : uint32_t { kPattern = 3, kStart = 4 };
   // The listing of code that was there already has no patterns.
   const std::string pattern = code.Has(kPattern) ? TextIn(code.Part(kPattern), 1) : "(unknown)";
-  AddCode(AddressesIn(code, kStart), time, {.function = pattern, .kind = CodeKind::kRegExp}, names);
+  return AddCode(AddressesIn(code, kStart), time, {.function = pattern, .kind = CodeKind::kRegExp},
+                 names);
 }
 
 }  // namespace
@@ -93,10 +95,10 @@ void V8Sequence::Intern(const Message& interned) {
 bool V8Sequence::Read(const Message& packet, TimeNs time, JitNames& names,
                       std::vector<CodeMove>& moves) const {
   if (packet.Has(kJavaScriptCode)) return ReadJavaScript(packet.Part(kJavaScriptCode), time, names);
-  if (packet.Has(kInternalCode)) ReadInternalCode(packet.Part(kInternalCode), time, names);
+  if (packet.Has(kInternalCode)) return ReadInternalCode(packet.Part(kInternalCode), time, names);
   if (const std::optional<OutsideCode> wasm = WasmIn(packet))
-    AddCode(wasm->addresses, time, wasm->Name(), names);
-  if (packet.Has(kRegExpCode)) ReadRegExp(packet.Part(kRegExpCode), time, names);
+    return AddCode(wasm->addresses, time, wasm->Name(), names);
+  if (packet.Has(kRegExpCode)) return ReadRegExp(packet.Part(kRegExpCode), time, names);
   if (packet.Has(kCodeMove)) {
     enum Field : uint32_t { kFrom = 3, kTo = 4 };
     const Message move = packet.Part(kCodeMove);
@@ -137,8 +139,7 @@ bool V8Sequence::ReadJavaScript(const Message& code, TimeNs time, JitNames& name
     name.line = function->second.line;
     name.column = function->second.column;
   }
-  AddCode(addresses, time, name, names);
-  return is_known;
+  return AddCode(addresses, time, name, names) && is_known;
 }
 
 std::optional<OutsideCode> V8Sequence::WasmIn(const Message& packet) const {

@@ -128,8 +128,8 @@ void SegmentReader::Add(uint64_t number, const StackRow& row) {
   const FrameIndex frame = Lookup(frames_, row.frame);
   // The frames outside a lost one are dropped with it: [truncated] is always the outermost.
   const bool is_cut = !frame.valid() || trace_.frames[frame].type() == Frame::Type::kTruncated;
-  stacks_.Set(number, is_cut ? trace_.stacks.Extend({}, TruncatedFrame())
-                             : trace_.stacks.Extend(StackAt(row.parent), frame));
+  stacks_.Set(number,
+              is_cut ? trace_.TruncatedStack() : trace_.stacks.Extend(StackAt(row.parent), frame));
 }
 
 void SegmentReader::Add(uint64_t number, const FieldRow& row) {
@@ -239,7 +239,7 @@ ThreadIndex SegmentReader::ThreadAt(Ref ref) {
 
 StackIndex SegmentReader::StackAt(Ref ref) {
   const StackIndex stack = Lookup(stacks_, ref);
-  return stack.valid() || ref == 0 ? stack : trace_.stacks.Extend({}, TruncatedFrame());
+  return stack.valid() || ref == 0 ? stack : trace_.TruncatedStack();
 }
 
 bool SegmentReader::IsPossible(TimeNs begin, uint64_t length, uint64_t more_length) {

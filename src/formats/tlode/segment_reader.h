@@ -63,7 +63,6 @@ class SegmentReader {
   ProcessIndex ProcessAt(Ref ref);
   ThreadIndex ThreadAt(Ref ref);
   StackIndex StackAt(Ref ref);
-  FrameIndex TruncatedFrame() { return trace_.frames.Intern(Frame::Truncated()); }
   // This one returns no index for it.
   template <typename Value>
   Value Lookup(const RowMap<Value>& rows, Ref ref) {

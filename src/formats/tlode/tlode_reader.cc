@@ -50,7 +50,7 @@ void Describe(const Overview& overview, Trace& trace) {
       recording.start = {std::clamp(row.start_seconds, -kFarthestSecond, kFarthestSecond),
                          static_cast<uint32_t>(row.start_nanoseconds % 1'000'000'000)};
     }
-    recording.duration = std::max<TimeNs>(row.duration, 0);
+    recording.duration = std::clamp<TimeNs>(row.duration, 0, TimeNs{1} << 61);
     recording.records = row.records;
   });
   overview.clock.ForEach([&](const ClockRow& row) { recording.clock_origin = row.origin; });
@@ -99,12 +99,12 @@ class FileReader {
     FinishSegment();
     Describe(overview_, trace_);
     trace_.samples.SortByTime();
-    SortBy(trace_.markers.rows, [](const Marker& marker) { return marker.time.begin; });
+    trace_.markers.SortByTime();
 
     const uint64_t damage =
         std::max<uint64_t>(damaged_stretches + malformed_, has_faulty_rows_ ? 1 : 0);
     trace_.problems.Add(kDamagedChunks, damage, name);
-    for (const Problem& problem : unknown_) trace_.problems.Add(problem);
+    trace_.problems.AddAll(unknown_);
     // The frames that lost their names can then be named again.
     if (damage > 0) trace_.symbols.of_module = {};
   }

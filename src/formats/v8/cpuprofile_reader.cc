@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/v8/call_frame.h"
-#include "trace/jit_names.h"
+#include "trace/jit_frames.h"
 
 namespace tracelode::v8 {
 namespace {
@@ -43,19 +43,17 @@ class CallTree {
       const auto found = nodes_.find(*id);
       if (found == nodes_.end() || found->second.frame == nullptr) return std::nullopt;
       Node& node = found->second;
-      stack = node.stack;
-      if (stack.valid()) break;
       // The root stands for no function.
       if (!node.parent && !unmapped.empty() && NameOfCallFrame(*node.frame).function == "(root)")
         break;
+      stack = node.stack;
+      if (stack.valid()) break;
       if (std::exchange(node.is_visited, true)) return std::nullopt;
       unmapped.push_back(&node);
       id = node.parent;
     }
     for (auto node = unmapped.rbegin(); node != unmapped.rend(); ++node) {
-      const JitFunctionIndex function = InternJitFunction(NameOfCallFrame(*(*node)->frame), trace_);
-      stack =
-          trace_.stacks.Extend(stack, trace_.frames.Intern(Frame::Jit(function, Tier::kUnknown)));
+      stack = trace_.stacks.Extend(stack, InternJitFrame(NameOfCallFrame(*(*node)->frame), trace_));
       (*node)->stack = stack;
     }
     return stack;
@@ -94,9 +92,7 @@ ThreadIndex AddThreadOf(const Input& file, Trace& trace) {
 // Adds the samples with the readings of V8's clock as their times, and returns those of the edges.
 TimeRange AddProfile(const Input& file, Trace& trace) {
   constexpr double kMicrosecond = 1000;
-  const json::Value profile = json::Parse(*file.source);
-  if (profile.is_discarded())
-    throw Error(fmt::format("{} is JSON that is cut short or damaged", file.name));
+  const json::Value profile = json::ParseFile(file);
   const json::Value::array_t& samples = json::Elements(Member(profile, "samples"));
   const json::Value& deltas = Member(profile, "timeDeltas");
   if (!Member(profile, "nodes").is_array() || !deltas.is_array()) {
@@ -121,7 +117,7 @@ TimeRange AddProfile(const Input& file, Trace& trace) {
     trace.samples.Add(
         {.time = time,
          .thread = thread,
-         .stack = stack ? *stack : trace.stacks.Extend({}, trace.frames.Intern(Frame::Truncated())),
+         .stack = stack ? *stack : trace.TruncatedStack(),
          .period_ns = static_cast<uint32_t>(std::clamp<TimeNs>(period, 0, UINT32_MAX)),
          .flags = {.is_idle = stack && tree.IsIdle(id), .has_stack = true}});
   }
@@ -131,10 +127,9 @@ TimeRange AddProfile(const Input& file, Trace& trace) {
 }  // namespace
 
 void ReadCpuProfiles(const std::vector<Input>& files, Trace& trace) {
-  TimeRange edges = {kAfterTrace, kBeforeTrace};
+  TimeRange edges = kNever;
   for (const Input& file : files) {
-    const TimeRange own = AddProfile(file, trace);
-    edges = {std::min(edges.begin, own.begin), std::max(edges.end, own.end)};
+    edges.Widen(AddProfile(file, trace));
     trace.recording.files.push_back({file.name, file.source->size()});
   }
   for (TimeNs& time : trace.samples.time) time -= edges.begin;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "formats/v8/call_frame.h"
-#include "trace/jit_names.h"
+#include "trace/jit_frames.h"
 
 namespace tracelode::v8 {
 
@@ -30,12 +30,13 @@ bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner&
 
   // A node's size is more exact than the sum of its samples', which are each rounded.
   std::vector<HeapTracker::LiveBlock> blocks;
+  const NodeFrames before = std::exchange(located_[heap], {});
   std::vector<std::pair<const json::Value*, StackIndex>> pending = {{&head, {}}};
   while (!pending.empty()) {
     auto [node, stack] = pending.back();
     pending.pop_back();
     if (node != &head || Member(Member(head, "callFrame"), "functionName") != "(root)") {
-      stack = trace_.stacks.Extend(stack, FrameOf(*node, heap));
+      stack = trace_.stacks.Extend(stack, FrameOf(*node, before, located_[heap]));
     }
     if (const int64_t size = json::ScaledNumberOf(Member(*node, "selfSize"), 1); size > 0) {
       const uint32_t count = samples_by_node[WholeNumberOf(Member(*node, "id")).value_or(0)];
@@ -54,27 +55,32 @@ bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner&
 void HeapProfiles::EndWorkers(TimeNs now) {
   // A thread that ends only as part of its process's exit frees nothing.
   constexpr TimeNs kLongestExit = 250'000'000;
+  // A profile that came after its heap was forgotten would count its blocks again.
+  constexpr TimeNs kLatestProfile = 30 * kSecond;
   std::erase_if(threads_, [&](const auto& entry) {
     const Thread& thread = trace_.threads[entry.second];
     const TimeNs process_end = trace_.processes[thread.process].lifetime.end;
-    if (thread.lifetime.end > std::min(now, process_end) - kLongestExit)
-      return process_end != kAfterTrace;
-    heaps_.AddSnapshot(thread.lifetime.end, entry.first, {});
+    if (thread.lifetime.end <= std::min(now, process_end) - kLongestExit) {
+      heaps_.AddSnapshot(thread.lifetime.end, entry.first, {});
+    } else if (process_end >= now - kLatestProfile) {
+      return false;
+    }
+    heaps_.Forget(entry.first);
+    located_.erase(entry.first);
     return true;
   });
 }
 
 // Once a script has been collected, V8 no longer says where its functions were. They must stay the
 // functions that they were, or their objects would seem to be new.
-FrameIndex HeapProfiles::FrameOf(const json::Value& node, HeapIndex heap) {
+FrameIndex HeapProfiles::FrameOf(const json::Value& node, const NodeFrames& before,
+                                 NodeFrames& now) {
   const json::Value& call = Member(node, "callFrame");
   const JitName name = NameOfCallFrame(call);
-  FrameIndex& frame = located_[{heap, WholeNumberOf(Member(node, "id")).value_or(0),
-                                ScriptIdOf(call), trace_.strings.Intern(name.function)}];
-  if (!frame.valid() || name.line != 0) {
-    frame = trace_.frames.Intern(Frame::Jit(InternJitFunction(name, trace_), Tier::kUnknown));
-  }
-  return frame;
+  const NodeFrames::key_type key = {WholeNumberOf(Member(node, "id")).value_or(0), ScriptIdOf(call),
+                                    trace_.strings.Intern(name.function)};
+  const auto known = name.line == 0 ? before.find(key) : before.end();
+  return now[key] = known != before.end() ? known->second : InternJitFrame(name, trace_);
 }
 
 }  // namespace tracelode::v8

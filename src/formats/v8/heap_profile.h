@@ -23,17 +23,20 @@ class HeapProfiles {
   // Adds one snapshot. Returns false, and adds nothing, if `profile` is none.
   bool Add(const json::Value& profile, TimeNs time, const HeapOwner& owner);
 
-  // Empties the heaps of the workers whose threads have ended.
+  // Empties the heaps of the workers whose threads have ended, and forgets those of ended
+  // processes.
   void EndWorkers(TimeNs now);
 
  private:
-  FrameIndex FrameOf(const json::Value& node, HeapIndex heap);
+  // By a node's id, script id and name.
+  using NodeFrames = HashMap<std::tuple<uint64_t, uint64_t, StringIndex>, FrameIndex>;
+
+  FrameIndex FrameOf(const json::Value& node, const NodeFrames& before, NodeFrames& now);
 
   Trace& trace_;
   HeapTracker& heaps_;
   std::map<HeapIndex, ThreadIndex> threads_;
-  // By a node's id, script id and name.
-  HashMap<std::tuple<HeapIndex, uint64_t, uint64_t, StringIndex>, FrameIndex> located_;
+  std::map<HeapIndex, NodeFrames> located_;  // In each heap's latest profile.
 };
 
 }  // namespace tracelode::v8

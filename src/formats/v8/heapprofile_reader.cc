@@ -13,10 +13,7 @@ void ReadHeapProfiles(const std::vector<Input>& files, SnapshotImport& import) {
   for (size_t number = 0; number < files.size(); ++number) {
     const Input& file = files[number];
     import.BeginFile({file.name, file.source->size()}, "heapprofile");
-    const json::Value profile = json::Parse(*file.source);
-    if (profile.is_discarded()) {
-      throw Error(fmt::format("{} is JSON that is cut short or damaged", file.name));
-    }
+    const json::Value profile = json::ParseFile(file);
 
     const NodeFileName name = ParseNodeFileName(FileNameOf(file), "Heap");
     import.NameProcess(name.pid, name.pid == kUnknownOsId ? "v8" : "node");

@@ -1,6 +1,5 @@
 // Turns the library on and off: at its start, after a fork, and when a recorder rings.
 
-#include <link.h>
 #include <linux/futex.h>
 #include <pthread.h>
 
@@ -11,6 +10,7 @@
 
 #include "instrument/linux/channel.h"
 #include "instrument/linux/events.h"
+#include "probe/loaded_rules.h"
 
 namespace tracelode::instrument {
 namespace {
@@ -49,17 +49,6 @@ void Answer(uint32_t rings) {
   if (is_wanted) TellHostsOfStart();
 }
 
-uint64_t UnloadCount() {
-  uint64_t count = 0;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t /*size*/, void* result) {
-        *static_cast<uint64_t*>(result) = info->dlpi_subs;
-        return 1;
-      },
-      &count);
-  return count;
-}
-
 void* Listen(void* /*argument*/) {
   constexpr timespec kCheckInterval = {.tv_nsec = 200'000'000};
   pthread_setname_np(pthread_self(), "tracelode");
@@ -73,7 +62,7 @@ void* Listen(void* /*argument*/) {
       TurnOff();
     }
     if (TRACELODE_IS_ON(TRACELODE_HEAPS)) {
-      const uint64_t count = UnloadCount();
+      const uint64_t count = probe::UnloadCount();
       if (std::exchange(unloads, count) != count) probe::ForgetLoadedCode();
     }
     probe::SystemCall(SYS_futex, &doorbell.rings, FUTEX_WAIT, rings,

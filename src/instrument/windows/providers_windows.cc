@@ -35,8 +35,6 @@ struct Interest {
 struct Registration {
   std::atomic<REGHANDLE> handle = 0;
   Interest interest;
-  // The keywords that `interest` takes at each of the two levels, for threads without the lock.
-  std::array<std::atomic<uint64_t>, 2> keywords = {};
 };
 
 constinit Lock providers_lock;
@@ -49,16 +47,12 @@ Registration& RegistrationOf(Provider provider) {
   return registrations[static_cast<size_t>(provider)];
 }
 
+// Whether any session takes such an event.
+bool IsWanted(Provider provider, UCHAR level, uint64_t keyword) {
+  return RegistrationOf(provider).interest.Takes(level, keyword);
+}
+
 void PublishInterest() {
-  for (Registration& registration : registrations) {
-    for (const UCHAR level : {kInformational, kVerbose}) {
-      uint64_t keywords = 0;
-      for (const uint64_t keyword : {0x1, 0x2, 0x4}) {
-        keywords |= registration.interest.Takes(level, keyword) ? keyword : 0;
-      }
-      registration.keywords[level - kInformational] = keywords;
-    }
-  }
   Wishes wishes;
   if (IsWanted(Provider::kJScript, kInformational, kRuntimeKeyword))
     wishes.enabled |= TRACELODE_CODE;
@@ -116,11 +110,6 @@ bool Register(Provider provider, const GUID& guid) {
 }
 
 }  // namespace
-
-bool IsWanted(Provider provider, UCHAR level, uint64_t keyword) {
-  const std::atomic<uint64_t>& keywords = RegistrationOf(provider).keywords[level - kInformational];
-  return (keywords.load(std::memory_order_relaxed) & keyword) != 0;
-}
 
 void WriteEvent(Provider provider, const EVENT_DESCRIPTOR& event,
                 std::initializer_list<EVENT_DATA_DESCRIPTOR> data, const GUID* activity) {

@@ -29,9 +29,6 @@ constexpr uint64_t kHeapKeyword = 0x4;
 // Its size, and its name. TraceLogging events carry it.
 inline constexpr char kOwnTraits[] = "\x0C\x00Tracelode";
 
-// Whether any session takes such an event.
-bool IsWanted(Provider provider, UCHAR level, uint64_t keyword);
-
 // The two kinds of metadata that TraceLogging puts before an event's values.
 enum class DataType : ULONG { kValues, kSchema, kTraits };
 

@@ -13,16 +13,6 @@
 namespace tracelode::record {
 namespace {
 
-// It has no control characters.
-std::string QuotedAsJson(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char character : text) {
-    if (character == '"' || character == '\\') quoted += '\\';
-    quoted += character;
-  }
-  return quoted + '"';
-}
-
 std::optional<uint64_t> ParseDecimalOrHex(std::string_view text) {
   return TakePrefix(text, "0x") || TakePrefix(text, "0X") ? ParseHex(text) : ParseDecimal(text);
 }
@@ -170,7 +160,8 @@ std::string UrlFilterPayload(const std::vector<std::string>& patterns) {
     uint32_t next_offset = 0;
   };
   std::vector<std::string> quoted;
-  std::transform(patterns.begin(), patterns.end(), std::back_inserter(quoted), QuotedAsJson);
+  std::transform(patterns.begin(), patterns.end(), std::back_inserter(quoted),
+                 QuotedWithBackslashes);
   const std::string json =
       fmt::format(R"({{"version":"2.0","trace_interpreter_frames":true,"filtered_urls":[{}]}})",
                   fmt::join(quoted, ","));

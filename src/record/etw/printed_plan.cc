@@ -45,7 +45,6 @@ struct PrintedPlan {
       lines.push_back(fmt::format(R"(start "" /b {}{})", waits_for_command ? "/wait " : "",
                                   WindowsCommandLine(launch.words)));
     }
-    constexpr TimeNs kSecond = 1'000'000'000;
     if (request.duration)
       lines.push_back(fmt::format("timeout /t {}", (*request.duration + kSecond - 1) / kSecond));
     if (launch.words.empty() && !request.duration) lines.emplace_back("pause");

@@ -17,7 +17,6 @@ using std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr std::string_view kGreeting = "tracelode-task 1";
-constexpr auto kTaskFiles = std::to_array<std::string_view>({"kernel.etl", "heap.etl", "user.etl"});
 
 // Such as firefox.exe, and nothing that could lead to another registry key.
 bool IsProgramName(std::string_view name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -12,6 +13,9 @@
 // "stop". The task answers "started" or "error", and later what became of the sessions and
 // "stopped". The account reads the files, and the task removes them when the line closes.
 namespace tracelode::record {
+
+// All that the task writes in its folder.
+constexpr auto kTaskFiles = std::to_array<std::string_view>({"kernel.etl", "heap.etl", "user.etl"});
 
 // A connection that carries lines of text.
 class TaskLine {

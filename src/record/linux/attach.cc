@@ -9,10 +9,6 @@
 namespace tracelode::record {
 namespace {
 
-constexpr ProblemKind kUnreachedChildren = {"unfollowed_processes",
-                                            "Child processes that this user may not record",
-                                            "Record as root to see them."};
-
 void DescribeThread(OsId pid, OsId tid, bool has_waits, LiveRecording& recording) {
   const std::optional<TaskStatus> status = StatusOf(pid, tid);
   if (!status || status->is_exiting) return;
@@ -94,7 +90,7 @@ OsId AttachToProcess(OsId id, bool has_waits, LiveRecording& recording) {
     if (member == *pid) {
       throw Error(fmt::format("process {} is another user's, or is protected; use sudo", member));
     }
-    recording.problems().Add(kUnreachedChildren, 1, std::to_string(member));
+    recording.problems().Add(kUnfollowedProcesses, 1, std::to_string(member));
   }
   return *pid;
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "record/linux/perf_events.h"
+#include "record/linux/permissions.h"
 #include "record/linux/proc_files.h"
 #include "record/recorder.h"
 #include "record/runtimes/firefox.h"

@@ -223,11 +223,7 @@ void InstrumentedProcess::TakeHeapEvent(Message& message) {
 }
 
 StringIndex InstrumentedProcess::TakeText(ByteReader& content) {
-  const Bytes text = content.TakeZeroTerminated<char>();
-  const bool is_ascii =
-      std::all_of(text.begin(), text.end(), [](uint8_t byte) { return byte < 0x80; });
-  StringPool& strings = context_.trace.strings;
-  return is_ascii ? strings.Intern(AsText(text)) : strings.Intern(NarrowToUtf8(text));
+  return context_.trace.strings.InternNarrow(content.TakeZeroTerminated<char>());
 }
 
 }  // namespace tracelode::record

@@ -6,19 +6,10 @@
 #include <algorithm>
 
 #include "record/linux/proc_files.h"
+#include "symbols/search/running_system.h"
 
 namespace tracelode::record {
 namespace {
-
-// All 64-bit processes have the same.
-SharedSource OwnVdso() {
-  for (const perf::MappingRecord& mapping : CodeMappingsOf(getpid())) {
-    if (mapping.path != "[vdso]") continue;
-    return MemorySource({reinterpret_cast<const uint8_t*>(mapping.addresses.begin),
-                         reinterpret_cast<const uint8_t*>(mapping.addresses.end)});
-  }
-  return nullptr;
-}
 
 class HeldBinarySource : public SymbolSource {
  public:

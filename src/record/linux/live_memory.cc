@@ -1,5 +1,7 @@
 #include "record/linux/live_memory.h"
 
+#include "record/heap_problems.h"
+
 namespace tracelode::record {
 
 void LiveMemory::ExpectProbes(Descriptor listener, const ProbeSettings& settings) {
@@ -65,11 +67,12 @@ void LiveMemory::PrepareSave(TimeNs now) {
 
 void LiveMemory::ReportProblems(ProblemList& problems) {
   heaps_.ReportProblems(problems);
+  if (node_heaps_) problems.Add(kLostJsHeapProfiles, node_heaps_->unusable());
   if (checker_) {
-    for (const Problem& problem : checker_->problems()) problems.Add(problem);
+    problems.AddAll(checker_->problems());
   }
   if (!probes_) return;
-  for (const Problem& problem : probes_->CollectProblems()) problems.Add(problem);
+  problems.AddAll(probes_->CollectProblems());
 }
 
 void LiveMemory::PrepareStop() {

@@ -20,11 +20,6 @@ constexpr TimeNs kSaveInterval = 500 * kMillisecond;
 // Half a minute of deep stacks, in 32 MB.
 constexpr size_t kReviewedFrames = 2'000'000;
 
-constexpr ProblemKind kUnfollowedProcesses = {
-    "unfollowed_processes",
-    "Processes that the kernel stopped recording, because they ran a setuid program",
-    "Their children are missing too. Record with --all as root to see them."};
-
 constexpr ProblemKind kUnsampledKernel = {
     "kernel_time_unsampled",
     "Samples' worth of CPU time that is in no metric, because this user may not sample the kernel",
@@ -59,7 +54,7 @@ void DescribeThisMachine(Recording& recording) {
                .system = machine.system,
                .host = machine.host,
                .cpu_count = static_cast<uint32_t>(machine.cpu_count),
-               .start = WallTime{now / kSecond, static_cast<uint32_t>(now % kSecond)}};
+               .start = WallTime::OfUnixNanoseconds(now)};
 }
 
 }  // namespace
@@ -132,6 +127,7 @@ void LiveRecording::StopSampling() {
   events_.StopSampling();
   Drain();
   stopped_at_ = drained_until_;
+  session_.EndMarkers(drained_until_);
   session_.EndWaits(drained_until_);
   runtime_files_.Poll(drained_until_);
   libraries_.Stop(drained_until_);
@@ -348,7 +344,7 @@ void LiveRecording::UpdateProblems() {
   session_.ReportProblems(found);
   memory_.ReportProblems(found);
   if (producer_heaps_) {
-    for (const Problem& problem : producer_heaps_->problems()) found.Add(problem);
+    found.AddAll(producer_heaps_->problems());
   }
   trace_.problems = {};
   for (const ProblemList* list :
@@ -396,7 +392,7 @@ void LiveRecording::MergeGeckoProfile(const std::string& path) {
         gecko::MergeGeckoProfile({"Firefox's profile", OpenSource(path)}, origin_, trace_);
     has_gecko_stacks_ = true;
     for (const ProcessIndex process : merge.mended) session_.events().NoteMended(process);
-    for (const Problem& problem : merge.problems) problems_.Add(problem);
+    problems_.AddAll(merge.problems);
     Save(merge.corrections);
   } catch (const Error& error) {
     problems_.Add(kNoGeckoProfile, 1, error.what());

@@ -22,6 +22,10 @@
 
 namespace tracelode::record {
 
+constexpr ProblemKind kUnfollowedProcesses = {
+    "unfollowed_processes", "Processes that ran a setuid program, or that this user may not record",
+    "Their children are missing too. Record with --all as root to see them."};
+
 // A recording under way. One thread moves all data from its sources to the file.
 class LiveRecording : private perf::SessionObserver {
  public:
@@ -66,6 +70,7 @@ class LiveRecording : private perf::SessionObserver {
   HeapTracker& heaps() { return memory_.heaps(); }
   PerfEvents& events() { return events_; }
   RuntimeFiles& runtime_files() { return runtime_files_; }
+  bool has_stopped() const { return stopped_at_.has_value(); }
   ProblemList& problems() { return problems_; }
 
  private:

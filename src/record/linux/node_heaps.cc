@@ -42,8 +42,13 @@ void NodeHeaps::Take(TimeNs time, perf::Tasks& tasks) {
     const SharedSource file = TryOpenFile(saved.path);
     std::filesystem::remove(saved.path, error);
     const perf::ThreadState* thread = tasks.FindThread(saved.tid);
-    if (!file || thread == nullptr || thread->process->pid != saved.pid) continue;
-    profiles_->Add(json::Parse(*file), made_at, {thread->index, thread->index.value(), interval_});
+    if (!file || thread == nullptr || thread->process->pid != saved.pid) {
+      ++unusable_;
+      continue;
+    }
+    const json::Value profile = json::Parse(AsText(file->Read(0, json::kLargestText)));
+    if (!profiles_->Add(profile, made_at, {thread->index, thread->index.value(), interval_}))
+      ++unusable_;
   }
   profiles_->EndWorkers(time);
 }

@@ -22,11 +22,13 @@ class NodeHeaps {
 
   // Those that were made before `time`. The later ones stay.
   void Take(TimeNs time, perf::Tasks& tasks);
+  uint64_t unusable() const { return unusable_; }
 
  private:
   std::string folder_;
   uint64_t interval_;
   uint64_t origin_;
+  uint64_t unusable_ = 0;
   std::unique_ptr<v8::HeapProfiles> profiles_;  // Its header is slow to compile.
 };
 

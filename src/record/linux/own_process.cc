@@ -46,8 +46,8 @@ void AskToRunPromptly() {
 void ReadyThisProcess() {
   RaiseFileLimit();
   AskToRunPromptly();
-  // These become errors of write().
-  for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(number, SIG_IGN));
+  // It becomes an error of write(). A later command would inherit SIG_IGN, but not a handler.
+  static_cast<void>(std::signal(SIGPIPE, [](int /*number*/) {}));
   // If it were ignored, the command's status would be lost.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
 }

@@ -1,42 +1,20 @@
 #include "record/linux/perf_events.h"
 
-#include <linux/capability.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
 #include <queue>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "record/linux/perf_open.h"
 #include "record/linux/proc_files.h"
 #include "unwind/architecture.h"
 
 namespace tracelode::record {
 namespace {
 
-constexpr OsId kThisProcess = 0;
-constexpr OsId kAllProcesses = -1;
 constexpr size_t kShortestCopy = size_t{8} << 10;
-
-Descriptor OpenEvent(perf_event_attr attributes, OsId tid, int cpu) {
-  return Descriptor(static_cast<int>(syscall(
-      SYS_perf_event_open, &attributes, static_cast<pid_t>(tid), cpu, -1, PERF_FLAG_FD_CLOEXEC)));
-}
-
-// An event that counts nothing, and that anyone may open who may open any.
-perf_event_attr QuietEvent() {
-  perf_event_attr attributes = {
-      .type = PERF_TYPE_SOFTWARE, .size = sizeof(attributes), .config = PERF_COUNT_SW_DUMMY};
-  attributes.disabled = attributes.exclude_kernel = attributes.exclude_hv = true;
-  attributes.use_clockid = true;
-  attributes.clockid = CLOCK_MONOTONIC;
-  return attributes;
-}
-
-bool IsAccepted(const perf_event_attr& attributes) {
-  return OpenEvent(attributes, kThisProcess, -1).valid();
-}
 
 perf_event_attr CommonAttributes(const EventPlan& plan) {
   perf_event_attr attributes = QuietEvent();
@@ -78,61 +56,7 @@ size_t StackCopySize(size_t buffer_size, uint32_t rate) {
   return std::clamp(buffer_size * kFillsPerSecond / rate, kShortestCopy, kLargest);
 }
 
-bool HasCapability(int number) {
-  return (ParseHex(StatusField(getpid(), getpid(), "CapEff")).value_or(0) >> number & 1) != 0;
-}
-
-std::vector<int> OnlineCpus() {
-  std::vector<int> cpus;
-  const std::string text = ReadSystemText("/sys/devices/system/cpu/online");
-  for (std::string_view list = Trim(text); !list.empty();) {
-    std::string_view range = TakeUntil(list, ',');
-    const uint64_t first = ParseDecimal(TakeUntil(range, '-')).value_or(0);
-    for (uint64_t cpu = first; cpu <= ParseDecimal(range).value_or(first); ++cpu) {
-      cpus.push_back(static_cast<int>(cpu));
-    }
-  }
-  for (int cpu = 0; text.empty() && cpu < sysconf(_SC_NPROCESSORS_ONLN); ++cpu) cpus.push_back(cpu);
-  return cpus;
-}
-
 }  // namespace
-
-Permissions Permissions::Probe() {
-  perf_event_attr attributes = QuietEvent();
-  if (!IsAccepted(attributes)) return {errno};
-  const bool sees_all_processes =
-      OpenEvent(attributes, kAllProcesses, OnlineCpus().front()).valid();
-  attributes.exclude_kernel = false;
-  return {0, IsAccepted(attributes), sees_all_processes};
-}
-
-std::optional<CallTracepoints> Permissions::UsableCallTracepoints() {
-  std::optional<CallTracepoints> found = CallTracepoints::Find();
-  if (!found) return std::nullopt;
-  // These are the two conditions. Trying would cost 50 ms, which closing a tracepoint takes.
-  const bool has_capability = HasCapability(CAP_PERFMON) || HasCapability(CAP_SYS_ADMIN);
-  return has_capability || KernelSetting("perf_event_paranoid").value_or(0) < 0 ? found
-                                                                                : std::nullopt;
-}
-
-std::string Permissions::Obstacle() const {
-  const std::optional<int64_t> paranoid = KernelSetting("perf_event_paranoid");
-  if (!paranoid) return "this kernel has no perf events";
-  if (*paranoid > 2 && geteuid() != 0)
-    return fmt::format("kernel.perf_event_paranoid is {}", *paranoid);
-  return fmt::format("perf_event_open fails ({})",
-                     std::generic_category().message(own_processes_error));
-}
-
-std::string Permissions::Remedy() const {
-  const std::optional<int64_t> paranoid = KernelSetting("perf_event_paranoid");
-  if (!paranoid) return "Use a kernel with CONFIG_PERF_EVENTS.";
-  if (*paranoid > 2 && geteuid() != 0)
-    return "Use sudo, or run: sudo sysctl kernel.perf_event_paranoid=2";
-  return "If this is a container, start it with --cap-add PERFMON, or with a seccomp profile that "
-         "allows the call.";
-}
 
 PerfEvents::PerfEvents(const EventPlan& plan) : cpus_(OnlineCpus()) {
   constexpr size_t kSmallestBuffer = size_t{64} << 10;
@@ -239,10 +163,12 @@ int PerfEvents::Attach(OsId tid) {
 void PerfEvents::SetShortCopies(bool are_short) {
   if (std::exchange(has_short_copies_, are_short) == are_short) return;
   const Channel& samples = channels_[kSamples];
-  for (size_t i = 0; i < samples.short_events.size(); ++i) {
-    ioctl((are_short ? samples.events : samples.short_events)[i].get(), PERF_EVENT_IOC_DISABLE, 0);
-    ioctl((are_short ? samples.short_events : samples.events)[i].get(), PERF_EVENT_IOC_ENABLE, 0);
-  }
+  if (samples.short_events.empty()) return;
+  // The two lists differ if a thread ended while it was being attached.
+  for (const Descriptor& event : are_short ? samples.events : samples.short_events)
+    ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
+  for (const Descriptor& event : are_short ? samples.short_events : samples.events)
+    ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0);
 }
 
 void PerfEvents::StopSampling() {

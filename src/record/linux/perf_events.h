@@ -14,20 +14,6 @@
 
 namespace tracelode::record {
 
-// What perf_event_open lets this process do.
-struct Permissions {
-  int own_processes_error = 0;  // An errno value, or 0.
-  bool sees_kernel = false;
-  bool sees_all_processes = false;
-
-  static Permissions Probe();
-  // Nothing unless they may be used.
-  static std::optional<CallTracepoints> UsableCallTracepoints();
-  // Why nothing can be recorded, and how to change that.
-  std::string Obstacle() const;
-  std::string Remedy() const;
-};
-
 struct EventPlan {
   uint32_t rate = 0;  // 0 takes no samples.
   bool has_kernel = false;

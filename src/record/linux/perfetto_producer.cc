@@ -127,7 +127,7 @@ uint64_t PerfettoProducer::Finish() {
     }
     heaps_->Forget(process_->index);
   }
-  return chunks_.losses() + packets_->losses();
+  return chunks_.losses() + packets_->losses() + (is_broken_ ? 1 : 0);
 }
 
 void PerfettoProducer::HandleFrame(const Message& frame) {
@@ -319,7 +319,8 @@ void PerfettoProducer::Send(const MessageWriter& frame, int descriptor) {
   }
   // The recorder must not wait for a process that does not read.
   const ssize_t sent = sendmsg(socket_.get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL);
-  is_broken_ |= sent != static_cast<ssize_t>(bytes.size());
+  const bool has_ended = sent < 0 && (errno == EPIPE || errno == ECONNRESET);
+  is_broken_ |= !has_ended && sent != static_cast<ssize_t>(bytes.size());
 }
 
 }  // namespace tracelode::record

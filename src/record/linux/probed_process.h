@@ -47,7 +47,6 @@ class ProbedProcess {
 
   // Counts since the last call.
   void ReportProblems(ProblemList& problems);
-  const perf::ProcessState& process() const { return *process_; }
   const ProbeRing& ring() const { return ring_; }
 
  private:

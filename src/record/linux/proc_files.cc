@@ -28,26 +28,6 @@ std::vector<OsId> NumberedEntries(const std::string& folder) {
   return numbers;
 }
 
-// Returns the word after `skipped` others.
-std::string_view TakeWord(std::string_view& text, int skipped = 0) {
-  for (; skipped > 0; --skipped) TakeUntil(text, ' ');
-  return TakeUntil(text, ' ');
-}
-
-template <typename Visit>
-void ForEachMapping(std::string_view lines, const Visit& visit) {
-  while (!lines.empty()) {
-    std::string_view line = TakeUntil(lines, '\n');
-    perf::MappingRecord mapping = {.addresses = {ParseHex(TakeUntil(line, '-')).value_or(0),
-                                                 ParseHex(TakeWord(line)).value_or(0)}};
-    const std::string_view permissions = TakeWord(line);
-    mapping.file_offset = ParseHex(TakeWord(line)).value_or(0);
-    mapping.inode = ParseDecimal(TakeWord(line, 1)).value_or(0);
-    mapping.path = Trim(line);
-    visit(mapping, permissions);
-  }
-}
-
 uint64_t KernelTextAddress() {
   // It is near the start of the list, which takes a tenth of a second to read in full.
   for (const size_t size : {size_t{8} << 10, size_t{256} << 10}) {
@@ -96,30 +76,11 @@ std::vector<OsId> ThreadsOf(OsId pid) {
 }
 
 std::optional<TaskStatus> StatusOf(OsId pid, OsId tid) {
-  constexpr uint64_t kExitingFlag = 4;
-  const std::string text = ReadProcFile(pid, fmt::format("task/{}/stat", tid));
-  // The name may hold brackets and spaces itself.
-  const size_t open = text.find('(');
-  const size_t close = text.rfind(") ");
-  if (open == std::string::npos || close == std::string::npos || close < open) return std::nullopt;
-  std::string_view fields = std::string_view(text).substr(close + 2);
-  const auto number = [&](int skipped) {
-    return ParseDecimal(TakeWord(fields, skipped)).value_or(0);
-  };
-  return TaskStatus{.name = NarrowToUtf8(AsBytes(text.substr(open + 1, close - open - 1))),
-                    .state = fields.empty() ? '?' : fields.front(),
-                    .parent_pid = static_cast<OsId>(number(1)),
-                    .is_exiting = (number(4) & kExitingFlag) != 0,
-                    .start_since_boot_ns = number(12) * (kSecond / sysconf(_SC_CLK_TCK))};
+  return ParseTaskStatus(ReadProcFile(pid, fmt::format("task/{}/stat", tid)));
 }
 
 std::string StatusField(OsId pid, OsId tid, std::string_view key) {
-  const std::string text = ReadProcFile(pid, fmt::format("task/{}/status", tid));
-  for (std::string_view lines = text; !lines.empty();) {
-    std::string_view line = TakeUntil(lines, '\n');
-    if (TakeUntil(line, ':') == key) return std::string(line.substr(line.rfind('\t') + 1));
-  }
-  return "";
+  return std::string(FieldOfStatus(ReadProcFile(pid, fmt::format("task/{}/status", tid)), key));
 }
 
 std::optional<OsId> StatusNumber(OsId pid, OsId tid, std::string_view key) {
@@ -173,20 +134,12 @@ std::vector<perf::MappingRecord> KernelMappings() {
        .build_id = build_id("/sys/kernel/notes"),
        .path = std::string(perf::kKernelPath)}};
 
-  const std::string modules = ReadSystemText("/proc/modules");
-  for (std::string_view lines = modules; !lines.empty();) {
-    std::string_view line = TakeUntil(lines, '\n');
-    const std::string_view name = TakeWord(line);
-    const uint64_t size = ParseDecimal(TakeWord(line)).value_or(0);
-    std::string_view address = TakeWord(line, 3);
-    TakePrefix(address, "0x");
-    const uint64_t base = ParseHex(address).value_or(0);
-    if (base == 0) continue;
-    mappings.push_back(
-        {.addresses = AddressRange::OfSize(base, size),
-         .file_offset = base,
-         .build_id = build_id(fmt::format("/sys/module/{}/notes/.note.gnu.build-id", name)),
-         .path = fmt::format("[{}]", name)});
+  for (const KernelModule& module : ParseKernelModules(ReadSystemText("/proc/modules"))) {
+    const std::string notes = fmt::format("/sys/module/{}/notes/.note.gnu.build-id", module.name);
+    mappings.push_back({.addresses = module.addresses,
+                        .file_offset = module.addresses.begin,
+                        .build_id = build_id(notes),
+                        .path = fmt::format("[{}]", module.name)});
   }
   // A module's size counts its data too, which lies elsewhere. So the next module must cut it.
   std::sort(mappings.begin(), mappings.end(),

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/perf/records.h"
+#include "record/linux/proc_texts.h"
 #include "trace/vm_tracker.h"
 
 // What /proc and /sys tell. A process can end at any time, so what cannot be read is empty.
@@ -20,13 +21,6 @@ std::optional<int64_t> KernelSetting(std::string_view name);
 std::vector<OsId> AllProcesses();
 std::vector<OsId> ThreadsOf(OsId pid);
 
-struct TaskStatus {
-  std::string name;
-  char state = 0;
-  OsId parent_pid = kUnknownOsId;
-  bool is_exiting = false;
-  uint64_t start_since_boot_ns = 0;
-};
 std::optional<TaskStatus> StatusOf(OsId pid, OsId tid);
 
 // The last value on a line of a task's status file, such as "Tgid" or "NSpid".

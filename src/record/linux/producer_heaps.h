@@ -4,6 +4,7 @@
 #include <string>
 
 #include "formats/perf/session.h"
+#include "formats/perfetto/memory_totals.h"
 #include "formats/perfetto/native_heaps.h"
 #include "formats/perfetto/proto.h"
 
@@ -27,7 +28,9 @@ class ProducerHeaps {
   // The browser's process reports these for all.
   void Add(const perfetto::MemoryReading& reading);
   void AddIsolate(const std::string& tag, ThreadIndex thread) { isolates_[tag] = thread; }
-  void Forget(ProcessIndex process) { processes_.erase(process); }
+  void Forget(ProcessIndex process) {
+    if (const auto ended = processes_.extract(process)) ended.mapped().Forget();
+  }
   // Later reports are dropped.
   void Stop(TimeNs time) { stopped_at_ = time; }
 

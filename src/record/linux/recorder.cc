@@ -14,6 +14,7 @@
 #include "record/linux/gecko_request.h"
 #include "record/linux/live_recording.h"
 #include "record/linux/own_process.h"
+#include "record/linux/permissions.h"
 #include "record/linux/scratch_folder.h"
 #include "record/linux/target.h"
 #include "record/runtimes/chromium.h"
@@ -177,8 +178,11 @@ class CommandRun {
   }
 
   void ExpectHeaps(LiveRecording& recording) {
-    if (runtime_ == Runtime::kNode)
+    if (runtime_ == Runtime::kNode) {
       recording.memory().ExpectNode(launch_.folder, *RuntimeInterval());
+      recording.problems().Add(kLostJsHeapProfiles, MayReadOurScripts(launch_) ? 0 : 1,
+                               launch_.words.front());
+    }
     if (runtime_ == Runtime::kChromium || runtime_ == Runtime::kElectron) {
       recording.ExpectChromiumHeaps(*RuntimeInterval());
     }
@@ -190,7 +194,7 @@ class CommandRun {
     std::optional<ChromiumJsHeap> js_heap;
     if (pipe_ && request_.heap_interval) js_heap.emplace(*pipe_, recording, *RuntimeInterval());
     const auto is_over = [&] {
-      if (js_heap) js_heap->Advance();
+      if (js_heap && !recording.has_stopped()) js_heap->Advance();
       if (pipe_) pipe_->Serve();
       return target.HasEnded() || recording.IsOver();
     };

@@ -38,8 +38,7 @@ void RuntimeFiles::Open(const std::shared_ptr<perf::ProcessState>& process,
                         const std::string& path) {
   Followed& followed = Follow(process);
   const std::string own_path = followed.root + path;
-  const auto is_same = [&](const Dump& dump) { return dump.path == own_path; };
-  if (std::any_of(followed.dumps.begin(), followed.dumps.end(), is_same)) return;
+  if (!followed.opened.insert(own_path).second) return;
   SharedSource file = TryOpenGrowingFile(own_path);
   if (!file) return problems_.Add(perf::kMissingSideFiles, 1, NarrowToUtf8(AsBytes(path)));
 

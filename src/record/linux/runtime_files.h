@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -53,6 +54,7 @@ class RuntimeFiles {
     OsId own_pid = kUnknownOsId;
     NodeLitter litter;
 
+    std::set<std::string> opened;
     std::vector<Dump> dumps;
     std::vector<MarkerFile> marker_files;
     std::optional<jitdump::LineFollower> map;

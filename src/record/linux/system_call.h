@@ -16,12 +16,10 @@
 #include <utility>
 
 #include "base/error.h"
+#include "trace/time.h"
 
 // Owners of what system calls hand out.
 namespace tracelode::record {
-
-constexpr int64_t kMillisecond = 1'000'000;
-constexpr int64_t kSecond = 1000 * kMillisecond;
 
 // "cannot ACTION: CAUSE"
 [[noreturn]] inline void ThrowSystemError(std::string_view action, int cause = errno) {

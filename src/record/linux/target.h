@@ -8,7 +8,7 @@
 
 namespace tracelode::record {
 
-// The command's process. It waits on a pipe before it runs the command, and is never stopped by a
+// The command's process. It waits on a socket before it runs the command, and is never stopped by a
 // signal, so nothing is left hanging if the recorder dies.
 class Target {
  public:

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "formats/perfetto/v8_code.h"
+#include "record/heap_problems.h"
 
 namespace tracelode::record {
 namespace {
@@ -38,6 +39,10 @@ void ChromiumJsHeap::Advance() {
   for (auto& [id, isolate] : isolates_) {
     if (!isolate.profile) continue;
     const ThreadIndex thread = recording_.ThreadOfIsolate(isolate.tag);
+    if (!thread.valid() && recording_.Now() - isolate.profile_time > 2 * kLongestPause) {
+      isolate.profile = nullptr;
+      recording_.problems().Add(kLostJsHeapProfiles, 1);
+    }
     if (!thread.valid()) continue;
     profiles_.Add(*std::exchange(isolate.profile, nullptr), isolate.profile_time,
                   {thread, isolate.number, interval_});

@@ -52,7 +52,7 @@ void DevToolsPipe::Serve() {
     std::string_view piece(buffer.data(), count);
     while (piece.find('\0') != std::string_view::npos) {
       received_ += TakeUntil(piece, '\0');
-      Handle(json::Value::parse(std::exchange(received_, {}), nullptr, /*allow_exceptions=*/false));
+      Handle(json::Parse(std::exchange(received_, {})));
     }
     received_ += piece;
   }

@@ -23,8 +23,8 @@ class DevToolsPipe {
   using Listener = std::function<void(std::string_view event, const json::Value& parameters)>;
 
   // Without a session, it goes to the browser.
-  void Call(const std::string& session, std::string_view method,
-            json::Value parameters = json::Value::object(), Answer answer = {});
+  void Call(const std::string& session, std::string_view method, json::Value parameters,
+            Answer answer = {});
   void set_listener(Listener listener) { listener_ = std::move(listener); }
   // Passes on all that has arrived.
   void Serve();

@@ -37,25 +37,18 @@ std::string OwnFlagsIn(std::string_view command_line) {
   return flags;
 }
 
-// As NODE_OPTIONS wants it.
-std::string QuotedForNode(std::string_view path) {
-  std::string quoted = "\"";
-  for (const char character : path) {
-    if (character == '"' || character == '\\') quoted += '\\';
-    quoted += character;
-  }
-  return quoted + '"';
-}
-
 }  // namespace
+
+bool MayReadOurScripts(const Launch& launch) {
+  return !launch.HasFlag("--permission") && !launch.HasFlag("--experimental-permission");
+}
 
 void PrepareNode(Launch& launch, std::optional<uint64_t> heap_interval) {
   std::string options(kV8Flags);
-  // A Node that may not read the script would not start.
-  if (!launch.HasFlag("--permission") && !launch.HasFlag("--experimental-permission")) {
-    options += " --require " + QuotedForNode(launch.AddFile("marks.cjs", kMarksScript));
+  if (MayReadOurScripts(launch)) {
+    options += " --require " + QuotedWithBackslashes(launch.AddFile("marks.cjs", kMarksScript));
     if (heap_interval) {
-      options += " --require " + QuotedForNode(launch.AddFile("heap.cjs", kHeapScript));
+      options += " --require " + QuotedWithBackslashes(launch.AddFile("heap.cjs", kHeapScript));
       launch.ReplaceVariable("TRACELODE_JS_HEAP", std::to_string(*heap_interval));
     }
   }

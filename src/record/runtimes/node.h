@@ -27,4 +27,7 @@ struct NodeLitter {
 
 void RemoveV8Logs(const std::string& folder, OsId pid);
 
+// A Node that may not would not start if it were given one.
+bool MayReadOurScripts(const Launch& launch);
+
 }  // namespace tracelode::record

@@ -17,6 +17,7 @@
 #include "base/markup.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "record/etw/task_protocol.h"
 #include "record/windows/child_windows.h"
 #include "record/windows/etw_calls_windows.h"
 #include "record/windows/task_pipe_windows.h"
@@ -104,7 +105,6 @@ class TaskFolder {
 
 // It has no trigger, and no $(Arg0) through which the account could add a word.
 std::string TaskXml(const TaskPaths& paths, const std::string& sid, const TaskLimits& limits) {
-  constexpr TimeNs kSecond = 1'000'000'000;
   constexpr TimeNs kForStartAndStop = 600 * kSecond;
   return fmt::format(
       R"(<Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
@@ -141,8 +141,7 @@ std::string TaskXml(const TaskPaths& paths, const std::string& sid, const TaskLi
 // Returns whether there was one. It is removed by its known parts, so that no link is followed.
 bool RemoveTaskFolder(const TaskPaths& paths) {
   if (GetFileAttributesW(paths.folder.c_str()) == INVALID_FILE_ATTRIBUTES) return false;
-  for (const char* name : {"kernel.etl", "heap.etl", "user.etl"})
-    DeleteFileW((paths.data / name).c_str());
+  for (const std::string_view name : kTaskFiles) DeleteFileW((paths.data / name).c_str());
   RemoveDirectoryW(paths.data.c_str());
   DeleteFileW(paths.program.c_str());
   if (!RemoveDirectoryW(paths.folder.c_str())) {

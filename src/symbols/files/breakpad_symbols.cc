@@ -213,7 +213,7 @@ class BreakpadSymbols : public SymbolFile {
  public:
   explicit BreakpadSymbols(SharedSource source) : source_(std::move(source)) {
     const std::vector<uint8_t> head = source_->Read(0, kHeadSize);
-    std::string_view text = WithoutByteOrderMark(AsText(head));
+    std::string_view text = AsText(head);
     BreakpadFields header(Trim(TakeUntil(text, '\n')));
     for (int field = 0; field < 3; ++field) header.Word();  // MODULE, system and architecture.
 
@@ -241,7 +241,7 @@ class BreakpadSymbols : public SymbolFile {
 }  // namespace
 
 bool StartsLikeBreakpad(Bytes head) {
-  return WithoutByteOrderMark(AsText(head)).starts_with("MODULE ");
+  return AsText(head).starts_with("MODULE ");
 }
 
 std::unique_ptr<SymbolFile> OpenBreakpadSymbols(SharedSource source) {

@@ -108,7 +108,6 @@ const Segment* NameSegmentOf(const SourceMap& map, const GeneratedFunction& func
 bool FitScript(std::span<const GeneratedFunction> functions, std::string_view script) {
   std::map<int64_t, std::string> lines;
   for (const GeneratedFunction& function : functions) lines[function.line];
-  script = WithoutByteOrderMark(script);
   for (int64_t number = 0; !script.empty(); ++number) {
     const std::string_view line = TakeUntil(script, '\n');
     if (const auto wanted = lines.find(number); wanted != lines.end())

@@ -107,10 +107,9 @@ class SourceMapParser {
 };
 
 SourceMap::SourceMap(std::string_view text, const std::set<int64_t>& wanted_lines) {
-  text = WithoutByteOrderMark(text);
   // Servers may put this line first, to keep the file from running as a script.
   if (text.starts_with(")]}")) TakeUntil(text, '\n');
-  const json::Value root = json::Value::parse(text, nullptr, /*allow_exceptions=*/false);
+  const json::Value root = json::Parse(text);
   if (!root.is_object()) throw Error("is not a source map, or is cut short");
   file_ = TextOf(Member(root, "file"));
 

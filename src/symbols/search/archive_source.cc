@@ -33,12 +33,15 @@ class ArchiveSource : public SymbolSource {
 
   void Prepare(std::span<const WantedFile> wanted) override {
     HashSet<std::string> names;
+    bool wants_maps = false;  // Only a script tells the name of its map.
     for (const WantedFile& file : wanted) {
+      wants_maps |= file.role == FileRole::kSourceMap;
       for (const std::string& path : file.plain_paths) names.insert(AsciiLower(BaseName(path)));
       for (const std::string& path : file.store_paths) names.insert(AsciiLower(BaseName(path)));
     }
     const auto is_wanted = [&](std::string_view member, Bytes /*head*/) {
-      return names.count(AsciiLower(BaseName(member))) > 0;
+      const std::string name = AsciiLower(BaseName(member));
+      return names.count(name) > 0 || (wants_maps && name.ends_with(".map"));
     };
     unpacked_ = names.empty() ? UnpackedPath() : UnpackPath(path_, is_wanted, progress_);
   }

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "base/text_encoding.h"
 
 namespace tracelode {
 namespace {
@@ -43,8 +44,8 @@ class FolderSource : public SymbolSource {
     const FileSearch read_pointer = {
         search.wanted,
         [&](const SymbolInput& input) -> std::optional<SymbolFault> {
-          const std::string line = input.source->ReadText(0);
-          std::string_view text = Trim(WithoutByteOrderMark(line));
+          const std::string line = AsUtf8(input.source)->ReadText(0);
+          std::string_view text = Trim(line);
           if (TakeUntil(text, ':') == "PATH" && search.OfferPath(std::string(text))) return {};
           throw Error("points to no usable file: " + NarrowToUtf8(AsBytes(Trim(line))));
         },

@@ -40,19 +40,23 @@ uint64_t KernelModuleBase(const std::string& name) {
 
 }  // namespace
 
-std::optional<SymbolInput> RunningVdso(const WantedModule& module) {
-  if (module.path != "[vdso]") return std::nullopt;
+SharedSource OwnVdso() {
   const SharedSource maps = ReadSystemFile("/proc/self/maps");
   LineReader lines(*maps);
   while (std::optional<std::string_view> line = lines.Next()) {
     if (!line->ends_with(" [vdso]") || line->find('/') != std::string_view::npos) continue;
     const uint64_t begin = ParseHex(TakeUntil(*line, '-')).value_or(0);
     const uint64_t end = ParseHex(TakeUntil(*line, ' ')).value_or(0);
-    const SharedSource image = MemorySource(
+    return MemorySource(
         {reinterpret_cast<const uint8_t*>(begin), reinterpret_cast<const uint8_t*>(end)});
-    if (ElfFile(image).build_id() == module.identity.build_id) return {{module.path, image}};
   }
-  return std::nullopt;
+  return nullptr;
+}
+
+std::optional<SymbolInput> RunningVdso(const WantedModule& module) {
+  const SharedSource image = module.path == "[vdso]" ? OwnVdso() : nullptr;
+  if (!image || ElfFile(image).build_id() != module.identity.build_id) return std::nullopt;
+  return {{module.path, image}};
 }
 
 std::optional<KernelList> RunningKernel(const WantedModule& module) {

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/file_type.h"
+#include "base/folders.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/url.h"
@@ -30,11 +31,6 @@ std::optional<SymbolServer> ServerByShortName(std::string_view name) {
              {FileRole::kPdb, FileRole::kPe}}};
   }
   return std::nullopt;
-}
-
-bool IsFolder(std::string_view path) {
-  std::error_code ignored;
-  return std::filesystem::is_directory(AsPath(path), ignored);
 }
 
 bool IsZipFile(const std::string& path) {
@@ -123,10 +119,7 @@ class PathBuilder {
 
  private:
   void AddFolder(const std::string& folder) {
-    const auto is_same = [&](const std::string& known) {
-      std::error_code ignored;
-      return std::filesystem::equivalent(AsPath(known), AsPath(folder), ignored);
-    };
+    const auto is_same = [&](const std::string& known) { return IsSameFile(known, folder); };
     if (!IsFolder(folder) || std::any_of(folders_.begin(), folders_.end(), is_same)) return;
     folders_.push_back(folder);
     sources_.push_back(MakeFolderSource(folder));

@@ -1,0 +1,94 @@
+#include "labels/label_frames.h"
+
+#include "analysis/stack_paths.h"
+#include "base/map_chain.h"
+#include "labels/labeller.h"
+
+namespace tracelode {
+namespace {
+
+// profiler-edit's name for it, so that profiles from both look alike.
+constexpr std::string_view kRootLabel = "Root (unaccounted / catch-all)";
+
+class LabelInserter {
+ public:
+  LabelInserter(const LabelRules& rules, Trace& trace)
+      : trace_(trace), functions_(trace), labeller_(trace, functions_, rules) {}
+
+  void Run() {
+    for (StackIndex& stack : trace_.samples.stack) Relabel(stack);
+    for (StackIndex& stack : trace_.waits.stack) Relabel(stack);
+    for (StackIndex& stack : trace_.waits.waker_stack) Relabel(stack);
+    for (Marker& marker : trace_.markers.rows) Relabel(marker.stack);
+    for (VmEvent& event : trace_.vm.events) {
+      if (event.owner.origin == VmOrigin::kCall) Relabel(event.owner.stack);
+    }
+    RelabelSites();
+  }
+
+ private:
+  void RelabelSites() {
+    HeapTables& heap = trace_.heap;
+    InternTable<SiteIndex, AllocationSite> sites;
+    Table<SiteIndex, SiteIndex> new_index;
+    for (AllocationSite site : heap.sites) {
+      Relabel(site.stack);
+      new_index.Add(sites.Intern(site));
+    }
+    heap.sites = std::move(sites);
+    for (SiteIndex& site : heap.blocks.site) site = new_index[site];
+    for (OlderFree& older : heap.older_frees) older.site = new_index[older.site];
+  }
+
+  void Relabel(StackIndex& stack) {
+    stack = MapChain(
+        stack, labelled_, [&](StackIndex node) { return trace_.stacks.parent(node); },
+        [&](StackIndex node, StackIndex parent) { return Extend(parent, node); });
+  }
+
+  StackIndex Extend(StackIndex parent, StackIndex node) {
+    const FrameIndex frame = trace_.stacks.last(node);
+    std::vector<std::string_view> labels = labeller_.LabelsBeginningAt(node);
+    if (!parent.valid() && labels.empty() && NeedsRootLabel(trace_.frames[frame])) {
+      labels.push_back(kRootLabel);
+    }
+    for (const std::string_view label : labels) {
+      // Gecko's own frame may have the name, or the trace may have been labelled before.
+      if (IsLabel(frame, label) || (parent.valid() && IsLabel(trace_.stacks.last(parent), label))) {
+        continue;
+      }
+      parent = trace_.stacks.Extend(parent, FrameOf(label));
+    }
+    return trace_.stacks.Extend(parent, frame);
+  }
+
+  bool NeedsRootLabel(const Frame& frame) const {
+    const CodeKind kind = trace_.KindOf(frame);
+    return frame.type() != Frame::Type::kTruncated && kind != CodeKind::kLabel && !IsScript(kind);
+  }
+
+  bool IsLabel(FrameIndex index, std::string_view label) const {
+    const Frame& frame = trace_.frames[index];
+    return trace_.KindOf(frame) == CodeKind::kLabel &&
+           trace_.strings[trace_.jit_functions[frame.jit_function()].name] == label;
+  }
+
+  FrameIndex FrameOf(std::string_view label) {
+    const JitFunction function = {.name = trace_.strings.Intern(label), .kind = CodeKind::kLabel};
+    return trace_.frames.Intern(Frame::Jit(trace_.jit_functions.Intern(function), Tier::kUnknown));
+  }
+
+  Trace& trace_;
+  // These two see only the frames and nodes that were there before.
+  const Functions functions_;
+  Labeller labeller_;
+  Table<StackIndex, StackIndex> labelled_;
+};
+
+}  // namespace
+
+void InsertLabelFrames(const LabelRules& rules, Trace& trace) {
+  LabelInserter(rules, trace).Run();
+}
+
+}  // namespace tracelode

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "labels/label_rules.h"
+#include "trace/trace.h"
+
+namespace tracelode {
+
+// Puts each label into the stacks as a frame of its own, above the frame where it begins.
+void InsertLabelFrames(const LabelRules& rules, Trace& trace);
+
+}  // namespace tracelode
