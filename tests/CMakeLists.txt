@@ -8,6 +8,7 @@ add_library(tracelode_test_builders STATIC
   support/http_server.cc
   support/llvm_symbolizer.cc
   support/running_viewer.cc
+  support/sample_files.cc
   support/scenario.cc
   support/scenario_kernel.cc
   support/scenario_line.cc
@@ -31,9 +32,13 @@ add_executable(tracelode_tests
   base/inputs_test.cc
   base/text_test.cc
   cli/command_line_test.cc
+  cli/complaints_test.cc
+  cli/limits_test.cc
   cli/program_test.cc
+  cli/user_files_test.cc
   compare/diff_test.cc
   compare/statistics_test.cc
+  docs/commands_test.cc
   export/folded_test.cc
   export/formats_test.cc
   export/scrub_test.cc
@@ -58,6 +63,8 @@ add_executable(tracelode_tests
   formats/tlode/memory_test.cc
   formats/tlode/round_trip_test.cc
   formats/v8/cpuprofile_test.cc
+  fuzz/targets_test.cc
+  install/install_test.cc
   instrument/etw_test.cc
   instrument/linux_test.cc
   instrument/package_test.cc
@@ -97,9 +104,10 @@ add_executable(tracelode_tests
   viewer/answers_test.cc
   viewer/server_test.cc)
 target_link_libraries(tracelode_tests PRIVATE
-  tracelode_cli tracelode_large_trace GTest::gmock_main nlohmann_json::nlohmann_json
-  PkgConfig::HTTPLIB)
+  tracelode_cli tracelode_fuzz_targets tracelode_large_trace GTest::gmock_main
+  nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
 target_compile_definitions(tracelode_tests PRIVATE
+  TRACELODE_BUILD_DIR="${PROJECT_BINARY_DIR}"
   TRACELODE_PROGRAM="$<TARGET_FILE:tracelode>"
   TRACELODE_RECORDED_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/record/programs"
   TRACELODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

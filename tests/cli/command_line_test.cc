@@ -34,6 +34,8 @@ TEST(CommandLine, WrongUsageIsStatusTwoBeforeAnyFileIsRead) {
       {{"report", "absent.etl", "--min-percent", "101"}, "--min-percent"},
       {{"report", "absent.etl", "--sort", "name"}, "--sort"},
       {{"report", "absent.etl", "--process"}, "--process"},
+      {{"report", "absent.etl", "--counters", "--compact"}, "--compact keeps no"},
+      {{"address-space", "absent.etl", "--compact"}, "--compact keeps no"},
       {{"export", "absent.etl", "-o", "-"}, "--format"},
       {{"export", "absent.etl", "--format", "folded"}, "-o"},
       {{"export", "absent.etl", "--format", "gif", "-o", "-"}, "folded"},

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "support/harness.h"
-#include "support/rich_scenario.h"
+#include "support/sample_library.h"
 #include "support/scenario.h"
 #include "support/scenario_line.h"
 #include "support/stack_scenario.h"
@@ -249,6 +249,19 @@ TEST_F(Diff, ARunThatCannotCountIsAnErrorAndNoPassedGate) {
   EXPECT_TRUE(IsRefused(Try(), 1, "0.tlode"));
   EXPECT_TRUE(IsRefused(Try({"--by", "tier"}), 2, "--by is"));
   EXPECT_TRUE(IsRefused(Try({"--fail-above", "-1"}), 2, "--fail-above needs"));
+}
+
+TEST_F(Diff, ARecordingThatEndedEarlyPassesNoGate) {
+  const Scenario whole(WithApp("1ms sample tid=1 stack=0x400010"));
+  for (const char* kind : {"size_limit_reached", "session_ended_early", "wrapped_file"}) {
+    Trace early;
+    AddSample(early, 1, {Frame::Address(16)});
+    early.problems.Add({kind, "It is short", "Record again."}, 1);
+    const FileOf file(TlodeBytes(early));
+    EXPECT_TRUE(IsRefused(
+        Tracelode({"diff", whole.path(), file.path(), "--no-symbols", "--fail-above", "5%"}), 1,
+        kind));
+  }
 }
 
 }  // namespace

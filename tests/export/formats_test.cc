@@ -5,7 +5,6 @@
 
 #include "support/call_scenario.h"
 #include "support/harness.h"
-#include "support/rich_scenario.h"
 
 namespace tracelode::test {
 namespace {

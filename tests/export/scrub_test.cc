@@ -91,8 +91,7 @@ TEST_F(Scrub, NoSecretSurvivesInAnyFormat) {
     EXPECT_NE(unscrubbed.find(secret), std::string::npos) << secret << " was not planted";
   }
 
-  for (std::string format : Split(ExportFormatNames(), ',')) {
-    format = Trim(format);
+  for (const std::string& format : ExportFormatNames()) {
     for (const char* metric : {"cpu", "wait"}) {
       const std::string scrubbed = AsciiLower(
           Decompressed(Export(format, {"--scrub", "--process", "100", "--metric", metric})));

@@ -2,7 +2,6 @@
 
 #include "formats/perfetto/proto.h"
 #include "support/harness.h"
-#include "support/random_changes.h"
 
 // Files of heap snapshots, with known answers. record/runtime_heap_test.cc has Chromium's own.
 namespace tracelode::test {
@@ -10,36 +9,6 @@ namespace {
 
 using perfetto::MessageWriter;
 using testing::HasSubstr;
-
-// A scenario's time 0.
-constexpr uint64_t kStartNs = 5'000'000'000'000;
-
-// A dump of process 100 in which the frames at 0x10 and at 0x20, both called from "[Thread: main]",
-// hold these bytes.
-std::string HeapsV2Event(int milliseconds, int first, int second) {
-  return fmt::format(R"({{"ph": "v", "pid": 100, "ts": {}, "args": {{"dumps": {{
-    "process_totals": {{"resident_set_bytes": "{:x}"}},
-    "allocators": {{"malloc": {{}}, "malloc/allocated_objects": {{"attrs": {{"size": {{"value": "1000"}}}}}},
-                   "partition_alloc/allocated_objects": {{"attrs": {{"size": {{"value": "234"}}}}}}}},
-    "process_mmaps": {{"vm_regions": [{{"sa": "400000", "sz": "1000", "mf": "C:\\app.exe", "ts": "1",
-                                       "df": "any.pdb", "id": "000000000000000000000000000000011"}}]}},
-    "heaps_v2": {{
-      "maps": {{"strings": [{{"id": 1, "string": "[Thread: main]"}}, {{"id": 2, "string": "pc:400010"}},
-                           {{"id": 3, "string": "pc:400020"}}],
-               "nodes": [{{"id": 7, "name_sid": 1}}, {{"id": 8, "name_sid": 2, "parent": 7}},
-                         {{"id": 9, "name_sid": 3, "parent": 7}}]}},
-      "allocators": {{"malloc": {{"nodes": [8, 9], "sizes": [{}, {}], "counts": [{}, 1]}},
-                     "blink_gc": {{"nodes": [], "sizes": [], "counts": []}}}}}}}}}}}})",
-                     kStartNs / 1000 + milliseconds * 1000, 4096 * milliseconds, first, second,
-                     first / 100);
-}
-
-std::string HeapsV2Trace() {
-  return fmt::format(R"({{"traceEvents": [{}, {}, {},
-      {{"ph": "M", "pid": 100, "name": "process_name", "args": {{"name": "Browser"}}}}]}})",
-                     HeapsV2Event(300, 500, 10), HeapsV2Event(100, 100, 70),
-                     HeapsV2Event(200, 900, 70));
-}
 
 Counts ByLeaf(const Files& trace, Words options) {
   options.emplace_back("--no-symbols");
@@ -111,16 +80,6 @@ TEST(Snapshots, JsonTracesAsUsersHaveThem) {
   std::string circular = HeapsV2Event(1, 100, 70);
   circular.replace(circular.find(R"("id": 7,)"), 8, R"("id": 7, "parent": 8,)");
   EXPECT_EQ(Sum(FileOf("[" + circular + "]").Folded({"--metric", "heap-live"})), 170);
-  ExpectToSurviveChanges(HeapsV2Trace(), 60);
-}
-
-std::string HeapProfile(const std::string& url, int line, int bytes) {
-  return fmt::format(
-      R"json({{"head": {{"callFrame": {{"functionName": "(root)"}}, "selfSize": 0, "id": 1, "children": [
-    {{"callFrame": {{"functionName": "hoard", "scriptId": "9", "url": "{}", "lineNumber": {}, "columnNumber": {}}},
-     "selfSize": {}, "id": 2, "children": []}}]}},
-    "samples": [{{"size": 1000, "nodeId": 2}}, {{"size": 1000, "nodeId": 2}}]}})json",
-      url, line, line, bytes);
 }
 
 TEST(Snapshots, HeapProfilesInOrderAreSnapshots) {
@@ -138,12 +97,11 @@ TEST(Snapshots, HeapProfilesInOrderAreSnapshots) {
   EXPECT_EQ(alone["kind"], "js");
   EXPECT_EQ(alone["self_count"], 2);
   EXPECT_EQ(alone["self_error"], 4243);  // 3 × 1000 × √2
-  ExpectToSurviveChanges(HeapProfile("app.js", 4, 2000), 40);
 }
 
 std::string SamplePacket(uint64_t milliseconds, uint64_t bytes, MessageWriter packet = {}) {
   const MessageWriter task = MessageWriter().Add(2, 100).Add(3, 1);
-  packet.Add(10, 2).Add(8, kStartNs + milliseconds * 1'000'000);
+  packet.Add(10, 2).Add(8, kScenarioStartNs + milliseconds * 1'000'000);
   packet.Add(135, MessageWriter().Add(1, task).Add(6, 1).Add(10, 1).Add(11, bytes));
   return MessageWriter().Add(1, packet).bytes();
 }
@@ -187,6 +145,36 @@ TEST(Snapshots, PerfettoMatchesModulesByIdAndDropsPartialOnes) {
       R"(node -e 'process.stdout.write(zlib.deflateSync(fs.readFileSync("packets")))')");
   const FileOf compressed(MessageWriter().Add(1, MessageWriter().Add(50, packed)).bytes());
   EXPECT_EQ(Sum(compressed.Folded({"--metric", "heap-peak"})), 12288);
+}
+
+TEST(Snapshots, StrayOrCutJsonCostsNoRecording) {
+  const Scenario etl(WithApp("1ms sample tid=1 stack=0x400010"));
+  const TempFolder folder;
+  folder.Write("info.json", R"({"head": "abc"})");
+  folder.Write("marker-notes.txt", "slow after the click");
+  folder.Write("cut.heapprofile", HeapProfile("app.js", 4, 2000).substr(0, 100));
+  folder.Shell("zip -qj all.zip * " + etl.path());
+  const Files all({folder.PathOf("all.zip")});
+  EXPECT_EQ(all.Folded(), etl.Folded());
+  EXPECT_EQ(all.Problems(), (Counts{{"unused_file", 1}}));
+}
+
+// A parser that looks through a list again after each of its objects would take minutes.
+TEST(Snapshots, ADumpMayHaveManyNodes) {
+  std::string event = HeapsV2Event(1, 100, 70);
+  std::string nodes;
+  for (int id = 10; id < 200'000; ++id) nodes += fmt::format(R"({{"id": {}}},)", id);
+  event.insert(event.find(R"({"id": 7,)"), nodes);
+  EXPECT_EQ(Sum(FileOf("[" + event + "]").Folded({"--metric", "heap-live"})), 170);
+}
+
+TEST(Snapshots, LossesOfTwoSourcesEachKeepTheirCause) {
+  const Scenario etl(WithApp("session events_lost=1\n400ms sample tid=1 stack=0x400010"));
+  const FileOf gap(SamplePacket(100, 4096, WithInternedStack()) +
+                   SamplePacket(200, 4096, MessageWriter().Add(42, 1)));
+  const std::string message =
+      FindBy(Files({etl.path(), gap.path()}).Info()["problems"], "kind", "lost_events")["message"];
+  EXPECT_THAT(message, testing::AllOf(HasSubstr("ETW"), HasSubstr("Perfetto")));
 }
 
 }  // namespace

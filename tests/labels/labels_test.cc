@@ -1,7 +1,6 @@
 #include <regex>
 
 #include "support/harness.h"
-#include "support/rich_scenario.h"
 #include "support/scenario_line.h"
 #include "support/stack_scenario.h"
 

@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "support/browsers.h"
+#include "support/harness.h"
 #include "support/memory_reports.h"
-#include "support/random_changes.h"
 #include "support/recorded.h"
 #include "support/sample_library.h"
 #include "support/scenario_line.h"
@@ -176,7 +176,6 @@ TEST(RecordByChromium, ItsOwnFilesOpenAloneAndBesidePerfData) {
               IsWithin(8 * kMiB, 82 * kMiB));
   EXPECT_EQ(perfetto.Info({"--no-symbols"})["marker_names"].size(), 3U);
   ExpectNamesByBreakpadId(perfetto, folder, "chrome");
-  ExpectToSurviveChanges(ReadFile(perfetto.path()).substr(0, 200'000), 40);
 
   const Json dumped = Files({folder.PathOf("page.json")}).Report({"--counters", "--process", pid});
   EXPECT_THAT(FindBy(dumped["counters"], "name", "heap-allocated")["end"].get<int64_t>(),

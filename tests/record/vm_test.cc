@@ -3,8 +3,8 @@
 #include <csignal>
 
 #include "support/browsers.h"
+#include "support/harness.h"
 #include "support/memory_reports.h"
-#include "support/random_changes.h"
 #include "support/recorded.h"
 #include "support/sample_library.h"
 #include "support/scenario_line.h"
@@ -208,7 +208,6 @@ TEST(RecordVmByPerf, TracepointsInPerfData) {
   const Files data({folder.PathOf("perf.data")});
   ExpectEveryCall(data);
   EXPECT_THAT(data.Text("address-space"), HasSubstr("had not been compared"));
-  ExpectToSurviveChanges(ReadFile(data.path()), 30);
 }
 
 TEST(RecordVmWithHeap, BothComeThroughOneProbe) {

@@ -39,16 +39,6 @@ Variable::~Variable() {
   static_cast<void>(before_ ? setenv(name_.c_str(), before_->c_str(), 1) : unsetenv(name_.c_str()));
 }
 
-std::string WithApp(const std::string& scenario) {
-  return R"(
-  0s process.start pid=100 name=app.exe
-  0s thread.start pid=100 tid=1 name=main
-  0s thread.start pid=100 tid=2 name=worker
-  0s image.load pid=100 base=0x400000 size=0x10000 path=C:\app.exe
-  0s image.present pid=0 base=0xfffff80000000000 size=0x10000 path=ntoskrnl.exe
-)" + scenario;
-}
-
 Outcome Tracelode(const Words& arguments, std::optional<size_t> terminal_width) {
   CapturedOutput out(terminal_width);
   StringOutput messages;

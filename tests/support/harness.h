@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/output.h"
+#include "support/sample_files.h"
 
 // Runs the command line inside the test's process.
 namespace tracelode::test {
@@ -109,10 +110,6 @@ class FileOf : private TempFolder, public Files {
   explicit FileOf(std::string_view bytes) : Files({Write("trace.etl", bytes)}) {}
   using Files::path;
 };
-
-// Adds process 100, app.exe, with threads 1 and 2 and the module app.exe at 0x400000. The kernel is
-// at 0xfffff80000000000.
-std::string WithApp(const std::string& scenario);
 
 // The element of `array` whose `key` is `value`. Throws if there is none.
 const Json& FindBy(const Json& array, const std::string& key, const Json& value);

@@ -10,29 +10,6 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-constexpr const char* kBreakpadFile =
-    R"(MODULE windows x86_64 000000000000000000000000000000011 any.pdb
-INFO CODE_ID 5AB380779000 app.exe
-FILE 0 hg:hg.mozilla.org/mozilla-central:dom/Element.cpp:1a2b
-FILE 7 /src/with space/vector.h
-INLINE_ORIGIN 0 Vector<int>::Append(int)
-INLINE_ORIGIN 1 Vector<int>::Grow()
-FUNC m 1000 100 0 Element::SetAttr(nsAtom*, int)
-INLINE 0 20 0 0 1010 20 1080 10
-INLINE 1 31 7 1 1018 8
-1000 10 18 0
-1010 8 30 7
-1018 8 55 7
-1020 60 21 0
-1080 10 32 7
-FUNC 1200 10 0 <name omitted>
-PUBLIC 1100 0 memcpy
-PUBLIC m 1300 4 _ZN2js3RunEi
-STACK CFI INIT 1300 20 .cfa: $rsp 8 +
-STACK CFI 1301 .cfa: $rsp 16 +
-STACK CFI INIT 1320 20 .cfa: $rsp 8 +
-)";
-
 TEST(Breakpad, InlineRecordsGiveChainsWithTheirLines) {
   const std::string element = "hg:hg.mozilla.org/mozilla-central:dom/Element.cpp:1a2b";
   const std::string expected = fmt::format(

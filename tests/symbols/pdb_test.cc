@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <random>
-
 #include "support/byte_writer.h"
 #include "support/corpus.h"
 #include "support/generated_program.h"
@@ -229,46 +227,6 @@ TEST(Pe, UnmergedTraceFindsThePdbThroughTheLibrary) {
   Patch(etl, etl.find(ByteWriter().U64(0x7ff000000000).bytes()) + 24,
         NumberAt(dll, NumberAt(dll, 0x3C, 4) + 8, 4), 4);
   EXPECT_EQ(FileOf(etl).Folded({"--symbols", library.path()}), PaintIsNamed());
-}
-
-void ExpectDamageIsSurvived(const std::string& whole, int rounds) {
-  const TempFolder folder;
-  Words arguments = {"symbolize", folder.PathOf("damaged")};
-  for (uint64_t offset = 0x1000; offset < 0x1200; offset += 3) arguments.push_back(Hex(offset));
-  std::vector<size_t> used;  // Most of a small PDB is zeros.
-  for (size_t i = 0; i < whole.size(); ++i) {
-    if (whole[i] != 0 || whole[i - std::min<size_t>(i, 2)] != 0) used.push_back(i);
-  }
-
-  std::mt19937 random(1);
-  int refused = 0;
-  for (int round = 0; round < rounds; ++round) {
-    std::string bytes = whole;
-    for (int change = 0; change < 12; ++change) {
-      bytes[used[random() % used.size()]] = static_cast<char>(random() % 3 == 0 ? 0xFF : random());
-    }
-    folder.Write("damaged", round % 10 == 0 ? bytes.substr(0, random() % bytes.size()) : bytes);
-    const Outcome outcome = Tracelode(arguments);
-    ASSERT_TRUE(outcome.status == 0 || IsRefused(outcome, 1, arguments[1]))
-        << round << outcome.messages;
-    refused += outcome.status;
-  }
-  EXPECT_GT(refused, 0);
-  EXPECT_LT(refused, rounds);
-}
-
-void ExpectAllFormatsSurviveDamage(int rounds) {
-  const WindowsLibrary windows;
-  for (const char* file : {"paint.pdb", "paint.dll"})
-    ExpectDamageIsSurvived(ReadFile(windows.PathOf(file)), rounds);
-  ExpectDamageIsSurvived(ReadFile(LinuxLibrary().PathOf("libpaint.so")), rounds);
-}
-
-TEST(SymbolDamage, RandomChangesNeverCrash) {
-  ExpectAllFormatsSurviveDamage(300);
-}
-TEST(LongSymbolDamage, RandomChangesNeverCrash) {
-  ExpectAllFormatsSurviveDamage(10'000);
 }
 
 TEST(SymbolDamage, UnusableFilesAreNamedWithTheirCause) {

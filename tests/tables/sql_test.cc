@@ -3,7 +3,6 @@
 
 #include "support/call_scenario.h"
 #include "support/harness.h"
-#include "support/rich_scenario.h"
 #include "support/scenario_line.h"
 #include "tables/trace_tables.h"
 

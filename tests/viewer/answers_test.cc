@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "support/call_scenario.h"
-#include "support/rich_scenario.h"
+#include "support/harness.h"
 #include "support/sample_library.h"
 #include "support/viewed.h"
 

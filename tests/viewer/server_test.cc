@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "support/call_scenario.h"
-#include "support/rich_scenario.h"
+#include "support/harness.h"
 #include "support/viewed.h"
 
 namespace tracelode::test {

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <random>
-
 #include "support/corpus.h"
 #include "support/harness.h"
 #include "support/scenario.h"
@@ -72,62 +70,6 @@ void ExpectEveryCutOpens(const std::string& session, size_t step) {
     ASSERT_EQ(info["samples"], whole_samples);
   }
   EXPECT_GT(previous, kSamples - kSamplesPerBuffer);
-}
-
-// One of every kind of event.
-std::string EverythingTrace(const std::string& session) {
-  return BuildEtl(WithApp(fmt::format(R"(
-    session buffer=4096 {}
-    0s interval period=1ms
-    0s volume device=\Device\X\ drive=C:\
-    1ms source.load pid=100 id=1 url=a.js engine=v8
-    1ms js.load pid=100 start=0x1000 source=1 line=1 column=1 name='JS:*f a.js:1:1' engine=v8
-    1ms clr.load pid=100 start=0x2000 type=T name=M cpu=1
-    2ms sample tid=1 stack=0x400010,0x1010 kernel=0xfffff80000000010
-    3ms sample tid=2 ip=0x2010 key=5 cpu=1
-    4ms switch old=1 new=2 stack=0x400010
-    5ms ready tid=1 by=2 stack=0x400020
-    6ms switch old=2 new=1 key=5
-    7ms switches cpu=1 leaving=6.1ms:2:6,6.2ms:0,6.9ms:2:41
-    8ms event provider=Google.Chrome tid=1 name=T Phase:str=Begin Id:u64=1 Timestamp:us=8ms stack=0x1010
-    8ms event provider=Mozilla.FirefoxTraceLogger tid=1 name=F StartTime:ticks=1ms EndTime:ticks=5ms Phase:u8=1
-    8ms event tid=1 name=E opcode=1 points:d8027800057900c403=0100ffff02000100 when:11=0000000000000001
-    8ms wpp provider=aaaaaaaa-0000-0000-0000-000000000001 id=1 payload=00
-    9ms key.rundown key=5 stack=0x400010,0x2010
-    9ms js.rundown pid=100 start=0x1080 name=g
-    9ms process.end pid=100 name=app.exe
-  )",
-                                      session)));
-}
-
-// The sanitizers and the test's time limit do most of the checking.
-void ExpectMutationsAreSurvived(const std::string& original, int rounds) {
-  const std::vector<Words> commands = {{"info", "--json", "--markers"},
-                                       {"info", "--threads", "--modules", "--markers"},
-                                       {"report", "--tree", "--json"},
-                                       {"report", "--open-waits"},
-                                       {"report", "--wakers"}};
-  const auto extremes = std::to_array<uint64_t>(
-      {0, 1, 0x7F, 0xFFFF, 0x7FFFFFFF, 0xFFFFFFFF, INT64_MAX, UINT64_MAX, uint64_t{1} << 63});
-  std::mt19937_64 random(7);
-  for (int round = 0; round < rounds; ++round) {
-    std::string bytes = original;
-    for (uint64_t changes = 1 + random() % 8; changes > 0;) {
-      const size_t width = size_t{1} << random() % 4;
-      const size_t offset = random() % (bytes.size() - 8) / width * width;
-      if (original.compare(offset, 8, std::string(8, '\xFF')) == 0) continue;  // Filler.
-      Patch(bytes, offset, random() % 2 == 0 ? random() : extremes[random() % extremes.size()],
-            width);
-      --changes;
-    }
-    const Words& command = commands[round % commands.size()];
-    const Outcome outcome = FileOf(bytes).Try(command[0], {command.begin() + 1, command.end()});
-    if (outcome.status != 0) {
-      ASSERT_TRUE(IsRefused(outcome, 1, "trace.etl")) << "round " << round;
-    } else if (command.back() == "--json" || command[1] == "--json") {
-      ASSERT_TRUE(Json::accept(outcome.out)) << "round " << round;
-    }
-  }
 }
 
 TEST(Damage, PlainFileCutAnywhere) {
@@ -250,25 +192,6 @@ TEST(Damage, ShortPayloadsAndImpossibleTimesAreCounted) {
   )")
                 .Problems(),
             (Counts{{"malformed_records", 4}}));
-}
-
-TEST(Damage, RandomChangesAreSurvived) {
-  ExpectMutationsAreSurvived(EverythingTrace(""), 600);
-  ExpectMutationsAreSurvived(EverythingTrace("compressed"), 300);
-}
-
-TEST(LongDamage, RandomChangesAreSurvived) {
-  ExpectMutationsAreSurvived(EverythingTrace(""), 20'000);
-  ExpectMutationsAreSurvived(EverythingTrace("compressed"), 5'000);
-}
-
-using LongCorpus = Corpus;
-
-TEST_F(LongCorpus, RandomChangesAreSurvived) {
-  for (const char* name : {"pv-small/SelfDescribingSingleEvent.etl",
-                           "pv-small/primitive-types.etl.zip", "classic32/image_data_32_v2.etl"}) {
-    ExpectMutationsAreSurvived(ReadFile(PathOf(name)), 2'000);
-  }
 }
 
 }  // namespace

@@ -1,33 +1,11 @@
 #include <csignal>
 
 #include "support/browsers.h"
+#include "support/harness.h"
 #include "support/known_phases.h"
-#include "support/random_changes.h"
 
 namespace tracelode::test {
 namespace {
-
-constexpr const char* kGeckoProfile = R"json({
-"libs": [], "threads": [],
-"meta": {"startTime": 1700000000000, "product": "Firefox", "interval": 2, "categories": [
-  {"name": "Idle", "subcategories": ["Other"]},
-  {"name": "JavaScript", "subcategories": ["Other", "JIT (ion)", "Wasm (baseline)"]}]},
-"processes": [{
-  "meta": {"startTime": 1700000000100, "interval": 2},
-  "libs": [{"start": 4096, "end": 8192, "offset": 0, "path": "/lib/libxul.so", "codeId": "abcd"}],
-  "threads": [{
-    "name": "GeckoMain", "processName": "Web Content", "pid": 12, "tid": 13,
-    "stringTable": ["(root)", "0x1010", "f (http://a/b.js:3:14)[7]", "0x99999", "PollWrapper",
-                    "w (http://a/b.js line 4 > WebAssembly.Module:57)", "Paint"],
-    "frameTable": {"schema": {"location": 0, "line": 1, "category": 2, "subcategory": 3},
-                   "data": [[0], [1], [2, 5, 1, 1], [3], [4, null, 0, 0], [5, null, 1, 2]]},
-    "stackTable": {"schema": {"prefix": 0, "frame": 1},
-                   "data": [[null, 0], [0, 1], [1, 2], [2, 3], [1, 4], [2, 5]]},
-    "samples": {"schema": {"stack": 0, "time": 1, "threadCPUDelta": 2},
-                "data": [[3, 10, 9], [5, 12, 9], [4, 14, 9], [1, 16, 0], [3, 18, 9]]},
-    "markers": {"schema": {"name": 0, "startTime": 1, "endTime": 2, "phase": 3, "data": 4},
-                "data": [[6, 11, null, 2], [6, null, 13, 3, {"area": 40}],
-                         [6, 17, 19, 1, {"type": "UserTiming", "name": "mine"}]]}}]}]})json";
 
 TEST(GeckoProfile, FramesSamplesAndMarkers) {
   const FileOf trace("\xEF\xBB\xBF" + std::string(kGeckoProfile));
@@ -50,11 +28,10 @@ TEST(GeckoProfile, FramesSamplesAndMarkers) {
   EXPECT_THAT(trace.Problems(), testing::IsEmpty());
 }
 
-TEST(GeckoProfile, OtherJsonIsRefusedAndDamageSurvived) {
+TEST(GeckoProfile, OtherJsonIsRefused) {
   EXPECT_TRUE(IsRefused(FileOf(R"({"meta": {"preprocessedProfileVersion": 50}})").Try("info"), 1,
                         "Firefox Profiler's page"));
   EXPECT_TRUE(IsRefused(FileOf(R"({"meta": 3})").Try("info"), 1, "not a Gecko profile"));
-  ExpectToSurviveChanges(kGeckoProfile, 100);
 }
 
 TEST(GeckoProfile, BesideAnEtwTraceInAnArchiveIsPassedOver) {
@@ -63,6 +40,7 @@ TEST(GeckoProfile, BesideAnEtwTraceInAnArchiveIsPassedOver) {
   folder.Write("profile.json", kGeckoProfile);
   folder.Shell("zip -qj both.zip profile.json " + etl.path());
   EXPECT_EQ(Files({folder.PathOf("both.zip")}).Folded(), etl.Folded());
+  EXPECT_EQ(Files({folder.PathOf("both.zip")}).Problems(), (Counts{{"unused_file", 1}}));
   EXPECT_TRUE(IsRefused(Tracelode({"info", etl.path(), folder.PathOf("profile.json")}), 1,
                         "open it alone"));
 }

@@ -1,5 +1,4 @@
 #include <fstream>
-#include <random>
 
 #include "formats/jitdump/jitdump_reader.h"
 #include "formats/jitdump/text_logs.h"
@@ -11,19 +10,6 @@ namespace tracelode::test {
 namespace {
 
 constexpr TimeNs kOneSecond = 1'000'000'000;
-
-std::string DumpHeader() {
-  return ByteWriter().U32(0x4A695444).U32(1).U32(40).U32(62).Zeros(24).bytes();
-}
-
-std::string DumpRecord(uint32_t type, TimeNs time, const ByteWriter& body) {
-  return ByteWriter().U32(type).U32(body.bytes().size() + 16).U64(time).Raw(body.bytes()).bytes();
-}
-
-std::string DumpLoad(TimeNs time, uint64_t address, uint64_t size, const std::string& name) {
-  return DumpRecord(0, time,
-                    ByteWriter().Zeros(16).U64(address).U64(size).U64(0).Narrow(name).Zeros(size));
-}
 
 class Jitdump : public testing::Test {
  protected:
@@ -136,23 +122,16 @@ TEST_F(Jitdump, PerfMapGoesFirstOnlyWhereItIsAhead) {
   EXPECT_EQ(At(0x1000, 120), "still buffered");
 }
 
-TEST(JitdumpDamage, IsSurvived) {
-  const ByteWriter lines =
-      ByteWriter().U64(0x1000).U64(1).U64(0x1000).U32(7).U32(0).Narrow("/a.js");
-  const std::string file = DumpHeader() + DumpLoad(1, 0x500, 8, "intact") +
-                           DumpRecord(2, 1, lines) + DumpLoad(1, 0x1000, 8, "f");
-  const size_t first_end = file.find("intact") + 15;
-  std::mt19937 random(1);
-  for (int round = 0; round < 3000; ++round) {
-    std::vector<uint8_t> bytes(file.begin(), file.end());
-    for (int change = 0; change < 3; ++change)
-      bytes[first_end + random() % (file.size() - first_end)] = static_cast<uint8_t>(random());
-    JitNames names;
-    Trace trace;
-    jitdump::Reader(MemorySource(bytes), 0).Read(names);
-    JitNameAt(names, trace, 0x1000, 2);
-    EXPECT_TRUE(names.has_any());
+TEST(InheritedCode, ReachesAGrandchild) {
+  std::shared_ptr<JitNames> names;
+  for (const char* line : {"1000 10 first", "2000 10 second", "3000 10 third"}) {
+    const auto child = std::make_shared<JitNames>();
+    if (names) child->Inherit(names, 5);
+    ASSERT_TRUE(jitdump::AddPerfMapLine(line, {}, *child));
+    names = child;
   }
+  Trace trace;
+  EXPECT_EQ(JitNameAt(*names, trace, 0x1000, 10), "first");
 }
 
 }  // namespace

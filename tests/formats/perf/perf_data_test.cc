@@ -1,5 +1,5 @@
+#include "support/harness.h"
 #include "support/known_phases.h"
-#include "support/random_changes.h"
 #include "support/sample_library.h"
 
 namespace tracelode::test {
@@ -49,7 +49,6 @@ TEST(RecordByPerf, ChainsWithSwitchesAndOtherEvents) {
   EXPECT_GT(WeightOf(data.Folded(), {"main>Nap>Hot"}), 50);
   EXPECT_GT(data.Report({"--state", "blocked"})["total"], 1'300'000'000);
   EXPECT_THAT(ProblemMessage(data.Info(), "ignored_perf_events"), HasSubstr("page-faults"));
-  ExpectToSurviveChanges(ReadFile(data.path()), 120);
 
   const std::string bytes = ReadFile(data.path());
   const FileOf cut(bytes.substr(0, bytes.size() / 2));

@@ -1,13 +1,11 @@
 // Builds its chunks from docs/tlode.md, not with the writer.
 #include <fmt/core.h>
 
-#include <random>
-
 #include "base/inflate.h"
 #include "large_trace.h"
 #include "support/byte_writer.h"
+#include "support/harness.h"
 #include "support/msf_editor.h"
-#include "support/rich_scenario.h"
 #include "support/sample_library.h"
 
 namespace tracelode::test {
@@ -139,39 +137,6 @@ TEST(TlodeDamage, RowsNeedAllTheirColumns) {
                     PlainChunk("DONE", ""));
   EXPECT_EQ(file.Info()["marker_count"], 0);
   EXPECT_EQ(file.Problems(), (Counts{{"damaged_chunks", 1}}));
-}
-
-// With sound checksums, so that the changes reach the tables.
-void ExpectLyingRowsAreSurvived(int rounds) {
-  const std::string whole = ReadFile(TRACELODE_SOURCE_DIR "/tests/data/version1.tlode");
-  const std::vector<StoredChunk> chunks = ChunksOf(whole);
-  std::mt19937 random(2);
-  for (int round = 0; round < rounds; ++round) {
-    std::string file = whole.substr(0, 12);
-    for (StoredChunk chunk : chunks) {
-      if (!chunk.content.empty() && random() % 4 == 0) {
-        const size_t position = random() % chunk.content.size();
-        if (random() % 4 == 0) chunk.content.insert(position, 8, '\xFF');
-        chunk.content[position] = static_cast<char>(random() % 2 == 0 ? random() % 8 : random());
-      }
-      for (uint64_t copies = random() % 16 == 0 ? random() % 3 : 1; copies > 0; --copies)
-        file += PlainChunk(chunk.kind, chunk.content);
-    }
-    const FileOf trace(file);
-    for (const Words& command : {Words{"info", "--markers", "--modules", "--threads"},
-                                 Words{"report", "--tree", "--lines"}, Words{"report", "--wakers"},
-                                 Words{"export", "--scrub", "--format", "tlode", "-o", "-"}}) {
-      const Outcome outcome = trace.Try(command[0], {command.begin() + 1, command.end()});
-      ASSERT_EQ(outcome.status, 0) << round << outcome.messages;
-    }
-  }
-}
-
-TEST(TlodeDamage, LyingRowsNeverCrash) {
-  ExpectLyingRowsAreSurvived(200);
-}
-TEST(LongTlodeDamage, LyingRowsNeverCrash) {
-  ExpectLyingRowsAreSurvived(10'000);
 }
 
 }  // namespace

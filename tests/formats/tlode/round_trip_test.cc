@@ -4,7 +4,7 @@
 
 #include "formats/tlode/tlode_writer.h"
 #include "support/corpus.h"
-#include "support/rich_scenario.h"
+#include "support/harness.h"
 #include "support/sample_library.h"
 
 namespace tracelode::test {

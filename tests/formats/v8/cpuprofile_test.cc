@@ -1,15 +1,7 @@
-#include "support/random_changes.h"
+#include "support/harness.h"
 
 namespace tracelode::test {
 namespace {
-
-constexpr const char* kCpuProfile = R"json({"nodes": [
-{"id": 1, "callFrame": {"functionName": "(root)", "lineNumber": -1}, "children": [2, 3]},
-{"id": 2, "callFrame": {"functionName": "(idle)", "lineNumber": -1}},
-{"id": 3, "callFrame": {"functionName": "", "url": "file:///a.js", "lineNumber": 0, "columnNumber": 4}, "children": [4]},
-{"id": 4, "callFrame": {"functionName": "w", "url": "wasm://wasm/1", "lineNumber": 0, "columnNumber": 57}},
-{"id": 5, "callFrame": {"functionName": "circle"}, "children": [5]}],
-"startTime": 5000, "endTime": 9000, "samples": [4, 2, 3, 5], "timeDeltas": [100, 1000, 500, 1500]})json";
 
 TEST(CpuProfile, TreeTimesAndKinds) {
   const FileOf trace(kCpuProfile);
@@ -22,7 +14,6 @@ TEST(CpuProfile, TreeTimesAndKinds) {
   EXPECT_EQ(trace.Info()["idle_samples"], 1);
   EXPECT_EQ(trace.Info()["duration_ns"], 4'000'000);
   EXPECT_EQ(trace.Problems(), (Counts{{"malformed_records", 1}}));
-  ExpectToSurviveChanges(kCpuProfile, 100);
 }
 
 TEST(CpuProfile, ThoseOfWorkersAreOneRecording) {
@@ -33,6 +24,16 @@ TEST(CpuProfile, ThoseOfWorkersAreOneRecording) {
   ASSERT_EQ(processes.size(), 1U);
   EXPECT_EQ(processes[0]["pid"], 77);
   EXPECT_EQ(processes[0]["threads"].size(), 2U);
+}
+
+TEST(CpuProfile, ASampleInTheRootLeavesOneTree) {
+  const TempFolder folder;
+  const Files trace({folder.Write("12:30.cpuprofile", R"json({"nodes": [
+    {"id": 1, "callFrame": {"functionName": "(root)"}, "children": [2, 3]},
+    {"id": 2, "callFrame": {"functionName": "a"}}, {"id": 3, "callFrame": {"functionName": "b"}}],
+    "samples": [2, 1, 3], "timeDeltas": [1, 1, 1]})json")});
+  EXPECT_EQ(trace.Folded({"--thread", "12:30*"}),
+            (Counts{{"v8 (-1);a", 1}, {"v8 (-1);(root)", 1}, {"v8 (-1);b", 1}}));
 }
 
 }  // namespace

@@ -263,6 +263,35 @@ void* GrowAndStay(void* /*nothing*/) {
   return nullptr;
 }
 
+// Each child exits while its other thread is inside the allocator, and so inside the probe.
+KEEP void EndBusyChildren() {
+  for (int child = 0; child < 20; ++child) {
+    const pid_t pid = fork();
+    if (pid == 0) {
+      unsigned endless = UINT32_MAX;
+      pthread_t thread = {};
+      pthread_create(&thread, nullptr, ChurnInThread, &endless);
+      usleep(2000 + 100 * child);
+      _exit(0);
+    }
+    Leak(50);
+    waitpid(pid, nullptr, 0);
+  }
+}
+
+// The allocator gives the pages back a second after the program has freed them.
+void FreeAndReturnLater() {
+  constexpr size_t kSize = 64 << 10;
+  mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+  std::array<void*, 1024> blocks{};
+  for (void*& block : blocks) block = std::memset(Used(std::malloc(kSize)), 1, kSize);
+  usleep(500'000);
+  for (void* block : blocks) std::free(Used(block));
+  usleep(1'000'000);
+  malloc_trim(0);
+  usleep(500'000);
+}
+
 void ScribbleOverRing() {
   usleep(200'000);
   std::FILE* maps = std::fopen("/proc/self/maps", "r");
@@ -295,6 +324,12 @@ int main(int argc, char** argv) {
   if (name == "plugins") LeakInPlugins();
   if (name == "fork") ForkAndExec(argv[0]);
   if (name == "scribble") ScribbleOverRing();
+  if (name == "busy-children") EndBusyChildren();
+  if (name == "late-return") FreeAndReturnLater();
+  if (name == "slow-and-leaking") {
+    Leak(1000);
+    StayLevel();
+  }
   if (name == "failures") FailToGrow(SIZE_MAX / 4 - number);
   if (name == "functions") {
     KeepAll();

@@ -1,0 +1,104 @@
+// Runs the shell commands of each page of the manual, in order, in a folder of their own.
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "formats/perfetto/proto.h"
+#include "support/browsers.h"
+#include "support/recorded.h"
+#include "support/scenario.h"
+
+namespace tracelode::test {
+namespace {
+
+// The lines of its sh blocks, and the commands in a table's column "Run". './dev test --fresh' runs
+// those of the README that build.
+std::string CommandsIn(const std::string& page) {
+  std::string commands;
+  bool is_in_block = false;
+  for (const std::string& line : Split(page, '\n')) {
+    if (line.starts_with("```")) {
+      is_in_block = line == "```sh";
+    } else if (is_in_block) {
+      commands += line + "\n";
+    } else if (line.starts_with("| [") && line.ends_with("` |") &&
+               page.starts_with("# Tracelode")) {
+      commands += Split(line, '`').at(1) + "\n";
+    }
+  }
+  return commands;
+}
+
+// Has the processes, threads and markers that the pages select.
+std::string TraceOfTheManual() {
+  std::string text = WithApp(R"(
+    0s process.start pid=200 name=firefox.exe
+    0s thread.start pid=200 tid=3 name=GeckoMain
+    0s process.start pid=300 name=node.exe
+    0s thread.start pid=300 tid=4
+    1s vm.alloc tid=1 address=0x10000 size=4096 flags=0x3000 stack=0x400010
+    4s event provider=Mozilla.FirefoxTraceLogger tid=3 name=A.b-sync StartTime:ticks=2s EndTime:ticks=4s Phase:u8=1
+    13s sample tid=1 stack=0x400010
+  )");
+  for (const int tid : {1, 3, 4}) text += fmt::format("2500ms sample tid={} stack=0x400010\n", tid);
+  return BuildEtl(text);
+}
+
+std::string MemoryDumpOfChromium() {
+  using perfetto::MessageWriter;
+  const MessageWriter process = MessageWriter().Add(1, 100).Add(3, 4096);
+  return MessageWriter()
+      .Add(1, MessageWriter().Add(8, 1).Add(10, 1).Add(9, MessageWriter().Add(1, process)))
+      .bytes();
+}
+
+// What a page takes for granted, beyond surroundings.sh.
+const std::map<std::string, std::string>& Preparations() {
+  static const std::map<std::string, std::string> kByPage = {
+      {"README", "git"},
+      {"instrumenting",
+       "sed 's/\"cache\"/\"nodes\"/; s/\"request\"/\"parse\"/' examples/arena.c > program.c; "
+       "cc program.c $(pkg-config --cflags --libs tracelode) -o program"},
+      {"labels",
+       "mkdir -p out/firefox out/chromium; cp trace.etl out/firefox; cp trace.etl out/chromium"},
+      {"symbols", "mkdir -p out/Release"},
+      {"tasks", "git"},
+      {"tlode", "mkdir -p out/Release"}};
+  return kByPage;
+}
+
+Words PagesWithCommands() {
+  Words pages = {TRACELODE_SOURCE_DIR "/README.md"};
+  for (const auto& entry : std::filesystem::directory_iterator(TRACELODE_SOURCE_DIR "/docs")) {
+    if (entry.path().extension() == ".md" && !CommandsIn(ReadFile(entry.path())).empty())
+      pages.push_back(entry.path());
+  }
+  return pages;
+}
+
+TEST(LongRecordManual, EveryCommandRuns) {
+  if (geteuid() != 0) GTEST_SKIP() << "some need sudo";
+  const Words pages = PagesWithCommands();
+  EXPECT_GT(pages.size(), 15U);
+  for (const std::filesystem::path page : pages) {
+    Recorded folder;
+    folder.Write("trace.etl", TraceOfTheManual());
+    folder.Write("chrome.pftrace", MemoryDumpOfChromium());
+    FirefoxCommand("", folder.PathOf("offline"));
+    const auto preparation = Preparations().find(page.stem());
+    folder.Write(
+        "commands.sh",
+        fmt::format(
+            "set -e -o pipefail; SOURCE='{}' BUILD='{}'\n. \"$SOURCE/tests/docs/surroundings.sh\"\n"
+            "{}\ntrap 'echo failed: $BASH_COMMAND' EXIT\n{}trap - EXIT\n",
+            TRACELODE_SOURCE_DIR, TRACELODE_BUILD_DIR,
+            preparation == Preparations().end() ? "" : preparation->second,
+            CommandsIn(ReadFile(page))));
+    EXPECT_EQ(folder.Run({"bash", "commands.sh"}, RunAs::kThisUser), 0)
+        << page << ":\n"
+        << folder.Shell("tail -n 8 log");
+  }
+}
+
+}  // namespace
+}  // namespace tracelode::test
