@@ -1,0 +1,26 @@
+set(CPACK_PACKAGE_NAME tracelode)
+set(CPACK_PACKAGE_CONTACT "The Tracelode project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profiler for browsers, JavaScript runtimes and native programs")
+set(CPACK_PACKAGE_DESCRIPTION
+    "Tracelode puts CPU stacks, waits, heap allocations, virtual memory and counters
+on one timeline. It records Node, Chromium, Firefox or any command, and opens
+Windows ETW traces, perf.data and the profiles of Firefox, Chromium and V8.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_PROJECT_CONFIG_FILE "${CMAKE_CURRENT_LIST_DIR}/each_package.cmake")
+set(CPACK_TRACELODE_BUILD "${PROJECT_BINARY_DIR}")
+
+if(WIN32)
+  set(CPACK_GENERATOR ZIP)
+  set(CPACK_SYSTEM_NAME windows-x86_64)
+else()
+  set(CPACK_GENERATOR TGZ DEB)
+  set(CPACK_SYSTEM_NAME "linux-${CMAKE_SYSTEM_PROCESSOR}")
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, xdg-utils")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libc6-dbg")
+  set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+endif()
+include(CPack)
