@@ -3,13 +3,15 @@ include(cmake/version.cmake)
 project(Tracelode VERSION ${TRACELODE_VERSION} LANGUAGES CXX)
 
 option(TRACELODE_TESTS "Build the tests and benchmarks" OFF)
+option(TRACELODE_SYSTEM_TESTS "With the tests, build those that record or run peers" ON)
 option(TRACELODE_FUZZ "With the tests, build the libFuzzer program; needs clang" OFF)
 option(TRACELODE_QUICK "Compile the Windows and sanitizer builds quickly, for CI" OFF)
 if(TRACELODE_QUICK AND WIN32)
-  string(APPEND CMAKE_CXX_FLAGS_RELEASE " -Og")
+  string(APPEND CMAKE_CXX_FLAGS_RELEASE " -Og -g0")
 elseif(TRACELODE_QUICK)
   # These take a quarter of the time, and AddressSanitizer finds most of what they would.
-  string(APPEND CMAKE_CXX_FLAGS_DEBUG " -fno-sanitize=null,vptr,alignment,pointer-overflow,object-size")
+  string(APPEND CMAKE_CXX_FLAGS_DEBUG
+         " -g0 -fno-sanitize=null,vptr,alignment,pointer-overflow,object-size")
 endif()
 option(TRACELODE_WERROR "Treat compiler warnings as errors" OFF)
 

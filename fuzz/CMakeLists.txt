@@ -20,7 +20,8 @@ set_target_properties(tracelode_fuzz_targets PROPERTIES UNITY_BUILD_BATCH_SIZE 0
 # Only the product's coverage should guide the fuzzer, and this is quicker to compile.
 if(TRACELODE_FUZZ)
   foreach(helper IN ITEMS tracelode_fuzz_targets tracelode_test_builders)
-    target_compile_options(${helper} PRIVATE -fno-sanitize=fuzzer-no-link,undefined)
+    target_compile_options(${helper} PRIVATE -fno-sanitize=fuzzer-no-link,undefined
+                                            -Wno-unused-command-line-argument)
   endforeach()
   add_executable(tracelode_fuzz fuzz_main.cc)
   target_link_libraries(tracelode_fuzz PRIVATE tracelode_fuzz_targets)

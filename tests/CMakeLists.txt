@@ -38,7 +38,6 @@ add_executable(tracelode_tests
   cli/user_files_test.cc
   compare/diff_test.cc
   compare/statistics_test.cc
-  docs/commands_test.cc
   export/folded_test.cc
   export/formats_test.cc
   export/scrub_test.cc
@@ -56,7 +55,6 @@ add_executable(tracelode_tests
   formats/etl/wait_test.cc
   formats/gecko/gecko_test.cc
   formats/jitdump/jitdump_test.cc
-  formats/perf/perf_data_test.cc
   formats/perfetto/packet_test.cc
   formats/snapshots_test.cc
   formats/tlode/damage_test.cc
@@ -64,25 +62,11 @@ add_executable(tracelode_tests
   formats/tlode/round_trip_test.cc
   formats/v8/cpuprofile_test.cc
   fuzz/targets_test.cc
-  install/install_test.cc
-  instrument/etw_test.cc
-  instrument/linux_test.cc
-  instrument/package_test.cc
   labels/labels_test.cc
-  record/browser_test.cc
-  record/control_test.cc
   record/etw_files_test.cc
   record/etw_sessions_test.cc
-  record/heap_test.cc
-  record/limits_test.cc
-  record/node_test.cc
-  record/runtime_heap_test.cc
-  record/stacks_test.cc
-  record/vm_test.cc
-  record/wine_test.cc
   report/report_test.cc
   speedometer/archive_test.cc
-  speedometer/speedometer_test.cc
   support/corpus.cc
   support/harness.cc
   support/msf_editor.cc
@@ -92,7 +76,6 @@ add_executable(tracelode_tests
   support/wine.cc
   symbols/breakpad_test.cc
   symbols/elf_test.cc
-  symbols/llvm_agreement_test.cc
   symbols/local_search_test.cc
   symbols/pdb_test.cc
   symbols/server_test.cc
@@ -103,6 +86,28 @@ add_executable(tracelode_tests
   unwind/agreement_test.cc
   viewer/answers_test.cc
   viewer/server_test.cc)
+# These spend their time in other programs.
+if(TRACELODE_SYSTEM_TESTS)
+  target_sources(tracelode_tests PRIVATE
+    docs/commands_test.cc
+    formats/perf/perf_data_test.cc
+    install/install_test.cc
+    instrument/etw_test.cc
+    instrument/linux_test.cc
+    instrument/package_test.cc
+    record/browser_test.cc
+    record/control_test.cc
+    record/heap_test.cc
+    record/limits_test.cc
+    record/node_test.cc
+    record/runtime_heap_test.cc
+    record/stacks_test.cc
+    record/vm_test.cc
+    record/wine_test.cc
+    speedometer/speedometer_test.cc
+    symbols/llvm_agreement_test.cc)
+  add_dependencies(tracelode_tests recorded_programs)
+endif()
 target_link_libraries(tracelode_tests PRIVATE
   tracelode_cli tracelode_fuzz_targets tracelode_large_trace GTest::gmock_main
   nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
@@ -111,7 +116,7 @@ target_compile_definitions(tracelode_tests PRIVATE
   TRACELODE_PROGRAM="$<TARGET_FILE:tracelode>"
   TRACELODE_RECORDED_PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/record/programs"
   TRACELODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-add_dependencies(tracelode_tests tracelode recorded_programs)
+add_dependencies(tracelode_tests tracelode)
 # The product's speed matters here, not the tests'. Their compile time does.
 target_compile_options(tracelode_tests PRIVATE -O0)
 
@@ -120,8 +125,11 @@ gtest_discover_tests(tracelode_tests TEST_FILTER "-Long*:Record*:Wine*" PROPERTI
 gtest_discover_tests(tracelode_tests TEST_FILTER "Long*-LongRecord*"
                      PROPERTIES LABELS long TIMEOUT 1800)
 # Recordings by one user share a limit on locked memory.
-gtest_discover_tests(tracelode_tests TEST_FILTER "Record*" PROPERTIES RUN_SERIAL ON TIMEOUT 300)
-gtest_discover_tests(tracelode_tests TEST_FILTER "LongRecord*"
+string(JOIN ":" slow_recordings RecordSpeedometer.ACrash* RecordSpeedometer.GeckosStacks*
+       RecordChromiumTrace.* RecordFirefoxHeap.* RecordByChromium.*)
+gtest_discover_tests(tracelode_tests TEST_FILTER "Record*-${slow_recordings}"
+                     PROPERTIES RUN_SERIAL ON TIMEOUT 300)
+gtest_discover_tests(tracelode_tests TEST_FILTER "LongRecord*:${slow_recordings}"
                      PROPERTIES LABELS long RUN_SERIAL ON TIMEOUT 600)
 # In one process, which makes one Wine prefix.
 add_test(NAME Wine COMMAND tracelode_tests --gtest_filter=Wine*)

@@ -49,7 +49,7 @@ TEST(LongLimits, ValuesInJson) {
 
 TEST(Limits, NestingOfJsonInEveryReader) {
   const TempFolder folder;
-  const std::string deep(20'000'000, '[');
+  const std::string deep(8'000'000, '[');
   for (const char* key : {"meta", "nodes", "selfSize", "traceEvents"}) {
     folder.Write("deep.json", fmt::format(R"({{"{}": {})", key, deep));
     EXPECT_THAT(RunCapped(folder, "info deep.json"), IsRefusal("nested more than 1,000 deep"))

@@ -51,7 +51,7 @@ TEST(UserFiles, ProfilesInEveryTextForm) {
     const TempFolder folder;
     folder.Write("profile", bytes);
     folder.Shell("zip -q all.zip profile");
-    const Counts stacks = Files({folder.PathOf("profile")}).Folded({"--metric", metric});
+    Counts stacks = Files({folder.PathOf("profile")}).Folded({"--metric", metric});
     EXPECT_EQ(Files({folder.PathOf("all.zip")}).Folded({"--metric", metric}), stacks);
     return stacks;
   };

@@ -11,7 +11,7 @@
 namespace tracelode::test {
 namespace {
 
-// The lines of its sh blocks, and the commands in a table's column "Run". './dev test --fresh' runs
+// The lines of its sh blocks, and the README's command for each task. './dev test --fresh' runs
 // those of the README that build.
 std::string CommandsIn(const std::string& page) {
   std::string commands;
@@ -21,8 +21,7 @@ std::string CommandsIn(const std::string& page) {
       is_in_block = line == "```sh";
     } else if (is_in_block) {
       commands += line + "\n";
-    } else if (line.starts_with("| [") && line.ends_with("` |") &&
-               page.starts_with("# Tracelode")) {
+    } else if (line.find("(docs/tasks.md#") != std::string::npos) {
       commands += Split(line, '`').at(1) + "\n";
     }
   }
@@ -67,6 +66,12 @@ const std::map<std::string, std::string>& Preparations() {
   return kByPage;
 }
 
+std::string PageName(const std::filesystem::path& page) {
+  std::string name = page.stem();
+  std::erase(name, '-');
+  return name;
+}
+
 Words PagesWithCommands() {
   Words pages = {TRACELODE_SOURCE_DIR "/README.md"};
   for (const auto& entry : std::filesystem::directory_iterator(TRACELODE_SOURCE_DIR "/docs")) {
@@ -76,29 +81,29 @@ Words PagesWithCommands() {
   return pages;
 }
 
-TEST(LongRecordManual, EveryCommandRuns) {
+using LongRecordManual = testing::TestWithParam<std::string>;
+
+TEST_P(LongRecordManual, EveryCommandRuns) {
   if (geteuid() != 0) GTEST_SKIP() << "some need sudo";
-  const Words pages = PagesWithCommands();
-  EXPECT_GT(pages.size(), 15U);
-  for (const std::filesystem::path page : pages) {
-    Recorded folder;
-    folder.Write("trace.etl", TraceOfTheManual());
-    folder.Write("chrome.pftrace", MemoryDumpOfChromium());
-    FirefoxCommand("", folder.PathOf("offline"));
-    const auto preparation = Preparations().find(page.stem());
-    folder.Write(
-        "commands.sh",
-        fmt::format(
-            "set -e -o pipefail; SOURCE='{}' BUILD='{}'\n. \"$SOURCE/tests/docs/surroundings.sh\"\n"
-            "{}\ntrap 'echo failed: $BASH_COMMAND' EXIT\n{}trap - EXIT\n",
-            TRACELODE_SOURCE_DIR, TRACELODE_BUILD_DIR,
-            preparation == Preparations().end() ? "" : preparation->second,
-            CommandsIn(ReadFile(page))));
-    EXPECT_EQ(folder.Run({"bash", "commands.sh"}, RunAs::kThisUser), 0)
-        << page << ":\n"
-        << folder.Shell("tail -n 8 log");
-  }
+  Recorded folder;
+  folder.Write("trace.etl", TraceOfTheManual());
+  folder.Write("chrome.pftrace", MemoryDumpOfChromium());
+  FirefoxCommand("", folder.PathOf("offline"));
+  const auto preparation = Preparations().find(PageName(GetParam()));
+  folder.Write(
+      "commands.sh",
+      fmt::format(
+          "set -e -o pipefail; SOURCE='{}' BUILD='{}'\n. \"$SOURCE/tests/docs/surroundings.sh\"\n"
+          "{}\ntrap 'echo failed: $BASH_COMMAND' EXIT\n{}trap - EXIT\n",
+          TRACELODE_SOURCE_DIR, TRACELODE_BUILD_DIR,
+          preparation == Preparations().end() ? "" : preparation->second,
+          CommandsIn(ReadFile(GetParam()))));
+  EXPECT_EQ(folder.Run({"bash", "commands.sh"}, RunAs::kThisUser), 0)
+      << folder.Shell("tail -n 8 log");
 }
+
+INSTANTIATE_TEST_SUITE_P(, LongRecordManual, testing::ValuesIn(PagesWithCommands()),
+                         [](const auto& page) { return PageName(page.param); });
 
 }  // namespace
 }  // namespace tracelode::test

@@ -38,7 +38,7 @@ make_system() {
 readonly use_it='
   tracelode record --heap -- node "$(dirname "$(command -v tracelode)")"/../share/doc/tracelode/examples/phases.js
   tracelode report trace.tlode | grep fibonacci
-  tracelode report trace.tlode --allocator malloc | grep "^heap-live"'
+  tracelode report trace.tlode --metric heap-total | grep "^heap-total: [1-9]"'
 
 rm -rf --one-file-system "$work"
 mkdir -p "$work"

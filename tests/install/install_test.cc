@@ -31,7 +31,7 @@ void ExpectToRecordAndRead(Recorded& folder, const std::string& prefix) {
       << folder.Log();
   EXPECT_THAT(folder.Log(), HasSubstr("cpu: 10 samples"));
   EXPECT_GT(WeightOf(folder.Folded(), {"fibonacci"}), 20);
-  EXPECT_GT(Sum(folder.Folded({"--allocator", "malloc"})), 100'000);
+  EXPECT_GT(Sum(folder.Folded({"--metric", "heap-total"})), 100'000);
 }
 
 TEST(RecordInstalled, ByCMakeWithItsManualAndCompletions) {
