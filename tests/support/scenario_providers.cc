@@ -127,7 +127,11 @@ void ScenarioWriter::WriteField(const std::string& type, const std::string& valu
     payload.Number(ParseNumber(value), kIntegers.at(type).second);
   } else if (kCounterTimes.contains(type)) {
     schema.U8(kCounterTimes.at(type).first);
-    payload.U64(Ticks(ParseTime(value)) * kCounterTimes.at(type).second / session_.frequency);
+    const int64_t ticks = Ticks(ParseTime(value));
+    const auto frequency = static_cast<int64_t>(session_.frequency);
+    const auto per_second = static_cast<uint64_t>(kCounterTimes.at(type).second);
+    // In two parts, since the system clock's ticks are too large to multiply.
+    payload.U64(ticks / frequency * per_second + ticks % frequency * per_second / frequency);
   } else if (type == "ticks") {
     schema.U8(10);
     payload.U64(Ticks(ParseTime(value)));
