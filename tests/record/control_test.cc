@@ -142,14 +142,14 @@ TEST(RecordEnding, FullDisk) {
 
 TEST(RecordLosses, AreCounted) {
   Recorded trace({"with_tables"});
-  const BackgroundProgram& recorder = trace.StartRecording({"--", "./with_tables", "chains"});
+  BackgroundProgram& recorder = trace.StartRecording({"--", "./with_tables", "chains"});
   ASSERT_TRUE(trace.EventuallyHas([](const Json& info) { return !info["processes"].empty(); }));
   // It stays stopped to the end, so that no later record can tell of the loss.
   const std::string status = "/proc/" + trace.Info()["processes"][0]["pid"].dump() + "/stat";
   kill(recorder.pid(), SIGSTOP);
   EXPECT_TRUE(Eventually([&] { return ReadFile(status).find(") Z ") != std::string::npos; }));
   kill(recorder.pid(), SIGCONT);
-  ASSERT_EQ(trace.Interrupt(), 0);
+  ASSERT_EQ(recorder.Wait(), 0);
   EXPECT_GT(trace.Problems()["lost_samples"], 100);
   EXPECT_THAT(trace.Info()["samples"].get<int64_t>() + trace.Problems()["lost_samples"],
               IsWithin(200, 1000));
