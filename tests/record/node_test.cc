@@ -158,5 +158,17 @@ TEST(RecordNode, ThatStartsAfterTheRecordingTidiesUpItself) {
   EXPECT_FALSE(HasPerfMap({{"pid", std::stoi(ReadFile(trace.PathOf("ran")))}}));
 }
 
+TEST(NodeMarks, AreSavedWhereTheMethodsAreReadOnlyAsInNode18) {
+  const TempFolder folder;
+  folder.Write("marks.txt", "");
+  folder.Write("main.cjs", R"(
+    Object.defineProperty(Object.getPrototypeOf(performance), 'mark', { writable: false });
+    require('./node_marks.cjs');
+    performance.mark('started');)");
+  folder.Shell("cp '" TRACELODE_SOURCE_DIR
+               "/src/record/runtimes/node_marks.cjs' . && node main.cjs");
+  EXPECT_THAT(ReadFile(folder.PathOf("marks.txt")), testing::EndsWith(" started\n"));
+}
+
 }  // namespace
 }  // namespace tracelode::test

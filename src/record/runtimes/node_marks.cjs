@@ -56,11 +56,13 @@ try {
 const methods = Object.getPrototypeOf(performance);
 for (const name of ['mark', 'measure']) {
   if (typeof methods[name] !== 'function') continue;
-  methods[name] = new Proxy(methods[name], {
+  const value = new Proxy(methods[name], {
     apply(method, self, values) {
       const entry = Reflect.apply(method, self, values);
       save(entry);
       return entry;
     },
   });
+  // Node 18 has them read-only, and an assignment would end the program.
+  Reflect.defineProperty(methods, name, { value });
 }
