@@ -82,7 +82,7 @@ TEST(RecordNode, BaselineCodeGetsNoLineThatItWasNotAt) {
   return 1;
 }
 spin();)");
-  ASSERT_EQ(trace.Record({"--", "node", "--always-sparkplug", "--max-opt=1", "app.js"}), 0);
+  ASSERT_EQ(trace.Record({"--", "node", "--always-sparkplug", "--no-opt", "app.js"}), 0);
   EXPECT_GT(FindBy(trace.Report()["functions"], "name", "spin")["self_by_tier"]["baseline"], 10);
   for (const auto& [stack, weight] : trace.Folded({"--lines"})) {
     EXPECT_THAT(stack, testing::Not(testing::ContainsRegex("app.js:[34](;|$)")));
