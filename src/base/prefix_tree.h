@@ -58,7 +58,10 @@ class PrefixTree {
   // No node's index reaches this.
   size_t index_limit() const { return words_.size(); }
 
-  void Reserve(size_t words) { words_.reserve(words); }
+  void Reserve(size_t words, size_t paths) {
+    words_.reserve(words);
+    branches_.Reserve(paths);
+  }
 
  private:
   // Marks a link. Word 0 is always one, so a link to it can mean "no parent".

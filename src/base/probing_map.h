@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <utility>
 
@@ -17,6 +18,11 @@ class ProbingMap {
  public:
   size_t size() const { return size_; }
 
+  void Reserve(size_t size) {
+    const size_t capacity = std::bit_ceil(size + size / 2 + 1);
+    if (capacity > slots_.size()) GrowTo(capacity);
+  }
+
   // Hints that `key` will be looked up soon.
   void Prefetch(const Key& key) const { PrefetchMemory(&slots_[Hash()(key) & mask_]); }
 
@@ -31,7 +37,7 @@ class ProbingMap {
     size_t position = PositionOf(key);
     if (slots_[position].key != key) {
       if (++size_ * 3 > slots_.size() * 2) {
-        Grow();
+        GrowTo(slots_.size() * 2);
         position = PositionOf(key);
       }
       slots_[position].key = key;
@@ -63,8 +69,8 @@ class ProbingMap {
     return position;
   }
 
-  void Grow() {
-    const Column<Slot> old = std::exchange(slots_, Column<Slot>(slots_.size() * 2));
+  void GrowTo(size_t capacity) {
+    const Column<Slot> old = std::exchange(slots_, Column<Slot>(capacity));
     mask_ = slots_.size() - 1;
     for (const Slot& slot : old) {
       if (slot.key != Key()) slots_[PositionOf(slot.key)] = slot;

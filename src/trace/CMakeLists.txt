@@ -17,6 +17,7 @@ tracelode_layer(trace USES base SOURCES
   problems.cc
   process_tracker.cc
   raw_stack_pool.cc
+  raw_stack_store.cc
   region_map.cc
   reported.cc
   snapshot_import.cc

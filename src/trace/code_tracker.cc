@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/parallel.h"
 #include "trace/jit_frames.h"
 
 namespace tracelode {
@@ -49,11 +50,12 @@ bool CodeTracker::ObserveJitCode(Sighting sighting, TimeNs time, ProcessIndex pr
 
 void CodeTracker::Seal() {
   SealModules(kernel_modules_, ProcessIndex());
-  for (const ProcessIndex process : spaces_.indexes()) {
-    AddressSpace& space = spaces_[process];
-    SealModules(space.modules, process);
+  for (const ProcessIndex process : spaces_.indexes())
+    SealModules(spaces_[process].modules, process);
+  ParallelFor(spaces_.size(), [&](size_t process) {
+    AddressSpace& space = spaces_[ProcessIndex(process)];
     space.jit.index = CodeIndex(LimitByModules(space.jit.timeline.spans(), space.modules.index));
-  }
+  });
 }
 
 void CodeTracker::Locate(ProcessIndex process, std::span<CodeLocation> locations) const {

@@ -1,5 +1,7 @@
 #include "trace/stack_tracker.h"
 
+#include <algorithm>
+
 #include "base/prefetch.h"
 
 namespace tracelode {
@@ -19,7 +21,7 @@ StackTracker::StackTracker(Trace& trace, const CodeTracker& code, const RawStack
       resolver_(trace, code, kernel_start),
       first_uses_(raw_stacks.size()) {
   // Room that is not needed is never touched, and so never becomes resident.
-  trace_.stacks.Reserve(2 * raw_stacks.address_count());
+  trace_.stacks.Reserve(2 * raw_stacks.address_count(), raw_stacks.size());
 }
 
 void StackTracker::Resolve(std::span<const StackRequest> requests) {
@@ -82,16 +84,9 @@ void StackTracker::Enqueue(const StackRequest& request) {
 }
 
 void StackTracker::ResolveQueued() {
-  jobs_.clear();
+  MakeJobs();
   prefix_keys_.clear();
-  for (const Queued& queued : queued_) {
-    const StackRequest& request = *queued.request;
-    jobs_.push_back(
-        {request.process, request.time,
-         request.raw.valid() ? raw_stacks_[request.raw] : std::span(&request.address, 1)});
-  }
   for (size_t i = 0; i < jobs_.size(); ++i) {
-    if (i + 4 < jobs_.size()) PrefetchAll(jobs_[i + 4].addresses);
     queued_[i].first_key = prefix_keys_.size();
     prefixes_.AppendKeys(jobs_[i].process, queued_[i].resolved.stack, jobs_[i].addresses,
                          prefix_keys_);
@@ -113,6 +108,30 @@ void StackTracker::ResolveQueued() {
     Answer(request, queued.resolved);
   }
   queued_.clear();
+}
+
+void StackTracker::MakeJobs() {
+  const auto stack_of = [&](const Queued& queued) {
+    const StackRequest& request = *queued.request;
+    return request.raw.valid() ? raw_stacks_[request.raw] : StoredStack{{&request.address, 1}};
+  };
+  size_t address_count = 0;
+  for (const Queued& queued : queued_) address_count += stack_of(queued).size();
+  if (addresses_.size() < address_count) addresses_.resize(address_count);
+
+  jobs_.clear();
+  auto next = addresses_.begin();
+  for (size_t i = 0; i < queued_.size(); ++i) {
+    if (i + 4 < queued_.size()) {
+      const StoredStack ahead = stack_of(queued_[i + 4]);
+      PrefetchAll(ahead.own);
+      PrefetchAll(ahead.shared);
+    }
+    const StoredStack stack = stack_of(queued_[i]);
+    jobs_.push_back({queued_[i].request->process, queued_[i].request->time, {next, stack.size()}});
+    next = std::copy(stack.own.begin(), stack.own.end(), next);
+    next = std::copy(stack.shared.begin(), stack.shared.end(), next);
+  }
 }
 
 void StackTracker::SkipKnownPrefix(Queued& queued, AddressJob& job) const {

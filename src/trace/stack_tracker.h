@@ -62,6 +62,7 @@ class StackTracker {
   CachedStack& CacheEntry(const StackRequest& request);
   void Enqueue(const StackRequest& request);
   void ResolveQueued();
+  void MakeJobs();
   void SkipKnownPrefix(Queued& queued, AddressJob& job) const;
   void AddFrames(Queued& queued, const AddressJob& job);
 
@@ -78,6 +79,7 @@ class StackTracker {
   std::vector<Fingerprint> prefix_keys_;
   std::vector<const StackRequest*> repeats_;
   std::vector<AddressJob> jobs_;
+  std::vector<uint64_t> addresses_;  // Of the jobs.
 };
 
 }  // namespace tracelode

@@ -257,27 +257,25 @@ bool BufferDecoder::DecodeReportedHeapEvent(const Record& record) {
 }
 
 bool BufferDecoder::DecodeStack(const Record& record) {
-  const std::optional<StackOwnerPayload> owner = ParseStackOwner(record);
-  std::optional<StackPart> part = owner ? MakePart(*owner) : std::nullopt;
-  if (!part || owner->rest.size() / record.pointer_size > kDeepestPart) return false;
-  part->stack = Enqueue({owner->rest, record.pointer_size});
-  if (!part->stack.valid()) return true;
+  StackPart part;
+  ByteReader payload(record.payload);
+  if (!ReadOwner(payload, part) || payload.remaining() > kDeepestPart * record.pointer_size)
+    return false;
+  part.stack = Enqueue({payload.rest(), record.pointer_size});
+  if (!part.stack.valid()) return true;
   // The innermost address decides. A user part can hold kernel frames further out, from callbacks.
-  part->is_kernel =
-      ByteReader(owner->rest).Pointer(record.pointer_size) >= KernelStart(record.pointer_size);
-  if (!AttachToLastEvent(*part)) parts_.push_back(*part);
+  part.is_kernel = payload.Pointer(record.pointer_size) >= KernelStart(record.pointer_size);
+  if (!AttachToLastEvent(part)) parts_.push_back(part);
   return true;
 }
 
 bool BufferDecoder::DecodeKeyUse(const Record& record) {
-  const std::optional<StackOwnerPayload> owner = ParseStackOwner(record);
-  std::optional<StackPart> part = owner ? MakePart(*owner) : std::nullopt;
-  if (!part || owner->rest.size() < record.pointer_size) return false;
-  part->is_kernel = record.Is(KernelEvent::kKernelStackKey);
-  part->is_keyed = true;
-  key_uses_.push_back({ByteReader(owner->rest).Pointer(record.pointer_size), position_,
-                       static_cast<uint32_t>(parts_.size())});
-  parts_.push_back(*part);
+  StackPart part = {.is_kernel = record.Is(KernelEvent::kKernelStackKey), .is_keyed = true};
+  ByteReader payload(record.payload);
+  if (!ReadOwner(payload, part) || payload.remaining() < record.pointer_size) return false;
+  key_uses_.push_back(
+      {payload.Pointer(record.pointer_size), position_, static_cast<uint32_t>(parts_.size())});
+  parts_.push_back(part);
   return true;
 }
 
@@ -290,12 +288,15 @@ bool BufferDecoder::DecodeKeyDefinition(const Record& record) {
 }
 
 CpuEvent& BufferDecoder::AddEvent(CpuEvent::Kind kind, uint64_t subject, uint32_t tid) {
-  return events_.emplace_back(CpuEvent{.time = position_.time,
-                                       .subject = subject,
-                                       .tid = tid,
-                                       .cpu = job_.extent.header.cpu,
-                                       .file = job_.file,
-                                       .kind = kind});
+  // In place: to copy a struct whose small fields were just written stalls the CPU.
+  CpuEvent& event = events_.emplace_back();
+  event.time = position_.time;
+  event.subject = subject;
+  event.tid = tid;
+  event.cpu = job_.extent.header.cpu;
+  event.file = job_.file;
+  event.kind = kind;
+  return event;
 }
 
 bool BufferDecoder::AttachToLastEvent(const StackPart& part) {
@@ -315,11 +316,13 @@ bool BufferDecoder::AttachToLastEvent(const StackPart& part) {
   return true;
 }
 
-std::optional<StackPart> BufferDecoder::MakePart(const StackOwnerPayload& owner) const {
-  const std::optional<TimeNs> time = files_[job_.file].clock.ToTime(owner.ticks);
-  if (!time) return std::nullopt;
-  return StackPart{
-      .owner_time = *time, .tid = owner.tid, .pid = owner.pid, .cpu = job_.extent.header.cpu};
+inline bool BufferDecoder::ReadOwner(ByteReader& payload, StackPart& part) const {
+  const std::optional<TimeNs> time = files_[job_.file].clock.ToTime(payload.I64());
+  part.owner_time = time.value_or(0);
+  part.pid = payload.U32();
+  part.tid = payload.U32();
+  part.cpu = job_.extent.header.cpu;
+  return time && payload.ok();
 }
 
 void BufferDecoder::Keep(const Record& record, Topic topic) {
@@ -336,7 +339,7 @@ RawStackIndex BufferDecoder::Enqueue(RecordedStack stack) {
 
 void BufferDecoder::InternStacks() {
   if (stacks_.empty()) return;
-  const std::vector<RawStackIndex> interned = raw_stacks_.Intern(stacks_);
+  const std::vector<RawStackIndex> interned = raw_stacks_.Intern(stacks_, stack_store_);
   const auto update = [&](RawStackIndex& stack) {
     if (stack.valid()) stack = interned[stack.value()];
   };

@@ -24,7 +24,11 @@ struct BufferJob {
 class BufferDecoder {
  public:
   BufferDecoder(std::span<const EtlFile> files, RawStackPool& raw_stacks, DecodedStorage& storage)
-      : files_(files), raw_stacks_(raw_stacks), storage_(storage), tallies_(files.size()) {}
+      : files_(files),
+        raw_stacks_(raw_stacks),
+        stack_store_(raw_stacks.AddStore()),
+        storage_(storage),
+        tallies_(files.size()) {}
 
   DecodedBuffer Decode(const BufferJob& job);
 
@@ -48,13 +52,15 @@ class BufferDecoder {
 
   CpuEvent& AddEvent(CpuEvent::Kind kind, uint64_t subject, uint32_t tid);
   bool AttachToLastEvent(const StackPart& part);
-  std::optional<StackPart> MakePart(const StackOwnerPayload& owner) const;
+  // The start of a stack record, or of one that refers to a cached stack.
+  bool ReadOwner(ByteReader& payload, StackPart& part) const;
   void Keep(const Record& record, Topic topic);
   RawStackIndex Enqueue(RecordedStack stack);
   void InternStacks();
 
   std::span<const EtlFile> files_;
   RawStackPool& raw_stacks_;
+  RawStackStore& stack_store_;
   DecodedStorage& storage_;
   std::vector<FileTally> tallies_;
   EventCensus census_;

@@ -76,13 +76,11 @@ class CpuEventImporter {
         vm_(trace, processes) {}
 
   void FindThreadsAndPieces(Block& block) {
-    block.running.resize(block.events.size());
-    block.pieces.resize(block.events.size());
+    block.running.assign(block.events.size(), {});
+    block.pieces.assign(block.events.size(), {});
     for (size_t i = 0; i < block.events.size(); ++i) {
       const CpuEvent& event = block.events[i];
       StackPieces& pieces = block.pieces[i];
-      pieces = {};
-      block.running[i] = {};
       if (event.kind != Kind::kSample && event.tid == kNoId) continue;
 
       block.running[i] = ThreadAt(event.time, event.pid, event.tid);

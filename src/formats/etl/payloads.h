@@ -116,22 +116,4 @@ inline std::optional<ReadyThreadPayload> ParseReadyThread(const Record& record) 
   return IfComplete(reader, ready);
 }
 
-// The start of a stack record, or of one that refers to a cached stack.
-struct StackOwnerPayload {
-  int64_t ticks = 0;
-  uint32_t pid = 0;
-  uint32_t tid = 0;
-  Bytes rest;  // The addresses, or the key.
-};
-
-inline std::optional<StackOwnerPayload> ParseStackOwner(const Record& record) {
-  ByteReader reader(record.payload);
-  StackOwnerPayload owner;
-  owner.ticks = reader.I64();
-  owner.pid = reader.U32();
-  owner.tid = reader.U32();
-  owner.rest = reader.rest();
-  return IfComplete(reader, owner);
-}
-
 }  // namespace tracelode::etl

@@ -218,7 +218,8 @@ size_t ClaimedRecordSize(Bytes bytes) {
   return size < kRecordAlignment ? 0 : size;
 }
 
-bool ParseRecord(Bytes bytes, Record& record) {
+// Flattened, so that the reader stays in registers.
+[[gnu::flatten]] bool ParseRecord(Bytes bytes, Record& record) {
   // Field by field: assigning a fresh Record costs more than the rest of this function.
   record.source = RecordSource::kKernel;
   record.pointer_size = 8;

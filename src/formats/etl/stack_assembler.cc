@@ -35,15 +35,20 @@ void StackAssembler::Plan(const StackPieces& pieces, ResolvedStack& result) {
   truncated_ += is_too_deep ? 1 : 0;
   if (is_too_deep || (pieces.lost_user && outermost.valid())) result = tracker_.TruncatedRoot();
 
-  if (pieces.user.valid())
-    user_parts_.push_back({&result, pieces.time, pieces.process, pieces.user});
+  // In place: to copy a struct whose fields were just written stalls the CPU.
+  const auto ask = [&](std::vector<StackRequest>& requests, RawStackIndex raw) {
+    StackRequest& request = requests.emplace_back();
+    request.target = &result;
+    request.time = pieces.time;
+    request.process = pieces.process;
+    request.raw = raw;
+    request.address = pieces.sampled_address;
+  };
+  if (pieces.user.valid()) ask(user_parts_, pieces.user);
   // With a user part alone, time in the kernel must still not count as its caller's own.
   const bool needs_address =
       pieces.is_sample && (!pieces.user.valid() || pieces.sampled_address >= kernel_start_);
-  if (pieces.kernel.valid() || needs_address) {
-    inner_parts_.push_back(
-        {&result, pieces.time, pieces.process, pieces.kernel, pieces.sampled_address});
-  }
+  if (pieces.kernel.valid() || needs_address) ask(inner_parts_, pieces.kernel);
 }
 
 }  // namespace tracelode::etl

@@ -118,7 +118,7 @@ void StackJoiner::JoinPart(CpuEvent& event, bool is_kernel) {
 bool StackJoiner::ContradictsSample(const CpuEvent& event, const StackPart& part) const {
   if (!records_were_lost_ || !part.is_keyed || event.kind != CpuEvent::Kind::kSample) return false;
   const bool is_innermost = part.is_kernel || !event.kernel_stack.valid();
-  return is_innermost && raw_stacks_[part.stack].front() != event.subject;
+  return is_innermost && raw_stacks_[part.stack].innermost() != event.subject;
 }
 
 }  // namespace tracelode::etl
