@@ -65,7 +65,9 @@ else()
   find_library(DW_LIBRARY dw REQUIRED)
   find_library(ELF_LIBRARY elf REQUIRED)
   find_library(ZSTD_LIBRARY zstd REQUIRED)
-  target_link_libraries(dwarf_library INTERFACE "${DW_LIBRARY}" "${ELF_LIBRARY}" "${ZSTD_LIBRARY}")
+  find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED)
+  target_link_libraries(dwarf_library INTERFACE "${DW_LIBRARY}" "${ELF_LIBRARY}" "${ZSTD_LIBRARY}"
+                        "${DEFLATE_LIBRARY}")
 
   find_package(SQLite3 REQUIRED)
   add_library(sqlite_library ALIAS SQLite::SQLite3)

@@ -12,7 +12,7 @@ set(built_in libcli11-dev libcpp-httplib-dev libfmt-dev libprotozero-dev libtoml
 if(WIN32)
   list(APPEND built_in libz-mingw-w64-dev mingw-w64-common)
 else()
-  list(APPEND built_in llvm-19-dev)
+  list(APPEND built_in libdeflate-dev llvm-19-dev)
 endif()
 foreach(package IN LISTS built_in)
   file(REAL_PATH "/usr/share/doc/${package}/copyright" notice)

@@ -2,14 +2,77 @@
 
 #include <fcntl.h>
 #include <gelf.h>
+#include <libdeflate.h>
 #include <unistd.h>
 #include <zstd.h>
 
-#include <utility>
+#include <memory>
+#include <string_view>
 
 #include "base/inputs.h"
+#include "base/parallel.h"
 
 namespace tracelode {
+namespace {
+
+struct PackedSection {
+  Elf_Scn* section = nullptr;
+  GElf_Shdr header = {};
+  GElf_Chdr compression = {};
+  Bytes bytes;
+};
+
+// About variables, macros and unwinding.
+bool IsOfNoUseForNames(const char* section_name) {
+  const std::string_view name = section_name == nullptr ? "" : section_name;
+  return name.starts_with(".debug_loc") || name.starts_with(".debug_mac") || name == ".debug_frame";
+}
+
+// Hides those that are of no use from libdw, which would expand them.
+std::vector<PackedSection> FindPackedSections(Elf* elf) {
+  size_t names = 0;
+  if (elf_getshdrstrndx(elf, &names) != 0) return {};
+  std::vector<PackedSection> found;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+    PackedSection packed = {section};
+    if (gelf_getshdr(section, &packed.header) == nullptr ||
+        (packed.header.sh_flags & SHF_COMPRESSED) == 0 ||
+        gelf_getchdr(section, &packed.compression) == nullptr) {
+      continue;
+    }
+    if (IsOfNoUseForNames(elf_strptr(elf, names, packed.header.sh_name))) {
+      packed.header.sh_type = SHT_NOBITS;
+      gelf_update_shdr(section, &packed.header);
+      continue;
+    }
+    const Elf_Data* raw = elf_rawdata(section, nullptr);
+    if (raw == nullptr || packed.compression.ch_size > ExpansionBudget(raw->d_size)) continue;
+    packed.bytes = SliceOf({static_cast<const uint8_t*>(raw->d_buf), raw->d_size},
+                           gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT));
+    found.push_back(packed);
+  }
+  return found;
+}
+
+// Empty on failure.
+Column<uint8_t> ExpandSection(const PackedSection& packed) {
+  constexpr uint32_t kZstd = 2;
+  const Bytes in = packed.bytes;
+  Column<uint8_t> out(packed.compression.ch_size);
+  bool is_whole = false;
+  if (packed.compression.ch_type == kZstd) {
+    is_whole = ZSTD_decompress(out.data(), out.size(), in.data(), in.size()) == out.size();
+  } else if (packed.compression.ch_type == ELFCOMPRESS_ZLIB) {
+    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state(
+        libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+    is_whole = state && libdeflate_zlib_decompress(state.get(), in.data(), in.size(), out.data(),
+                                                   out.size(), nullptr) == LIBDEFLATE_SUCCESS;
+  }
+  if (!is_whole) return {};
+  return out;
+}
+
+}  // namespace
 
 DwarfHandle::DwarfHandle(const SymbolInput& input) {
   static const unsigned kStarted = elf_version(EV_CURRENT);
@@ -22,8 +85,7 @@ DwarfHandle::DwarfHandle(const SymbolInput& input) {
     elf_ = elf_begin(descriptor_, ELF_C_READ_MMAP_PRIVATE, nullptr);
   }
   if (elf_ == nullptr) return;
-  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_, section)) != nullptr;)
-    ExpandIfZstd(section);
+  ExpandSections();
   dwarf_ = dwarf_begin_elf(elf_, DWARF_C_READ, nullptr);
 }
 
@@ -33,31 +95,23 @@ DwarfHandle::~DwarfHandle() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-// Debian 12's libelf expands only zlib, so its view of the section is pointed at our own copy.
-void DwarfHandle::ExpandIfZstd(Elf_Scn* section) {
-  constexpr uint32_t kZstd = 2;
-  GElf_Shdr header;
-  GElf_Chdr compression;
-  if (gelf_getshdr(section, &header) == nullptr || (header.sh_flags & SHF_COMPRESSED) == 0 ||
-      gelf_getchdr(section, &compression) == nullptr || compression.ch_type != kZstd) {
-    return;
+// Debian 12's libelf expands only zlib, and slowly, so its views are pointed at our own copies.
+void DwarfHandle::ExpandSections() {
+  std::vector<PackedSection> sections = FindPackedSections(elf_);
+  expanded_sections_.resize(sections.size());
+  ParallelFor(sections.size(),
+              [&](size_t i) { expanded_sections_[i] = ExpandSection(sections[i]); });
+  for (size_t i = 0; i < sections.size(); ++i) {
+    Elf_Scn* section = sections[i].section;
+    Elf_Data* data = elf_getdata(section, nullptr);
+    if (expanded_sections_[i].empty() || data == nullptr) continue;
+    for (Elf_Data* view : {data, elf_rawdata(section, nullptr)}) {
+      view->d_buf = expanded_sections_[i].data();
+      view->d_size = expanded_sections_[i].size();
+    }
+    sections[i].header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
+    gelf_update_shdr(section, &sections[i].header);
   }
-  Elf_Data* raw = elf_rawdata(section, nullptr);
-  if (raw == nullptr || compression.ch_size > ExpansionBudget(raw->d_size)) return;
-  const Bytes packed = SliceOf({static_cast<const uint8_t*>(raw->d_buf), raw->d_size},
-                               gelf_fsize(elf_, ELF_T_CHDR, 1, EV_CURRENT));
-  std::vector<uint8_t> expanded(compression.ch_size);
-  if (ZSTD_decompress(expanded.data(), expanded.size(), packed.data(), packed.size()) !=
-      expanded.size())
-    return;
-
-  for (Elf_Data* view : {elf_getdata(section, nullptr), raw}) {
-    view->d_buf = expanded.data();
-    view->d_size = expanded.size();
-  }
-  header.sh_flags &= ~uint64_t{SHF_COMPRESSED};
-  gelf_update_shdr(section, &header);
-  expanded_sections_.push_back(std::move(expanded));
 }
 
 }  // namespace tracelode

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/column.h"
 #include "symbols/symbol_file.h"
 
 namespace tracelode {
@@ -21,10 +22,10 @@ class DwarfHandle {
   Dwarf* get() const { return dwarf_; }
 
  private:
-  void ExpandIfZstd(Elf_Scn* section);
+  void ExpandSections();
 
   std::vector<uint8_t> image_;
-  std::vector<std::vector<uint8_t>> expanded_sections_;
+  std::vector<Column<uint8_t>> expanded_sections_;
   int descriptor_ = -1;
   Elf* elf_ = nullptr;
   Dwarf* dwarf_ = nullptr;
