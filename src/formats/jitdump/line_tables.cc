@@ -21,7 +21,7 @@ class LineTables : public JitLineSource {
     const std::vector<uint8_t> record = file_->Read(position, length);
 
     std::optional<std::vector<JitLine>> lines = Parse(record, code_size, url, /*trust_names=*/true);
-    // Node 20 writes stray memory in place of each file name, though of the right length.
+    // Node 18 and 20 write stray memory in place of a file name, though of the right length.
     if (is_from_v8_ && (!lines || lines->empty())) {
       lines = Parse(record, code_size, url, /*trust_names=*/false);
     }
@@ -35,6 +35,7 @@ class LineTables : public JitLineSource {
     // V8 adds the size of the ELF header that 'perf inject' would put before the code.
     constexpr uint64_t kElfHeaderSize = 64;
     constexpr size_t kMostPadding = 7;
+    constexpr uint16_t kSameFileAsBefore = 0x00FF;
     ByteReader reader(SliceOf(record, 16));
     const uint64_t start = reader.U64() + (is_from_v8_ ? kElfHeaderSize : 0);
     std::vector<JitLine> lines;
@@ -44,11 +45,12 @@ class LineTables : public JitLineSource {
       const uint64_t offset = reader.U64() - start;
       const uint32_t line = reader.U32();
       reader.Skip(4);  // The column.
-      if (!trust_names) reader.Skip(url.size());
+      const bool is_repeated = LoadOrZero<uint16_t>(reader.rest(), 0) == kSameFileAsBefore;
+      if (!trust_names && !is_repeated) reader.Skip(url.size());
       const std::string_view name = reader.CString();
-      if (!reader.ok() || offset > code_size || (!trust_names && !name.empty()))
+      if (!is_repeated) file = name;
+      if (!reader.ok() || offset > code_size || (!trust_names && !file.empty()))
         return std::nullopt;
-      if (name != "\xFF") file = name;  // That stands for the name before.
       // The others are lines of inlined functions.
       const bool is_own = !trust_names || url.empty() || file == url;
       has_own_line |= is_own;

@@ -67,6 +67,23 @@ TEST_F(Jitdump, MovesAndLineTables) {
   EXPECT_EQ(At(0x9010, 6), "f:8");
 }
 
+// V8 counts from 64 bytes before the code. Node 20 spoils each name, and Node 18 only the first.
+TEST_F(Jitdump, LineTablesWithStrayMemoryForNames) {
+  const std::string stray("V_\0\0\x16\0", 6);
+  const auto lines = [&](uint64_t start, const std::string& second_name) {
+    ByteWriter table = ByteWriter().U64(start).U64(2);
+    table.U64(start + 64).U32(7).U32(0).Raw(stray);
+    table.U64(start + 64 + 16).U32(8).U32(0).Raw(second_name);
+    return DumpRecord(2, 1, table) + DumpLoad(1, start, 0x40, "JS:*f /a.js:6:1");
+  };
+  Append(DumpHeader().replace(16, 4, "\xEF\xBE\xAD\xDE") + lines(0x1000, stray) +
+         lines(0x2000, std::string("\xFF\0", 2)));
+  for (const uint64_t start : {0x1000, 0x2000}) {
+    EXPECT_EQ(At(start + 15, 2), "f:7");
+    EXPECT_EQ(At(start + 16, 2), "f:8");
+  }
+}
+
 TEST_F(Jitdump, IsReadAsItGrowsAndACutRecordGivesItsName) {
   const std::string file =
       DumpHeader() + DumpLoad(1, 0x1000, 16, "first") + DumpLoad(2, 0x2000, 16, "second");
