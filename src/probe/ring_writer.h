@@ -56,6 +56,9 @@ class RingWriter {
       if (end > room_until_.load(std::memory_order_acquire) && !AwaitRoom(end)) return kNoRoom;
     } while (!header_->reserved.compare_exchange_weak(position, position + count,
                                                       std::memory_order_relaxed));
+    // The recorder's CPU had these lines last, and the next exchange would wait for them.
+    constexpr uint64_t kSlotsAhead = 16;
+    asm("prefetchw %0" : : "m"(slots_[(position + kSlotsAhead) & mask_].tid_and_kind));
     return position;
   }
 
