@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
@@ -20,11 +21,24 @@ constexpr const char* kEndlessPage = R"(
   performance.mark('load ' + sessionStorage.loads);
   fetch = async () => location.reload();)";
 
-double ResidentMegabytes(pid_t pid) {
-  double size = 0;
+struct Megabytes {
   double resident = 0;
-  std::ifstream(fmt::format("/proc/{}/statm", pid)) >> size >> resident;
-  return resident * static_cast<double>(sysconf(_SC_PAGESIZE)) / 1e6;
+  double own = 0;  // Without mapped files, and the buffers that it shares with the browser.
+};
+
+Megabytes MostInAMinute(pid_t pid) {
+  const double page = static_cast<double>(sysconf(_SC_PAGESIZE)) / 1e6;
+  Megabytes most;
+  for (int second = 0; second < 60; ++second) {
+    sleep(1);
+    double size = 0;
+    double resident = 0;
+    double shared = 0;
+    std::ifstream(fmt::format("/proc/{}/statm", pid)) >> size >> resident >> shared;
+    most = {std::max(most.resident, resident * page),
+            std::max(most.own, (resident - shared) * page)};
+  }
+  return most;
 }
 
 nlohmann::json Ask(std::vector<std::string> words, const std::string& trace) {
@@ -63,12 +77,12 @@ void MeasureEndurance(const Settings& settings) {
     command.push_back(std::move(word));
 
   test::BackgroundProgram recorder(command, folder, folder + "/log", test::RunAs::kThisUser);
-  fmt::print("{:>6}{:>20}{:>10}\n", "minute", "recorder's memory", "file");
+  fmt::print("{:>6}{:>12}{:>12}{:>10}\n", "minute", "resident", "its own", "file");
   for (uint64_t minute = 1; minute <= 10 * settings.scale; ++minute) {
-    sleep(60);
+    const Megabytes most = MostInAMinute(recorder.pid());
     if (recorder.HasEnded())
       throw std::runtime_error("the recording ended early; see " + folder + "/log");
-    fmt::print("{:>6}{:>17.0f} MB{:>7.1f} MB\n", minute, ResidentMegabytes(recorder.pid()),
+    fmt::print("{:>6}{:>9.0f} MB{:>9.0f} MB{:>7.1f} MB\n", minute, most.resident, most.own,
                static_cast<double>(std::filesystem::file_size(trace)) / 1e6);
     static_cast<void>(std::fflush(stdout));
   }

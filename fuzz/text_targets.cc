@@ -18,6 +18,7 @@
 #include "speedometer/score_files.h"
 #include "speedometer/summary_page.h"
 #include "symbols/demangle.h"
+#include "symbols/files/kernel_symbols.h"
 #include "symbols/maps/source_map.h"
 #include "symbols/search/symbol_path.h"
 #include "symbols/search/wanted_file.h"
@@ -67,7 +68,7 @@ void ParseAsName(const std::string& name) {
 void ParseAsSystemText(std::string_view text) {
   record::ParseTaskStatus(text);
   record::FieldOfStatus(text, "NSpid");
-  record::ParseKernelModules(text);
+  ParseKernelModules(text);
   record::ForEachMapping(text, [](const perf::MappingRecord&, std::string_view) {});
   DecodeBase64(text);
   AsColumns(text);

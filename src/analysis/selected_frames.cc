@@ -44,7 +44,7 @@ FrameSet SelectedFrames(const Trace& trace, const Selection& selection, StackOwn
   if (owners == StackOwners::kWholeTrace) {
     return SelectedFrames(trace, Selection(trace, {}), StackOwners::kAllEvents);
   }
-  UsedFrames used(trace);
+  UsedFrames used(trace, trace.stacks);
   VisitStacks(trace, selection, owners, [&](StackIndex stack) { used.Add(stack); });
   return used.frames();
 }

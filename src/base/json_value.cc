@@ -59,14 +59,7 @@ Value ParseMeasured(std::string_view text) {
   return Value::parse(text, nullptr, /*allow_exceptions=*/false);
 }
 
-}  // namespace
-
-Value Parse(std::string_view text) {
-  ShapeMeter meter;
-  meter.Add(text);
-  return ParseMeasured(meter.Excess() ? "" : text);
-}
-
+// Throws an Error with a clause, as in "is JSON that is cut short or damaged".
 Value ParseOrRefuse(const ByteSource& source) {
   if (source.size() > kLargestText) {
     throw Error(fmt::format("is {} of JSON, and the limit is {}; record less",
@@ -80,6 +73,14 @@ Value ParseOrRefuse(const ByteSource& source) {
   Value value = ParseMeasured(AsText(source.Read(0, source.size())));
   if (value.is_discarded()) throw Error("is JSON that is cut short or damaged");
   return value;
+}
+
+}  // namespace
+
+Value Parse(std::string_view text) {
+  ShapeMeter meter;
+  meter.Add(text);
+  return ParseMeasured(meter.Excess() ? "" : text);
 }
 
 Value ParseFile(const Input& file) {

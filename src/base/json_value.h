@@ -24,9 +24,7 @@ constexpr uint64_t kMostValues = 250'000'000;
 // A discarded value if the text is not JSON, or is beyond a limit.
 Value Parse(std::string_view text);
 
-// Throws an Error with a clause, as in "is JSON that is cut short or damaged".
-Value ParseOrRefuse(const ByteSource& source);
-// The same, with the file's name before the clause.
+// Throws an Error that names the file.
 Value ParseFile(const Input& file);
 
 // For a file that is a list of objects, or an object of such lists. Each is parsed alone, so that

@@ -36,6 +36,7 @@ endif()
 tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common_sources}
   linux/account.cc
   linux/attach.cc
+  linux/cpu_stacks.cc
   linux/doctor.cc
   linux/gecko_request.cc
   linux/instrumented_process.cc
@@ -60,6 +61,7 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/proc_files.cc
   linux/proc_texts.cc
   linux/producer_heaps.cc
+  linux/producer_pages.cc
   linux/recent_events.cc
   linux/recorder.cc
   linux/region_checker.cc

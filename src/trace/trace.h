@@ -87,6 +87,8 @@ struct Recording {
   std::vector<EventProvider> providers;  // The busiest first.
 };
 
+using StackTree = PrefixTree<StackIndex, FrameIndex>;  // Outermost frame first.
+
 // Everything known about one recording, in no file format's terms. Importers fill it, mostly
 // through the trackers of this folder; after that, symbols, label frames and problems may be added,
 // and runs joined.
@@ -99,7 +101,7 @@ struct Trace {
   std::vector<ModuleLoad> module_loads;
   InternTable<JitFunctionIndex, JitFunction> jit_functions;
   InternTable<FrameIndex, Frame> frames;
-  PrefixTree<StackIndex, FrameIndex> stacks;  // Outermost frame first.
+  StackTree stacks;
   Symbols symbols;
   SampleTable samples;
   WaitTable waits;

@@ -46,13 +46,14 @@ void EventQueue::Release(Held& held) {
   RawStack* stack = held.stack.get();
   if (stack != nullptr && !stack->named.valid()) {
     if (stack->jit_names) stack->named_after = stack->jit_names->late_report_count();
-    Name(*stack);
+    NameIn(*stacks_, *stack);
   }
   Released released = {
       held.time,
       {.stack = stack != nullptr ? StackOf(*stack, held.is_borrowed) : StackIndex()},
       std::move(held.stack),
       held.is_borrowed};
+  released.generation = generation_;
 
   if (Sample* sample = std::get_if<Sample>(&held.event)) {
     sample->stack = released.saved.stack;
@@ -92,7 +93,7 @@ void EventQueue::Review(Released& released) {
   if (!std::exchange(stack.was_reviewed, true)) {
     const bool was_unnamed = stack.has_unnamed_code;
     const bool was_ambiguous = stack.has_ambiguous_code;
-    Name(stack);
+    NameIn(*stacks_, stack);
     if (released.process.valid()) {
       StackFaults& faults = faults_[released.process];
       faults.unnamed += int{stack.has_unnamed_code} - int{was_unnamed};
@@ -100,10 +101,12 @@ void EventQueue::Review(Released& released) {
     }
   }
   const StackIndex now = StackOf(stack, released.is_borrowed);
-  if (std::exchange(released.saved.stack, now) != now) corrections_.push_back(released.saved);
+  // Nodes of different trees cannot be compared, and a needless correction does no harm.
+  if (std::exchange(released.saved.stack, now) != now || released.generation != generation_)
+    corrections_.push_back(released.saved);
 }
 
-void EventQueue::Name(RawStack& stack) {
+void EventQueue::NameIn(StackTree& tree, RawStack& stack) {
   JitNames* names = stack.jit_names && !stack.jit_names->empty() ? stack.jit_names.get() : nullptr;
   stack.has_unnamed_code = stack.has_ambiguous_code = stack.has_untimed_code = false;
   path_.clear();
@@ -125,17 +128,25 @@ void EventQueue::Name(RawStack& stack) {
     }
     path_.push_back(answer.frame);
   }
-  stack.named = trace_.stacks.Extend({}, path_);
+  stack.named = tree.Extend({}, path_);
+  stack.generation = generation_;
 }
 
-// The label keeps a borrowed stack from passing for the place of the wait, in any export.
-StackIndex EventQueue::StackOf(const RawStack& stack, bool is_borrowed) {
+StackIndex EventQueue::StackOf(RawStack& stack, bool is_borrowed) {
+  if (stack.generation != generation_) {
+    // A copy, because a review goes by the faults that the stack had at first.
+    RawStack copy = stack;
+    NameIn(*stacks_, copy);
+    stack.named = copy.named;
+    stack.generation = generation_;
+  }
   if (!is_borrowed) return stack.named;
+  // The label keeps a borrowed stack from passing for the place of the wait, in any export.
   if (!borrowed_label_.valid()) {
     const JitName label = {.function = "[wait after this sample]", .kind = CodeKind::kLabel};
     borrowed_label_ = InternJitFrame(label, trace_);
   }
-  return trace_.stacks.Extend(stack.named, borrowed_label_);
+  return stacks_->Extend(stack.named, borrowed_label_);
 }
 
 }  // namespace tracelode::perf

@@ -24,7 +24,8 @@ class EventQueue {
  public:
   // It keeps up to `review_frames` frames whose names may still come. With none, it reviews
   // nothing.
-  EventQueue(Trace& trace, size_t review_frames) : trace_(trace), review_room_(review_frames) {}
+  EventQueue(Trace& trace, size_t review_frames)
+      : trace_(trace), stacks_(&trace.stacks), review_room_(review_frames) {}
 
   void Add(const Sample& sample, std::shared_ptr<RawStack> stack);
   // `stack` may be null. If it is borrowed, it is that of an earlier sample.
@@ -35,8 +36,16 @@ class EventQueue {
   // Adds all events, and reviews all stacks.
   void Finish();
 
-  // Sets `stack.named` from what is known now.
-  void Name(RawStack& stack);
+  // Sets `stack.named` from what is known now, in the trace's own tree. It is for the stacks of
+  // other events than this queue's.
+  void Name(RawStack& stack) { NameIn(trace_.stacks, stack); }
+
+  // From now on its events' stacks are nodes of `stacks`. Call it again whenever that has been
+  // emptied, which it may be once the corrections are taken.
+  void BeginStacks(StackTree& stacks) {
+    stacks_ = &stacks;
+    ++generation_;
+  }
 
   std::vector<StackCorrection> TakeCorrections() { return std::exchange(corrections_, {}); }
   const Table<ProcessIndex, StackFaults>& faults() const { return faults_; }
@@ -58,13 +67,17 @@ class EventQueue {
     std::shared_ptr<RawStack> stack;
     bool is_borrowed = false;
     ProcessIndex process;
+    uint32_t generation = 0;  // Of the tree that the saved stack was in.
   };
 
   void Release(Held& held);
   void Review(Released& released);
-  StackIndex StackOf(const RawStack& stack, bool is_borrowed);
+  void NameIn(StackTree& tree, RawStack& stack);
+  StackIndex StackOf(RawStack& stack, bool is_borrowed);
 
   Trace& trace_;
+  StackTree* stacks_;
+  uint32_t generation_ = 0;
   std::deque<Held> held_;
   std::deque<Released> recent_;
   std::deque<Released> doubtful_;  // These wait for as long as there is room.

@@ -29,6 +29,7 @@ struct RawStack {
 
   // What it was when last named.
   StackIndex named;
+  uint32_t generation = 0;   // Of the tree that `named` is in; see EventQueue::BeginStacks().
   uint64_t named_after = 0;  // This many late reports.
   bool has_unnamed_code = false;
   bool has_ambiguous_code = false;

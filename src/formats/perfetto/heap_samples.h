@@ -39,7 +39,7 @@ struct SampledStack {
   };
 
   std::vector<Call> calls;  // Outermost first.
-  StackIndex named;         // Filled in on first use.
+  StackIndex named;         // Takes their place on first use.
 };
 
 struct HeapSample {

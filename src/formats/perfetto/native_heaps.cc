@@ -1,6 +1,7 @@
 #include "formats/perfetto/native_heaps.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "trace/snapshot_import.h"
@@ -53,7 +54,8 @@ void NativeHeaps::Add(const NativeSnapshot& snapshot,
 StackIndex NativeHeaps::StackOf(SampledStack* stack, TimeNs time) {
   if (stack == nullptr) return trace_.TruncatedStack();
   if (stack->named.valid()) return stack->named;
-  for (const SampledStack::Call& call : stack->calls) {
+  // Chromium never withdraws a stack, so a long recording would keep the calls of them all.
+  for (const SampledStack::Call& call : std::exchange(stack->calls, {})) {
     stack->named = trace_.stacks.Extend(stack->named, FrameOf(call, time));
   }
   return stack->named;

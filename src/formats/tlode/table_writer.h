@@ -7,22 +7,9 @@
 
 #include "formats/tlode/chunks.h"
 #include "formats/tlode/columns.h"
-#include "formats/tlode/memory_rows.h"
-#include "formats/tlode/rows.h"
+#include "formats/tlode/table_list.h"
 
 namespace tracelode::tlode {
-
-// Each table refers only to itself and to those before it.
-constexpr auto kTableOrder = std::to_array(
-    {RecordingRow::kKind,  FileRow::kKind,         EventTypeRow::kKind,     ProblemRow::kKind,
-     TextRow::kKind,       ProcessRow::kKind,      ThreadRow::kKind,        ModuleRow::kKind,
-     LoadRow::kKind,       JitFunctionRow::kKind,  OriginalRow::kKind,      FrameRow::kKind,
-     PlaceRow::kKind,      FrameNameRow::kKind,    ModuleSymbolsRow::kKind, StackRow::kKind,
-     FieldRow::kKind,      SampleRow::kKind,       WaitRow::kKind,          MarkerRow::kKind,
-     CorrectionRow::kKind, ClockRow::kKind,        HeapRow::kKind,          SiteRow::kKind,
-     BlockRow::kKind,      FreeRow::kKind,         OlderFreeRow::kKind,     SnapshotRow::kKind,
-     CounterRow::kKind,    CounterPointRow::kKind, VmSpaceRow::kKind,       VmEventRow::kKind,
-     PoolRow::kKind});
 
 // Gathers rows, and writes them before anything that refers to them.
 class TableWriter {
@@ -65,7 +52,7 @@ class TableWriter {
   void Flush() {
     for (size_t i = 0; i < tables_.size(); ++i) {
       if (!tables_[i].empty())
-        WriteChunk({std::string(kTableOrder[i]), segment_, tables_[i].Take()}, out_, effort_);
+        WriteChunk({std::string(AllTables::kKinds[i]), segment_, tables_[i].Take()}, out_, effort_);
     }
   }
 
@@ -73,14 +60,15 @@ class TableWriter {
   template <typename Row>
   ColumnWriter& TableOf() {
     constexpr size_t kPosition =
-        std::find(kTableOrder.begin(), kTableOrder.end(), Row::kKind) - kTableOrder.begin();
+        std::find(AllTables::kKinds.begin(), AllTables::kKinds.end(), Row::kKind) -
+        AllTables::kKinds.begin();
     return std::get<kPosition>(tables_);
   }
 
   Output& out_;
   DeflateEffort effort_;
   uint32_t segment_;
-  std::array<ColumnWriter, kTableOrder.size()> tables_;
+  std::array<ColumnWriter, AllTables::kKinds.size()> tables_;
 };
 
 }  // namespace tracelode::tlode

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 #include <set>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/search.h"
@@ -12,6 +13,7 @@
 #include "formats/tlode/chunks.h"
 #include "formats/tlode/columns.h"
 #include "formats/tlode/segment_reader.h"
+#include "formats/tlode/table_list.h"
 
 namespace tracelode::tlode {
 namespace {
@@ -36,6 +38,8 @@ struct Overview {
   RowMap<FileRow> files;
   RowMap<EventTypeRow> event_types;
   RowMap<ProblemRow> problems;
+
+  auto Tables() { return std::tie(recording, clock, files, event_types, problems); }
 };
 
 void Describe(const Overview& overview, Trace& trace) {
@@ -83,16 +87,8 @@ class FileReader {
       segment_ = std::make_unique<SegmentReader>(trace_, lifetimes_);
       segment_number_ = chunk.segment;
     }
-    const bool is_known =
-        ReadOverview(chunk, overview_.recording) || ReadOverview(chunk, overview_.clock) ||
-        ReadOverview(chunk, overview_.files) || ReadOverview(chunk, overview_.event_types) ||
-        ReadOverview(chunk, overview_.problems) ||
-        ReadOneOf<TextRow, ProcessRow, ThreadRow, ModuleRow, LoadRow, JitFunctionRow, OriginalRow,
-                  FrameRow, PlaceRow, FrameNameRow, ModuleSymbolsRow, StackRow, FieldRow, SampleRow,
-                  WaitRow, MarkerRow, CorrectionRow>(chunk) ||
-        ReadOneOf<HeapRow, SiteRow, BlockRow, FreeRow, OlderFreeRow, SnapshotRow, CounterRow,
-                  CounterPointRow, VmSpaceRow, VmEventRow, PoolRow>(chunk);
-    if (!is_known) unknown_.Add(kUnknownChunks, 1, NarrowToUtf8(AsBytes(chunk.kind)));
+    if (!ReadOneOf(AllTables(), chunk))
+      unknown_.Add(kUnknownChunks, 1, NarrowToUtf8(AsBytes(chunk.kind)));
   }
 
   void Finish(const std::string& name, uint64_t damaged_stretches) {
@@ -123,9 +119,18 @@ class FileReader {
   }
 
   template <typename... Rows>
-  bool ReadOneOf(const Chunk& chunk) {
-    const auto add = [&](uint64_t number, const auto& row) { segment_->Add(number, row); };
-    return (ReadRows<Rows>(chunk, add) || ...);
+  bool ReadOneOf(TableList<Rows...> /*tables*/, const Chunk& chunk) {
+    return (ReadTable<Rows>(chunk) || ...);
+  }
+
+  template <typename Row>
+  bool ReadTable(const Chunk& chunk) {
+    if constexpr (requires(Row row) { segment_->Add(0, row); }) {
+      return ReadRows<Row>(chunk,
+                           [&](uint64_t number, const Row& row) { segment_->Add(number, row); });
+    } else {
+      return ReadOverview(chunk, std::get<RowMap<Row>&>(overview_.Tables()));
+    }
   }
 
   template <typename Row>

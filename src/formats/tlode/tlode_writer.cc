@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <map>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -77,7 +78,7 @@ std::vector<ProblemRow> ProblemRows(const ProblemList& problems) {
 class Writer::Segment {
  public:
   Segment(const Trace& trace, Output& out, DeflateEffort effort, uint32_t number)
-      : trace_(trace), tables_(out, effort, number), used_frames_(trace) {
+      : trace_(trace), tables_(out, effort, number), stacks_(trace, trace.stacks) {
     tables_.BeginAt<BlockRow>(trace.heap.blocks.first_number);
   }
 
@@ -94,14 +95,15 @@ class Writer::Segment {
     tables_.Update(std::move(problems), problems_);
     UpdateProcessesAndThreads();
     AddModules();
-    for (const StackCorrection& correction : corrections) used_frames_.Add(correction.stack);
+    for (const StackCorrection& correction : corrections) CpuStacks().used.Add(correction.stack);
     AddFrames();
     AddSymbols();
     AddSamples();
     AddWaits();
     AddMarkers();
     for (const StackCorrection& correction : corrections) {
-      tables_.Add(CorrectionRow{correction.is_wait, correction.event + 1, RefOf(correction.stack)});
+      tables_.Add(
+          CorrectionRow{correction.is_wait, correction.event + 1, CpuRefOf(correction.stack)});
     }
     AddHeaps();
     AddHeapEvents();
@@ -112,11 +114,27 @@ class Writer::Segment {
     tables_.Flush();
   }
 
-  const FrameSet& frames() const { return used_frames_.frames(); }
+  FrameSet Frames() const {
+    FrameSet written(frames_.size());
+    for (const FrameIndex frame : frames_.indexes()) written[frame] = frames_[frame] != 0;
+    return written;
+  }
+
+  void BeginCpuStacks(const StackTree& stacks) { cpu_stacks_.emplace(trace_, stacks); }
   void ForgetCpuEvents() { sample_count_ = wait_count_ = marker_count_ = 0; }
   void ForgetMemoryEvents() { memory_counts_ = {}; }
 
  private:
+  // What has been written of one tree.
+  struct WrittenStacks {
+    WrittenStacks(const Trace& trace, const StackTree& stacks)
+        : tree(stacks), used(trace, stacks) {}
+
+    const StackTree& tree;
+    UsedFrames used;
+    Table<StackIndex, uint32_t> refs;
+  };
+
   void UpdateProcessesAndThreads() {
     std::vector<ProcessRow> processes;
     for (const Process& process : trace_.processes) {
@@ -154,24 +172,29 @@ class Writer::Segment {
   // In the trace's order, by which reports break ties.
   void AddFrames() {
     const auto add_all = [&](std::span<const StackIndex> stacks, size_t written) {
-      for (const StackIndex stack : stacks.subspan(written)) used_frames_.Add(stack);
+      for (const StackIndex stack : stacks.subspan(written)) CpuStacks().used.Add(stack);
     };
     add_all(trace_.samples.stack, sample_count_);
     add_all(trace_.waits.stack, wait_count_);
     add_all(trace_.waits.waker_stack, wait_count_);
     for (const Marker& marker : std::span(trace_.markers.rows).subspan(marker_count_)) {
-      used_frames_.Add(marker.stack);
+      stacks_.used.Add(marker.stack);
     }
 
     for (const VmEvent& event : std::span(trace_.vm.events).subspan(memory_counts_.vm_events)) {
-      used_frames_.Add(event.owner.stack);
+      stacks_.used.Add(event.owner.stack);
     }
     for (size_t row = site_count_; row < trace_.heap.sites.size(); ++row) {
-      used_frames_.Add(trace_.heap.sites[SiteIndex(row)].stack);
+      stacks_.used.Add(trace_.heap.sites[SiteIndex(row)].stack);
     }
 
-    for (const FrameIndex index : used_frames_.frames().indexes()) {
-      if (!used_frames_.frames()[index] || frames_.GrowTo(index) != 0) continue;
+    AddFrames(stacks_.used.frames());
+    if (cpu_stacks_) AddFrames(cpu_stacks_->used.frames());
+  }
+
+  void AddFrames(const FrameSet& used) {
+    for (const FrameIndex index : used.indexes()) {
+      if (!used[index] || frames_.GrowTo(index) != 0) continue;
       const Frame& frame = trace_.frames[index];
       FrameRow row = {static_cast<uint64_t>(frame.type()), 0, frame.position(),
                       static_cast<uint64_t>(frame.tier()), frame.is_return_address()};
@@ -209,7 +232,7 @@ class Writer::Segment {
     for (size_t& row = sample_count_; row < samples.size(); ++row) {
       const SampleFlags flags = samples.flags[row];
       tables_.Add(SampleRow{samples.time[row], SameRow(samples.thread[row]),
-                            RefOf(samples.stack[row]), samples.period_ns[row], samples.cpu[row],
+                            CpuRefOf(samples.stack[row]), samples.period_ns[row], samples.cpu[row],
                             flags.is_idle * kIsIdle | flags.has_stack * kHasStack});
     }
   }
@@ -221,8 +244,8 @@ class Writer::Segment {
       tables_.Add(
           WaitRow{waits.begin[row], static_cast<uint64_t>(waits.ready[row] - waits.begin[row]),
                   static_cast<uint64_t>(waits.end[row] - waits.ready[row]),
-                  SameRow(waits.thread[row]), RefOf(waits.stack[row]), RefOf(waits.reason[row]),
-                  SameRow(waits.waker[row]), RefOf(waits.waker_stack[row]),
+                  SameRow(waits.thread[row]), CpuRefOf(waits.stack[row]), RefOf(waits.reason[row]),
+                  SameRow(waits.waker[row]), CpuRefOf(waits.waker_stack[row]),
                   flags.is_open * kIsOpen | flags.woken_by_interrupt * kWokenByInterrupt});
     }
   }
@@ -341,17 +364,22 @@ class Writer::Segment {
         });
   }
 
-  Ref RefOf(StackIndex stack) {
+  Ref RefOf(StackIndex stack) { return RefIn(stacks_, stack); }
+  Ref CpuRefOf(StackIndex stack) { return RefIn(CpuStacks(), stack); }
+  WrittenStacks& CpuStacks() { return cpu_stacks_ ? *cpu_stacks_ : stacks_; }
+
+  Ref RefIn(WrittenStacks& stacks, StackIndex stack) {
     return MapChain(
-        stack, stacks_, [&](StackIndex node) { return trace_.stacks.parent(node); },
+        stack, stacks.refs, [&](StackIndex node) { return stacks.tree.parent(node); },
         [&](StackIndex node, uint32_t parent) {
-          return tables_.Add(StackRow{parent, frames_[trace_.stacks.last(node)]});
+          return tables_.Add(StackRow{parent, frames_[stacks.tree.last(node)]});
         });
   }
 
   const Trace& trace_;
   TableWriter tables_;
-  UsedFrames used_frames_;
+  WrittenStacks stacks_;
+  std::optional<WrittenStacks> cpu_stacks_;
 
   // How far the tables that only grow are written.
   size_t module_count_ = 0;
@@ -378,7 +406,6 @@ class Writer::Segment {
   Table<JitFunctionIndex, uint32_t> jit_functions_;
   Table<FrameIndex, uint32_t> frames_;
   Table<PlaceIndex, uint32_t> places_;
-  Table<StackIndex, uint32_t> stacks_;
 
   // What the file says about the things that can change.
   std::vector<RecordingRow> recording_;
@@ -401,7 +428,10 @@ Writer::Writer(Output& out, DeflateEffort effort) : out_(out), effort_(effort) {
 Writer::~Writer() = default;
 
 void Writer::Append(const Trace& trace, std::span<const StackCorrection> corrections) {
-  if (!segment_) segment_ = std::make_unique<Segment>(trace, out_, effort_, segment_number_);
+  if (!segment_) {
+    segment_ = std::make_unique<Segment>(trace, out_, effort_, segment_number_);
+    if (cpu_stacks_ != nullptr) segment_->BeginCpuStacks(*cpu_stacks_);
+  }
   segment_->Append(corrections);
   out_.Flush();
 }
@@ -425,13 +455,18 @@ void Writer::ReleaseMemoryEvents(Trace& trace) {
   if (segment_) segment_->ForgetMemoryEvents();
 }
 
+void Writer::BeginCpuStacks(const StackTree& stacks) {
+  cpu_stacks_ = &stacks;
+  if (segment_) segment_->BeginCpuStacks(stacks);
+}
+
 void Writer::Checkpoint() {
   segment_.reset();
   ++segment_number_;
 }
 
 FrameSet Writer::WrittenFrames() const {
-  return segment_ ? segment_->frames() : FrameSet();
+  return segment_ ? segment_->Frames() : FrameSet();
 }
 
 void Writer::Finish() {

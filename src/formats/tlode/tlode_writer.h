@@ -30,6 +30,10 @@ class Writer {
   // freed for the file to learn of that.
   void ReleaseMemoryEvents(Trace& trace);
 
+  // From now on the stacks of samples, waits and corrections are nodes of `stacks`, and not of the
+  // trace's own tree. Call it again whenever that has been emptied.
+  void BeginCpuStacks(const StackTree& stacks);
+
   // Nothing after this refers to anything before, so the chunks before can be dropped. The next
   // Append() writes all of its trace, which goes on with the same recording.
   void Checkpoint();
@@ -46,6 +50,7 @@ class Writer {
   Output& out_;
   DeflateEffort effort_;
   uint32_t segment_number_ = 0;
+  const StackTree* cpu_stacks_ = nullptr;
   std::unique_ptr<Segment> segment_;
 };
 

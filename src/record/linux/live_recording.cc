@@ -81,6 +81,10 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
   trace_.recording.clock_origin = origin_;
   if (request.kept_time)
     recent_.emplace(trace_, *request.kept_time, request.max_bytes.value_or(kUsualRingBytes));
+  if (!request.runs_gecko_profiler) {
+    cpu_stacks_.emplace(trace_);
+    BeginCpuStacks();
+  }
   if (!plan.has_kernel) return;
   for (const perf::MappingRecord& mapping : KernelMappings()) session_.MapKernel(mapping);
 }
@@ -155,6 +159,7 @@ RecordResult LiveRecording::Finish(const std::optional<std::string>& gecko_profi
                          .duration = *stopped_at_,
                          .is_system_wide = request_.is_system_wide};
   if (recent_) {
+    if (cpu_stacks_) cpu_stacks_->MoveToTrace();
     Trace kept = recent_->Finish();
     file_.Save(kept, {});
     AddNames(kept, progress);
@@ -363,15 +368,24 @@ void LiveRecording::Save(std::span<const StackCorrection> corrections) {
   libraries_.PrepareSave();
   memory_.PrepareSave(drained_until_);
   UpdateProblems();
-  if (recent_) return recent_->Take(corrections);
-  file_.Save(trace_, corrections);
-  // A Gecko profile is matched against all samples at the end.
-  if (request_.runs_gecko_profiler) {
-    file_.ReleaseMemoryEvents(trace_);
+  if (recent_) {
+    recent_->Take(corrections);
   } else {
-    file_.ReleaseEvents(trace_);
+    file_.Save(trace_, corrections);
+    // A Gecko profile is matched against all samples at the end.
+    if (request_.runs_gecko_profiler) {
+      file_.ReleaseMemoryEvents(trace_);
+    } else {
+      file_.ReleaseEvents(trace_);
+    }
   }
-  if (!stopped_at_) StopIfFileIsFull();
+  if (cpu_stacks_ && cpu_stacks_->Prune()) BeginCpuStacks();
+  if (!recent_ && !stopped_at_) StopIfFileIsFull();
+}
+
+void LiveRecording::BeginCpuStacks() {
+  session_.events().BeginStacks(cpu_stacks_->tree());
+  if (!recent_) file_.BeginCpuStacks(cpu_stacks_->tree());
 }
 
 void LiveRecording::StopIfFileIsFull() {

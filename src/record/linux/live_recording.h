@@ -8,6 +8,7 @@
 #include <string>
 
 #include "formats/perf/session.h"
+#include "record/linux/cpu_stacks.h"
 #include "record/linux/library_service.h"
 #include "record/linux/live_memory.h"
 #include "record/linux/own_process.h"
@@ -89,6 +90,7 @@ class LiveRecording : private perf::SessionObserver {
   void CountMissingLibrary();
   void UpdateProblems();
   void Save(std::span<const StackCorrection> corrections);
+  void BeginCpuStacks();
   void StopIfFileIsFull();
   void AddNames(Trace& trace, Progress& progress);
   void MergeGeckoProfile(const std::string& path);
@@ -101,6 +103,7 @@ class LiveRecording : private perf::SessionObserver {
   bool has_kernel_;
   uint64_t origin_ = ReadClock(CLOCK_MONOTONIC);
   Trace trace_;
+  std::optional<CpuStacks> cpu_stacks_;
   perf::Session session_;
   RuntimeFiles runtime_files_;
   LiveMemory memory_;

@@ -1,12 +1,10 @@
 // The messages are those of Perfetto's wire_protocol.proto, producer_port.proto and
-// commit_data_request.proto, and the pages those of its shared_memory_abi.h.
+// commit_data_request.proto.
 #include "record/linux/perfetto_producer.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 
 #include <array>
-#include <atomic>
 #include <cstring>
 
 #include "base/units.h"
@@ -34,22 +32,6 @@ constexpr auto kMethodNames = std::to_array<std::string_view>(
 enum FrameField : uint32_t { kRequest = 2, kBind = 3, kBindReply = 4, kCall = 5, kCallReply = 6 };
 
 using perfetto::kV8DataSource;
-
-// Large pages mean few messages. Only those that are used take memory.
-constexpr size_t kProducerPageSize = size_t{32} << 10;
-constexpr size_t kProducerPageCount = 128;
-constexpr size_t kPageHeaderSize = 8;
-enum ChunkState : uint32_t { kBeingWritten = 1, kComplete = 3 };
-
-// Its layout in bits 28 to 30, and two bits of state for each chunk.
-std::atomic_ref<uint32_t> PageState(const SharedMemory& memory, uint64_t page) {
-  return std::atomic_ref(*reinterpret_cast<uint32_t*>(&memory.bytes()[page * kProducerPageSize]));
-}
-
-size_t ChunkCountOf(uint32_t page_state) {
-  constexpr auto kCounts = std::to_array<size_t>({0, 1, 2, 4, 7, 14, 0, 0});
-  return kCounts[page_state >> 28 & 7];
-}
 
 MessageWriter UserTimingConfig() {
   enum Field : uint32_t { kDisabled = 1, kEnabled = 2, kWholeTimestamps = 5 };
@@ -92,30 +74,13 @@ bool PerfettoProducer::Serve() {
 
 void PerfettoProducer::Scrape() {
   if (!packets_) return;
-  for (size_t page = 0; page < kProducerPageCount; ++page) {
-    const size_t count = ChunkCountOf(PageState(memory_, page).load(std::memory_order_acquire));
-    for (size_t number = 0; number < count; ++number) {
-      std::span<uint8_t> chunk = ChunkAt(page, number, kBeingWritten);
-      if (chunk.empty()) chunk = ChunkAt(page, number, kComplete);
-      if (!chunks_.HasNews(chunk)) continue;
-      // The packets that a header counts were written before it.
-      const auto header = LoadOrZero<uint64_t>(chunk, 0);
-      std::atomic_thread_fence(std::memory_order_acquire);
-      std::vector<uint8_t> copy(chunk.begin(), chunk.end());
-      std::memcpy(copy.data(), &header, sizeof(header));
-      chunks_.Peek(copy);
-    }
-  }
+  pages_.PeekAll();
   Deliver();
 }
 
 uint64_t PerfettoProducer::Finish() {
   if (!packets_) return 0;
-  for (size_t page = 0; page < kProducerPageCount; ++page) {
-    for (size_t number = ChunkCountOf(PageState(memory_, page)); number > 0; --number) {
-      TakeChunk(page, number - 1);
-    }
-  }
+  pages_.TakeAll();
   chunks_.Finish();
   Scrape();
   if (heaps_ != nullptr) {
@@ -195,18 +160,12 @@ void PerfettoProducer::SetUpTracing() {
   process_ = session_.tasks().FindProcess(pid_);
   if (!process_) return;
 
-  // The seals keep it from shrinking the memory under us, and it insists on them.
-  const Descriptor file(memfd_create("tracelode-v8-code", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-  constexpr size_t kSize = kProducerPageCount * kProducerPageSize;
-  if (ftruncate(file.get(), kSize) != 0 ||
-      fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
-    return;
-  }
-  memory_ = SharedMemory(file, kSize);
-  if (memory_.bytes().empty()) return;
+  const Descriptor file = pages_.Create();
+  if (!file.valid()) return;
   packets_.emplace(origins_, process_->jit_names);
 
-  const MessageWriter page_size = MessageWriter().Add(kPageKilobytes, kProducerPageSize >> 10);
+  const MessageWriter page_size =
+      MessageWriter().Add(kPageKilobytes, ProducerPages::kPageBytes >> 10);
   Reply(command_request_, MessageWriter().Add(kSetUpTracing, page_size), /*has_more=*/true,
         file.get());
 }
@@ -227,7 +186,7 @@ void PerfettoProducer::Commit(const Message& commit) {
   enum ChunkField : uint32_t { kWriter = 2, kChunkId = 3, kPatches = 4, kHasMore = 5 };
   enum PatchField : uint32_t { kOffset = 1, kData = 2 };
   for (const Message& move : commit.Parts(kMoves))
-    TakeChunk(move.Number(kPage), move.Number(kChunk));
+    pages_.Take(move.Number(kPage), move.Number(kChunk));
   for (const Message& chunk : commit.Parts(kPatchedChunks)) {
     const auto writer = static_cast<uint16_t>(chunk.Number(kWriter));
     const auto id = static_cast<uint32_t>(chunk.Number(kChunkId));
@@ -237,30 +196,6 @@ void PerfettoProducer::Commit(const Message& commit) {
     if (chunk.Number(kHasMore) == 0) chunks_.EndPatching(writer, id);
   }
   chunks_.Flush();
-}
-
-// Empty unless there is such a chunk, in that state.
-std::span<uint8_t> PerfettoProducer::ChunkAt(uint64_t page, uint64_t number, uint32_t state) const {
-  if (page >= kProducerPageCount) return {};
-  const uint32_t page_state = PageState(memory_, page).load(std::memory_order_acquire);
-  const size_t count = ChunkCountOf(page_state);
-  if (number >= count || (page_state >> number * 2 & 3) != state) return {};
-  const size_t size = (kProducerPageSize - kPageHeaderSize) / count / 4 * 4;
-  return memory_.bytes().subspan(page * kProducerPageSize + kPageHeaderSize + number * size, size);
-}
-
-void PerfettoProducer::TakeChunk(uint64_t page, uint64_t number) {
-  constexpr uint32_t kAllChunkStates = 0x0FFFFFFF;
-  const std::span<uint8_t> chunk = ChunkAt(page, number, kComplete);
-  if (chunk.empty()) return;
-  chunks_.AddComplete({chunk.begin(), chunk.end()});
-  // A header that is being rewritten must not pass for an old one with many packets.
-  std::fill_n(chunk.begin(), perfetto::ChunkAssembler::kChunkHeaderSize, 0);
-
-  const std::atomic_ref<uint32_t> state = PageState(memory_, page);
-  uint32_t freed =
-      state.fetch_and(~(uint32_t{kComplete} << number * 2)) & ~(uint32_t{kComplete} << number * 2);
-  if ((freed & kAllChunkStates) == 0) state.compare_exchange_strong(freed, 0);
 }
 
 void PerfettoProducer::Deliver() {

@@ -10,6 +10,7 @@
 #include "formats/perfetto/chunk_assembler.h"
 #include "formats/perfetto/packet_reader.h"
 #include "record/linux/producer_heaps.h"
+#include "record/linux/producer_pages.h"
 #include "record/linux/system_call.h"
 
 namespace tracelode::record {
@@ -45,8 +46,6 @@ class PerfettoProducer {
   void SetUpTracing();
   void Start(uint64_t instance, perfetto::MessageWriter config);
   void Commit(const perfetto::Message& commit);
-  std::span<uint8_t> ChunkAt(uint64_t page, uint64_t number, uint32_t state) const;
-  void TakeChunk(uint64_t page, uint64_t number);
   void Deliver();
   void AddSnapshot(const perfetto::NativeSnapshot& snapshot);
   ThreadIndex ThreadOf(OsId own_tid);
@@ -68,9 +67,9 @@ class PerfettoProducer {
   bool has_v8_ = false;
   int started_sources_ = 0;
   bool was_late_ = false;
-  SharedMemory memory_;
   std::optional<perfetto::PacketReader> packets_;
   perfetto::ChunkAssembler chunks_;
+  ProducerPages pages_{chunks_};
   HashMap<OsId, ThreadIndex> threads_;
 };
 

@@ -12,6 +12,7 @@
 #include "binary/elf_file.h"
 #include "formats/perf/session.h"
 #include "record/linux/system_call.h"
+#include "symbols/files/kernel_symbols.h"
 
 namespace tracelode::record {
 namespace {

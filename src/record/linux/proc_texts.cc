@@ -56,18 +56,4 @@ void ForEachMapping(std::string_view lines,
   }
 }
 
-std::vector<KernelModule> ParseKernelModules(std::string_view lines) {
-  std::vector<KernelModule> modules;
-  while (!lines.empty()) {
-    std::string_view line = TakeUntil(lines, '\n');
-    const std::string_view name = TakeWord(line);
-    const uint64_t size = ParseDecimal(TakeWord(line)).value_or(0);
-    std::string_view address = TakeWord(line, 3);
-    TakePrefix(address, "0x");
-    const uint64_t base = ParseHex(address).value_or(0);
-    if (base != 0) modules.push_back({std::string(name), AddressRange::OfSize(base, size)});
-  }
-  return modules;
-}
-
 }  // namespace tracelode::record

@@ -29,12 +29,4 @@ std::string_view FieldOfStatus(std::string_view text, std::string_view key);
 void ForEachMapping(std::string_view lines,
                     const std::function<void(perf::MappingRecord&, std::string_view)>& visit);
 
-struct KernelModule {
-  std::string name;
-  AddressRange addresses;
-};
-
-// Those in "modules" whose address is not hidden.
-std::vector<KernelModule> ParseKernelModules(std::string_view lines);
-
 }  // namespace tracelode::record

@@ -23,6 +23,7 @@ class TraceFile : private Output {
   // These do nothing after a failure.
   void Save(const Trace& trace, std::span<const StackCorrection> corrections);
   void Finish();
+  void BeginCpuStacks(const StackTree& stacks) { writer_.BeginCpuStacks(stacks); }
   void ReleaseEvents(Trace& trace) { writer_.ReleaseEvents(trace); }
   void ReleaseMemoryEvents(Trace& trace) { writer_.ReleaseMemoryEvents(trace); }
 

@@ -72,6 +72,20 @@ class KernelSymbols : public SymbolFile {
 
 }  // namespace
 
+std::vector<KernelModule> ParseKernelModules(std::string_view lines) {
+  std::vector<KernelModule> modules;
+  while (!lines.empty()) {
+    std::string_view line = TakeUntil(lines, '\n');
+    const std::string_view name = TakeUntil(line, ' ');
+    const uint64_t size = ParseDecimal(TakeUntil(line, ' ')).value_or(0);
+    for (int skipped = 0; skipped < 3; ++skipped) TakeUntil(line, ' ');  // Uses, users and state.
+    TakePrefix(line, "0x");
+    const uint64_t base = ParseHex(TakeUntil(line, ' ')).value_or(0);
+    if (base != 0) modules.push_back({std::string(name), AddressRange::OfSize(base, size)});
+  }
+  return modules;
+}
+
 std::unique_ptr<SymbolFile> OpenKernelSymbols(KernelList list) {
   return std::make_unique<KernelSymbols>(std::move(list));
 }

@@ -27,13 +27,9 @@ bool NotesHaveBuildId(const std::string& path, const std::string& build_id) {
 }
 
 uint64_t KernelModuleBase(const std::string& name) {
-  const SharedSource modules = ReadSystemFile("/proc/modules");
-  LineReader lines(*modules);
-  while (std::optional<std::string_view> line = lines.Next()) {
-    if (TakeUntil(*line, ' ') != name) continue;
-    for (int field = 0; field < 4; ++field) TakeUntil(*line, ' ');
-    TakeUntil(*line, 'x');
-    return ParseHex(TakeUntil(*line, ' ')).value_or(0);
+  const std::vector<uint8_t> text = ReadSystemFile("/proc/modules")->Read(0, UINT64_MAX);
+  for (const KernelModule& module : ParseKernelModules(AsText(text))) {
+    if (module.name == name) return module.addresses.begin;
   }
   return 0;
 }

@@ -200,6 +200,47 @@ KEEP void LoadOverGeneratedCode() {
   unlink(path.data());
 }
 
+namespace {
+
+// Each step is the function to call at that depth.
+std::array<void (*)(size_t), 241> steps;
+
+}  // namespace
+
+KEEP void Left(size_t depth) {
+  steps[depth + 1](depth + 1);
+  asm volatile("");
+}
+
+KEEP void Right(size_t depth) {
+  steps[depth + 1](depth + 1);
+  asm volatile("nop");
+}
+
+KEEP void Bottom(size_t /*depth*/) {
+  Hot(0.00025);
+}
+
+KEEP void* SpinThenSleep(void* /*unused*/) {
+  Hot(0.05);
+  for (int nap = 0; nap < 25; ++nap) usleep(100'000);
+  return nullptr;
+}
+
+// No stack comes twice, and each reads the same from both ends.
+KEEP void Palindromes() {
+  pthread_t sleeper{};
+  pthread_create(&sleeper, nullptr, SpinThenSleep, nullptr);
+  steps.back() = Bottom;
+  for (const double end = ThreadSeconds() + 2; ThreadSeconds() < end;) {
+    for (size_t depth = 0; depth < steps.size() / 2; ++depth) {
+      steps[depth] = steps[steps.size() - 2 - depth] = random() % 2 == 0 ? Left : Right;
+    }
+    steps.front()(0);
+  }
+  pthread_join(sleeper, nullptr);
+}
+
 int main(int argc, char** argv) {
   const std::string_view choice = argc > 1 ? argv[1] : "";
   if (choice == "chains") {
@@ -210,6 +251,7 @@ int main(int argc, char** argv) {
     WithLargeFrame();
   }
   if (choice == "recurse") Recurse(std::atoi(argv[2]));
+  if (choice == "palindromes") Palindromes();
   if (choice == "crowd") Crowd();
   if (choice == "waits") {
     HoldLock();
