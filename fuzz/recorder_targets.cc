@@ -7,12 +7,12 @@
 #include "base/text.h"
 #include "fuzz/parts.h"
 #include "record/etw/task_protocol.h"
-#include "record/fake_etw.h"
 #include "record/linux/instrumented_process.h"
 #include "record/linux/perfetto_producer.h"
 #include "record/linux/probed_process.h"
 #include "record/linux/producer_heaps.h"
 #include "support/byte_writer.h"
+#include "support/fake_etw.h"
 
 namespace tracelode::fuzz {
 namespace {

@@ -75,7 +75,9 @@ add_executable(tracelode_tests
   support/stack_scenario.cc
   support/wine.cc
   symbols/breakpad_test.cc
+  symbols/demangle_test.cc
   symbols/elf_test.cc
+  symbols/kernel_test.cc
   symbols/local_search_test.cc
   symbols/pdb_test.cc
   symbols/server_test.cc

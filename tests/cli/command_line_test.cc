@@ -96,5 +96,56 @@ TEST(Manual, ListsExactlyTheProblemKinds) {
               testing::UnorderedElementsAreArray(defined));
 }
 
+TEST(CommandLine, ExamplesInTheHelpLackOnlyTheirFiles) {
+  const TempFolder folder;
+  folder.Write("offsets.txt", "0x10\n");
+  for (const char* command : {"info", "report", "address-space", "view", "export", "diff", "sql",
+                              "speedometer", "symbolize"}) {
+    const std::string help = Tracelode({command, "--help"}).out;
+    const size_t first = help.find("\n  tracelode ", help.find("Examples:"));
+    const std::string examples = help.substr(first, help.find("\n\n", first) - first);
+    const std::string output = folder.ShellWithProgram(
+        "tracelode() { command tracelode \"$@\" 2>&1; echo \"status $?\"; }" + examples);
+    EXPECT_EQ(MatchesOf(output, "status (\\d+)"),
+              Words(MatchesOf(examples, "\n  (tracelode) ").size(), "1"))
+        << output;
+  }
+}
+
+TEST(Completion, OffersWhatMayComeNext) {
+  const auto offered = [](Words words) {
+    words.insert(words.begin(), "--complete=" + words.back());
+    words.pop_back();
+    return std::regex_replace(Tracelode(words).out, std::regex("(\t.*)?\n"), " ");
+  };
+  EXPECT_EQ(offered({"re"}), "words record report ");
+  EXPECT_EQ(offered({"help", "d"}), "words diff doctor ");
+  EXPECT_EQ(offered({"report", "--no"}), "words --no-symbols ");
+  EXPECT_EQ(offered({"report", "--sort", ""}), "words self total ");
+  EXPECT_EQ(offered({"report", "--state=b"}), "words --state=blocked ");
+  EXPECT_EQ(offered({"report", "--limit", ""}), "words ");
+  EXPECT_EQ(offered({"report", "--json", ""}), "files ");
+  EXPECT_EQ(offered({"record", "-o", ""}), "files ");
+  EXPECT_EQ(offered({"record", "--heap", "--v"}), "words --vm --view ");
+  EXPECT_EQ(offered({"record", "--", "no"}), "command ");
+  EXPECT_EQ(offered({"record", "--", "node", "--v"}), "files ");
+  EXPECT_EQ(offered({"task", ""}), "words install remove ");
+  EXPECT_EQ(offered({"nonsense", ""}), "words ");
+}
+
+TEST(CommandLine, WrongUsageOfRecord) {
+  EXPECT_TRUE(IsRefused(Tracelode({"record"}), 2, "say what to record"));
+  EXPECT_TRUE(IsRefused(Tracelode({"record", "--all", "--", "true"}), 2, "say what to record"));
+  EXPECT_TRUE(IsRefused(Tracelode({"record", "node", "app.js"}), 2, "a command goes after --"));
+  EXPECT_TRUE(
+      IsRefused(Tracelode({"record", "--rate", "10001", "--", "true"}), 2, "from 1 to 10000"));
+  EXPECT_TRUE(IsRefused(Tracelode({"record", "--duration", "5", "--", "true"}), 2, "with a unit"));
+  EXPECT_TRUE(IsRefused(Tracelode({"record", "--gecko", "--", "true"}), 2, "needs Firefox"));
+  EXPECT_TRUE(
+      IsRefused(Tracelode({"record", "--pid", "1", "--user", "nobody"}), 2, "go with a command"));
+  EXPECT_TRUE(IsRefused(Tracelode({"record", "--heap=often", "--", "true"}), 2, "--heap takes"));
+  EXPECT_TRUE(IsRefused(Tracelode({"record", "--heap=0", "--", "true"}), 2, "--heap takes"));
+}
+
 }  // namespace
 }  // namespace tracelode::test

@@ -19,7 +19,7 @@
 #include <set>
 
 #include "record/etw/sessions.h"
-#include "record/fake_etw.h"
+#include "support/fake_etw.h"
 #include "support/http_server.h"
 #include "support/perf_pipe.h"
 #include "support/recorded.h"

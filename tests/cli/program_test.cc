@@ -20,8 +20,7 @@ constexpr bench::TraceShape kSmallBusyBrowser = {.samples = 40'000,
 
 // Runs a shell command in which `tracelode` is the program and $T the trace.
 std::string Shell(const Files& trace, const std::string& command) {
-  return TempFolder().Shell(fmt::format("PATH=\"$(dirname '{}'):$PATH\" T='{}'; export T; {}",
-                                        TRACELODE_PROGRAM, trace.path(), command));
+  return TempFolder().ShellWithProgram(fmt::format("export T='{}'; {}", trace.path(), command));
 }
 
 void ExpectTruthIsReported(const Files& trace, const bench::TraceTruth& truth, uint64_t samples) {

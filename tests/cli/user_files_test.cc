@@ -24,8 +24,7 @@ std::string InForm(const std::string& text, const char* form) {
 
 // In a shell where `tracelode` is the program. Both its outputs are returned.
 std::string RunIn(const TempFolder& folder, const std::string& command) {
-  return folder.Shell(
-      fmt::format("PATH=\"$(dirname '{}'):$PATH\"; exec 2>&1; {}", TRACELODE_PROGRAM, command));
+  return folder.ShellWithProgram("exec 2>&1; " + command);
 }
 
 TEST(UserFiles, AnyNameInAnyScriptWithAnyExtension) {

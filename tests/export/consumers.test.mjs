@@ -176,7 +176,8 @@ test('pprof has the lines, the threads and the program', () => {
   const file = exported('pprof', leaks, '--metric', 'heap-retained', '--during', 'buffers');
   const top = pprof('-top', '-lines', '-tagfocus=thread=^node', file);
   assert.match(top, /^File: node$/m);
-  assert.match(top, /keepBuffers \S+ \S+leaks\.js:9\b/);
+  const line = tracelode.LEAK_HAS_LINES ? /keepBuffers \S+ \S+leaks\.js:9\b/ : /keepBuffers/;
+  assert.match(top, line);
 });
 
 test(

@@ -166,7 +166,7 @@ TEST(Scrubber, TextsOfEveryShape) {
 }
 
 TEST_F(Corpus, ScrubbedTraceKeepsItsSamplesButNotItsAuthor) {
-  const Files trace = Open("pv-x64/net.4.5.2.x64.etl.zip");
+  const Files trace = Open(kBusyTrace);
   const Words save = {"--format", "tlode", "-o", "-"};
   EXPECT_NE(AsciiLower(Decompressed(trace.Text("export", save))).find("brianrob"),
             std::string::npos);

@@ -56,7 +56,7 @@ TEST(Snapshots, JoinAnEtwTraceOnItsClock) {
   EXPECT_EQ(both.Info()["modules"].size(), etl.Info()["modules"].size());
   EXPECT_EQ(both.Problems(), etl.Problems());
 
-  const FileOf saved(etl.Text("export", {"--format", "tlode", "-o", "-"}));
+  const FileOf saved(etl.Saved());
   EXPECT_EQ(
       Sum(Files({saved.path(), dumps.path()}).Folded({"--metric", "heap-live", "--to", "200ms"})),
       170);

@@ -82,26 +82,5 @@ TEST(LongRecordInstalled, FromTheDebAndTheTarball) {
   ExpectToRecordAndRead(folder, folder.PathOf("tar"));
 }
 
-TEST(Completion, OffersWhatMayComeNext) {
-  const auto offered = [](Words words) {
-    words.insert(words.begin(), "--complete=" + words.back());
-    words.pop_back();
-    return std::regex_replace(Tracelode(words).out, std::regex("(\t.*)?\n"), " ");
-  };
-  EXPECT_EQ(offered({"re"}), "words record report ");
-  EXPECT_EQ(offered({"help", "d"}), "words diff doctor ");
-  EXPECT_EQ(offered({"report", "--no"}), "words --no-symbols ");
-  EXPECT_EQ(offered({"report", "--sort", ""}), "words self total ");
-  EXPECT_EQ(offered({"report", "--state=b"}), "words --state=blocked ");
-  EXPECT_EQ(offered({"report", "--limit", ""}), "words ");
-  EXPECT_EQ(offered({"report", "--json", ""}), "files ");
-  EXPECT_EQ(offered({"record", "-o", ""}), "files ");
-  EXPECT_EQ(offered({"record", "--heap", "--v"}), "words --vm --view ");
-  EXPECT_EQ(offered({"record", "--", "no"}), "command ");
-  EXPECT_EQ(offered({"record", "--", "node", "--v"}), "files ");
-  EXPECT_EQ(offered({"task", ""}), "words install remove ");
-  EXPECT_EQ(offered({"nonsense", ""}), "words ");
-}
-
 }  // namespace
 }  // namespace tracelode::test

@@ -206,36 +206,5 @@ TEST(WineLibrary, TakesV8sUrlFilter) {
                                     Command("enable", kJScript, "4 3 0 " + HexBytes(filter))));
 }
 
-// These two need no Wine.
-std::string ReportedHeapLine(const std::string& time, int opcode, int address, int size,
-                             const std::string& stack) {
-  return fmt::format(
-      "{} event provider=Tracelode name=Heap tid=1 opcode={} {} Heap:u64=1 Parent:u64=0 "
-      "Interval:u64=0 "
-      "Address:u64={} Size:u64={} Caller:u64=0x400021 HeapName:str=arena ParentName:str=malloc\n",
-      time, opcode, stack, address, size);
-}
-
-TEST(EtlReports, PoolOfAWindowsHeapCountsOnce) {
-  const Scenario trace(
-      WithApp("1ms heap.alloc tid=1 address=0x5000 size=4096 stack=0x400010\n" +
-              ReportedHeapLine("2ms", 23, 0x5000, 0, "") +
-              ReportedHeapLine("3ms", 20, 0x5000, 100, "stack=0x400010,0x400021,0x400030")));
-  EXPECT_EQ(trace.Folded({"--metric", "heap-live"}),
-            (Counts{{"app.exe (100);app.exe!0x10;app.exe!0x20", 100}}));
-  EXPECT_EQ(Sum(trace.Folded({"--metric", "heap-live", "--allocator", "heap-*"})), 4096);
-  EXPECT_EQ(trace.Report({"--counters"})["counters"].at(0)["end"], 4096);
-  EXPECT_EQ(Rows(trace, "SELECT count(*) FROM markers")[0][0], 0);
-}
-
-TEST(EtlReports, AllocationWithoutStackKeepsItsCaller) {
-  const Scenario trace(
-      WithApp(ReportedHeapLine("1ms", 20, 0x5000, 100, "") +
-              "2ms event provider=Tracelode name=Heap tid=1 opcode=20 Heap:u64=1\n"));
-  EXPECT_EQ(trace.Folded({"--metric", "heap-live"}),
-            (Counts{{"app.exe (100);[truncated];app.exe!0x20", 100}}));
-  EXPECT_EQ(trace.Problems(), (Counts{{"malformed_records", 1}, {"reports_without_stack", 1}}));
-}
-
 }  // namespace
 }  // namespace tracelode::test

@@ -5,12 +5,6 @@
 // What the two examples do, worked out from their source. Every system must give this.
 namespace tracelode::test {
 
-inline Json Rows(const Files& trace, const std::string& query) {
-  const Outcome outcome = Tracelode({"sql", query, trace.path(), "--json"});
-  if (outcome.status != 0) throw std::runtime_error(outcome.messages);
-  return Json::parse(outcome.out)["rows"];
-}
-
 inline void ExpectTinyJit(const Files& trace, const Words& symbols = {}) {
   Words options = symbols;
   options.insert(options.end(), {"--metric", "heap-total", "--allocator", "objects"});
@@ -22,10 +16,9 @@ inline void ExpectTinyJit(const Files& trace, const Words& symbols = {}) {
   }
   EXPECT_EQ(Sum(bytes), Sum(expected));
 
-  EXPECT_EQ(Rows(trace,
-                 "SELECT DISTINCT name, kind, tier, url, f.line_number FROM samples "
-                 "JOIN stacks s ON s.id = stack_id JOIN functions f ON f.id = function_id "
-                 "WHERE name IN ('parse', 'layOut', 'decode') ORDER BY name, tier"),
+  EXPECT_EQ(trace.Rows("SELECT DISTINCT name, kind, tier, url, f.line_number FROM samples "
+                       "JOIN stacks s ON s.id = stack_id JOIN functions f ON f.id = function_id "
+                       "WHERE name IN ('parse', 'layOut', 'decode') ORDER BY name, tier"),
             Json::parse(R"([["decode", "wasm", "optimized", "https://app.example/codec.wasm", 1],
                             ["layOut", "js", "baseline", "https://app.example/main.js", 20],
                             ["parse", "js", "baseline", "https://app.example/main.js", 10],
@@ -58,12 +51,11 @@ inline void ExpectArena(const Files& trace, bool is_late, const Words& symbols =
   EXPECT_EQ(Sum(folded("heap-peak")), 100 * 3000 + 20 * 64 + 8000);
   EXPECT_EQ(Sum(folded("heap-older-frees")), is_late ? 1 : 0);
 
+  EXPECT_EQ(trace.Rows(
+                "SELECT provider, name, count(*), sum(end_ns >= start_ns) FROM markers GROUP BY 2"),
+            Json::parse(R"([["Tracelode", "done", 1, null], ["Tracelode", "request", 100, 100]])"));
   EXPECT_EQ(
-      Rows(trace,
-           "SELECT provider, name, count(*), sum(end_ns >= start_ns) FROM markers GROUP BY 2"),
-      Json::parse(R"([["Tracelode", "done", 1, null], ["Tracelode", "request", 100, 100]])"));
-  EXPECT_EQ(
-      Rows(trace, "SELECT name, max(text), sum(number) FROM marker_fields GROUP BY 1"),
+      trace.Rows("SELECT name, max(text), sum(number) FROM marker_fields GROUP BY 1"),
       Json::parse(R"([["cached", "true", 100], ["number", "99", 5050], ["path", "/café", null],
                             ["quality", "0.5", 50]])"));
   const Json counters = trace.Report({"--counters"})["counters"];

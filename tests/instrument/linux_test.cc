@@ -37,7 +37,7 @@ void ExpectNoReportLost(const Files& trace) {
 }
 
 int64_t MarkersNamed(const Files& trace, const std::string& name) {
-  return Rows(trace, "SELECT count(*) FROM markers WHERE name = '" + name + "'")[0][0];
+  return trace.Rows("SELECT count(*) FROM markers WHERE name = '" + name + "'")[0][0];
 }
 
 TEST(RecordLibrary, JitHasExactNamesFromLaunch) {
@@ -111,9 +111,8 @@ TEST(RecordLibrary, MacrosEvaluateNothingWhileOffAndNeverAllocate) {
 TEST(RecordLibrary, ThreadsLoseNothing) {
   Recorded trace({"reporter"});
   ASSERT_EQ(trace.Record({"--heap=all", "--", "./reporter", "threads"}), 0);
-  EXPECT_EQ(Rows(trace,
-                 "SELECT count(*), sum(number), count(DISTINCT thread_id) FROM markers "
-                 "JOIN marker_fields ON marker_id = id"),
+  EXPECT_EQ(trace.Rows("SELECT count(*), sum(number), count(DISTINCT thread_id) FROM markers "
+                       "JOIN marker_fields ON marker_id = id"),
             Json::parse("[[200000, 4999900000, 4]]"));
   EXPECT_EQ(MarkersNamed(trace, "handed over"), 4);
   EXPECT_FALSE(trace.Problems().contains("unpaired_markers"));
@@ -125,9 +124,8 @@ TEST(RecordLibrary, ThreadsLoseNothing) {
 TEST(RecordLibrary, ForksReportAsThemselves) {
   Recorded trace({"reporter"});
   ASSERT_EQ(trace.Record({"--heap=all", "--", "./reporter", "forks"}), 0) << trace.Log();
-  EXPECT_EQ(Rows(trace,
-                 "SELECT m.name, count(*), count(DISTINCT process_id) FROM markers m "
-                 "JOIN threads t ON t.id = thread_id GROUP BY 1"),
+  EXPECT_EQ(trace.Rows("SELECT m.name, count(*), count(DISTINCT process_id) FROM markers m "
+                       "JOIN threads t ON t.id = thread_id GROUP BY 1"),
             Json::parse(R"([["in child", 5, 5]])"));
   EXPECT_THAT(trace.Folded({"--metric", "heap-live"}),
               testing::AllOf(testing::SizeIs(5), testing::Each(testing::Pair(testing::_, 700))));
@@ -162,11 +160,11 @@ TEST(RecordLibrary, PoolsNestAndInstancesResetAlone) {
 TEST(RecordLibrary, SaysWhatItCuts) {
   Recorded trace({"reporter"});
   ASSERT_EQ(trace.Record({"--", "./reporter", "odd-texts"}), 0);
-  EXPECT_EQ(Rows(trace, "SELECT length(name), substr(name, -4) FROM markers WHERE name LIKE 'x%'"),
+  EXPECT_EQ(trace.Rows("SELECT length(name), substr(name, -4) FROM markers WHERE name LIKE 'x%'"),
             Json::parse(R"([[503, "é..."]])"));
   EXPECT_EQ(
-      Rows(trace,
-           "SELECT name, count(*), max(number) FROM marker_fields WHERE name != '' GROUP BY 1"),
+      trace.Rows(
+          "SELECT name, count(*), max(number) FROM marker_fields WHERE name != '' GROUP BY 1"),
       Json::parse(R"([["dropped_fields", 1, 8], ["text", 2, null]])"));
   EXPECT_EQ(trace.Problems()["unpaired_markers"], 1);
   EXPECT_EQ(FindBy(trace.Report({"--counters"})["counters"], "name", "app-resident")["end"], -5);
@@ -220,7 +218,7 @@ TEST(RecordLibrary, AnOlderForkIsReachedOnlyIfItHasStarted) {
                          {"env", starts ? "CHILD=starts" : "CHILD=idle", "./reporter", "serve"},
                          "child ready");
     ASSERT_EQ(trace.Record({"--pid", server.pid(), "--duration", "500ms"}), 0);
-    EXPECT_EQ(Rows(trace, "SELECT count(DISTINCT thread_id) FROM markers")[0][0], starts ? 2 : 1);
+    EXPECT_EQ(trace.Rows("SELECT count(DISTINCT thread_id) FROM markers")[0][0], starts ? 2 : 1);
     EXPECT_EQ(trace.Problems().contains("library_unreached"), !starts);
   }
 }

@@ -1,37 +1,27 @@
-#include <csignal>
+#include <fmt/core.h>
 
+#include <chrono>
+#include <csignal>
+#include <regex>
+
+#include "record/etw/runtime_flags.h"
 #include "support/browsers.h"
 #include "support/known_phases.h"
+#include "support/recorded_page.h"
 #include "support/sample_library.h"
+#include "support/scenario.h"
 
 namespace tracelode::test {
 namespace {
 
 using testing::HasSubstr;
 
-// examples/phases.js on loopback, and a place to record it.
-class PhasesPage : public Recorded {
+class PhasesPage : public RecordedPage {
  public:
-  PhasesPage() : Recorded({"phases.js"}), server_(TempFolder::path()) {
-    Write("page.html", "<script src=phases.js></script><script>fetch('/done')</script>");
-  }
-
-  std::string url() const { return server_.UrlOf("page.html"); }
-
-  BackgroundProgram& RecordUntilDone(Words options, const Words& browser) {
-    options.emplace_back("--");
-    options.insert(options.end(), browser.begin(), browser.end());
-    BackgroundProgram& recorder = StartRecording(options);
-    EXPECT_TRUE(Eventually([&] { return server_.is_done() || recorder.HasEnded(); }));
-    EXPECT_TRUE(server_.is_done()) << Log();
-    return recorder;
-  }
+  PhasesPage() : RecordedPage("phases.js") {}
 
   // Of the process that ran the script.
   pid_t PagePid() const { return Info({"--markers", "--no-symbols"})["markers"].at(0)["pid"]; }
-
- private:
-  PageServer server_;
 };
 
 bool HasAllMarkers(const Json& info) {
@@ -208,6 +198,41 @@ TEST(LongRecordChromium, HandOffToARunningCopy) {
   chromium.insert(chromium.begin(), "--");
   trace.Record(chromium);
   EXPECT_EQ(trace.Problems()["browser_handed_off"], 1) << trace.Log();
+}
+
+// The real browser writes what it would on Windows. Its perf map says where its Wasm code is, and a
+// synthetic ETW trace has a sample there.
+TEST(RecordChromiumTrace, NamesWasmAndGivesHeapsBesideEtw) {
+  const PhasesPage folder;
+  record::Launch launch = {"chromium", ChromiumCommand(folder.url())};
+  launch.folder = folder.PathOf(".");
+  // As on Windows, processes then know their own ids.
+  launch.AddFlags({"--no-sandbox", "--user-data-dir=profile",
+                   "--js-flags=--perf-basic-prof --perf-basic-prof-path=."});
+  record::AskForChromiumTrace(4096, launch);
+  const std::chrono::nanoseconds start = std::chrono::steady_clock::now().time_since_epoch();
+  BackgroundProgram browser(launch.words, launch.folder, folder.PathOf("log"), RunAs::kThisUser);
+  ASSERT_TRUE(Eventually([&] {
+    const std::optional<std::string> path = record::FindChromiumTrace(launch);
+    return folder.is_done() && path && ReadFile(*path).find("wasmLoop") != std::string::npos;
+  }));
+  kill(-browser.pid(), SIGKILL);
+  browser.Wait();
+
+  std::smatch found;
+  const std::string line = folder.Shell("grep -H wasmLoop-1- perf-*.map | tail -1");
+  ASSERT_TRUE(std::regex_search(line, found, std::regex(R"(perf-(\d+).map:(?:0x)?(\w+))"))) << line;
+  const int64_t start_us = (start - kScenarioUptime).count() / 1000;
+  const Scenario etw(
+      fmt::format("session start={0}us\n{0}us process.start pid={1} name=chrome.exe\n"
+                  "{0}us thread.start pid={1} tid=8\n{2}us sample tid=8 stack=0x{3}\n",
+                  start_us, found.str(1), start_us + 200'000'000, found.str(2)));
+  const Files trace({etw.path(), *record::FindChromiumTrace(launch)});
+  const Json function = trace.Report({"--no-symbols"})["functions"].at(0);
+  EXPECT_EQ(function["name"], "wasmLoop");
+  EXPECT_EQ(function["kind"], "wasm");
+  EXPECT_GT(Sum(trace.Folded({"--no-symbols", "--metric", "heap-peak", "--allocator", "malloc"})),
+            0);
 }
 
 }  // namespace

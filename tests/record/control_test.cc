@@ -49,18 +49,6 @@ TEST(RecordCommand, ThatCannotRunLeavesTheEarlierFile) {
   EXPECT_THAT(trace.Listing(), ElementsAre("data.txt"));
 }
 
-TEST(RecordCommand, WrongUsage) {
-  EXPECT_TRUE(IsRefused(Tracelode({"record"}), 2, "say what to record"));
-  EXPECT_TRUE(IsRefused(Tracelode({"record", "--all", "--", "true"}), 2, "say what to record"));
-  EXPECT_TRUE(IsRefused(Tracelode({"record", "node", "app.js"}), 2, "a command goes after --"));
-  EXPECT_TRUE(
-      IsRefused(Tracelode({"record", "--rate", "10001", "--", "true"}), 2, "from 1 to 10000"));
-  EXPECT_TRUE(IsRefused(Tracelode({"record", "--duration", "5", "--", "true"}), 2, "with a unit"));
-  EXPECT_TRUE(IsRefused(Tracelode({"record", "--gecko", "--", "true"}), 2, "needs Firefox"));
-  EXPECT_TRUE(
-      IsRefused(Tracelode({"record", "--pid", "1", "--user", "nobody"}), 2, "go with a command"));
-}
-
 TEST(RecordCommand, RateSetsThePeriod) {
   Recorded trace({"with_tables"});
   ASSERT_EQ(trace.Record({"--rate", "10000", "--no-waits", "--", "./with_tables", "recurse", "1"}),
@@ -155,24 +143,6 @@ TEST(RecordLosses, AreCounted) {
               IsWithin(200, 1000));
 }
 
-TEST(RecordLimits, SmallLockedMemoryWillDo) {
-  Recorded trace({"with_tables"});
-  trace.Shell("cp " TRACELODE_PROGRAM " .");
-  ASSERT_EQ(trace.Run({"prlimit", "--memlock=65536", "./tracelode", "record", "--", "./with_tables",
-                       "recurse", "2"}),
-            0)
-      << trace.Log();
-  EXPECT_GT(WeightOf(trace.Folded(), {"^>_start", "main>Recurse>Recurse>Hot"}), 100);
-  ASSERT_EQ(trace.Run({"prlimit", "--memlock=65536", "./tracelode", "doctor"}), 0);
-  if (ReadFile("/proc/sys/kernel/perf_event_paranoid") != "2\n") return;
-  EXPECT_THAT(trace.Log(),
-              testing::AllOf(HasSubstr("Your own programs: yes"), HasSubstr("All processes: no"),
-                             HasSubstr("sudo sysctl kernel.perf_event_paranoid=1"),
-                             HasSubstr("Buffers: limited")));
-  EXPECT_EQ(trace.Record({"--all"}), 1);
-  EXPECT_THAT(trace.Log(), HasSubstr("--all needs root"));
-}
-
 TEST(RecordRunning, ProcessWithItsChild) {
   Recorded trace({"with_tables"});
   const BackgroundProgram shell({"sh", "-c", "./with_tables until-told; true"}, trace.PathOf(""),
@@ -216,7 +186,7 @@ TEST(RecordUser, IsWhoRanSudoOrWhoIsNamed) {
   struct stat status = {};
   ASSERT_EQ(stat(trace.path().c_str(), &status), 0);
   EXPECT_EQ(status.st_uid, 65534U);
-  EXPECT_EQ(FindBy(trace.Info()["processes"], "name", "id")["name"], "id");
+  EXPECT_NO_THROW(FindBy(trace.Info()["processes"], "name", "id"));
 
   command.insert(command.begin() + 4, {"--user", "daemon"});
   ASSERT_EQ(trace.Run(command, RunAs::kThisUser), 0) << trace.Log();
@@ -224,6 +194,13 @@ TEST(RecordUser, IsWhoRanSudoOrWhoIsNamed) {
   EXPECT_THAT(trace.Listing(), testing::IsEmpty());
   EXPECT_EQ(trace.Record({"--user", "root", "--", "true"}), 1);
   EXPECT_THAT(trace.Log(), HasSubstr("only root can"));
+}
+
+TEST(RecordSelfTest, PassesForAnOrdinaryUserAndLeavesNothing) {
+  Recorded folder;
+  EXPECT_EQ(folder.Run({TRACELODE_PROGRAM, "doctor", "--self-test"}), 0) << folder.Log();
+  EXPECT_THAT(folder.Log(), HasSubstr("--heap: yes\n    1,000,000 bytes"));
+  EXPECT_EQ(folder.Listing(), Words());
 }
 
 }  // namespace

@@ -1,14 +1,11 @@
 #include <fmt/core.h>
 
-#include <chrono>
-#include <csignal>
 #include <filesystem>
 #include <regex>
 
 #include "base/text.h"
 #include "record/etw/conversion.h"
 #include "record/etw/runtime_flags.h"
-#include "support/browsers.h"
 #include "support/recorded.h"
 #include "support/sample_library.h"
 #include "support/scenario.h"
@@ -162,43 +159,6 @@ TEST(EtwConversion, KeepsTheCommandsFamilyAndNoStranger) {
                     {"command.exe (20);0x10", 1},
                     {"grandchild.exe (32);0x10", 1}}));
   EXPECT_FALSE(record::FamilyIn(all, 44, /*was_launched=*/true).has_value());
-}
-
-// The real browser writes what it would on Windows. Its perf map says where its Wasm code is, and a
-// synthetic ETW trace has a sample there.
-TEST(RecordChromiumTrace, NamesWasmAndGivesHeapsBesideEtw) {
-  Recorded folder({"phases.js"});
-  folder.Write("page.html", "<script src=phases.js></script><script>fetch('/done')</script>");
-  const PageServer server(folder.PathOf(""));
-  record::Launch launch = {"chromium", ChromiumCommand(server.UrlOf("page.html"))};
-  launch.folder = folder.PathOf(".");
-  // As on Windows, processes then know their own ids.
-  launch.AddFlags({"--no-sandbox", "--user-data-dir=profile",
-                   "--js-flags=--perf-basic-prof --perf-basic-prof-path=."});
-  record::AskForChromiumTrace(4096, launch);
-  const std::chrono::nanoseconds start = std::chrono::steady_clock::now().time_since_epoch();
-  BackgroundProgram browser(launch.words, launch.folder, folder.PathOf("log"), RunAs::kThisUser);
-  ASSERT_TRUE(Eventually([&] {
-    const std::optional<std::string> path = record::FindChromiumTrace(launch);
-    return server.is_done() && path && ReadFile(*path).find("wasmLoop") != std::string::npos;
-  }));
-  kill(-browser.pid(), SIGKILL);
-  browser.Wait();
-
-  std::smatch found;
-  const std::string line = folder.Shell("grep -H wasmLoop-1- perf-*.map | tail -1");
-  ASSERT_TRUE(std::regex_search(line, found, std::regex(R"(perf-(\d+).map:(?:0x)?(\w+))"))) << line;
-  const int64_t start_us = (start - kScenarioUptime).count() / 1000;
-  const Scenario etw(
-      fmt::format("session start={0}us\n{0}us process.start pid={1} name=chrome.exe\n"
-                  "{0}us thread.start pid={1} tid=8\n{2}us sample tid=8 stack=0x{3}\n",
-                  start_us, found.str(1), start_us + 200'000'000, found.str(2)));
-  const Files trace({etw.path(), *record::FindChromiumTrace(launch)});
-  const Json function = trace.Report({"--no-symbols"})["functions"].at(0);
-  EXPECT_EQ(function["name"], "wasmLoop");
-  EXPECT_EQ(function["kind"], "wasm");
-  EXPECT_GT(Sum(trace.Folded({"--no-symbols", "--metric", "heap-peak", "--allocator", "malloc"})),
-            0);
 }
 
 }  // namespace

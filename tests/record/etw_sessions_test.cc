@@ -8,7 +8,7 @@
 #include "record/etw/foreign_tasks.h"
 #include "record/etw/sessions.h"
 #include "record/etw/task_protocol.h"
-#include "record/fake_etw.h"
+#include "support/fake_etw.h"
 #include "support/harness.h"
 
 namespace tracelode::test {

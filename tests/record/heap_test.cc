@@ -249,10 +249,5 @@ TEST(RecordCounters, GrowthIsFoundWithWhatRan) {
               HasSubstr("allocations!Grow ← allocations!GrowAndStay"));
 }
 
-TEST(RecordHeap, UsageMistakes) {
-  EXPECT_TRUE(IsRefused(Tracelode({"record", "--heap=often", "--", "true"}), 2, "--heap takes"));
-  EXPECT_TRUE(IsRefused(Tracelode({"record", "--heap=0", "--", "true"}), 2, "--heap takes"));
-}
-
 }  // namespace
 }  // namespace tracelode::test

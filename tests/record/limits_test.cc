@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "instrument/known_examples.h"
+#include "support/recorded.h"
 
 namespace tracelode::test {
 namespace {
@@ -16,8 +16,8 @@ TEST(RecordLimits, KeepLastHasTheEndAndAllThatIsStillHeld) {
   EXPECT_EQ(WeightOf(cpu, {"FirstEra"}), 0);
   EXPECT_GT(WeightOf(cpu, {"LastEra"}), 0);
   EXPECT_LE(Sum(cpu), 510);
-  EXPECT_EQ(Rows(trace, "SELECT DISTINCT name FROM markers"), Json::parse(R"([["last"]])"));
-  EXPECT_EQ(Rows(trace, "SELECT DISTINCT text FROM marker_fields"), Json::parse(R"([["late"]])"));
+  EXPECT_EQ(trace.Rows("SELECT DISTINCT name FROM markers"), Json::parse(R"([["last"]])"));
+  EXPECT_EQ(trace.Rows("SELECT DISTINCT text FROM marker_fields"), Json::parse(R"([["late"]])"));
 
   const Words pool = {"--allocator", "pool", "--metric", "heap-live"};
   EXPECT_EQ(WeightOf(trace.Folded(pool), {"FirstEra"}), 5000) << "the other block was freed later";
@@ -31,7 +31,7 @@ TEST(RecordLimits, KeepLastHoldsLessIfItsSizeIsReached) {
   Recorded trace({"reporter"});
   ASSERT_EQ(trace.Record({"--keep-last", "1h", "--max-size", "1M", "--", "./reporter", "flood"}),
             0);
-  EXPECT_LT(Rows(trace, "SELECT count(*) FROM markers")[0][0], 1'000'000);
+  EXPECT_LT(trace.Rows("SELECT count(*) FROM markers")[0][0], 1'000'000);
   EXPECT_EQ(trace.Problems()["start_dropped"], 1);
 }
 
@@ -41,14 +41,25 @@ TEST(RecordLimits, MaxSizeEndsTheRecordingButNotTheCommand) {
   EXPECT_THAT(trace.Log(), testing::ContainsRegex("reached 1.0 MiB(.|\n)*flood is over"));
   EXPECT_THAT(std::filesystem::file_size(trace.path()), IsWithin(3 << 19, 5 << 19));
   EXPECT_EQ(trace.Problems()["size_limit_reached"], 1);
-  EXPECT_GT(Rows(trace, "SELECT count(*) FROM markers")[0][0], 10'000);
+  EXPECT_GT(trace.Rows("SELECT count(*) FROM markers")[0][0], 10'000);
 }
 
-TEST(RecordSelfTest, PassesForAnOrdinaryUserAndLeavesNothing) {
-  Recorded folder;
-  EXPECT_EQ(folder.Run({TRACELODE_PROGRAM, "doctor", "--self-test"}), 0) << folder.Log();
-  EXPECT_THAT(folder.Log(), HasSubstr("--heap: yes\n    1,000,000 bytes"));
-  EXPECT_EQ(folder.Listing(), Words());
+TEST(RecordLimits, SmallLockedMemoryWillDo) {
+  Recorded trace({"with_tables"});
+  trace.Shell("cp " TRACELODE_PROGRAM " .");
+  ASSERT_EQ(trace.Run({"prlimit", "--memlock=65536", "./tracelode", "record", "--", "./with_tables",
+                       "recurse", "2"}),
+            0)
+      << trace.Log();
+  EXPECT_GT(WeightOf(trace.Folded(), {"^>_start", "main>Recurse>Recurse>Hot"}), 100);
+  ASSERT_EQ(trace.Run({"prlimit", "--memlock=65536", "./tracelode", "doctor"}), 0);
+  if (!AreUsersUnprivileged()) GTEST_SKIP() << "any user may sample the kernel";
+  EXPECT_THAT(trace.Log(),
+              testing::AllOf(HasSubstr("Your own programs: yes"), HasSubstr("All processes: no"),
+                             HasSubstr("sudo sysctl kernel.perf_event_paranoid=1"),
+                             HasSubstr("Buffers: limited")));
+  EXPECT_EQ(trace.Record({"--all"}), 1);
+  EXPECT_THAT(trace.Log(), HasSubstr("--all needs root"));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "support/harness.h"
 #include "support/memory_reports.h"
 #include "support/recorded.h"
+#include "support/recorded_page.h"
 #include "support/sample_library.h"
 #include "support/scenario_line.h"
 
@@ -15,24 +16,9 @@ namespace {
 
 using testing::HasSubstr;
 
-class LeaksPage : public Recorded {
+class LeaksPage : public RecordedPage {
  public:
-  LeaksPage() : Recorded({"leaks.js"}), server_(TempFolder::path()) {
-    Write("page.html",
-          "<script src=leaks.js></script><script>setTimeout(fetch, 2500, '/done')</script>");
-  }
-
-  std::string url() const { return server_.UrlOf("page.html"); }
-
-  void RecordUntilDone(Words options, const Words& browser) {
-    options.emplace_back("--");
-    options.insert(options.end(), browser.begin(), browser.end());
-    const BackgroundProgram& recorder = StartRecording(options);
-    EXPECT_TRUE(Eventually([&] { return server_.is_done() || recorder.HasEnded(); }));
-  }
-
- private:
-  PageServer server_;
+  LeaksPage() : RecordedPage("leaks.js", /*linger_ms=*/2500) {}
 };
 
 Json BuffersMeasure(const Files& trace) {

@@ -53,6 +53,33 @@ TEST(RecordStacks, BeyondBothLimitsAreMarkedAndNotCompleted) {
   EXPECT_EQ(WeightOf(stacks, {"main", "Hot"}), 0);
 }
 
+// They fill the recorder's tree several times over.
+TEST(RecordStacks, ThatNeverRepeatStayRightAsTheRecorderForgetsThem) {
+  for (Words words : {Words{}, Words{"--keep-last", "1min"}}) {
+    Recorded trace({"with_both"});
+    words.insert(words.end(), {"--rate", "4000", "--", "./with_both", "palindromes"});
+    ASSERT_EQ(trace.Record(words), 0) << trace.Log();
+    int64_t palindromes = 0;
+    for (const auto& [stack, weight] : trace.Folded()) {
+      if (stack.find("!Bottom") == std::string::npos) continue;
+      std::string turns;
+      for (size_t name = stack.find('!'); name != std::string::npos;
+           name = stack.find('!', name + 1)) {
+        const std::string_view rest = std::string_view(stack).substr(name + 1);
+        if (rest.starts_with("Left") || rest.starts_with("Right")) turns += rest.front();
+      }
+      ASSERT_EQ(turns.size(), 240U) << stack;
+      ASSERT_EQ(turns, std::string(turns.rbegin(), turns.rend()));
+      palindromes += weight;
+    }
+    EXPECT_GT(palindromes, 4000);
+
+    // The other thread's waits go back to a stack from before all that.
+    const Counts waits = trace.Folded({"--metric", "wait", "--state", "blocked"});
+    EXPECT_GT(WeightOf(waits, {"SpinThenSleep"}), 2'400'000'000);
+  }
+}
+
 TEST(RecordStacks, HaveKernelFramesOnlyWhereAllowed) {
   if (geteuid() != 0) GTEST_SKIP() << "needs root";
   const Words command = {"--", "dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=100"};
@@ -62,7 +89,7 @@ TEST(RecordStacks, HaveKernelFramesOnlyWhereAllowed) {
   EXPECT_GT(WeightOf(stacks, {"do_syscall_64", "vfs_read"}), Sum(stacks) / 2);
   EXPECT_LT(WeightOf(stacks, {"[truncated]", "vfs_read"}), Sum(stacks) / 20);
 
-  if (ReadFile("/proc/sys/kernel/perf_event_paranoid") != "2\n") return;
+  if (!AreUsersUnprivileged()) GTEST_SKIP() << "any user may sample the kernel";
   Recorded plain;
   ASSERT_EQ(plain.Record(command), 0) << plain.Log();
   EXPECT_THAT(plain.Text("export", {"--format", "folded", "-o", "-"}),
@@ -154,8 +181,7 @@ double WaitedSeconds(const Files& trace, const Words& chain) {
 }
 
 TEST(RecordWaits, WithoutPrivilegesLongOnesHaveTheirStackAndShortOnesSaySo) {
-  if (ReadFile("/proc/sys/kernel/perf_event_paranoid") != "2\n")
-    GTEST_SKIP() << "anyone has privileges";
+  if (!AreUsersUnprivileged()) GTEST_SKIP() << "anyone has privileges";
   Recorded trace({"with_tables"});
   ASSERT_EQ(trace.Record({"--", "./with_tables", "waits"}), 0) << trace.Log();
   EXPECT_GT(WaitedSeconds(trace, {"WaitForLock"}), kLockSeconds * 0.8);

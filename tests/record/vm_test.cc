@@ -78,7 +78,7 @@ TEST_P(RecordVm, EverySecondOfAThousandBlocks) {
   EXPECT_THAT(counter["peak"].get<int64_t>() - counter["end"].get<int64_t>(),
               IsWithin(16 * kMiB, 500 * kMiB));
   EXPECT_EQ(counter["end"], space["committed"]);
-  const FileOf scrubbed(trace.Text("export", {"--format", "tlode", "-o", "-", "--scrub"}));
+  const FileOf scrubbed(trace.Saved({"--scrub"}));
   EXPECT_THAT(SpaceOf(scrubbed)["regions"].dump(), testing::Not(HasSubstr("\"mappings\"")));
   EXPECT_THAT(space["regions"].dump(), HasSubstr("\"mappings\""));
   // /proc/PID/statm is an independent count.

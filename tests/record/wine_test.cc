@@ -14,8 +14,6 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr const char* kRealProgram = TRACELODE_SOURCE_DIR "/build/windows/bin/tracelode.exe";
-constexpr const char* kBusyTrace = "pv-x64/net.4.5.2.x64.etl.zip";
 constexpr const char* kHeapKey =
     R"('HKLM\Software\Microsoft\Windows NT\CurrentVersion\Image File Execution Options\cmd.exe')";
 

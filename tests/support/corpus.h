@@ -8,6 +8,8 @@
 
 namespace tracelode::test {
 
+constexpr const char* kBusyTrace = "pv-x64/net.4.5.2.x64.etl.zip";
+
 // For tests of the public traces in $TRACELODE_CORPUS or ../shared/etl. Without them a test is
 // skipped, or fails if CI is true.
 class Corpus : public testing::Test {

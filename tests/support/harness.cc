@@ -76,6 +76,10 @@ std::string TempFolder::Shell(const std::string& command) const {
   return RunShell(path_, command);
 }
 
+std::string TempFolder::ShellWithProgram(const std::string& command) const {
+  return Shell("PATH=\"$(dirname '" TRACELODE_PROGRAM "'):$PATH\"; " + command);
+}
+
 std::string ReadFile(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw std::runtime_error("cannot read " + path);
@@ -117,6 +121,18 @@ Counts Files::Folded(Words options) const {
     }
   }
   return weights;
+}
+
+Json Files::Rows(const std::string& query, Words options) const {
+  options.insert(options.begin(), {"sql", query, path(), "--json"});
+  const Outcome outcome = Tracelode(options);
+  if (outcome.status != 0) throw std::runtime_error(query + ": " + outcome.messages);
+  return Json::parse(outcome.out)["rows"];
+}
+
+std::string Files::Saved(Words options) const {
+  options.insert(options.end(), {"--format", "tlode", "-o", "-"});
+  return Text("export", options);
 }
 
 Counts Files::Problems(Words options) const {

@@ -70,6 +70,8 @@ class TempFolder {
   std::string Write(const std::string& name, std::string_view bytes) const;
   // Runs a shell command in the folder, and returns its output. Throws if it fails.
   std::string Shell(const std::string& command) const;
+  // The same, where `tracelode` is the program.
+  std::string ShellWithProgram(const std::string& command) const;
 
  private:
   std::string path_;
@@ -90,6 +92,9 @@ class Files {
   Json Report(Words options = {}) const;
   // Weights by stack.
   Counts Folded(Words options = {}) const;
+  Json Rows(const std::string& query, Words options = {}) const;
+  // The bytes of a .tlode file.
+  std::string Saved(Words options = {}) const;
   // Counts by kind. By default, only those of the trace itself.
   Counts Problems(Words options = {"--no-symbols"}) const;
 

@@ -1,5 +1,7 @@
 #include "support/recorded.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
@@ -20,9 +22,21 @@ std::string BareNamesOf(const std::string& stack) {
   return names + "$>";
 }
 
-Words RecordCommand(Words words) {
-  words.insert(words.begin(), {TRACELODE_PROGRAM, "record"});
-  return words;
+bool IsOpenToAll(std::filesystem::path path) {
+  using std::filesystem::perms;
+  for (; path.has_relative_path(); path = path.parent_path()) {
+    if ((status(path).permissions() & perms::others_exec) == perms::none) return false;
+  }
+  return true;
+}
+
+// Root's tests record as nobody, who cannot get at a probe in root's home.
+std::string ProgramForAnyUser() {
+  if (geteuid() != 0 || IsOpenToAll(TRACELODE_PROGRAM)) return TRACELODE_PROGRAM;
+  static const TempFolder kCopy;
+  kCopy.Shell("[ -d bin ] || { mkdir bin && cp '" TRACELODE_PROGRAM
+              "' bin && cp -r '" TRACELODE_BUILD_DIR "/lib' . && chmod -R a+rX .; }");
+  return kCopy.PathOf("bin/tracelode");
 }
 
 }  // namespace
@@ -37,15 +51,21 @@ Recorded::Recorded(const Words& files) : Files({PathOf("trace.tlode")}) {
 }
 
 int Recorded::Run(const Words& command, RunAs user) {
-  return program_.emplace(command, TempFolder::path(), PathOf("log"), user).Wait();
+  return Start(command, user).Wait();
 }
 
 int Recorded::Record(const Words& words, RunAs user) {
   return StartRecording(words, user).Wait();
 }
 
-BackgroundProgram& Recorded::StartRecording(const Words& words, RunAs user) {
-  return program_.emplace(RecordCommand(words), TempFolder::path(), PathOf("log"), user);
+BackgroundProgram& Recorded::StartRecording(Words words, RunAs user) {
+  words.insert(words.begin(), {TRACELODE_PROGRAM, "record"});
+  return Start(words, user);
+}
+
+BackgroundProgram& Recorded::Start(Words command, RunAs user) {
+  std::replace(command.begin(), command.end(), std::string(TRACELODE_PROGRAM), ProgramForAnyUser());
+  return program_.emplace(command, TempFolder::path(), PathOf("log"), user);
 }
 
 int Recorded::Interrupt() {

@@ -21,7 +21,7 @@ class Recorded : public TempFolder, public Files {
   int Run(const Words& command, RunAs user = RunAs::kOrdinaryUser);
   // The words follow "tracelode record".
   int Record(const Words& words, RunAs user = RunAs::kOrdinaryUser);
-  BackgroundProgram& StartRecording(const Words& words, RunAs user = RunAs::kOrdinaryUser);
+  BackgroundProgram& StartRecording(Words words, RunAs user = RunAs::kOrdinaryUser);
   // Sends Ctrl-C's signal to the recording's process group, and returns the status.
   int Interrupt();
 
@@ -34,8 +34,14 @@ class Recorded : public TempFolder, public Files {
   Words Listing() const;
 
  private:
+  BackgroundProgram& Start(Words command, RunAs user);
+
   std::optional<BackgroundProgram> program_;
 };
+
+inline bool AreUsersUnprivileged() {
+  return ReadFile("/proc/sys/kernel/perf_event_paranoid") == "2\n";
+}
 
 inline auto IsWithin(int64_t tolerance, int64_t expected) {
   return testing::AllOf(testing::Ge(expected - tolerance), testing::Le(expected + tolerance));

@@ -14,7 +14,7 @@ const std::map<std::string, uint8_t> kLifetimeOpcodes = {
     {"load", 10}, {"unload", 2}, {"name", 72}};
 
 const std::map<std::string, uint8_t> kThreadStates = {
-    {"ready", 1}, {"running", 2}, {"terminated", 4}, {"waiting", 5}};
+    {"ready", 1}, {"terminated", 4}, {"waiting", 5}};
 
 // A scenario lists frames outermost first, as folded output does. "0x10*3" repeats one.
 std::vector<uint64_t> InnermostFirst(const std::string& frames) {

@@ -59,6 +59,9 @@ export function recordLeaks(file, ...options) {
   return ['record', '--heap', '--vm', '-o', file, ...options, '--', ...node, leaks];
 }
 
+/** Node 18 does not optimise keepBuffers, which then has no lines. */
+export const LEAK_HAS_LINES = parseInt(process.versions.node) >= 20;
+
 export const PV_X64 = path.join(
   process.env.TRACELODE_CORPUS ?? path.join(ROOT, '../shared/etl'),
   'pv-x64/net.4.5.2.x64.etl.zip',

@@ -3,8 +3,6 @@
 #include <sys/auxv.h>
 
 #include "support/sample_library.h"
-#include "symbols/demangle.h"
-#include "symbols/files/kernel_symbols.h"
 
 namespace tracelode::test {
 namespace {
@@ -138,87 +136,6 @@ TEST(Elf, VdsoOfThisKernel) {
             OneSampleIn("[vdso]!clock_getres"));
   EXPECT_EQ(FileOf(SampledElf("[vdso]", "0123456789", {offset})).Folded(),
             OneSampleIn("[vdso]!" + Hex(offset)));
-}
-
-TEST(Kernel, RunningKernelIsNamedFromItsSymbolList) {
-  const TempFolder folder;
-  const auto address_of = [&](const std::string& name) {
-    return std::stoull("0" + folder.Shell("awk '$3 == \"" + name +
-                                          "\" { print $1; exit }' /proc/kallsyms || true"),
-                       nullptr, 16);
-  };
-  const std::string notes = folder.Shell("od -An -v -tx1 /sys/kernel/notes | tr -d ' \\n'");
-  const size_t note = notes.find("1400000003000000474e5500");  // 20 bytes, a build id, "GNU".
-  if (address_of("_text") == 0 || note == std::string::npos)
-    GTEST_SKIP() << "the kernel hides its symbols";
-
-  const uint64_t offset = address_of("vfs_read") - address_of("_text") + 8;
-  EXPECT_EQ(FileOf(SampledElf("[kernel]", notes.substr(note + 24, 40), {offset}, true)).Folded(),
-            OneSampleIn("[kernel]!vfs_read"));
-  EXPECT_EQ(FileOf(SampledElf("[kernel]", "0123456789", {offset}, true)).Folded(),
-            OneSampleIn("[kernel]!" + Hex(offset)));
-}
-
-Words KernelNames(const std::string& list, const std::string& module, uint64_t base,
-                  std::vector<Lookup> lookups) {
-  Names names;
-  OpenKernelSymbols({MemorySource({list.begin(), list.end()}), "id", module, base})
-      ->Name(lookups, {}, names);
-  Words found;
-  for (const Lookup& lookup : lookups) {
-    found.emplace_back(lookup.place.valid() ? names.strings[names.places[lookup.place].function]
-                                            : "?");
-  }
-  return found;
-}
-
-TEST(Kernel, ListKeepsModulesAndDataApart) {
-  const std::string list =
-      "ffffffff81000000 T _text\nffffffff81000100 t helper.isra.0\nffffffff81000200 T _etext\n"
-      "ffffffffc0001000 t ext4_read\t[ext4]\nffffffffc0001100 d table\t[ext4]\nffffffffc0002000 t "
-      "other\t[xfs]\n";
-  EXPECT_THAT(KernelNames(list, "", 0, {{0x110}, {0x210}, {0x3f001010}}),
-              ElementsAre("helper", "?", "?"));
-  EXPECT_THAT(KernelNames(list, "ext4", 0xffffffffc0001000, {{0x10}, {0x110}, {0x1010}}),
-              ElementsAre("ext4_read", "?", "?"));
-  EXPECT_THROW(KernelNames("0000000000000000 T _text\n", "", 0, {{0x10}}), Error);
-}
-
-TEST(Demangle, AgreesWithBinutils) {
-  for (const std::string symbol :
-       {"_ZN7mozilla3dom7Element7SetAttrEiP6nsAtom", "_ZNK2v88internal4Heap8CapacityEv",
-        "_ZN12_GLOBAL__N_13RunEv", "malloc"}) {
-    EXPECT_EQ(Demangle(symbol) + "\n", TempFolder().Shell("c++filt " + symbol));
-  }
-
-  for (const std::string symbol :
-       {"_ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h0123456789abcdefE",
-        "_ZN60_$LT$std..io..error..Error$u20$as$u20$core..fmt..Display$GT$3fmt17h9a3c5e7f1b2d4680E",
-        "_RNvNtCs1234_7mycrate6parser5parse", "_RINvCs1234_7mycrate4swapjEB2_"}) {
-    EXPECT_EQ(Demangle(symbol) + "\n", TempFolder().Shell("c++filt --no-verbose '" + symbol + "'"));
-  }
-}
-
-TEST(Demangle, LeavesOutWhatSplitsOneFunction) {
-  EXPECT_EQ(Demangle("_Z3maxIiET_S0_S0_"), "max<int>(int, int)");
-  EXPECT_EQ(Demangle("_ZN2js3RunEi.constprop.0.cold"), "js::Run(int)");
-  EXPECT_EQ(Demangle("parse.part.0"), "parse");
-  EXPECT_EQ(Demangle("runtime.mallocgc"), "runtime.mallocgc");
-  EXPECT_EQ(Demangle("_ZN3std2rt10lang_start17h0123456789abcdefE.llvm.1234"),
-            "std::rt::lang_start");
-  EXPECT_EQ(Demangle("_Znot valid"), "_Znot valid");
-  const std::string deep = "_Z1f" + std::string(1'000'000, 'P') + "i";
-  EXPECT_TRUE(Demangle(deep) == deep);
-}
-
-TEST(Demangle, MicrosoftNamesHaveNoParameters) {
-  EXPECT_EQ(Undecorate("?Paint@Canvas@gfx@@QEBAHP6AXH@Z@Z", false), "gfx::Canvas::Paint");
-  EXPECT_EQ(Undecorate("??RFunctor@@QEAAXXZ", false), "Functor::operator()");
-  EXPECT_EQ(Undecorate("??1?$Box@H@@QEAA@XZ", false), "Box<int>::~Box<int>");
-  EXPECT_EQ(Undecorate("_NtClose@4", true), "NtClose");
-  EXPECT_EQ(Undecorate("@Fast@8", true), "Fast");
-  EXPECT_EQ(Undecorate("__chkstk", false), "__chkstk");
-  EXPECT_EQ(Undecorate("?broken", false), "?broken");
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "base/progress.h"
 #include "support/http_server.h"
 #include "support/sample_library.h"
+#include "support/wine.h"
 #include "symbols/search/downloader.h"
 
 namespace tracelode::test {
@@ -401,17 +402,16 @@ TEST_F(LongWindowsSymbols, BuildUnderWineDownloadsExpandsAndNames) {
       ServeOnly(cabinet_path, {.status = 302, .location = storage.url() + "/blob"}));
   const HttpServer cutting(ServePdb({.body = Pdb(), .hangs_up = true}));
   const Scenario trace(stripped.SampledInPaint());
+  const WineFolder folder;
   const std::string output =
-      home_.Shell(fmt::format(R"(
-    export WINEPREFIX=$PWD/wine WINEDEBUG=-all
-    trap 'wineserver -k; wineserver -w' EXIT
+      folder.Shell(fmt::format(R"(
     wine '{0}' export '{1}' --symbols {2} --format tlode -o stripped.tlode
     wine '{0}' export '{3}' --symbols '{4}' --format folded -o -
     wine '{0}' info '{3}' --symbols {5} | grep -c 'partial file'
-    find wine -path '*Local/tracelode/symbols/*' -type f -name '*.pdb' | wc -l)",
-                              TRACELODE_SOURCE_DIR "/build/windows/bin/tracelode.exe", trace.path(),
-                              server.url(), trace_.path(), library_.path(), cutting.url()));
-  EXPECT_EQ(Files({home_.PathOf("stripped.tlode")}).Folded(), PaintIsNamed());
+    find '{6}' -path '*Local/tracelode/symbols/*' -type f -name '*.pdb' | wc -l)",
+                               kRealProgram, trace.path(), server.url(), trace_.path(),
+                               library_.path(), cutting.url(), WineFolder::DriveC()));
+  EXPECT_EQ(Files({folder.PathOf("stripped.tlode")}).Folded(), PaintIsNamed());
   EXPECT_EQ(output, PaintIsNamed().begin()->first + " 1\n1\n1\n");
 }
 

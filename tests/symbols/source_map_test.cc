@@ -94,8 +94,7 @@ TEST_F(SourceMaps, ScriptHoldsOrNamesItsMap) {
 }
 
 TEST_F(SourceMaps, SavedTraceKeepsTheOriginals) {
-  const FileOf saved(trace_->Text(
-      "export", {"--symbols", folder_.PathOf("dist"), "--format", "tlode", "-o", "-"}));
+  const FileOf saved(trace_->Saved({"--symbols", folder_.PathOf("dist")}));
   EXPECT_EQ(InSource(saved.Report()), originals_);
 }
 

@@ -16,22 +16,16 @@ Outcome TrySql(const Files& trace, const std::string& query, Words options = {})
   return Tracelode(options);
 }
 
-Json RowsOf(const Files& trace, const std::string& query, Words options = {}) {
-  options.emplace_back("--json");
-  const Outcome outcome = TrySql(trace, query, options);
-  EXPECT_EQ(outcome.status, 0) << query << outcome.messages;
-  return Json::parse(outcome.out)["rows"];
-}
-
 TEST(Sql, AllUnderACallIsARangeOfStacks) {
   const std::string totals = R"(
     SELECT name, count(DISTINCT time_ns) FROM functions f JOIN stacks s ON s.function_id = f.id
     JOIN samples ON stack_id BETWEEN s.id AND s.last_id GROUP BY 1 ORDER BY 1)";
   const Scenario trace(CallScenario());
-  EXPECT_EQ(RowsOf(trace, totals).dump(), R"([["a",6],["b",3],["leaf",7],["main",10]])");
-  EXPECT_EQ(RowsOf(trace, totals, {"--thread", "worker"}).dump(),
+  EXPECT_EQ(trace.Rows(totals).dump(), R"([["a",6],["b",3],["leaf",7],["main",10]])");
+  EXPECT_EQ(trace.Rows(totals, {"--thread", "worker"}).dump(),
             R"([["a",1],["leaf",1],["main",1]])");
-  EXPECT_EQ(RowsOf(trace, R"(SELECT DISTINCT s.depth, s.tier, p.depth FROM stacks s
+  EXPECT_EQ(trace
+                .Rows(R"(SELECT DISTINCT s.depth, s.tier, p.depth FROM stacks s
       JOIN stacks p ON p.id = s.parent_id WHERE s.tier IS NOT NULL)")
                 .dump(),
             R"([[2,"turbofan",1]])");
@@ -42,12 +36,13 @@ TEST(Sql, InlinedCallsAreRowsOfTheirOwn) {
   store.Write("any.pdb/000000000000000000000000000000011/any.sym",
               "MODULE windows x86_64 000000000000000000000000000000011 any.pdb\nFILE 0 f.c\n"
               "INLINE_ORIGIN 0 inner\nFUNC 0 100 0 outer\nINLINE 0 2 0 0 10 10\n0 100 7 0\n");
-  EXPECT_EQ(RowsOf(Scenario(WithApp("1ms sample tid=1 stack=0x400018,0x400030")),
-                   "SELECT s.id, parent_id, last_id, name, s.line_number, is_inlined FROM stacks s "
-                   "JOIN functions f ON f.id = function_id ORDER BY 1",
-                   {"--symbols", store.path()})
-                .dump(),
-            R"([[0,null,2,"outer",2,0],[1,0,2,"inner",7,1],[2,1,2,"outer",7,0]])");
+  EXPECT_EQ(
+      Scenario(WithApp("1ms sample tid=1 stack=0x400018,0x400030"))
+          .Rows("SELECT s.id, parent_id, last_id, name, s.line_number, is_inlined FROM stacks s "
+                "JOIN functions f ON f.id = function_id ORDER BY 1",
+                {"--symbols", store.path()})
+          .dump(),
+      R"([[0,null,2,"outer",2,0],[1,0,2,"inner",7,1],[2,1,2,"outer",7,0]])");
 }
 
 TEST(Sql, EachTableHoldsTheScenariosEvents) {
@@ -70,12 +65,12 @@ TEST(Sql, EachTableHoldsTheScenariosEvents) {
       {"format FROM traces", R"([["etl"]])"},
       {"count(*) FROM WAITS JOIN Samples USING (thread_id)", "[[2]]"}};
   for (const auto& [query, rows] : answers)
-    EXPECT_EQ(RowsOf(trace, "SELECT " + query).dump(), rows) << query;
-  EXPECT_EQ(RowsOf(trace, "SELECT start_ns, end_ns FROM allocations",
-                   {"--from", "46.5ms", "--to", "47.5ms"})
-                .dump(),
-            "[[47000000,48000000]]");
-  EXPECT_EQ(RowsOf(trace, "SELECT sum(is_idle) FROM samples", {"--idle"}).dump(), "[[1]]");
+    EXPECT_EQ(trace.Rows("SELECT " + query).dump(), rows) << query;
+  EXPECT_EQ(
+      trace.Rows("SELECT start_ns, end_ns FROM allocations", {"--from", "46.5ms", "--to", "47.5ms"})
+          .dump(),
+      "[[47000000,48000000]]");
+  EXPECT_EQ(trace.Rows("SELECT sum(is_idle) FROM samples", {"--idle"}).dump(), "[[1]]");
   EXPECT_EQ(TrySql(trace, "SELECT 12 AS n, char(27) || 'x' AS t, NULL AS u").out,
             " n  t      u\n12  �x  NULL\n");
 }
@@ -95,7 +90,7 @@ TEST(Sql, OnlyReads) {
   EXPECT_TRUE(IsRefused(TrySql(trace, "SELECT 1; DELETE FROM samples"), 2, "one statement"));
   EXPECT_TRUE(IsRefused(TrySql(trace, "SELECT \"nmae\" FROM threads"), 2, "no such column: nmae"));
   EXPECT_TRUE(IsRefused(TrySql(trace, " "), 2, "empty"));
-  EXPECT_EQ(RowsOf(trace, "SELECT sum(value) FROM json_each('[1,2]'); -- done").dump(), "[[3]]");
+  EXPECT_EQ(trace.Rows("SELECT sum(value) FROM json_each('[1,2]'); -- done").dump(), "[[3]]");
 }
 
 TEST(Manual, DescribesEveryColumnAndItsQueriesGiveRows) {
@@ -115,7 +110,7 @@ TEST(Manual, DescribesEveryColumnAndItsQueriesGiveRows) {
        ++match) {
     const std::string query = (*match)[1];
     if (query.find("read_json") != std::string::npos) continue;  // DuckDB's test runs those.
-    EXPECT_FALSE(RowsOf(trace, " " + query).empty()) << query;
+    EXPECT_FALSE(trace.Rows(" " + query).empty()) << query;
     ++count;
   }
   EXPECT_GE(count, 4);

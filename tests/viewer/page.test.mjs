@@ -87,13 +87,16 @@ test('a rise in a live recording leads to the function that leaks', async (t) =>
   await button(page, 'Who allocated it?').click();
   isTheLeak(await shows(part(page, 'Total'), /^heap-retained: ([\d.]+) MiB ± /));
   const suspect = part(page, 'Innermost scripts').getByRole('button').first();
-  isTheLeak(await shows(suspect, /^([\d.]+) MiB keepBuffers ?leaks\.js:7:21$/));
+  // Node 18 gives no columns.
+  isTheLeak(await shows(suspect, /^([\d.]+) MiB keepBuffers ?leaks\.js:7(?::21)?$/));
   await suspect.click();
-  // A row has a self weight only if V8 happened to sample an object there.
-  await shows(
-    part(page, 'Source lines'),
-    /^Source line Self Total leaks\.js:9( [\d.]+ .iB){1,2} unknown( [\d.]+ .iB){1,2}$/,
-  );
+  if (tracelode.LEAK_HAS_LINES) {
+    // A row has a self weight only if V8 happened to sample an object there.
+    await shows(
+      part(page, 'Source lines'),
+      /^Source line Self Total leaks\.js:9( [\d.]+ .iB){1,2} unknown( [\d.]+ .iB){1,2}$/,
+    );
+  }
   isTheLeak(await shows(page.locator('.history'), /up to ([\d.]+) MiB/));
 
   await showTab(page, 'Address space');

@@ -3,9 +3,10 @@
 //
 // All is kept in the current folder: a file for each running session, the sample interval, and in
 // etw-log.txt a line for each call. Variables:
-//   MOCK_KERNEL_ETL   The file that the kernel's session leaves. Otherwise it is the providers'
-//   mock's. MOCK_ELEVATED     0 for an ordinary account. MOCK_ENDS_EARLY   The kernel's session
-//   ends by itself when it is first asked about. MOCK_SDDL         The access rules of every file.
+// - MOCK_KERNEL_ETL: the file that the kernel's session leaves, in place of the providers' mock's.
+// - MOCK_ELEVATED: 0 for an ordinary account.
+// - MOCK_ENDS_EARLY: the kernel's session ends by itself when it is first asked about.
+// - MOCK_SDDL: the access rules of every file.
 
 // The headers would declare the functions as imports.
 #define _ADVAPI32_

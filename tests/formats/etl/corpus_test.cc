@@ -15,7 +15,6 @@ using testing::HasSubstr;
 using testing::Key;
 using testing::Not;
 
-constexpr const char* kX64 = "pv-x64/net.4.5.2.x64.etl.zip";
 constexpr const char* kWin7 = "pv-win7/net.4.5.x86.etl.zip";
 constexpr const char* kDiagHub = "pv-diaghub/diaghub-etls.zip";
 constexpr const char* kWin11 = "wpr-win11/TraceLoggingTester.7z";
@@ -31,7 +30,7 @@ struct Published {
 };
 
 constexpr auto kPublished = std::to_array<Published>({
-    {kX64, 179'474, 79'528, 9200},
+    {kBusyTrace, 179'474, 79'528, 9200},
     {kWin7, 185'961, 16'865, 7601},
     {kDiagHub, 100'753, 0, 19041},
     {kWin11, 172'716, 0, 26100},
@@ -107,7 +106,7 @@ TEST_F(Corpus, EveryTraceInTheFolderGivesEveryView) {
 }
 
 TEST_F(Corpus, X64HasItsHottestFunction) {
-  const Files files = Open(kX64);
+  const Files files = Open(kBusyTrace);
   const Json info = files.Info();
   EXPECT_EQ(info["cpus"], 8);
   EXPECT_EQ(info["samples_with_stack"], 6318);
@@ -174,7 +173,7 @@ TEST_F(Corpus, DiagHubIsOneRecordingInFourFiles) {
 TEST_F(Corpus, UnmergedKernelLogIsCalledSo) {
   EXPECT_THAT(Open("live-win10/ShutdownPerfDiagLogger.etl").Problems(),
               Contains(Key("unmerged_trace")));
-  EXPECT_THAT(Open(kX64).Problems(), Not(Contains(Key("unmerged_trace"))));
+  EXPECT_THAT(Open(kBusyTrace).Problems(), Not(Contains(Key("unmerged_trace"))));
 }
 
 TEST_F(Corpus, Win11HasTheValuesThatEtwAnalyzerAsserts) {
@@ -272,7 +271,7 @@ TEST_F(Corpus, ClassicImageEventsGiveTheExpectedModules) {
 
 TEST_F(Corpus, CutCompressedTraceKeepsWhatPrecedesTheCut) {
   const TempFolder folder;
-  const std::string whole = folder.Shell("7z x -so '" + PathOf(kX64) + "' '*.etl'");
+  const std::string whole = folder.Shell("7z x -so '" + PathOf(kBusyTrace) + "' '*.etl'");
   int64_t previous = 0;
   for (const size_t size : {600, 50'001, 1'000'003, 3'000'000, 4'879'400}) {
     const FileOf cut(whole.substr(0, size));

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "support/corpus.h"
 #include "support/harness.h"
 
@@ -143,8 +145,7 @@ TEST(EtlHeap, EventsInOneTickKeepTheirOrder) {
 
 // The file has 33 records of process counters, and a process that has ended has no sizes.
 TEST_F(Corpus, ProcessCountersOfARealRundown) {
-  const Json counters =
-      Open("pv-x64/net.4.5.2.x64.etl.zip").Report({"--counters", "--no-symbols"})["counters"];
+  const Json counters = Open(kBusyTrace).Report({"--counters", "--no-symbols"})["counters"];
   std::map<int64_t, Counts> by_pid;
   for (const Json& counter : counters) by_pid[counter["pid"]][counter["name"]] = counter["end"];
   EXPECT_THAT(by_pid.size(), testing::AllOf(testing::Ge(30U), testing::Le(33U)));
@@ -179,6 +180,36 @@ TEST(EtlCounters, WorkingSetAndCommit) {
   EXPECT_EQ(report["growth"]["stacks"],
             Json::parse(R"([{"tid": 1, "samples": 1, "stack": ["app.exe!0x20"]}])"));
   EXPECT_THAT(trace.Text("report", {"--counters"}), HasSubstr("▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁█████████"));
+}
+
+std::string ReportedHeapLine(const std::string& time, int opcode, int address, int size,
+                             const std::string& stack) {
+  return fmt::format(
+      "{} event provider=Tracelode name=Heap tid=1 opcode={} {} Heap:u64=1 Parent:u64=0 "
+      "Interval:u64=0 "
+      "Address:u64={} Size:u64={} Caller:u64=0x400021 HeapName:str=arena ParentName:str=malloc\n",
+      time, opcode, stack, address, size);
+}
+
+TEST(EtlReports, PoolOfAWindowsHeapCountsOnce) {
+  const Scenario trace(
+      WithApp("1ms heap.alloc tid=1 address=0x5000 size=4096 stack=0x400010\n" +
+              ReportedHeapLine("2ms", 23, 0x5000, 0, "") +
+              ReportedHeapLine("3ms", 20, 0x5000, 100, "stack=0x400010,0x400021,0x400030")));
+  EXPECT_EQ(trace.Folded({"--metric", "heap-live"}),
+            (Counts{{"app.exe (100);app.exe!0x10;app.exe!0x20", 100}}));
+  EXPECT_EQ(Sum(trace.Folded({"--metric", "heap-live", "--allocator", "heap-*"})), 4096);
+  EXPECT_EQ(trace.Report({"--counters"})["counters"].at(0)["end"], 4096);
+  EXPECT_EQ(trace.Rows("SELECT count(*) FROM markers")[0][0], 0);
+}
+
+TEST(EtlReports, AllocationWithoutStackKeepsItsCaller) {
+  const Scenario trace(
+      WithApp(ReportedHeapLine("1ms", 20, 0x5000, 100, "") +
+              "2ms event provider=Tracelode name=Heap tid=1 opcode=20 Heap:u64=1\n"));
+  EXPECT_EQ(trace.Folded({"--metric", "heap-live"}),
+            (Counts{{"app.exe (100);[truncated];app.exe!0x20", 100}}));
+  EXPECT_EQ(trace.Problems(), (Counts{{"malformed_records", 1}, {"reports_without_stack", 1}}));
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "support/harness.h"
 
 namespace tracelode::test {
@@ -146,6 +148,27 @@ TEST(Stacks, EachSampleCarriesItsPeriod) {
     6ms sample tid=1 stack=0x400010
   )"));
   EXPECT_EQ(trace.Report()["total_time_ns"], 2'122'100);
+}
+
+TEST(Stacks, ThatShareOuterFramesKeepTheirOwn) {
+  // Each is the first one up to some depth, and then has 0, 1 or 30 frames of its own.
+  std::string scenario;
+  Counts expected;
+  int time = 0;
+  for (int shared = 40; shared > 0; --shared) {
+    for (const int own : {0, 1, 30}) {
+      std::string addresses;
+      std::string folded = "app.exe (100)";
+      for (int depth = 0; depth < shared + own; ++depth) {
+        const int offset = depth < shared ? 0x10 + depth : 0x100 * shared + depth;
+        addresses += fmt::format("{}{:#x}", depth > 0 ? "," : "", 0x400000 + offset);
+        folded += fmt::format(";app.exe!{:#x}", offset);
+      }
+      scenario += fmt::format("{}ms sample tid=1 stack={}\n", ++time, addresses);
+      ++expected[folded];
+    }
+  }
+  EXPECT_EQ(Scenario(WithApp(scenario)).Folded({"--no-symbols"}), expected);
 }
 
 }  // namespace

@@ -103,10 +103,9 @@ TEST(EtlVm, RundownsSayWhatWasThereBefore) {
 
 TEST(EtlVm, ExportsKeepTheAddressSpace) {
   const Scenario trace("session bits=32\n" + FragmentingProcess("C:\\ntdll.dll"));
-  const FileOf whole(trace.Text("export", {"--format", "tlode", "-o", "-"}));
+  const FileOf whole(trace.Saved());
   EXPECT_EQ(SpaceOf(whole), SpaceOf(trace));
-  const FileOf part(trace.Text(
-      "export", {"--format", "tlode", "-o", "-", "--scrub", "--from", "2.2s", "--to", "2.5s"}));
+  const FileOf part(trace.Saved({"--scrub", "--from", "2.2s", "--to", "2.5s"}));
   EXPECT_EQ(SpaceOf(part)["regions"], SpaceOf(trace, {"--to", "2.5s"})["regions"]);
   EXPECT_THAT(Scenario(WithApp("")).Text("address-space"), HasSubstr("no virtual-memory calls"));
   EXPECT_TRUE(IsRefused(trace.Try("address-space", {"--space", "big"}), 2, "--space needs"));

@@ -25,6 +25,19 @@ Milliseconds BlockedAndRunnable(const Files& trace, Words options = {}) {
           report["total_runnable_ns"].get<double>() / kMs};
 }
 
+// 13 and 15 in the KWAIT_REASON of Microsoft's wdm.h.
+TEST(Waits, ReasonsHaveTheKernelsNames) {
+  const Scenario trace(WithApp(R"(
+    10ms switch old=1 new=0 reason=13
+    20ms switch old=0 new=1
+    30ms switch old=1 new=0 reason=15
+    40ms switch old=0 new=1
+    50ms switch old=1 new=0 reason=200
+    60ms switch old=0 new=1)"));
+  EXPECT_EQ(trace.Rows("SELECT reason FROM waits WHERE NOT is_open ORDER BY start_ns"),
+            Json::parse(R"([["WrUserRequest"], ["WrQueue"], ["200"]])"));
+}
+
 TEST(Waits, WaitHasTheStackAtWhichItsThreadResumes) {
   const Scenario trace(WithApp(kLock));
   EXPECT_EQ(trace.Folded({"--metric", "wait"}),

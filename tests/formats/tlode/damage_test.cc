@@ -47,7 +47,7 @@ std::string PlainChunk(const std::string& kind, const std::string& content) {
 }
 
 std::string SmallTlode() {
-  return Scenario(RichScenario()).Text("export", {"--format", "tlode", "-o", "-"});
+  return Scenario(RichScenario()).Saved();
 }
 
 std::string TlodeOfManyChunks() {
@@ -55,7 +55,7 @@ std::string TlodeOfManyChunks() {
   const Files trace({folder.PathOf("busy.etl")});
   bench::WriteLargeTrace({.samples = 40'000, .repeated_stacks = 500, .jit_methods = 100},
                          trace.path());
-  return trace.Text("export", {"--format", "tlode", "-o", "-"});
+  return trace.Saved();
 }
 
 TEST(TlodeDamage, CutFileOpensUpToItsLastWholeChunk) {

@@ -13,11 +13,6 @@ namespace {
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-std::string Saved(const Files& trace, Words options = {}) {
-  options.insert(options.end(), {"--format", "tlode", "-o", "-"});
-  return trace.Text("export", options);
-}
-
 // All that the commands tell about a trace, but what file it came from.
 std::string Everything(const Files& trace) {
   Json info = trace.Info({"--markers"});
@@ -34,19 +29,19 @@ std::string Everything(const Files& trace) {
 
 TEST(Tlode, KeepsEverything) {
   const Scenario trace(RichScenario());
-  const FileOf saved(Saved(trace));
+  const FileOf saved(trace.Saved());
   EXPECT_EQ(Everything(saved), Everything(trace));
   const Json info = saved.Info();
   EXPECT_EQ(info["format"], "tlode");
   EXPECT_EQ(info["original_format"], "etl");
   EXPECT_EQ(info["original_files"], trace.Info()["files"]);
-  EXPECT_TRUE(Saved(saved) == ReadFile(saved.path()));
+  EXPECT_TRUE(saved.Saved() == ReadFile(saved.path()));
 }
 
 TEST(Tlode, OpensInsideArchivesButOnlyAlone) {
   const Scenario trace(RichScenario());
   const TempFolder folder;
-  const std::string path = folder.Write("t", Saved(trace));
+  const std::string path = folder.Write("t", trace.Saved());
   folder.Shell("gzip -k t && zip -q t.zip t");
   EXPECT_EQ(Files({path + ".gz"}).Folded(), trace.Folded());
   EXPECT_EQ(Files({path + ".zip"}).Folded(), trace.Folded());
@@ -59,7 +54,7 @@ TEST_F(Corpus, EveryTraceReadsTheSameFromItsTlode) {
     const std::filesystem::path extension = entry.path().extension();
     if (extension != ".etl" && extension != ".zip" && extension != ".7z") continue;
     const Files trace = Open(std::filesystem::relative(entry.path(), PathOf("")));
-    const FileOf saved(Saved(trace));
+    const FileOf saved(trace.Saved());
     EXPECT_TRUE(saved.Folded({"--idle"}) == trace.Folded({"--idle"})) << entry.path();
     const Json original = trace.Info({"--markers"});
     const Json copy = saved.Info({"--markers"});
@@ -73,9 +68,9 @@ TEST_F(Corpus, EveryTraceReadsTheSameFromItsTlode) {
 }
 
 TEST_F(Corpus, TlodeIsUnderAQuarterOfACompressedEtl) {
-  const Files trace = Open("pv-x64/net.4.5.2.x64.etl.zip");
+  const Files trace = Open(kBusyTrace);
   const Json info = trace.Info();
-  EXPECT_LT(Saved(trace).size(), info["files"][0]["bytes"].get<size_t>() / 4);
+  EXPECT_LT(trace.Saved().size(), info["files"][0]["bytes"].get<size_t>() / 4);
   EXPECT_EQ(info["host"], "BRIANROB-W8");  // As in PerfView's baseline.
 }
 
@@ -83,7 +78,7 @@ TEST(Tlode, NamesTravelWithTheFile) {
   std::optional<WindowsLibrary> library(std::in_place);
   const Scenario trace(library->Sampled({{library->ReturnFromFail(), library->OffsetOf("Fail")}}));
   const Counts named = trace.Folded({"--symbols", library->path(), "--lines"});
-  const FileOf saved(Saved(trace, {"--symbols", library->path()}));
+  const FileOf saved(trace.Saved({"--symbols", library->path()}));
   library.reset();
   EXPECT_THAT(named.begin()->first, HasSubstr("gfx::Canvas::Check"));
   EXPECT_EQ(saved.Folded({"--lines"}), named);
@@ -93,7 +88,7 @@ TEST(Tlode, NamesTravelWithTheFile) {
 TEST(Tlode, BetterSymbolsAreAddedLaterAndInPlace) {
   const WindowsLibrary library;
   const uint64_t paint = library.OffsetOf("Paint@Canvas");
-  const FileOf saved(Saved(Scenario(library.Sampled({{paint + 1}}))));
+  const FileOf saved(Scenario(library.Sampled({{paint + 1}})).Saved());
   const auto add = [&](const std::string& file) {
     saved.Text("export",
                {"--symbols", library.PathOf(file), "--format", "tlode", "-o", saved.path()});
@@ -114,13 +109,13 @@ TEST(Tlode, AddedSymbolsNeverTakeANameAway) {
                        folder.Write("lines", header + "FILE 0 a.c\nFUNC 10 10 0 First\n")};
   const Scenario trace(WithApp("1ms sample tid=1 stack=0x400014,0x400024"));
   const Counts expected = {{"app.exe (100);app.exe!First;app.exe!second", 1}};
-  EXPECT_EQ(FileOf(Saved(trace, publics)).Folded(lines), expected);
-  EXPECT_EQ(FileOf(Saved(trace, lines)).Folded(publics), expected);
+  EXPECT_EQ(FileOf(trace.Saved(publics)).Folded(lines), expected);
+  EXPECT_EQ(FileOf(trace.Saved(lines)).Folded(publics), expected);
 }
 
 TEST(Tlode, ExportNeverLosesWhatTheOutputFileHeld) {
   const Scenario trace(RichScenario());
-  const std::string bytes = Saved(trace);
+  const std::string bytes = trace.Saved();
   const FileOf saved(bytes);
   for (Words options : {Words{"--scrub"}, Words{"--process", "app"}}) {
     options.insert(options.end(), {"--format", "tlode", "-o", saved.path()});
@@ -150,7 +145,7 @@ TEST(Tlode, SelectionIsAllThatANarrowedFileHolds) {
   for (const Words& selection :
        {Words{"--process", "app"}, Words{"--thread", "main", "--from", "3ms", "--to", "32ms"},
         Words{"--during", "Paint"}}) {
-    const FileOf saved(Saved(trace, selection));
+    const FileOf saved(trace.Saved(selection));
     for (const Words& measure : {Words{"--idle"}, Words{"--state", "blocked"},
                                  Words{"--state", "runnable"}, Words{"--open-waits"}}) {
       Words both = selection;
@@ -160,7 +155,7 @@ TEST(Tlode, SelectionIsAllThatANarrowedFileHolds) {
     EXPECT_EQ(saved.Report({"--wakers"})["wakers"][0]["waker"]["process"], "other.exe");
   }
   // 12 to 14 and 16 to 33 ms, of a wait from 10 to 35.
-  EXPECT_EQ(Sum(FileOf(Saved(trace, {"--during", "Paint"})).Folded({"--metric", "wait"})),
+  EXPECT_EQ(Sum(FileOf(trace.Saved({"--during", "Paint"})).Folded({"--metric", "wait"})),
             19'000'000);
 }
 
