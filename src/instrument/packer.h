@@ -53,11 +53,13 @@ class Packer {
   void Text(const char* whole) {
     // Most are a few letters, for which this is quicker than calls of the C library.
     constexpr size_t kShort = 32;
-    uint8_t* const end = bytes_.data() + size_;
-    for (size_t length = 0; length < kShort && whole != nullptr && room() >= kShort; ++length) {
-      end[length] = whole[length];
-      if (whole[length] != 0) continue;
-      size_ += length + 1;
+    const size_t start = size_;
+    const size_t most = whole != nullptr && room() >= kShort ? kShort : 0;
+    for (size_t length = 0; length < most; ++length) {
+      const char letter = whole[length];
+      bytes_[start + length] = letter;
+      if (letter != 0) continue;
+      size_ = start + length + 1;
       return;
     }
     LongText(ShortText(whole));
