@@ -55,6 +55,7 @@ add_executable(tracelode_tests
   formats/etl/wait_test.cc
   formats/gecko/gecko_test.cc
   formats/jitdump/jitdump_test.cc
+  formats/perf/event_queue_test.cc
   formats/perfetto/packet_test.cc
   formats/snapshots_test.cc
   formats/tlode/damage_test.cc

@@ -86,7 +86,9 @@ void EventQueue::Release(Held& held) {
 
 void EventQueue::Review(Released& released) {
   RawStack& stack = *released.stack;
-  const bool may_change = stack.jit_names->late_report_count() != stack.named_after ||
+  // The review of one event may have renamed a stack that others share.
+  const bool may_change = stack.was_reviewed ||
+                          stack.jit_names->late_report_count() != stack.named_after ||
                           (stack.has_unnamed_code && !stack.jit_names->empty());
   if (!may_change) return;
 
