@@ -138,5 +138,22 @@ TEST(Elf, VdsoOfThisKernel) {
             OneSampleIn("[vdso]!" + Hex(offset)));
 }
 
+TEST(Elf, CompressedSectionThatIsDamagedOrHugeIsReported) {
+  const LinuxLibrary library("-g -gz=zlib -Wl,--build-id");
+  const FileOf trace(SampledElf(library.PathOf("libpaint.so"), library.build_id(),
+                                {library.OffsetOf("Canvas5Paint")}));
+  const std::string sound = ReadFile(library.PathOf("libpaint.so"));
+  const size_t section =
+      std::stoul(library.Shell("objdump -h libpaint.so | awk '$2 == \".debug_line\" { print $6 }'"),
+                 nullptr, 16);
+  // Two bytes of the expanded size, and one of the stream.
+  for (const size_t offset : {8, 13, 24}) {
+    std::string spoiled = sound;
+    spoiled[section + offset] ^= 0x40;
+    library.Write("libpaint.so", spoiled);
+    EXPECT_THAT(trace.Text("info"), HasSubstr("cannot be expanded")) << offset;
+  }
+}
+
 }  // namespace
 }  // namespace tracelode::test

@@ -22,33 +22,40 @@ struct PackedSection {
   Bytes bytes;
 };
 
-// About variables, macros and unwinding.
-bool IsOfNoUseForNames(const char* section_name) {
+bool IsOfUseForNames(const char* section_name) {
   const std::string_view name = section_name == nullptr ? "" : section_name;
-  return name.starts_with(".debug_loc") || name.starts_with(".debug_mac") || name == ".debug_frame";
+  return name.starts_with(".debug_") && !name.starts_with(".debug_loc") &&
+         !name.starts_with(".debug_mac") && name != ".debug_frame";
 }
 
-// Hides those that are of no use from libdw, which would expand them.
-std::vector<PackedSection> FindPackedSections(Elf* elf) {
+// Keeps libdw from expanding it.
+void HideSection(PackedSection& packed) {
+  packed.header.sh_type = SHT_NOBITS;
+  gelf_update_shdr(packed.section, &packed.header);
+}
+
+// Those beyond the budget get no bytes.
+std::vector<PackedSection> FindPackedSections(Elf* elf, uint64_t budget) {
   size_t names = 0;
   if (elf_getshdrstrndx(elf, &names) != 0) return {};
   std::vector<PackedSection> found;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
     PackedSection packed = {section};
     if (gelf_getshdr(section, &packed.header) == nullptr ||
-        (packed.header.sh_flags & SHF_COMPRESSED) == 0 ||
-        gelf_getchdr(section, &packed.compression) == nullptr) {
+        (packed.header.sh_flags & SHF_COMPRESSED) == 0) {
       continue;
     }
-    if (IsOfNoUseForNames(elf_strptr(elf, names, packed.header.sh_name))) {
-      packed.header.sh_type = SHT_NOBITS;
-      gelf_update_shdr(section, &packed.header);
+    if (!IsOfUseForNames(elf_strptr(elf, names, packed.header.sh_name))) {
+      HideSection(packed);
       continue;
     }
     const Elf_Data* raw = elf_rawdata(section, nullptr);
-    if (raw == nullptr || packed.compression.ch_size > ExpansionBudget(raw->d_size)) continue;
-    packed.bytes = SliceOf({static_cast<const uint8_t*>(raw->d_buf), raw->d_size},
-                           gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT));
+    if (raw != nullptr && gelf_getchdr(section, &packed.compression) != nullptr &&
+        packed.compression.ch_size <= budget) {
+      budget -= packed.compression.ch_size;
+      packed.bytes = SliceOf({static_cast<const uint8_t*>(raw->d_buf), raw->d_size},
+                             gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT));
+    }
     found.push_back(packed);
   }
   return found;
@@ -58,6 +65,7 @@ std::vector<PackedSection> FindPackedSections(Elf* elf) {
 Column<uint8_t> ExpandSection(const PackedSection& packed) {
   constexpr uint32_t kZstd = 2;
   const Bytes in = packed.bytes;
+  if (in.empty()) return {};
   Column<uint8_t> out(packed.compression.ch_size);
   bool is_whole = false;
   if (packed.compression.ch_type == kZstd) {
@@ -85,7 +93,7 @@ DwarfHandle::DwarfHandle(const SymbolInput& input) {
     elf_ = elf_begin(descriptor_, ELF_C_READ_MMAP_PRIVATE, nullptr);
   }
   if (elf_ == nullptr) return;
-  ExpandSections();
+  ExpandSections(ExpansionBudget(input.source->size()));
   dwarf_ = dwarf_begin_elf(elf_, DWARF_C_READ, nullptr);
 }
 
@@ -96,15 +104,19 @@ DwarfHandle::~DwarfHandle() {
 }
 
 // Debian 12's libelf expands only zlib, and slowly, so its views are pointed at our own copies.
-void DwarfHandle::ExpandSections() {
-  std::vector<PackedSection> sections = FindPackedSections(elf_);
+void DwarfHandle::ExpandSections(uint64_t budget) {
+  std::vector<PackedSection> sections = FindPackedSections(elf_, budget);
   expanded_sections_.resize(sections.size());
   ParallelFor(sections.size(),
               [&](size_t i) { expanded_sections_[i] = ExpandSection(sections[i]); });
   for (size_t i = 0; i < sections.size(); ++i) {
     Elf_Scn* section = sections[i].section;
     Elf_Data* data = elf_getdata(section, nullptr);
-    if (expanded_sections_[i].empty() || data == nullptr) continue;
+    if (expanded_sections_[i].empty() || data == nullptr) {
+      lacks_a_section_ = true;
+      HideSection(sections[i]);
+      continue;
+    }
     for (Elf_Data* view : {data, elf_rawdata(section, nullptr)}) {
       view->d_buf = expanded_sections_[i].data();
       view->d_size = expanded_sections_[i].size();

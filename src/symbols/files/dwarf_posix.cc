@@ -199,6 +199,8 @@ std::string NameFromDwarf(const DwarfInput& input, std::span<Lookup> lookups, Na
 
   DwarfWalk walk(input, lookups, names);
   std::string failure;
+  if (dwarf.lacks_a_section() || shared.lacks_a_section())
+    failure = "has damaged DWARF (a compressed section cannot be expanded)";
   Dwarf_CU* cursor = nullptr;
   uint8_t type = 0;
   Dwarf_Die unit;
