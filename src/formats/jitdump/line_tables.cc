@@ -41,6 +41,9 @@ class LineTables : public JitLineSource {
     std::vector<JitLine> lines;
     std::string_view file;
     bool has_own_line = false;
+    size_t names_written = 0;
+    size_t second_name = SIZE_MAX;
+    bool abbreviates = false;
     for (uint64_t count = reader.U64(); count > 0; --count) {
       const uint64_t offset = reader.U64() - start;
       const uint32_t line = reader.U32();
@@ -49,6 +52,8 @@ class LineTables : public JitLineSource {
       if (!trust_names && !is_repeated) reader.Skip(url.size());
       const std::string_view name = reader.CString();
       if (!is_repeated) file = name;
+      abbreviates |= is_repeated;
+      if (!is_repeated && ++names_written == 2) second_name = lines.size();
       if (!reader.ok() || offset > code_size || (!trust_names && !file.empty()))
         return std::nullopt;
       // The others are lines of inlined functions.
@@ -57,6 +62,10 @@ class LineTables : public JitLineSource {
       lines.push_back({static_cast<uint32_t>(offset), is_own ? line : 0});
     }
     if (!trust_names && reader.remaining() > kMostPadding) return std::nullopt;
+    // Where equal names are abbreviated, a second name is that of another file.
+    if (!trust_names && abbreviates) {
+      for (size_t row = second_name; row < lines.size(); ++row) lines[row].line = 0;
+    }
     if (!has_own_line) lines.clear();
     SortBy(lines, &JitLine::offset);
     return lines;

@@ -71,9 +71,10 @@ TEST_F(Jitdump, MovesAndLineTables) {
 TEST_F(Jitdump, LineTablesWithStrayMemoryForNames) {
   const std::string stray("V_\0\0\x16\0", 6);
   const auto lines = [&](uint64_t start, const std::string& second_name) {
-    ByteWriter table = ByteWriter().U64(start).U64(2);
+    ByteWriter table = ByteWriter().U64(start).U64(3);
     table.U64(start + 64).U32(7).U32(0).Raw(stray);
     table.U64(start + 64 + 16).U32(8).U32(0).Raw(second_name);
+    table.U64(start + 64 + 32).U32(9).U32(0).Raw(stray);
     return DumpRecord(2, 1, table) + DumpLoad(1, start, 0x40, "JS:*f /a.js:6:1");
   };
   Append(DumpHeader().replace(16, 4, "\xEF\xBE\xAD\xDE") + lines(0x1000, stray) +
@@ -82,6 +83,8 @@ TEST_F(Jitdump, LineTablesWithStrayMemoryForNames) {
     EXPECT_EQ(At(start + 15, 2), "f:7");
     EXPECT_EQ(At(start + 16, 2), "f:8");
   }
+  EXPECT_EQ(At(0x1020, 2), "f:9");
+  EXPECT_EQ(At(0x2020, 2), "f") << "it was inlined from another file";
 }
 
 TEST_F(Jitdump, IsReadAsItGrowsAndACutRecordGivesItsName) {
