@@ -20,7 +20,7 @@ StackTracker::StackTracker(Trace& trace, const CodeTracker& code, const RawStack
       raw_stacks_(raw_stacks),
       resolver_(trace, code, kernel_start),
       first_uses_(raw_stacks.size()) {
-  // Room that is not needed is never touched, and so never becomes resident.
+  // Words that are not needed are never touched, and so never become resident.
   trace_.stacks.Reserve(2 * raw_stacks.address_count(), raw_stacks.size());
 }
 
