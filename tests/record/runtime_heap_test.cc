@@ -102,6 +102,9 @@ if (isMainThread) new Worker(__filename).on('exit', () => setTimeout(() => {}, 6
 
 TEST(RecordChromiumHeap, PartitionAllocScriptsAndCountersWithTheSandboxOn) {
   LeaksPage trace;
+  // Debian 12 has version 150 where it gets no security updates.
+  if (std::stoi(trace.Shell("chromium --version 2>/dev/null | cut -d' ' -f2")) <= 150)
+    GTEST_SKIP() << "this Chromium does not report its native heaps";
   trace.RecordUntilDone({"--heap"}, ChromiumCommand(trace.url()));
   ASSERT_TRUE(trace.EventuallyHas([&](const Json& info) {
     return info["marker_count"] >= 3 && info["allocators"].size() == 3 &&
