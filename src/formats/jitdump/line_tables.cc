@@ -43,7 +43,6 @@ class LineTables : public JitLineSource {
     bool has_own_line = false;
     size_t names_written = 0;
     size_t second_name = SIZE_MAX;
-    bool abbreviates = false;
     for (uint64_t count = reader.U64(); count > 0; --count) {
       const uint64_t offset = reader.U64() - start;
       const uint32_t line = reader.U32();
@@ -52,7 +51,6 @@ class LineTables : public JitLineSource {
       if (!trust_names && !is_repeated) reader.Skip(url.size());
       const std::string_view name = reader.CString();
       if (!is_repeated) file = name;
-      abbreviates |= is_repeated;
       if (!is_repeated && ++names_written == 2) second_name = lines.size();
       if (!reader.ok() || offset > code_size || (!trust_names && !file.empty()))
         return std::nullopt;
@@ -63,7 +61,7 @@ class LineTables : public JitLineSource {
     }
     if (!trust_names && reader.remaining() > kMostPadding) return std::nullopt;
     // Where equal names are abbreviated, a second name is that of another file.
-    if (!trust_names && abbreviates) {
+    if (!trust_names && names_written < lines.size()) {
       for (size_t row = second_name; row < lines.size(); ++row) lines[row].line = 0;
     }
     if (!has_own_line) lines.clear();
