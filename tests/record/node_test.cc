@@ -121,7 +121,8 @@ TEST(RecordNode, KilledInAReadOnlyFolderKeepsItsNames) {
     EXPECT_EQ(recorder.Wait(), 128 + SIGKILL);
     EXPECT_GT(WeightOf(trace.Folded(), {"^>_start", "endless>$"}), 500);
     // Node 18 does not report the stub through which it calls its compiler.
-    EXPECT_LT(trace.Problems()["unnamed_frames"], 20);
+    const bool is_node_18 = trace.Shell("node --version").starts_with("v18.");
+    EXPECT_LE(trace.Problems()["unnamed_frames"], is_node_18 ? 19 : 0);
     EXPECT_EQ(trace.Info()["marker_count"], 1);
     EXPECT_THAT(trace.Listing(), testing::IsEmpty());
     EXPECT_FALSE(HasPerfMap(node));

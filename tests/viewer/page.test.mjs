@@ -87,8 +87,10 @@ test('a rise in a live recording leads to the function that leaks', async (t) =>
   await button(page, 'Who allocated it?').click();
   isTheLeak(await shows(part(page, 'Total'), /^heap-retained: ([\d.]+) MiB ± /));
   const suspect = part(page, 'Innermost scripts').getByRole('button').first();
-  // Node 18 gives no columns.
-  isTheLeak(await shows(suspect, /^([\d.]+) MiB keepBuffers ?leaks\.js:7(?::21)?$/));
+  const label = process.version.startsWith('v18.') // It gives no columns.
+    ? /^([\d.]+) MiB keepBuffers ?leaks\.js:7$/
+    : /^([\d.]+) MiB keepBuffers ?leaks\.js:7:21$/;
+  isTheLeak(await shows(suspect, label));
   await suspect.click();
   if (tracelode.LEAK_HAS_LINES) {
     // A row has a self weight only if V8 happened to sample an object there.
