@@ -3,6 +3,7 @@
 #include "support/browsers.h"
 #include "support/harness.h"
 #include "support/known_phases.h"
+#include "support/recorded_page.h"
 
 namespace tracelode::test {
 namespace {
@@ -46,16 +47,14 @@ TEST(GeckoProfile, BesideAnEtwTraceInAnArchiveIsPassedOver) {
 }
 
 TEST(LongRecordByGecko, RealProfileHasTheKnownChains) {
-  Recorded folder({"phases.js"});
-  folder.Write("page.html", "<script src=phases.js></script><script>fetch('/done')</script>");
-  const PageServer server(folder.PathOf(""));
-  Words command = FirefoxCommand(server.UrlOf("page.html"), folder.PathOf("home/profile"));
+  const RecordedPage folder("phases.js");
+  Words command = FirefoxCommand(folder.url(), folder.PathOf("home/profile"));
   command.insert(command.begin(),
                  {"env", "MOZ_PROFILER_STARTUP=1", "MOZ_PROFILER_STARTUP_FEATURES=js",
                   "MOZ_UPLOAD_DIR=" + folder.PathOf("")});
   const BackgroundProgram firefox(command, folder.PathOf(""), folder.PathOf("log"),
                                   RunAs::kOrdinaryUser);
-  ASSERT_TRUE(Eventually([&] { return server.is_done(); }));
+  ASSERT_TRUE(Eventually([&] { return folder.is_done(); }));
   kill(firefox.pid(), SIGUSR2);
   const Files trace({folder.PathOf("profile_0_" + std::to_string(firefox.pid()) + ".json")});
   ASSERT_TRUE(Eventually([&] { return trace.Try("info", {"--no-symbols"}).status == 0; }));
