@@ -58,20 +58,18 @@ function MetricOptions(): VNode {
       )}
       {state.metric === 'cpu' && overview.hasIdleSamples && <Checkbox flag="idle" label="Idle" />}
       {state.metric === 'wait' && (
-        <>
-          <Choice
-            label="Part of each wait"
-            value={state.state}
-            options={[
-              ['', 'Whole waits'],
-              ['blocked', 'Blocked'],
-              ['runnable', 'Runnable'],
-            ]}
-            onChoose={(part) => update({ state: part })}
-          />
-          <Checkbox flag="openWaits" label="Open waits" />
-        </>
+        <Choice
+          label="Part of each wait"
+          value={state.state}
+          options={[
+            ['', 'Whole waits'],
+            ['blocked', 'Blocked'],
+            ['runnable', 'Runnable'],
+          ]}
+          onChoose={(part) => update({ state: part })}
+        />
       )}
+      {['wait', 'wall'].includes(state.metric) && <Checkbox flag="openWaits" label="Open waits" />}
     </>
   );
 }

@@ -13,6 +13,7 @@ tracelode_layer(analysis USES trace SOURCES
   heap_metrics.cc
   heap_peaks.cc
   hidden_interpreter.cc
+  idle_waits.cc
   memory_curves.cc
   metric.cc
   profile.cc
@@ -28,4 +29,5 @@ tracelode_layer(analysis USES trace SOURCES
   vm_replay.cc
   wait_metric.cc
   wakers.cc
+  wall_metric.cc
   weight_text.cc)

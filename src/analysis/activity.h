@@ -31,7 +31,7 @@ std::string_view NameOf(Activity activity);
 std::string_view ColourOf(Activity activity);
 
 // The time that a sample covers on a time line. It is a guess if the trace gives no period.
-inline TimeNs ShownPeriod(uint32_t period_ns) {
+inline TimeNs ShownPeriod(TimeNs period_ns) {
   constexpr TimeNs kUsualPeriod = 1'000'000;
   return period_ns == 0 ? kUsualPeriod : period_ns;
 }

@@ -19,6 +19,7 @@ bool IsLower(const CounterPoint& a, const CounterPoint& b) {
 void AddRunningStacks(const Trace& trace, const Selection& selection, CounterGrowth& growth) {
   const ProcessIndex process = trace.counters.counters[growth.counter].process;
   std::map<std::pair<ThreadIndex, StackIndex>, Weight> weights;
+  const bool has_one_period = trace.samples.HaveOnePeriod();
   for (size_t row = 0; row < trace.samples.size(); ++row) {
     const Sample sample = trace.samples[row];
     if (!growth.time.Contains(sample.time) || sample.flags.is_idle ||
@@ -26,8 +27,9 @@ void AddRunningStacks(const Trace& trace, const Selection& selection, CounterGro
         !selection.Contains(sample.thread, sample.time)) {
       continue;
     }
-    weights[{sample.thread, sample.stack}] += {1, sample.period_ns};
-    ++growth.samples;
+    const Weight weight = {has_one_period ? 1 : sample.period_ns, 1};
+    weights[{sample.thread, sample.stack}] += weight;
+    growth.weight += weight;
   }
   for (const auto& [key, weight] : weights)
     growth.stacks.push_back({key.first, key.second, weight});

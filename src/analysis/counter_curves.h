@@ -26,7 +26,8 @@ struct CounterGrowth {
   CounterIndex counter;
   TimeRange time;
   int64_t bytes = 0;
-  int64_t samples = 0;
+  Weight
+      weight;  // Here and in the stacks, the value is as for `cpu`, and the detail counts samples.
   std::vector<WeightedStack> stacks;  // The heaviest first.
 };
 

@@ -26,20 +26,42 @@ uint64_t ForEachSelectedSample(const SampleTable& samples, const Selection& sele
   return idle_left_out;
 }
 
+template <Unit kUnit>
+Weight WeightOfSample(TimeNs period) {
+  return kUnit == Unit::kSamples ? Weight{1, period} : Weight{period, 1};
+}
+
+template <Unit kUnit>
 void ListSamples(const Trace& trace, const Selection& selection, const TimedStackSink& sink) {
   ForEachSelectedSample(trace.samples, selection, [&](size_t row) {
     const Sample sample = trace.samples[row];
-    sink(sample.thread,
-         {sample.stack, {sample.time, sample.time + ShownPeriod(sample.period_ns)}, 1});
+    const TimeNs length =
+        kUnit == Unit::kSamples ? ShownPeriod(sample.period_ns) : sample.period_ns;
+    sink(sample.thread, {sample.stack,
+                         {sample.time, sample.time + length},
+                         WeightOfSample<kUnit>(sample.period_ns).value});
   });
 }
 
+template <Unit kUnit>
 void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuilder& profile) {
+  constexpr uint64_t kNotableShare = 20;
   const SampleTable& samples = trace.samples;
+  uint64_t count = 0;
+  uint64_t stackless = 0;
   const uint64_t idle_left_out = ForEachSelectedSample(samples, selection, [&](size_t row) {
-    profile.Add(samples.thread[row], samples.stack[row], {1, samples.period_ns[row]});
+    profile.Add(samples.thread[row], samples.stack[row],
+                WeightOfSample<kUnit>(samples.period_ns[row]));
+    ++count;
+    stackless += samples.flags[row].is_inferred && !samples.flags[row].has_stack ? 1 : 0;
   });
 
+  if (stackless > count / kNotableShare) {
+    profile.AddNote(
+        "[kernel] is time in the kernel that has no stack: page faults, scheduling, and the calls "
+        "of sandboxed, static or attached programs. [not sampled] is mostly the end of each "
+        "thread. A recording as root has more stacks.");
+  }
   if (samples.size() == 0 && !trace.heap.heaps.empty()) {
     profile.AddNote("The trace has no CPU samples, but it has heap data; try --metric heap-live.");
   } else if (samples.size() == 0 && !trace.vm.spaces.empty()) {
@@ -57,16 +79,37 @@ void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuild
   }
 }
 
+bool HasSamples(const Trace& trace) {
+  return trace.samples.size() > 0;
+}
+
+const Metric& CpuMetricFor(const Trace& trace);
+
+// Counts would mislead where samples stand for different times.
+const Metric kCpuTimeMetric = {.name = "cpu",
+                               .meaning = "time on a CPU",
+                               .unit = Unit::kNanoseconds,
+                               .detail_name = "samples",
+                               .detail_unit = Unit::kSamples,
+                               .is_recorded = HasSamples,
+                               .collect = CollectSamples<Unit::kNanoseconds>,
+                               .list_events = ListSamples<Unit::kNanoseconds>,
+                               .form_for = CpuMetricFor};
+
+const Metric& CpuMetricFor(const Trace& trace) {
+  return trace.samples.HaveOnePeriod() ? kCpuMetric : kCpuTimeMetric;
+}
+
 }  // namespace
 
-const Metric kCpuMetric = {
-    .name = "cpu",
-    .meaning = "samples on a CPU",
-    .unit = Unit::kSamples,
-    .detail_name = "time",
-    .detail_unit = Unit::kNanoseconds,
-    .is_recorded = [](const Trace& trace) { return trace.samples.size() > 0; },
-    .collect = CollectSamples,
-    .list_events = ListSamples};
+const Metric kCpuMetric = {.name = "cpu",
+                           .meaning = "samples on a CPU",
+                           .unit = Unit::kSamples,
+                           .detail_name = "time",
+                           .detail_unit = Unit::kNanoseconds,
+                           .is_recorded = HasSamples,
+                           .collect = CollectSamples<Unit::kSamples>,
+                           .list_events = ListSamples<Unit::kSamples>,
+                           .form_for = CpuMetricFor};
 
 }  // namespace tracelode

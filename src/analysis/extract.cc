@@ -63,6 +63,8 @@ class Extractor {
 
   void CopyOverview() {
     Recording& recording = to_.recording = from_.recording;
+    const SelectionRequest& request = selection_.request();
+    recording.is_excerpt |= request.time != TimeRange() || !request.during.empty();
     for (Problem problem : from_.problems) {
       if (scrubber_)
         problem = {problem.kind,

@@ -18,9 +18,9 @@ std::string_view NameOf(Unit unit) {
 
 std::span<const Metric* const> AllMetrics() {
   static constexpr std::array kMetrics = {
-      &kCpuMetric,        &kWaitMetric,         &kHeapTotalMetric,
-      &kHeapLiveMetric,   &kHeapRetainedMetric, &kHeapPeakMetric,
-      &kOlderFreesMetric, &kVmReservedMetric,   &kVmCommittedMetric};
+      &kCpuMetric,        &kWaitMetric,         &kWallMetric,     &kHeapTotalMetric,
+      &kHeapLiveMetric,   &kHeapRetainedMetric, &kHeapPeakMetric, &kOlderFreesMetric,
+      &kVmReservedMetric, &kVmCommittedMetric};
   return kMetrics;
 }
 

@@ -66,10 +66,25 @@ struct Metric {
                       const TimedStackSink& sink) = nullptr;
   // It adds each stack once, so several builders would only repeat its work.
   bool sums_by_itself = false;
+  // Picks the form of the metric that suits a trace. Null if it has only one.
+  const Metric& (*form_for)(const Trace& trace) = nullptr;
+
+  const Metric& For(const Trace& trace) const {
+    return form_for == nullptr ? *this : form_for(trace);
+  }
+  // Then one of its measures counts samples, and the other is their time.
+  bool weighs_samples() const { return unit == Unit::kSamples || detail_unit == Unit::kSamples; }
+  int64_t SamplesOf(Weight weight) const {
+    return unit == Unit::kSamples ? weight.value : weight.detail;
+  }
+  TimeNs TimeOf(Weight weight) const {
+    return unit == Unit::kSamples ? weight.detail : weight.value;
+  }
 };
 
 extern const Metric kCpuMetric;
 extern const Metric kWaitMetric;
+extern const Metric kWallMetric;
 extern const Metric kVmReservedMetric;
 extern const Metric kVmCommittedMetric;
 

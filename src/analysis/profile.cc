@@ -8,7 +8,8 @@
 
 namespace tracelode {
 
-Profile BuildProfile(const Trace& trace, const Metric& metric, const Selection& selection) {
+Profile BuildProfile(const Trace& trace, const Metric& asked, const Selection& selection) {
+  const Metric& metric = asked.For(trace);
   constexpr size_t kEventsWorthAThread = 50'000;
   const size_t events = trace.samples.size() + trace.waits.size();
   std::vector<Profile> shares(metric.sums_by_itself ? 1 : WorkersFor(events, kEventsWorthAThread));

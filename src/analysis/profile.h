@@ -29,7 +29,8 @@ struct Profile {
   std::vector<std::string> notes;
 };
 
-Profile BuildProfile(const Trace& trace, const Metric& metric, const Selection& selection);
+// The profile has the form of the metric that suits the trace.
+Profile BuildProfile(const Trace& trace, const Metric& asked, const Selection& selection);
 
 // Adds to a total that may be as large as a damaged trace claims, and throws if it overflows.
 inline void AddChecked(int64_t& total, int64_t amount) {

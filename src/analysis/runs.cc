@@ -67,6 +67,8 @@ void AppendRun(Trace run, Trace& joined) {
     recording.records += run.recording.records;
     recording.providers.clear();
     recording.clock_origin.reset();
+    if (recording.command_end != run.recording.command_end) recording.command_end = {};
+    recording.is_excerpt |= run.recording.is_excerpt;
   }
   recording.duration = shift.new_end();
 }

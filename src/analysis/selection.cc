@@ -24,9 +24,9 @@ bool NamesThread(std::string_view pattern, const Trace& trace, const Thread& thr
          MatchesGlob(AsciiLower(trace.strings[thread.name]), AsciiLower(pattern));
 }
 
-// Appends the intervals that `pattern` names, by their process. Throws if there is none.
-void FindIntervals(const Trace& trace, const std::string& pattern,
-                   Table<ProcessIndex, std::vector<TimeRange>>& intervals) {
+// The markers that `pattern` names. Throws if none is an interval.
+std::vector<const Marker*> FindIntervals(const Trace& trace, const std::string& pattern) {
+  std::vector<const Marker*> intervals;
   HashMap<std::pair<StringIndex, StringIndex>, bool> verdicts;
   bool found_instant = false;
   bool found_interval = false;
@@ -42,9 +42,9 @@ void FindIntervals(const Trace& trace, const std::string& pattern,
     }
     if (!verdict->second) continue;
     (marker.is_interval ? found_interval : found_instant) = true;
-    intervals[trace.threads[marker.thread].process].push_back(marker.time);
+    intervals.push_back(&marker);
   }
-  if (found_interval) return;
+  if (found_interval) return intervals;
   throw Error(
       found_instant
           ? fmt::format("the markers that match '{}' are instants, and --during needs intervals",
@@ -70,7 +70,8 @@ Selection::Selection(const Trace& trace, SelectionRequest request)
     : request_(std::move(request)),
       processes_(trace.processes.size(), request_.processes.empty()),
       threads_(trace.threads.size()),
-      windows_(trace.processes.size()) {
+      windows_(trace.processes.size()),
+      has_interval_(trace.threads.size()) {
   SelectProcesses(trace);
   SelectThreads(trace);
   SelectTimes(trace);
@@ -84,6 +85,7 @@ Selection Selection::During(const Trace& trace, std::span<const Marker* const> i
   TimeRange& extent = part.request_.time = kNever;
   for (const Marker* marker : intervals) {
     const ProcessIndex process = trace.threads[marker->thread].process;
+    part.has_interval_[marker->thread] = true;
     for (const TimeRange& range : windows_[process].PartsOf(marker->time)) {
       ranges[process].push_back(range);
       extent.Widen(range);
@@ -144,7 +146,12 @@ void Selection::SelectThreads(const Trace& trace) {
 
 void Selection::SelectTimes(const Trace& trace) {
   Table<ProcessIndex, std::vector<TimeRange>> ranges(trace.processes.size());
-  for (const std::string& pattern : request_.during) FindIntervals(trace, pattern, ranges);
+  for (const std::string& pattern : request_.during) {
+    for (const Marker* marker : FindIntervals(trace, pattern)) {
+      ranges[trace.threads[marker->thread].process].push_back(marker->time);
+      has_interval_[marker->thread] = true;
+    }
+  }
 
   for (const ProcessIndex process : trace.processes.indexes()) {
     if (request_.during.empty()) ranges[process].emplace_back();

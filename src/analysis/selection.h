@@ -58,6 +58,9 @@ class Selection {
   bool Includes(ProcessIndex process) const { return processes_[process]; }
   bool Includes(ThreadIndex thread) const { return threads_[thread].valid(); }
 
+  // Whether one of the intervals that the selection is inside was marked on this thread.
+  bool HasInterval(ThreadIndex thread) const { return has_interval_[thread]; }
+
   bool Includes(HeapIndex heap) const { return heaps_[heap]; }
   // Whether it has a selected thread, if any are named, and lived at a selected time.
   bool Meets(ProcessIndex process) const { return is_met_[process]; }
@@ -95,6 +98,7 @@ class Selection {
   Table<ProcessIndex, bool> processes_;
   Table<ThreadIndex, ProcessIndex> threads_;  // None if the thread is left out.
   Table<ProcessIndex, TimeWindows> windows_;
+  Table<ThreadIndex, bool> has_interval_;
   Table<ProcessIndex, bool> is_met_;
   Table<HeapIndex, bool> heaps_;
 };

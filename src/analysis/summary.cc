@@ -32,6 +32,8 @@ void CountSamples(const SampleTable& samples, const Selection& selection, Totals
     ++thread.samples;
     thread.idle_samples += samples.flags[row].is_idle ? 1 : 0;
     thread.samples_with_stack += samples.flags[row].has_stack ? 1 : 0;
+    thread.inferred_samples += samples.flags[row].is_inferred ? 1 : 0;
+    if (!samples.flags[row].is_idle) AddChecked(thread.busy_time, samples.period_ns[row]);
   }
 }
 
@@ -131,6 +133,8 @@ EventTotals& EventTotals::operator+=(const EventTotals& other) {
   samples += other.samples;
   idle_samples += other.idle_samples;
   samples_with_stack += other.samples_with_stack;
+  inferred_samples += other.inferred_samples;
+  AddChecked(busy_time, other.busy_time);
   waits += other.waits;
   markers += other.markers;
   return *this;

@@ -14,6 +14,8 @@ struct EventTotals {
   uint64_t samples = 0;  // Idle ones included.
   uint64_t idle_samples = 0;
   uint64_t samples_with_stack = 0;
+  uint64_t inferred_samples = 0;
+  TimeNs busy_time = 0;  // The periods of the samples that are not idle.
   uint64_t waits = 0;
   uint64_t markers = 0;
 

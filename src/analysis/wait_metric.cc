@@ -45,6 +45,26 @@ void CollectWaits(const Trace& trace, const Selection& selection, ProfileBuilder
 
 }  // namespace
 
+WaitFilter::Verdict WaitFilter::Judge(size_t row) {
+  if (includes_all_) return Verdict::kCounts;
+  const WaitFlags flags = trace_.waits.flags[row];
+  if (flags.predates_recording) return Verdict::kPredatesRecording;
+  // Most helpers sleep through the recording's end, while a wait that ended has served a purpose.
+  const bool is_idle = flags.is_open ? idle_.IsIdle(row) : idle_.IsSurelyIdle(row);
+  return is_idle ? Verdict::kIdle : Verdict::kCounts;
+}
+
+void OmittedWaits::Add(TimeNs time) {
+  ++count_;
+  AddChecked(time_, time);
+}
+
+void OmittedWaits::AddNoteTo(std::vector<std::string>& notes) const {
+  if (count_ == 0) return;
+  notes.push_back(fmt::format("Left out: {} in {} {}; --open-waits includes them.",
+                              FormatDuration(time_), FormatCountOf(count_, "wait"), which_));
+}
+
 std::vector<std::string> ForEachSelectedWait(
     const Trace& trace, const Selection& selection,
     const std::function<void(const SelectedWait&)>& visit) {
@@ -56,23 +76,23 @@ std::vector<std::string> ForEachSelectedWait(
         "-stackwalk CSwitch+ReadyThread, or wpr -start CPU."};
   }
 
-  uint64_t open_count = 0;
-  TimeNs open_time = 0;
+  WaitFilter filter(trace, selection);
+  OmittedWaits older("that began before the recording");
+  OmittedWaits idle(kOfIdleThreads);
   for (size_t row = 0; row < trace.waits.size(); ++row) {
     const SelectedWait wait = Clip(trace.waits, row, selection);
     if (wait.blocked + wait.runnable == 0) continue;
-    if (trace.waits.flags[row].is_open && !selection.request().include_open_waits) {
-      ++open_count;
-      AddChecked(open_time, wait.blocked + wait.runnable);
-    } else {
+    const WaitFilter::Verdict verdict = filter.Judge(row);
+    if (verdict == WaitFilter::Verdict::kCounts) {
       visit(wait);
+    } else {
+      (verdict == WaitFilter::Verdict::kIdle ? idle : older).Add(wait.blocked + wait.runnable);
     }
   }
-  if (open_count == 0) return {};
-  return {
-      fmt::format("Left out: {} in {} that began before the recording or outlasted it; "
-                  "--open-waits includes them.",
-                  FormatDuration(open_time), FormatCountOf(open_count, "wait"))};
+  std::vector<std::string> notes;
+  older.AddNoteTo(notes);
+  idle.AddNoteTo(notes);
+  return notes;
 }
 
 const Metric kWaitMetric = {

@@ -37,11 +37,12 @@ void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
 
 void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
   const std::vector<Option> selection = {
-      WithChoices({"--metric", "M",
-                   "cpu (samples; the default), wait (time off the CPU),\nheap-total, heap-live, "
-                   "heap-retained, heap-peak,\nheap-older-frees, vm-reserved or vm-committed",
-                   &metric_},
-                  MetricNames()),
+      WithChoices(
+          {"--metric", "M",
+           "cpu (the default), wait (time off the CPU), wall\n(both), heap-total, heap-live, "
+           "heap-retained,\nheap-peak, heap-older-frees, vm-reserved or\nvm-committed",
+           &metric_},
+          MetricNames()),
       {"--process", "NAME|PID", "Only these processes; globs work; may repeat", &processes_},
       {"--thread", "NAME|TID", "Only these threads; globs work; may repeat", &threads_},
       {"--from", "T", "From this long after the start, as in 1.5s or 200ms", &from_},
@@ -51,7 +52,8 @@ void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
       {"--idle", "", "Include the samples of idle CPUs", &idle_},
       WithChoices({"--state", "S", "Only the blocked or only the runnable part of waits", &state_},
                   {"blocked", "runnable"}),
-      {"--open-waits", "", "Include waits that the recording's edges cut off", &open_waits_},
+      {"--open-waits", "",
+       "Include idle threads' waits, and those that began\nbefore the recording", &open_waits_},
       {"--compact", "",
        "Only Speedometer's scored intervals, with threads\nmerged by name; TRACE may be a folder "
        "of cycles",
@@ -76,9 +78,9 @@ const Metric& TraceArguments::ChosenMetric(const Metric& by_default) const {
                           : allocators_.empty() ? by_default
                                                 : kHeapLiveMetric;
   const Metric& metric = metric_ ? FindMetric(*metric_) : implied;
-  if (is_about_waits && &metric != &kWaitMetric) {
-    throw UsageError("--state and --open-waits go with --metric wait");
-  }
+  if (state_ && &metric != &kWaitMetric) throw UsageError("--state goes with --metric wait");
+  if (open_waits_ && &metric != &kWaitMetric && &metric != &kWallMetric)
+    throw UsageError("--open-waits goes with --metric wait or wall");
   if (!allocators_.empty() && !IsHeapMetric(metric))
     throw UsageError("--allocator goes with a heap metric");
   if (compact_ && metric.list_events == nullptr) {

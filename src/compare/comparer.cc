@@ -13,7 +13,10 @@ std::string_view ModuleRowOf(const Trace& trace, StackIndex stack) {
   if (!stack.valid()) return "[no stack]";
   const Frame& frame = trace.frames[trace.stacks.last(stack)];
   if (frame.type() == Frame::Type::kNative) return trace.ModuleName(frame.module());
-  return frame.type() == Frame::Type::kJit ? "[generated code]" : kUnnamed;
+  if (frame.type() != Frame::Type::kJit) return kUnnamed;
+  const JitFunction& function = trace.jit_functions[frame.jit_function()];
+  if (function.kind == CodeKind::kKernel) return kKernelTime;
+  return trace.strings[function.name] == kUnsampledTime ? kUnsampledTime : "[generated code]";
 }
 
 void Comparer::AddRun(Side side, const Trace& trace, const Selection& selection,
@@ -38,8 +41,15 @@ void Comparer::AddRun(Side side, const Trace& trace, const Selection& selection,
     };
     WeighByName(profile, label_of, run);
   }
-  const Column<uint32_t>& periods = trace.samples.period_ns;
-  lacks_periods_ |= std::find(periods.begin(), periods.end(), 0U) != periods.end();
+  if (metric_.weighs_samples()) {
+    // The runs may have different forms of the metric.
+    const auto count_samples = [&](Weight& weight) {
+      weight = {profile.metric->SamplesOf(weight), profile.metric->TimeOf(weight)};
+    };
+    count_samples(run.total);
+    for (auto& [path, weight] : run.weights) count_samples(weight);
+    lacks_periods_ |= run.total.value > 0 && run.total.detail == 0;
+  }
   problems_[side].AddAll(trace.problems);
 }
 

@@ -5,19 +5,75 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/heap_metrics.h"
 #include "analysis/scored_names.h"
+#include "base/units.h"
 
 namespace tracelode {
+namespace {
+
+constexpr auto kDamage =
+    std::to_array<std::string_view>({"browser_handed_off", "damaged_archive", "damaged_buffers",
+                                     "damaged_chunks", "session_ended_early", "size_limit_reached",
+                                     "truncated_file", "truncated_tlode", "wrapped_file"});
+
+enum Data : uint8_t { kSamples = 1, kWaits = 2, kHeaps = 4, kAddressSpaces = 8, kAll = 15 };
+
+struct Loss {
+  std::string_view kind;
+  uint8_t spoils = kAll;
+  bool counts_events = false;  // Then a few among many do not matter.
+};
+
+constexpr auto kLosses = std::to_array<Loss>({
+    {.kind = "lost_events", .counts_events = true},
+    {.kind = "lost_buffers"},
+    {.kind = "unfollowed_processes"},
+    {.kind = "lost_samples", .spoils = kSamples, .counts_events = true},
+    {.kind = "kernel_time_unsampled", .spoils = kSamples, .counts_events = true},
+    {.kind = "throttled_sampling", .spoils = kSamples},
+    {.kind = "unpaired_context_switches", .spoils = kWaits, .counts_events = true},
+    {.kind = "lost_heap_events", .spoils = kHeaps, .counts_events = true},
+    {.kind = "lost_js_heap_profiles", .spoils = kHeaps},
+    {.kind = "heap_profiler_missing", .spoils = kHeaps},
+    {.kind = "lost_vm_calls", .spoils = kAddressSpaces, .counts_events = true},
+});
+
+// The data whose loss would shorten a metric's total, and how many events of it the trace has.
+std::pair<uint8_t, size_t> DataOf(const Metric& metric, const Trace& trace) {
+  if (&metric == &kWaitMetric || &metric == &kWallMetric) return {kWaits, trace.waits.size()};
+  if (IsHeapMetric(metric)) return {kHeaps, trace.heap.blocks.rows()};
+  if (&metric != &kCpuMetric) return {kAddressSpaces, trace.vm.events.size()};
+  // A recorder that infers samples has made up for those that it lost.
+  const Column<SampleFlags>& flags = trace.samples.flags;
+  const bool is_complete =
+      std::any_of(flags.begin(), flags.end(), [](SampleFlags one) { return one.is_inferred; });
+  return {is_complete ? 0 : kSamples, trace.samples.size()};
+}
+
+std::optional<std::string> DoubtAboutProblems(const std::string& run, const Metric& metric,
+                                              const Trace& trace) {
+  constexpr size_t kEventsForOneLoss = 100;
+  const auto [data, events] = DataOf(metric, trace);
+  for (const Problem& problem : trace.problems) {
+    if (std::find(kDamage.begin(), kDamage.end(), problem.kind) != kDamage.end())
+      return fmt::format("{} is cut short or damaged ({})", run, problem.kind);
+    for (const Loss& loss : kLosses) {
+      if (loss.kind != problem.kind || (loss.spoils & data) == 0) continue;
+      if (loss.counts_events && problem.count <= events / kEventsForOneLoss) continue;
+      return fmt::format("{} lacks a part of its data ({} {})", run, problem.kind,
+                         FormatCount(problem.count));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::optional<std::string> RunChecker::DoubtAbout(const std::string& run, const Trace& trace,
                                                   const Selection& selection) {
-  constexpr auto kDamage = std::to_array<std::string_view>(
-      {"damaged_archive", "damaged_buffers", "damaged_chunks", "session_ended_early",
-       "size_limit_reached", "truncated_file", "truncated_tlode", "wrapped_file"});
-  for (const Problem& problem : trace.problems) {
-    if (std::find(kDamage.begin(), kDamage.end(), problem.kind) == kDamage.end()) continue;
-    return fmt::format("{} is cut short or damaged ({})", run, problem.kind);
-  }
+  if (auto doubt = DoubtAboutProblems(run, metric_, trace)) return doubt;
+  if (auto doubt = DoubtAboutEnd(run, trace.recording.command_end)) return doubt;
   // For the other metrics, nothing can be the right answer.
   if (&metric_ == &kCpuMetric) {
     bool is_empty = true;
@@ -25,15 +81,34 @@ std::optional<std::string> RunChecker::DoubtAbout(const std::string& run, const 
                         [&](ThreadIndex, const TimedStack&) { is_empty = false; });
     if (is_empty) return fmt::format("{} has no samples in the selection", run);
   }
-  if (!counts_scored_intervals_) return std::nullopt;
-  const int64_t intervals = std::count_if(
+  return counts_scored_intervals_ ? DoubtAboutIntervals(run, trace) : std::nullopt;
+}
+
+// Some commands always fail, and a server is always stopped. So runs need only end alike.
+std::optional<std::string> RunChecker::DoubtAboutEnd(const std::string& run, CommandEnd end) {
+  if (end.is_crash()) return fmt::format("the command of {} {}", run, end.Describe());
+  if (!end_) end_ = {run, end};
+  const CommandEnd first = end_->value;
+  const bool may_be_alike =
+      (!end.is_known() || !first.is_known()) && !end.is_failure() && !first.is_failure();
+  if (end == first || may_be_alike) {
+    if (end.is_known()) end_ = {run, end};
+    return std::nullopt;
+  }
+  return fmt::format("the command of {} {}, but that of {} {}", run, end.Describe(), end_->run,
+                     first.Describe());
+}
+
+std::optional<std::string> RunChecker::DoubtAboutIntervals(const std::string& run,
+                                                           const Trace& trace) {
+  const int64_t count = std::count_if(
       trace.markers.rows.begin(), trace.markers.rows.end(), [&](const Marker& marker) {
         return marker.is_interval && !StepOfInterval(trace.strings[marker.name]).empty();
       });
-  if (first_run_.empty()) std::tie(first_run_, first_intervals_) = std::pair(run, intervals);
-  if (intervals == first_intervals_) return std::nullopt;
-  return fmt::format("{} has {} scored intervals, but {} has {}", run, intervals, first_run_,
-                     first_intervals_);
+  if (!intervals_) intervals_ = {run, count};
+  if (count == intervals_->value) return std::nullopt;
+  return fmt::format("{} has {} scored intervals, but {} has {}", run, count, intervals_->run,
+                     intervals_->value);
 }
 
 }  // namespace tracelode

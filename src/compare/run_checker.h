@@ -18,10 +18,19 @@ class RunChecker {
                                         const Selection& selection);
 
  private:
+  template <typename Value>
+  struct OfFirstRun {
+    std::string run;
+    Value value;
+  };
+
+  std::optional<std::string> DoubtAboutEnd(const std::string& run, CommandEnd end);
+  std::optional<std::string> DoubtAboutIntervals(const std::string& run, const Trace& trace);
+
   const Metric& metric_;
   bool counts_scored_intervals_;
-  std::string first_run_;
-  int64_t first_intervals_ = 0;
+  std::optional<OfFirstRun<CommandEnd>> end_;
+  std::optional<OfFirstRun<int64_t>> intervals_;
 };
 
 }  // namespace tracelode

@@ -162,7 +162,7 @@ class ChromeTraceWriter {
   void WriteCalls(ThreadIndex thread, std::span<const TimedStack> events) {
     const Track track = AddTrack(thread, distinct_tids_.Take(trace_.threads[thread].tid),
                                  trace_.ThreadLabel(thread));
-    for (const CallSpan& span : SpansOf(events, input_.metric().unit == Unit::kSamples, paths_)) {
+    for (const CallSpan& span : SpansOf(events, input_.metric().weighs_samples(), paths_)) {
       std::string& label = labels_[span.function];
       if (label.empty()) label = input_.functions.Describe(span.function).label;
       BeginEvent("X", label, NameOf(input_.functions.KindOf(span.function)), track,

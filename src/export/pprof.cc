@@ -95,10 +95,16 @@ class PprofWriter {
 
   void WriteHeader() {
     const Metric& metric = input_.metric();
-    const std::string_view name = metric.unit == Unit::kSamples ? NameOf(metric.unit) : metric.name;
-    WriteSampleType(name, metric.unit);
-    if (!metric.detail_name.empty()) WriteSampleType(metric.detail_name, metric.detail_unit);
-    profile_.add_int64(kDefaultSampleType, StringId(name));
+    if (metric.weighs_samples()) {
+      WriteSampleType("samples", Unit::kSamples);
+      WriteSampleType("time", Unit::kNanoseconds);
+      profile_.add_int64(kDefaultSampleType,
+                         StringId(metric.unit == Unit::kSamples ? "samples" : "time"));
+    } else {
+      WriteSampleType(metric.name, metric.unit);
+      if (!metric.detail_name.empty()) WriteSampleType(metric.detail_name, metric.detail_unit);
+      profile_.add_int64(kDefaultSampleType, StringId(metric.name));
+    }
 
     const TimeRange time = input_.SelectedTime();
     profile_.add_int64(kDurationNanos, time.end - time.begin);
@@ -139,8 +145,12 @@ class PprofWriter {
 
     pbf_writer sample(profile_, kSample);
     sample.add_packed_uint64(kSampleLocations, locations_.begin(), locations_.end());
-    sample.add_int64(kSampleValues, entry.weight.value);
-    if (!input_.metric().detail_name.empty()) sample.add_int64(kSampleValues, entry.weight.detail);
+    const Metric& metric = input_.metric();
+    const Weight weight = metric.weighs_samples()
+                              ? Weight{metric.SamplesOf(entry.weight), metric.TimeOf(entry.weight)}
+                              : entry.weight;
+    sample.add_int64(kSampleValues, weight.value);
+    if (!metric.detail_name.empty()) sample.add_int64(kSampleValues, weight.detail);
     for (const auto& [key, text] : labels) {
       pbf_writer label(sample, kSampleLabel);
       label.add_int64(kLabelKey, key);

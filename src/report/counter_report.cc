@@ -105,17 +105,18 @@ void PrintGrowth(const Trace& trace, const Functions& functions, const CounterGr
   page.Line();
 
   // Stacks that differ only further out would look like one row repeated.
-  std::map<std::string, int64_t> by_text;
+  std::map<std::string, Weight> by_text;
   for (const WeightedStack& entry : growth.stacks) {
-    by_text[DescribeInnermostCode(functions, entry.stack)] += entry.weight.value;
+    by_text[DescribeInnermostCode(functions, entry.stack)] += entry.weight;
   }
-  std::vector<std::pair<std::string, int64_t>> rows(by_text.begin(), by_text.end());
-  SortBy(rows, [](const auto& row) { return -row.second; });
+  std::vector<std::pair<std::string, Weight>> rows(by_text.begin(), by_text.end());
+  SortBy(rows, [](const auto& row) { return -row.second.value; });
   constexpr size_t kMostStacks = 10;
   rows.resize(std::min({rows.size(), limit, kMostStacks}));
   TextTable table({{"Share"}, {"Samples"}, {"Running then", TextColumn::Type::kText}});
-  for (const auto& [text, samples] : rows) {
-    table.AddRow({FormatPercent(samples, growth.samples), FormatCount(samples), text});
+  for (const auto& [text, weight] : rows) {
+    table.AddRow(
+        {FormatPercent(weight.value, growth.weight.value), FormatCount(weight.detail), text});
   }
   table.Print(page);
   page.Paragraph(
@@ -160,13 +161,13 @@ void WriteGrowth(const Trace& trace, const Functions& functions, const CounterGr
   json.Field("start_ns", growth.time.begin);
   json.Field("end_ns", growth.time.end);
   json.Field("bytes", growth.bytes);
-  json.Field("samples", growth.samples);
+  json.Field("samples", growth.weight.detail);
   json.Key("stacks").BeginArray();
   for (const WeightedStack& entry :
        std::span(growth.stacks).first(std::min(limit, growth.stacks.size()))) {
     json.BeginObject();
     json.Field("tid", trace.threads[entry.thread].tid);
-    json.Field("samples", entry.weight.value);
+    json.Field("samples", entry.weight.detail);
     WriteStack(functions, entry.stack, json);
     json.EndObject();
   }

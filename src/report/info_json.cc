@@ -15,6 +15,7 @@ void WriteTotals(const EventTotals& totals, JsonWriter& json) {
   json.Field("samples", totals.samples);
   json.Field("idle_samples", totals.idle_samples);
   json.Field("samples_with_stack", totals.samples_with_stack);
+  json.Field("inferred_samples", totals.inferred_samples);
   json.Field("waits", totals.waits);
   json.Field("marker_count", totals.markers);
 }
@@ -38,6 +39,15 @@ void WriteFiles(std::string_view key, const std::vector<SourceFile>& files, Json
   json.EndArray();
 }
 
+void WriteCommandEnd(CommandEnd end, JsonWriter& json) {
+  const auto code_if = [&](CommandEnd::Kind kind) {
+    return end.kind == kind ? std::optional(end.code) : std::nullopt;
+  };
+  json.Field("command_end", TextOrNull(NameOf(end.kind)));
+  json.Field("exit_status", code_if(CommandEnd::Kind::kExited));
+  json.Field("signal", code_if(CommandEnd::Kind::kSignalled));
+}
+
 void WriteRecording(const Recording& recording, JsonWriter& json) {
   json.Field("format", recording.format);
   WriteFiles("files", recording.files, json);
@@ -51,6 +61,7 @@ void WriteRecording(const Recording& recording, JsonWriter& json) {
              TextOrNull(start ? FormatUtc(start->unix_seconds, start->nanoseconds) : ""));
   json.Field("duration_ns", recording.duration);
   json.Field("records", recording.records);
+  WriteCommandEnd(recording.command_end, json);
 }
 
 void WriteProcess(const Trace& trace, const ProcessSummary& summary, JsonWriter& json) {

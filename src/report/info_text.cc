@@ -26,6 +26,17 @@ std::string DescribeSampling(const Heap& heap) {
                                       : FormatBytes(heap.interval));
 }
 
+std::string DescribeSamples(const EventTotals& totals) {
+  if (totals.samples == 0) return "0";
+  const std::string inferred =
+      totals.inferred_samples == 0
+          ? ""
+          : fmt::format(", {} inferred from CPU time", FormatCount(totals.inferred_samples));
+  return fmt::format("{} ({} idle, {} with a stack{})", FormatCount(totals.samples),
+                     FormatCount(totals.idle_samples), FormatCount(totals.samples_with_stack),
+                     inferred);
+}
+
 class InfoPrinter {
  public:
   InfoPrinter(const Trace& trace, const Summary& summary, const InfoListings& listings, Page& page)
@@ -58,12 +69,9 @@ class InfoPrinter {
     }
     if (recording.start) Fact("Start", FormatUtc(recording.start->unix_seconds, 0));
     Fact("Duration", FormatDuration(recording.duration));
+    if (recording.command_end.is_known()) Fact("Command", recording.command_end.Describe());
     Fact("Records", FormatCount(recording.records));
-    Fact("Samples", totals.samples == 0
-                        ? "0"
-                        : fmt::format("{} ({} idle, {} with a stack)", FormatCount(totals.samples),
-                                      FormatCount(totals.idle_samples),
-                                      FormatCount(totals.samples_with_stack)));
+    Fact("Samples", DescribeSamples(totals));
     Fact("Waits", FormatCount(totals.waits));
     Fact("Markers", FormatCount(totals.markers));
     const auto identified =

@@ -13,14 +13,19 @@
 namespace tracelode {
 namespace {
 
-// Writes "self", then "self_time_ns", or "self_blocked_ns" and "self_runnable_ns", or
-// "self_count" and "self_error".
+// Writes "self", then "self_time_ns" and "self_samples", or "self_count" and "self_error", or two
+// parts such as "self_blocked_ns" and "self_runnable_ns".
 void WriteWeight(std::string_view key, const Metric& metric, Weight weight, JsonWriter& json) {
   const auto write_part = [&](std::string_view name, int64_t amount) {
     json.Field(fmt::format("{}_{}_{}", key, name, NameOf(metric.detail_unit)), amount);
   };
   json.Field(key, weight.value);
   if (metric.detail_name.empty()) return;
+  if (metric.weighs_samples()) {
+    json.Field(fmt::format("{}_time_ns", key), metric.TimeOf(weight));
+    json.Field(fmt::format("{}_samples", key), metric.SamplesOf(weight));
+    return;
+  }
   if (metric.unit == Unit::kBytes) {
     json.Field(fmt::format("{}_{}", key, metric.detail_name), weight.detail);
     json.Field(fmt::format("{}_error", key), weight.Error());

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/profile.h"
+#include "analysis/wait_metric.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -52,9 +53,11 @@ std::optional<Value> Unless(Value unknown, Value value) {
 void ListTraces(const TableSource& source, const RowSink& sink) {
   const Recording& recording = source.trace.recording;
   const std::optional<WallTime>& start = recording.start;
+  const CommandEnd end = recording.command_end;
   AddRow(sink, recording.files.empty() ? "" : recording.files.front().name, recording.format,
          recording.system, recording.host, Unless(0U, recording.cpu_count),
-         start ? FormatUtc(start->unix_seconds, start->nanoseconds) : "", recording.duration);
+         start ? FormatUtc(start->unix_seconds, start->nanoseconds) : "", recording.duration,
+         NameOf(end.kind), end.is_known() ? std::optional(end.code) : std::nullopt);
 }
 
 void ListProblems(const TableSource& source, const RowSink& sink) {
@@ -148,15 +151,17 @@ void ListSampleRows(const TableSource& source, const RowSink& sink) {
     if (!source.selection.Contains(sample.thread, sample.time)) continue;
     if (sample.flags.is_idle && !source.selection.request().include_idle) continue;
     AddRow(sink, sample.time, sample.thread, source.stacks.Of(sample.stack),
-           Unless(0U, sample.period_ns), sample.cpu, bool{sample.flags.is_idle});
+           Unless(TimeNs{0}, sample.period_ns), sample.cpu, bool{sample.flags.is_idle},
+           bool{sample.flags.is_inferred});
   }
 }
 
 void ListWaitRows(const TableSource& source, const RowSink& sink) {
+  WaitFilter filter(source.trace, source.selection);
   for (size_t row = 0; row < source.trace.waits.size(); ++row) {
     const Wait wait = source.trace.waits[row];
     if (!source.selection.Touches(wait.thread, {wait.begin, wait.end})) continue;
-    if (wait.flags.is_open && !source.selection.request().include_open_waits) continue;
+    if (wait.flags.is_open && filter.Judge(row) != WaitFilter::Verdict::kCounts) continue;
     AddRow(sink, wait.begin, wait.ready, wait.end, wait.thread, source.stacks.Of(wait.stack),
            source.trace.strings[wait.reason], wait.waker, source.stacks.Of(wait.waker_stack),
            bool{wait.flags.is_open});
@@ -230,7 +235,7 @@ void ListCounters(const TableSource& source, const RowSink& sink) {
 constexpr auto kTraceTables = std::to_array<TraceTable>({
     {"traces",
      "file TEXT, format TEXT, system TEXT, host TEXT, cpu_count INTEGER, started_at TEXT, "
-     "duration_ns INTEGER",
+     "duration_ns INTEGER, command_end TEXT, command_code INTEGER",
      ListTraces},
     {"problems", "kind TEXT, count INTEGER, message TEXT", ListProblems},
     {"processes",
@@ -256,7 +261,7 @@ constexpr auto kTraceTables = std::to_array<TraceTable>({
     {"weights", "metric TEXT, thread_id INTEGER, stack_id INTEGER, value INTEGER", ListWeights},
     {"samples",
      "time_ns INTEGER, thread_id INTEGER, stack_id INTEGER, period_ns INTEGER, cpu INTEGER, "
-     "is_idle BOOLEAN",
+     "is_idle BOOLEAN, is_inferred BOOLEAN",
      ListSampleRows},
     {"waits",
      "start_ns INTEGER, ready_ns INTEGER, end_ns INTEGER, thread_id INTEGER, stack_id INTEGER, "

@@ -4,6 +4,7 @@ tracelode_layer(trace USES base SOURCES
   code_index.cc
   code_timeline.cc
   code_tracker.cc
+  command_end.cc
   counters.cc
   events.cc
   heap.cc

@@ -28,6 +28,10 @@ void SampleTable::SortByTime() {
   *this = std::move(sorted);
 }
 
+bool SampleTable::HaveOnePeriod() const {
+  return size() == 0 || std::equal(period_ns.begin() + 1, period_ns.end(), period_ns.begin());
+}
+
 std::pair<size_t, size_t> SampleTable::RowsIn(TimeRange range) const {
   const auto first = std::lower_bound(time.begin(), time.end(), range.begin);
   return {first - time.begin(), std::lower_bound(first, time.end(), range.end) - time.begin()};

@@ -19,13 +19,19 @@ struct SampleFlags {
   bool is_idle : 1 = false;
   // Otherwise the stack is the sampled address alone.
   bool has_stack : 1 = false;
+  // No timer took it. The recorder added it for CPU time that it measured in another way.
+  bool is_inferred : 1 = false;
 };
+
+// The only frame of an inferred sample that has no stack.
+constexpr std::string_view kKernelTime = "[kernel]";
+constexpr std::string_view kUnsampledTime = "[not sampled]";
 
 struct Sample {
   TimeNs time = 0;
   ThreadIndex thread;
   StackIndex stack;
-  uint32_t period_ns = 0;  // The CPU time that the sample stands for; 0 if unknown.
+  TimeNs period_ns = 0;  // The CPU time that the sample stands for; 0 if unknown.
   uint16_t cpu = 0;
   SampleFlags flags;
 };
@@ -35,13 +41,14 @@ struct SampleTable {
   Column<TimeNs> time;
   Column<ThreadIndex> thread;
   Column<StackIndex> stack;
-  Column<uint32_t> period_ns;
+  Column<TimeNs> period_ns;
   Column<uint16_t> cpu;
   Column<SampleFlags> flags;
 
   size_t size() const { return time.size(); }
   void Reserve(size_t rows);
   void SortByTime();
+  bool HaveOnePeriod() const;
   // The first row in the range, and the first after it.
   std::pair<size_t, size_t> RowsIn(TimeRange range) const;
 
@@ -62,6 +69,7 @@ struct WaitFlags {
   // It began before the recording or outlasted it, and is cut at that edge.
   bool is_open : 1 = false;
   bool woken_by_interrupt : 1 = false;
+  bool predates_recording : 1 = false;
 };
 
 // A stretch that a thread spent off the CPU: blocked from `begin` to `ready`, then runnable

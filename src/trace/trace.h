@@ -9,6 +9,7 @@
 #include "base/prefix_tree.h"
 #include "base/table.h"
 #include "trace/code.h"
+#include "trace/command_end.h"
 #include "trace/counters.h"
 #include "trace/events.h"
 #include "trace/heap.h"
@@ -85,6 +86,9 @@ struct Recording {
   TimeNs duration = 0;
   uint64_t records = 0;
   std::vector<EventProvider> providers;  // The busiest first.
+  CommandEnd command_end;
+  // The events of some times were dropped on purpose, as by --keep-last or an export of a part.
+  bool is_excerpt = false;
 };
 
 using StackTree = PrefixTree<StackIndex, FrameIndex>;  // Outermost frame first.

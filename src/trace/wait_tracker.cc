@@ -72,7 +72,7 @@ void WaitTracker::AddThreadsThatNeverRan(TimeRange observed) {
     if (known.activity != Activity::kNotSeen || has_run[index] || thread.tid <= 0 || has_ended)
       continue;
     known.activity = Activity::kWaiting;
-    known.left_at = std::max(thread.lifetime.begin, observed.begin);
+    known.left_at = thread.lifetime.begin;
   }
 }
 
@@ -90,7 +90,9 @@ void WaitTracker::AddWait(ThreadIndex thread, const ThreadState& state, TimeNs e
                     state.reason,
                     wakeup.waker,
                     wakeup.stack,
-                    {is_open, wakeup.by_interrupt}});
+                    {.is_open = is_open,
+                     .woken_by_interrupt = wakeup.by_interrupt,
+                     .predates_recording = state.left_at == kBeforeTrace}});
 }
 
 }  // namespace tracelode

@@ -59,7 +59,7 @@ ActivityTracks::ActivityTracks(const Trace& trace)
       activity = ActivityOf(trace, trace.samples.stack[&activity - of_sample_.data()]);
     }
   });
-  for (const uint32_t period : trace.samples.period_ns) {
+  for (const TimeNs period : trace.samples.period_ns) {
     longest_period_ = std::max(longest_period_, ShownPeriod(period));
   }
 }

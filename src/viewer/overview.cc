@@ -16,7 +16,8 @@ uint64_t BusySamples(const EventTotals& totals) {
 }
 
 void WriteMetrics(const Trace& trace, JsonWriter& json) {
-  json.Objects("metrics", AllMetrics(), [&](const Metric* metric) {
+  json.Objects("metrics", AllMetrics(), [&](const Metric* general) {
+    const Metric* metric = &general->For(trace);
     json.Field("name", metric->name);
     json.Field("meaning", metric->meaning);
     json.Field("unit", NameOf(metric->unit));
@@ -38,7 +39,7 @@ void WriteProcesses(const Trace& trace, Summary& summary, const MarkerAnswers& m
     ++memory_events[trace.heap.sites[site].thread];
   for (const VmEvent& event : trace.vm.events) ++memory_events[event.owner.thread];
   const auto idleness_of = [&](const EventTotals& totals, uint64_t others) {
-    return std::tuple(~BusySamples(totals), ~others, ~totals.markers);
+    return std::tuple(-totals.busy_time, ~BusySamples(totals), ~others, ~totals.markers);
   };
   const auto memory_events_of = [&](const ProcessSummary& process) {
     uint64_t count = 0;

@@ -118,7 +118,7 @@ FunctionView& StackAnswers::ViewFor(const Query& query) {
 
 std::span<const WeightedPath> StackAnswers::PathsFor(const Query& query) {
   FunctionView& view = ViewFor(query);
-  const Metric& metric = MetricOf(query);
+  const Metric& metric = MetricOf(query).For(trace_);
   SelectionRequest request = query.Request(trace_);
   if (profile_.metric != &metric || request != request_) {
     paths_.reset();

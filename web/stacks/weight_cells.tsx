@@ -14,7 +14,7 @@ function isEstimate({ total }: Whole): boolean {
   return total[2] > 0;
 }
 
-// The time of samples says nothing that their count does not.
+// Where samples are counted they have one period, so their time says nothing more.
 function hasDetail({ metric }: Whole): boolean {
   return metric.detailName !== '' && metric.unit !== 'samples';
 }

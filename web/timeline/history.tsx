@@ -42,7 +42,8 @@ export function HistoryTrack({ scale, buckets }: { scale: Scale; buckets: number
     [answer, scale],
   );
   if (answer === undefined || values.length === 0) return null;
-  const meaning = page.state.metric === 'wait' ? 'when it waited' : 'when it ran';
+  const meaning =
+    { wait: 'when it waited', wall: 'when it ran or waited' }[page.state.metric] ?? 'when it ran';
   return (
     <div class="track history" style={{ height: `${HEIGHT}px` }}>
       <div class="label">

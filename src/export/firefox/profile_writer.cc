@@ -88,9 +88,16 @@ class ProfileWriter {
     });
   }
 
+  TimeNs MedianPeriod() const {
+    Column<TimeNs> periods = trace_.samples.period_ns;
+    if (periods.empty()) return 0;
+    const auto middle = periods.begin() + static_cast<ptrdiff_t>(periods.size() / 2);
+    std::nth_element(periods.begin(), middle, periods.end());
+    return *middle;
+  }
+
   void WriteMeta() {
     const WallTime start = trace_.recording.start.value_or(WallTime());
-    const SampleTable& samples = trace_.samples;
     json_.Key("meta").BeginObject();
     json_.Field("preprocessedProfileVersion", kProcessedVersion);
     json_.Field("version", kGeckoVersion);
@@ -101,8 +108,7 @@ class ProfileWriter {
     json_.Field("stackwalk", 1);
     json_.Field("symbolicated", true);  // Otherwise the profiler sends addresses to Mozilla.
     json_.Field("symbolicationNotSupported", true);
-    json_.Field("interval",
-                Milliseconds(ShownPeriod(samples.size() == 0 ? 0 : samples.period_ns.back())));
+    json_.Field("interval", Milliseconds(ShownPeriod(MedianPeriod())));
     json_.Field("startTime",
                 static_cast<double>(start.unix_seconds) * 1e3 + Milliseconds(start.nanoseconds));
     json_.Field("profilingStartTime", Milliseconds(time_.begin));
@@ -176,9 +182,6 @@ class ProfileWriter {
     if (unit == Unit::kSamples) {
       json_.Field("weightType", "samples");
       json_.Field("weight", std::nullopt);
-      // Without it, the graph would show a thread as busy all the way between two samples.
-      json_.List("threadCPUDelta", events,
-                 [](const TimedStack& event) { return event.time.end - event.time.begin; });
     } else if (unit == Unit::kNanoseconds) {
       json_.Field("weightType", "tracing-ms");
       json_.List("weight", events,
@@ -186,6 +189,11 @@ class ProfileWriter {
     } else {
       json_.Field("weightType", unit == Unit::kBytes ? "bytes" : "samples");
       json_.List("weight", events, &TimedStack::value);
+    }
+    if (input_.metric().weighs_samples()) {
+      // Without it, the graph would show a thread as busy all the way between two samples.
+      json_.List("threadCPUDelta", events,
+                 [](const TimedStack& event) { return event.time.end - event.time.begin; });
     }
     json_.EndObject();
   }

@@ -12,8 +12,8 @@ namespace tracelode::tlode {
 // A row's number in its table, plus one. Zero refers to nothing.
 using Ref = uint64_t;
 
-enum SampleFlag : uint64_t { kIsIdle = 1, kHasStack = 2 };
-enum WaitFlag : uint64_t { kIsOpen = 1, kWokenByInterrupt = 2 };
+enum SampleFlag : uint64_t { kIsIdle = 1, kHasStack = 2, kIsInferred = 4 };
+enum WaitFlag : uint64_t { kIsOpen = 1, kWokenByInterrupt = 2, kBeganInRecording = 4 };
 enum FieldType : uint64_t { kTextField, kSignedField, kUnsignedField, kRealField, kTruthField };
 
 struct TextRow {
@@ -34,6 +34,9 @@ struct RecordingRow {
   uint64_t start_nanoseconds = 0;
   int64_t duration = 0;
   uint64_t records = 0;
+  uint64_t end_kind = 0;
+  uint64_t end_code = 0;
+  uint64_t is_excerpt = 0;
 
   void Transfer(auto& columns) {
     columns.Text(format);
@@ -45,6 +48,9 @@ struct RecordingRow {
     columns.Number(start_nanoseconds);
     columns.Step(duration);
     columns.Number(records);
+    columns.LaterNumber(end_kind);
+    columns.LaterNumber(end_code);
+    columns.LaterNumber(is_excerpt);
   }
   bool operator==(const RecordingRow&) const = default;
 };
@@ -294,7 +300,7 @@ struct SampleRow {
   int64_t time = 0;
   Ref thread = 0;
   Ref stack = 0;
-  uint64_t period_ns = 0;
+  int64_t period_ns = 0;
   uint64_t cpu = 0;
   uint64_t flags = 0;
 

@@ -15,6 +15,13 @@ uint32_t Low32(uint64_t value) {
   return static_cast<uint32_t>(value);
 }
 
+// Older files do not say at which edge a wait was cut. One that was under way already begins at
+// time 0, or from ETW has no reason.
+bool PredatesRecording(const WaitRow& row) {
+  return (row.flags & (kIsOpen | kBeganInRecording)) == kIsOpen &&
+         (row.begin <= 0 || row.reason == 0);
+}
+
 // The row that `number` has already become, or an earlier segment's with that key, or a new one.
 template <typename Value, typename Key, typename Make>
 Value RowFor(uint64_t number, RowMap<Value>& own, HashMap<Key, Value>& earlier, const Key& key,
@@ -143,15 +150,16 @@ void SegmentReader::Add(uint64_t number, const FieldRow& row) {
 }
 
 void SegmentReader::Add(uint64_t number, const SampleRow& row) {
-  if (!IsPossible(row.time)) return;
+  if (!IsPossible(row.time, row.period_ns)) return;
   samples_.Add(number, trace_.samples.size());
-  trace_.samples.Add(
-      {row.time,
-       ThreadAt(row.thread),
-       StackAt(row.stack),
-       Low32(row.period_ns),
-       static_cast<uint16_t>(row.cpu),
-       {.is_idle = (row.flags & kIsIdle) != 0, .has_stack = (row.flags & kHasStack) != 0}});
+  trace_.samples.Add({row.time,
+                      ThreadAt(row.thread),
+                      StackAt(row.stack),
+                      row.period_ns,
+                      static_cast<uint16_t>(row.cpu),
+                      {.is_idle = (row.flags & kIsIdle) != 0,
+                       .has_stack = (row.flags & kHasStack) != 0,
+                       .is_inferred = (row.flags & kIsInferred) != 0}});
 }
 
 void SegmentReader::Add(uint64_t number, const WaitRow& row) {
@@ -167,7 +175,8 @@ void SegmentReader::Add(uint64_t number, const WaitRow& row) {
                     Lookup(threads_, row.waker),
                     StackAt(row.waker_stack),
                     {.is_open = (row.flags & kIsOpen) != 0,
-                     .woken_by_interrupt = (row.flags & kWokenByInterrupt) != 0}});
+                     .woken_by_interrupt = (row.flags & kWokenByInterrupt) != 0,
+                     .predates_recording = PredatesRecording(row)}});
 }
 
 void SegmentReader::Add(uint64_t /*number*/, const MarkerRow& row) {

@@ -56,6 +56,11 @@ void Describe(const Overview& overview, Trace& trace) {
     }
     recording.duration = std::clamp<TimeNs>(row.duration, 0, TimeNs{1} << 61);
     recording.records = row.records;
+    if (row.end_kind <= static_cast<uint64_t>(CommandEnd::Kind::kStopped)) {
+      recording.command_end = {static_cast<CommandEnd::Kind>(row.end_kind),
+                               static_cast<uint32_t>(row.end_code)};
+    }
+    recording.is_excerpt = row.is_excerpt != 0;
   });
   overview.clock.ForEach([&](const ClockRow& row) { recording.clock_origin = row.origin; });
   overview.files.ForEach([&](const FileRow& row) {

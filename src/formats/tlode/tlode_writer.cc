@@ -47,7 +47,19 @@ RecordingRow RowOf(const Recording& recording) {
           start.unix_seconds,
           start.nanoseconds,
           recording.duration,
-          recording.records};
+          recording.records,
+          static_cast<uint64_t>(recording.command_end.kind),
+          recording.command_end.code,
+          recording.is_excerpt};
+}
+
+uint64_t BitsOf(SampleFlags flags) {
+  return flags.is_idle * kIsIdle | flags.has_stack * kHasStack | flags.is_inferred * kIsInferred;
+}
+
+uint64_t BitsOf(WaitFlags flags) {
+  return flags.is_open * kIsOpen | flags.woken_by_interrupt * kWokenByInterrupt |
+         (flags.is_open && !flags.predates_recording) * kBeganInRecording;
 }
 
 std::vector<EventTypeRow> EventTypeRows(const Recording& recording) {
@@ -230,23 +242,20 @@ class Writer::Segment {
   void AddSamples() {
     const SampleTable& samples = trace_.samples;
     for (size_t& row = sample_count_; row < samples.size(); ++row) {
-      const SampleFlags flags = samples.flags[row];
       tables_.Add(SampleRow{samples.time[row], SameRow(samples.thread[row]),
                             CpuRefOf(samples.stack[row]), samples.period_ns[row], samples.cpu[row],
-                            flags.is_idle * kIsIdle | flags.has_stack * kHasStack});
+                            BitsOf(samples.flags[row])});
     }
   }
 
   void AddWaits() {
     const WaitTable& waits = trace_.waits;
     for (size_t& row = wait_count_; row < waits.size(); ++row) {
-      const WaitFlags flags = waits.flags[row];
-      tables_.Add(
-          WaitRow{waits.begin[row], static_cast<uint64_t>(waits.ready[row] - waits.begin[row]),
-                  static_cast<uint64_t>(waits.end[row] - waits.ready[row]),
-                  SameRow(waits.thread[row]), CpuRefOf(waits.stack[row]), RefOf(waits.reason[row]),
-                  SameRow(waits.waker[row]), CpuRefOf(waits.waker_stack[row]),
-                  flags.is_open * kIsOpen | flags.woken_by_interrupt * kWokenByInterrupt});
+      tables_.Add(WaitRow{
+          waits.begin[row], static_cast<uint64_t>(waits.ready[row] - waits.begin[row]),
+          static_cast<uint64_t>(waits.end[row] - waits.ready[row]), SameRow(waits.thread[row]),
+          CpuRefOf(waits.stack[row]), RefOf(waits.reason[row]), SameRow(waits.waker[row]),
+          CpuRefOf(waits.waker_stack[row]), BitsOf(waits.flags[row])});
     }
   }
 

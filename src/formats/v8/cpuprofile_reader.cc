@@ -104,24 +104,27 @@ TimeRange AddProfile(const Input& file, Trace& trace) {
   const ThreadIndex thread = AddThreadOf(file, trace);
   const TimeRange edges = {json::ScaledNumberOf(Member(profile, "startTime"), kMicrosecond),
                            json::ScaledNumberOf(Member(profile, "endTime"), kMicrosecond)};
+  SampleTable own;
   TimeNs time = edges.begin;
   for (size_t i = 0; i < samples.size(); ++i) {
     time = TimeSince(0, time + json::ScaledNumberOf(json::Element(deltas, i), kMicrosecond));
-    // A sample lasts until the next.
-    const TimeNs period = i + 1 < samples.size()
-                              ? json::ScaledNumberOf(json::Element(deltas, i + 1), kMicrosecond)
-                              : edges.end - time;
     const uint64_t id = json::WholeNumberOf(samples[i]).value_or(0);
     const std::optional<StackIndex> stack = tree.StackOf(id);
     trace.problems.Add(kUnknownNodes, stack ? 0 : 1, file.name);
-    trace.samples.Add(
-        {.time = time,
-         .thread = thread,
-         .stack = stack ? *stack : trace.TruncatedStack(),
-         .period_ns = static_cast<uint32_t>(std::clamp<TimeNs>(period, 0, UINT32_MAX)),
-         .flags = {.is_idle = stack && tree.IsIdle(id), .has_stack = true}});
+    own.Add({.time = time,
+             .thread = thread,
+             .stack = stack ? *stack : trace.TruncatedStack(),
+             .flags = {.is_idle = stack && tree.IsIdle(id), .has_stack = true}});
   }
-  return {edges.begin, std::max(edges.end, time)};
+  // V8 merges two queues of samples, so a delta can be negative.
+  own.SortByTime();
+  const TimeNs end = std::max(edges.end, own.size() == 0 ? time : own.time.back());
+  for (size_t row = 0; row < own.size(); ++row) {
+    // A sample lasts until the next.
+    own.period_ns[row] = (row + 1 < own.size() ? own.time[row + 1] : end) - own.time[row];
+    trace.samples.Add(own[row]);
+  }
+  return {edges.begin, end};
 }
 
 }  // namespace

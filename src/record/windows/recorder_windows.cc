@@ -87,6 +87,7 @@ class WindowsRun {
     // The sessions go first, since only living processes can list their code.
     const bool is_over = IsOver();
     const EtwOutcome outcome = control->Stop();
+    const CommandEnd command_end = EndOfCommand();
     if (child_ && (is_over || request_.leaves_no_process)) EndCommand();
     RecordResult result = {.additions = launch_.additions,
                            .was_interrupted = ConsoleStop::has_come};
@@ -96,6 +97,7 @@ class WindowsRun {
 
     Trace trace = Read(outcome, result, progress);
     control.reset();
+    trace.recording.command_end = command_end;
     Write(trace, result, progress);
     if (child_) result.status = AwaitCommand();
     return result;
@@ -144,6 +146,12 @@ class WindowsRun {
   bool HasTargetEnded() const {
     if (child_) return child_->HasEnded();
     return watched_.valid() && WaitForSingleObject(watched_.get(), 0) == WAIT_OBJECT_0;
+  }
+
+  CommandEnd EndOfCommand() {
+    if (!child_) return {};
+    if (!child_->HasEnded() || ConsoleStop::has_come) return {CommandEnd::Kind::kStopped};
+    return {CommandEnd::Kind::kExited, static_cast<uint32_t>(child_->status())};
   }
 
   void EndCommand() {
