@@ -131,13 +131,39 @@ void Store(const BuildJob& job, Trace& trace) {
   }
 }
 
-void ReportGaps(const BuildJob& job, Trace& trace) {
+Table<FrameIndex, uint64_t> CountSelfSamples(const Trace& trace) {
+  Table<FrameIndex, uint64_t> counts(trace.frames.size());
+  const auto is_elf = [](const Module& module) { return module.build_id.valid(); };
+  if (std::none_of(trace.modules.begin(), trace.modules.end(), is_elf)) return counts;
+  for (const StackIndex stack : trace.samples.stack) {
+    if (stack.valid()) ++counts[trace.stacks.last(stack)];
+  }
+  return counts;
+}
+
+// Every ELF file has some code without a symbol, and a stripped C library a good deal. Such frames
+// get no wrong name, so they are a problem only where they hide time or most of a module.
+bool AreGapsSlight(const BuildJob& job, const Trace& trace, size_t unnamed,
+                   const Table<FrameIndex, uint64_t>& self_samples) {
+  constexpr size_t kManyFrames = 20;
+  constexpr uint64_t kSamplesForOneUnnamed = 50;
+  if (!trace.modules[job.modules.front()].build_id.valid()) return false;
+  if (unnamed >= kManyFrames && unnamed > job.frames.size() / 2) return false;
+  uint64_t hidden = 0;
+  for (const FrameIndex frame : job.frames)
+    hidden += IsNamed(trace, frame) ? 0 : self_samples[frame];
+  return hidden < trace.samples.size() / kSamplesForOneUnnamed;
+}
+
+void ReportGaps(const BuildJob& job, Trace& trace,
+                const Table<FrameIndex, uint64_t>& self_samples) {
   const ModuleIndex module = job.modules.front();
   const SymbolDetail detail = trace.symbols.of_module.GetOrDefault(module).detail;
   const size_t unnamed = CountUnnamed(trace, job);
   if (unnamed == job.frames.size() && detail <= SymbolDetail::kRanges) {
     trace.problems.Add(kMissingSymbols, 1, trace.ModuleName(module));
-  } else if (unnamed > 0 || detail == SymbolDetail::kPublics) {
+  } else if (detail == SymbolDetail::kPublics ||
+             (unnamed > 0 && !AreGapsSlight(job, trace, unnamed, self_samples))) {
     trace.problems.Add(kPartialSymbols, 1, trace.ModuleName(module));
   }
 }
@@ -174,7 +200,8 @@ void Symbolize(Trace& trace, const FrameSet& wanted, const SymbolPath& path, Pro
   for (const SymbolFault& fault : faults) {
     if (reported.insert(fault.text).second) trace.problems.Add(*fault.kind, 1, fault.text);
   }
-  for (const BuildJob& job : jobs) ReportGaps(job, trace);
+  const Table<FrameIndex, uint64_t> self_samples = CountSelfSamples(trace);
+  for (const BuildJob& job : jobs) ReportGaps(job, trace, self_samples);
 }
 
 }  // namespace tracelode
