@@ -10,7 +10,7 @@
 
 #include "probe/heap_events.h"
 #include "probe/loaded_rules.h"
-#include "probe/next_allocator.h"
+#include "probe/next_function.h"
 
 namespace tracelode::probe {
 namespace {

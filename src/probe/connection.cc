@@ -7,7 +7,7 @@
 #include <cstring>
 #include <utility>
 
-#include "probe/next_allocator.h"
+#include "probe/next_function.h"
 
 namespace tracelode::probe {
 

@@ -10,7 +10,7 @@
 #include <new>
 #include <string_view>
 
-#include "probe/next_allocator.h"
+#include "probe/next_function.h"
 
 namespace tracelode::probe {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <csignal>
 #include <optional>
 
 #include "probe/loaded_rules.h"
@@ -224,6 +225,17 @@ WalkResult OwnStack::Walk(const CallSite& start, FrameSink* sink) {
     known_end = readable_end;
   }
   return {hash, count, is_whole};
+}
+
+bool OwnStack::HasRoomToWalk(const CallSite& start) const {
+  constexpr uint64_t kNeeded = 4096;
+  const uint64_t top = start.stack_pointer;
+  // A walk that begins on an alternate stack makes only the usual one known.
+  if (top >= known_begin && top < known_end) return true;
+  stack_t alternate = {};
+  SystemCall(SYS_sigaltstack, nullptr, &alternate);
+  return (alternate.ss_flags & SS_ONSTACK) == 0 ||
+         top - reinterpret_cast<uint64_t>(alternate.ss_sp) >= kNeeded;
 }
 
 void ForgetLoadedCode() {

@@ -44,6 +44,8 @@ struct OwnStack {
   bool skips_own_module = true;  // Not where this code is linked into its caller.
 
   WalkResult Walk(const CallSite& start, FrameSink* sink = nullptr);
+  // Signal handlers call functions such as write and mprotect, on stacks that may be too small.
+  bool HasRoomToWalk(const CallSite& start) const;
 };
 
 // Other code may come to the addresses of a library that has been unloaded.

@@ -4,9 +4,11 @@
 #include <unistd.h>
 #include <x86intrin.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdint>
 #include <ctime>
+#include <type_traits>
 
 // The probe's use of the system. It makes bare system calls: the C library's wrappers are points of
 // thread cancellation, and the program may have replaced them.
@@ -14,14 +16,27 @@ namespace tracelode::probe {
 
 constexpr uint64_t kPageSize = 4096;
 
+template <typename Value>
+uint64_t AsWord(Value value) {
+  if constexpr (std::is_null_pointer_v<Value>) {
+    return 0;
+  } else if constexpr (std::is_pointer_v<Value>) {
+    return reinterpret_cast<uint64_t>(value);
+  } else {
+    return static_cast<uint64_t>(value);
+  }
+}
+
 // Returns minus the cause on failure, and leaves errno as it was.
 template <typename... Arguments>
 int64_t SystemCall(int64_t number, Arguments... arguments) {
-  const int before = errno;
-  const int64_t result = syscall(number, arguments...);
-  const int cause = errno;
-  errno = before;
-  return result == -1 ? -cause : result;
+  const std::array<uint64_t, 6> words = {AsWord(arguments)...};
+  asm volatile("mov %4, %%r10; mov %5, %%r8; mov %6, %%r9; syscall"
+               : "+&a"(number)
+               : "D"(words[0]), "S"(words[1]), "d"(words[2]), "r"(words[3]), "r"(words[4]),
+                 "r"(words[5])
+               : "rcx", "r8", "r9", "r10", "r11", "memory");
+  return number;
 }
 
 inline uint64_t MonotonicTime() {

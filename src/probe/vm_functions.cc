@@ -3,11 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdarg>
 
 #include "probe/connection.h"
-#include "probe/next_allocator.h"
+#include "probe/next_function.h"
 
 namespace tracelode::probe {
 namespace {
@@ -35,17 +34,6 @@ int64_t CallNext(const NextFunction<Result(Arguments...)>& next, int64_t number,
   }
 }
 
-// Handlers of faults call mprotect, on stacks that may have no room for a walk.
-bool HasRoomToWalk(uint64_t stack_pointer) {
-  constexpr uint64_t kNeeded = 4096;
-  const OwnStack& usual = thread_state.stack;
-  if (stack_pointer >= usual.known_begin + kNeeded && stack_pointer < usual.known_end) return true;
-  stack_t alternate = {};
-  SystemCall(SYS_sigaltstack, nullptr, &alternate);
-  return (alternate.ss_flags & SS_ONSTACK) == 0 ||
-         stack_pointer - reinterpret_cast<uint64_t>(alternate.ss_sp) >= kNeeded;
-}
-
 // Reports a call as the kernel's tracepoints would: its entry, then its return.
 template <typename Call>
 [[gnu::noinline]] int64_t Reported(uint32_t number, const void* address,
@@ -55,7 +43,8 @@ template <typename Call>
   WriteSlot(SlotKind::kCallEntry, reinterpret_cast<uint64_t>(address), rest[0], rest[1]);
   const int64_t result = call();
   const int64_t outcome = result == -1 ? -errno : result;
-  const uint64_t stack = HasRoomToWalk(caller.stack_pointer) ? SendOwnStack(caller).value_or(0) : 0;
+  const uint64_t stack =
+      thread_state.stack.HasRoomToWalk(caller) ? SendOwnStack(caller).value_or(0) : 0;
   WriteSlot(SlotKind::kCallReturn, outcome, stack, number | rest[2] << 32);
   return result;
 }

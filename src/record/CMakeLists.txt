@@ -36,6 +36,8 @@ endif()
 tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common_sources}
   linux/account.cc
   linux/attach.cc
+  linux/call_probe.cc
+  linux/call_ring_reader.cc
   linux/cpu_stacks.cc
   linux/doctor.cc
   linux/gecko_request.cc

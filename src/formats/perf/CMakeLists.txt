@@ -2,13 +2,18 @@ tracelode_layer(perf USES jitdump unwind SOURCES
   address_space.cc
   binaries.cc
   call_queue.cc
+  cpu_ledger.cc
   event_queue.cc
+  inferred_samples.cc
   linux_calls.cc
   perf_header.cc
   perf_reader.cc
+  process_clocks.cc
   record_order.cc
   records.cc
   session.cc
   side_files.cc
   stack_builder.cc
-  tasks.cc)
+  tasks.cc
+  thread_remainders.cc
+  waits.cc)

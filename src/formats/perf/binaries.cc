@@ -98,6 +98,7 @@ Binary& Binaries::Of(const MappingRecord& mapping) {
   binary.module = trace_.modules.Intern(module);
   binary.path = path;
   binary.is_c_library = IsCLibrary(BaseName(path));
+  binary.is_call_probe = BaseName(path) == kCallProbeName;
   if (binary.is_c_library && binary.elf) binary.thread_starts = ThreadStartsIn(*binary.elf);
   return binary;
 }

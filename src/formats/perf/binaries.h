@@ -14,11 +14,15 @@
 
 namespace tracelode::perf {
 
+// The library that the recorder preloads to time calls.
+constexpr std::string_view kCallProbeName = "libtracelode_calls.so";
+
 // One build of a program or library.
 struct Binary {
   ModuleIndex module;
   std::string path;
   bool is_c_library = false;
+  bool is_call_probe = false;
   std::vector<AddressRange> thread_starts;  // Of the C library, as offsets.
   bool is_missed = false;                   // A stack has needed the file in vain.
   // Both are missing if the file was not found.

@@ -8,20 +8,24 @@
 namespace tracelode::perf {
 namespace {
 
-// Waits that borrow a stack share its frames.
-size_t ReviewCost(const RawStack& stack, bool is_borrowed) {
+size_t ReviewCost(const RawStack& stack) {
   constexpr size_t kFramesPerEntry = 4;
-  return kFramesPerEntry + (is_borrowed ? 0 : stack.sites.size());
+  return kFramesPerEntry + stack.sites.size();
+}
+
+// The probe takes a call's stack only when the call returns.
+TimeNs LaterOf(TimeNs time, const std::shared_ptr<RawStack>& stack) {
+  return stack ? std::max(time, stack->time) : time;
 }
 
 }  // namespace
 
 void EventQueue::Add(const Sample& sample, std::shared_ptr<RawStack> stack) {
-  held_.push_back({sample.time, sample, std::move(stack)});
+  held_.push_back({LaterOf(sample.time, stack), sample, std::move(stack)});
 }
 
-void EventQueue::Add(const Wait& wait, std::shared_ptr<RawStack> stack, bool is_borrowed) {
-  held_.push_back({wait.end, wait, std::move(stack), is_borrowed});
+void EventQueue::Add(const Wait& wait, std::shared_ptr<RawStack> stack) {
+  held_.push_back({LaterOf(wait.end, stack), wait, std::move(stack)});
 }
 
 void EventQueue::Release(TimeNs time) {
@@ -32,7 +36,7 @@ void EventQueue::Release(TimeNs time) {
     Review(recent_.front());
   }
   for (; doubtful_size_ > review_room_; doubtful_.pop_front()) {
-    doubtful_size_ -= ReviewCost(*doubtful_.front().stack, doubtful_.front().is_borrowed);
+    doubtful_size_ -= ReviewCost(*doubtful_.front().stack);
     Review(doubtful_.front());
   }
 }
@@ -48,11 +52,9 @@ void EventQueue::Release(Held& held) {
     if (stack->jit_names) stack->named_after = stack->jit_names->late_report_count();
     NameIn(*stacks_, *stack);
   }
-  Released released = {
-      held.time,
-      {.stack = stack != nullptr ? StackOf(*stack, held.is_borrowed) : StackIndex()},
-      std::move(held.stack),
-      held.is_borrowed};
+  Released released = {held.time,
+                       {.stack = stack != nullptr ? StackOf(*stack) : StackIndex()},
+                       std::move(held.stack)};
   released.generation = generation_;
 
   if (Sample* sample = std::get_if<Sample>(&held.event)) {
@@ -77,7 +79,7 @@ void EventQueue::Release(Held& held) {
 
   if (stack == nullptr || !stack->jit_names || review_room_ == 0) return;
   if (stack->jit_names->may_lag() && (stack->has_unnamed_code || stack->has_untimed_code)) {
-    doubtful_size_ += ReviewCost(*stack, held.is_borrowed);
+    doubtful_size_ += ReviewCost(*stack);
     doubtful_.push_back(std::move(released));
   } else {
     recent_.push_back(std::move(released));
@@ -102,7 +104,7 @@ void EventQueue::Review(Released& released) {
       faults.ambiguous += int{stack.has_ambiguous_code} - int{was_ambiguous};
     }
   }
-  const StackIndex now = StackOf(stack, released.is_borrowed);
+  const StackIndex now = StackOf(stack);
   // Nodes of different trees cannot be compared, and a needless correction does no harm.
   if (std::exchange(released.saved.stack, now) != now || released.generation != generation_)
     corrections_.push_back(released.saved);
@@ -134,7 +136,7 @@ void EventQueue::NameIn(StackTree& tree, RawStack& stack) {
   stack.generation = generation_;
 }
 
-StackIndex EventQueue::StackOf(RawStack& stack, bool is_borrowed) {
+StackIndex EventQueue::StackOf(RawStack& stack) {
   if (stack.generation != generation_) {
     // A copy, because a review goes by the faults that the stack had at first.
     RawStack copy = stack;
@@ -142,13 +144,7 @@ StackIndex EventQueue::StackOf(RawStack& stack, bool is_borrowed) {
     stack.named = copy.named;
     stack.generation = generation_;
   }
-  if (!is_borrowed) return stack.named;
-  // The label keeps a borrowed stack from passing for the place of the wait, in any export.
-  if (!borrowed_label_.valid()) {
-    const JitName label = {.function = "[wait after this sample]", .kind = CodeKind::kLabel};
-    borrowed_label_ = InternJitFrame(label, trace_);
-  }
-  return stacks_->Extend(stack.named, borrowed_label_);
+  return stack.named;
 }
 
 }  // namespace tracelode::perf

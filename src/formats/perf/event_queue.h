@@ -28,8 +28,8 @@ class EventQueue {
       : trace_(trace), stacks_(&trace.stacks), review_room_(review_frames) {}
 
   void Add(const Sample& sample, std::shared_ptr<RawStack> stack);
-  // `stack` may be null. If it is borrowed, it is that of an earlier sample.
-  void Add(const Wait& wait, std::shared_ptr<RawStack> stack, bool is_borrowed);
+  // `stack` may be null.
+  void Add(const Wait& wait, std::shared_ptr<RawStack> stack);
 
   // Adds the events that had happened by `time`.
   void Release(TimeNs time);
@@ -58,14 +58,12 @@ class EventQueue {
     TimeNs time = 0;
     std::variant<Sample, Wait> event;
     std::shared_ptr<RawStack> stack;
-    bool is_borrowed = false;
   };
 
   struct Released {
     TimeNs time = 0;
     StackCorrection saved;
     std::shared_ptr<RawStack> stack;
-    bool is_borrowed = false;
     ProcessIndex process;
     uint32_t generation = 0;  // Of the tree that the saved stack was in.
   };
@@ -73,7 +71,7 @@ class EventQueue {
   void Release(Held& held);
   void Review(Released& released);
   void NameIn(StackTree& tree, RawStack& stack);
-  StackIndex StackOf(RawStack& stack, bool is_borrowed);
+  StackIndex StackOf(RawStack& stack);
 
   Trace& trace_;
   StackTree* stacks_;
@@ -87,7 +85,6 @@ class EventQueue {
   uint64_t sample_count_ = 0;
   uint64_t wait_count_ = 0;
   Table<ProcessIndex, StackFaults> faults_;
-  FrameIndex borrowed_label_;
   std::vector<FrameIndex> path_;
 };
 

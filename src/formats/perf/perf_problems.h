@@ -7,13 +7,23 @@ namespace tracelode::perf {
 
 inline constexpr ProblemKind kLostSampleRecords = {
     "lost_samples", "Samples that the kernel dropped, because its buffer was full",
-    "Busy moments count for too little. Record with a lower --rate, or with more locked memory; "
+    "Their time counts as [not sampled]. Record with a lower --rate, or with more locked memory; "
     "'tracelode doctor' says how."};
+
+inline constexpr ProblemKind kUnsampledCpuTime = {
+    "unsampled_cpu_time", "Samples' worth of CPU time in which no stack was taken",
+    "It counts under its threads, as [not sampled] or [kernel]. Threads that run for less than a "
+    "period have stacks only with a higher --rate, or in a recording as root."};
+
+inline constexpr ProblemKind kOutsideContainer = {
+    "outside_container", "Samples of processes outside the recorder's PID namespace",
+    "They have no names or stacks, and are one process. Record on the host, or start the container "
+    "with --pid=host."};
 
 inline constexpr ProblemKind kLostOtherRecords = {
     "lost_events", "Events other than samples that the kernel dropped, because its buffer was full",
-    "Threads, modules and waits may be missing. Record with more locked memory, or with "
-    "--no-waits."};
+    "Threads, modules and waits may be missing. Record with more locked memory; "
+    "'tracelode doctor' says how."};
 
 inline constexpr ProblemKind kLostVmCalls = {
     "lost_vm_calls",
@@ -53,16 +63,10 @@ inline constexpr ProblemKind kCutJitdump = {
     "truncated_jitdump", "Jitdumps that end inside a record, because their program was cut short",
     "The code that it made last may be unnamed."};
 
-inline constexpr ProblemKind kBorrowedWaitStacks = {
-    "borrowed_wait_stacks",
-    "Waits without a stack of their own, which are shown under their thread's latest sample and "
-    "end in [wait after this sample]",
-    "The thread may have waited elsewhere. Record as root to give each wait its own stack."};
-
-inline constexpr ProblemKind kStacklessWaits = {
-    "waits_without_stack", "Waits without a stack, in threads that had not been sampled yet",
-    "They show as [no stack]. Recorded as root, each wait that begins in the recording has its "
-    "own."};
+inline constexpr ProblemKind kStacklessWaits = {"waits_without_stack",
+                                                "Waits whose stack was lost, or was not recorded",
+                                                "They show as [no stack]. For perf.data, also "
+                                                "record the event context-switches, with -c 1 -g."};
 
 inline constexpr ProblemKind kFirefoxCodeUnnamed = {
     "firefox_jit_unnamed",

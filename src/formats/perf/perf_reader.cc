@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "base/search.h"
@@ -28,6 +30,24 @@ constexpr ProblemKind kIgnoredEvents = {
     "ignored_perf_events", "Samples of events that do not measure time, or do so a second time",
     "They were left out. The cpu metric needs cycles, cpu-clock or task-clock."};
 
+// Keeps the proportions of the cycles. The kernel starts from a tiny period, so the usual one is
+// that of the sample in which the median cycle lies.
+void ConvertCyclesToTime(TimeNs nominal_period, Column<TimeNs>& periods) {
+  Column<TimeNs> sorted = periods;
+  std::sort(sorted.begin(), sorted.end());
+  double rest = std::accumulate(sorted.begin(), sorted.end(), 0.0) / 2;
+  const auto usual = std::find_if(sorted.begin(), sorted.end(), [&](TimeNs cycles) {
+    rest -= static_cast<double>(cycles);
+    return rest < 0;
+  });
+  for (TimeNs& period : periods) {
+    constexpr double kLongest = 1e15;
+    const double share =
+        usual == sorted.end() ? 1 : static_cast<double>(period) / static_cast<double>(*usual);
+    period = std::llround(std::clamp(share * static_cast<double>(nominal_period), 1.0, kLongest));
+  }
+}
+
 class PerfImport {
  public:
   PerfImport(const Input& input, std::vector<Input> side_files, const BinarySearch& find_elsewhere,
@@ -49,13 +69,14 @@ class PerfImport {
                                              [&](const OrderedRecord& record) { Take(record); });
     Begin(0, /*is_monotonic=*/false);
     side_files_.End(trace_.recording.duration);
-    session_.EndWaits(trace_.recording.duration);
+    session_.Stop(trace_.recording.duration);
     session_.events().Finish();
     if (CallQueue* calls = session_.calls()) calls->Finish();
 
     trace_.recording.format = "perf";
     trace_.recording.files = {{input_.name, input_.source->size()}};
     header_.Describe(trace_.recording, *origin_);
+    if (nominal_period_) ConvertCyclesToTime(*nominal_period_, trace_.samples.period_ns);
     trace_.samples.SortByTime();
     trace_.markers.SortByTime();
     trace_.problems.Add(kCutPerfData, !is_whole || header_.is_cut() ? 1 : 0, input_.name);
@@ -99,9 +120,11 @@ class PerfImport {
     if (head.type == kSample && layout.role() == EventRole::kOther) {
       trace_.problems.Add(kIgnoredEvents, 1, record.event->name);
     }
+    if (head.type == kSample && layout.role() == EventRole::kTime && layout.VariesItsCycles())
+      nominal_period_ = layout.NominalPeriod();
     if (head.type == kLost) {
       trace_.problems.Add(kLostPerfRecords, LostCountOf(record.bytes));
-      session_.ForgetWaits();
+      session_.ForgetSwitches();
       ++trace_.recording.records;
       return;
     }
@@ -141,6 +164,7 @@ class PerfImport {
   SideFiles side_files_;
   Session session_;
   std::optional<uint64_t> origin_;
+  std::optional<TimeNs> nominal_period_;  // If the samples' periods are in cycles.
   std::vector<std::pair<OrderedRecord, std::vector<uint8_t>>> early_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -42,5 +43,8 @@ struct RawStack {
                      : kAfterTrace;
   }
 };
+
+// Makes a stack only if it is needed.
+using StackMaker = std::function<std::shared_ptr<RawStack>()>;
 
 }  // namespace tracelode::perf

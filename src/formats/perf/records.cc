@@ -36,7 +36,20 @@ Bytes TakeWords(ByteReader& reader, uint64_t count) {
   return reader.Take(std::min<uint64_t>(count, UINT32_MAX) * sizeof(uint64_t));
 }
 
+TimeNs IfCredible(uint64_t period) {
+  constexpr uint64_t kLongest = uint64_t{1} << 40;
+  return period <= kLongest ? static_cast<TimeNs>(period) : 0;
+}
+
 }  // namespace
+
+bool SampleRecord::HasUserContext() const {
+  if (!is_in_kernel || !registers.empty()) return true;
+  for (ByteReader reader(chain); !reader.empty();) {
+    if (reader.U64() == kUserChainMark) return reader.U64() != 0;
+  }
+  return false;
+}
 
 bool MappingRecord::is_anonymous() const {
   constexpr auto kPrefixes = std::to_array<std::string_view>(
@@ -75,16 +88,19 @@ EventLayout::EventLayout(Bytes attributes)
   if (longest_chain_ == 0) longest_chain_ = kUsualLongestChain;
 }
 
-uint32_t EventLayout::PeriodNs(const SampleRecord& sample) const {
-  uint64_t period = 0;
-  if (is_clock_ && Has(kPeriodField)) {
-    period = sample.period;
-  } else if (has_frequency_ && period_or_frequency_ != 0) {
-    period = 1'000'000'000 / period_or_frequency_;
-  } else if (is_clock_) {
-    period = period_or_frequency_;
-  }
-  return period <= UINT32_MAX ? static_cast<uint32_t>(period) : 0;
+TimeNs EventLayout::PeriodOf(const SampleRecord& sample) const {
+  if ((is_clock_ && Has(kPeriodField)) || VariesItsCycles()) return IfCredible(sample.period);
+  return NominalPeriod();
+}
+
+bool EventLayout::VariesItsCycles() const {
+  return !is_clock_ && Has(kPeriodField) && NominalPeriod() != 0;
+}
+
+TimeNs EventLayout::NominalPeriod() const {
+  if (has_frequency_ && period_or_frequency_ != 0)
+    return IfCredible(kSecond / period_or_frequency_);
+  return is_clock_ ? IfCredible(period_or_frequency_) : 0;
 }
 
 RecordOrigin EventLayout::OriginOf(Bytes record) const {

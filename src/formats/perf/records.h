@@ -58,7 +58,15 @@ struct SampleRecord {
   bool is_32_bit = false;
   Bytes registers;  // Those of the layout's mask.
   Bytes stack;
+
+  // The idle task and the kernel's own threads have none.
+  bool HasUserContext() const;
 };
+
+// The marks in a chain that begin its parts.
+constexpr auto kFirstChainMark = static_cast<uint64_t>(-4095);
+constexpr auto kKernelChainMark = static_cast<uint64_t>(-128);
+constexpr auto kUserChainMark = static_cast<uint64_t>(-512);
 
 struct MappingRecord {
   OsId pid = kUnknownOsId;
@@ -84,6 +92,8 @@ struct TaskRecord {
 // What an event's samples stand for.
 enum class EventRole {
   kTime,
+  // A timer on each CPU, whatever runs there. It sees threads that end before their own first tick.
+  kCpuTimer,
   kSwitchStack,
   // The tracepoints of system calls. The recorder has a third event for their stacks, so that a
   // full buffer costs those and not the calls.
@@ -115,8 +125,11 @@ class EventLayout {
   uint64_t register_mask() const { return register_mask_; }
   // The depth at which the kernel cuts a chain.
   size_t longest_chain() const { return longest_chain_; }
-  // The CPU time that a sample stands for; 0 if unknown.
-  uint32_t PeriodNs(const SampleRecord& sample) const;
+  // The CPU time that a sample stands for; 0 if unknown. It is in cycles if VariesItsCycles().
+  TimeNs PeriodOf(const SampleRecord& sample) const;
+  // The kernel then adjusts each sample's period, so as to approach NominalPeriod().
+  bool VariesItsCycles() const;
+  TimeNs NominalPeriod() const;
 
   RecordOrigin OriginOf(Bytes record) const;
   std::optional<SampleRecord> ParseSample(Bytes record) const;

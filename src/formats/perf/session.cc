@@ -8,9 +8,13 @@
 #include "formats/jitdump/jitdump_reader.h"
 #include "formats/jitdump/text_logs.h"
 #include "formats/perf/perf_problems.h"
+#include "trace/jit_frames.h"
 
 namespace tracelode::perf {
 namespace {
+
+// The pid of the idle task, and of every task outside the reader's PID namespace.
+constexpr OsId kIdleOrOutside = 0;
 
 bool MayRunV8(std::string_view process_name) {
   constexpr auto kNames = std::to_array<std::string_view>({"node", "chrom", "electron", "msedge"});
@@ -24,11 +28,14 @@ Session::Session(Trace& trace, const SessionSetup& setup)
     : trace_(trace),
       observer_(*setup.observer),
       binaries_(trace, setup.find_binary),
-      tasks_(trace),
+      tasks_(trace, [this](TimeNs time, ThreadState& thread) { OnThreadEnd(time, thread); }),
       stacks_(trace, setup.read_memory),
       events_(trace, setup.review_frames),
-      blocked_reason_(trace.strings.Intern("Blocked")),
-      preempted_reason_(trace.strings.Intern("Preempted")) {
+      waits_(trace, events_, setup.keeps_waits),
+      has_switches_(setup.sampling.has_value()),
+      expects_wait_stacks_(setup.keeps_waits &&
+                           (!setup.sampling || setup.sampling->includes_kernel)) {
+  if (setup.sampling) ledger_.emplace(trace, tasks_, events_, *setup.sampling);
   if (setup.vm_source) calls_.emplace(trace, events_, *setup.vm_source);
 }
 
@@ -48,7 +55,7 @@ void Session::Handle(TimeNs time, const EventLayout& layout, const RecordOrigin&
     case kComm:
     case kFork:
     case kExit:
-      is_sound = HandleTask(time, record);
+      is_sound = HandleTask(time, origin, record);
       break;
     case kMmap:
     case kMmap2: {
@@ -61,7 +68,7 @@ void Session::Handle(TimeNs time, const EventLayout& layout, const RecordOrigin&
       CountLoss(layout.role(), LostCountOf(record));
       break;
     case kThrottle:
-      losses_.Add(kThrottledSampling, 1);
+      losses_.Add(kThrottledSampling, layout.role() == EventRole::kCpuTimer ? 0 : 1);
       break;
     default:
       break;
@@ -70,6 +77,7 @@ void Session::Handle(TimeNs time, const EventLayout& layout, const RecordOrigin&
 }
 
 void Session::Map(TimeNs time, const MappingRecord& mapping) {
+  if (mapping.pid == kIdleOrOutside) return;
   const std::shared_ptr<ProcessState> process = tasks_.Process(mapping.pid);
   if (mapping.path.starts_with(kLibraryChannel)) {
     observer_.OnLibraryMapping(process);
@@ -97,16 +105,40 @@ void Session::MapKernel(const MappingRecord& mapping) {
 }
 
 void Session::CountLoss(EventRole role, uint64_t count) {
-  if (count == 0) return;
+  if (count == 0 || role == EventRole::kCpuTimer) return;
   // A wait or call that loses its stack is counted when it ends without one.
   if (role == EventRole::kSwitchStack || role == EventRole::kCallStack) return;
   if (IsOfCalls(role)) return losses_.Add(kLostVmCalls, count);
   losses_.Add(role == EventRole::kTime ? kLostSampleRecords : kLostOtherRecords, count);
-  if (role == EventRole::kOther) ForgetWaits();
+  if (role == EventRole::kOther) ForgetSwitches();
 }
 
-void Session::ForgetWaits() {
+void Session::ForgetSwitches() {
   tasks_.ForEachThread([](ThreadState& thread) { thread.wait.reset(); });
+  if (ledger_) ledger_->ForgetSwitches();
+}
+
+void Session::AddTimedCall(const TimedCall& call) {
+  ThreadState* thread = ledger_ ? ledger_->ThreadOn(call.cpu) : nullptr;
+  if (thread == nullptr) return;
+  // A child returns from the fork() that its parent entered.
+  const TimeRange time = call.time.Intersect(trace_.threads[thread->index].lifetime);
+  if (time.empty()) return;
+
+  std::shared_ptr<RawStack> stack;
+  const StackMaker make_stack = [&] {
+    if (!stack) {
+      stack = stacks_.FromReturnAddresses(time.end, *thread->process, call.return_addresses,
+                                          call.is_whole, call.function_address);
+    }
+    return stack;
+  };
+  const TimeNs on_cpu = time.end - time.begin - waits_.AddCall(time, *thread, make_stack);
+  const double share =
+      static_cast<double>(on_cpu) / static_cast<double>(call.time.end - call.time.begin);
+  ledger_->AddCall(time, RoundEstimate(share * static_cast<double>(call.stands_for)), *thread,
+                   [&] { return ledger_->samples().InKernelUnder(*make_stack(), call.function); });
+  thread->seen_at = time.end;
 }
 
 void Session::AddMarker(TimeRange time, ThreadIndex thread, std::string_view provider,
@@ -125,9 +157,18 @@ void Session::AddInspection(TimeNs time, ThreadState& thread,
   thread.wait->inspected_at = time;
 }
 
-void Session::EndWaits(TimeNs time) {
+void Session::Settle(TimeNs now) {
+  if (ledger_) ledger_->Settle(now);
   tasks_.ForEachThread(
-      [&](ThreadState& thread) { EndWait(time, thread, /*outlasts_recording=*/true); });
+      [&](ThreadState& thread) { waits_.Release(thread.OutOfCallsUntil(now), thread); });
+}
+
+void Session::Stop(TimeNs time) {
+  if (ledger_) ledger_->Stop(time);
+  tasks_.ForEachThread([&](ThreadState& thread) {
+    waits_.End(time, thread, /*outlasts_recording=*/true);
+    waits_.Release(kAfterTrace, thread);
+  });
 }
 
 void Session::ReportProblems(ProblemList& problems) const {
@@ -137,18 +178,30 @@ void Session::ReportProblems(ProblemList& problems) const {
   binaries_.ForEach([&](const Binary& binary) {
     problems.Add(kMissingBinaries, binary.is_missed ? 1 : 0, binary.path);
   });
+  ReportStackFaults(problems);
+  if (ledger_) ledger_->ReportProblems(problems);
+  if (expects_wait_stacks_) problems.Add(kStacklessWaits, waits_.stackless_count());
+}
+
+void Session::ReportStackFaults(ProblemList& problems) const {
+  ProblemList found;
   for (const ProcessIndex process : events_.faults().indexes()) {
     const StackFaults& faults = events_.faults()[process];
     if (faults.truncated + faults.unnamed + faults.ambiguous + faults.unnamed_in_kernel == 0)
       continue;
     const std::string place = trace_.ProcessLabel(process);
-    problems.Add(kCutStacks, faults.truncated, place);
-    problems.Add(CauseOfUnnamedCode(process), faults.unnamed, place);
-    problems.Add(kAmbiguousCode, faults.ambiguous, place);
-    problems.Add(kKernelCodeUnnamed, faults.unnamed_in_kernel);
+    found.Add(kCutStacks, faults.truncated, place);
+    found.Add(CauseOfUnnamedCode(process), faults.unnamed, place);
+    found.Add(kAmbiguousCode, faults.ambiguous, place);
+    found.Add(kKernelCodeUnnamed, faults.unnamed_in_kernel);
   }
-  problems.Add(kBorrowedWaitStacks, borrowed_waits_);
-  problems.Add(kStacklessWaits, stackless_waits_);
+  // Any recording of a JIT has a few samples in a stub or a half-built frame. They show as
+  // [truncated] or as addresses, and nothing would mend them.
+  constexpr uint64_t kSamplesForOneStray = 200;
+  const uint64_t strays = ledger_ ? events_.sample_count() / kSamplesForOneStray : 0;
+  for (const Problem& problem : found) {
+    if (problem.count > strays) problems.Add(problem);
+  }
 }
 
 bool Session::HandleSample(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
@@ -157,8 +210,19 @@ bool Session::HandleSample(TimeNs time, const EventLayout& layout, const RecordO
   const std::optional<SampleRecord> sample = layout.ParseSample(record);
   if (!sample) return false;
   if (IsOfCalls(layout.role())) return HandleCall(time, layout, origin, *sample);
-  const bool is_idle = origin.pid == 0;
+  if (layout.role() == EventRole::kCpuTimer) {
+    HandleCpuTimer(time, layout, origin, *sample);
+    return true;
+  }
+  const bool is_idle = origin.pid == kIdleOrOutside;
   if (layout.role() == EventRole::kSwitchStack && is_idle) return true;
+  Sample row = {.time = time,
+                .period_ns = layout.PeriodOf(*sample),
+                .cpu = static_cast<uint16_t>(origin.cpu)};
+  if (is_idle && sample->HasUserContext()) {
+    AddOutsideSample(row);
+    return true;
+  }
 
   ThreadState& thread = tasks_.Thread(origin.pid, origin.tid);
   std::shared_ptr<RawStack> stack = stacks_.FromSample(time, *thread.process, layout, *sample);
@@ -168,14 +232,44 @@ bool Session::HandleSample(TimeNs time, const EventLayout& layout, const RecordO
     return true;
   }
   stackless_samples_ += has_stack || is_idle ? 0 : 1;
-  thread.latest_sample = stack;
-  events_.Add(Sample{.time = time,
-                     .thread = thread.index,
-                     .period_ns = layout.PeriodNs(*sample),
-                     .cpu = static_cast<uint16_t>(origin.cpu),
-                     .flags = {.is_idle = is_idle, .has_stack = has_stack}},
-              std::move(stack));
+  thread.seen_at = time;
+  if (ledger_) ledger_->AddSample(time, thread, row.cpu);
+  row.thread = thread.index;
+  row.flags = {.is_idle = is_idle, .has_stack = has_stack};
+  events_.Add(row, std::move(stack));
   return true;
+}
+
+// It samples the whole machine, so only known threads count.
+void Session::HandleCpuTimer(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
+                             const SampleRecord& sample) {
+  ThreadState* thread = tasks_.FindThread(origin.tid);
+  if (!ledger_ || thread == nullptr || thread->process->pid != origin.pid) return;
+  // After its last record a thread only frees its memory. Anything else is a setuid program, or
+  // a stranger with its id.
+  constexpr TimeNs kLongestPause = 100 * kMillisecond;
+  if (thread->has_ended) {
+    const bool is_exiting = sample.is_in_kernel && time - kLongestPause < thread->seen_at;
+    thread->seen_at = is_exiting ? time : kBeforeTrace;
+    if (!is_exiting) return;
+  }
+  ledger_->OfferSpareSample(time, *thread, static_cast<uint16_t>(origin.cpu), [&] {
+    return thread->has_ended ? stacks_.FromKernelPart(time, *thread->process, sample)
+                             : stacks_.FromSample(time, *thread->process, layout, sample);
+  });
+}
+
+void Session::AddOutsideSample(Sample sample) {
+  if (!outside_thread_.valid()) {
+    const StringIndex name = trace_.strings.Intern("outside this container");
+    outside_thread_ =
+        trace_.threads.Add({.process = trace_.processes.Add({.name = name}), .name = name});
+  }
+  losses_.Add(kOutsideContainer, 1);
+  sample.thread = outside_thread_;
+  const FrameIndex frame =
+      InternJitFrame({.function = "[outside this container]", .kind = CodeKind::kUnknown}, trace_);
+  events_.Add(sample, std::make_shared<RawStack>(RawStack{.sites = {{.frame = frame}}}));
 }
 
 // The fields are the call's number at 8, then its arguments or its result.
@@ -207,9 +301,10 @@ bool Session::HandleCall(TimeNs time, const EventLayout& layout, const RecordOri
   return true;
 }
 
-bool Session::HandleTask(TimeNs time, Bytes record) {
+bool Session::HandleTask(TimeNs time, const RecordOrigin& origin, Bytes record) {
   const std::optional<TaskRecord> task = ParseTask(record);
   if (!task) return false;
+  if (task->pid == kIdleOrOutside) return true;
   const auto header = LoadOrZero<RecordHeader>(record, 0);
   if (header.type == kComm && !header.is_exec()) {
     tasks_.Rename(*task);
@@ -219,9 +314,10 @@ bool Session::HandleTask(TimeNs time, Bytes record) {
   const bool was_running = ended && !ended->has_ended;
   std::shared_ptr<ProcessState> started;
   if (header.type == kExit) tasks_.Exit(time, *task);
-  if (header.type == kFork) started = tasks_.Fork(time, *task);
-  if (header.type == kComm) started = tasks_.Exec(time, *task);
+  if (header.type == kFork) started = Fork(time, *task);
+  if (header.type == kComm) started = Exec(time, *task, static_cast<uint16_t>(origin.cpu));
   if (was_running && ended->has_ended) {
+    if (ledger_ && header.type == kExit) ledger_->EndProcess(*ended);
     observer_.OnProcessEnd(ended);
     ended->space = {};
     if (calls_) calls_->End(time, ended->index);
@@ -241,34 +337,44 @@ bool Session::HandleTask(TimeNs time, Bytes record) {
   return true;
 }
 
+std::shared_ptr<ProcessState> Session::Fork(TimeNs time, const TaskRecord& task) {
+  std::shared_ptr<ProcessState> child = tasks_.Fork(time, task);
+  if (ledger_ && child) ledger_->StartProcess(task.pid);
+  if (has_switches_ && time != kBeforeTrace)
+    Waits::BeginFirst(time, tasks_.Thread(task.pid, task.tid));
+  return child;
+}
+
+std::shared_ptr<ProcessState> Session::Exec(TimeNs time, const TaskRecord& task, uint16_t cpu) {
+  if (!ledger_) return tasks_.Exec(time, task);
+  ThreadState* before = tasks_.FindThread(task.tid);
+  if (before == nullptr) ledger_->StartProcess(task.pid);
+  std::vector<CpuAccount::Timer> timers;
+  if (before != nullptr) timers = ledger_->TakeTimers(time, *before);
+  std::shared_ptr<ProcessState> process = tasks_.Exec(time, task);
+  ThreadState& thread = tasks_.Thread(task.pid, task.tid);
+  thread.account.timers = std::move(timers);
+  ledger_->SwitchIn(time, thread, cpu);
+  return process;
+}
+
+void Session::OnThreadEnd(TimeNs time, ThreadState& thread) {
+  if (ledger_) ledger_->EndThread(time, thread);
+  waits_.Release(kAfterTrace, thread);
+}
+
 void Session::HandleSwitch(TimeNs time, const RecordOrigin& origin, const RecordHeader& header) {
+  has_switches_ = true;
   if (origin.pid <= 0 || origin.tid <= 0) return;
   ThreadState& thread = tasks_.Thread(origin.pid, origin.tid);
   if (thread.has_ended) return;
   if (header.is_switch_out()) {
-    thread.wait = {.begin = time,
-                   .is_preempted = header.is_preemption(),
-                   .stack = std::exchange(thread.switch_stack, nullptr)};
+    if (ledger_) ledger_->SwitchOut(time, thread);
+    Waits::Begin(time, thread, header.is_preemption());
   } else {
-    EndWait(time, thread, /*outlasts_recording=*/false);
+    waits_.End(time, thread, /*outlasts_recording=*/false);
+    if (ledger_) ledger_->SwitchIn(time, thread, static_cast<uint16_t>(origin.cpu));
   }
-}
-
-void Session::EndWait(TimeNs time, ThreadState& thread, bool outlasts_recording) {
-  std::optional<OpenWait> open = std::exchange(thread.wait, std::nullopt);
-  if (!open || time <= open->begin) return;
-  if (open->inspected_at > time && !outlasts_recording) open->stack.reset();
-  const bool is_borrowed = !open->stack && thread.latest_sample;
-  borrowed_waits_ += is_borrowed ? 1 : 0;
-  stackless_waits_ += open->stack || is_borrowed ? 0 : 1;
-  // No record says when a blocked thread became runnable.
-  events_.Add(Wait{.begin = open->begin,
-                   .ready = open->is_preempted ? open->begin : time,
-                   .end = time,
-                   .thread = thread.index,
-                   .reason = open->is_preempted ? preempted_reason_ : blocked_reason_,
-                   .flags = {.is_open = outlasts_recording || open->predates_recording}},
-              is_borrowed ? thread.latest_sample : std::move(open->stack), is_borrowed);
 }
 
 const ProblemKind& Session::CauseOfUnnamedCode(ProcessIndex process) const {

@@ -5,9 +5,11 @@
 #include <string_view>
 
 #include "formats/perf/call_queue.h"
+#include "formats/perf/cpu_ledger.h"
 #include "formats/perf/event_queue.h"
 #include "formats/perf/stack_builder.h"
 #include "formats/perf/tasks.h"
+#include "formats/perf/waits.h"
 
 namespace tracelode::perf {
 
@@ -33,6 +35,19 @@ struct SessionSetup {
   MemoryReader read_memory;
   size_t review_frames = 0;           // See EventQueue.
   std::optional<VmSource> vm_source;  // Otherwise it is known by the first tracepoint.
+  std::optional<Sampling> sampling;   // Only if all switches are recorded too.
+  bool keeps_waits = true;
+};
+
+// A call of the C library, as the call probe reports it.
+struct TimedCall {
+  TimeRange time;
+  uint16_t cpu = 0;       // Its thread is the one that runs there now.
+  TimeNs stands_for = 0;  // The time in such calls that it represents.
+  std::string_view function;
+  uint64_t function_address = 0;
+  std::span<const uint64_t> return_addresses;
+  bool is_whole = false;
 };
 
 // Turns perf_event records into a trace, for the recorder and for perf.data alike. It takes them in
@@ -47,7 +62,8 @@ class Session {
   void MapKernel(const MappingRecord& mapping);
   void CountLoss(EventRole role, uint64_t count);
   // After a loss: a thread may have run in between, so no wait that spans it is known to be one.
-  void ForgetWaits();
+  void ForgetSwitches();
+  void AddTimedCall(const TimedCall& call);
   void AddMarker(TimeRange time, ThreadIndex thread, std::string_view provider,
                  std::string_view name);
   // Those that begin from `time` on are dropped.
@@ -56,13 +72,17 @@ class Session {
   // Gives the thread's open wait a stack, which was read from its memory just before `time`.
   void AddInspection(TimeNs time, ThreadState& thread, const unwind::ThreadSnapshot& snapshot);
 
-  // Cuts the waits that are still open at `time`.
-  void EndWaits(TimeNs time);
+  // Passes on the waits and the CPU time that no timed call can name any more.
+  void Settle(TimeNs now);
+  // Passes on all of them, and cuts the waits that are still open.
+  void Stop(TimeNs time);
   void ReportProblems(ProblemList& problems) const;
 
   Tasks& tasks() { return tasks_; }
   // Null while no virtual-memory calls are expected.
   CallQueue* calls() { return calls_ ? &*calls_ : nullptr; }
+  // Null without a Sampling.
+  CpuLedger* ledger() { return ledger_ ? &*ledger_ : nullptr; }
   StackBuilder& stacks() { return stacks_; }
   EventQueue& events() { return events_; }
   const Binaries& binaries() const { return binaries_; }
@@ -73,9 +93,15 @@ class Session {
                     Bytes record);
   bool HandleCall(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
                   const SampleRecord& sample);
-  bool HandleTask(TimeNs time, Bytes record);
+  bool HandleTask(TimeNs time, const RecordOrigin& origin, Bytes record);
+  void HandleCpuTimer(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
+                      const SampleRecord& sample);
+  void AddOutsideSample(Sample sample);
+  std::shared_ptr<ProcessState> Fork(TimeNs time, const TaskRecord& task);
+  std::shared_ptr<ProcessState> Exec(TimeNs time, const TaskRecord& task, uint16_t cpu);
+  void OnThreadEnd(TimeNs time, ThreadState& thread);
   void HandleSwitch(TimeNs time, const RecordOrigin& origin, const RecordHeader& header);
-  void EndWait(TimeNs time, ThreadState& thread, bool outlasts_recording);
+  void ReportStackFaults(ProblemList& problems) const;
   const ProblemKind& CauseOfUnnamedCode(ProcessIndex process) const;
 
   // What outlasts a process, to explain its unnamed frames.
@@ -92,14 +118,15 @@ class Session {
   StackBuilder stacks_;
   EventQueue events_;
   std::optional<CallQueue> calls_;
-  StringIndex blocked_reason_;
-  StringIndex preempted_reason_;
+  Waits waits_;
+  std::optional<CpuLedger> ledger_;
+  bool has_switches_;
+  bool expects_wait_stacks_;
+  ThreadIndex outside_thread_;
   Table<ProcessIndex, RuntimeHints> hints_;
   TimeNs markers_end_ = kAfterTrace;
   ProblemList losses_;
   uint64_t stackless_samples_ = 0;
-  uint64_t borrowed_waits_ = 0;
-  uint64_t stackless_waits_ = 0;
 };
 
 }  // namespace tracelode::perf

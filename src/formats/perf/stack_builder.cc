@@ -75,6 +75,20 @@ bool IsInCLibrary(const ProcessState& process, const WalkedFrame& frame) {
   return mapping != nullptr && mapping->binary != nullptr && mapping->binary->is_c_library;
 }
 
+// A wrapper between a caller and the C library is no part of the program. Where the probe is at
+// work itself, it is innermost or has several frames, and stays to show its cost.
+void RemoveProbeWrappers(const ProcessState& process, std::vector<WalkedFrame>& frames) {
+  const auto is_in_probe = [&](size_t depth) {
+    const CodeMapping* mapping =
+        depth < frames.size() ? process.space.Find(frames[depth].instruction()) : nullptr;
+    return mapping != nullptr && mapping->binary != nullptr && mapping->binary->is_call_probe;
+  };
+  for (size_t depth = 1; depth < frames.size(); ++depth) {
+    if (is_in_probe(depth) && !is_in_probe(depth - 1) && !is_in_probe(depth + 1))
+      frames.erase(frames.begin() + static_cast<ptrdiff_t>(depth));
+  }
+}
+
 // The C library calls a thread's first function from code that runs once in each thread, and keeps
 // no frame pointer there. So a chain ends in that code, and its callers are always the same.
 void LearnThreadStart(const std::vector<WalkedFrame>& whole, ProcessState& process) {
@@ -142,11 +156,19 @@ std::shared_ptr<RawStack> StackBuilder::FromCall(TimeNs time, ProcessState& proc
   return stack;
 }
 
+std::shared_ptr<RawStack> StackBuilder::FromKernelPart(TimeNs time, ProcessState& process,
+                                                       const SampleRecord& sample) {
+  SplitChain(sample);
+  frames_.clear();
+  return Finish(time, process, /*is_whole=*/true);
+}
+
 std::shared_ptr<RawStack> StackBuilder::FromReturnAddresses(TimeNs time, ProcessState& process,
                                                             std::span<const uint64_t> addresses,
-                                                            bool is_whole) {
+                                                            bool is_whole, uint64_t callee) {
   kernel_chain_.clear();
   frames_.clear();
+  if (callee != 0) frames_.push_back({callee, false});
   ProcessCode code(process, read_memory_);
   for (const uint64_t address : addresses) {
     const WalkedFrame frame = {address, true};
@@ -159,16 +181,15 @@ std::shared_ptr<RawStack> StackBuilder::FromReturnAddresses(TimeNs time, Process
 }
 
 void StackBuilder::SplitChain(const SampleRecord& sample) {
-  constexpr auto kFirstMark = static_cast<uint64_t>(-4095);
-  constexpr auto kKernelMark = static_cast<uint64_t>(-128);
-  constexpr auto kUserMark = static_cast<uint64_t>(-512);
   kernel_chain_.clear();
   user_chain_.clear();
   std::vector<uint64_t>* part = nullptr;  // Guests and hypervisors have none.
   for (ByteReader chain(sample.chain); !chain.empty();) {
     const uint64_t entry = chain.U64();
-    if (entry >= kFirstMark) {
-      part = entry == kKernelMark ? &kernel_chain_ : entry == kUserMark ? &user_chain_ : nullptr;
+    if (entry >= kFirstChainMark) {
+      part = entry == kKernelChainMark ? &kernel_chain_
+             : entry == kUserChainMark ? &user_chain_
+                                       : nullptr;
     } else if (part != nullptr) {
       part->push_back(entry);
     }
@@ -230,6 +251,7 @@ std::shared_ptr<RawStack> StackBuilder::Finish(TimeNs time, ProcessState& proces
     stack->sites.push_back(site);
   };
   for (const uint64_t address : kernel_chain_) add(kernel_, {address, !stack->sites.empty()});
+  if (process.has_call_probe) RemoveProbeWrappers(process, frames_);
   for (const WalkedFrame& frame : frames_) add(process.space, frame);
   return stack;
 }

@@ -29,9 +29,14 @@ class StackBuilder {
   // From the tracepoint of a system call, without the kernel's frames or the C library's wrapper.
   std::shared_ptr<RawStack> FromCall(TimeNs time, ProcessState& process, const EventLayout& layout,
                                      const SampleRecord& sample);
+  // For a thread that has given up its memory.
+  std::shared_ptr<RawStack> FromKernelPart(TimeNs time, ProcessState& process,
+                                           const SampleRecord& sample);
   // From a walk that the process made itself, innermost first. It is cut where it leaves code.
+  // `callee` is the start of the function that the innermost frame was calling, if that counts.
   std::shared_ptr<RawStack> FromReturnAddresses(TimeNs time, ProcessState& process,
-                                                std::span<const uint64_t> addresses, bool is_whole);
+                                                std::span<const uint64_t> addresses, bool is_whole,
+                                                uint64_t callee = 0);
 
  private:
   void SplitChain(const SampleRecord& sample);

@@ -93,6 +93,7 @@ void Tasks::Map(TimeNs time, ProcessState& process, CodeMapping mapping) {
     if (sibling == others.end()) {
       loads.push_back({mapping.module, process.index, mapping.base, {time, kAfterTrace}});
     }
+    process.has_call_probe |= mapping.binary->is_call_probe;
     if (std::exchange(process.awaits_program, false))
       NameAfterProgram(process, mapping.binary->path);
   }
@@ -128,18 +129,23 @@ ThreadState& Tasks::StartThread(TimeNs time, const std::shared_ptr<ProcessState>
   const ThreadIndex index =
       trace_.threads.Add({.tid = tid, .process = process->index, .lifetime = {time, kAfterTrace}});
   thread = std::make_unique<ThreadState>(ThreadState{tid, index, process, process->has_ended});
-  if (!process->has_ended) process->tids.push_back(tid);
+  living_.erase(tid);
+  if (process->has_ended) return *thread;
+  process->tids.push_back(tid);
+  living_[tid] = thread.get();
   return *thread;
 }
 
 void Tasks::EndThread(TimeNs time, ThreadState& thread) {
   if (std::exchange(thread.has_ended, true)) return;
+  on_thread_end_(time, thread);
+  living_.erase(thread.tid);
   trace_.threads[thread.index].lifetime.end = time;
   std::erase(thread.process->tids, thread.tid);
   thread.wait.reset();
   thread.switch_stack.reset();
   thread.call_stack.reset();
-  thread.latest_sample.reset();
+  thread.seen_at = time;
 }
 
 void Tasks::EndProcess(TimeNs time, ProcessState& process) {

@@ -1,16 +1,17 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "formats/perf/address_space.h"
+#include "formats/perf/cpu_account.h"
 #include "trace/jit_names.h"
 #include "unwind/stack_walker.h"
 
 namespace tracelode::perf {
-
-struct RawStack;
 
 // One program in one process. An exec begins another.
 struct ProcessState {
@@ -24,6 +25,8 @@ struct ProcessState {
   bool awaits_program = false;  // The next file that it maps is its program.
   bool generates_code = false;
   bool has_run_generated_code = false;
+  bool has_call_probe = false;
+  int64_t resident_bytes = 0;     // When last read.
   bool is_instrumented = false;   // It reports through tracelode.h.
   uint64_t replaced_modules = 0;  // How often other code has come to a module's addresses.
   std::shared_ptr<JitNames> jit_names = std::make_shared<JitNames>();
@@ -37,6 +40,7 @@ struct ProcessState {
 struct OpenWait {
   TimeNs begin = 0;
   bool is_preempted = false;
+  bool is_of_new_thread = false;
   bool predates_recording = false;
   std::shared_ptr<RawStack> stack;
   // The stack was read while the thread seemed to wait. It counts if the wait lasted until then.
@@ -52,13 +56,28 @@ struct ThreadState {
   std::optional<OpenWait> wait;
   std::shared_ptr<RawStack> switch_stack;  // For the wait that is about to begin.
   std::shared_ptr<RawStack> call_stack;    // For the system call that it is in.
-  std::shared_ptr<RawStack> latest_sample;
+  // Waits that have ended, and may be part of a timed call that has not.
+  std::vector<std::pair<Wait, std::shared_ptr<RawStack>>> held_waits;
+  TimeNs seen_at = kBeforeTrace;  // By the latest sample or timed call, or at its end.
+  CpuAccount account;
+
+  // Up to when no call that is still to be reported is likely to reach back. Without a sign of
+  // life, it may be in one long call. After one, it may be in a library function's own code.
+  TimeNs OutOfCallsUntil(TimeNs now) const {
+    constexpr TimeNs kLongestCall = 5 * kSecond;
+    constexpr TimeNs kUsualDelay = 200 * kMillisecond;
+    if (!process->has_call_probe) return now - kUsualDelay;
+    return std::clamp(seen_at, now - kLongestCall, now - kUsualDelay);
+  }
 };
 
 // The processes and threads that exist now, and their rows. It takes events in time order.
 class Tasks {
  public:
-  explicit Tasks(Trace& trace) : trace_(trace) {}
+  using EndHandler = std::function<void(TimeNs, ThreadState&)>;
+
+  Tasks(Trace& trace, EndHandler on_thread_end)
+      : trace_(trace), on_thread_end_(std::move(on_thread_end)) {}
 
   // These two make a nameless one if the id is new. After its end, an id keeps its meaning until
   // it is reused, because events still follow.
@@ -77,9 +96,7 @@ class Tasks {
   // Those that have not ended.
   template <typename Visit>
   void ForEachThread(const Visit& visit) {
-    for (const auto& [tid, thread] : threads_) {
-      if (!thread->has_ended) visit(*thread);
-    }
+    for (const auto& [tid, thread] : living_) visit(*thread);
   }
 
  private:
@@ -90,8 +107,10 @@ class Tasks {
   void NameAfterProgram(const ProcessState& process, std::string_view path);
 
   Trace& trace_;
+  EndHandler on_thread_end_;
   HashMap<OsId, std::shared_ptr<ProcessState>> processes_;
   HashMap<OsId, std::unique_ptr<ThreadState>> threads_;
+  std::map<OsId, ThreadState*> living_;
 };
 
 }  // namespace tracelode::perf

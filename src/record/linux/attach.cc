@@ -1,5 +1,8 @@
 #include "record/linux/attach.h"
 
+#include <sys/resource.h>
+
+#include <bit>
 #include <filesystem>
 #include <map>
 
@@ -15,7 +18,10 @@ void DescribeThread(OsId pid, OsId tid, bool has_waits, LiveRecording& recording
   perf::Tasks& tasks = recording.session().tasks();
   tasks.Rename({.pid = pid, .tid = tid, .name = status->name});
   // If it has gone to sleep since it was attached, a record will say so.
-  if (has_waits && status->state != 'R') tasks.Thread(pid, tid).wait = {.predates_recording = true};
+  perf::ThreadState& thread = tasks.Thread(pid, tid);
+  if (has_waits && status->state != 'R') thread.wait = {.predates_recording = true};
+  perf::CpuLedger* ledger = recording.session().ledger();
+  if (ledger != nullptr && status->state == 'R') ledger->AssumeRunning(recording.Now(), thread);
 }
 
 void DescribeProcess(OsId pid, LiveRecording& recording) {
@@ -51,6 +57,22 @@ std::vector<OsId> FamilyOf(OsId pid) {
   return family;
 }
 
+void RequireDescriptorsFor(const std::vector<OsId>& family, LiveRecording& recording) {
+  // For the buffers, and for each process's binaries and files in /proc.
+  const size_t others = 64 + 8 * static_cast<size_t>(recording.trace().recording.cpu_count);
+  size_t threads = 0;
+  for (const OsId member : family) threads += ThreadsOf(member).size();
+  const size_t needed =
+      threads * recording.events().DescriptorsForEachThread() + family.size() * 4 + others;
+  rlimit limit = {};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || needed <= limit.rlim_cur) return;
+  throw Error(fmt::format(
+      "recording {} takes about {} file descriptors, and the limit is {}; raise it with 'ulimit -n "
+      "{}', or record with --all as root",
+      FormatCountOf(threads, "thread"), FormatCount(needed), FormatCount(limit.rlim_cur),
+      std::bit_ceil(needed)));
+}
+
 // Returns an errno value.
 int AttachToThreads(OsId pid, bool has_waits, LiveRecording& recording) {
   perf::Tasks& tasks = recording.session().tasks();
@@ -81,7 +103,9 @@ int AttachToThreads(OsId pid, bool has_waits, LiveRecording& recording) {
 OsId AttachToProcess(OsId id, bool has_waits, LiveRecording& recording) {
   const std::optional<OsId> pid = StatusNumber(id, id, "Tgid");
   if (!pid) throw Error(fmt::format("there is no process {}", id));
-  for (const OsId member : FamilyOf(*pid)) {
+  const std::vector<OsId> family = FamilyOf(*pid);
+  RequireDescriptorsFor(family, recording);
+  for (const OsId member : family) {
     if (recording.libraries().Wake(member)) recording.libraries().AwaitAnswers();
     const int error = AttachToThreads(member, has_waits, recording);
     if (error == 0) continue;

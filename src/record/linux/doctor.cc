@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "record/linux/call_probe.h"
 #include "record/linux/perf_events.h"
 #include "record/linux/permissions.h"
 #include "record/linux/proc_files.h"
@@ -21,7 +22,10 @@ std::string SudoOrSetting(std::string_view setting) {
 
 Finding KernelFrames(const Permissions& permissions) {
   if (!permissions.sees_kernel) {
-    return {"Kernel frames", Verdict::kNo, "Time in the kernel is not sampled.",
+    return {"Kernel frames", Verdict::kNo,
+            IsCallProbeInstalled()
+                ? "Time in the kernel counts, under the call that led there or as [kernel]."
+                : "Time in the kernel counts as [kernel], since the call probe is not installed.",
             SudoOrSetting("perf_event_paranoid=1")};
   }
   if (KernelMappings().empty()) {
@@ -35,11 +39,12 @@ Finding KernelFrames(const Permissions& permissions) {
 Finding WaitStacks(const Permissions& permissions) {
   if (permissions.sees_kernel) return {"Stacks of waits", Verdict::kYes, "Each wait has its own."};
   const bool may_read_children = KernelSetting("yama/ptrace_scope").value_or(0) <= 1;
-  return {"Stacks of waits", Verdict::kLimited,
-          may_read_children
-              ? "Long waits have their own, and short ones that of the sample before."
-              : "Waits have that of the sample before, as no process's memory may be read.",
-          SudoOrSetting("perf_event_paranoid=1")};
+  return {
+      "Stacks of waits", Verdict::kLimited,
+      may_read_children
+          ? "A command's calls of the C library have their own, and so do all long waits."
+          : "Only a command's calls of the C library have one, as no process's memory may be read.",
+      SudoOrSetting("perf_event_paranoid=1")};
 }
 
 Finding VirtualMemory() {

@@ -20,11 +20,11 @@ constexpr TimeNs kSaveInterval = 500 * kMillisecond;
 // Half a minute of deep stacks, in 32 MB.
 constexpr size_t kReviewedFrames = 2'000'000;
 
-constexpr ProblemKind kUnsampledKernel = {
-    "kernel_time_unsampled",
-    "Samples' worth of CPU time that is in no metric, because this user may not sample the kernel",
-    "System calls and page faults count for nothing. Record with sudo; 'tracelode doctor' gives "
-    "another way."};
+constexpr ProblemKind kLostCallStacks = {
+    "lost_call_stacks",
+    "Times that the call probe's buffer overflowed, because the recorder fell behind",
+    "The time of those calls counts as [kernel], and their waits as [no stack]. Record on a less "
+    "busy machine, or as root."};
 
 constexpr ProblemKind kNoGeckoProfile = {
     "gecko_profile_missing", "Profiles that Firefox's own profiler should have saved, and did not",
@@ -47,6 +47,14 @@ std::optional<VmSource> VmSourceOf(const RecordRequest& request, const EventPlan
   return plan.calls ? VmSource::kTracepoints : VmSource::kProbe;
 }
 
+std::optional<perf::Sampling> SamplingOf(const RecordRequest& request, const EventPlan& plan) {
+  if (plan.rate == 0) return std::nullopt;
+  return perf::Sampling{.period = kSecond / plan.rate,
+                        .includes_kernel = plan.has_kernel,
+                        .is_by_cpu = request.is_system_wide,
+                        .has_cpu_timers = plan.has_cpu_timers};
+}
+
 void DescribeThisMachine(Recording& recording) {
   const Machine machine = DescribeMachine();
   const auto now = static_cast<int64_t>(ReadClock(CLOCK_REALTIME));
@@ -67,9 +75,13 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
       signals_(std::in_place),
       file_(request.output),
       events_(plan),
-      has_kernel_(plan.has_kernel),
-      session_(trace_, {this, FindLiveBinary, ReadProcessMemory, kReviewedFrames,
-                        VmSourceOf(request, plan)}),
+      session_(trace_, {.observer = this,
+                        .find_binary = FindLiveBinary,
+                        .read_memory = ReadProcessMemory,
+                        .review_frames = kReviewedFrames,
+                        .vm_source = VmSourceOf(request, plan),
+                        .sampling = SamplingOf(request, plan),
+                        .keeps_waits = plan.has_waits}),
       runtime_files_(trace_, session_, origin_),
       memory_(trace_, session_, origin_),
       libraries_(std::move(invitation), trace_, session_, memory_.heaps(), origin_,
@@ -85,6 +97,8 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
     cpu_stacks_.emplace(trace_);
     BeginCpuStacks();
   }
+  if (crowd_.may_be_crowded()) events_.AllowShortCopies();
+  events_.SetCpuTimers(true);
   if (!plan.has_kernel) return;
   for (const perf::MappingRecord& mapping : KernelMappings()) session_.MapKernel(mapping);
 }
@@ -100,23 +114,35 @@ void LiveRecording::Drain() {
   const uint64_t until = ReadClock(CLOCK_MONOTONIC);
   libraries_.Accept();
   memory_.BeforeDrain();
-  events_.Drain(
-      until, [&](const perf::EventLayout& layout, const perf::RecordOrigin& origin, Bytes record) {
-        const uint32_t type = LoadOrZero<perf::RecordHeader>(record, 0).type;
-        const bool is_activity =
-            type == perf::kSample || type == perf::kSwitch || type == perf::kSwitchCpuWide;
-        if (stopped_at_ && is_activity) return;
-        const TimeNs time = TimeSince(origin_, origin.time);
-        if (!is_activity) AdvanceRings(time);
-        session_.Handle(time, layout, origin, record);
-      });
+  CallRingReader* calls = call_ring_ && !stopped_at_ ? &*call_ring_ : nullptr;
+  if (calls != nullptr) calls->Read(origin_);
+  const auto take = [&](const perf::EventLayout& layout, const perf::RecordOrigin& origin,
+                        Bytes record) {
+    const uint32_t type = LoadOrZero<perf::RecordHeader>(record, 0).type;
+    const bool is_activity =
+        type == perf::kSample || type == perf::kSwitch || type == perf::kSwitchCpuWide;
+    if (stopped_at_ && is_activity) return;
+    const TimeNs time = TimeSince(origin_, origin.time);
+    if (calls != nullptr) calls->Advance(time, session_);
+    if (!is_activity) AdvanceRings(time);
+    session_.Handle(time, layout, origin, record);
+  };
+  events_.Drain(until, take, [&](perf::EventRole role, uint16_t cpu, uint64_t time) {
+    OnOverflow(role, cpu, {TimeSince(origin_, time), TimeSince(origin_, until)});
+  });
   drained_until_ = TimeSince(origin_, until);
+  if (calls != nullptr) calls->Advance(drained_until_, session_);
   AdvanceRings(drained_until_);
 }
 
 void LiveRecording::AdvanceRings(TimeNs time) {
   libraries_.Advance(time);
   memory_.Advance(time);
+}
+
+void LiveRecording::OnOverflow(perf::EventRole role, uint16_t cpu, TimeRange time) {
+  if (role == perf::EventRole::kOther) session_.ForgetSwitches();
+  if (role == perf::EventRole::kTime) session_.ledger()->NoteSampleLoss(cpu, time);
 }
 
 bool LiveRecording::IsOver() const {
@@ -132,7 +158,13 @@ void LiveRecording::StopSampling() {
   Drain();
   stopped_at_ = drained_until_;
   session_.EndMarkers(drained_until_);
-  session_.EndWaits(drained_until_);
+  if (call_ring_) call_ring_->Close();
+  session_.Settle(drained_until_);
+  CheckCpuClocks();
+  if (request_.has_waits) inspector_.InspectAllWaits();
+  session_.Stop(drained_until_);
+  if (command_cpu_time_ && session_.ledger() != nullptr)
+    session_.ledger()->AddCommandTime(command_cpu_time_->first, command_cpu_time_->second);
   runtime_files_.Poll(drained_until_);
   libraries_.Stop(drained_until_);
   memory_.Stop(drained_until_);
@@ -211,6 +243,11 @@ void LiveRecording::AddProcess(const std::shared_ptr<perf::ProcessState>& proces
     trace_.processes[process->index].command_line = trace_.strings.Intern(command_line);
 }
 
+void LiveRecording::NoteCommandEnd(OsId pid, CommandEnd end, TimeNs cpu_time) {
+  trace_.recording.command_end = end;
+  if (end.kind != CommandEnd::Kind::kStopped) command_cpu_time_ = {pid, cpu_time};
+}
+
 void LiveRecording::ExpectChromiumHeaps(uint64_t interval) {
   perfetto_.AskForHeaps(producer_heaps_.emplace(trace_, session_, heaps(), interval));
 }
@@ -281,8 +318,14 @@ void LiveRecording::Step() {
 void LiveRecording::DoChores() {
   const TimeNs now = drained_until_;
   next_chores_ = now + kChoreInterval;
+  if (perf::CpuLedger* ledger = stopped_at_ ? nullptr : session_.ledger()) {
+    constexpr TimeNs kLifeOfCpuTimers = 2 * kSecond;
+    session_.Settle(now);
+    if (now >= next_scrape_) CheckCpuClocks();
+    events_.SetCpuTimers(now - ledger->latest_short_thread() < kLifeOfCpuTimers);
+  }
   runtime_files_.Poll(now);
-  if (!stopped_at_) inspector_.InspectLongWaits(now);
+  if (!stopped_at_ && request_.has_waits) inspector_.InspectLongWaits(now);
   // A browser's forks say what they are for by changing their command line.
   for (; !young_processes_.empty() && now - young_processes_.front()->begin > kWaitForNames;
        young_processes_.pop_front()) {
@@ -301,6 +344,14 @@ void LiveRecording::DoChores() {
   }
 }
 
+void LiveRecording::CheckCpuClocks() {
+  if (session_.ledger() == nullptr) return;
+  session_.ledger()->CheckClocks(drained_until_, [&](OsId pid) {
+    const std::optional<TimeNs> cpu_time = CpuTimeOf(pid);
+    return cpu_time ? std::optional(perf::CpuLedger::ClockValue{*cpu_time, Now()}) : std::nullopt;
+  });
+}
+
 void LiveRecording::ReadCommandLine(const perf::ProcessState& process) {
   // The process may have run another program by now.
   const std::optional<TaskStatus> status = StatusOf(process.pid, process.pid);
@@ -315,12 +366,7 @@ void LiveRecording::ReadCommandLine(const perf::ProcessState& process) {
 void LiveRecording::CountMissingSamples() {
   events_.ForEachUntoldLoss(
       [&](perf::EventRole role, uint64_t count) { session_.CountLoss(role, count); });
-  // Each thread's last period goes unsampled anyway, so a few are not worth a word.
-  constexpr uint64_t kNegligible = 20;
-  const uint64_t due = events_.SamplesDue();
-  const uint64_t missing = due - std::min(due, session_.events().sample_count());
-  if (!has_kernel_ && missing > std::max(kNegligible, due / kNegligible))
-    problems_.Add(kUnsampledKernel, missing);
+  if (call_ring_) problems_.Add(kLostCallStacks, call_ring_->overflows());
 }
 
 void LiveRecording::CountMissingHeaps() {

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "formats/perf/session.h"
+#include "record/linux/call_ring_reader.h"
 #include "record/linux/cpu_stacks.h"
 #include "record/linux/library_service.h"
 #include "record/linux/live_memory.h"
@@ -58,6 +59,9 @@ class LiveRecording : private perf::SessionObserver {
   void ExpectCommand(OsId pid, std::string command_line) {
     command_ = {pid, std::move(command_line)};
   }
+  void ExpectTimedCalls(CallRingReader ring) { call_ring_ = std::move(ring); }
+  // `cpu_time` is that of the command's whole tree, if it has ended.
+  void NoteCommandEnd(OsId pid, CommandEnd end, TimeNs cpu_time);
   // Has Chromium's processes report their heaps.
   void ExpectChromiumHeaps(uint64_t interval);
   ThreadIndex ThreadOfIsolate(const std::string& tag) const {
@@ -83,7 +87,9 @@ class LiveRecording : private perf::SessionObserver {
 
   void Step();
   void AdvanceRings(TimeNs time);
+  void OnOverflow(perf::EventRole role, uint16_t cpu, TimeRange time);
   void DoChores();
+  void CheckCpuClocks();
   void ReadCommandLine(const perf::ProcessState& process);
   void CountMissingSamples();
   void CountMissingHeaps();
@@ -100,7 +106,6 @@ class LiveRecording : private perf::SessionObserver {
   std::optional<StopSignals> signals_;
   TraceFile file_;
   PerfEvents events_;
-  bool has_kernel_;
   uint64_t origin_ = ReadClock(CLOCK_MONOTONIC);
   Trace trace_;
   std::optional<CpuStacks> cpu_stacks_;
@@ -111,6 +116,7 @@ class LiveRecording : private perf::SessionObserver {
   std::optional<ProducerHeaps> producer_heaps_;
   PerfettoService perfetto_;
   WaitInspector inspector_;
+  std::optional<CallRingReader> call_ring_;
   CrowdWatch crowd_;
   std::optional<RecentEvents> recent_;
 
@@ -122,6 +128,7 @@ class LiveRecording : private perf::SessionObserver {
   std::vector<pollfd> poll_entries_;
 
   std::pair<OsId, std::string> command_ = {kUnknownOsId, ""};
+  std::optional<std::pair<OsId, TimeNs>> command_cpu_time_;
   std::set<OsId> running_pids_;
   std::deque<std::shared_ptr<perf::ProcessState>> young_processes_;
   bool has_seen_generated_code_ = false;

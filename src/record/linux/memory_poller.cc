@@ -56,6 +56,7 @@ void MemoryPoller::Read(Watched& watched) const {
   // The kernel's threads have no memory, and neither has a process that is ending.
   if (size == 0) return;
   watched.read_at = TimeSince(origin_, ReadClock(CLOCK_MONOTONIC));
+  watched.process->resident_bytes = resident;
   watched.bytes = {resident, resident - shared, size};
 }
 

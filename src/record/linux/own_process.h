@@ -29,6 +29,7 @@ class CrowdWatch {
  public:
   CrowdWatch();
   bool IsCrowded();
+  bool may_be_crowded() const { return load_.valid(); }
 
  private:
   Descriptor load_;

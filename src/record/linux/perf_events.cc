@@ -32,7 +32,8 @@ perf_event_attr TaskAttributes(const EventPlan& plan) {
   attributes.build_id = IsAccepted(attributes);  // From Linux 5.12.
   attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task =
       true;
-  attributes.context_switch = plan.has_waits;
+  // Also without waits, since they tell each thread's CPU time.
+  attributes.context_switch = plan.rate != 0;
   return attributes;
 }
 
@@ -64,7 +65,11 @@ PerfEvents::PerfEvents(const EventPlan& plan) : cpus_(OnlineCpus()) {
   size_t size = size_t{16} << 20;
   while (size * cpus_.size() > kMostForAllCpus && size > size_t{1} << 20) size /= 2;
   for (; size >= kSmallestBuffer; size /= 2) {
-    if (MapBuffers(plan, size)) return;
+    if (!MapBuffers(plan, size)) continue;
+    // Without them, short threads only lack their stacks.
+    Channel& last = channels_.back();
+    if (plan.has_cpu_timers) Open(last.attributes, kAllProcesses, last, last.events);
+    return;
   }
   throw Error(
       "there is too little locked memory for the kernel's buffers; end other recordings, or "
@@ -116,6 +121,13 @@ bool PerfEvents::MapBuffers(const EventPlan& plan, size_t sample_buffer_size) {
                {PERF_COUNT_SW_CONTEXT_SWITCHES});
   }
   if (plan.calls) AddCallChannels(plan, sample_buffer_size);
+  if (plan.has_cpu_timers) {
+    perf_event_attr attributes = StackAttributes(plan, kSecond / rate, kSwitchStackSize);
+    attributes.disabled = attributes.exclude_idle = true;
+    attributes.enable_on_exec = false;
+    AddChannel(attributes, sample_buffer_size / 4, {PERF_COUNT_SW_CPU_CLOCK});
+    channels_.back().layout.set_role(perf::EventRole::kCpuTimer);
+  }
 
   // The buffers belong to events of our own, so that they outlast any thread that is recorded.
   for (Channel& channel : channels_) {
@@ -132,32 +144,52 @@ bool PerfEvents::MapBuffers(const EventPlan& plan, size_t sample_buffer_size) {
   return true;
 }
 
-int PerfEvents::Attach(OsId tid) {
-  const auto open_all = [&](perf_event_attr attributes, const Channel& channel,
-                            std::vector<Descriptor>& events) {
-    attributes.inherit = tid != kAllProcesses;
-    for (const uint64_t config : channel.configs) {
-      attributes.config = config;
-      for (size_t i = 0; i < cpus_.size(); ++i) {
-        Descriptor event = OpenEvent(attributes, tid, cpus_[i]);
-        const int ring = channel.rings[i].event().get();
-        if (!event.valid() || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring) != 0)
-          return errno;
-        events.push_back(std::move(event));
-      }
+int PerfEvents::Open(perf_event_attr attributes, OsId tid, const Channel& channel,
+                     std::vector<Descriptor>& events) const {
+  attributes.inherit = tid != kAllProcesses;
+  for (const uint64_t config : channel.configs) {
+    attributes.config = config;
+    for (size_t i = 0; i < cpus_.size(); ++i) {
+      Descriptor event = OpenEvent(attributes, tid, cpus_[i]);
+      const int ring = channel.rings[i].event().get();
+      if (!event.valid() || ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, ring) != 0) return errno;
+      events.push_back(std::move(event));
     }
-    return 0;
-  };
+  }
+  return 0;
+}
+
+int PerfEvents::Attach(OsId tid) {
   for (Channel& channel : channels_) {
-    if (const int error = open_all(channel.attributes, channel, channel.events); error != 0)
+    if (channel.layout.role() == perf::EventRole::kCpuTimer) continue;
+    if (const int error = Open(channel.attributes, tid, channel, channel.events); error != 0)
       return error;
   }
+  if (!may_shorten_copies_) return 0;
   Channel& samples = channels_[kSamples];
   perf_event_attr attributes = samples.attributes;
   attributes.sample_stack_user = kShortestCopy;
   attributes.disabled = true;
   attributes.enable_on_exec = false;
-  return open_all(attributes, samples, samples.short_events);
+  return Open(attributes, tid, samples, samples.short_events);
+}
+
+size_t PerfEvents::DescriptorsForEachThread() const {
+  size_t events = may_shorten_copies_ ? channels_[kSamples].configs.size() : 0;
+  for (const Channel& channel : channels_) {
+    if (channel.layout.role() != perf::EventRole::kCpuTimer) events += channel.configs.size();
+  }
+  return events * cpus_.size();
+}
+
+void PerfEvents::SetCpuTimers(bool are_running) {
+  const Channel& timers = channels_.back();
+  if (timers.layout.role() != perf::EventRole::kCpuTimer ||
+      std::exchange(are_cpu_timers_running_, are_running) == are_running) {
+    return;
+  }
+  for (const Descriptor& event : timers.events)
+    ioctl(event.get(), are_running ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void PerfEvents::SetShortCopies(bool are_short) {
@@ -194,7 +226,7 @@ int64_t PerfEvents::TimeToFill() const {
                               (copy + kOtherFields));
 }
 
-void PerfEvents::Drain(uint64_t until, const Visit& visit) {
+void PerfEvents::Drain(uint64_t until, const Visit& visit, const Overflow& on_overflow) {
   struct Next {
     perf::RecordOrigin origin;
     Bytes record;
@@ -225,6 +257,10 @@ void PerfEvents::Drain(uint64_t until, const Visit& visit) {
     }
     visit(next.channel->layout, next.origin, next.record);
     next.ring->Pop(next.record);
+    if (next.ring->HasReachedOverflow()) {
+      const int cpu = cpus_[next.ring - next.channel->rings.data()];
+      on_overflow(next.channel->layout.role(), static_cast<uint16_t>(cpu), next.origin.time);
+    }
     offer(*next.channel, *next.ring);
   }
 }
@@ -232,28 +268,23 @@ void PerfEvents::Drain(uint64_t until, const Visit& visit) {
 void PerfEvents::ForEachUntoldLoss(
     const std::function<void(perf::EventRole, uint64_t)>& visit) const {
   for (const Channel& channel : channels_) {
-    const uint64_t losses = TotalsOf(channel).losses;
+    const uint64_t losses = LossesOf(channel);
     if (losses > channel.told_losses) visit(channel.layout.role(), losses - channel.told_losses);
   }
 }
 
-uint64_t PerfEvents::SamplesDue() const {
-  const Channel& samples = channels_[kSamples];
-  const Totals totals = TotalsOf(samples);
-  const uint64_t due = totals.count / samples.attributes.sample_period;
-  return due - std::min(due, std::max(totals.losses, samples.told_losses));
-}
-
-PerfEvents::Totals PerfEvents::TotalsOf(const Channel& channel) {
-  Totals totals;
+uint64_t PerfEvents::LossesOf(const Channel& channel) {
+  uint64_t losses = 0;
   for (const auto* events : {&channel.events, &channel.short_events}) {
     for (const Descriptor& event : *events) {
-      Totals own;
-      if (read(event.get(), &own, sizeof(own)) > 0)
-        totals = {totals.count + own.count, totals.losses + own.losses};
+      struct {
+        uint64_t count = 0;
+        uint64_t losses = 0;  // If the kernel tells.
+      } totals;
+      if (read(event.get(), &totals, sizeof(totals)) > 0) losses += totals.losses;
     }
   }
-  return totals;
+  return losses;
 }
 
 }  // namespace tracelode::record

@@ -20,6 +20,7 @@ struct EventPlan {
   bool has_waits = false;
   bool starts_at_exec = false;
   std::optional<CallTracepoints> calls;
+  bool has_cpu_timers = false;  // See EventRole::kCpuTimer.
 };
 
 // The events of a recording, and their buffers. Each kind has its own on each CPU, so that a flood
@@ -27,14 +28,21 @@ struct EventPlan {
 class PerfEvents {
  public:
   using Visit = std::function<void(const perf::EventLayout&, const perf::RecordOrigin&, Bytes)>;
+  // A buffer was full after its record of that time.
+  using Overflow = std::function<void(perf::EventRole, uint16_t cpu, uint64_t time)>;
 
   // Takes the largest buffers that the limit on locked memory allows. Throws an Error.
   explicit PerfEvents(const EventPlan& plan);
 
   // Records a thread and all that it starts, or with -1 the whole machine. Returns an errno value.
   int Attach(OsId tid);
-  // Short copies of the stack make the buffers last eight times as long.
+  size_t DescriptorsForEachThread() const;
+  // Short copies of the stack make the buffers last eight times as long. They take more
+  // descriptors, and must be allowed before any thread is attached.
+  void AllowShortCopies() { may_shorten_copies_ = true; }
   void SetShortCopies(bool are_short);
+  // They interrupt every process of the machine, so they should run only while they are of use.
+  void SetCpuTimers(bool are_running);
   void StopSampling();
 
   // These wake the reader when a buffer fills, except those of samples: a CPU takes at least
@@ -43,12 +51,9 @@ class PerfEvents {
   int64_t TimeToFill() const;
   // Passes on, in time order, the records up to a reading of the monotonic clock that was just
   // taken.
-  void Drain(uint64_t until, const Visit& visit);
+  void Drain(uint64_t until, const Visit& visit, const Overflow& on_overflow);
   // Losses that no record has told of, because nothing was written after them.
   void ForEachUntoldLoss(const std::function<void(perf::EventRole, uint64_t count)>& visit) const;
-
-  // How many samples the CPU time so far comes to, less those that were lost.
-  uint64_t SamplesDue() const;
 
   size_t sample_buffer_size() const { return channels_[kSamples].buffer_size; }
   size_t stack_copy_size() const { return channels_[kSamples].attributes.sample_stack_user; }
@@ -67,12 +72,10 @@ class PerfEvents {
     uint64_t told_losses = 0;
   };
 
-  struct Totals {
-    uint64_t count = 0;
-    uint64_t losses = 0;  // If the kernel tells.
-  };
-
-  static Totals TotalsOf(const Channel& channel);
+  static uint64_t LossesOf(const Channel& channel);
+  // Returns an errno value.
+  int Open(perf_event_attr attributes, OsId tid, const Channel& channel,
+           std::vector<Descriptor>& events) const;
   void AddChannel(const perf_event_attr& attributes, size_t buffer_size,
                   std::vector<uint64_t> configs);
   void AddCallChannels(const EventPlan& plan, size_t sample_buffer_size);
@@ -80,7 +83,9 @@ class PerfEvents {
 
   std::vector<int> cpus_;
   std::vector<Channel> channels_;
+  bool may_shorten_copies_ = false;
   bool has_short_copies_ = false;
+  bool are_cpu_timers_running_ = false;
 };
 
 }  // namespace tracelode::record

@@ -1,6 +1,11 @@
 #include "record/linux/perf_open.h"
 
+#include <sched.h>
 #include <sys/syscall.h>
+
+#include <cstring>
+#include <set>
+#include <thread>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -26,18 +31,29 @@ bool IsAccepted(const perf_event_attr& attributes) {
   return OpenEvent(attributes, kThisProcess, -1).valid();
 }
 
+// A container's /sys may list other CPUs than those that it has. The scheduler tells the truth:
+// asked for all, it grants those that any of our processes can get.
 std::vector<int> OnlineCpus() {
-  std::vector<int> cpus;
+  std::set<int> cpus;
   const std::string text = ReadSystemText("/sys/devices/system/cpu/online");
   for (std::string_view list = Trim(text); !list.empty();) {
     std::string_view range = TakeUntil(list, ',');
     const uint64_t first = ParseDecimal(TakeUntil(range, '-')).value_or(0);
     for (uint64_t cpu = first; cpu <= ParseDecimal(range).value_or(first); ++cpu) {
-      cpus.push_back(static_cast<int>(cpu));
+      cpus.insert(static_cast<int>(cpu));
     }
   }
-  for (int cpu = 0; text.empty() && cpu < sysconf(_SC_NPROCESSORS_ONLN); ++cpu) cpus.push_back(cpu);
-  return cpus;
+  // In a thread of its own, since the command must inherit our affinity as it is.
+  std::thread([&] {
+    std::array<cpu_set_t, 8> mask{};
+    std::memset(mask.data(), 0xFF, sizeof(mask));
+    sched_setaffinity(0, sizeof(mask), mask.data());
+    if (sched_getaffinity(0, sizeof(mask), mask.data()) != 0) return;
+    for (size_t cpu = 0; cpu < mask.size() * CPU_SETSIZE; ++cpu) {
+      if (CPU_ISSET_S(cpu, sizeof(mask), mask.data())) cpus.insert(static_cast<int>(cpu));
+    }
+  }).join();
+  return {cpus.begin(), cpus.end()};
 }
 
 }  // namespace tracelode::record

@@ -13,6 +13,12 @@ bool HasCapability(int number) {
   return (ParseHex(StatusField(getpid(), getpid(), "CapEff")).value_or(0) >> number & 1) != 0;
 }
 
+// Above 2, Debian's and Ubuntu's kernels admit only the host's CAP_SYS_ADMIN, which root in a
+// container lacks. A seccomp filter refuses with another error.
+bool IsRefusedBySetting(int64_t paranoid, int error) {
+  return paranoid > 2 && (error == EACCES || geteuid() != 0);
+}
+
 }  // namespace
 
 Permissions Permissions::Probe() {
@@ -36,7 +42,7 @@ std::optional<CallTracepoints> Permissions::UsableCallTracepoints() {
 std::string Permissions::Obstacle() const {
   const std::optional<int64_t> paranoid = KernelSetting("perf_event_paranoid");
   if (!paranoid) return "this kernel has no perf events";
-  if (*paranoid > 2 && geteuid() != 0)
+  if (IsRefusedBySetting(*paranoid, own_processes_error))
     return fmt::format("kernel.perf_event_paranoid is {}", *paranoid);
   return fmt::format("perf_event_open fails ({})",
                      std::generic_category().message(own_processes_error));
@@ -45,8 +51,11 @@ std::string Permissions::Obstacle() const {
 std::string Permissions::Remedy() const {
   const std::optional<int64_t> paranoid = KernelSetting("perf_event_paranoid");
   if (!paranoid) return "Use a kernel with CONFIG_PERF_EVENTS.";
-  if (*paranoid > 2 && geteuid() != 0)
-    return "Use sudo, or run: sudo sysctl kernel.perf_event_paranoid=2";
+  if (IsRefusedBySetting(*paranoid, own_processes_error)) {
+    return geteuid() != 0 ? "Use sudo, or run: sudo sysctl kernel.perf_event_paranoid=2"
+                          : "On the host, run: sudo sysctl kernel.perf_event_paranoid=2; or start "
+                            "this container with --cap-add SYS_ADMIN.";
+  }
   return "If this is a container, start it with --cap-add PERFMON, or with a seccomp profile that "
          "allows the call.";
 }

@@ -88,6 +88,14 @@ std::optional<OsId> StatusNumber(OsId pid, OsId tid, std::string_view key) {
   return ParseDecimal(StatusField(pid, tid, key));
 }
 
+std::optional<TimeNs> CpuTimeOf(OsId pid) {
+  clockid_t clock = 0;
+  timespec time = {};
+  if (clock_getcpuclockid(static_cast<pid_t>(pid), &clock) != 0 || clock_gettime(clock, &time) != 0)
+    return std::nullopt;
+  return time.tv_sec * kSecond + time.tv_nsec;
+}
+
 std::string CommandLineOf(OsId pid) {
   constexpr size_t kLongestCommandLine = size_t{8} << 10;
   std::string text = ReadSystemText(fmt::format("/proc/{}/cmdline", pid), kLongestCommandLine);

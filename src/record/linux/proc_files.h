@@ -26,6 +26,8 @@ std::optional<TaskStatus> StatusOf(OsId pid, OsId tid);
 // The last value on a line of a task's status file, such as "Tgid" or "NSpid".
 std::string StatusField(OsId pid, OsId tid, std::string_view key);
 std::optional<OsId> StatusNumber(OsId pid, OsId tid, std::string_view key);
+// Of all its threads, also those that have ended.
+std::optional<TimeNs> CpuTimeOf(OsId pid);
 // With spaces between its words.
 std::string CommandLineOf(OsId pid);
 std::vector<perf::MappingRecord> CodeMappingsOf(OsId pid);

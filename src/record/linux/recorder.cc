@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "record/heap_problems.h"
 #include "record/linux/attach.h"
+#include "record/linux/call_probe.h"
 #include "record/linux/gecko_request.h"
 #include "record/linux/live_recording.h"
 #include "record/linux/own_process.h"
@@ -31,6 +32,11 @@ constexpr ProblemKind kHandedOff = {
     "A browser whose profile is in use hands its URL to the running copy, which was not recorded. "
     "Close that copy, leave the profile flag out, or record the copy with --pid."};
 
+constexpr ProblemKind kNoCallProbe = {
+    "call_probe_missing", "Recordings without the library that times system calls",
+    "Time in the kernel and short waits have no stacks. Install Tracelode with its lib folder, and "
+    "allow files of a few megabytes (ulimit -f)."};
+
 EventPlan PlanFor(const RecordRequest& request) {
   const Permissions permissions = Permissions::Probe();
   if (permissions.own_processes_error != 0) {
@@ -40,8 +46,12 @@ EventPlan PlanFor(const RecordRequest& request) {
   if (request.is_system_wide && !permissions.sees_all_processes) {
     throw Error("--all needs root; use sudo, or run: sudo sysctl kernel.perf_event_paranoid=0");
   }
-  EventPlan plan = {request.rate, permissions.sees_kernel, request.has_waits,
-                    !request.command.empty()};
+  EventPlan plan = {.rate = request.rate,
+                    .has_kernel = permissions.sees_kernel,
+                    .has_waits = request.has_waits,
+                    .starts_at_exec = !request.command.empty(),
+                    .has_cpu_timers = permissions.sees_all_processes && permissions.sees_kernel &&
+                                      !request.is_system_wide && request.rate != 0};
   if (request.records_vm) plan.calls = Permissions::UsableCallTracepoints();
   if (request.records_vm && !plan.calls && request.command.empty()) {
     throw Error(
@@ -90,10 +100,16 @@ class CommandRun {
     if (runtime_ != Runtime::kNone || probe_.is_needed())
       launch_.environment[probe::kRequestVariable] = invitation.Text(/*has_pid=*/false);
     Descriptor producer_listener = Prepare();
+    // With privileges, the kernel gives those stacks.
+    const bool times_calls = !plan.has_kernel && plan.rate != 0 && runtime_ != Runtime::kNone;
+    std::optional<CallRingReader> call_ring =
+        times_calls ? PreloadCallProbe(launch_) : std::nullopt;
     Target target(launch_, user_, /*has_own_session=*/IsBrowser(runtime_));
     ReadyThisProcess();
     LiveRecording recording(request_, plan, std::move(producer_listener), std::move(invitation),
                             tell_);
+    recording.problems().Add(kNoCallProbe, times_calls && !call_ring ? 1 : 0);
+    if (call_ring) recording.ExpectTimedCalls(std::move(*call_ring));
     if (runtime_ == Runtime::kNode) recording.runtime_files().ExpectNode(launch_);
     if (probe_.is_needed()) recording.memory().ExpectProbes(std::move(probe_listener_), probe_);
     if (request_.heap_interval) ExpectHeaps(recording);
@@ -108,6 +124,11 @@ class CommandRun {
 
     RunToEnd(target, recording);
     const bool was_stopped = recording.IsOver();
+    // Ctrl-C may have reached the command first.
+    const bool has_own_end = target.HasEnded() && recording.signals().count() == 0;
+    recording.NoteCommandEnd(target.pid(),
+                             has_own_end ? target.end() : CommandEnd{CommandEnd::Kind::kStopped},
+                             target.cpu_time());
     if (was_stopped || request_.leaves_no_process) EndCommand(target, recording);
     AwaitChildren(recording);
     if (IsBrowser(runtime_) && !was_stopped && target.status() == 0 &&

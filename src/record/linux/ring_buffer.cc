@@ -20,6 +20,7 @@ RingBuffer::RingBuffer(Descriptor event, size_t size)
 
 void RingBuffer::Refresh() {
   head_ = std::atomic_ref(ControlPageOf(memory_).data_head).load(std::memory_order_acquire);
+  free_bytes_ = data_.size() - (head_ - tail_);
 }
 
 Bytes RingBuffer::Front() {
@@ -37,6 +38,7 @@ Bytes RingBuffer::Front() {
 }
 
 void RingBuffer::Pop(Bytes front) {
+  last_size_ = front.size();
   tail_ += front.size();
   std::atomic_ref(ControlPageOf(memory_).data_tail).store(tail_, std::memory_order_release);
 }

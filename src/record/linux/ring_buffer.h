@@ -22,6 +22,9 @@ class RingBuffer {
   // The oldest of those; empty if there is none. It is valid until Pop().
   Bytes Front();
   void Pop(Bytes front);
+  // Whether the record just popped is the last that the kernel had room for. It tells of a loss
+  // only with its next record, which may never come.
+  bool HasReachedOverflow() const { return tail_ == head_ && free_bytes_ <= last_size_; }
 
  private:
   Descriptor event_;
@@ -29,6 +32,8 @@ class RingBuffer {
   Bytes data_;
   uint64_t head_ = 0;
   uint64_t tail_ = 0;
+  uint64_t free_bytes_ = 0;  // At the last Refresh().
+  uint64_t last_size_ = 0;
   std::vector<uint8_t> joined_;  // A record that wraps around.
 };
 

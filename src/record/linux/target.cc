@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -83,10 +84,19 @@ void Target::Start() {
 
 bool Target::HasEnded() {
   int status = 0;
-  if (!status_ && waitpid(pid_, &status, WNOHANG) != 0) {
-    status_ = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  rusage usage = {};
+  if (!end_.is_known() && wait4(pid_, &status, WNOHANG, &usage) != 0) {
+    const bool was_killed = WIFSIGNALED(status);
+    end_ = {was_killed ? CommandEnd::Kind::kSignalled : CommandEnd::Kind::kExited,
+            static_cast<uint32_t>(was_killed ? WTERMSIG(status) : WEXITSTATUS(status))};
+    for (const timeval& time : {usage.ru_utime, usage.ru_stime})
+      cpu_time_ += time.tv_sec * kSecond + time.tv_usec * 1000;
   }
-  return status_.has_value();
+  return end_.is_known();
+}
+
+int Target::status() const {
+  return static_cast<int>(end_.code) + (end_.kind == CommandEnd::Kind::kSignalled ? 128 : 0);
 }
 
 }  // namespace tracelode::record

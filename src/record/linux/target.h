@@ -24,13 +24,17 @@ class Target {
 
   bool HasEnded();
   // After its end: its exit status, or 128 plus the number of the signal that ended it.
-  int status() const { return status_.value_or(0); }
+  int status() const;
+  CommandEnd end() const { return end_; }
+  // After its end: its own CPU time, and that of the children that it waited for.
+  TimeNs cpu_time() const { return cpu_time_; }
 
  private:
   std::string name_;
   pid_t pid_ = 0;
   Descriptor control_;
-  std::optional<int> status_;
+  CommandEnd end_;
+  TimeNs cpu_time_ = 0;
 };
 
 }  // namespace tracelode::record

@@ -32,13 +32,7 @@ void WaitInspector::InspectLongWaits(TimeNs now) {
   next_look_ = now + kMiddleWait * 4 / 5;
   paid_until_ = std::max(paid_until_, now - kSecond);
 
-  std::vector<perf::ThreadState*> threads;
-  session_.tasks().ForEachThread([&](perf::ThreadState& thread) {
-    const std::optional<perf::OpenWait>& wait = thread.wait;
-    if (!wait || wait->stack || wait->inspected_at || wait->is_preempted) return;
-    if (now - wait->begin >= kMiddleWait) threads.push_back(&thread);
-  });
-  SortBy(threads, [](const perf::ThreadState* thread) { return thread->wait->begin; });
+  std::vector<perf::ThreadState*> threads = UninspectedSince(now - kMiddleWait);
   threads.resize(std::min(threads.size(), kMostAtOnce));
   for (perf::ThreadState* thread : threads) {
     if (now - thread->wait->begin < kLongWait) {
@@ -47,6 +41,21 @@ void WaitInspector::InspectLongWaits(TimeNs now) {
     }
     Inspect(*thread);
   }
+}
+
+void WaitInspector::InspectAllWaits() {
+  for (perf::ThreadState* thread : UninspectedSince(kAfterTrace)) Inspect(*thread);
+}
+
+std::vector<perf::ThreadState*> WaitInspector::UninspectedSince(TimeNs time) {
+  std::vector<perf::ThreadState*> threads;
+  session_.tasks().ForEachThread([&](perf::ThreadState& thread) {
+    const std::optional<perf::OpenWait>& wait = thread.wait;
+    if (!wait || wait->stack || wait->inspected_at || wait->is_preempted) return;
+    if (wait->begin <= time) threads.push_back(&thread);
+  });
+  SortBy(threads, [](const perf::ThreadState* thread) { return thread->wait->begin; });
+  return threads;
 }
 
 void WaitInspector::Inspect(perf::ThreadState& thread) {

@@ -15,8 +15,12 @@ class WaitInspector {
 
   // `now` is the time up to which the session has had its records.
   void InspectLongWaits(TimeNs now);
+  // For the waits that outlast the recording, whose calls the probe never reports.
+  void InspectAllWaits();
 
  private:
+  // The longest first.
+  std::vector<perf::ThreadState*> UninspectedSince(TimeNs time);
   void Inspect(perf::ThreadState& thread);
 
   perf::Session& session_;

@@ -21,7 +21,7 @@ bool IsFlag(std::string_view word, std::string_view name) {
 }
 
 std::string Assignment(std::string_view name, std::string_view value) {
-  const bool needs_quotes = value.find(' ') != std::string_view::npos;
+  const bool needs_quotes = value.find_first_of(" $") != std::string_view::npos;
   return needs_quotes ? fmt::format("{}='{}'", name, value) : fmt::format("{}={}", name, value);
 }
 
@@ -72,6 +72,12 @@ void Launch::MergeVariable(const std::string& name, const std::string& values, c
   additions.push_back(Assignment(name, values));
   std::string& own = environment[name];
   own = own.empty() ? values : values + separator + own;
+}
+
+void Launch::AppendToVariable(const std::string& name, const std::string& values, char separator) {
+  additions.push_back(Assignment(name, values));
+  std::string& own = environment[name];
+  own = own.empty() ? values : own + separator + values;
 }
 
 std::string Launch::AddFile(const std::string& name, std::string_view content) const {

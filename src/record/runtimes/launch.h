@@ -36,7 +36,9 @@ struct Launch {
   // Leaves the user's own value.
   void SetVariable(const std::string& name, const std::string& value);
   void ReplaceVariable(const std::string& name, const std::string& value);
+  // These two put `values` before the user's own, and after them.
   void MergeVariable(const std::string& name, const std::string& values, char separator);
+  void AppendToVariable(const std::string& name, const std::string& values, char separator);
 
   // Returns the path.
   std::string AddFile(const std::string& name, std::string_view content) const;

@@ -4,7 +4,7 @@
 namespace tracelode::test {
 namespace {
 
-// A sample in generated code, and a wait that borrows its stack. The code has no name yet.
+// A sample in generated code, and a wait with the same stack. The code has no name yet.
 class LateNames : public testing::Test {
  protected:
   LateNames() {
@@ -14,7 +14,7 @@ class LateNames : public testing::Test {
         perf::RawStack{.time = 10, .sites = {{0x1010}}, .jit_names = names_});
     names_->set_may_lag();
     queue_.Add(Sample{.time = 10, .thread = thread}, stack);
-    queue_.Add(Wait{.begin = 20, .ready = 30, .end = 30, .thread = thread}, stack, true);
+    queue_.Add(Wait{.begin = 20, .ready = 30, .end = 30, .thread = thread}, stack);
     queue_.Release(100);
   }
 
@@ -39,7 +39,7 @@ class LateNames : public testing::Test {
     return stacks;
   }
 
-  const Words corrected_ = {"sample < late", "wait < [wait after this sample] < late"};
+  const Words corrected_ = {"sample < late", "wait < late"};
 
  private:
   Trace trace_;
@@ -48,7 +48,7 @@ class LateNames : public testing::Test {
   perf::EventQueue queue_{trace_, 1000};
 };
 
-TEST_F(LateNames, ReachTheWaitsThatBorrowedAStack) {
+TEST_F(LateNames, ReachAllEventsThatShareAStack) {
   EXPECT_EQ(CorrectedStacks(), corrected_);
 }
 

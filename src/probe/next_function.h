@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstddef>
 
-// The functions that the program would call without the probe: glibc's, jemalloc's or mimalloc's.
+// The functions that the program would call without a probe: glibc's, or another library's.
 namespace tracelode::probe {
 
 // Null if there is none. It allocates nothing, even then.

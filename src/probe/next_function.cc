@@ -1,4 +1,4 @@
-#include "probe/next_allocator.h"
+#include "probe/next_function.h"
 
 #include <dlfcn.h>
 #include <link.h>
