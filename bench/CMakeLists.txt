@@ -4,6 +4,7 @@ target_link_libraries(tracelode_large_trace PUBLIC tracelode_test_builders fmt)
 
 add_executable(tracelode_bench
   bench_main.cc
+  call_case.cc
   endurance_case.cc
   heap_case.cc
   marker_case.cc
@@ -21,10 +22,12 @@ target_compile_options(tracelode_bench PRIVATE -O1)
 target_compile_definitions(tracelode_bench PRIVATE
   TRACELODE_PROGRAM="$<TARGET_FILE:tracelode>"
   TRACELODE_RECORDED_PROGRAMS="${PROJECT_BINARY_DIR}/tests/record/programs"
+  TRACELODE_CALL_LOOP="$<TARGET_FILE:call_loop>"
   TRACELODE_MARKER_LOOP="$<TARGET_FILE:marker_loop>"
   TRACELODE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   TRACELODE_BENCH_FOLDER="${PROJECT_BINARY_DIR}/bench")
-add_dependencies(tracelode_bench marker_loop recorded_programs)
+add_dependencies(tracelode_bench call_loop marker_loop recorded_programs)
 
+add_executable(call_loop call_loop.cc)
 add_executable(marker_loop marker_loop.cc)
 target_link_libraries(marker_loop PRIVATE Tracelode::instrument)

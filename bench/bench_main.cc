@@ -20,6 +20,7 @@ Makes each case's input, times Tracelode and a peer on it in turn, and checks th
   viewer                      New selections in that trace, against its load time
   pdb, gcc, clang             Naming 100,000 offsets, against llvm-symbolizer
   node, chromium, firefox     Recording, beside perf and samply
+  calls                       What recording adds to a system call, a switch and an exec
   heap                        Recording allocations, beside heaptrack
   vm                          Recording and analysing virtual-memory calls
   markers                     A marker of tracelode.h, beside an empty call
@@ -29,6 +30,7 @@ Makes each case's input, times Tracelode and a peer on it in turn, and checks th
   --runs N            Timed runs of each program (default: 5)
   --keep              Leave the inputs and recordings
   --speedometer DIR   Also record one iteration of this Speedometer 3 in each browser
+  --baseline PROGRAM  Also record with this build (./dev gives the last release)
   --no-peers          Record without perf, samply and heaptrack
 )";
 
@@ -73,6 +75,7 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       RecordingCase("node", Workload::Runtime::kNode),
       RecordingCase("chromium", Workload::Runtime::kChromium),
       RecordingCase("firefox", Workload::Runtime::kFirefox),
+      {"calls", MeasureCalls, /*is_race=*/false},
       {"heap", MeasureHeap, /*is_race=*/false},
       {"vm", MeasureVirtualMemory, /*is_race=*/false},
       {"markers", MeasureMarkers, /*is_race=*/false},
@@ -89,6 +92,8 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       options.settings.runs_peers = false;
     } else if (words[i] == "--speedometer" && i + 1 < words.size()) {
       options.settings.speedometer = words[++i];
+    } else if (words[i] == "--baseline" && i + 1 < words.size()) {
+      options.settings.baseline = words[++i];
     } else if ((words[i] == "--scale" || words[i] == "--runs") && i + 1 < words.size()) {
       (words[i] == "--scale" ? options.settings.scale : options.settings.runs) =
           std::max(1UL, std::stoul(words[i + 1]));
@@ -105,7 +110,7 @@ int Main(const std::vector<std::string>& words) {
   const std::optional<Options> options = ParseOptions(words);
   if (!options) {
     fmt::print(stderr, "{}", kUsage);
-    return words.front() == "--help" ? 0 : 2;
+    return words.back() == "--help" ? 0 : 2;
   }
   bool has_heading = false;
   for (const Case& chosen : options->cases) {

@@ -30,6 +30,9 @@ void MeasureVirtualMemory(const Settings& settings);
 // The recorder's memory over ten minutes of a busy Chromium, with --heap and --vm.
 void MeasureEndurance(const Settings& settings);
 
+// What a recording adds to the C library's calls, to a switch and to an exec.
+void MeasureCalls(const Settings& settings);
+
 // The cost of a marker of tracelode.h, off and on, beside an empty call.
 void MeasureMarkers(const Settings& settings);
 

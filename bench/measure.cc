@@ -4,6 +4,8 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 #include <stdexcept>
 
 namespace tracelode::bench {
@@ -31,6 +33,13 @@ Finished RunOrThrow(const std::vector<std::string>& command, uint64_t memory_cap
     throw std::runtime_error(fmt::format("{} ended with status {}", command[0], finished.status));
   }
   return finished;
+}
+
+std::string MakeOpenFolder() {
+  std::string folder = std::filesystem::temp_directory_path() / "bench-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) throw std::runtime_error("cannot make " + folder);
+  std::filesystem::permissions(folder, std::filesystem::perms::all);
+  return folder;
 }
 
 std::vector<std::string> Quietly(std::vector<std::string> command) {

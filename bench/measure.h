@@ -17,10 +17,14 @@ struct Settings {
   uint64_t runs = 5;
   bool keep = false;
   bool runs_peers = true;
+  std::string baseline;     // Another build of Tracelode, to record beside this one.
   std::string speedometer;  // Its folder, if the user has it.
 };
 
 test::Finished RunOrThrow(const std::vector<std::string>& command, uint64_t memory_cap = 0);
+
+// A new folder that any user can write to. They may be unable to reach the build folder.
+std::string MakeOpenFolder();
 
 // The same command, with its standard error dropped.
 std::vector<std::string> Quietly(std::vector<std::string> command);

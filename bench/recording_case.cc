@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <stdexcept>
 
@@ -80,17 +79,18 @@ void MeasureRecording(const std::string& name, const Workload& workload, const S
   if (settings.runs_peers && test::RunProgram({"samply", "--version"}).status != 0) {
     throw std::runtime_error("samply is not on the PATH; install it, or use --no-peers");
   }
-  // An ordinary user may be unable to reach the build folder.
-  std::string folder = fs::temp_directory_path() / "bench-XXXXXX";
-  if (mkdtemp(folder.data()) == nullptr) throw std::runtime_error("cannot make " + folder);
-  fs::permissions(folder, fs::perms::all);
+  const std::string folder = MakeOpenFolder();
   fmt::print("\n{:<24}{:>8}{:>9}{:>11}{:>12}  {}\n", name, "samples", "whole", "JIT named",
              "written", "recorder's CPU");
 
-  const WorkloadRun run = RunWorkload(workload, {TRACELODE_PROGRAM, "record", "--"},
-                                      /*is_for_peer=*/false, folder + "/ours");
-  const std::string trace = folder + "/ours/trace.tlode";
-  PrintRow("tracelode", JudgeTlode(trace), fs::file_size(trace), run);
+  const auto measure = [&](const std::string& tool, const std::string& program) {
+    const WorkloadRun run = RunWorkload(workload, {program, "record", "--"}, /*is_for_peer=*/false,
+                                        folder + "/" + tool);
+    const std::string trace = fmt::format("{}/{}/trace.tlode", folder, tool);
+    PrintRow(tool, JudgeTlode(trace), fs::file_size(trace), run);
+  };
+  measure("tracelode", TRACELODE_PROGRAM);
+  if (!settings.baseline.empty()) measure("baseline", settings.baseline);
 
   if (settings.runs_peers) {
     const Race chains = MeasurePeers(workload, "fp", folder + "/chains", settings);

@@ -71,8 +71,12 @@ StackQuality JudgeTlode(const std::string& path) {
   Progress progress;
   const Trace trace = LoadTrace({path}, progress);
   RootRule rule;
-  StackQuality quality = {trace.samples.size()};
-  for (StackIndex stack : trace.samples.stack) {
+  StackQuality quality;
+  for (size_t row = 0; row < trace.samples.size(); ++row) {
+    // No peer has these.
+    if (trace.samples.flags[row].is_inferred) continue;
+    ++quality.samples;
+    StackIndex stack = trace.samples.stack[row];
     Frame root = Frame::Truncated();
     for (; stack.valid(); stack = trace.stacks.parent(stack)) {
       const Frame& frame = trace.frames[trace.stacks.last(stack)];

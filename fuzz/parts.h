@@ -49,6 +49,7 @@ bool RunSmallTexts(std::string_view input);
 bool RunViewerQuery(std::string_view input);
 bool RunSpeedometerArchive(std::string_view input);
 bool RunRing(std::string_view input);
+bool RunCallRing(std::string_view input);
 bool RunProducer(std::string_view input);
 bool RunTask(std::string_view input);
 
@@ -70,6 +71,7 @@ Seeds SmallTextSeeds(const std::string& folder);
 Seeds ViewerQuerySeeds(const std::string& folder);
 Seeds SpeedometerArchiveSeeds(const std::string& folder);
 Seeds RingSeeds(const std::string& folder);
+Seeds CallRingSeeds(const std::string& folder);
 Seeds ProducerSeeds(const std::string& folder);
 Seeds TaskSeeds(const std::string& folder);
 

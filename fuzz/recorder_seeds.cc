@@ -183,6 +183,15 @@ Seeds ProducerSeeds(const std::string& /*folder*/) {
   return {steps.Add(1, "").bytes(), patched.bytes()};
 }
 
+Seeds CallRingSeeds(const std::string& /*folder*/) {
+  ByteWriter calls;
+  for (const uint64_t time : {5'000'000, 9'000'000, 40'000'000}) {
+    calls.U64(time).U64(time).U64(100).U64(0x7000).U16(0).U16(1).U16(2).U16(0x101);
+    calls.U64(0x401010).U64(0x401030);
+  }
+  return {calls.bytes()};
+}
+
 Seeds RingSeeds(const std::string& /*folder*/) {
   using probe::MessageType;
   using probe::SlotKind;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "fuzz/parts.h"
 #include "record/etw/task_protocol.h"
+#include "record/linux/call_ring_reader.h"
 #include "record/linux/instrumented_process.h"
 #include "record/linux/perfetto_producer.h"
 #include "record/linux/probed_process.h"
@@ -40,7 +41,8 @@ struct LiveTrace : perf::SessionObserver {
   perf::Session session{trace,
                         {.observer = this,
                          .find_binary = [](const perf::MappingRecord&, const perf::BinaryJudge&) {},
-                         .vm_source = VmSource::kProbe}};
+                         .vm_source = VmSource::kProbe,
+                         .sampling = perf::Sampling{.period = kMillisecond}}};
   HeapTracker heaps{trace};
   std::shared_ptr<perf::ProcessState> process =
       session.tasks().Thread(kFuzzedPid, kFuzzedPid).process;
@@ -164,6 +166,39 @@ bool RunRing(std::string_view input) {
   instrumented.Finish(LiveTrace::kEnd, live.trace.problems);
   probed.Finish(LiveTrace::kEnd);
   probed.ReportProblems(live.trace.problems);
+  live.Finish(input);
+  return true;
+}
+
+// Records with their return addresses. Each gets the stamp and checksum that it needs.
+bool RunCallRing(std::string_view input) {
+  LiveTrace live;
+  std::optional<record::CallRingReader> ring = record::CallRingReader::Create();
+  Require(ring.has_value(), "a ring can be made");
+  auto* header = reinterpret_cast<probe::CallRingHeader*>(ring->bytes().data());
+  const std::span words(reinterpret_cast<uint64_t*>(header + 1),
+                        (ring->bytes().size() - sizeof(*header)) / sizeof(uint64_t));
+  for (ByteReader reader(AsBytes(input)); !reader.empty();) {
+    const auto record = reader.Read<probe::CallRecord>();
+    const uint64_t start = header->reserved.fetch_add(probe::kCallFramesOffset + record.depth);
+    uint64_t checksum = words[start % words.size()] = probe::CallStampOf(start);
+    const auto put = [&](size_t offset, uint64_t word) {
+      checksum = probe::AddToChecksum(checksum, words[(start + offset) % words.size()] = word);
+    };
+    for (size_t i = 0; i < record.depth; ++i) put(probe::kCallFramesOffset + i, reader.U64());
+    const auto fields = std::bit_cast<std::array<uint64_t, probe::kCallRecordWords>>(record);
+    for (size_t i = 0; i < fields.size(); ++i) put(probe::kCallRecordOffset + i, fields[i]);
+    words[(start + 1) % words.size()] = checksum;
+  }
+
+  live.session.ledger()->SwitchIn(0, live.session.tasks().Thread(kFuzzedPid, kFuzzedPid), 0);
+  ring->Read(0);
+  ring->Advance(LiveTrace::kEnd, live.session);
+  live.session.Stop(LiveTrace::kEnd);
+  live.session.events().Finish();
+  Require(live.trace.samples.size() == LiveTrace::kEnd / kMillisecond,
+          "calls name a thread's time, and do not change it");
+  live.trace.samples.SortByTime();
   live.Finish(input);
   return true;
 }

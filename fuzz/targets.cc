@@ -32,6 +32,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"viewer_query", RunViewerQuery, ViewerQuerySeeds, MutateText},
     {"run_archive", RunSpeedometerArchive, SpeedometerArchiveSeeds, MutateJson},
     {"ring", RunRing, RingSeeds, MutateBinary},
+    {"call_ring", RunCallRing, CallRingSeeds, MutateBinary},
     {"producer", RunProducer, ProducerSeeds, MutateProtobuf},
     {"task", RunTask, TaskSeeds, MutateText},
 });

@@ -3,7 +3,7 @@ set(data "${CMAKE_INSTALL_DATADIR}")
 set(doc "${data}/doc/tracelode")
 
 install(TARGETS tracelode)
-install(FILES README.md LICENSE DESTINATION "${doc}")
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION "${doc}")
 install(DIRECTORY docs examples DESTINATION "${doc}")
 
 # The notices of the libraries whose code is inside the program or beside it, as Debian has them.

@@ -28,6 +28,7 @@ add_executable(tracelode_tests
   analysis/compact_test.cc
   analysis/selection_test.cc
   analysis/vm_model_test.cc
+  analysis/wall_test.cc
   base/containers_test.cc
   base/inputs_test.cc
   base/text_test.cc
@@ -55,7 +56,9 @@ add_executable(tracelode_tests
   formats/etl/wait_test.cc
   formats/gecko/gecko_test.cc
   formats/jitdump/jitdump_test.cc
+  formats/perf/cpu_ledger_test.cc
   formats/perf/event_queue_test.cc
+  formats/perf/periods_test.cc
   formats/perfetto/packet_test.cc
   formats/snapshots_test.cc
   formats/tlode/damage_test.cc
@@ -99,13 +102,17 @@ if(TRACELODE_SYSTEM_TESTS)
     instrument/linux_test.cc
     instrument/package_test.cc
     record/browser_test.cc
+    record/container_test.cc
     record/control_test.cc
+    record/cpu_time_test.cc
+    record/gate_test.cc
     record/heap_test.cc
     record/limits_test.cc
     record/node_test.cc
     record/runtime_heap_test.cc
     record/stacks_test.cc
     record/vm_test.cc
+    record/waits_test.cc
     record/wine_test.cc
     speedometer/speedometer_test.cc
     symbols/llvm_agreement_test.cc)

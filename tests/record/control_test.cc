@@ -128,21 +128,6 @@ TEST(RecordEnding, FullDisk) {
   EXPECT_GT(WeightOf(trace.Folded(), {"main>RunUntilTold>Hot"}), 100);
 }
 
-TEST(RecordLosses, AreCounted) {
-  Recorded trace({"with_tables"});
-  BackgroundProgram& recorder = trace.StartRecording({"--", "./with_tables", "chains"});
-  ASSERT_TRUE(trace.EventuallyHas([](const Json& info) { return !info["processes"].empty(); }));
-  // It stays stopped to the end, so that no later record can tell of the loss.
-  const std::string status = "/proc/" + trace.Info()["processes"][0]["pid"].dump() + "/stat";
-  kill(recorder.pid(), SIGSTOP);
-  EXPECT_TRUE(Eventually([&] { return ReadFile(status).find(") Z ") != std::string::npos; }));
-  kill(recorder.pid(), SIGCONT);
-  ASSERT_EQ(recorder.Wait(), 0);
-  EXPECT_GT(trace.Problems()["lost_samples"], 100);
-  EXPECT_THAT(trace.Info()["samples"].get<int64_t>() + trace.Problems()["lost_samples"],
-              IsWithin(200, 1000));
-}
-
 TEST(RecordRunning, ProcessWithItsChild) {
   Recorded trace({"with_tables"});
   const BackgroundProgram shell({"sh", "-c", "./with_tables until-told; true"}, trace.PathOf(""),

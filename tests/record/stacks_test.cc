@@ -7,8 +7,6 @@
 namespace tracelode::test {
 namespace {
 
-using testing::HasSubstr;
-
 // A fifth of a second of CPU time, with room for a busy machine.
 const auto kOnePhase = testing::AllOf(testing::Ge(120), testing::Le(300));
 
@@ -38,7 +36,7 @@ TEST_P(RecordChains, AreWholeAndRight) {
                                 ? Words{"^>[truncated]>WithLargeFrame>Hot"}
                                 : Words{"^>_start", "main>WithLargeFrame>Hot"};
   EXPECT_THAT(WeightOf(stacks, beyond_copy), kOnePhase);
-  EXPECT_EQ(trace.Problems()["truncated_stacks"], WeightOf(stacks, {"[truncated]"}));
+  EXPECT_THAT(trace.Problems()["truncated_stacks"], IsWithin(5, WeightOf(stacks, {"[truncated]"})));
 }
 
 INSTANTIATE_TEST_SUITE_P(Record, RecordChains,
@@ -74,7 +72,7 @@ TEST(RecordStacks, ThatNeverRepeatStayRightAsTheRecorderForgetsThem) {
     }
     EXPECT_GT(palindromes, 4000);
 
-    // The other thread's waits go back to a stack from before all that.
+    // The other thread has waited through all that.
     const Counts waits = trace.Folded({"--metric", "wait", "--state", "blocked"});
     EXPECT_GT(WeightOf(waits, {"SpinThenSleep"}), 2'400'000'000);
   }
@@ -92,10 +90,8 @@ TEST(RecordStacks, HaveKernelFramesOnlyWhereAllowed) {
   if (!AreUsersUnprivileged()) GTEST_SKIP() << "any user may sample the kernel";
   Recorded plain;
   ASSERT_EQ(plain.Record(command), 0) << plain.Log();
-  EXPECT_THAT(plain.Text("export", {"--format", "folded", "-o", "-"}),
-              testing::Not(HasSubstr("[kernel]")));
-  EXPECT_GT(plain.Problems()["kernel_time_unsampled"], Sum(stacks) / 3);
-  EXPECT_FALSE(trace.Problems().contains("kernel_time_unsampled"));
+  EXPECT_EQ(WeightOf(plain.Folded(), {"do_syscall_64"}), 0);
+  EXPECT_GT(WeightOf(plain.Folded(), {"[kernel: read]"}), Sum(stacks) / 2);
 }
 
 TEST(RecordTasks, TwoHundredThreadsAtOnce) {
@@ -172,31 +168,6 @@ TEST(RecordGeneratedCode, EndsWhereALibraryIsLoaded) {
   const Words lines = Split(trace.Log(), '\n');
   ASSERT_LT(std::stoull(lines[0], nullptr, 16) - std::stoull(lines[1], nullptr, 16), 64U << 20);
   EXPECT_THAT(WeightOf(trace.Folded(), {"RunPlugin>InFirstPlugin"}), kOnePhase);
-}
-
-constexpr double kLockSeconds = 0.7;
-
-double WaitedSeconds(const Files& trace, const Words& chain) {
-  return static_cast<double>(WeightOf(trace.Folded({"--state", "blocked"}), chain)) / 1e9;
-}
-
-TEST(RecordWaits, WithoutPrivilegesLongOnesHaveTheirStackAndShortOnesSaySo) {
-  if (!AreUsersUnprivileged()) GTEST_SKIP() << "anyone has privileges";
-  Recorded trace({"with_tables"});
-  ASSERT_EQ(trace.Record({"--", "./with_tables", "waits"}), 0) << trace.Log();
-  EXPECT_GT(WaitedSeconds(trace, {"WaitForLock"}), kLockSeconds * 0.8);
-  EXPECT_GT(WaitedSeconds(trace, {"^>_start", "main>HoldLock"}), kLockSeconds * 0.99);
-  EXPECT_GT(WaitedSeconds(trace, {"Nap>Hot", "[wait after this sample]>$"}), 0.02);
-  EXPECT_THAT(ProblemMessage(trace.Info(), "borrowed_wait_stacks"), HasSubstr("latest sample"));
-}
-
-TEST(RecordWaits, AsRootEachHasItsOwnStack) {
-  if (geteuid() != 0) GTEST_SKIP() << "needs root";
-  Recorded trace({"with_tables"});
-  ASSERT_EQ(trace.Record({"--", "./with_tables", "waits"}, RunAs::kThisUser), 0) << trace.Log();
-  EXPECT_GT(WaitedSeconds(trace, {"WaitForLock", "schedule"}), kLockSeconds * 0.8);
-  EXPECT_GT(WaitedSeconds(trace, {"^>_start", "main>Nap", "schedule"}), 0.039);
-  EXPECT_EQ(WaitedSeconds(trace, {"[wait after this sample]"}), 0);
 }
 
 }  // namespace

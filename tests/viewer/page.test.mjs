@@ -190,7 +190,7 @@ test('a comparison shows what grew in red, and zooms to it', async (t) => {
     0s js.load pid=100 start=0x1000 name=main
     0s js.load pid=100 start=0x2000 name='${MARKUP}'
     ${[1, 2, 3, 4, 5, 6, 7].map((ms) => `${ms}ms sample tid=1 stack=0x1010,0x2010`).join('\n')}`);
-  const { page, stop } = await openViewer(t, ['diff', SMALL, after, '--view', '--fail-above=10%']);
+  const { page } = await openViewer(t, ['diff', SMALL, after, '--view']);
   await shows(page.locator('h1'), /5\.00 ms → 7\.00 ms, \+2\.00 ms \(\+40\.0%\)$/);
   await shows(firstRow(page, 'Changes'), /^\+6\.00 ms \+600\.0% 1\.00 ms 7\.00 ms <img/);
   await shows(part(page, 'Notes and problems'), /lost_events \(3\)/);
@@ -203,5 +203,12 @@ test('a comparison shows what grew in red, and zooms to it', async (t) => {
   await page.reload();
   assert.equal((await look())[1], 100);
   assert.equal(await page.evaluate(() => globalThis.ran), undefined);
+});
+
+test('a gate that has tripped ends the viewer with its status', async (t) => {
+  const runOf = (samples) =>
+    scenario(samples.map((ms) => `${ms}ms sample tid=1 stack=0x1010`).join('\n'));
+  const words = ['diff', runOf([1]), runOf([1, 2]), '--view', '--fail-above=10%'];
+  const { stop } = await openViewer(t, words);
   assert.equal(await stop(), 3);
 });

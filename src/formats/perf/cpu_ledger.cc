@@ -145,7 +145,10 @@ void CpuLedger::AddCall(TimeRange call, TimeNs stands_for, ThreadState& thread,
   if (time_in_calls < period) return;
 
   const std::shared_ptr<RawStack> stack = make_stack();
+  // Only chance puts calls ahead of ticks, and never by much.
+  constexpr size_t kMostAhead = 64;
   for (int64_t count = time_in_calls / period; count > 0; --count) {
+    if (account.missed.empty() && account.calls.size() >= kMostAhead) break;
     if (account.missed.empty()) {
       account.calls.push_back({call, account.cpu, stack});
       continue;

@@ -122,7 +122,8 @@ void Session::AddTimedCall(const TimedCall& call) {
   ThreadState* thread = ledger_ ? ledger_->ThreadOn(call.cpu) : nullptr;
   if (thread == nullptr) return;
   // A child returns from the fork() that its parent entered.
-  const TimeRange time = call.time.Intersect(trace_.threads[thread->index].lifetime);
+  const TimeRange time =
+      call.time.Intersect({std::max<TimeNs>(trace_.threads[thread->index].lifetime.begin, 0)});
   if (time.empty()) return;
 
   std::shared_ptr<RawStack> stack;

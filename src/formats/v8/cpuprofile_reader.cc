@@ -118,7 +118,12 @@ TimeRange AddProfile(const Input& file, Trace& trace) {
   }
   // V8 merges two queues of samples, so a delta can be negative.
   own.SortByTime();
-  const TimeNs end = std::max(edges.end, own.size() == 0 ? time : own.time.back());
+  TimeNs end = std::max(edges.end, time);
+  // Without an end after it, the last sample is taken to be as long as the others.
+  if (own.size() > 1 && end <= own.time.back()) {
+    end = own.time.back() + (own.time.back() - own.time.front()) / (std::ssize(own.time) - 1);
+  }
+  if (own.size() == 1) end = std::max(end, own.time.back());
   for (size_t row = 0; row < own.size(); ++row) {
     // A sample lasts until the next.
     own.period_ns[row] = (row + 1 < own.size() ? own.time[row + 1] : end) - own.time[row];

@@ -117,7 +117,7 @@ TEST(Waits, WakeUpCanOvertakeTheSwitchOut) {
   EXPECT_EQ(BlockedAndRunnable(trace), Milliseconds(0, 4));
 }
 
-TEST(Waits, WaitsAtTheRecordingsEdgesAreLeftOutAloud) {
+TEST(Waits, AWaitFromBeforeTheRecordingIsLeftOutAloud) {
   const Scenario trace(R"(
     0s thread.present pid=100 tid=1
     0s thread.present pid=100 tid=2
@@ -126,8 +126,9 @@ TEST(Waits, WaitsAtTheRecordingsEdgesAreLeftOutAloud) {
     15ms switch cpu=1 old=3 new=0 state=terminated
     40ms switch old=0 new=2 stack=0x10
   )");
-  EXPECT_THAT(trace.Folded({"--metric", "wait"}), IsEmpty());
-  EXPECT_THAT(trace.Text("report", {"--metric", "wait"}), HasSubstr("60.00 ms in 2 waits"));
+  EXPECT_EQ(trace.Folded({"--metric", "wait"}), (Counts{{"unknown (100);[no stack]", 30 * kMs}}));
+  EXPECT_THAT(trace.Text("report", {"--metric", "wait"}),
+              HasSubstr("30.00 ms in 1 wait that began before"));
   EXPECT_EQ(trace.Folded({"--open-waits"}),
             (Counts{{"unknown (100);[no stack]", 30 * kMs}, {"unknown (100);0x10", 30 * kMs}}));
 }
@@ -169,10 +170,11 @@ TEST(Waits, CompactSwitchesInAllFourForms) {
       112ms stack cpu=1 owner=112ms tid=1 stack=0x400100
     )",
                                              build, ready)));
-    EXPECT_EQ(BlockedAndRunnable(trace, {"--thread", "1"}), Milliseconds(90, 12)) << build;
+    EXPECT_EQ(BlockedAndRunnable(trace, {"--thread", "1"}), Milliseconds(91, 12)) << build;
     EXPECT_EQ(BlockedAndRunnable(trace, {"--thread", "2"}), Milliseconds(0, 300)) << build;
-    EXPECT_EQ(trace.Folded({"--metric", "wait", "--thread", "1"}),
-              (Counts{{"app.exe (100);app.exe!0x100", 102 * kMs}}));
+    EXPECT_EQ(
+        trace.Folded({"--metric", "wait", "--thread", "1"}),
+        (Counts{{"app.exe (100);app.exe!0x100", 102 * kMs}, {"app.exe (100);[no stack]", kMs}}));
   }
 }
 

@@ -6,8 +6,9 @@ namespace {
 TEST(CpuProfile, TreeTimesAndKinds) {
   const FileOf trace(kCpuProfile);
   const std::string script = "v8 (-1);(anonymous) file:///a.js:1:5";
-  EXPECT_EQ(trace.Folded(),
-            (Counts{{script, 1}, {script + ";w wasm://wasm/1", 1}, {"v8 (-1);[truncated]", 1}}));
+  EXPECT_EQ(trace.Folded(), (Counts{{script, 1'500'000},
+                                    {script + ";w wasm://wasm/1", 1'000'000},
+                                    {"v8 (-1);[truncated]", 900'000}}));
   const Json wasm = FindBy(trace.Report()["functions"], "name", "w");
   EXPECT_EQ(wasm["kind"], "wasm");
   EXPECT_EQ(wasm["self_time_ns"], 1'000'000);
@@ -34,6 +35,41 @@ TEST(CpuProfile, ASampleInTheRootLeavesOneTree) {
     "samples": [2, 1, 3], "timeDeltas": [1, 1, 1]})json")});
   EXPECT_EQ(trace.Folded({"--thread", "12:30*"}),
             (Counts{{"v8 (-1);a", 1}, {"v8 (-1);(root)", 1}, {"v8 (-1);b", 1}}));
+}
+
+// `times` are the members that give the samples of the functions "busy" (2) and "blocked" (3).
+std::string ProfileWithTimes(const std::string& times) {
+  return R"json({"nodes": [{"id": 1, "callFrame": {"functionName": "(root)"}, "children": [2, 3]},
+    {"id": 2, "callFrame": {"functionName": "busy"}},
+    {"id": 3, "callFrame": {"functionName": "blocked"}}], "startTime": 0, )json" +
+         times + "}";
+}
+
+TEST(CpuProfile, SamplesWeighTheTimeToTheNext) {
+  const FileOf trace(ProfileWithTimes(
+      R"("endTime": 10000000, "samples": [2, 2, 3], "timeDeltas": [0, 500000, 500000])"));
+  const Counts times = {{"v8 (-1);busy", 1'000'000'000}, {"v8 (-1);blocked", 9'000'000'000}};
+  EXPECT_EQ(trace.Folded(), times);
+  EXPECT_EQ(FileOf(trace.Saved()).Folded(), times);
+
+  const Json report = trace.Report();
+  EXPECT_EQ(report["unit"], "ns");
+  EXPECT_EQ(report["total_samples"], 3);
+  EXPECT_EQ(report["functions"][0]["name"], "blocked");
+  EXPECT_EQ(report["functions"][0]["self_time_ns"], 9'000'000'000);
+  EXPECT_EQ(trace.Report({"--tree"})["roots"][0]["children"][0]["name"], "blocked");
+
+  const Json firefox = Json::parse(trace.Text("export", {"--format", "firefox", "-o", "-"}));
+  EXPECT_EQ(firefox["threads"][0]["samples"]["weight"], Json::parse("[500, 500, 9000]"));
+  const Outcome diff = Tracelode({"diff", trace.path(), trace.path(), "--json"});
+  EXPECT_EQ(Json::parse(diff.out)["total"]["after"], 10e9);
+}
+
+TEST(CpuProfile, SamplesOutOfOrderAreSortedFirst) {
+  const FileOf trace(ProfileWithTimes(
+      R"("endTime": 5000, "samples": [2, 2, 3, 2], "timeDeltas": [1000, 2000, -1000, 2000])"));
+  EXPECT_EQ(trace.Rows("SELECT DISTINCT period_ns FROM samples"), Json::parse("[[1000000]]"));
+  EXPECT_EQ(trace.Folded(), (Counts{{"v8 (-1);busy", 3}, {"v8 (-1);blocked", 1}}));
 }
 
 }  // namespace

@@ -40,6 +40,11 @@ add_executable(static_program static_program.cc)
 target_link_options(static_program PRIVATE -static)
 add_dependencies(recorded_programs static_program)
 
+add_executable(time_users time_users.cc)
+add_executable(static_time_users time_users.cc)
+target_link_options(static_time_users PRIVATE -static)
+add_dependencies(recorded_programs time_users static_time_users)
+
 foreach(name First Second)
   string(TOLOWER ${name} file)
   add_library(${file}_plugin MODULE plugin.cc)
