@@ -36,6 +36,7 @@ add_library(desktop_library INTERFACE)
 add_library(dwarf_library INTERFACE)
 add_library(http_library INTERFACE)
 add_library(http_server_library INTERFACE)
+add_library(xz_library INTERFACE)
 if(WIN32)
   set(TRACELODE_PLATFORM windows)
   target_link_libraries(cabinet_library INTERFACE cabinet)
@@ -68,6 +69,9 @@ else()
   find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED)
   target_link_libraries(dwarf_library INTERFACE "${DW_LIBRARY}" "${ELF_LIBRARY}" "${ZSTD_LIBRARY}"
                         "${DEFLATE_LIBRARY}")
+
+  find_package(LibLZMA REQUIRED)
+  target_link_libraries(xz_library INTERFACE LibLZMA::LibLZMA)
 
   find_package(SQLite3 REQUIRED)
   add_library(sqlite_library ALIAS SQLite::SQLite3)

@@ -60,8 +60,8 @@ Activity ActivityOf(CodeKind kind, Tier tier) {
 
 Activity ActivityOf(const Trace& trace, StackIndex stack) {
   if (!stack.valid()) return Activity::kOther;
-  const Frame& frame = trace.frames[trace.stacks.last(stack)];
-  return ActivityOf(trace.KindOf(frame), frame.tier());
+  const FrameIndex frame = trace.stacks.last(stack);
+  return ActivityOf(trace.KindOf(frame), trace.frames[frame].tier());
 }
 
 std::string_view NameOf(Activity activity) {

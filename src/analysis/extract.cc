@@ -298,11 +298,15 @@ class Extractor {
       if (frame.type() == Frame::Type::kNative) {
         frame = Frame::Native(Copy(frame.module()), frame.position(), frame.is_return_address());
       } else if (frame.type() == Frame::Type::kJit) {
-        frame = Frame::Jit(Copy(frame.jit_function()), frame.tier(), frame.jit_line());
+        frame = Frame::Jit(Copy(frame.jit_function()), frame.tier(), frame.jit_line(),
+                           frame.jit_column());
       }
       const FrameIndex copy = to_.frames.Intern(frame);
       const PlaceIndex place = Copy(from_.symbols.of_frame.GetOrDefault(index));
       if (place.valid()) to_.symbols.of_frame.GrowTo(copy) = place;
+      if (const auto line = from_.symbols.original_lines.find(index);
+          line != from_.symbols.original_lines.end())
+        to_.symbols.original_lines[copy] = line->second;
       return copy;
     });
   }
@@ -313,9 +317,10 @@ class Extractor {
         innermost, places_, [&](PlaceIndex index) { return places[index].inlined_at; },
         [&](PlaceIndex index, PlaceIndex inlined_at) {
           const SourcePlace& place = places[index];
-          return to_.symbols.places.Intern({CopyText(place.function),
-                                            CopyText(place.file, &Scrubber::Location), place.line,
-                                            inlined_at, place.start});
+          return to_.symbols.places.Intern(
+              {CopyText(place.function), CopyText(place.file, &Scrubber::Location), place.line,
+               inlined_at, place.start, CopyText(place.definition, &Scrubber::Location),
+               place.is_folded});
         });
   }
 

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "trace/jit_name.h"
+
 namespace tracelode {
 namespace {
 
@@ -11,9 +15,11 @@ const JitFunction& SourceOf(const Trace& trace, const Frame& frame) {
   return original == trace.symbols.originals.end() ? trace.jit_functions[index] : original->second;
 }
 
-// The lines of a generated script mean nothing in its original.
-uint32_t SourceLineAt(const Trace& trace, const Frame& frame) {
-  return trace.symbols.originals.contains(frame.jit_function()) ? 0 : frame.jit_line();
+uint32_t SourceLineAt(const Trace& trace, FrameIndex index) {
+  const Frame& frame = trace.frames[index];
+  if (!trace.symbols.originals.contains(frame.jit_function())) return frame.jit_line();
+  const auto line = trace.symbols.original_lines.find(index);
+  return line == trace.symbols.original_lines.end() ? 0 : line->second;
 }
 
 void DescribeJitFunction(const Trace& trace, const Frame& frame, FunctionInfo& info) {
@@ -36,13 +42,27 @@ void DescribeJitFunction(const Trace& trace, const Frame& frame, FunctionInfo& i
 
 }  // namespace
 
+std::string DefinitionSuffix(std::string_view definition,
+                             std::span<const std::string_view> others) {
+  if (definition.empty()) return "";
+  const bool needs_folders = std::any_of(others.begin(), others.end(), [&](std::string_view other) {
+    return other != definition && BaseName(other) == BaseName(definition);
+  });
+  return fmt::format(" ({})", needs_folders ? definition : BaseName(definition));
+}
+
 Functions::Functions(const Trace& trace, Grouping grouping) : trace_(trace), grouping_(grouping) {
+  for (const JitFunctionIndex index : trace.jit_functions.indexes()) {
+    const JitFunction& function = trace.jit_functions[index];
+    if (function.kind == CodeKind::kBuiltin || function.kind == CodeKind::kBytecodeHandler)
+      builtins_.try_emplace({function.kind, trace.strings[function.name]}, index);
+  }
   const Table<ModuleIndex, ModuleIndex> first_of_build = trace.FirstOfEachBuild();
   of_frame_.Reserve(trace.frames.size());
   for (const FrameIndex index : trace.frames.indexes()) {
     Frame frame = trace.frames[index];
     if (frame.type() == Frame::Type::kJit) {
-      const uint32_t line = grouping == Grouping::kByLine ? SourceLineAt(trace, frame) : 0;
+      const uint32_t line = grouping == Grouping::kByLine ? SourceLineAt(trace, index) : 0;
       frame = Frame::Jit(frame.jit_function(), Tier::kUnknown, line);
     }
     if (frame.type() == Frame::Type::kNative) {
@@ -53,12 +73,22 @@ Functions::Functions(const Trace& trace, Grouping grouping) : trace_(trace), gro
     of_frame_.Add(place.valid() ? FunctionAt(frame.module(), place) : identities_.Intern({frame}));
   }
   AddHosts(first_of_build);
+  if (grouping == Grouping::kByFunction) FindNamesakes();
 }
 
 FunctionIndex Functions::FunctionAt(ModuleIndex module, PlaceIndex index) {
   const SourcePlace& place = trace_.symbols.places[index];
   Identity identity = {Frame::Native(module, place.start, /*is_return_address=*/false),
                        place.function};
+  // V8 runs its builtins at two addresses, and reports only one of them.
+  if (const BuiltinName builtin = BuiltinOfSymbol(trace_.strings[place.function]);
+      !builtin.function.empty()) {
+    const auto reported = builtins_.find({builtin.kind, builtin.function});
+    if (reported != builtins_.end()) identity = {Frame::Jit(reported->second, Tier::kUnknown)};
+    return identities_.Intern(identity);
+  }
+  identity.definition = place.definition;
+  identity.is_folded = place.is_folded;
   if (grouping_ == Grouping::kByLine) {
     identity.file = place.file;
     identity.line = place.line;
@@ -84,6 +114,40 @@ void Functions::AddHosts(const Table<ModuleIndex, ModuleIndex>& first_of_build) 
   }
 }
 
+void Functions::FindNamesakes() {
+  HashMap<std::pair<ModuleIndex, StringIndex>, StringIndex> first_definitions;
+  for (const Identity& identity : identities_) {
+    if (!identity.name.valid()) continue;
+    const std::pair key(identity.frame.module(), identity.name);
+    const StringIndex first = first_definitions.try_emplace(key, identity.definition).first->second;
+    if (first == identity.definition) continue;
+    std::vector<std::string_view>& definitions = namesakes_[key];
+    if (definitions.empty()) definitions.push_back(trace_.strings[first]);
+    definitions.push_back(trace_.strings[identity.definition]);
+  }
+}
+
+void Functions::DescribeNative(const Identity& identity, FunctionInfo& info) const {
+  const Frame& frame = identity.frame;
+  if (info.kind == CodeKind::kBuiltin || info.kind == CodeKind::kBytecodeHandler) {
+    info.label = info.name = BuiltinOfSymbol(trace_.strings[identity.name]).function;
+    return;
+  }
+  info.module = trace_.ModuleName(frame.module());
+  info.name = identity.name.valid() ? trace_.strings[identity.name]
+                                    : fmt::format("{:#x}", frame.position());
+  info.file = trace_.strings[identity.file];
+  info.line = identity.line;
+  info.definition = trace_.strings[identity.definition];
+  info.is_folded = identity.is_folded;
+  info.label = fmt::format("{}!{}", info.module, info.name);
+  if (const auto others = namesakes_.find({frame.module(), identity.name});
+      others != namesakes_.end())
+    info.label += DefinitionSuffix(info.definition, others->second);
+  if (info.is_folded) info.label += kFoldedSuffix;
+  if (!info.file.empty()) info.label += fmt::format(" {}:{}", info.file, info.line);
+}
+
 FunctionInfo Functions::Describe(FunctionIndex function) const {
   if (function == NoStack()) return {.label = "[no stack]", .name = "[no stack]"};
   if (function == NoScript()) return {.label = "[no script]", .name = "[no script]"};
@@ -92,13 +156,7 @@ FunctionInfo Functions::Describe(FunctionIndex function) const {
   FunctionInfo info = {.kind = KindOf(function)};
   switch (frame.type()) {
     case Frame::Type::kNative:
-      info.module = trace_.ModuleName(frame.module());
-      info.name = identity.name.valid() ? trace_.strings[identity.name]
-                                        : fmt::format("{:#x}", frame.position());
-      info.file = trace_.strings[identity.file];
-      info.line = identity.line;
-      info.label = fmt::format("{}!{}", info.module, info.name);
-      if (!info.file.empty()) info.label += fmt::format(" {}:{}", info.file, info.line);
+      DescribeNative(identity, info);
       break;
     case Frame::Type::kJit:
       DescribeJitFunction(trace_, frame, info);
@@ -115,7 +173,9 @@ FunctionInfo Functions::Describe(FunctionIndex function) const {
 
 CodeKind Functions::KindOf(FunctionIndex function) const {
   if (function.value() >= identities_.size()) return CodeKind::kUnknown;
-  return trace_.KindOf(identities_[function].frame);
+  const Identity& identity = identities_[function];
+  const BuiltinName builtin = BuiltinOfSymbol(trace_.strings[identity.name]);
+  return builtin.function.empty() ? trace_.KindOf(identity.frame) : builtin.kind;
 }
 
 bool Functions::HasName(FunctionIndex function) const {
@@ -136,7 +196,7 @@ FunctionIndex Functions::OutermostAt(FrameIndex frame) const {
 std::vector<FrameLevel> Functions::LevelsAt(FrameIndex index) const {
   const Frame& frame = trace_.frames[index];
   if (frame.type() == Frame::Type::kJit) {
-    return {{of_frame_[index], SourceOf(trace_, frame).url, SourceLineAt(trace_, frame)}};
+    return {{of_frame_[index], SourceOf(trace_, frame).url, SourceLineAt(trace_, index)}};
   }
   PlaceIndex place = trace_.symbols.of_frame.GetOrDefault(index);
   if (!place.valid()) return {{of_frame_[index]}};

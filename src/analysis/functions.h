@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -24,7 +25,14 @@ struct FunctionInfo {
   uint32_t line = 0;
   uint32_t column = 0;
   CodeKind kind = CodeKind::kUnknown;
+  std::string_view definition;  // These two as in SourcePlace.
+  bool is_folded = false;
 };
+
+// " (FILE:LINE)", with the file's folders only if `others` of the same name need them.
+std::string DefinitionSuffix(std::string_view definition, std::span<const std::string_view> others);
+
+constexpr std::string_view kFoldedSuffix = " [folded]";
 
 // One function of a frame, which has several where calls were inlined, and the line that it was at.
 struct FrameLevel {
@@ -87,9 +95,11 @@ class Functions {
   // Without what only tells one use of a function from another.
   struct Identity {
     Frame frame;
-    StringIndex name;  // These three are from symbols.
+    StringIndex name;  // The rest is from symbols.
+    StringIndex definition;
     StringIndex file;
     uint32_t line = 0;
+    bool is_folded = false;
 
     auto Key() const { return std::tie(frame, name, line); }
     bool operator==(const Identity&) const = default;
@@ -105,10 +115,15 @@ class Functions {
   FunctionIndex NoStack() const { return FunctionIndex(identities_.size()); }
   FunctionIndex FunctionAt(ModuleIndex module, PlaceIndex index);
   void AddHosts(const Table<ModuleIndex, ModuleIndex>& first_of_build);
+  void FindNamesakes();
+  void DescribeNative(const Identity& identity, FunctionInfo& info) const;
 
   const Trace& trace_;
   Grouping grouping_;
   InternTable<FunctionIndex, Identity> identities_;
+  HashMap<std::pair<CodeKind, std::string_view>, JitFunctionIndex> builtins_;
+  // The definitions of the names that a module has several times.
+  HashMap<std::pair<ModuleIndex, StringIndex>, std::vector<std::string_view>> namesakes_;
   Table<FrameIndex, FunctionIndex> of_frame_;
   Table<FrameIndex, HostIndex> hosts_of_frame_;  // Empty if nothing is inlined.
   Table<HostIndex, Host> hosts_;

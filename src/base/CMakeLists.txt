@@ -24,10 +24,11 @@ tracelode_layer(base SOURCES
   units.cc
   url.cc
   version.cc
+  xz_${TRACELODE_PLATFORM}.cc
   zip.cc)
 target_link_libraries(tracelode_base PUBLIC fmt robin_map Threads::Threads
                                      PRIVATE cabinet_library desktop_library http_library
-                                             json_library ZLIB::ZLIB)
+                                             json_library xz_library ZLIB::ZLIB)
 if(WIN32)
   target_sources(tracelode_base PRIVATE win32_windows.cc)
 endif()

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include <algorithm>
 #include <exception>
 #include <new>
 #include <utility>
@@ -11,12 +12,15 @@ namespace {
 
 class CurlClient : public HttpClient {
  public:
-  CurlClient(const std::string& user_agent, std::chrono::seconds patience) {
+  CurlClient(const std::string& user_agent, const HttpSettings& settings) {
     constexpr long kMostRedirects = 10;
     static const CURLcode kStarted = curl_global_init(CURL_GLOBAL_DEFAULT);
     if (kStarted == CURLE_OK) curl_.reset(curl_easy_init());
     headers_.reset(curl_slist_append(nullptr, "Accept-Encoding: gzip"));
     if (!curl_ || !headers_) throw std::bad_alloc();
+    for (const std::string& header : settings.headers) {
+      if (curl_slist_append(headers_.get(), header.c_str()) == nullptr) throw std::bad_alloc();
+    }
     Set(CURLOPT_USERAGENT, user_agent.c_str());
     Set(CURLOPT_HTTPHEADER, headers_.get());
     Set(CURLOPT_PROTOCOLS_STR, "http,https");
@@ -24,10 +28,11 @@ class CurlClient : public HttpClient {
     Set(CURLOPT_FOLLOWLOCATION, 1L);
     Set(CURLOPT_MAXREDIRS, kMostRedirects);
     Set(CURLOPT_NOSIGNAL, 1L);
-    Set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(patience.count()));
+    Set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(settings.patience.count()));
     // A server that only drips bytes is as stalled as a silent one.
     Set(CURLOPT_LOW_SPEED_LIMIT, 100L);
-    Set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(patience.count()));
+    Set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(settings.patience.count()));
+    Set(CURLOPT_TIMEOUT, static_cast<long>(settings.time_limit.count()));
     Set(CURLOPT_WRITEFUNCTION, &Receive);
     Set(CURLOPT_WRITEDATA, this);
   }
@@ -38,7 +43,11 @@ class CurlClient : public HttpClient {
     Set(CURLOPT_URL, url.c_str());
     const CURLcode result = curl_easy_perform(curl_.get());
     if (sink_failure_) std::rethrow_exception(std::exchange(sink_failure_, nullptr));
-    return {Status(), result == CURLE_OK ? "" : curl_easy_strerror(result), IsUnframed()};
+    curl_off_t retry_after = 0;
+    curl_easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &retry_after);
+    return {Status(), result == CURLE_OK ? "" : curl_easy_strerror(result), IsUnframed(),
+            result == CURLE_OPERATION_TIMEDOUT,
+            static_cast<uint64_t>(std::max<curl_off_t>(retry_after, 0))};
   }
 
  private:
@@ -93,8 +102,8 @@ class CurlClient : public HttpClient {
 }  // namespace
 
 std::unique_ptr<HttpClient> HttpClient::Create(const std::string& user_agent,
-                                               std::chrono::seconds patience) {
-  return std::make_unique<CurlClient>(user_agent, patience);
+                                               const HttpSettings& settings) {
+  return std::make_unique<CurlClient>(user_agent, settings);
 }
 
 }  // namespace tracelode

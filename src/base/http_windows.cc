@@ -20,9 +20,11 @@ Internet Own(HINTERNET handle) {
   return {handle, WinHttpCloseHandle};
 }
 
+constexpr const char* kTimedOut = "Timeout was reached";
+
 std::string LastFailure() {
   const DWORD code = GetLastError();
-  if (code == ERROR_WINHTTP_TIMEOUT) return "Timeout was reached";
+  if (code == ERROR_WINHTTP_TIMEOUT) return kTimedOut;
   if (code == ERROR_WINHTTP_NAME_NOT_RESOLVED) return "Couldn't resolve host name";
   if (code == ERROR_WINHTTP_CANNOT_CONNECT) return "Couldn't connect to server";
   return fmt::format("WinHTTP error {}", code);
@@ -42,11 +44,12 @@ std::optional<uint64_t> NumericHeader(HINTERNET request, DWORD header) {
 }
 
 // Returns why the body is incomplete.
-std::string ReadBody(HINTERNET request, const HttpBodySink& sink) {
+std::string ReadBody(HINTERNET request, const HttpBodySink& sink,
+                     std::chrono::steady_clock::time_point deadline) {
   const std::optional<uint64_t> length = NumericHeader(request, WINHTTP_QUERY_CONTENT_LENGTH);
   std::vector<uint8_t> buffer(size_t{64} << 10);
   uint64_t received = 0;
-  while (true) {
+  while (std::chrono::steady_clock::now() < deadline) {
     DWORD count = 0;
     if (!WinHttpReadData(request, buffer.data(), static_cast<DWORD>(buffer.size()), &count)) {
       return LastFailure();
@@ -55,18 +58,31 @@ std::string ReadBody(HINTERNET request, const HttpBodySink& sink) {
     received += count;
     sink(Bytes(buffer).first(count), length);
   }
+  return kTimedOut;
 }
 
 class WinHttpClient : public HttpClient {
  public:
-  WinHttpClient(const std::string& user_agent, std::chrono::seconds patience)
+  WinHttpClient(const std::string& user_agent, const HttpSettings& settings)
       : session_(Own(WinHttpOpen(ToWide(user_agent).c_str(), WINHTTP_ACCESS_TYPE_AUTOMATIC_PROXY,
-                                 nullptr, nullptr, 0))) {
-    const auto wait = static_cast<int>(std::chrono::milliseconds(patience).count());
+                                 nullptr, nullptr, 0))),
+        time_limit_(settings.time_limit) {
+    for (const std::string& header : settings.headers) headers_ += L"\r\n" + ToWide(header);
+    const auto wait = static_cast<int>(std::chrono::milliseconds(settings.patience).count());
     WinHttpSetTimeouts(session_.get(), wait, wait, wait, wait);
   }
 
   HttpReply Get(const std::string& url, const HttpBodySink& sink) override {
+    HttpReply reply = Ask(url, sink);
+    reply.has_timed_out = reply.failure == kTimedOut;
+    return reply;
+  }
+
+ private:
+  HttpReply Ask(const std::string& url, const HttpBodySink& sink) {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point deadline =
+        time_limit_.count() == 0 ? Clock::time_point::max() : Clock::now() + time_limit_;
     const std::wstring wide_url = ToWide(url);
     // A length asks for a pointer to that part.
     URL_COMPONENTS parts = {
@@ -81,7 +97,7 @@ class WinHttpClient : public HttpClient {
     const Internet request = Own(WinHttpOpenRequest(connection.get(), L"GET", parts.lpszUrlPath,
                                                     nullptr, nullptr, nullptr, flags));
     if (!request ||
-        !WinHttpSendRequest(request.get(), L"Accept-Encoding: gzip", ~DWORD{0}, nullptr, 0, 0, 0) ||
+        !WinHttpSendRequest(request.get(), headers_.c_str(), ~DWORD{0}, nullptr, 0, 0, 0) ||
         !WinHttpReceiveResponse(request.get(), nullptr)) {
       return {0, LastFailure()};
     }
@@ -89,18 +105,20 @@ class WinHttpClient : public HttpClient {
         static_cast<int>(NumericHeader(request.get(), WINHTTP_QUERY_STATUS_CODE).value_or(0));
     const bool is_unframed = !Header(request.get(), WINHTTP_QUERY_CONTENT_LENGTH) &&
                              !Header(request.get(), WINHTTP_QUERY_TRANSFER_ENCODING);
-    return {status, status == 200 ? ReadBody(request.get(), sink) : "", is_unframed};
+    return {status, status == 200 ? ReadBody(request.get(), sink, deadline) : "", is_unframed,
+            false, NumericHeader(request.get(), WINHTTP_QUERY_RETRY_AFTER).value_or(0)};
   }
 
- private:
   Internet session_;
+  std::chrono::seconds time_limit_;
+  std::wstring headers_ = L"Accept-Encoding: gzip";
 };
 
 }  // namespace
 
 std::unique_ptr<HttpClient> HttpClient::Create(const std::string& user_agent,
-                                               std::chrono::seconds patience) {
-  return std::make_unique<WinHttpClient>(user_agent, patience);
+                                               const HttpSettings& settings) {
+  return std::make_unique<WinHttpClient>(user_agent, settings);
 }
 
 }  // namespace tracelode

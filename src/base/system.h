@@ -51,11 +51,27 @@ bool NameStream(std::FILE* stream, const std::string& path);
 // Gives the stream's file the permissions of the file at `path`, where files have such.
 void CopyPermissions(const std::string& path, std::FILE* stream);
 
+// Takes all permissions from the group and from others, where files have such.
+void MakePrivate(std::FILE* stream);
+
 // Returns false, with errno set, if the data could not be stored.
 bool FlushToDisk(std::FILE* stream);
 
 // Nothing if the file is missing, or this system has no inodes.
 std::optional<uint64_t> InodeOf(const std::string& path);
+
+struct FileStamps {
+  // Nanoseconds since 1970. A program can set the first, but not the second.
+  int64_t written_at = 0;
+  int64_t changed_at = 0;
+  uint32_t inode_generation = 0;  // 0 if the file system has none.
+};
+
+// Nothing unless it is a regular file, and this system has inodes.
+std::optional<FileStamps> StampsOf(const std::string& path);
+
+// Whether other users may not read the file, on a system whose files say so.
+bool IsPrivateFile(const std::string& path);
 
 // What this user may still write there.
 std::optional<uint64_t> FreeBytesIn(const std::string& folder);

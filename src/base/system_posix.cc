@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/fs.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -119,6 +120,10 @@ void CopyPermissions(const std::string& path, std::FILE* stream) {
   if (stat(path.c_str(), &status) == 0) fchmod(fileno(stream), status.st_mode & ACCESSPERMS);
 }
 
+void MakePrivate(std::FILE* stream) {
+  fchmod(fileno(stream), S_IRUSR | S_IWUSR);
+}
+
 bool FlushToDisk(std::FILE* stream) {
   // Some file systems cannot, and say so with EINVAL.
   return std::fflush(stream) == 0 && (fsync(fileno(stream)) == 0 || errno == EINVAL);
@@ -127,6 +132,27 @@ bool FlushToDisk(std::FILE* stream) {
 std::optional<uint64_t> InodeOf(const std::string& path) {
   struct stat status = {};
   return stat(path.c_str(), &status) == 0 ? std::optional<uint64_t>(status.st_ino) : std::nullopt;
+}
+
+std::optional<FileStamps> StampsOf(const std::string& path) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  const auto nanoseconds = [](const timespec& time) {
+    constexpr time_t kLatest = INT64_MAX / 1'000'000'000 - 1;
+    return std::clamp<time_t>(time.tv_sec, 0, kLatest) * 1'000'000'000 + time.tv_nsec;
+  };
+  long generation = 0;
+  if (const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); file >= 0) {
+    ioctl(file, FS_IOC_GETVERSION, &generation);
+    close(file);
+  }
+  return FileStamps{nanoseconds(status.st_mtim), nanoseconds(status.st_ctim),
+                    static_cast<uint32_t>(generation)};
+}
+
+bool IsPrivateFile(const std::string& path) {
+  struct stat status = {};
+  return stat(path.c_str(), &status) == 0 && (status.st_mode & S_IROTH) == 0;
 }
 
 std::optional<uint64_t> FreeBytesIn(const std::string& folder) {

@@ -128,12 +128,22 @@ bool NameStream(std::FILE* /*stream*/, const std::string& /*path*/) {
 // A new file has those of its folder.
 void CopyPermissions(const std::string& /*path*/, std::FILE* /*stream*/) {}
 
+void MakePrivate(std::FILE* /*stream*/) {}
+
 bool FlushToDisk(std::FILE* stream) {
   return std::fflush(stream) == 0 && _commit(_fileno(stream)) == 0;
 }
 
 std::optional<uint64_t> InodeOf(const std::string& /*path*/) {
   return std::nullopt;
+}
+
+std::optional<FileStamps> StampsOf(const std::string& /*path*/) {
+  return std::nullopt;
+}
+
+bool IsPrivateFile(const std::string& /*path*/) {
+  return false;
 }
 
 std::optional<uint64_t> FreeBytesIn(const std::string& folder) {

@@ -33,6 +33,40 @@ std::optional<UrlParts> SplitUrl(std::string_view url) {
   return parts;
 }
 
+std::string ResolveUrl(std::string_view base, std::string_view reference) {
+  if (SplitUrl(reference) || MatchesGlob(reference.substr(0, 2), "?:"))
+    return std::string(reference);
+  const std::optional<UrlParts> parts = SplitUrl(base);
+  if (parts && reference.starts_with("//")) return fmt::format("{}:{}", parts->scheme, reference);
+  const std::string origin = parts ? fmt::format("{}://{}", parts->scheme, parts->authority) : "";
+  std::string path(parts ? parts->path : base);
+  if (parts && path.empty()) path = "/";
+  path.resize(reference.starts_with('/') ? 0 : path.size() - BaseName(path).size());
+  path += reference;
+  if (!parts) std::replace(path.begin(), path.end(), '\\', '/');
+  const std::u8string normal = AsPath(path).lexically_normal().generic_u8string();
+  return origin + std::string(normal.begin(), normal.end());
+}
+
+std::optional<std::string> WithoutCredentials(std::string_view text) {
+  constexpr std::string_view kSlashes = "://";
+  if (text.find('@') == std::string_view::npos) return std::nullopt;
+  std::string kept;
+  size_t copied = 0;
+  for (size_t start = 0; (start = text.find(kSlashes, start)) != std::string_view::npos;) {
+    start += kSlashes.size();
+    const std::string_view authority =
+        text.substr(start, text.find_first_of("/\\?# \t\r\n\"<>", start) - start);
+    // A user name alone is often a token. One at the start is a package's scope, as in
+    // webpack://@a.
+    const size_t at = authority.rfind('@');
+    if (at == std::string_view::npos || at == 0) continue;
+    kept += text.substr(copied, start - copied);
+    copied = start + at + 1;
+  }
+  return copied == 0 ? std::nullopt : std::optional(kept.append(text.substr(copied)));
+}
+
 bool IsSchemeCharacter(char character) {
   return IsAsciiAlphanumeric(character) || character == '+' || character == '-' || character == '.';
 }

@@ -20,6 +20,12 @@ struct UrlParts {
 // Nothing unless `url` starts with a scheme and "://".
 std::optional<UrlParts> SplitUrl(std::string_view url);
 
+// What `reference` means in the file at `base`, which is a URL or a path.
+std::string ResolveUrl(std::string_view base, std::string_view reference);
+
+// `text` without the user names and passwords of the URLs in it. Nothing if it has none.
+std::optional<std::string> WithoutCredentials(std::string_view text);
+
 bool IsSchemeCharacter(char character);
 bool IsHttpUrl(std::string_view text);
 

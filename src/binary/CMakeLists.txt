@@ -5,4 +5,5 @@ tracelode_layer(binary USES base SOURCES
   elf_file.cc
   frame_entry.cc
   function_ranges.cc
-  pe_file.cc)
+  pe_file.cc
+  plt_stubs.cc)

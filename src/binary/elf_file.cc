@@ -5,6 +5,7 @@
 
 #include "base/debug_id.h"
 #include "base/error.h"
+#include "base/inflate.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -161,6 +162,24 @@ std::string ElfFile::DebugId() const {
   return DebugIdOf(guid, 0);
 }
 
+// A recorder needs it at each exec, so it reads a bounded amount.
+uint32_t ElfFile::Checksum() const {
+  constexpr uint64_t kSamples = 64;
+  constexpr uint64_t kSampleBytes = uint64_t{16} << 10;
+  constexpr uint64_t kLargestTable = uint64_t{8} << 20;
+  if (!build_id_.empty()) return 0;
+  const uint64_t size = source_->size();
+  auto crc = static_cast<uint32_t>(size);
+  for (uint64_t offset = 0; offset < size; offset += std::max(kSampleBytes, size / kSamples))
+    crc = ExtendCrc32(crc, source_->Read(offset, kSampleBytes));
+  for (const char* name : {".symtab", ".strtab", ".gnu_debuglink"}) {
+    if (const ElfSection* table = Find(name); table != nullptr && table->size > 0)
+      crc =
+          ExtendCrc32(crc, source_->Read(table->file_offset, std::min(table->size, kLargestTable)));
+  }
+  return std::max(crc, 1U);
+}
+
 std::optional<DebugLink> ElfFile::FindDebugLink() const {
   const ElfSection* section = Find(".gnu_debuglink");
   if (section == nullptr) return std::nullopt;
@@ -179,14 +198,17 @@ std::optional<SharedDwarfLink> ElfFile::FindSharedDwarfLink() const {
   return SharedDwarfLink{NarrowToUtf8(AsBytes(path)), HexOf(reader.rest())};
 }
 
-std::vector<ElfFunction> ElfFile::Functions(const ElfSection& table) const {
-  enum Type : uint8_t { kNoType = 0, kFunction = 2, kIndirectFunction = 10 };
+std::vector<ElfFunction> ElfFile::Functions(const ElfSection& table,
+                                            std::vector<uint64_t>* files) const {
+  constexpr int kWeak = 2;
+  enum Type : uint8_t { kNoType = 0, kFunction = 2, kFile = 4, kIndirectFunction = 10 };
   if (table.link >= sections_.size()) return {};
   const uint64_t names_offset = sections_[table.link].file_offset;
   const std::vector<uint8_t> entries = Read(table);
   const bool is_wide = pointer_size_ == 8;
 
   std::vector<ElfFunction> functions;
+  uint32_t file = 0;
   for (ByteReader reader(entries); !reader.empty();) {
     const Bytes entry = reader.Take(is_wide ? 24 : 16);
     const auto name = LoadOrZero<uint32_t>(entry, 0);
@@ -197,6 +219,11 @@ std::vector<ElfFunction> ElfFile::Functions(const ElfSection& table) const {
     const uint64_t size = extent.Pointer(pointer_size_);
     const bool is_local = info >> 4 == 0;
     const int type = info & 15;
+    if (type == kFile && files != nullptr) {
+      // One without a name precedes the symbols that the linker has made local.
+      if (name != 0) files->push_back(names_offset + name);
+      file = name == 0 ? 0 : static_cast<uint32_t>(files->size());
+    }
     // Assembly code often gives its functions no type, but a local symbol without one is a label.
     const bool is_function = type == kFunction || type == kIndirectFunction ||
                              (type == kNoType && (!is_local || size > 0));
@@ -207,7 +234,9 @@ std::vector<ElfFunction> ElfFile::Functions(const ElfSection& table) const {
                          .size = size,
                          .section_end = sections_[section].address + sections_[section].size,
                          .name_offset = names_offset + name,
-                         .is_local = is_local});
+                         .is_local = is_local,
+                         .is_weak = info >> 4 == kWeak,
+                         .file = is_local ? file : 0});
   }
   return functions;
 }

@@ -39,6 +39,8 @@ struct ElfFunction {
   uint64_t section_end = 0;
   uint64_t name_offset = 0;  // In the file.
   bool is_local = false;
+  bool is_weak = false;
+  uint32_t file = 0;  // Of a local one: its source's number, from 1. 0 if the table does not say.
 };
 
 struct DebugLink {
@@ -87,10 +89,13 @@ class ElfFile {
 
   // Breakpad's identity: from the build id, or else from the first page of code.
   std::string DebugId() const;
+  // For a file without a build id: of its symbols and samples of the rest. Otherwise 0.
+  uint32_t Checksum() const;
   std::optional<DebugLink> FindDebugLink() const;
   std::optional<SharedDwarfLink> FindSharedDwarfLink() const;
-  // The functions that a symbol table defines.
-  std::vector<ElfFunction> Functions(const ElfSection& table) const;
+  // The functions that a symbol table defines. `files` gets the offsets of their sources' names.
+  std::vector<ElfFunction> Functions(const ElfSection& table,
+                                     std::vector<uint64_t>* files = nullptr) const;
 
  private:
   void ReadSegments(Bytes table, size_t entry_size);

@@ -19,6 +19,7 @@ class FunctionRanges {
   explicit FunctionRanges(std::vector<FunctionRange> ranges);
 
   bool empty() const { return ranges_.empty(); }
+  size_t size() const { return ranges_.size(); }
   const FunctionRange* Containing(uint64_t offset) const;
 
   // A symbol without a size names `offset` only if it lies in this window, ends included.

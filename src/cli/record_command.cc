@@ -205,7 +205,7 @@ class RecordCommand : public Command {
   TaskArguments tasks_;
   bool report_ = false;
   bool view_ = false;
-  SymbolArguments symbols_;
+  SymbolArguments symbols_{/*is_for_recording=*/true};
   bool no_symbols_ = false;
   int status_ = 0;
 };

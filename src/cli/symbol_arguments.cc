@@ -13,12 +13,14 @@ void SymbolArguments::AddOptionsTo(std::vector<Option>& options) {
   options.push_back({"--symbols", "DIR|URL",
                      "A folder, file or server, or microsoft, mozilla or\nchromium; may repeat",
                      &locations_, "Symbols"});
-  options.push_back({"--symbol-timeout", "T", "How long a server may stall (default: 20s)",
+  options.push_back({"--symbol-timeout", "T",
+                     "How long a server may stall (default: 20s, and 90s\nfor debuginfod)",
                      &timeout_, "Symbols"});
 }
 
 SymbolPath SymbolArguments::Path(const std::vector<std::string>& inputs, Progress& progress) const {
-  SymbolRequest request = {locations_, inputs};
+  SymbolRequest request = {
+      .locations = locations_, .inputs = inputs, .is_for_recording = is_for_recording_};
   if (timeout_) {
     const std::chrono::nanoseconds timeout(ParseDuration(*timeout_).value_or(0));
     if (timeout.count() <= 0 || timeout > std::chrono::hours(24)) {

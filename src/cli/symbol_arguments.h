@@ -13,6 +13,8 @@ namespace tracelode::cli {
 // Where to look for symbols, which every command that names code takes in the same way.
 class SymbolArguments {
  public:
+  explicit SymbolArguments(bool is_for_recording = false) : is_for_recording_(is_for_recording) {}
+
   void AddOptionsTo(std::vector<Option>& options);
 
   bool names_locations() const { return !locations_.empty(); }
@@ -20,6 +22,7 @@ class SymbolArguments {
   SymbolPath Path(const std::vector<std::string>& inputs, Progress& progress) const;
 
  private:
+  bool is_for_recording_;
   std::vector<std::string> locations_;
   std::optional<std::string> timeout_;
 };

@@ -4,7 +4,9 @@
 
 #include <map>
 
+#include "base/search.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "base/url.h"
 #include "compare/edits.h"
 
@@ -44,6 +46,14 @@ std::string_view LastIdentifier(std::string_view name) {
   return name.substr(name.find_last_of("./ ") + 1);
 }
 
+// The name of a definition's file, and its line and column.
+std::tuple<std::string_view, uint64_t, uint64_t> PartsOfDefinition(std::string_view definition) {
+  std::string_view rest = BaseName(definition);
+  const std::string_view file = TakeUntil(rest, ':');
+  const uint64_t line = ParseDecimal(TakeUntil(rest, ':')).value_or(0);
+  return {file, line, ParseDecimal(rest).value_or(0)};
+}
+
 bool IsGuessedBySpiderMonkey(std::string_view name) {
   return name.find_first_of("/<") != std::string_view::npos;
 }
@@ -61,6 +71,8 @@ SeenIndex CodeMatcher::AddFunction(Side side, const Trace& trace, const Function
                           texts_.Intern(WithoutPort(info.url)), info.line, info.column});
   }
   SeenCode code = {side, info.kind, texts_.Intern(info.name), texts_.Intern(info.module)};
+  code.definition = texts_.Intern(info.definition);
+  code.is_folded = info.is_folded;
   if (!functions.HasName(function)) {
     const Module& module = trace.modules[functions.ModuleOf(function)];
     code.build = texts_.Intern(fmt::format("{} {} {} {}", trace.strings[module.debug_id],
@@ -79,6 +91,7 @@ CodeMatches CodeMatcher::Match() {
   matches_ = {Table<SeenIndex, MatchIndex>(codes_.size())};
   renamed_origins_ = FindRenamedOrigins(codes_, texts_);
   PoolOffsets();
+  MatchNamesakes();
   const Table<SeenIndex, bool> is_doubtful = MatchShiftedScripts();
   MatchLeftovers([](SeenIndex /*index*/, SeenCode code) { return code; });
   MatchLeftovers(
@@ -126,6 +139,40 @@ void CodeMatcher::PoolOffsets() {
     MatchIndex& pool = pools[code.origin];
     if (!pool.valid()) pool = AddMatch({kAfter, code.kind, texts_.Intern(kUnnamed), code.origin});
     matches_.of_code[index] = pool;
+  }
+}
+
+// Edits move the lines of functions with one name, but seldom change their order in their file.
+void CodeMatcher::MatchNamesakes() {
+  std::map<std::pair<StringIndex, StringIndex>, Candidates> by_name;
+  for (const SeenIndex index : codes_.indexes()) {
+    const SeenCode code = Renamed(index);
+    if (IsInModule(code.kind) && !code.build.valid() && !code.is_folded)
+      by_name[{code.name, code.origin}][codes_[index].side].push_back(index);
+  }
+  const auto definition_of = [&](SeenIndex index) { return texts_[codes_[index].definition]; };
+  for (const auto& [key, candidates] : by_name) {
+    if (candidates[kBefore].size() < 2 && candidates[kAfter].size() < 2) continue;
+    std::map<std::string_view, Candidates> by_file;
+    for (const Side side : {kBefore, kAfter}) {
+      std::vector<std::string_view>& definitions = namesakes_[{key.first, key.second}];
+      for (const SeenIndex index : candidates[side]) {
+        definitions.push_back(definition_of(index));
+        by_file[std::get<0>(PartsOfDefinition(definition_of(index)))][side].push_back(index);
+      }
+    }
+    for (auto& [file, sides] : by_file) {
+      if (sides[kBefore].size() != sides[kAfter].size()) continue;
+      for (std::vector<SeenIndex>& side : sides) {
+        SortBy(side, [&](SeenIndex index) {
+          const std::string_view text = definition_of(index);
+          return std::pair(text.substr(0, text.size() - BaseName(text).size()),
+                           PartsOfDefinition(text));
+        });
+      }
+      for (size_t i = 0; i < sides[kBefore].size(); ++i)
+        AddPair(sides[kBefore][i], sides[kAfter][i]);
+    }
   }
 }
 
@@ -196,7 +243,11 @@ MatchIndex CodeMatcher::AddMatch(const SeenCode& code) {
 std::string CodeMatcher::LabelOf(const SeenCode& code) const {
   std::string label(texts_[code.name]);
   if (!code.origin.valid()) return label;
-  if (IsInModule(code.kind)) return fmt::format("{}!{}", texts_[code.origin], label);
+  if (IsInModule(code.kind)) {
+    if (const auto others = namesakes_.find({code.name, code.origin}); others != namesakes_.end())
+      label += DefinitionSuffix(texts_[code.definition], others->second);
+    return fmt::format("{}!{}{}", texts_[code.origin], label, code.is_folded ? kFoldedSuffix : "");
+  }
   label += fmt::format(" {}", texts_[code.origin]);
   for (const uint32_t number : {code.line, code.column}) {
     if (number != 0) label += fmt::format(":{}", number);

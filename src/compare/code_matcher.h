@@ -41,6 +41,7 @@ class CodeMatcher {
   // As the second side would have it.
   SeenCode Renamed(SeenIndex index) const;
   void PoolOffsets();
+  void MatchNamesakes();
   // Returns the functions whose position says nothing.
   Table<SeenIndex, bool> MatchShiftedScripts();
   void MatchLeftovers(const Loosen& loosen, const Accept& accept = {});
@@ -52,6 +53,8 @@ class CodeMatcher {
   StringPool texts_;
   SeenCodes codes_;
   HashMap<StringIndex, StringIndex> renamed_origins_;
+  // The definitions of the names that a module has several times, by name and module.
+  HashMap<std::pair<StringIndex, StringIndex>, std::vector<std::string_view>> namesakes_;
   CodeMatches matches_;
 };
 

@@ -17,7 +17,9 @@ struct SeenCode {
   StringIndex origin;  // A module, or a URL without its port.
   uint32_t line = 0;
   uint32_t column = 0;
-  StringIndex build;  // Only if the name is an offset.
+  StringIndex build;       // Only if the name is an offset.
+  StringIndex definition;  // These two as in SourcePlace.
+  bool is_folded = false;
 
   auto Key() const { return std::tie(side, name, origin, line, column); }
   bool operator==(const SeenCode&) const = default;

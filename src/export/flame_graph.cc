@@ -61,7 +61,7 @@ void WriteFlameGraph(const ExportInput& input, Output& out) {
         {.depth = node.depth,
          .left = static_cast<double>(left) / whole,
          .width = static_cast<double>(node.total.value) / whole,
-         .text = is_offset ? info.label : info.name,
+         .text = is_offset || info.is_folded ? info.label : info.name,
          .label = info.label,
          .weight = fmt::format("{}, {}", FormatPercent(node.total.value, profile.total.value),
                                DescribeTotal(input.metric(), node.total)),

@@ -61,6 +61,8 @@ void WriteFunction(const FunctionInfo& function, JsonWriter& json) {
   if (!function.file.empty()) json.Field("file", function.file);
   if (function.line != 0) json.Field("line", function.line);
   if (function.column != 0) json.Field("column", function.column);
+  if (!function.definition.empty()) json.Field("definition", function.definition);
+  if (function.is_folded) json.Field("folded", true);
 }
 
 void WriteTiers(const FlatRow& row, JsonWriter& json) {

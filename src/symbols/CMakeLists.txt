@@ -4,11 +4,13 @@ tracelode_layer(symbols USES binary trace SOURCES
   demangle_${TRACELODE_PLATFORM}.cc
   files/breakpad_symbols.cc
   files/dwarf_${TRACELODE_PLATFORM}.cc
+  files/elf_symbol_table.cc
   files/elf_symbols.cc
   files/kernel_symbols.cc
   files/pe_symbols.cc
   files/symbol_table.cc
   maps/generated_function.cc
+  maps/map_reference.cc
   maps/script_names.cc
   maps/source_map.cc
   module_search.cc
@@ -24,6 +26,7 @@ tracelode_layer(symbols USES binary trace SOURCES
   pdb/publics.cc
   pdb/type_names.cc
   search/archive_source.cc
+  search/debuginfod.cc
   search/downloader.cc
   search/folder_source.cc
   search/running_system_${TRACELODE_PLATFORM}.cc

@@ -15,8 +15,9 @@ void SearchForElfBinary(const std::string& path, const std::string& build_id,
 
   const WantedFile wanted = WantedBinary(module);
   const auto examine = [&](const SymbolInput& input) {
-    return judge(input.source) ? std::nullopt
-                               : std::optional(SymbolFault{&kSymbolMismatch, input.name});
+    return (!build_id.empty() || input.is_vouched_for) && judge(input.source)
+               ? std::nullopt
+               : std::optional(SymbolFault{&kSymbolMismatch, input.name});
   };
   // The caller reports a binary that stays missing.
   std::vector<SymbolFault> faults;

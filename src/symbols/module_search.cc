@@ -133,7 +133,8 @@ void ModuleSearch::FindDebugFile(Reach reach) {
     // Where a server has both, the .sym file is many times smaller.
     const size_t first = source->prefers_breakpad() ? 1 : 0;
     for (const size_t index : {first, 1 - first}) {
-      if (best_detail() == SymbolDetail::kLines || (source->is_remote() && HasDebugFile())) return;
+      if (source->is_remote() && HasDebugFile()) return;
+      if (best_detail() >= source->EnoughFor(module_)) break;
       Search(*source, wanted[index]);
     }
   }
@@ -190,6 +191,12 @@ std::optional<SymbolFault> ModuleSearch::Mismatch(const FoundFile& file) const {
     return MismatchUnlessEqual(file.input, "the checksum",
                                fmt::format("{:08x}", Crc32Of(*file.input.source)),
                                fmt::format("{:08x}", binary->symbols->facts().debug_link->crc));
+  }
+  // Its identity covers only its first page of code.
+  if (facts.format == SymbolFormat::kElf && wanted.checksum != 0 &&
+      own.debug_id == wanted.debug_id && !file.input.is_vouched_for) {
+    return MismatchUnlessEqual(file.input, "the checksum", fmt::format("{:08x}", own.checksum),
+                               fmt::format("{:08x}", wanted.checksum));
   }
   if (facts.format == SymbolFormat::kPe && wanted.debug_id.empty()) {
     const bool by_link_time = wanted.link_time != 0;

@@ -22,6 +22,15 @@ struct SourceLine {
   uint32_t line = 0;
 };
 
+// The parts of a SourcePlace that are the same all through a function.
+struct FunctionName {
+  StringIndex text;
+  StringIndex definition;
+  bool is_folded = false;
+
+  bool valid() const { return text.valid(); }
+};
+
 // What the lookups in one module found. Modules are looked up in parallel, so each has its own.
 struct Names {
   StringPool strings;
@@ -30,9 +39,10 @@ struct Names {
   // Symbol files can hold any bytes.
   StringIndex AddText(std::string_view text) { return strings.InternNarrow(AsBytes(text)); }
 
-  PlaceIndex Add(StringIndex function, SourceLine source = {}, PlaceIndex inlined_at = {}) {
-    if (!function.valid()) function = strings.Intern("[unnamed]");
-    return places.Intern({function, source.file, source.line, inlined_at});
+  PlaceIndex Add(FunctionName function, SourceLine source = {}, PlaceIndex inlined_at = {}) {
+    if (!function.valid()) function.text = strings.Intern("[unnamed]");
+    return places.Intern({function.text, source.file, source.line, inlined_at, 0,
+                          function.definition, function.is_folded});
   }
   PlaceIndex AddUnnamed(uint64_t start) { return places.Intern({.start = start}); }
 };
@@ -46,6 +56,9 @@ std::span<Row> RowsBetween(std::span<Row> rows, uint64_t begin, uint64_t end) {
   return {first, std::partition_point(first, rows.end(),
                                       [&](const Row& row) { return row.offset < end; })};
 }
+
+// Whether two names at one address are of two functions, and not one function's aliases.
+bool AreOfTwoFunctions(std::string_view one, std::string_view other);
 
 bool AllHavePlaces(std::span<const Lookup> lookups);
 

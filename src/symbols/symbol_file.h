@@ -29,7 +29,8 @@ struct BuildIdentity {
 struct SymbolInput {
   std::string name;  // Its path, "ARCHIVE:MEMBER" or URL.
   SharedSource source;
-  std::string path;  // Only if `source` is that file as it is on disk.
+  std::string path;             // Only if `source` is that file as it is on disk.
+  bool is_vouched_for = false;  // The user has named this very file.
 };
 
 enum class SymbolFormat { kPdb, kPe, kElf, kBreakpad, kKernelList };

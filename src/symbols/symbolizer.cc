@@ -112,6 +112,7 @@ void Store(const BuildJob& job, Trace& trace) {
   for (SourcePlace place : job.names.places) {
     place.function = strings.GetOrDefault(place.function);
     place.file = strings.GetOrDefault(place.file);
+    place.definition = strings.GetOrDefault(place.definition);
     place.inlined_at = places.GetOrDefault(place.inlined_at);
     places.Add(trace.symbols.places.Intern(place));
   }

@@ -21,6 +21,7 @@ tracelode_layer(trace USES base SOURCES
   raw_stack_store.cc
   region_map.cc
   reported.cc
+  script_positions.cc
   snapshot_import.cc
   stack_depth.cc
   stack_tracker.cc

@@ -63,7 +63,7 @@ struct Module {
   StringIndex path;
   uint64_t size = 0;
   uint32_t link_time = 0;  // With the size, a PE file's key on a symbol server.
-  uint32_t checksum = 0;
+  uint32_t checksum = 0;   // Of a PE file, or of an ELF file without a build id.
   StringIndex debug_file;  // As the linker wrote it: a PDB's name or path.
   StringIndex debug_id;    // The key of that file on a symbol server.
   bool is_kernel = false;
@@ -105,8 +105,8 @@ class Frame {
   static Frame Native(ModuleIndex module, uint64_t offset, bool is_return_address) {
     return {offset, module.value(), Type::kNative, Tier::kUnknown, is_return_address};
   }
-  static Frame Jit(JitFunctionIndex function, Tier tier, uint32_t line = 0) {
-    return {line, function.value(), Type::kJit, tier, false};
+  static Frame Jit(JitFunctionIndex function, Tier tier, uint32_t line = 0, uint32_t column = 0) {
+    return {uint64_t{column} << 32 | line, function.value(), Type::kJit, tier, false};
   }
   static Frame Address(uint64_t address) {
     return {address, 0, Type::kAddress, Tier::kUnknown, false};
@@ -117,8 +117,9 @@ class Frame {
   ModuleIndex module() const { return ModuleIndex(owner_); }
   JitFunctionIndex jit_function() const { return JitFunctionIndex(owner_); }
   Tier tier() const { return tier_; }
-  // The source line that a JIT frame was at; 0 is unknown.
+  // The place in its script that a JIT frame was at. Both count from 1; 0 is unknown.
   uint32_t jit_line() const { return static_cast<uint32_t>(position_); }
+  uint32_t jit_column() const { return static_cast<uint32_t>(position_ >> 32); }
   // The offset in the module for a native frame, or a bare address.
   uint64_t position() const { return position_; }
   // If so, the code that was running is the call just before position().

@@ -15,6 +15,8 @@ namespace tracelode {
 struct JitLine {
   uint32_t offset = 0;
   uint32_t line = 0;
+  uint32_t column = 0;
+  JitFunctionIndex inlined;  // The function that the line is in, if not the code's own.
 };
 
 // A file that holds line tables. Few are ever needed, so they are read only then.
@@ -35,6 +37,8 @@ struct JitCode {
   bool needs_parsing = false;  // Then `name.function` is all that the engine wrote.
   const JitLineSource* line_source = nullptr;
   uint64_t line_position = 0;
+  // Its table does not go by offsets in this code. It only lists the function's positions.
+  bool has_bytecode_lines = false;
   bool is_exact = false;   // It was not there before `earliest`.
   bool is_unload = false;  // It stands for the absence of code.
 

@@ -197,4 +197,19 @@ JitName ParseJitName(std::string_view text, const JitName& known) {
   return name;
 }
 
+BuiltinName BuiltinOfSymbol(std::string_view symbol) {
+  constexpr std::string_view kHandler = "Handler";
+  if (!TakePrefix(symbol, "Builtins_")) return {};
+  if (!symbol.ends_with(kHandler)) return {std::string(symbol)};
+  symbol.remove_suffix(kHandler.size());
+  std::string name(symbol);
+  // A bytecode has a handler for each width of its operands.
+  for (const std::string_view width : {"ExtraWide", "Wide"}) {
+    if (!symbol.ends_with(width)) continue;
+    if (symbol != width) name.insert(name.size() - width.size(), ".");
+    break;
+  }
+  return {name, CodeKind::kBytecodeHandler};
+}
+
 }  // namespace tracelode

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "trace/code.h"
@@ -25,6 +26,14 @@ struct JitName {
 // `known` holds what the engine said beside the name. Its URL, line and column are preferred, and
 // its kind stands unless the name has a prefix that tells another.
 JitName ParseJitName(std::string_view text, const JitName& known = {});
+
+// What V8 calls the builtin that its binary has under a symbol such as "Builtins_ArrayPush".
+// Without a function if the symbol is no builtin's.
+struct BuiltinName {
+  std::string function;
+  CodeKind kind = CodeKind::kBuiltin;
+};
+BuiltinName BuiltinOfSymbol(std::string_view symbol);
 
 // Takes apart "f (/app.js:3:14)".
 JitName ParseSpiderMonkeyFunction(std::string_view text);

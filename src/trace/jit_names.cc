@@ -8,33 +8,11 @@
 #include "trace/jit_frames.h"
 
 namespace tracelode {
-namespace {
-
-FrameIndex FrameIn(JitCode& code, uint64_t address, Trace& trace) {
-  if (code.frame.valid()) return code.frame;
-  if (!code.function.valid()) {
-    const std::string text = NarrowToUtf8(AsBytes(code.name.function));
-    const JitName name =
-        code.needs_parsing ? ParseJitName(text, {.kind = code.name.kind}) : code.name;
-    code.function = InternJitFunction(name, trace);
-    code.name.tier = name.tier;
-    if (code.line_source != nullptr) {
-      code.lines = code.line_source->ReadLines(code.line_position,
-                                               code.addresses.end - code.addresses.begin, name.url);
-    }
-  }
-  const JitLine* row = LastAtOrBefore(code.lines, address - code.addresses.begin, &JitLine::offset);
-  const FrameIndex frame = trace.frames.Intern(
-      Frame::Jit(code.function, code.name.tier, row == nullptr ? 0 : row->line));
-  if (code.lines.empty()) code.frame = frame;
-  return frame;
-}
-
-}  // namespace
 
 bool JitNames::Add(JitCode code) {
   code.name.function = Copy(code.name.function);
   code.name.url = Copy(code.name.url);
+  if (code.has_bytecode_lines) positions_.Add(code);
   late_report_count_ += code.earliest <= answered_until_ ? 1 : 0;
   if (code.earliest != code.latest) return untimed_.Add(std::move(code));
   timed_until_ = std::max(timed_until_, code.latest);
@@ -89,13 +67,43 @@ void JitNames::Inherit(std::shared_ptr<JitNames> parent, TimeNs time) {
 JitNames::Answer JitNames::Name(uint64_t address, TimeNs time, Trace& trace) {
   answered_until_ = std::max(answered_until_, time);
   JitCodeLog::Found found = Find(address, time);
-  for (const JitNames* child = this; found.code == nullptr && !found.is_ambiguous && child->parent_;
-       child = child->parent_.get()) {
-    found = child->parent_->Find(address, child->fork_time_);
+  JitNames* maker = this;
+  for (; found.code == nullptr && !found.is_ambiguous && maker->parent_;
+       maker = maker->parent_.get()) {
+    found = maker->parent_->Find(address, maker->fork_time_);
   }
   if (found.code == nullptr) return {.is_ambiguous = found.is_ambiguous};
   if (found.code->is_unload || IsCovered(*found.code, address, time)) return {};
-  return {FrameIn(*found.code, address, trace), false, found.code->earliest != found.code->latest};
+  Answer answer = maker->FramesIn(*found.code, address, trace);
+  answer.is_untimed = found.code->earliest != found.code->latest;
+  return answer;
+}
+
+JitNames::Answer JitNames::FramesIn(JitCode& code, uint64_t address, Trace& trace) {
+  if (code.frame.valid()) return {code.frame};
+  if (!code.function.valid()) {
+    const std::string text = NarrowToUtf8(AsBytes(code.name.function));
+    const JitName name =
+        code.needs_parsing ? ParseJitName(text, {.kind = code.name.kind}) : code.name;
+    code.function = InternJitFunction(name, trace);
+    code.name.tier = name.tier;
+    if (code.line_source != nullptr && !code.has_bytecode_lines) {
+      code.lines = code.line_source->ReadLines(code.line_position, code.addresses.size(), name.url);
+      if (name.kind == CodeKind::kJavaScript) positions_.Attribute(name, code.lines, trace);
+    }
+  }
+  const JitLine* found =
+      LastAtOrBefore(code.lines, address - code.addresses.begin, &JitLine::offset);
+  const JitLine row = found == nullptr ? JitLine() : *found;
+  const auto frame_of = [&](JitFunctionIndex function, const JitLine& place) {
+    return trace.frames.Intern(Frame::Jit(function, code.name.tier, place.line, place.column));
+  };
+  // The table does not say where the call was.
+  if (row.inlined.valid())
+    return {.frame = frame_of(code.function, {}), .inlined = frame_of(row.inlined, row)};
+  const FrameIndex frame = frame_of(code.function, row);
+  if (code.lines.empty()) code.frame = frame;
+  return {frame};
 }
 
 JitCodeLog::Found JitNames::Find(uint64_t address, TimeNs time) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "trace/jit_code_log.h"
+#include "trace/script_positions.h"
 #include "trace/sighting.h"
 #include "trace/trace.h"
 
@@ -17,6 +18,7 @@ class JitNames {
     FrameIndex frame;  // None if the code is not known.
     bool is_ambiguous = false;
     bool is_untimed = false;
+    FrameIndex inlined;  // The innermost function that was inlined there, if any.
   };
 
   // Copies the texts of the name. Returns false for an impossible size.
@@ -38,6 +40,7 @@ class JitNames {
 
   // Whether the process itself has reported any code.
   bool has_any() const { return !timed_.empty() || !untimed_.empty(); }
+  bool has_timed() const { return !timed_.empty(); }
   bool empty() const { return !has_any() && !parent_; }
   // A source that reports through a buffer can be any time behind.
   bool may_lag() const { return may_lag_; }
@@ -47,6 +50,7 @@ class JitNames {
 
  private:
   JitCodeLog::Found Find(uint64_t address, TimeNs time);
+  Answer FramesIn(JitCode& code, uint64_t address, Trace& trace);
   bool IsCovered(const JitCode& code, uint64_t address, TimeNs time) const;
   std::string_view Copy(std::string_view text);
 
@@ -54,6 +58,7 @@ class JitNames {
   std::vector<std::unique_ptr<JitLineSource>> line_sources_;
   std::vector<std::pair<TimeNs, AddressRange>> covers_;
   std::vector<TimeNs> exact_changes_;  // In order.
+  ScriptPositions positions_;
   JitCodeLog timed_;
   JitCodeLog untimed_;
   TimeNs timed_until_ = kBeforeTrace;

@@ -33,6 +33,10 @@ struct SourcePlace {
   uint32_t line = 0;      // 0 is unknown.
   PlaceIndex inlined_at;  // The call that the compiler replaced by this function. A lower index.
   uint64_t start = 0;     // The offset of a function without a name.
+  // Tells functions of one name apart, as FILE, FILE:LINE or FILE:LINE:COLUMN. None where the name
+  // is unique by the language's rules.
+  StringIndex definition;
+  bool is_folded = false;  // The linker has given other functions the same code.
 
   auto Key() const { return std::tie(function, line, inlined_at, start); }
   bool operator==(const SourcePlace&) const = default;
@@ -55,6 +59,8 @@ struct Symbols {
   Table<ModuleIndex, ModuleSymbols> of_module;
   // What generated JavaScript functions were in their sources.
   HashMap<JitFunctionIndex, JitFunction> originals;
+  // The lines that their frames were at, in those sources.
+  HashMap<FrameIndex, uint32_t> original_lines;
 };
 
 }  // namespace tracelode

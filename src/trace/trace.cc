@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "trace/jit_name.h"
 
 namespace tracelode {
 
@@ -50,13 +51,23 @@ CodeKind Trace::KindOf(const Frame& frame) const {
   return modules[frame.module()].is_kernel ? CodeKind::kKernel : CodeKind::kNative;
 }
 
+CodeKind Trace::KindOf(FrameIndex frame) const {
+  if (const PlaceIndex place = symbols.of_frame.GetOrDefault(frame); place.valid()) {
+    const BuiltinName builtin = BuiltinOfSymbol(strings[symbols.places[place].function]);
+    if (!builtin.function.empty()) return builtin.kind;
+  }
+  return KindOf(frames[frame]);
+}
+
 Table<ModuleIndex, ModuleIndex> Trace::FirstOfEachBuild() const {
-  HashMap<std::tuple<std::string, StringIndex, StringIndex, bool>, ModuleIndex> known;
+  HashMap<std::tuple<std::string, StringIndex, StringIndex, uint32_t, bool>, ModuleIndex> known;
   Table<ModuleIndex, ModuleIndex> first;
   for (const ModuleIndex index : modules.indexes()) {
     const Module& module = modules[index];
     const bool has_identity = module.debug_id.valid() || module.build_id.valid();
-    const std::tuple key(AsciiLower(ModuleName(index)), module.debug_id, module.build_id,
+    // A PDB's identity is enough, but that of an ELF file without a build id is weak.
+    const uint32_t checksum = module.debug_file.valid() ? 0 : module.checksum;
+    const std::tuple key(AsciiLower(ModuleName(index)), module.debug_id, module.build_id, checksum,
                          module.is_kernel);
     first.Add(has_identity ? known.try_emplace(key, index).first->second : index);
   }

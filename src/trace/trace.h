@@ -127,6 +127,8 @@ struct Trace {
   std::string ThreadInProcess(ThreadIndex thread) const;
   std::string_view ModuleName(ModuleIndex module) const;
   CodeKind KindOf(const Frame& frame) const;
+  // It also knows an engine's builtins by their symbols.
+  CodeKind KindOf(FrameIndex frame) const;
   // A stack of which nothing is known, or the root of one whose outer part is missing.
   StackIndex TruncatedStack() { return stacks.Extend({}, frames.Intern(Frame::Truncated())); }
   // For each module, the first with its name and identity. One file can have several paths.

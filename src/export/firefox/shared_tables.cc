@@ -56,7 +56,7 @@ std::pair<SharedTables::FrameRow, uint32_t> SharedTables::RowsOf(FrameIndex inde
   const bool is_native = frame.type() == Frame::Type::kNative;
   const LibraryRow library =
       is_native ? libraries_.Intern(first_of_build_[frame.module()]) : LibraryRow();
-  FrameEntry entry = {.kind = trace_.KindOf(frame), .tier = frame.tier()};
+  FrameEntry entry = {.kind = trace_.KindOf(index), .tier = frame.tier()};
   if (is_native && frame.lookup_offset() <= INT32_MAX) {
     entry.address = static_cast<int32_t>(frame.lookup_offset());
   }

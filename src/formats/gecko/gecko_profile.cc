@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/error.h"
 #include "base/json_value.h"
 #include "base/search.h"
@@ -77,13 +79,28 @@ Library LibraryOf(const Value& library, Trace& trace) {
   return {number("start"), number("end"), base, trace.modules.Intern(module)};
 }
 
+// The marker fields whose numbers stand for strings, by the marker's type and the field's key.
+using StringFields = std::set<std::pair<std::string_view, std::string_view>>;
+
+void AddStringFields(const Value& meta, StringFields& fields) {
+  for (const Value& schema : Elements(Member(meta, "markerSchema"))) {
+    for (const Value& field :
+         Elements(Member(schema, schema.contains("fields") ? "fields" : "data"))) {
+      const std::string_view format = TextOf(Member(field, "format"));
+      if (format == "unique-string" || format == "flow-id" || format == "terminating-flow-id")
+        fields.emplace(TextOf(Member(schema, "name")), TextOf(Member(field, "key")));
+    }
+  }
+}
+
 class ThreadParser {
  public:
-  ThreadParser(const Value& thread, const Value& categories, const std::vector<Library>& libraries,
-               TimeNs start, Trace& trace)
+  ThreadParser(const Value& thread, const Value& categories, const StringFields& string_fields,
+               const std::vector<Library>& libraries, TimeNs start, Trace& trace)
       : thread_(thread),
         strings_(Member(thread, "stringTable")),
         categories_(categories),
+        string_fields_(string_fields),
         libraries_(libraries),
         start_(start),
         trace_(trace) {}
@@ -206,7 +223,8 @@ class ThreadParser {
            trace_.strings.Intern(is_user_timing ? kUserTimingProvider : "Gecko"),
            trace_.strings.Intern(
                TextOf(is_user_timing ? Member(data, "name") : ElementAt(strings_, field("name")))),
-           is_user_timing ? std::vector<MarkerField>() : FieldsOf(data)});
+           is_user_timing ? std::vector<MarkerField>() : FieldsOf(data),
+           StackOfMarker(data)});
     }
     return markers;
   }
@@ -215,7 +233,17 @@ class ThreadParser {
     return TextOf(Member(data, "type")) == "JS allocation";
   }
 
-  // Each is a marker, whose stack is a profile of one sample.
+  // It is a profile of one sample.
+  StackIndex StackOfMarker(const Value& data) {
+    const SchemaTable samples(Member(Member(data, "stack"), "samples"));
+    if (samples.rows().empty()) return {};
+    const uint64_t number = WholeNumberOf(Element(samples.rows().front(), samples.Column("stack")))
+                                .value_or(UINT64_MAX);
+    return number < stacks_.size() ? Extended(stacks_[number].callers, stacks_[number].innermost)
+                                   : StackIndex();
+  }
+
+  // Each is a marker.
   std::vector<GeckoAllocation> ReadAllocations() {
     const SchemaTable table(Member(thread_, "markers"));
     const uint64_t data_column = table.Column("data");
@@ -223,14 +251,7 @@ class ThreadParser {
     for (const Value& row : table.rows()) {
       const Value& data = Element(row, data_column);
       if (!IsAllocation(data)) continue;
-      const SchemaTable samples(Member(Member(data, "stack"), "samples"));
-      const std::optional<uint64_t> number =
-          samples.rows().empty()
-              ? std::nullopt
-              : WholeNumberOf(Element(samples.rows().front(), samples.Column("stack")));
-      const KnownStack known = number && *number < stacks_.size() ? stacks_[*number] : KnownStack();
-      allocations.push_back({TimeOf(Element(row, table.Column("startTime"))),
-                             Extended(known.callers, known.innermost),
+      allocations.push_back({TimeOf(Element(row, table.Column("startTime"))), StackOfMarker(data),
                              WholeNumberOf(Member(data, "size")).value_or(0)});
     }
     SortBy(allocations, &GeckoAllocation::time);
@@ -240,7 +261,10 @@ class ThreadParser {
   std::vector<MarkerField> FieldsOf(const Value& data) {
     std::vector<MarkerField> fields;
     if (!data.is_object()) return fields;
-    for (const auto& [name, value] : data.get_ref<const Value::object_t&>()) {
+    const std::string_view type = TextOf(Member(data, "type"));
+    for (const auto& [name, written] : data.get_ref<const Value::object_t&>()) {
+      const bool is_index = written.is_number() && string_fields_.contains({type, name});
+      const Value& value = is_index ? ElementAt(strings_, written) : written;
       const StringIndex key = trace_.strings.Intern(name);
       if (value.is_string()) fields.push_back({key, trace_.strings.Intern(TextOf(value))});
       if (value.is_boolean()) fields.push_back({key, value.get<bool>()});
@@ -261,6 +285,7 @@ class ThreadParser {
   const Value& thread_;
   const Value& strings_;
   const Value& categories_;
+  const StringFields& string_fields_;
   const std::vector<Library>& libraries_;
   TimeNs start_;
   Trace& trace_;
@@ -314,13 +339,15 @@ GeckoProcess ParseProcess(const Value& profile, const Value& parent_meta, Marker
 
   const Value& categories =
       Member(Member(meta, "categories").is_array() ? meta : parent_meta, "categories");
+  StringFields string_fields;
+  for (const Value* own : {&meta, &parent_meta}) AddStringFields(*own, string_fields);
   for (const Value& thread : Elements(Member(profile, "threads"))) {
     process.pid = IdOf(Member(thread, "pid"));
     const std::string_view name = TextOf(Member(thread, "processName"));
     if (!name.empty() && &meta != &parent_meta) process.name = name;
-    process.threads.push_back(
-        ThreadParser(thread, categories, libraries, StartOf(meta, parent_meta), trace)
-            .Parse(markers));
+    process.threads.push_back(ThreadParser(thread, categories, string_fields, libraries,
+                                           StartOf(meta, parent_meta), trace)
+                                  .Parse(markers));
   }
   process.heap_changes = HeapChangesOf(profile, StartOf(meta, parent_meta));
   return process;

@@ -27,6 +27,7 @@ struct GeckoMarker {
   StringIndex provider;
   StringIndex name;
   std::vector<MarkerField> fields;
+  StackIndex stack;
 };
 
 struct GeckoAllocation {

@@ -29,7 +29,8 @@ TimeRange SampledTimes(const GeckoProfile& profile) {
 
 void AddMarker(const GeckoMarker& marker, TimeNs origin, const MarkerPairing& pairing,
                MarkerTracker& tracker) {
-  const MarkerEvent event = {pairing.thread, marker.provider, marker.name, {}, marker.fields};
+  const MarkerEvent event = {pairing.thread, marker.provider, marker.name, marker.stack,
+                             marker.fields};
   const TimeRange time = {marker.time.begin - origin, marker.time.end - origin};
   switch (marker.phase) {
     case GeckoMarker::Phase::kInstant:

@@ -124,15 +124,16 @@ bool Reader::ReadLoad(ByteReader& reader, uint64_t timestamp, JitNames& names) {
   if (!reader.ok()) return false;
 
   const TimeRange times = TimesOf(timestamp);
-  const bool has_lines = lines_position_ != 0 && lines_address_ == address &&
-                         !(is_from_v8_ && RunsBytecode(ParseJitName(name).tier));
+  const bool has_lines = lines_position_ != 0 && lines_address_ == address;
+  const bool has_bytecode_lines = has_lines && is_from_v8_ && RunsBytecode(ParseJitName(name).tier);
   const bool is_possible = names.Add({.addresses = AddressRange::OfSize(address, size),
                                       .earliest = times.begin,
                                       .latest = times.end,
                                       .name = {.function = name, .kind = CodeKind::kUnknown},
                                       .needs_parsing = true,
                                       .line_source = has_lines ? line_source_ : nullptr,
-                                      .line_position = lines_position_});
+                                      .line_position = lines_position_,
+                                      .has_bytecode_lines = has_bytecode_lines});
   lines_position_ = 0;
   malformed_records_ += is_possible ? 0 : 1;
   return true;

@@ -46,7 +46,8 @@ class LineTables : public JitLineSource {
     for (uint64_t count = reader.U64(); count > 0; --count) {
       const uint64_t offset = reader.U64() - start;
       const uint32_t line = reader.U32();
-      reader.Skip(4);  // The column.
+      // Only V8 has the column there.
+      const uint32_t column = reader.U32();
       const bool is_repeated = LoadOrZero<uint16_t>(reader.rest(), 0) == kSameFileAsBefore;
       if (!trust_names && !is_repeated) reader.Skip(url.size());
       const std::string_view name = reader.CString();
@@ -57,12 +58,13 @@ class LineTables : public JitLineSource {
       // The others are lines of inlined functions.
       const bool is_own = !trust_names || url.empty() || file == url;
       has_own_line |= is_own;
-      lines.push_back({static_cast<uint32_t>(offset), is_own ? line : 0});
+      lines.push_back(
+          {static_cast<uint32_t>(offset), is_own ? line : 0, is_own && is_from_v8_ ? column : 0});
     }
     if (!trust_names && reader.remaining() > kMostPadding) return std::nullopt;
     // Where equal names are abbreviated, a second name is that of another file.
     if (!trust_names && names_written < lines.size()) {
-      for (size_t row = second_name; row < lines.size(); ++row) lines[row].line = 0;
+      for (size_t row = second_name; row < lines.size(); ++row) lines[row] = {lines[row].offset};
     }
     if (!has_own_line) lines.clear();
     SortBy(lines, &JitLine::offset);

@@ -5,6 +5,7 @@ tracelode_layer(perf USES jitdump unwind SOURCES
   cpu_ledger.cc
   event_queue.cc
   inferred_samples.cc
+  injected_code.cc
   linux_calls.cc
   perf_header.cc
   perf_reader.cc

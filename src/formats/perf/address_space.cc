@@ -46,6 +46,27 @@ std::vector<CodeMapping> AddressSpace::Map(const CodeMapping& mapping) {
   return covered;
 }
 
+std::optional<CodeMapping> AddressSpace::AsMovedToHugePages(AddressRange addresses) const {
+  constexpr uint64_t kHugePage = uint64_t{2} << 20;
+  if (addresses.begin % kHugePage != 0 || addresses.end % kHugePage != 0) return std::nullopt;
+  for (const uint64_t neighbour : {addresses.begin, addresses.begin - 1}) {
+    const CodeMapping* mapping = Find(neighbour);
+    if (mapping == nullptr || mapping->binary == nullptr) continue;
+    // A library may have been unloaded, but no program is.
+    const std::optional<ElfFile>& elf = mapping->binary->elf;
+    if (!elf || elf->entry_address() == 0) continue;
+    for (const ElfSegment& segment : elf->segments()) {
+      const AddressRange loaded = AddressRange::OfSize(
+          mapping->base + segment.address - elf->base_address(), segment.memory_size);
+      if (!segment.is_code || !loaded.Contains(addresses.begin) || addresses.end > loaded.end)
+        continue;
+      return CodeMapping{addresses.begin, addresses.end, mapping->binary, mapping->module,
+                         mapping->base};
+    }
+  }
+  return std::nullopt;
+}
+
 const CodeMapping* AddressSpace::Search(uint64_t address) const {
   const CodeMapping* found = RowContaining(mappings_, address);
   if (found != nullptr) latest_ = found - mappings_.data();

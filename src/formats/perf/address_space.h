@@ -35,6 +35,10 @@ class AddressSpace {
     return Search(address);
   }
 
+  // A program can copy its own code into huge pages, and put those in its place. Returns the
+  // mapping that anonymous memory at `addresses` then stands for.
+  std::optional<CodeMapping> AsMovedToHugePages(AddressRange addresses) const;
+
   std::vector<CodeMapping>& mappings() { return mappings_; }
 
  private:

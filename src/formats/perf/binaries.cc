@@ -1,5 +1,8 @@
 #include "formats/perf/binaries.h"
 
+#include <fmt/core.h>
+
+#include <chrono>
 #include <utility>
 
 #include "base/error.h"
@@ -45,9 +48,28 @@ std::vector<AddressRange> ThreadStartsIn(const ElfFile& elf) {
   return ranges;
 }
 
-std::optional<ElfFile> FindElf(const MappingRecord& mapping, const BinarySearch& search) {
+}  // namespace
+
+bool MayBeMappedFile(const MappingRecord& mapping, const std::string& path) {
+  if (!mapping.build_id.empty()) return true;
+  // An overlay file system puts the number of its layer into the upper bits.
+  const std::optional<uint64_t> inode = InodeOf(path);
+  if (!inode || static_cast<uint32_t>(*inode) != static_cast<uint32_t>(mapping.inode)) return false;
+
+  // A linker's new file often gets the old one's inode, and cp keeps it.
+  const FileStamps stamps = StampsOf(path).value_or(FileStamps());
+  if (stamps.inode_generation != 0 && mapping.inode_generation != 0 &&
+      stamps.inode_generation != mapping.inode_generation)
+    return false;
+  // A time in the future is by another machine's clock.
+  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+  return !mapping.mapped_by || stamps.changed_at <= *mapping.mapped_by ||
+         stamps.changed_at > now.count();
+}
+
+std::optional<ElfFile> Binaries::Find(const MappingRecord& mapping) const {
   std::optional<ElfFile> found;
-  search(mapping, [&](const SharedSource& file) {
+  search_(mapping, [&](const SharedSource& file) {
     if (!file || !ElfFile::StartsLike(file->Read(0, 4))) return false;
     try {
       ElfFile elf(file);
@@ -61,13 +83,11 @@ std::optional<ElfFile> FindElf(const MappingRecord& mapping, const BinarySearch&
   return found;
 }
 
-}  // namespace
-
-bool MayBeMappedFile(const MappingRecord& mapping, const std::string& path) {
-  // An overlay file system puts the number of its layer into the upper bits.
-  const std::optional<uint64_t> inode = InodeOf(path);
-  return !mapping.build_id.empty() ||
-         (inode && static_cast<uint32_t>(*inode) == static_cast<uint32_t>(mapping.inode));
+Binary* Binaries::OfMemoryFile(const MappingRecord& mapping) {
+  if (mapping.build_id.empty() && other_memory_files_.contains(mapping.inode)) return nullptr;
+  if (!mapping.build_id.empty() || Find(mapping)) return &Of(mapping);
+  other_memory_files_.insert(mapping.inode);
+  return nullptr;
 }
 
 Binary& Binaries::Of(const MappingRecord& mapping) {
@@ -77,11 +97,12 @@ Binary& Binaries::Of(const MappingRecord& mapping) {
     return known->second;
   }
 
-  std::optional<ElfFile> elf = FindElf(mapping, search_);
+  std::optional<ElfFile> elf = Find(mapping);
   const std::string debug_id = elf ? elf->DebugId() : "";
-  const std::string& id = !elf || !mapping.build_id.empty() ? mapping.build_id
-                          : elf->build_id().empty()         ? debug_id
-                                                            : elf->build_id();
+  const uint32_t checksum = elf ? elf->Checksum() : 0;
+  const std::string id = !elf || !mapping.build_id.empty() ? mapping.build_id
+                         : elf->build_id().empty() ? fmt::format("{} {}", debug_id, checksum)
+                                                   : elf->build_id();
   Binary& binary = by_identity_[{path, elf ? id : "missing " + id}];
   if (binary.module.valid()) return binary;
 
@@ -91,6 +112,7 @@ Binary& Binaries::Of(const MappingRecord& mapping) {
   if (elf) {
     const ElfSegment& last = elf->segments().back();
     module.size = last.address + last.memory_size - elf->base_address();
+    module.checksum = checksum;
     module.debug_id = trace_.strings.Intern(debug_id);
     module.build_id = trace_.strings.Intern(elf->build_id());
     binary.rules.emplace(binary.elf.emplace(std::move(*elf)));

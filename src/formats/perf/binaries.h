@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -47,7 +48,8 @@ using BinaryJudge = std::function<bool(const SharedSource& file)>;
 // id, it must make sure of the file by other means.
 using BinarySearch = std::function<void(const MappingRecord& mapping, const BinaryJudge& judge)>;
 
-// Whether the file at `path` has the mapping's inode, or there is a build id to go by instead.
+// Whether the file at `path` has the mapping's inode and has not changed since, or there is a build
+// id to go by instead.
 bool MayBeMappedFile(const MappingRecord& mapping, const std::string& path);
 
 // Opens each binary once, and keeps it open, since it may be deleted before it is needed.
@@ -56,6 +58,10 @@ class Binaries {
   Binaries(Trace& trace, BinarySearch search) : trace_(trace), search_(std::move(search)) {}
 
   Binary& Of(const MappingRecord& mapping);
+  // For a file that may hold code of any kind. Null unless it is an ELF file that is at hand.
+  Binary* OfMemoryFile(const MappingRecord& mapping);
+  // Without keeping it.
+  std::optional<ElfFile> Find(const MappingRecord& mapping) const;
 
   template <typename Visit>
   void ForEach(const Visit& visit) const {
@@ -66,6 +72,7 @@ class Binaries {
   Trace& trace_;
   BinarySearch search_;
   std::map<std::pair<std::string, std::string>, Binary> by_identity_;  // By path and id.
+  std::set<uint64_t> other_memory_files_;                              // By inode.
 };
 
 }  // namespace tracelode::perf

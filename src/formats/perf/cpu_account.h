@@ -32,6 +32,7 @@ struct CpuAccount {
   };
 
   std::optional<TimeNs> running_since;  // Its timers have been advanced up to then.
+  TimeNs switched_in_at = 0;
   uint16_t cpu = 0;
   uint64_t ticks = 0;
   std::vector<Timer> timers;

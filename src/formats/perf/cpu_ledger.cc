@@ -48,7 +48,7 @@ void CpuLedger::SwitchIn(TimeNs time, ThreadState& thread, uint16_t cpu) {
   if (ThreadState* other = ThreadOn(cpu)) other->account.running_since.reset();
   if (thread.account.cpu == kUnknownCpu) thread.account = {};
 
-  thread.account.running_since = time;
+  thread.account.running_since = thread.account.switched_in_at = time;
   thread.account.cpu = cpu;
   tid_on_cpu_[cpu] = thread.tid;
   has_any_run_ = true;
@@ -116,6 +116,14 @@ void CpuLedger::AddSample(TimeNs time, ThreadState& thread, uint16_t cpu) {
     account.missed.pop_back();
     timer.elapsed += period;
   }
+}
+
+bool CpuLedger::DropsKernelSample(TimeNs time, const ThreadState& thread) {
+  constexpr TimeNs kLongestSwitch = 50'000;
+  const bool is_dropped = time - thread.account.switched_in_at < kLongestSwitch &&
+                          clocks_.ForgivePeriod(thread.process->pid);
+  timer_samples_ -= is_dropped ? 1 : 0;
+  return is_dropped;
 }
 
 void CpuLedger::OfferSpareSample(TimeNs time, ThreadState& thread, uint16_t cpu,
@@ -193,14 +201,20 @@ void CpuLedger::CheckClocks(TimeNs now, const ClockReader& read_clock) {
         process && !process->tids.empty() ? read_clock(pid) : std::nullopt;
     if (!clock) continue;
     const auto threads = static_cast<int64_t>(process->tids.size());
-    const int64_t running = std::count_if(
-        process->tids.begin(), process->tids.end(),
-        [&](OsId tid) { return tasks_.FindThread(tid)->account.running_since.has_value(); });
+    // The kernel brings a clock up to date at each switch and tick.
+    TimeNs most_behind = 0;
+    for (const OsId tid : process->tids) {
+      const CpuAccount& account = tasks_.FindThread(tid)->account;
+      if (!account.running_since) continue;
+      most_behind += account.cpu == kUnknownCpu
+                         ? kLongestSchedulerTick
+                         : std::min(kLongestSchedulerTick, now - account.switched_in_at);
+    }
     const int64_t most_running = std::min<int64_t>(threads, trace_.recording.cpu_count);
     clocks_.Check(pid,
                   {.cpu_time = clock->cpu_time,
                    .most_ahead = most_running * (clock->read_at - now),
-                   .most_behind = running * kLongestSchedulerTick},
+                   .most_behind = most_behind},
                   {now - 1, tasks_.FindThread(process->tids.front())->index});
   }
 }

@@ -131,6 +131,7 @@ void EventQueue::NameIn(StackTree& tree, RawStack& stack) {
           !site->is_in_kernel;
     }
     path_.push_back(answer.frame);
+    if (answer.inlined.valid()) path_.push_back(answer.inlined);
   }
   stack.named = tree.Extend({}, path_);
   stack.generation = generation_;

@@ -141,6 +141,7 @@ class PerfImport {
     if (mapping.build_id.empty()) {
       mapping.build_id = header_.BuildIdOf(is_image ? std::string(kKernelName) : mapping.path);
     }
+    if (stamps_) mapping.mapped_by = stamps_->written_at;
     if (!is_kernel) return session_.Map(time, mapping);
 
     // Offsets count from _text, whose address the image's record gives unless it was hidden.
@@ -154,12 +155,13 @@ class PerfImport {
     const bool is_local = mapping.path.starts_with('/') && !mapping.path.starts_with("//");
     if (is_local && MayBeMappedFile(mapping, mapping.path) && judge(TryOpenFile(mapping.path)))
       return;
-    if (find_elsewhere_ && !mapping.build_id.empty()) find_elsewhere_(mapping, judge);
+    if (find_elsewhere_) find_elsewhere_(mapping, judge);
   }
 
   const Input& input_;
   Trace& trace_;
   const BinarySearch& find_elsewhere_;
+  std::optional<FileStamps> stamps_ = StampsOf(input_.name);
   PerfHeader header_;
   SideFiles side_files_;
   Session session_;

@@ -189,6 +189,7 @@ std::optional<MappingRecord> ParseMapping(Bytes record) {
       mapping.build_id = HexOf(SliceOf(identity, 4, LoadOrZero<uint8_t>(identity, 0)));
     } else {
       mapping.inode = LoadOrZero<uint64_t>(identity, 8);
+      mapping.inode_generation = LoadOrZero<uint32_t>(identity, 16);
     }
     reader.Skip(8);  // Protection and flags.
   }

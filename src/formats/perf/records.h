@@ -75,7 +75,11 @@ struct MappingRecord {
   uint64_t inode = 0;
   std::string build_id;
   std::string path;
+  uint32_t inode_generation = 0;  // 0 is unknown.
+  // A time of day, in nanoseconds since 1970, by which the file had been mapped.
+  std::optional<int64_t> mapped_by;
 
+  bool is_memory_file() const { return path.starts_with("/memfd:"); }
   // Whether it is memory that a program filled itself.
   bool is_anonymous() const;
 };

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "formats/jitdump/jitdump_reader.h"
 #include "formats/jitdump/text_logs.h"
+#include "formats/perf/injected_code.h"
 #include "formats/perf/perf_problems.h"
 #include "trace/jit_frames.h"
 
@@ -59,8 +60,10 @@ void Session::Handle(TimeNs time, const EventLayout& layout, const RecordOrigin&
       break;
     case kMmap:
     case kMmap2: {
-      const std::optional<MappingRecord> mapping = ParseMapping(record);
+      std::optional<MappingRecord> mapping = ParseMapping(record);
       is_sound = mapping.has_value();
+      if (const std::optional<WallTime>& start = trace_.recording.start; mapping && start)
+        mapping->mapped_by = start->unix_seconds * kSecond + start->nanoseconds + time;
       if (mapping && !header.maps_data()) Map(time, *mapping);
       break;
     }
@@ -83,14 +86,37 @@ void Session::Map(TimeNs time, const MappingRecord& mapping) {
     observer_.OnLibraryMapping(process);
   } else if (jitdump::IsJitdumpPath(mapping.path) || jitdump::IsMarkerFilePath(mapping.path)) {
     observer_.OnRuntimeMapping(time, process, mapping);
-  } else if (mapping.is_anonymous()) {
-    tasks_.Map(time, *process, {mapping.addresses.begin, mapping.addresses.end});
-    hints_.GrowTo(process->index).names = process->jit_names;
-    observer_.OnRuntimeMapping(time, process, mapping);
-  } else if (!mapping.path.starts_with('[') || mapping.path == "[vdso]") {
-    tasks_.Map(time, *process, CodeMapping::Of(mapping, binaries_.Of(mapping)));
+  } else if (const std::optional<CodeMapping> code = ModuleCodeOf(mapping, *process)) {
+    tasks_.Map(time, *process, *code);
     hints_.GrowTo(process->index).has_gecko |= mapping.path.ends_with("/libxul.so");
+  } else if (mapping.is_anonymous() || IsInjectedCodePath(mapping.path)) {
+    MapGeneratedCode(time, mapping, process);
   }
+}
+
+std::optional<CodeMapping> Session::ModuleCodeOf(const MappingRecord& mapping,
+                                                 const ProcessState& process) {
+  if (Binary* binary = mapping.is_memory_file() ? binaries_.OfMemoryFile(mapping) : nullptr)
+    return CodeMapping::Of(mapping, *binary);
+  if (mapping.is_anonymous()) return process.space.AsMovedToHugePages(mapping.addresses);
+  if ((mapping.path.starts_with('[') && mapping.path != "[vdso]") ||
+      IsInjectedCodePath(mapping.path))
+    return std::nullopt;
+  return CodeMapping::Of(mapping, binaries_.Of(mapping));
+}
+
+void Session::MapGeneratedCode(TimeNs time, const MappingRecord& mapping,
+                               const std::shared_ptr<ProcessState>& process) {
+  tasks_.Map(time, *process, {mapping.addresses.begin, mapping.addresses.end});
+  RuntimeHints& hints = hints_.GrowTo(process->index);
+  hints.names = process->jit_names;
+  if (mapping.is_anonymous()) return observer_.OnRuntimeMapping(time, process, mapping);
+
+  // The jitdump itself is better: it has lines.
+  if (process->jit_names->has_any() && !hints.has_injected_code) return;
+  hints.has_injected_code = true;
+  if (const std::optional<ElfFile> file = binaries_.Find(mapping))
+    AddInjectedCode(*file, time, mapping.addresses, *process->jit_names);
 }
 
 void Session::MapKernel(const MappingRecord& mapping) {
@@ -235,6 +261,7 @@ bool Session::HandleSample(TimeNs time, const EventLayout& layout, const RecordO
   stackless_samples_ += has_stack || is_idle ? 0 : 1;
   thread.seen_at = time;
   if (ledger_) ledger_->AddSample(time, thread, row.cpu);
+  if (ledger_ && sample->is_in_kernel && ledger_->DropsKernelSample(time, thread)) return true;
   row.thread = thread.index;
   row.flags = {.is_idle = is_idle, .has_stack = has_stack};
   events_.Add(row, std::move(stack));
@@ -381,7 +408,8 @@ void Session::HandleSwitch(TimeNs time, const RecordOrigin& origin, const Record
 const ProblemKind& Session::CauseOfUnnamedCode(ProcessIndex process) const {
   const RuntimeHints hints = hints_.GetOrDefault(process);
   const std::shared_ptr<JitNames> names = hints.names.lock();
-  if (hints.had_names || (names && names->has_any())) return kCodeUnnamed;
+  if (hints.had_names || hints.has_injected_code || (names && names->has_any()))
+    return kCodeUnnamed;
   if (hints.has_gecko) return kFirefoxCodeUnnamed;
   return MayRunV8(trace_.ProcessName(process)) ? kV8CodeUnnamed : kCodeUnnamed;
 }

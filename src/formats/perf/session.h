@@ -96,6 +96,10 @@ class Session {
   bool HandleTask(TimeNs time, const RecordOrigin& origin, Bytes record);
   void HandleCpuTimer(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
                       const SampleRecord& sample);
+  std::optional<CodeMapping> ModuleCodeOf(const MappingRecord& mapping,
+                                          const ProcessState& process);
+  void MapGeneratedCode(TimeNs time, const MappingRecord& mapping,
+                        const std::shared_ptr<ProcessState>& process);
   void AddOutsideSample(Sample sample);
   std::shared_ptr<ProcessState> Fork(TimeNs time, const TaskRecord& task);
   std::shared_ptr<ProcessState> Exec(TimeNs time, const TaskRecord& task, uint16_t cpu);
@@ -109,6 +113,7 @@ class Session {
     std::weak_ptr<JitNames> names;
     bool had_names = false;
     bool has_gecko = false;
+    bool has_injected_code = false;
   };
 
   Trace& trace_;

@@ -57,6 +57,8 @@ void SideFiles::OnRuntimeMapping(TimeNs time, const std::shared_ptr<ProcessState
   const std::optional<Input> file = Find(path);
   if (mapping.is_anonymous()) {
     if (file) ReadPerfMap(*file, *process);
+  } else if (!file && jitdump::IsJitdumpPath(path)) {
+    missing_dumps_.emplace_back(NarrowToUtf8(AsBytes(path)), process->jit_names);
   } else if (!file) {
     problems_.Add(kMissingSideFiles, 1, NarrowToUtf8(AsBytes(path)));
   } else if (jitdump::IsJitdumpPath(path)) {
@@ -67,6 +69,8 @@ void SideFiles::OnRuntimeMapping(TimeNs time, const std::shared_ptr<ProcessState
 }
 
 void SideFiles::End(TimeNs time) {
+  for (const auto& [path, names] : missing_dumps_)
+    problems_.Add(kMissingSideFiles, names->has_timed() ? 0 : 1, path);
   for (const Input& file : given_)
     problems_.Add(kUnaskedFile, asked_.contains(std::string(FileNameOf(file))) ? 0 : 1, file.name);
   for (const auto& [first, name] : first_reports_)

@@ -244,6 +244,8 @@ struct PlaceRow {
   uint64_t line = 0;
   Ref inlined_at = 0;
   uint64_t start = 0;
+  Ref definition = 0;
+  uint64_t is_folded = 0;
 
   void Transfer(auto& columns) {
     columns.Step(function);
@@ -251,6 +253,8 @@ struct PlaceRow {
     columns.Number(line);
     columns.Step(inlined_at);
     columns.Number(start);
+    columns.LaterNumber(definition);
+    columns.LaterNumber(is_folded);
   }
 };
 
@@ -292,6 +296,17 @@ struct OriginalRow {
     columns.Step(url);
     columns.Number(line);
     columns.Number(column);
+  }
+};
+
+struct OriginalLineRow {
+  static constexpr std::string_view kKind = "OLIN";
+  Ref frame = 0;
+  uint64_t line = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(frame);
+    columns.Number(line);
   }
 };
 

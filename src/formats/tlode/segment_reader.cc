@@ -89,6 +89,11 @@ void SegmentReader::Add(uint64_t /*number*/, const OriginalRow& row) {
                                         Low32(row.column), trace_.jit_functions[function].kind};
 }
 
+void SegmentReader::Add(uint64_t /*number*/, const OriginalLineRow& row) {
+  const FrameIndex frame = Lookup(frames_, row.frame);
+  if (frame.valid()) trace_.symbols.original_lines[frame] = Low32(row.line);
+}
+
 void SegmentReader::Add(uint64_t number, const FrameRow& row) {
   Frame frame = Frame::Truncated();
   if (row.type == static_cast<uint64_t>(Frame::Type::kNative)) {
@@ -98,7 +103,7 @@ void SegmentReader::Add(uint64_t number, const FrameRow& row) {
     const JitFunctionIndex function = Lookup(jit_functions_, row.owner);
     if (function.valid())
       frame = Frame::Jit(function, EnumUpTo(static_cast<Tier>(kTierCount - 1), row.tier),
-                         Low32(row.position));
+                         Low32(row.position), Low32(row.position >> 32));
   } else if (row.type == static_cast<uint64_t>(Frame::Type::kAddress)) {
     frame = Frame::Address(row.position);
   } else if (row.type != static_cast<uint64_t>(Frame::Type::kTruncated)) {
@@ -109,8 +114,13 @@ void SegmentReader::Add(uint64_t number, const FrameRow& row) {
 
 void SegmentReader::Add(uint64_t number, const PlaceRow& row) {
   const uint64_t faults_before = faults_;
-  const SourcePlace place = {TextAt(row.function), TextAt(row.file), Low32(row.line),
-                             Lookup(places_, row.inlined_at), row.start};
+  const SourcePlace place = {TextAt(row.function),
+                             TextAt(row.file),
+                             Low32(row.line),
+                             Lookup(places_, row.inlined_at),
+                             row.start,
+                             TextAt(row.definition),
+                             row.is_folded != 0};
   // A frame is better left an offset than given part of its names.
   const bool is_whole =
       faults_ == faults_before && (row.inlined_at == 0 || place.inlined_at.valid());

@@ -32,6 +32,7 @@ class SegmentReader {
   void Add(uint64_t number, const LoadRow& row);
   void Add(uint64_t number, const JitFunctionRow& row);
   void Add(uint64_t number, const OriginalRow& row);
+  void Add(uint64_t number, const OriginalLineRow& row);
   void Add(uint64_t number, const FrameRow& row);
   void Add(uint64_t number, const PlaceRow& row);
   void Add(uint64_t number, const FrameNameRow& row);

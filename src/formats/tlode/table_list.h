@@ -19,6 +19,6 @@ using AllTables =
               ModuleRow, LoadRow, JitFunctionRow, OriginalRow, FrameRow, PlaceRow, FrameNameRow,
               ModuleSymbolsRow, StackRow, FieldRow, SampleRow, WaitRow, MarkerRow, CorrectionRow,
               ClockRow, HeapRow, SiteRow, BlockRow, FreeRow, OlderFreeRow, SnapshotRow, CounterRow,
-              CounterPointRow, VmSpaceRow, VmEventRow, PoolRow>;
+              CounterPointRow, VmSpaceRow, VmEventRow, PoolRow, OriginalLineRow>;
 
 }  // namespace tracelode::tlode

@@ -237,6 +237,12 @@ class Writer::Segment {
       tables_.Add(OriginalRow{RefOf(function), RefOf(original.name), RefOf(original.url),
                               original.line, original.column});
     }
+    for (const auto& [frame, line] : std::map<FrameIndex, uint32_t>(symbols.original_lines.begin(),
+                                                                    symbols.original_lines.end())) {
+      if (frames_.GetOrDefault(frame) == 0) continue;
+      if (std::exchange(original_lines_.GrowTo(frame), line) != line)
+        tables_.Add(OriginalLineRow{frames_[frame], line});
+    }
   }
 
   void AddSamples() {
@@ -369,7 +375,8 @@ class Writer::Segment {
         [&](PlaceIndex index, uint32_t inlined_at) {
           const SourcePlace& place = places[index];
           return tables_.Add(PlaceRow{RefOf(place.function), RefOf(place.file), place.line,
-                                      inlined_at, place.start});
+                                      inlined_at, place.start, RefOf(place.definition),
+                                      place.is_folded});
         });
   }
 
@@ -428,6 +435,7 @@ class Writer::Segment {
   Table<FrameIndex, PlaceIndex> frame_places_;
   Table<ModuleIndex, ModuleSymbols> module_symbols_;
   Table<JitFunctionIndex, JitFunction> originals_;
+  Table<FrameIndex, uint32_t> original_lines_;
 };
 
 Writer::Writer(Output& out, DeflateEffort effort) : out_(out), effort_(effort) {

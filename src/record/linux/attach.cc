@@ -30,13 +30,14 @@ void DescribeProcess(OsId pid, LiveRecording& recording) {
   const std::shared_ptr<perf::ProcessState> process = recording.session().tasks().Process(pid);
   Process& row = recording.trace().processes[process->index];
   row.parent_pid = status->parent_pid;
+  const OsId tid = LiveThreadOf(pid);
   // Its main thread may have been renamed.
   std::error_code error;
   const std::filesystem::path program =
-      std::filesystem::read_symlink(fmt::format("/proc/{}/exe", pid), error);
+      std::filesystem::read_symlink(fmt::format("/proc/{}/exe", tid), error);
   row.name = recording.trace().strings.Intern(
       error ? status->name : NarrowToUtf8(AsBytes(program.filename().native())));
-  recording.AddProcess(process, CommandLineOf(pid));
+  recording.AddProcess(process, CommandLineOf(tid));
   for (const perf::MappingRecord& mapping : CodeMappingsOf(pid))
     recording.session().Map(kBeforeTrace, mapping);
 }

@@ -32,6 +32,14 @@ class HeldBinarySource : public SymbolSource {
   const perf::Binaries& binaries_;
 };
 
+bool IsStillMapped(const perf::MappingRecord& mapping) {
+  if (!mapping.build_id.empty() || mapping.is_memory_file()) return false;
+  const std::vector<perf::MappingRecord> now = CodeMappingsOf(mapping.pid);
+  return std::any_of(now.begin(), now.end(), [&](const perf::MappingRecord& other) {
+    return other.inode == mapping.inode && other.addresses.Contains(mapping.addresses.begin);
+  });
+}
+
 }  // namespace
 
 void FindLiveBinary(const perf::MappingRecord& mapping, const perf::BinaryJudge& judge) {
@@ -41,12 +49,23 @@ void FindLiveBinary(const perf::MappingRecord& mapping, const perf::BinaryJudge&
     return;
   }
   const std::string process = fmt::format("/proc/{}", mapping.pid);
-  for (const std::string& path : {mapping.path, fmt::format("{}/root{}", process, mapping.path),
-                                  fmt::format("{}/map_files/{:x}-{:x}", process,
-                                              mapping.addresses.begin, mapping.addresses.end),
-                                  process + "/exe"}) {
-    if (perf::MayBeMappedFile(mapping, path) && judge(TryOpenFile(path))) return;
+  const auto offer = [&](const perf::MappingRecord& known, const std::string& path) {
+    return perf::MayBeMappedFile(known, path) && judge(TryOpenFile(path));
+  };
+  if (offer(mapping, mapping.path) || offer(mapping, process + "/root" + mapping.path)) return;
+
+  // A file that is in use keeps its inode, and its deletion counts as a change.
+  perf::MappingRecord in_use = mapping;
+  in_use.mapped_by.reset();
+  if (offer(in_use, fmt::format("{}/map_files/{:x}-{:x}", process, mapping.addresses.begin,
+                                mapping.addresses.end)) ||
+      offer(in_use, process + "/exe"))
+    return;
+  for (const std::string& path : DescriptorsFor(mapping.pid, mapping.path)) {
+    if (offer(in_use, path)) return;
   }
+  // chmod and ln count as changes too, but the process would hardly outlive a real one.
+  if (IsStillMapped(mapping)) offer(in_use, mapping.path);
 }
 
 std::shared_ptr<SymbolSource> MakeHeldBinarySource(const perf::Binaries& binaries) {

@@ -321,7 +321,7 @@ void LiveRecording::DoChores() {
   if (perf::CpuLedger* ledger = stopped_at_ ? nullptr : session_.ledger()) {
     constexpr TimeNs kLifeOfCpuTimers = 2 * kSecond;
     session_.Settle(now);
-    if (now >= next_scrape_) CheckCpuClocks();
+    if (now >= next_scrape_ || ledger->includes_kernel()) CheckCpuClocks();
     events_.SetCpuTimers(now - ledger->latest_short_thread() < kLifeOfCpuTimers);
   }
   runtime_files_.Poll(now);

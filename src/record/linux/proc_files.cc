@@ -76,6 +76,29 @@ std::vector<OsId> ThreadsOf(OsId pid) {
   return NumberedEntries(fmt::format("/proc/{}/task", pid));
 }
 
+OsId LiveThreadOf(OsId pid) {
+  const auto is_live = [&](OsId tid) {
+    const std::optional<TaskStatus> status = StatusOf(pid, tid);
+    return status && !status->is_exiting;
+  };
+  if (is_live(pid)) return pid;
+  const std::vector<OsId> threads = ThreadsOf(pid);
+  const auto live = std::find_if(threads.begin(), threads.end(), is_live);
+  return live == threads.end() ? pid : *live;
+}
+
+std::vector<std::string> DescriptorsFor(OsId pid, std::string_view path) {
+  const std::string folder = fmt::format("/proc/{}/fd", pid);
+  std::vector<std::string> links;
+  for (const OsId descriptor : NumberedEntries(folder)) {
+    std::string link = fmt::format("{}/{}", folder, descriptor);
+    std::error_code ignored;
+    if (std::filesystem::read_symlink(link, ignored).native().starts_with(path))
+      links.push_back(std::move(link));
+  }
+  return links;
+}
+
 std::optional<TaskStatus> StatusOf(OsId pid, OsId tid) {
   return ParseTaskStatus(ReadProcFile(pid, fmt::format("task/{}/stat", tid)));
 }
@@ -105,7 +128,7 @@ std::string CommandLineOf(OsId pid) {
 
 std::vector<perf::MappingRecord> CodeMappingsOf(OsId pid) {
   std::vector<perf::MappingRecord> mappings;
-  ForEachMapping(ReadProcFile(pid, "maps"),
+  ForEachMapping(ReadProcFile(LiveThreadOf(pid), "maps"),
                  [&](perf::MappingRecord& mapping, std::string_view permissions) {
                    mapping.pid = pid;
                    if (permissions.find('x') != std::string_view::npos)
@@ -159,7 +182,9 @@ std::vector<perf::MappingRecord> KernelMappings() {
 Bytes ReadProcessMemory(OsId pid, uint64_t address, std::span<uint8_t> buffer) {
   const iovec local = {buffer.data(), buffer.size()};
   const iovec remote = {reinterpret_cast<void*>(address), buffer.size()};
-  const ssize_t count = process_vm_readv(static_cast<pid_t>(pid), &local, 1, &remote, 1, 0);
+  ssize_t count = process_vm_readv(static_cast<pid_t>(pid), &local, 1, &remote, 1, 0);
+  if (count < 0 && errno == ESRCH)
+    count = process_vm_readv(static_cast<pid_t>(LiveThreadOf(pid)), &local, 1, &remote, 1, 0);
   return buffer.first(std::max<ssize_t>(count, 0));
 }
 

@@ -21,6 +21,11 @@ std::optional<int64_t> KernelSetting(std::string_view name);
 std::vector<OsId> AllProcesses();
 std::vector<OsId> ThreadsOf(OsId pid);
 
+// The id under which /proc describes it. That of a main thread which has ended tells nothing.
+OsId LiveThreadOf(OsId pid);
+// The paths in /proc of the descriptors that it has for a file, which may be deleted.
+std::vector<std::string> DescriptorsFor(OsId pid, std::string_view path);
+
 std::optional<TaskStatus> StatusOf(OsId pid, OsId tid);
 
 // The last value on a line of a task's status file, such as "Tgid" or "NSpid".

@@ -64,8 +64,10 @@ class BreakpadScan {
       BreakpadFields fields(Trim(*line));
       // Only line records start with a digit or in lower case.
       if (!line->empty() && (line->front() < 'A' || line->front() > 'Z')) {
+        if (new_function_) NoteFileOfFunction(fields, /*field=*/3);
         if (!chains_.empty()) ReadLine(fields);
       } else if (fields.Skip("INLINE ")) {
+        if (new_function_ && HasCallFile(fields.rest())) NoteFileOfFunction(fields, /*field=*/2);
         if (!chains_.empty()) ReadInline(fields);
       } else {
         ReadOtherRecord(fields);
@@ -112,10 +114,11 @@ class BreakpadScan {
   }
 
   void BeginFunction(BreakpadFields& fields) {
-    fields.Skip("m ");
+    const bool is_folded = fields.Skip("m ");
     const AddressRange range = fields.Range();
     fields.Word();  // The size of the parameters.
     if (!fields.ok()) return;
+    new_function_ = std::hash<std::string_view>()(fields.rest());
     // It ends the public symbol before it.
     symbols_.push_back({range.begin, range.end, true, false, lines_.OffsetOf(fields.rest())});
 
@@ -124,15 +127,28 @@ class BreakpadScan {
     const StringIndex name = names_.AddText(BreakpadFunctionName(fields.rest()));
     if (!name.valid()) return;
     for (Lookup& lookup : inside) {
-      if (!lookup.place.valid()) chains_.push_back({lookup.offset, &lookup, name});
+      if (!lookup.place.valid()) chains_.push_back({lookup.offset, &lookup, {name, {}, is_folded}});
     }
     innermost_lines_.assign(chains_.size(), {});
   }
 
+  // Inlined calls have only names, so the first function with a name keeps that alone. One in
+  // another file is told apart by the file.
+  void NoteFileOfFunction(BreakpadFields fields, int field) {
+    for (; field > 0; --field) fields.Word();
+    const uint64_t file = fields.Decimal();
+    const size_t name = std::exchange(new_function_, std::nullopt).value_or(0);
+    if (first_files_.try_emplace(name, file).first->second == file) return;
+    for (CallChain& chain : chains_) chain.function.definition = FileName(file);
+  }
+
+  // The first form of the INLINE record had none.
+  static bool HasCallFile(std::string_view fields) {
+    return std::count(fields.begin(), fields.end(), ' ') % 2 == 1;
+  }
+
   void ReadInline(BreakpadFields& fields) {
-    // The first form of the record had no file.
-    const std::string_view all = fields.rest();
-    const bool has_file = std::count(all.begin(), all.end(), ' ') % 2 == 1;
+    const bool has_file = HasCallFile(fields.rest());
     InlinedCall call = {.depth = fields.Decimal(), .line = fields.LineNumber()};
     if (has_file) call.file = fields.Decimal();
     call.origin = fields.Decimal();
@@ -161,7 +177,7 @@ class BreakpadScan {
       const StringIndex callee = Resolve(origins_, call.origin, BreakpadFunctionName);
       for (CallChain& chain : call.chains) {
         if (chain.scope != call.depth) continue;
-        chain.Enter(callee, {FileName(call.file), call.line}, names_);
+        chain.Enter({callee}, {FileName(call.file), call.line}, names_);
         ++chain.scope;
       }
     }
@@ -202,6 +218,8 @@ class BreakpadScan {
   std::vector<SymbolTable::Symbol> symbols_;
   std::vector<FunctionRange> ranges_;
   uint64_t malformed_ = 0;
+  HashMap<size_t, uint64_t> first_files_;  // By the hash of a function's name.
+  std::optional<size_t> new_function_;     // Until a record has told its file.
 
   // The lookups in the current function, and what its records have said about them.
   std::vector<CallChain> chains_;

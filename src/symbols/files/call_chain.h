@@ -11,11 +11,11 @@ namespace tracelode {
 struct CallChain {
   uint64_t offset = 0;
   Lookup* lookup = nullptr;
-  StringIndex function;  // The innermost so far.
+  FunctionName function;  // The innermost so far.
   PlaceIndex callers;
   uint64_t scope = 0;  // The format's mark of where in its tree of calls the chain has got to.
 
-  void Enter(StringIndex callee, SourceLine call, Names& names) {
+  void Enter(const FunctionName& callee, SourceLine call, Names& names) {
     callers = names.Add(function, call, callers);
     function = callee;
   }

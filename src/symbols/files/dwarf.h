@@ -15,7 +15,8 @@ struct DwarfInput {
   const SymbolInput& file;
   const SymbolInput& shared_file;  // Without a source if there is none.
   // The symbol table's name for an offset, if it has one.
-  std::function<StringIndex(uint64_t offset)> symbol_at;
+  std::function<FunctionName(uint64_t offset)> symbol_at;
+  std::function<bool(uint64_t offset)> is_folded_at;
 };
 
 // Whether this build of Tracelode can.

@@ -1,6 +1,9 @@
 #include "symbols/files/dwarf_names_posix.h"
 
 #include <dwarf.h>
+#include <fmt/core.h>
+
+#include <filesystem>
 
 #include "base/search.h"
 #include "symbols/demangle.h"
@@ -52,7 +55,29 @@ std::string_view ScopeName(Dwarf_Die& scope) {
   }
 }
 
+// dwarf_decl_file() refuses the file with the number 0, which DWARF 5 uses.
+std::string DeclaredFileOf(Dwarf_Die& entry) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  Dwarf_Die unit;
+  Dwarf_Files* files = nullptr;
+  if (dwarf_formudata(dwarf_attr_integrate(&entry, DW_AT_decl_file, &attribute), &number) != 0 ||
+      dwarf_cu_die(attribute.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) ==
+          nullptr ||
+      dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
+    return "";
+  }
+  const char* file = dwarf_filesrc(files, number, nullptr, nullptr);
+  return file == nullptr ? "" : WholeSourcePath(TextOf(unit, DW_AT_comp_dir), file);
+}
+
 }  // namespace
+
+std::string WholeSourcePath(std::string_view folder, std::string_view file) {
+  // libdw has put the unit's folder before some names already.
+  const bool is_whole = file.starts_with(folder) && file.substr(folder.size()).starts_with('/');
+  return (std::filesystem::path(is_whole ? "" : folder) / file).lexically_normal();
+}
 
 DwarfNames::Name DwarfNames::Of(Dwarf_Die entry) {
   Follow(entry, DW_AT_abstract_origin);  // All the inlined copies of a function share this.
@@ -67,27 +92,47 @@ DwarfNames::Name DwarfNames::Make(Dwarf_Die entry) {
     // Every unit that uses a function of a header describes it again.
     StringIndex& text = demangled_[linked];
     if (!text.valid()) text = names_.AddText(Demangle(linked));
-    return {text, true};
+    return {text, true, DefinitionOf(entry)};
   }
   // GCC gives no mangled name to a function that other files cannot call.
   const std::string_view name = TextOf(entry, DW_AT_name);
   if (name.empty()) return {};
-  return {names_.AddText(ScopeOf(DeclarationOf(entry)).append(name))};
+  std::string text;
+  for (Dwarf_Die& scope : ScopesAround(DeclarationOf(entry))) {
+    if (const std::string_view outer = ScopeName(scope); !outer.empty())
+      text.append(outer).append("::");
+  }
+  return {names_.AddText(text.append(name)), false, DefinitionOf(entry)};
 }
 
-std::string DwarfNames::ScopeOf(Dwarf_Die declaration) {
-  constexpr int kDeepestScope = 64;
-  std::string scopes;
+StringIndex DwarfNames::DefinitionOf(Dwarf_Die entry) {
+  if (dwarf_hasattr_integrate(&entry, DW_AT_external) != 0) return {};
+  // GCC places a lambda's type, but not its function. One line can hold several.
+  const bool is_lambda = dwarf_hasattr_integrate(&entry, DW_AT_decl_line) == 0;
+  if (is_lambda) {
+    const std::vector<Dwarf_Die> scopes = ScopesAround(DeclarationOf(entry));
+    if (scopes.empty()) return {};
+    entry = scopes.back();
+  }
+  const std::string file = DeclaredFileOf(entry);
+  int line = 0;
+  int column = 0;
+  if (file.empty() || dwarf_decl_line(&entry, &line) != 0) return {};
+  if (is_lambda && dwarf_decl_column(&entry, &column) == 0)
+    return names_.AddText(fmt::format("{}:{}:{}", file, line, column));
+  return names_.AddText(fmt::format("{}:{}", file, line));
+}
+
+std::vector<Dwarf_Die> DwarfNames::ScopesAround(Dwarf_Die declaration) {
+  constexpr size_t kDeepestScope = 64;
+  std::vector<Dwarf_Die> scopes;
   Dwarf_Die scope;
   if (dwarf_diecu(&declaration, &scope, nullptr, nullptr) == nullptr) return scopes;
   // Entries do not know their parents, so the way leads down from the unit.
-  for (int depth = 0; depth < kDeepestScope; ++depth) {
+  while (scopes.size() < kDeepestScope) {
     const Dwarf_Die* child = LastAtOrBefore(ChildrenOf(scope), PlaceOf(declaration), PlaceOf);
     if (child == nullptr || child->addr == declaration.addr) break;
-    scope = *child;
-    if (const std::string_view name = ScopeName(scope); !name.empty()) {
-      scopes.append(name).append("::");
-    }
+    scope = scopes.emplace_back(*child);
   }
   return scopes;
 }

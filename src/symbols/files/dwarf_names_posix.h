@@ -10,6 +10,9 @@
 
 namespace tracelode {
 
+// `file` is as libdw gives it, and `folder` is its unit's.
+std::string WholeSourcePath(std::string_view folder, std::string_view file);
+
 // The names of the functions that DWARF entries stand for.
 class DwarfNames {
  public:
@@ -17,6 +20,7 @@ class DwarfNames {
     StringIndex text;
     // From a mangled name, and so the same wherever the function is inlined or compiled.
     bool is_complete = false;
+    StringIndex definition;
   };
 
   explicit DwarfNames(Names& names) : names_(names) {}
@@ -26,7 +30,9 @@ class DwarfNames {
 
  private:
   Name Make(Dwarf_Die entry);
-  std::string ScopeOf(Dwarf_Die declaration);
+  StringIndex DefinitionOf(Dwarf_Die entry);
+  // Outermost first.
+  std::vector<Dwarf_Die> ScopesAround(Dwarf_Die declaration);
   const std::vector<Dwarf_Die>& ChildrenOf(Dwarf_Die parent);
 
   Names& names_;

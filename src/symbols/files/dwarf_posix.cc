@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <vector>
 
 #include "base/search.h"
@@ -104,8 +103,10 @@ class DwarfWalk {
       for (CallChain& chain : RowsBetween(std::span(chains_), begin, end)) {
         if (chain.scope != 0) continue;
         const DwarfNames::Name name = function_names_.Of(function);
-        if (!name.is_complete) chain.function = input_.symbol_at(chain.offset);
-        if (!chain.function.valid()) chain.function = name.text;
+        const StringIndex symbol =
+            name.is_complete ? StringIndex() : input_.symbol_at(chain.offset).text;
+        chain.function = {symbol.valid() ? symbol : name.text, name.definition,
+                          input_.is_folded_at(chain.offset)};
         chain.scope = scope;
         is_hit = true;
       }
@@ -120,16 +121,16 @@ class DwarfWalk {
       }
       if (tag != DW_TAG_inlined_subroutine) return;
       const uint64_t scope = ++scope_count_;
-      StringIndex callee;
+      DwarfNames::Name callee;
       std::optional<SourceLine> call;
       ForEachRange(entry, [&](uint64_t begin, uint64_t end) {
         for (CallChain& chain : RowsBetween(std::span(chains_), begin, end)) {
           if (chain.scope != caller) continue;
           if (!call) {
-            callee = function_names_.Of(entry).text;
+            callee = function_names_.Of(entry);
             call = CallLine(entry);
           }
-          chain.Enter(callee, *call, names_);
+          chain.Enter({callee.text, callee.definition}, *call, names_);
           chain.scope = scope;
         }
       });
@@ -160,11 +161,7 @@ class DwarfWalk {
   StringIndex PathOf(const char* file) {
     if (file == nullptr) return {};
     StringIndex& path = paths_[reinterpret_cast<uintptr_t>(file)];
-    if (!path.valid()) {
-      // libdw has put the unit's folder before some names already.
-      const bool is_whole = std::string_view(file).starts_with(folder_.native() + "/");
-      path = names_.AddText(((is_whole ? "" : folder_) / file).lexically_normal().native());
-    }
+    if (!path.valid()) path = names_.AddText(WholeSourcePath(folder_, file));
     return path;
   }
 
@@ -177,7 +174,7 @@ class DwarfWalk {
 
   // Of the current unit.
   std::vector<CallChain> chains_;
-  std::filesystem::path folder_;
+  std::string_view folder_;
   Dwarf_Files* files_ = nullptr;
   HashMap<uintptr_t, StringIndex> paths_;
   uint64_t dead_end_ = 0;

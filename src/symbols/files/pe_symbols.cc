@@ -35,6 +35,7 @@ class PeSymbols : public SymbolFile {
                          .end = exported.address + ReachOf(exported.address, ranges),
                          .name = exported.name_address});
     }
+    SymbolTable::DropTinyExports(symbols, ranges);
     SymbolTable(std::move(symbols), [&](uint64_t name_address) {
       return ExportName(pe_.ReadText(static_cast<uint32_t>(name_address)));
     }).Name(lookups, ranges, names);

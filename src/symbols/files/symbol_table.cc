@@ -1,7 +1,6 @@
 #include "symbols/files/symbol_table.h"
 
 #include <algorithm>
-#include <optional>
 #include <tuple>
 #include <utility>
 
@@ -9,8 +8,10 @@
 
 namespace tracelode {
 
-SymbolTable::SymbolTable(std::vector<Symbol> symbols, NameReader read_name)
-    : symbols_(std::move(symbols)), read_name_(std::move(read_name)) {
+SymbolTable::SymbolTable(std::vector<Symbol> symbols, NameReader read_name, FileReader read_file)
+    : symbols_(std::move(symbols)),
+      read_name_(std::move(read_name)),
+      read_file_(std::move(read_file)) {
   // Among those with one start, the one that Find() meets is the longest that has a size.
   SortBy(symbols_,
          [](const Symbol& symbol) { return std::tie(symbol.start, symbol.has_size, symbol.end); });
@@ -27,6 +28,14 @@ SymbolTable::SymbolTable(std::vector<Symbol> symbols, NameReader read_name)
   symbols_.resize(kept);
 }
 
+void SymbolTable::DropTinyExports(std::vector<Symbol>& exports, const FunctionRanges& ranges) {
+  constexpr uint64_t kTinyBytes = 16;
+  constexpr size_t kFunctionsForOneExport = 10;
+  if (exports.size() * kFunctionsForOneExport > ranges.size()) return;
+  std::erase_if(exports,
+                [](const Symbol& symbol) { return symbol.end - symbol.start <= kTinyBytes; });
+}
+
 const SymbolTable::Symbol* SymbolTable::Find(uint64_t offset, const FunctionRanges& ranges) const {
   const Symbol* symbol = LastAtOrBefore(symbols_, offset, &Symbol::start);
   if (symbol != nullptr && symbol->has_size) return offset < symbol->end ? symbol : nullptr;
@@ -38,30 +47,51 @@ const SymbolTable::Symbol* SymbolTable::Find(uint64_t offset, const FunctionRang
   return fits ? symbol : nullptr;
 }
 
-StringIndex SymbolTable::NameOf(const Symbol& symbol, Names& names) {
+FunctionName SymbolTable::NameOf(const Symbol& symbol, Names& names) {
   if (std::exchange(latest_symbol_, &symbol) == &symbol) return latest_name_;
 
   // Folding identical code can leave thousands of names at one start.
   constexpr size_t kMostAliases = 16;
+  struct Alias {
+    const Symbol* symbol = nullptr;
+    std::string name;
+
+    auto Rank() const {
+      return std::tuple(symbol->is_local, name.find_first_not_of('_'), name.size(),
+                        std::string_view(name));
+    }
+  };
   const std::span<const Symbol> up_to_symbol(symbols_.data(), &symbol + 1);
-  std::optional<std::tuple<bool, size_t, size_t, std::string>> best;
+  std::vector<Alias> aliases;
   for (const Symbol& alias : up_to_symbol.last(std::min(up_to_symbol.size(), kMostAliases))) {
-    if (alias.start != symbol.start) continue;
-    std::string name = read_name_(alias.name);
-    const size_t underscores = name.find_first_not_of('_');
-    const size_t size = name.size();
-    std::tuple candidate(alias.is_local, underscores, size, std::move(name));
-    if (!best || candidate < *best) best = std::move(candidate);
+    if (alias.start == symbol.start) aliases.push_back({&alias, read_name_(alias.name)});
   }
-  latest_name_ = names.AddText(std::get<std::string>(*best));
+  SortBy(aliases, &Alias::Rank);
+  const Alias& best = aliases.front();
+  latest_name_ = {names.AddText(best.name),
+                  read_file_ ? names.AddText(read_file_(*best.symbol)) : StringIndex()};
+
+  // C libraries make their aliases weak, but C++ does the same with inline functions.
+  std::erase_if(aliases, [&](const Alias& alias) {
+    return alias.symbol->end != symbol.end ||
+           (alias.symbol->is_weak && alias.name.find('(') == std::string::npos);
+  });
+  latest_name_.is_folded = std::any_of(aliases.begin(), aliases.end(), [&](const Alias& alias) {
+    return AreOfTwoFunctions(aliases.front().name, alias.name);
+  });
   return latest_name_;
+}
+
+bool SymbolTable::IsFolded(const Symbol& symbol, Names& names) {
+  const bool has_alias = &symbol != symbols_.data() && (&symbol - 1)->start == symbol.start;
+  return has_alias && NameOf(symbol, names).is_folded;
 }
 
 void SymbolTable::Name(std::span<Lookup> lookups, const FunctionRanges& ranges, Names& names) {
   for (Lookup& lookup : lookups) {
     const Symbol* symbol = lookup.place.valid() ? nullptr : Find(lookup.offset, ranges);
     if (symbol == nullptr) continue;
-    const StringIndex name = NameOf(*symbol, names);
+    const FunctionName name = NameOf(*symbol, names);
     lookup.place = name.valid() ? names.Add(name) : names.AddUnnamed(symbol->start);
   }
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "base/search.h"
 #include "base/text.h"
@@ -41,8 +42,14 @@ bool StartsDefinition(std::string_view source) {
   source = source.substr(0, kLongestHead);
   size_t position = source.find_first_of("(;,){}[]+");
   if (source.find("=>") < position) return true;
-  if (position == std::string_view::npos || source[position] != '(') return false;
-  for (int depth = 0; position < source.size(); ++position) {
+  // Minifiers drop the parentheses around an arrow's only parameter, which may have a type.
+  const std::string_view after_word =
+      Trim({std::find_if_not(source.begin(), source.end(), IsInName), source.end()});
+  if (after_word.starts_with(':') || after_word.starts_with("?:")) return true;
+  const bool is_in_parentheses = after_word.starts_with(')') || after_word.starts_with(",)");
+  if (position == std::string_view::npos || (source[position] != '(' && !is_in_parentheses))
+    return false;
+  for (int depth = is_in_parentheses ? 1 : 0; position < source.size(); ++position) {
     if (source[position] == '(') ++depth;
     if (source[position] == ')' && --depth == 0) {
       const std::string_view rest = Trim(source.substr(position + 1));
@@ -72,6 +79,16 @@ const Segment* SegmentAt(const SourceMap& map, const GeneratedFunction& function
   const std::span<const Segment> segments = map.SegmentsOn(function.line);
   const Segment* segment = LastAtOrBefore(segments, function.column, &Segment::column);
   return segment != nullptr && segment->source != nullptr ? segment : nullptr;
+}
+
+const Segment* SegmentOfLine(const SourceMap& map, int64_t line) {
+  const std::span<const Segment> segments = map.SegmentsOn(line);
+  const bool is_one_line =
+      std::all_of(segments.begin(), segments.end(), [&](const Segment& segment) {
+        return segment.source == segments.front().source &&
+               segment.source_line == segments.front().source_line;
+      });
+  return is_one_line && !segments.empty() ? &segments.front() : nullptr;
 }
 
 const Segment* NameSegmentOf(const SourceMap& map, const GeneratedFunction& function) {
@@ -118,16 +135,23 @@ bool FitScript(std::span<const GeneratedFunction> functions, std::string_view sc
   });
 }
 
-bool FitMap(std::span<const GeneratedFunction> functions, const SourceMap& map) {
-  return MostFit(functions, [&](const GeneratedFunction& function) {
-    const Segment* segment = SegmentAt(map, function);
-    if (segment == nullptr) return false;
-    const std::optional<std::string_view> source = map.SourceFrom(*segment);
-    if (source && !StartsDefinition(*source)) return false;
-    const int64_t distance = function.column - segment->column;
-    return distance == 0 || distance == std::ssize(std::string_view("function")) ||
-           NameSegmentOf(map, function) != nullptr;
+bool FitMap(std::span<const GeneratedFunction> functions, const SourceMap& map, bool has_script) {
+  // A bundler's wrappers and helpers have no source.
+  std::vector<GeneratedFunction> mapped(functions.begin(), functions.end());
+  std::erase_if(mapped, [&](const GeneratedFunction& function) {
+    return SegmentAt(map, function) == nullptr;
   });
+  return MostFit(
+      has_script || !mapped.empty() ? std::span<const GeneratedFunction>(mapped) : functions,
+      [&](const GeneratedFunction& function) {
+        const Segment* segment = SegmentAt(map, function);
+        if (segment == nullptr) return false;
+        const std::optional<std::string_view> source = map.SourceFrom(*segment);
+        if (source && !StartsDefinition(*source)) return false;
+        const int64_t distance = function.column - segment->column;
+        return distance == 0 || distance == std::ssize(std::string_view("function")) ||
+               NameSegmentOf(map, function) != nullptr;
+      });
 }
 
 }  // namespace tracelode

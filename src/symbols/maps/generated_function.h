@@ -20,6 +20,9 @@ struct GeneratedFunction {
 // Null if the position has no source.
 const SourceMap::Segment* SegmentAt(const SourceMap& map, const GeneratedFunction& function);
 
+// For a position without a column. Null unless the whole line comes from one line.
+const SourceMap::Segment* SegmentOfLine(const SourceMap& map, int64_t line);
+
 // The token that gives the function its name, or null. It has no name of its own if the name is
 // the same in the source.
 const SourceMap::Segment* NameSegmentOf(const SourceMap& map, const GeneratedFunction& function);
@@ -27,6 +30,6 @@ const SourceMap::Segment* NameSegmentOf(const SourceMap& map, const GeneratedFun
 // Source maps have no identity. These two tell whether the functions lie where they should, in the
 // generated script, and in its map and the sources that the map holds.
 bool FitScript(std::span<const GeneratedFunction> functions, std::string_view script);
-bool FitMap(std::span<const GeneratedFunction> functions, const SourceMap& map);
+bool FitMap(std::span<const GeneratedFunction> functions, const SourceMap& map, bool has_script);
 
 }  // namespace tracelode

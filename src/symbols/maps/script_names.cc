@@ -12,6 +12,8 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "symbols/maps/generated_function.h"
+#include "symbols/maps/map_reference.h"
+#include "symbols/search/folder_source.h"
 
 namespace tracelode {
 namespace {
@@ -23,25 +25,22 @@ std::string ReadScriptText(const SymbolInput& input) {
   return std::string(AsText(source->Read(0, kLargestText)));
 }
 
-// What the comment at a script's end says: a relative URL, or the map itself as a data: URL.
-std::string_view MapReference(std::string_view script) {
-  constexpr std::string_view kComment = "//# sourceMappingURL=";
-  const size_t start = script.rfind(kComment);
-  if (start == std::string_view::npos) return "";
-  script.remove_prefix(start + kComment.size());
-  return Trim(TakeUntil(script, '\n'));
-}
-
 class ScriptSearch {
  public:
   explicit ScriptSearch(std::string_view url) : url_(url) {}
 
-  void Add(JitFunctionIndex index, const Trace& trace) {
+  void Add(JitFunctionIndex index, std::vector<FrameIndex> frames, const Trace& trace) {
     const JitFunction& function = trace.jit_functions[index];
-    indexes_.push_back(index);
     functions_.push_back({trace.strings[function.name], int64_t{function.line} - 1,
                           int64_t{std::max(function.column, 1U)} - 1});
+    wanted_lines_.insert(functions_.back().line);
+    for (const FrameIndex frame : frames)
+      wanted_lines_.insert(int64_t{trace.frames[frame].jit_line()} - 1);
+    uses_.push_back({index, std::move(frames)});
   }
+
+  // The script on this machine may have changed since, and the trace needs it no more.
+  void set_was_mapped() { was_mapped_ = true; }
 
   std::vector<WantedFile> WantedFiles() const {
     return {WantedSourceMap(url_), WantedScript(url_)};
@@ -51,6 +50,7 @@ class ScriptSearch {
     for (const std::shared_ptr<SymbolSource>& source : sources) {
       if (SearchIn(*source)) return;
     }
+    if (!was_mapped_) SearchIn(*MakeOwnPathSource());
   }
 
   void Store(Trace& trace, std::vector<SymbolFault>& faults) const {
@@ -58,18 +58,35 @@ class ScriptSearch {
     for (size_t i = 0; map_ && i < functions_.size(); ++i) {
       const SourceMap::Segment* place = SegmentAt(*map_, functions_[i]);
       if (place == nullptr) continue;
-      JitFunction original = trace.jit_functions[indexes_[i]];
-      original.url = trace.strings.Intern(*place->source);
+      JitFunction original = trace.jit_functions[uses_[i].function];
+      original.url = trace.strings.Intern(ResolveUrl(map_url_, *place->source));
       original.line = place->source_line + 1;
       original.column = place->source_column + 1;
       const SourceMap::Segment* token = NameSegmentOf(*map_, functions_[i]);
       if (token != nullptr && token->name != nullptr)
         original.name = trace.strings.Intern(*token->name);
-      trace.symbols.originals[indexes_[i]] = original;
+      trace.symbols.originals[uses_[i].function] = original;
+      for (const FrameIndex frame : uses_[i].frames) StoreLine(frame, place->source, trace);
     }
   }
 
  private:
+  struct Use {
+    JitFunctionIndex function;
+    std::vector<FrameIndex> frames;
+  };
+
+  // A minifier may have inlined code of another source than the function's.
+  void StoreLine(FrameIndex index, const std::string* source, Trace& trace) const {
+    const Frame& frame = trace.frames[index];
+    const int64_t line = int64_t{frame.jit_line()} - 1;
+    const SourceMap::Segment* place = frame.jit_column() == 0
+                                          ? SegmentOfLine(*map_, line)
+                                          : SegmentAt(*map_, {"", line, frame.jit_column() - 1});
+    if (place != nullptr && place->source == source)
+      trace.symbols.original_lines[index] = place->source_line + 1;
+  }
+
   bool SearchIn(SymbolSource& source) {
     SymbolInput script;
     std::string script_text;
@@ -83,28 +100,32 @@ class ScriptSearch {
       if (script.source && !FitScript(functions_, script_text)) return Mismatch(script);
       return Take(input, /*has_script=*/script.source != nullptr);
     };
-    const std::string_view reference = MapReference(script_text);
-    const WantedFile wanted = WantedSourceMap(url_);
+    const WantedFile usual = WantedSourceMap(url_);
+    const FileSearch search = {usual, judge, faults_};
+    std::string_view reference = MapReferenceIn(script_text);
+    map_url_ = url_;
     if (reference.starts_with("data:")) {
-      const std::string json = DecodeBase64(reference.substr(reference.find(',') + 1));
-      return FileSearch{wanted, judge, faults_}.Offer(
-          {script.name, MemorySource({json.begin(), json.end()})});
+      const std::string json = ContentOfDataUrl(reference);
+      if (search.Offer({script.name, MemorySource({json.begin(), json.end()})})) return true;
+    } else if (reference = reference.substr(0, reference.find_first_of("?#")); !reference.empty()) {
+      map_url_ = ResolveUrl(url_, reference);
+      if (source.Search({WantedScript(map_url_), judge, faults_})) return true;
+      // It may lie above the folder that was named.
+      const bool is_relative =
+          !script.path.empty() && !SplitUrl(reference) && reference.starts_with("../");
+      if (is_relative && search.OfferPath(ResolveUrl(script.path, PercentDecode(reference))))
+        return true;
     }
-    if (source.Search({wanted, judge, faults_})) return true;
-    const std::string elsewhere = fmt::format("{}/{}", url_.substr(0, url_.rfind('/')), reference);
-    return !reference.empty() &&
-           !reference.starts_with(fmt::format("{}.map", BaseName(script.name))) &&
-           source.Search({WantedScript(elsewhere), judge, faults_});
+    map_url_ = url_;
+    return source.Search(search);
   }
 
   std::optional<SymbolFault> Take(const SymbolInput& input, bool has_script) {
-    std::set<int64_t> lines;
-    for (const GeneratedFunction& function : functions_) lines.insert(function.line);
-    auto map = std::make_unique<SourceMap>(ReadScriptText(input), lines);
+    auto map = std::make_unique<SourceMap>(ReadScriptText(input), wanted_lines_);
     // A script that leads to its map vouches for the name.
     const bool is_for_other = !has_script && !map->file().empty() &&
                               BaseName(map->file()) != WantedScript(url_).plain_paths.back();
-    if (is_for_other || !FitMap(functions_, *map)) return Mismatch(input);
+    if (is_for_other || !FitMap(functions_, *map, has_script)) return Mismatch(input);
     map_ = std::move(map);
     return std::nullopt;
   }
@@ -115,28 +136,35 @@ class ScriptSearch {
   }
 
   std::string_view url_;
-  std::vector<JitFunctionIndex> indexes_;
   std::vector<GeneratedFunction> functions_;
+  std::vector<Use> uses_;  // One for each of those.
+  std::set<int64_t> wanted_lines_;
+  bool was_mapped_ = false;
+  std::string map_url_;
   std::unique_ptr<SourceMap> map_;
   std::vector<SymbolFault> faults_;
 };
 
 std::vector<ScriptSearch> GroupByScript(const Trace& trace, const FrameSet& wanted) {
-  std::map<std::string_view, std::set<JitFunctionIndex>> by_url;
+  std::map<std::string_view, std::map<JitFunctionIndex, std::vector<FrameIndex>>> by_url;
+  HashSet<std::string_view> mapped_urls;
   for (const FrameIndex index : wanted.indexes()) {
     const Frame& frame = trace.frames[index];
     if (!wanted[index] || frame.type() != Frame::Type::kJit) continue;
     const JitFunction& function = trace.jit_functions[frame.jit_function()];
-    if (function.kind == CodeKind::kJavaScript && function.line != 0 &&
-        trace.symbols.originals.count(frame.jit_function()) == 0) {
-      by_url[trace.strings[function.url]].insert(frame.jit_function());
+    if (function.kind != CodeKind::kJavaScript || function.line == 0) continue;
+    if (trace.symbols.originals.contains(frame.jit_function())) {
+      mapped_urls.insert(trace.strings[function.url]);
+    } else {
+      by_url[trace.strings[function.url]][frame.jit_function()].push_back(index);
     }
   }
   std::vector<ScriptSearch> searches;
-  for (const auto& [url, functions] : by_url) {
+  for (auto& [url, functions] : by_url) {
     if (WantedScript(url).plain_paths.empty()) continue;
     ScriptSearch& search = searches.emplace_back(url);
-    for (const JitFunctionIndex function : functions) search.Add(function, trace);
+    if (mapped_urls.contains(url)) search.set_was_mapped();
+    for (auto& [function, frames] : functions) search.Add(function, std::move(frames), trace);
   }
   return searches;
 }
@@ -145,7 +173,6 @@ std::vector<ScriptSearch> GroupByScript(const Trace& trace, const FrameSet& want
 
 void ApplySourceMaps(Trace& trace, const FrameSet& wanted, const SymbolSources& sources,
                      Progress& progress, std::vector<SymbolFault>& faults) {
-  if (sources.empty()) return;
   std::vector<ScriptSearch> searches = GroupByScript(trace, wanted);
   std::vector<WantedFile> files;
   for (const ScriptSearch& search : searches) {

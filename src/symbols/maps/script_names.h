@@ -9,7 +9,8 @@
 
 namespace tracelode {
 
-// Gives the JavaScript functions among the wanted frames their names and places in the sources.
+// Gives the JavaScript functions among the wanted frames their names and places in the sources. A
+// script on this machine leads to its map even without `sources`.
 void ApplySourceMaps(Trace& trace, const FrameSet& wanted, const SymbolSources& sources,
                      Progress& progress, std::vector<SymbolFault>& faults);
 

@@ -45,10 +45,11 @@ class PdbSymbols : public SymbolFile {
 
   void Name(std::span<Lookup> lookups, const FunctionRanges& ranges, Names& names) override {
     AddressMap addresses(msf_, dbi_, image_size_);
-    const bool is_sound = NameFromCompilands(lookups, addresses, names);
+    Publics publics(msf_, dbi_);
+    const bool is_sound = NameFromCompilands(lookups, addresses, publics, names);
     // The unwind table describes the code as it was rearranged, and the publics as it was linked.
     NameFromPublics(lookups, addresses, addresses.is_rearranged() ? FunctionRanges() : ranges,
-                    names);
+                    publics, names);
     if (!is_sound) throw Error("has damaged symbol records");
   }
 
@@ -60,7 +61,8 @@ class PdbSymbols : public SymbolFile {
     return has_lines && !dbi_.is_stripped() ? SymbolDetail::kLines : SymbolDetail::kPublics;
   }
 
-  bool NameFromCompilands(std::span<Lookup> lookups, AddressMap& addresses, Names& names) {
+  bool NameFromCompilands(std::span<Lookup> lookups, AddressMap& addresses, Publics& publics,
+                          Names& names) {
     std::vector<Target> targets;
     for (Lookup& lookup : lookups) {
       if (lookup.place.valid()) continue;
@@ -89,13 +91,13 @@ class PdbSymbols : public SymbolFile {
       const std::vector<uint8_t> subsections = ReadLineSubsections(msf_, compiland);
       CompilandLines lines(subsections);
       SortBy(own_targets, &Target::offset);
-      is_sound &= NameFromProcedures(symbols, lines, texts, own_targets, names);
+      is_sound &= NameFromProcedures(symbols, lines, texts, publics, own_targets, names);
     }
     return is_sound;
   }
 
   void NameFromPublics(std::span<Lookup> lookups, AddressMap& addresses,
-                       const FunctionRanges& ranges, Names& names) {
+                       const FunctionRanges& ranges, Publics& publics, Names& names) {
     std::vector<PublicTarget> targets;
     for (Lookup& lookup : lookups) {
       if (lookup.place.valid()) continue;
@@ -118,7 +120,6 @@ class PdbSymbols : public SymbolFile {
       }
     });
 
-    Publics publics(msf_, dbi_);
     uint64_t latest_address = 0;
     PlaceIndex latest_place;
     for (const PublicTarget& target : targets) {
@@ -127,7 +128,9 @@ class PdbSymbols : public SymbolFile {
       if (symbol == nullptr || symbol->address < target.lowest) continue;
       if (std::exchange(latest_address, symbol->address) != symbol->address) {
         latest_place = names.Add(
-            names.AddText(Undecorate(symbol->decorated_name, dbi_.machine() == PeMachine::kX86)));
+            {names.AddText(Undecorate(symbol->decorated_name, dbi_.machine() == PeMachine::kX86)),
+             {},
+             symbol->is_folded});
       }
       target.lookup->place = latest_place;
     }

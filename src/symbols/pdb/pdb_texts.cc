@@ -1,5 +1,7 @@
 #include "symbols/pdb/pdb_texts.h"
 
+#include <fmt/core.h>
+
 #include "base/text.h"
 #include "symbols/pdb/codeview.h"
 
@@ -44,11 +46,31 @@ StringIndex PdbTexts::Path(uint32_t string_offset) {
   return path->second;
 }
 
-StringIndex PdbTexts::Inlinee(uint32_t id, const CompilandLines& user) {
+FunctionName PdbTexts::Inlinee(uint32_t id, const CompilandLines& user, SourceLine start) {
   if (CompilandLines::IsImported(id)) id = Resolve(user.Import(id));
-  auto [name, is_new] = inlinees_.try_emplace(id);
-  if (is_new) name.value() = names_.AddText(ids_.NameOf(id));
-  return name->second;
+  auto [inlinee, is_new] = inlinees_.try_emplace(id);
+  if (is_new) inlinee.value() = {names_.AddText(ids_.NameOf(id)), ids_.TypeOf(id)};
+  const auto [name, type] = inlinee->second;
+  return {name, Definition(name, type, start)};
+}
+
+StringIndex PdbTexts::Definition(StringIndex name, uint32_t type, SourceLine start) {
+  if (!start.file.valid()) return {};
+  auto [known, is_new] = definitions_.try_emplace({name, type, KeyOfFile(start.file)});
+  if (is_new)
+    known.value() =
+        names_.strings.Intern(fmt::format("{}:{}", names_.strings[start.file], start.line));
+  return known->second;
+}
+
+// Compilands spell the path of one header in several ways.
+StringIndex PdbTexts::KeyOfFile(StringIndex path) {
+  auto [key, is_new] = file_keys_.try_emplace(path);
+  if (is_new) {
+    const std::string name = AsciiLower(BaseName(names_.strings[path]));
+    key.value() = name.find(".c") == std::string::npos ? names_.strings.Intern(name) : path;
+  }
+  return key->second;
 }
 
 uint32_t PdbTexts::Resolve(ImportedId imported) {

@@ -39,9 +39,14 @@ uint32_t ScopeEnd(const Record& record) {
 
 class ProcedureWalk {
  public:
-  ProcedureWalk(Bytes symbols, CompilandLines& lines, PdbTexts& texts, std::span<Target> targets,
-                Names& names)
-      : symbols_(symbols), lines_(lines), texts_(texts), targets_(targets), names_(names) {}
+  ProcedureWalk(Bytes symbols, CompilandLines& lines, PdbTexts& texts, Publics& publics,
+                std::span<Target> targets, Names& names)
+      : symbols_(symbols),
+        lines_(lines),
+        texts_(texts),
+        publics_(publics),
+        targets_(targets),
+        names_(names) {}
 
   bool Run() {
     constexpr uint32_t kSignatureSize = 4;
@@ -53,7 +58,8 @@ class ProcedureWalk {
         position = std::max(position, ScopeEnd(record));
       } else if (record.kind == kThunk) {
         const uint64_t address = AddressAt(record.body, 12, 16);
-        Name(address, LoadOrZero<uint16_t>(record.body, 18), SliceOf(record.body, 21), start);
+        Name(address, LoadOrZero<uint16_t>(record.body, 18), {address, SliceOf(record.body, 21)},
+             start);
       } else if (record.kind == kSeparatedCode) {
         separated_.push_back(record.body);
       }
@@ -66,6 +72,8 @@ class ProcedureWalk {
   struct Procedure {
     uint64_t address = 0;
     Bytes name;
+    uint32_t type = 0;
+    bool type_is_id = false;
   };
 
   Record Take(uint32_t& position) {
@@ -77,10 +85,12 @@ class ProcedureWalk {
   }
 
   void EnterProcedure(const Record& record, uint32_t start, uint32_t first_child) {
-    const Procedure procedure = {AddressAt(record.body, 28, 32), SliceOf(record.body, 35)};
+    const Procedure procedure = {AddressAt(record.body, 28, 32), SliceOf(record.body, 35),
+                                 LoadOrZero<uint32_t>(record.body, 24),
+                                 record.kind >= kLocalProcedureWithId};
     procedures_.push_back(procedure);
     const std::span<Target> inside =
-        Name(procedure.address, LoadOrZero<uint32_t>(record.body, 12), procedure.name, start);
+        Name(procedure.address, LoadOrZero<uint32_t>(record.body, 12), procedure, start);
     if (inside.empty()) return;
 
     open_scopes_ = {
@@ -99,12 +109,13 @@ class ProcedureWalk {
   }
 
   // Returns the targets in the range, unless none of them was new.
-  std::span<Target> Name(uint64_t address, uint32_t size, Bytes name, uint32_t scope) {
+  std::span<Target> Name(uint64_t address, uint32_t size, const Procedure& procedure,
+                         uint32_t scope) {
     const std::span<Target> inside = RowsBetween(targets_, address, address + size);
-    StringIndex function;
+    FunctionName function;
     for (Target& target : inside) {
       if (target.lookup->place.valid()) continue;
-      if (!function.valid()) function = ProcedureName(ByteReader(name).CString());
+      if (!function.valid()) function = NameOf(procedure);
       if (!function.valid()) break;
       target.lookup->place = names_.Add(function, Resolve(lines_.At(target.offset)));
       target.scope = scope;
@@ -112,10 +123,16 @@ class ProcedureWalk {
     return function.valid() ? inside : std::span<Target>();
   }
 
-  // Compilers leave the names of some functions that they generate decorated.
-  StringIndex ProcedureName(std::string_view name) {
-    return name.starts_with('?') ? names_.AddText(Undecorate(name, /*is_x86=*/false))
-                                 : names_.AddText(name);
+  FunctionName NameOf(const Procedure& procedure) {
+    const std::string_view written = ByteReader(procedure.name).CString();
+    // Compilers leave the names of some functions that they generate decorated.
+    const StringIndex name = written.starts_with('?')
+                                 ? names_.AddText(Undecorate(written, /*is_x86=*/false))
+                                 : names_.AddText(written);
+    const uint32_t type = procedure.type_is_id ? texts_.TypeOfId(procedure.type) : procedure.type;
+    const Publics::Symbol* symbol = publics_.Preceding(procedure.address);
+    return {name, texts_.Definition(name, type, Resolve(lines_.At(procedure.address))),
+            symbol != nullptr && symbol->address == procedure.address && symbol->is_folded};
   }
 
   bool EnterInlineSite(const Record& site, uint32_t start, uint64_t procedure,
@@ -128,10 +145,10 @@ class ProcedureWalk {
       for (Target& target : RowsBetween(targets, procedure + range.begin, procedure + range.end)) {
         if (target.scope != open_scopes_.back().start) continue;
         // The lines count from the definition's, and mean nothing without it.
-        const SourceLine line =
-            definition.file == UINT32_MAX ? SourceLine() : Resolve(range.source);
-        target.lookup->place =
-            names_.Add(texts_.Inlinee(inlinee, lines_), line, target.lookup->place);
+        const bool has_lines = definition.file != UINT32_MAX;
+        target.lookup->place = names_.Add(
+            texts_.Inlinee(inlinee, lines_, has_lines ? Resolve(definition) : SourceLine()),
+            has_lines ? Resolve(range.source) : SourceLine(), target.lookup->place);
         target.scope = start;
         is_hit = true;
       }
@@ -146,7 +163,7 @@ class ProcedureWalk {
       const uint64_t owner = AddressAt(part, 20, 26);
       const Procedure* procedure = LastAtOrBefore(procedures_, owner, &Procedure::address);
       if (procedure == nullptr || procedure->address != owner) continue;
-      Name(AddressAt(part, 16, 24), LoadOrZero<uint32_t>(part, 8), procedure->name, 0);
+      Name(AddressAt(part, 16, 24), LoadOrZero<uint32_t>(part, 8), *procedure, 0);
     }
   }
 
@@ -162,6 +179,7 @@ class ProcedureWalk {
   Bytes symbols_;
   CompilandLines& lines_;
   PdbTexts& texts_;
+  Publics& publics_;
   std::span<Target> targets_;
   Names& names_;
   std::vector<Procedure> procedures_;
@@ -173,9 +191,9 @@ class ProcedureWalk {
 
 }  // namespace
 
-bool NameFromProcedures(Bytes symbols, CompilandLines& lines, PdbTexts& texts,
+bool NameFromProcedures(Bytes symbols, CompilandLines& lines, PdbTexts& texts, Publics& publics,
                         std::span<Target> targets, Names& names) {
-  return ProcedureWalk(symbols, lines, texts, targets, names).Run();
+  return ProcedureWalk(symbols, lines, texts, publics, targets, names).Run();
 }
 
 }  // namespace tracelode::pdb

@@ -6,6 +6,7 @@
 #include "symbols/names.h"
 #include "symbols/pdb/compiland_lines.h"
 #include "symbols/pdb/pdb_texts.h"
+#include "symbols/pdb/publics.h"
 
 namespace tracelode::pdb {
 
@@ -18,7 +19,7 @@ struct Target {
 
 // Gives a place to the sorted targets that lie in a procedure of the compiland. Returns whether
 // its records were sound.
-bool NameFromProcedures(Bytes symbols, CompilandLines& lines, PdbTexts& texts,
+bool NameFromProcedures(Bytes symbols, CompilandLines& lines, PdbTexts& texts, Publics& publics,
                         std::span<Target> targets, Names& names);
 
 }  // namespace tracelode::pdb

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 
+#include "symbols/demangle.h"
+#include "symbols/names.h"
 #include "symbols/pdb/codeview.h"
 
 namespace tracelode::pdb {
 
 Publics::Publics(const MsfFile& msf, const DbiStream& dbi)
-    : records_(CachedSource(msf.Stream(dbi.records_stream()))) {
+    : is_x86_(dbi.machine() == PeMachine::kX86),
+      records_(CachedSource(msf.Stream(dbi.records_stream()))) {
   constexpr uint64_t kHeaderSize = 28;
   const SharedSource index = msf.Stream(dbi.publics_stream());
   const std::vector<uint8_t> header = index->Read(0, kHeaderSize);
@@ -19,7 +22,7 @@ Publics::Publics(const MsfFile& msf, const DbiStream& dbi)
 }
 
 const Publics::Symbol* Publics::Preceding(uint64_t address) {
-  constexpr uint16_t kPublicSymbol = 0x110E;
+  constexpr ptrdiff_t kMostAliases = 16;
   if (latest_ && address >= latest_->address && address < latest_end_) return &*latest_;
   latest_.reset();
   const auto after =
@@ -27,12 +30,26 @@ const Publics::Symbol* Publics::Preceding(uint64_t address) {
                            [&](uint32_t record) { return AddressOf(record) <= address; });
   if (after == by_address_.begin()) return nullptr;
 
-  std::vector<uint8_t> storage;
-  const Record record = ReadRecord(*records_, after[-1], storage);
-  if (record.kind != kPublicSymbol) return nullptr;
-  latest_ = {AddressOf(after[-1]), std::string(ByteReader(SliceOf(record.body, 10)).CString())};
+  Symbol symbol = {AddressOf(after[-1]), NameOf(after[-1])};
+  if (symbol.decorated_name.empty()) return nullptr;
+  const ptrdiff_t candidates = std::min(after - by_address_.begin(), kMostAliases);
+  for (ptrdiff_t back = 2;
+       back <= candidates && !symbol.is_folded && AddressOf(after[-back]) == symbol.address;
+       ++back) {
+    symbol.is_folded = AreOfTwoFunctions(Undecorate(symbol.decorated_name, is_x86_),
+                                         Undecorate(NameOf(after[-back]), is_x86_));
+  }
+  latest_ = std::move(symbol);
   latest_end_ = after == by_address_.end() ? UINT64_MAX : AddressOf(*after);
   return &*latest_;
+}
+
+std::string Publics::NameOf(uint32_t record) const {
+  constexpr uint16_t kPublicSymbol = 0x110E;
+  std::vector<uint8_t> storage;
+  const Record symbol = ReadRecord(*records_, record, storage);
+  return std::string(symbol.kind == kPublicSymbol ? ByteReader(SliceOf(symbol.body, 10)).CString()
+                                                  : "");
 }
 
 uint64_t Publics::AddressOf(uint32_t record) const {

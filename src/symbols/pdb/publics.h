@@ -19,6 +19,7 @@ class Publics {
   struct Symbol {
     uint64_t address = 0;  // A SectionOffset::Key().
     std::string decorated_name;
+    bool is_folded = false;
   };
 
   // The last one at or before `address`. Quickest if the addresses rise.
@@ -26,7 +27,10 @@ class Publics {
 
  private:
   uint64_t AddressOf(uint32_t record) const;
+  // Empty if it is no public symbol.
+  std::string NameOf(uint32_t record) const;
 
+  bool is_x86_;
   SharedSource records_;
   std::vector<uint32_t>
       by_address_;  // Offsets of records. Only those that a search meets are read.

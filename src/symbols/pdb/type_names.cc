@@ -107,6 +107,11 @@ std::string FunctionIds::TextOf(uint32_t id) {
   return text.append(own_part(id));
 }
 
+uint32_t FunctionIds::TypeOf(uint32_t id) {
+  std::vector<uint8_t> storage;
+  return LoadOrZero<uint32_t>(ids_.Find(id, storage).body, 4);
+}
+
 std::string FunctionIds::ClassName(uint32_t type) {
   std::vector<uint8_t> storage;
   const Record record = types_.Find(type, storage);

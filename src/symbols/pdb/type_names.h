@@ -36,6 +36,8 @@ class FunctionIds {
 
   // With its namespace or class. Empty if the id is not a function's.
   std::string NameOf(uint32_t id);
+  // The number of its signature among the types.
+  uint32_t TypeOf(uint32_t id);
 
  private:
   std::string TextOf(uint32_t id);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <thread>
 #include <utility>
 
@@ -14,8 +15,7 @@ namespace {
 constexpr int kAttempts = 3;
 constexpr std::chrono::milliseconds kFirstPause(200);
 constexpr int kFailuresToGiveUp = 4;
-// Several times the largest symbol files in use. It ends a reply that never would.
-constexpr uint64_t kLargestDownload = uint64_t{32} << 30;
+constexpr std::chrono::milliseconds kLongestPause = std::chrono::seconds(30);
 // Some servers answer only clients that call themselves this.
 constexpr const char* kUserAgent = "Microsoft-Symbol-Server/10.0.0.0 Tracelode";
 
@@ -32,8 +32,9 @@ bool MayPass(int status) {
 
 Download Downloader::Get(const std::string& url, const std::string& label) {
   std::string failure = "the server was given up after several failures";
+  std::chrono::milliseconds asked_pause(0);
   for (int attempt = 0; attempt < kAttempts && failures_in_a_row_ < kFailuresToGiveUp; ++attempt) {
-    if (attempt > 0) std::this_thread::sleep_for(kFirstPause * attempt * attempt);
+    std::this_thread::sleep_for(std::max(kFirstPause * attempt * attempt, asked_pause));
     Spool body;
     HttpReply reply;
     try {
@@ -49,7 +50,8 @@ Download Downloader::Get(const std::string& url, const std::string& label) {
               .was_forbidden = reply.status == 403};
     }
     failure = reply.failure.empty() ? fmt::format("HTTP status {}", reply.status) : reply.failure;
-    if (!MayPass(reply.status)) break;
+    asked_pause = std::chrono::seconds(std::min<uint64_t>(reply.retry_after_seconds, UINT32_MAX));
+    if (!MayPass(reply.status) || reply.has_timed_out || asked_pause > kLongestPause) break;
   }
   ++failures_in_a_row_;
   return {.failure = failure};
@@ -61,14 +63,14 @@ HttpReply Downloader::Request(const std::string& url, const std::string& label, 
     client = std::move(idle_clients_.back());
     idle_clients_.pop_back();
   }
-  if (!client) client = HttpClient::Create(kUserAgent, patience_);
+  if (!client) client = HttpClient::Create(kUserAgent, rules_.http);
 
   progress_.Describe(fmt::format("Asking for {}", label));
   uint64_t received = 0;
   HttpReply reply = client->Get(url, [&](Bytes piece, std::optional<uint64_t> length) {
     received += piece.size();
-    if (received > kLargestDownload)
-      throw Error("it has more than " + FormatBytes(kLargestDownload));
+    if (std::max(received, length.value_or(0)) > rules_.most_bytes)
+      throw Error("it has more than " + FormatBytes(rules_.most_bytes));
     body.Append(piece);
     progress_.Describe(fmt::format("Downloading {}: {}{}", label, FormatBytes(received),
                                    length ? " of " + FormatBytes(*length) : ""));

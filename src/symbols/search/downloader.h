@@ -21,20 +21,26 @@ struct Download {
   bool was_forbidden = false;
 };
 
+struct DownloadRules {
+  HttpSettings http;
+  // Several times the largest symbol files in use. It ends a reply that never would.
+  uint64_t most_bytes = uint64_t{32} << 30;
+};
+
 // Gets files from one server. Safe from several threads.
 class Downloader {
  public:
-  Downloader(std::chrono::seconds patience, Progress& progress)
-      : patience_(patience), progress_(progress) {}
+  Downloader(DownloadRules rules, Progress& progress)
+      : rules_(std::move(rules)), progress_(progress) {}
 
-  // Tries again after a failure that may pass. Gives the server up once several files in a row
-  // have failed, so that a dead one costs a bounded time.
+  // Tries again after a failure that may pass, but not after a time-out. Gives the server up once
+  // several files in a row have failed, so that a dead one costs a bounded time.
   Download Get(const std::string& url, const std::string& label);
 
  private:
   HttpReply Request(const std::string& url, const std::string& label, Spool& body);
 
-  std::chrono::seconds patience_;
+  DownloadRules rules_;
   Progress& progress_;
   std::atomic<int> failures_in_a_row_ = 0;
   std::mutex mutex_;

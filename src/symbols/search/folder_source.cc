@@ -116,7 +116,7 @@ class SingleFileSource : public SymbolSource {
     const std::vector<std::string>& stored = search.wanted.store_paths;
     const bool has_identity = search.wanted.role == FileRole::kBreakpad && !stored.empty() &&
                               stored.front().find("/" + debug_id_ + "/") != std::string::npos;
-    return (has_name || has_identity) && search.OfferPath(path_);
+    return (has_name || has_identity) && search.OfferPath(path_, /*is_vouched_for=*/true);
   }
 
  private:

@@ -48,16 +48,22 @@ Download Expanded(Download download) {
 
 class ServerSource : public SymbolSource {
  public:
-  ServerSource(SymbolServer server, std::chrono::seconds patience, Progress& progress)
+  ServerSource(SymbolServer server, Progress& progress)
       : server_(std::move(server)),
         root_(*SplitUrl(server_.url)),
         cache_(server_.cache_folder),
-        downloader_(patience, progress) {
+        downloader_(server_.rules, progress) {
     while (root_.path.ends_with('/')) root_.path.remove_suffix(1);
   }
 
   bool is_remote() const override { return true; }
   bool prefers_breakpad() const override { return server_.roles.front() == FileRole::kBreakpad; }
+
+  // A kernel's debug file has hundreds of megabytes.
+  SymbolDetail EnoughFor(const WantedModule& module) const override {
+    return module.is_kernel && server_.is_debuginfod ? SymbolDetail::kFunctions
+                                                     : server_.enough_detail;
+  }
 
   bool Search(const FileSearch& search) override {
     const WantedFile& wanted = search.wanted;
@@ -98,7 +104,7 @@ class ServerSource : public SymbolSource {
       if (will_last && is_cached) cache_.NoteMiss(url, NoteOf(fault));
       return Outcome::kMissing;
     };
-    if (const auto note = is_cached ? cache_.RecentMiss(url) : std::nullopt)
+    if (const auto note = is_cached ? cache_.RecentMiss(url, server_.miss_lifetime) : std::nullopt)
       return miss(FaultIn(*note), false);
 
     // A path by build id does not tell a person what is being fetched.
@@ -154,9 +160,8 @@ class ServerSource : public SymbolSource {
 
 }  // namespace
 
-std::shared_ptr<SymbolSource> MakeServerSource(SymbolServer server, std::chrono::seconds patience,
-                                               Progress& progress) {
-  return std::make_shared<ServerSource>(std::move(server), patience, progress);
+std::shared_ptr<SymbolSource> MakeServerSource(SymbolServer server, Progress& progress) {
+  return std::make_shared<ServerSource>(std::move(server), progress);
 }
 
 }  // namespace tracelode

@@ -15,9 +15,6 @@
 namespace tracelode {
 namespace {
 
-// Long enough to spare a working day's runs, and short enough to see a new build's symbols arrive.
-constexpr std::chrono::hours kMissLifetime(12);
-
 std::string MissPath(const std::string& url) {
   const Fingerprint digest = FingerprintOf(AsBytes(url));
   return fmt::format("misses/{:016x}{:08x}", uint64_t{digest.low}, uint32_t{digest.high});
@@ -45,13 +42,14 @@ void SymbolCache::Keep(const std::string& store_path, const ByteSource& content)
   file.Commit();
 }
 
-std::optional<std::string> SymbolCache::RecentMiss(const std::string& url) const {
+std::optional<std::string> SymbolCache::RecentMiss(const std::string& url,
+                                                   std::chrono::seconds lifetime) const {
   const std::string path = Find(MissPath(url));
   if (path.empty()) return std::nullopt;
   std::error_code error;
   const auto written = std::filesystem::last_write_time(AsPath(path), error);
   const auto age = std::filesystem::file_time_type::clock::now() - written;
-  if (error || std::chrono::abs(age) > kMissLifetime) return std::nullopt;
+  if (error || std::chrono::abs(age) > lifetime) return std::nullopt;
   try {
     return OpenSource(path)->ReadText(0);
   } catch (const Error&) {

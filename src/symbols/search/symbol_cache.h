@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
 #include <utility>
@@ -23,8 +24,9 @@ class SymbolCache {
   // Throws an Error.
   void Keep(const std::string& store_path, const ByteSource& content) const;
 
-  // What was noted when the server last failed to have the file, unless that is long ago.
-  std::optional<std::string> RecentMiss(const std::string& url) const;
+  // What was noted when the server last failed to have the file, within `lifetime`.
+  std::optional<std::string> RecentMiss(const std::string& url,
+                                        std::chrono::seconds lifetime) const;
   void NoteMiss(const std::string& url, const std::string& note) const;
 
  private:

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "symbols/search/archive_source.h"
+#include "symbols/search/debuginfod.h"
 #include "symbols/search/folder_source.h"
 #include "symbols/search/server_source.h"
 #include "symbols/search/symbol_cache.h"
@@ -39,8 +40,8 @@ bool IsZipFile(const std::string& path) {
 
 class PathBuilder {
  public:
-  PathBuilder(std::chrono::seconds patience, Progress& progress)
-      : patience_(patience), progress_(progress) {}
+  PathBuilder(const SymbolRequest& request, Progress& progress)
+      : request_(request), progress_(progress) {}
 
   const SymbolSources& sources() const { return sources_; }
 
@@ -79,6 +80,9 @@ class PathBuilder {
   void AddThisMachine() {
     sources_.push_back(MakeOwnPathSource());
     AddFolder("/usr/lib/debug");
+    // Where perf keeps a copy of each binary that it has sampled.
+    if (const std::string home = EnvironmentValue("HOME"); !home.empty())
+      AddFolder(home + "/.debug");
   }
 
   // As in "C:\mine;cache*C:\cache;srv*C:\store*https://server".
@@ -109,11 +113,9 @@ class PathBuilder {
   void AddDebuginfodServers(std::string_view list) {
     while (!list.empty()) {
       const std::string url(Trim(TakeUntil(list, ' ')));
-      if (IsHttpUrl(url))
-        AddServer({.url = url,
-                   .roles = {FileRole::kElfDebug, FileRole::kElfProgram},
-                   .is_debuginfod = true});
       if (url.starts_with("file://")) AddFolder(url.substr(sizeof("file://") - 1));
+      const std::string whole = url.empty() || SplitUrl(url) ? url : "http://" + url;
+      if (IsHttpUrl(whole)) AddServer(DebuginfodServer(whole, request_.is_for_recording));
     }
   }
 
@@ -127,10 +129,11 @@ class PathBuilder {
 
   void AddServer(SymbolServer server) {
     if (server.cache_folder.empty()) server.cache_folder = SymbolCache::UsualFolder();
-    sources_.push_back(MakeServerSource(std::move(server), patience_, progress_));
+    if (request_.patience) server.rules.http.patience = *request_.patience;
+    sources_.push_back(MakeServerSource(std::move(server), progress_));
   }
 
-  std::chrono::seconds patience_;
+  const SymbolRequest& request_;
   Progress& progress_;
   SymbolSources sources_;
   std::vector<std::string> folders_;
@@ -139,7 +142,7 @@ class PathBuilder {
 }  // namespace
 
 SymbolPath MakeSymbolPath(const SymbolRequest& request, Progress& progress) {
-  PathBuilder builder(request.patience, progress);
+  PathBuilder builder(request, progress);
   for (const std::string& location : request.locations) builder.AddLocation(location);
   SymbolPath path = {.named = builder.sources()};
   for (const std::string& input : request.inputs) builder.AddSurroundings(input);

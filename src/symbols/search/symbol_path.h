@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,9 @@ struct SymbolRequest {
   std::vector<std::string> locations;
   // The files being read. Symbols are looked for inside and beside them.
   std::vector<std::string> inputs;
-  std::chrono::seconds patience{20};
+  std::optional<std::chrono::seconds> patience;  // Otherwise each kind of server has its own.
+  // Then the environment's servers are asked only about modules without names.
+  bool is_for_recording = false;
 };
 
 struct SymbolPath {

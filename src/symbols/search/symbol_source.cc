@@ -24,10 +24,10 @@ bool FileSearch::Offer(const SymbolInput& input) const {
   return !fault;
 }
 
-bool FileSearch::OfferPath(const std::string& path) const {
+bool FileSearch::OfferPath(const std::string& path, bool is_vouched_for) const {
   if (!IsRegularFile(path)) return false;
   try {
-    return Offer({path, OpenSource(path), path});
+    return Offer({path, OpenSource(path), path, is_vouched_for});
   } catch (const Error& error) {
     faults.push_back({&kUnreadableSymbols, error.what()});
     return false;

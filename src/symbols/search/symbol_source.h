@@ -26,7 +26,7 @@ struct FileSearch {
   // These two return whether the file was taken, and record why not.
   bool Offer(const SymbolInput& input) const;
   // Passes over a path at which there is no regular file.
-  bool OfferPath(const std::string& path) const;
+  bool OfferPath(const std::string& path, bool is_vouched_for = false) const;
 };
 
 // A place where symbol files are kept. Safe from several threads.
@@ -36,6 +36,10 @@ class SymbolSource {
 
   virtual bool is_remote() const { return false; }
   virtual bool prefers_breakpad() const { return false; }
+  // With so much, a module's debug file is not worth asking it for.
+  virtual SymbolDetail EnoughFor(const WantedModule& /*module*/) const {
+    return SymbolDetail::kLines;
+  }
   // Tells a source that is costly to go through what will be searched for.
   virtual void Prepare(std::span<const WantedFile> /*wanted*/) {}
   // Offers its candidates until one is taken, and returns whether one was.

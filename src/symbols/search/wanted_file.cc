@@ -41,6 +41,14 @@ void AddBuildIdPaths(WantedFile& wanted, std::string_view id) {
   }
 }
 
+// In perf's cache, an entry is a folder. No server has that layout.
+void AddPerfCachePaths(WantedFile& wanted, std::string_view id,
+                       std::initializer_list<std::string_view> names) {
+  if (id.size() <= 2) return;
+  for (const std::string_view name : names)
+    AddPath(wanted.plain_paths, {".build-id", id.substr(0, 2), id.substr(2), name});
+}
+
 // With its last separator.
 std::string FolderOf(std::string_view path) {
   return std::string(path.substr(0, path.size() - BaseName(path).size()));
@@ -62,6 +70,10 @@ WantedFile WantedByUrl(FileRole role, std::string_view url, std::string_view ext
   const std::string path =
       (parts ? PercentDecode(parts->path) : std::string(url)).append(extension);
   WantedFile wanted = {.role = role};
+  if (!parts || (parts->scheme == "file" && parts->authority.empty())) {
+    const bool has_drive = MatchesGlob(path, "/?:/*");
+    wanted.own_paths = {path.substr(has_drive ? 1 : 0)};
+  }
   std::string ending;
   for (std::string_view rest = path; wanted.plain_paths.size() <= kMostFolders;) {
     const std::string_view name = BaseName(rest);
@@ -114,6 +126,7 @@ WantedFile WantedBinary(const WantedModule& module) {
   if (module.is_elf()) {
     AddPath(wanted.plain_paths, {module.is_kernel && name.starts_with('[') ? "vmlinux" : name});
     AddBuildIdPaths(wanted, identity.build_id);
+    AddPerfCachePaths(wanted, identity.build_id, {"elf", "vdso"});
   } else {
     const std::string id = fmt::format("{:08X}{:x}", identity.link_time, identity.image_size);
     AddStorePaths(wanted, name, identity.link_time == 0 ? "" : id);
@@ -136,6 +149,7 @@ WantedFile WantedElfDebug(const WantedModule& module, std::string_view link,
     const std::string name = fmt::format("{}{}", BaseName(module.path), extension);
     if (name != link) AddPath(wanted.plain_paths, {name});
   }
+  AddPerfCachePaths(wanted, module.identity.build_id, {"debug"});
   return wanted;
 }
 

@@ -47,7 +47,7 @@ WantedFile WantedElfDebug(const WantedModule& module, std::string_view link,
 // The file of DWARF that several debug files share.
 WantedFile WantedSharedDwarf(const SharedDwarfLink& link, std::string_view debug_file_path);
 
-// The script at `url`, or its source map, under each ending of the URL's path.
+// The script at `url`, or its source map, at its own path and under each ending of that.
 WantedFile WantedScript(std::string_view url);
 WantedFile WantedSourceMap(std::string_view url);
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "binary/elf_file.h"
+#include "trace/jit_names.h"
+
+// 'perf inject --jit' turns each piece of generated code into an ELF file of its own.
+namespace tracelode::perf {
+
+bool IsInjectedCodePath(std::string_view path);
+
+// Gives the code at `addresses` the name that the engine gave it.
+void AddInjectedCode(const ElfFile& file, TimeNs time, AddressRange addresses, JitNames& names);
+
+}  // namespace tracelode::perf
