@@ -103,7 +103,8 @@ bool RunSourceMap(std::string_view input) {
   FitScript(functions, json::TextOf(json::Member(root, "script")));
   try {
     const SourceMap map(input, {0, 1, 2});
-    FitMap(functions, map);
+    FitMap(functions, map, /*has_script=*/false);
+    SegmentOfLine(map, 0);
     for (const GeneratedFunction& function : functions) {
       if (const SourceMap::Segment* segment = SegmentAt(map, function)) map.SourceFrom(*segment);
       NameSegmentOf(map, function);

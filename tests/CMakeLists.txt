@@ -79,10 +79,12 @@ add_executable(tracelode_tests
   support/stack_scenario.cc
   support/wine.cc
   symbols/breakpad_test.cc
+  symbols/debuginfod_test.cc
   symbols/demangle_test.cc
   symbols/elf_test.cc
   symbols/kernel_test.cc
   symbols/local_search_test.cc
+  symbols/namesakes_test.cc
   symbols/pdb_test.cc
   symbols/server_test.cc
   symbols/source_map_test.cc
@@ -107,8 +109,12 @@ if(TRACELODE_SYSTEM_TESTS)
     record/cpu_time_test.cc
     record/gate_test.cc
     record/heap_test.cc
+    record/leaks_test.cc
     record/limits_test.cc
+    record/names_test.cc
+    record/node_harm_test.cc
     record/node_test.cc
+    record/output_test.cc
     record/runtime_heap_test.cc
     record/stacks_test.cc
     record/vm_test.cc

@@ -5,6 +5,7 @@ tracelode_layer(analysis USES trace SOURCES
   compact.cc
   counter_curves.cc
   cpu_metric.cc
+  engine_names.cc
   extract.cc
   flat_profile.cc
   fragmentation.cc

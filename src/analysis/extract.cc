@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/counter_curves.h"
+#include "analysis/engine_names.h"
 #include "analysis/scrubber.h"
 #include "base/map_chain.h"
 #include "base/text.h"
@@ -67,13 +68,8 @@ class Extractor {
     recording.is_excerpt |= request.time != TimeRange() || !request.during.empty();
     for (Problem problem : from_.problems) {
       if (scrubber_)
-        problem = {problem.kind,
-                   problem.count,
-                   scrubber_->Text(problem.cause),
-                   scrubber_->Text(problem.remedy),
-                   {},
-                   false,
-                   problem.is_local};
+        problem = {problem.kind, problem.count, problem.cause,   problem.remedy,
+                   {},           false,         problem.is_local};
       to_.problems.Add(problem);
     }
     if (!scrubber_) return;
@@ -98,14 +94,17 @@ class Extractor {
     for (size_t row = 0; row < from_.waits.size(); ++row) {
       const Wait wait = from_.waits[row];
       // An interrupt's stack is that of whatever happened to be running.
+      const bool is_foreign =
+          !wait.waker.valid() || !selection_.Includes(from_.threads[wait.waker].process);
       const bool hides_waker =
-          scrubber_ && !(wait.waker.valid() &&
-                         processes_.GetOrDefault(from_.threads[wait.waker].process).valid());
+          scrubber_ &&
+          (is_foreign || !processes_.GetOrDefault(from_.threads[wait.waker].process).valid());
+      const bool hides_stack = hides_waker || (is_foreign && !options_.has_foreign_stacks);
       for (const TimeRange& part : selection_.PartsOf(wait.thread, {wait.begin, wait.end})) {
         to_.waits.Add({part.begin, std::clamp(wait.ready, part.begin, part.end), part.end,
                        Copy(wait.thread), Copy(wait.stack), CopyText(wait.reason),
                        hides_waker ? ThreadIndex() : Copy(wait.waker),
-                       hides_waker ? StackIndex() : Copy(wait.waker_stack), wait.flags});
+                       hides_stack ? StackIndex() : Copy(wait.waker_stack), wait.flags});
       }
     }
   }
@@ -114,15 +113,14 @@ class Extractor {
     for (const Marker& marker : from_.markers.rows) {
       if (!selection_.Touches(marker.thread, marker.time)) continue;
       const bool is_named = !scrubber_ || IsKept(marker.name);
-      Marker copy = {
-          marker.time,
-          marker.is_interval,
-          Copy(marker.thread),
-          is_named ? CopyText(marker.provider) : StringIndex(),
-          is_named ? CopyText(marker.name) : Numbered("marker", marker.name, marker_names_),
-          Copy(marker.stack),
-          static_cast<uint32_t>(to_.markers.fields.size()),
-          scrubber_ ? 0 : marker.field_count};
+      Marker copy = {marker.time,
+                     marker.is_interval,
+                     Copy(marker.thread),
+                     is_named ? CopyText(marker.provider) : StringIndex(),
+                     CopyName("marker", marker.name, is_named),
+                     Copy(marker.stack),
+                     static_cast<uint32_t>(to_.markers.fields.size()),
+                     scrubber_ ? 0 : marker.field_count};
       for (MarkerField field : from_.markers.FieldsOf(marker).first(copy.field_count)) {
         field.key = CopyText(field.key);
         if (auto* text = std::get_if<StringIndex>(&field.value)) *text = CopyText(*text);
@@ -139,12 +137,10 @@ class Extractor {
         [&](const std::string& glob) { return MatchesGlob(from_.strings[marker_name], glob); });
   }
 
-  // Tells names apart without telling them.
-  StringIndex Numbered(std::string_view noun, StringIndex name,
-                       HashMap<StringIndex, StringIndex>& known) {
-    auto [stand_in, is_new] = known.try_emplace(name);
-    if (is_new) stand_in.value() = to_.strings.Intern(fmt::format("{} {}", noun, known.size()));
-    return stand_in->second;
+  // A program chooses such names, and may take them from the user's data.
+  StringIndex CopyName(std::string_view noun, StringIndex name, bool is_known) {
+    if (!scrubber_ || is_known || !name.valid()) return CopyText(name);
+    return to_.strings.Intern(scrubber_->Numbered(noun, from_.strings[name]));
   }
 
   void CopyBlocks() {
@@ -211,7 +207,9 @@ class Extractor {
     for (const CounterCurve& curve : SelectedCurves(from_, selection_)) {
       const Counter& counter = from_.counters.counters[curve.counter];
       const CounterIndex copy = to_.counters.counters.Intern(
-          {Copy(counter.process), CopyText(counter.name), counter.is_relative, counter.is_count});
+          {Copy(counter.process),
+           CopyName("counter", counter.name, IsOwnCounterName(from_.strings[counter.name])),
+           counter.is_relative, counter.is_count});
       for (const CounterPoint& point : curve.points) {
         to_.counters.points.push_back({point.time, point.value, copy});
       }
@@ -222,7 +220,8 @@ class Extractor {
     for (const ModuleLoad& load : from_.module_loads) {
       const ProcessIndex process = processes_.GetOrDefault(load.process);
       if (load.process.valid() && !process.valid()) continue;
-      if (scrubber_ && !modules_.GetOrDefault(load.module).valid()) continue;
+      const bool is_foreign = load.process.valid() && !selection_.Includes(load.process);
+      if ((scrubber_ || is_foreign) && !modules_.GetOrDefault(load.module).valid()) continue;
       to_.module_loads.push_back({Copy(load.module), process, load.base, load.lifetime});
     }
   }
@@ -231,7 +230,8 @@ class Extractor {
     return CopyOnce(index, processes_, [&] {
       Process process = from_.processes[index];
       process.name = CopyText(process.name);
-      process.command_line = scrubber_ ? StringIndex() : CopyText(process.command_line);
+      process.command_line =
+          scrubber_ || !selection_.Includes(index) ? StringIndex() : CopyText(process.command_line);
       return to_.processes.Add(process);
     });
   }
@@ -239,8 +239,10 @@ class Extractor {
   ThreadIndex Copy(ThreadIndex index) {
     return CopyOnce(index, threads_, [&] {
       const Thread& thread = from_.threads[index];
-      return to_.threads.Add(
-          {thread.tid, Copy(thread.process), CopyText(thread.name), thread.lifetime});
+      const bool is_known = thread.name == from_.processes[thread.process].name ||
+                            IsEngineThreadName(from_.strings[thread.name]);
+      return to_.threads.Add({thread.tid, Copy(thread.process),
+                              CopyName("thread", thread.name, is_known), thread.lifetime});
     });
   }
 
@@ -248,7 +250,7 @@ class Extractor {
     return CopyOnce(index, heaps_, [&] {
       Heap heap = from_.heap.heaps[index];
       heap.process = Copy(heap.process);
-      heap.name = CopyText(heap.name);
+      heap.name = CopyName("heap", heap.name, IsEngineHeapName(from_.strings[heap.name]));
       return to_.heap.heaps.Intern(heap);
     });
   }
@@ -277,10 +279,8 @@ class Extractor {
 
   JitFunctionIndex Copy(JitFunctionIndex index) {
     const auto copy_texts = [&](JitFunction function) {
-      // A regular expression is named by its text, which may have been made from the user's data.
-      const bool is_private = scrubber_ && function.kind == CodeKind::kRegExp;
-      function.name =
-          is_private ? Numbered("regexp", function.name, regexp_names_) : CopyText(function.name);
+      // A regular expression is named by its text.
+      function.name = CopyName("regexp", function.name, function.kind != CodeKind::kRegExp);
       function.url = CopyText(function.url, &Scrubber::Location);
       return function;
     };
@@ -358,8 +358,6 @@ class Extractor {
   Table<FrameIndex, FrameIndex> frames_;
   Table<PlaceIndex, PlaceIndex> places_;
   Table<StackIndex, StackIndex> stacks_;
-  HashMap<StringIndex, StringIndex> marker_names_;
-  HashMap<StringIndex, StringIndex> regexp_names_;
 };
 
 }  // namespace

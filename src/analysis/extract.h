@@ -12,11 +12,12 @@ struct ExtractOptions {
   bool scrub = false;                     // Make it fit for a public bug.
   std::vector<std::string> kept_markers;  // Globs for the marker names that scrubbing leaves.
   bool has_memory = true;                 // Heaps, address spaces and counters.
+  bool has_foreign_stacks = true;         // Those of wakers in processes that are not selected.
 };
 
 // A trace of only the selected threads and times, and of the code that their stacks hold. Waits are
 // cut to the selection. Idle samples and open waits stay, and times keep their origin.
-// Heap blocks stay if they were live in it.
+// Heap blocks stay if they were live in it. Of another process that ended a wait, the names stay.
 // `notes` gains sentences on what the user should check.
 Trace Extract(const Trace& trace, const Selection& selection, const ExtractOptions& options,
               std::vector<std::string>& notes);

@@ -6,7 +6,6 @@
 #include <array>
 #include <span>
 
-#include "base/system.h"
 #include "base/text.h"
 #include "base/url.h"
 
@@ -105,6 +104,24 @@ std::string WithoutInlineContent(std::string_view text) {
   return std::string(text);
 }
 
+// Where a URL ends in no file's name, it may end in a token.
+bool StartsWithFileName(std::string_view text) {
+  constexpr size_t kLongestExtension = 6;
+  const std::string_view word = text.substr(0, text.find_first_of(" :"));
+  const size_t dot = word.rfind('.');
+  return dot != kNotFound && dot + 1 < word.size() && word.size() - dot - 1 <= kLongestExtension;
+}
+
+// Other slashes divide, or qualify a function's name.
+size_t StartOfPathIn(std::string_view text) {
+  for (size_t at = text.find_first_of("/\\"); at != kNotFound;
+       at = text.find_first_of("/\\", at + 1)) {
+    const bool is_first = at == 0 || std::string_view(" \"'(=:@.").find(text[at - 1]) != kNotFound;
+    if (is_first && at + 1 < text.size() && text[at + 1] != ' ') return at;
+  }
+  return kNotFound;
+}
+
 bool IsAtRoot(std::string_view before) {
   return std::any_of(kRootEndings.begin(), kRootEndings.end(),
                      [&](std::string_view ending) { return MatchesGlob(before, ending); });
@@ -112,13 +129,7 @@ bool IsAtRoot(std::string_view before) {
 
 }  // namespace
 
-Scrubber::Scrubber(const Trace& trace) : whole_homes_({"/root/"}) {
-  // A trace from this machine can hold paths under a home that is in an unusual place.
-  for (const char* variable : {"HOME", "USERPROFILE"}) {
-    const std::string home = Folded(EnvironmentValue(variable));
-    if (home.size() > 1) whole_homes_.push_back(home.ends_with('/') ? home : home + "/");
-  }
-
+Scrubber::Scrubber(const Trace& trace) {
   const Recording& recording = trace.recording;
   std::string_view domain = recording.host;
   LearnHost(recording.host);
@@ -205,46 +216,53 @@ std::string Scrubber::Text(std::string_view text) {
     scrubbed =
         WithoutHosts(scrubbed.substr(0, scrubbed.find_first_of("?#;", scrubbed.find("://"))));
   }
-  return WithoutWords(WithoutHomes(scrubbed));
+  return WithoutWords(WithoutFolders(scrubbed));
 }
 
 std::string Scrubber::Location(std::string_view location) {
   const size_t after_device_prefix = location.starts_with(R"(\\?\)") ? 4 : 0;
-  return Text(location.substr(0, location.find_first_of("?#", after_device_prefix)));
+  location = location.substr(0, location.find_first_of("?#", after_device_prefix));
+  const std::optional<UrlParts> url = SplitUrl(location);
+  if (location.starts_with("node:") || (url && IsAmong(kBuiltInSchemes, url->scheme)))
+    return WithoutWords(location);
+  const bool is_relative =
+      location.find_first_of("/\\") < location.find(':') && StartOfPathIn(location) != 0;
+  return Text(is_relative ? "/" + std::string(location) : location);
+}
+
+std::string Scrubber::Numbered(std::string_view noun, std::string_view text) {
+  HashMap<std::string, size_t>& numbers = numbers_[std::string(noun)];
+  return fmt::format("{} {}", noun,
+                     numbers.try_emplace(std::string(text), numbers.size() + 1).first->second);
 }
 
 std::string Scrubber::FileName(std::string_view path) {
   return WithoutWords(BaseName(path));
 }
 
-std::string Scrubber::WithoutHomes(std::string_view text) const {
+std::string Scrubber::WithoutFolders(std::string_view text) {
   std::string scrubbed;
-  // No path holds one of these, but for the colon after a drive or scheme.
+  // No path holds one of these.
   for (size_t start = 0, end = 0; start < text.size(); start = end) {
-    end = std::min(text.find_first_of(":\"<>}", start + 1), text.size());
+    end = std::min(text.find_first_of("\"<>}", start + 1), text.size());
     const std::string_view part = text.substr(start, end - start);
-    const std::string folded = Folded(part);
-    const size_t file = part.size() - BaseName(part).size();
-
-    size_t home = kNotFound;
-    bool ends_in_user = false;
-    for (const std::string& whole : whole_homes_) home = std::min(home, folded.find(whole));
-    for (const std::string_view marker : kBeforeUser) {
-      const size_t at = folded.find(marker);
-      if (at == kNotFound) continue;
-      const bool is_last = at + marker.size() == file;
-      if (is_last && !IsAtRoot(folded.substr(0, at))) continue;
-      ends_in_user |= is_last;
-      home = std::min(home, at);
-    }
-    if (home == kNotFound) {
-      scrubbed += part;
-    } else {
-      scrubbed += fmt::format("{}{}~{}{}", part.substr(0, home), part[home], part[file - 1],
-                              ends_in_user ? "" : part.substr(file));
-    }
+    size_t path = StartOfPathIn(part);
+    if (path != kNotFound && part.substr(path + 2).starts_with(kHost)) path += 2 + kHost.size();
+    scrubbed += part.substr(0, path);
+    if (path < part.size()) scrubbed += WithoutFolder(part.substr(path));
   }
   return scrubbed;
+}
+
+std::string Scrubber::WithoutFolder(std::string_view path) {
+  const std::string_view file = BaseName(path);
+  const std::string_view folder = path.substr(0, path.size() - file.size());
+  const size_t slashes = std::min(folder.find_first_not_of("/\\"), folder.size());
+  std::string scrubbed(folder.substr(0, slashes));
+  if (slashes < folder.size())
+    scrubbed += fmt::format("[{}]{}", Numbered("folder", folder), folder.back());
+  if (file.empty() || StartsWithFileName(file)) return scrubbed.append(file);
+  return scrubbed + fmt::format("[{}]", Numbered("file", file));
 }
 
 std::string Scrubber::WithoutWords(std::string_view text) {

@@ -68,7 +68,7 @@ std::optional<WaitPart> FindWaitPart(std::string_view name) {
 
 Selection::Selection(const Trace& trace, SelectionRequest request)
     : request_(std::move(request)),
-      processes_(trace.processes.size(), request_.processes.empty()),
+      processes_(trace.processes.size(), request_.processes.empty() && !request_.picked_processes),
       threads_(trace.threads.size()),
       windows_(trace.processes.size()),
       has_interval_(trace.threads.size()) {
@@ -102,6 +102,9 @@ Selection Selection::During(const Trace& trace, std::span<const Marker* const> i
 }
 
 void Selection::SelectProcesses(const Trace& trace) {
+  if (request_.picked_processes) {
+    for (const ProcessIndex process : *request_.picked_processes) processes_[process] = true;
+  }
   for (const std::string& pattern : request_.processes) {
     bool found = false;
     for (const ProcessIndex process : trace.processes.indexes()) {

@@ -22,6 +22,7 @@ struct SelectionRequest {
   std::vector<std::string> threads;    // Names, globs or tids.
   // Threads by their identity, which no name or id gives. They stand in for `threads`.
   std::optional<std::vector<ThreadIndex>> picked_threads;
+  std::optional<std::vector<ProcessIndex>> picked_processes;  // The same for `processes`.
   TimeRange time;
   std::vector<std::string> during;      // Globs for marker names.
   std::vector<std::string> allocators;  // Globs for heap names.
@@ -33,8 +34,8 @@ struct SelectionRequest {
   bool NamesThreads() const { return !threads.empty() || picked_threads; }
   // Whether it leaves out any thread, time or heap.
   bool Narrows() const {
-    return !processes.empty() || NamesThreads() || time != TimeRange() || !during.empty() ||
-           !allocators.empty();
+    return !processes.empty() || picked_processes || NamesThreads() || time != TimeRange() ||
+           !during.empty() || !allocators.empty();
   }
   // The same request, for a trace that has been narrowed already.
   SelectionRequest Widened() const {

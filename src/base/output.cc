@@ -39,7 +39,8 @@ void StreamOutput::Flush() {
   if (std::fflush(stream_) != 0) ThrowWriteError(name_);
 }
 
-FileOutput::FileOutput(std::string path) : path_(std::move(path)), destination_(AsPath(path_)) {
+FileOutput::FileOutput(std::string path, bool is_private)
+    : path_(std::move(path)), destination_(AsPath(path_)) {
   std::error_code ignored;
   const fs::file_status status = fs::status(destination_, ignored);
   const bool replaces = fs::is_regular_file(status);
@@ -60,6 +61,7 @@ FileOutput::FileOutput(std::string path) : path_(std::move(path)), destination_(
   if (stream_ == nullptr) ThrowWriteError(path_);
   // Traces are private: a replaced file must not become more widely readable.
   if (replaces) CopyPermissions(path_, stream_);
+  if (is_private && !direct) MakePrivate(stream_);
 }
 
 FileOutput::~FileOutput() {

@@ -49,7 +49,8 @@ class StreamOutput : public Output {
 // was there. Devices and pipes are written directly.
 class FileOutput : public Output {
  public:
-  explicit FileOutput(std::string path);
+  // Only its owner may read a private one.
+  explicit FileOutput(std::string path, bool is_private = false);
   FileOutput(const FileOutput&) = delete;
   FileOutput& operator=(const FileOutput&) = delete;
   ~FileOutput() override;

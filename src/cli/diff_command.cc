@@ -52,7 +52,8 @@ class DiffCommand : public Command {
     const uint16_t port = viewer_.Port();
     const Comparison comparison = Compare(console);
     if (svg_) {
-      FileOutput file(*svg_);
+      FileOutput file(*svg_,
+                      HasPrivateRun({paths_[kBefore].value_or(""), paths_[kAfter].value_or("")}));
       WriteFlameSvg(DrawComparison(comparison), file);
       file.Commit();
     }

@@ -114,7 +114,7 @@ class ExportCommand : public Command {
     };
     if (output_->ends_with('/') || IsFolder(*output_)) {
       return for_each_trace([&](const TableSource& source, const std::string& id) {
-        WriteJsonlFolder(source, id, *output_);
+        WriteJsonlFolder(source, id, *output_, IsPrivate());
       });
     }
     WriteTo(console, format, [&](Output& out) {
@@ -147,7 +147,7 @@ class ExportCommand : public Command {
       write(console.out);
       return console.out.Flush();
     }
-    FileOutput file(*output_);
+    FileOutput file(*output_, IsPrivate());
     if ((format.is_browser_json || format.is_tables) && AsciiLower(*output_).ends_with(".gz")) {
       GzipOutput gzip(file);
       write(gzip);
@@ -157,6 +157,8 @@ class ExportCommand : public Command {
     }
     file.Commit();
   }
+
+  bool IsPrivate() const { return !extract_.scrub && HasPrivateRun(arguments_.paths()); }
 
   bool OutputIsInput() const {
     const auto is_output = [&](const std::string& path) { return IsSameFile(path, *output_); };

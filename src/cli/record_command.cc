@@ -93,6 +93,9 @@ class RecordCommand : public Command {
           request, [&](std::string_view text) { console.Tell(text); }, progress);
     }
     status_ = result.status;
+    if (result.has_kept_earlier_trace)
+      return console.Tell(fmt::format(
+          "the command could not be run, so {} still holds the earlier recording", request.output));
     console.Tell(fmt::format("wrote {} ({}): {} in {}", request.output, FormatBytes(result.bytes),
                              FormatCountOf(result.samples, "sample"),
                              FormatDuration(result.duration)));

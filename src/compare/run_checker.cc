@@ -35,6 +35,7 @@ constexpr auto kLosses = std::to_array<Loss>({
     {.kind = "unpaired_context_switches", .spoils = kWaits, .counts_events = true},
     {.kind = "lost_heap_events", .spoils = kHeaps, .counts_events = true},
     {.kind = "lost_js_heap_profiles", .spoils = kHeaps},
+    {.kind = "js_heap_unread", .spoils = kHeaps},
     {.kind = "heap_profiler_missing", .spoils = kHeaps},
     {.kind = "lost_vm_calls", .spoils = kAddressSpaces, .counts_events = true},
 });

@@ -15,7 +15,9 @@ namespace {
 
 bool IsTraceFile(const std::string& path) {
   const std::string name = AsciiLower(BaseName(path));
-  if (name.starts_with('.') || name.ends_with(".partial") || !IsRegularFile(path)) return false;
+  if (name.starts_with('.') || name.ends_with(".partial") || name.ends_with(".old") ||
+      !IsRegularFile(path))
+    return false;
   // A damaged run must fail to load, and not go missing.
   if (name.ends_with(".tlode") || name.ends_with(".etl")) return true;
   const std::vector<uint8_t> head = UnpackedHeadOf(path);
@@ -69,6 +71,16 @@ std::vector<RunFiles> RunsAt(const std::string& path) {
   }
   if (runs.empty()) throw Error(fmt::format("{} holds no traces", path));
   return runs;
+}
+
+bool HasPrivateRun(const std::vector<std::string>& paths) {
+  return std::any_of(paths.begin(), paths.end(), [](const std::string& path) {
+    if (!IsFolder(path)) return IsRegularFile(path) && IsPrivateFile(path);
+    const std::vector<RunFiles> runs = RunsAt(path);
+    return IsPrivateFile(path) || std::any_of(runs.begin(), runs.end(), [](const RunFiles& run) {
+             return std::any_of(run.paths.begin(), run.paths.end(), IsPrivateFile);
+           });
+  });
 }
 
 }  // namespace tracelode

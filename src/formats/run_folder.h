@@ -15,4 +15,7 @@ struct RunFiles {
 // only run.
 std::vector<RunFiles> RunsAt(const std::string& path);
 
+// Whether other users may not read one of the runs there. What is made from it must be private too.
+bool HasPrivateRun(const std::vector<std::string>& paths);
+
 }  // namespace tracelode

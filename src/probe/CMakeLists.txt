@@ -39,16 +39,20 @@ endfunction()
 add_probe(tracelode_probe ${folder} exports.map
   c_functions.cc
   connection.cc
+  deep_binding.cc
   heap_events.cc
+  malloc_regions.cc
   operators.cc
   ring_writer.cc
+  shutdown.cc
   stack_sender.cc
   vm_functions.cc)
 target_compile_options(tracelode_probe PRIVATE -fno-omit-frame-pointer -fsized-deallocation)
 
 # The call probe goes into every program, so its path holds the dynamic linker's $PLATFORM. That
 # gives a 32-bit program an empty library, and musl, which knows no such token, none.
-add_probe(tracelode_calls ${folder}/x86_64 calls/exports.map calls/call_timer.cc calls/wrappers.cc)
+add_probe(tracelode_calls ${folder}/x86_64 calls/exports.map calls/call_timer.cc calls/node_guard.cc
+  calls/wrappers.cc)
 target_compile_options(tracelode_calls PRIVATE -fomit-frame-pointer)
 
 add_library(tracelode_calls_32 MODULE calls/nothing.cc)

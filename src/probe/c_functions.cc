@@ -10,18 +10,11 @@
 
 #include "probe/heap_events.h"
 #include "probe/loaded_rules.h"
-#include "probe/next_function.h"
+#include "probe/next_allocator.h"
 
 namespace tracelode::probe {
 namespace {
 
-constinit NextFunction<void*(size_t)> next_malloc("malloc");
-constinit NextFunction<void*(size_t, size_t)> next_memalign("memalign");
-constinit NextFunction<void(void*)> next_free("free");
-constinit NextFunction<void*(size_t, size_t)> next_calloc("calloc");
-constinit NextFunction<void*(void*, size_t)> next_realloc("realloc");
-constinit NextFunction<void*(size_t, size_t)> next_aligned_alloc("aligned_alloc");
-constinit NextFunction<int(void**, size_t, size_t)> next_posix_memalign("posix_memalign");
 constinit NextFunction<int(void*)> next_dlclose("dlclose");
 constinit NextFunction<void(void*, int)> next_dallocx("dallocx");
 constinit NextFunction<void(void*, size_t, int)> next_sdallocx("sdallocx");

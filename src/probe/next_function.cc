@@ -10,8 +10,6 @@ namespace tracelode::probe {
 
 constinit thread_local bool is_finding_next = false;
 
-namespace {
-
 // glibc allocates only to describe a failure, and does without if it must.
 void* FindSymbol(void* scope, const char* name) {
   const int errno_before = errno;
@@ -22,8 +20,6 @@ void* FindSymbol(void* scope, const char* name) {
   errno = errno_before;
   return found;
 }
-
-}  // namespace
 
 void* FindNext(const char* name) {
   return FindSymbol(RTLD_NEXT, name);

@@ -6,7 +6,8 @@
 // The functions that the program would call without a probe: glibc's, or another library's.
 namespace tracelode::probe {
 
-// Null if there is none. It allocates nothing, even then.
+// Null if there is none. They allocate nothing, even then. `scope` is as for dlsym().
+void* FindSymbol(void* scope, const char* name);
 void* FindNext(const char* name);
 
 // Whether this thread is inside FindNext(). Its requests for memory must be refused.
@@ -34,6 +35,7 @@ class NextFunction<Result(Arguments...)> {
     if (!is_known()) function_ = reinterpret_cast<Pointer>(FindNext(name_));
     return function_;
   }
+  void Replace(Pointer function) { function_ = function; }
   bool is_known() const { return function_.load(std::memory_order_relaxed) != nullptr; }
   Result CallKnown(Arguments... arguments) const {
     return function_.load(std::memory_order_relaxed)(arguments...);

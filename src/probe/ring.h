@@ -28,6 +28,7 @@ enum class SlotKind : uint8_t {
   kStack,       // Time, key, frame count, whether it is whole. Slots of frames follow.
   kMore,        // The rest of the slot before: return addresses, innermost first, or bytes.
   kMessage,     // Of the instrumentation library.
+  kShutdown,    // Time. The program has called exit(), or returned from main().
 };
 
 struct Slot {
@@ -53,6 +54,8 @@ struct RingHeader {
   std::atomic<uint32_t> is_closed;  // The recorder wants no more.
   std::atomic<uint64_t> dropped;
   std::atomic<uint32_t> unconnected_children;
+  std::atomic<uint32_t> bypassing_libraries;  // They call malloc without the probe.
+  uint32_t parent_pid;
 
   alignas(128) std::atomic<uint64_t> reserved;
   alignas(128) std::atomic<uint64_t> consumed;

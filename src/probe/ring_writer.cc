@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "probe/system.h"
@@ -92,6 +93,7 @@ bool RingWriter::Connect(const char* socket_path, const RingOptions& options) {
   if (file < 0) return false;
   header_->has_own_malloc = options.has_own_malloc;
   header_->is_forked = options.is_forked;
+  header_->parent_pid = static_cast<uint32_t>(SystemCall(SYS_getppid));
   recorder_pid_ = options.expects_sandbox ? 0 : connection.Peer().pid;
   const bool is_sent = connection.Send(file);
   SystemCall(SYS_close, file);
@@ -104,11 +106,15 @@ bool RingWriter::IsRecorderGone() const {
 }
 
 // The program waits for a recorder that is behind, but not for one that has gone or is stuck. The
-// patience is counted in naps, so that it does not run out while both are suspended.
+// patience is counted in naps, so that it does not run out while both are suspended. They get
+// longer, or the switches of many threads would keep the recorder from catching up.
 [[gnu::noinline]] bool RingWriter::AwaitRoom(uint64_t end) {
-  constexpr timespec kNap = {.tv_nsec = 500'000};
-  constexpr int kMostNaps = 10'000;
-  for (int naps = 0; !is_closed(); ++naps) {
+  constexpr long kShortestNap = 500'000;
+  constexpr long kLongestNap = 20'000'000;
+  constexpr int kMostNaps = 250;
+  timespec nap = {.tv_nsec = kShortestNap};
+  for (int naps = 0; !is_closed();
+       ++naps, nap.tv_nsec = std::min(nap.tv_nsec * 3 / 2, kLongestNap)) {
     const uint64_t room_until = header_->consumed.load(std::memory_order_acquire) + mask_ + 1;
     if (room_until_.exchange(room_until, std::memory_order_acq_rel) != room_until) naps = 0;
     if (end <= room_until) return true;
@@ -118,7 +124,7 @@ bool RingWriter::IsRecorderGone() const {
       break;
     }
     if (IsRecorderGone()) header_->is_closed = 1;
-    SystemCall(SYS_nanosleep, &kNap, nullptr);
+    SystemCall(SYS_nanosleep, &nap, nullptr);
   }
   return false;
 }

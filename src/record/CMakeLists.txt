@@ -8,6 +8,7 @@ set(common_sources
   etw/runtime_flags.cc
   etw/sessions.cc
   etw/task_protocol.cc
+  earlier_trace.cc
   last_seconds.cc
   runtimes/chromium.cc
   runtimes/firefox.cc
@@ -50,6 +51,7 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/machine.cc
   linux/memory_poller.cc
   linux/node_heaps.cc
+  linux/node_tasks.cc
   linux/own_process.cc
   linux/perf_events.cc
   linux/perf_open.cc

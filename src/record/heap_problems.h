@@ -27,4 +27,9 @@ constexpr ProblemKind kLostJsHeapProfiles = {
     "Its page or thread ended before it was known, or Node was not allowed to read it. The js heap "
     "lacks those moments, or all of that thread."};
 
+constexpr ProblemKind kUnreadJsHeaps = {
+    "js_heap_unread", "JavaScript heaps that could not be read at the end, or at all",
+    "The js heap shows the reading before, if there was one. The program died first, or stayed in "
+    "one call or task for seconds."};
+
 }  // namespace tracelode::record

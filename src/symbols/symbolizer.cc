@@ -153,7 +153,7 @@ bool AreGapsSlight(const BuildJob& job, const Trace& trace, size_t unnamed,
   uint64_t hidden = 0;
   for (const FrameIndex frame : job.frames)
     hidden += IsNamed(trace, frame) ? 0 : self_samples[frame];
-  return hidden < trace.samples.size() / kSamplesForOneUnnamed;
+  return hidden * kSamplesForOneUnnamed <= trace.samples.size();
 }
 
 void ReportGaps(const BuildJob& job, Trace& trace,

@@ -83,10 +83,10 @@ void WriteJsonl(const TableSource& source, std::string_view trace_id, Output& ou
 }
 
 void WriteJsonlFolder(const TableSource& source, std::string_view trace_id,
-                      const std::string& folder) {
+                      const std::string& folder, bool is_private) {
   for (const TraceTable& table : AllTables()) {
     MakeFolders(fmt::format("{}/{}", folder, table.name));
-    FileOutput file(fmt::format("{}/{}/{}.jsonl", folder, table.name, trace_id));
+    FileOutput file(fmt::format("{}/{}/{}.jsonl", folder, table.name, trace_id), is_private);
     const RowWriter writer(table, trace_id, /*names_table=*/false);
     table.list_rows(source, [&](std::span<const TableCell> row) { writer.Write(row, file); });
     file.Commit();

@@ -19,6 +19,6 @@ void WriteJsonl(const TableSource& source, std::string_view trace_id, Output& ou
 
 // FOLDER/TABLE/ID.jsonl for each table, without "table_name".
 void WriteJsonlFolder(const TableSource& source, std::string_view trace_id,
-                      const std::string& folder);
+                      const std::string& folder, bool is_private);
 
 }  // namespace tracelode

@@ -202,14 +202,14 @@ BuiltinName BuiltinOfSymbol(std::string_view symbol) {
   if (!TakePrefix(symbol, "Builtins_")) return {};
   if (!symbol.ends_with(kHandler)) return {std::string(symbol)};
   symbol.remove_suffix(kHandler.size());
-  std::string name(symbol);
   // A bytecode has a handler for each width of its operands.
   for (const std::string_view width : {"ExtraWide", "Wide"}) {
     if (!symbol.ends_with(width)) continue;
-    if (symbol != width) name.insert(name.size() - width.size(), ".");
-    break;
+    if (symbol == width) break;
+    symbol.remove_suffix(width.size());
+    return {std::string(symbol).append(".").append(width), CodeKind::kBytecodeHandler};
   }
-  return {name, CodeKind::kBytecodeHandler};
+  return {std::string(symbol), CodeKind::kBytecodeHandler};
 }
 
 }  // namespace tracelode

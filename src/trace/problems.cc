@@ -5,12 +5,15 @@
 #include <algorithm>
 
 #include "base/units.h"
+#include "base/url.h"
 
 namespace tracelode {
 namespace {
 
 void AddPlace(Problem& problem, std::string_view place) {
   constexpr size_t kMostPlaces = 5;
+  const std::optional<std::string> safe = WithoutCredentials(place);
+  if (safe) place = *safe;
   std::vector<std::string>& places = problem.places;
   if (place.empty() || std::find(places.begin(), places.end(), place) != places.end()) return;
   if (places.size() < kMostPlaces) {

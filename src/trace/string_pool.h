@@ -6,15 +6,19 @@
 #include "base/arena.h"
 #include "base/intern_table.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "trace/indexes.h"
 
 namespace tracelode {
 
 // Each distinct text once. The empty text has no index. Views stay valid as long as the pool.
+// Every text of a trace passes through here, so this is where URLs lose their passwords.
 class StringPool {
  public:
   StringIndex Intern(std::string_view text) {
     if (text.empty()) return {};
+    const std::optional<std::string> safe = WithoutCredentials(text);
+    if (safe) text = *safe;
     return table_.Intern(text,
                          [&] { return std::string_view(storage_.Copy(text).data(), text.size()); });
   }

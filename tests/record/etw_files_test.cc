@@ -139,7 +139,8 @@ TEST(EtwConversion, KeepsTheCommandsFamilyAndNoStranger) {
   std::string scenario;
   const auto add = [&](int time, int pid, int parent, const char* name) {
     scenario += fmt::format(
-        "{0}ms process.start pid={1} parent={2} name={3} key={0}\n{0}ms thread.start pid={1} "
+        "{0}ms process.start pid={1} parent={2} name={3} command={3} key={0}\n{0}ms thread.start "
+        "pid={1} "
         "tid={0}\n"
         "{0}ms sample tid={0} stack=0x10\n",
         time, pid, parent, name);
@@ -151,6 +152,9 @@ TEST(EtwConversion, KeepsTheCommandsFamilyAndNoStranger) {
   add(5, 28, 20, "child.exe");
   add(6, 32, 28, "grandchild.exe");
   add(7, 36, 8, "stranger.exe");
+  scenario +=
+      "8ms switch cpu=0 old=4 new=0\n9ms ready cpu=1 tid=4 by=7 stack=0x20\n10ms switch cpu=0 "
+      "old=0 new=4\n";
   Progress unseen;
   const Trace all = record::ReadOwnEtl(
       {Scenario(scenario).path()}, [](const std::string& path) { return path; }, unseen);
@@ -158,6 +162,12 @@ TEST(EtwConversion, KeepsTheCommandsFamilyAndNoStranger) {
             (Counts{{"child.exe (28);0x10", 1},
                     {"command.exe (20);0x10", 1},
                     {"grandchild.exe (32);0x10", 1}}));
+  const Trace family = record::FamilyIn(all, 20, /*was_launched=*/true).value();
+  Words command_lines;
+  for (const Process& process : family.processes)
+    command_lines.emplace_back(family.strings[process.command_line]);
+  EXPECT_EQ(command_lines, (Words{"command.exe", "child.exe", "grandchild.exe", ""}));
+  EXPECT_FALSE(family.waits.waker_stack.back().valid());
   EXPECT_FALSE(record::FamilyIn(all, 44, /*was_launched=*/true).has_value());
 }
 

@@ -20,6 +20,7 @@ struct HttpServer::State {
   void Send(const CannedReply& reply, httplib::Response& response) const {
     response.status = reply.status;
     if (!reply.location.empty()) response.set_header("Location", reply.location);
+    if (!reply.retry_after.empty()) response.set_header("Retry-After", reply.retry_after);
     if (reply.is_gzip) response.set_header("Content-Encoding", "gzip");
     if (!reply.hangs_up && !reply.stalls) {
       response.set_content(reply.body, reply.type);
@@ -52,7 +53,10 @@ HttpServer::HttpServer(Handler handler) : state_(std::make_unique<State>()) {
           const std::lock_guard lock(state.mutex);
           state.requests.push_back(request.target);
         }
-        state.Send(handler(request.target), response);
+        const CannedReply reply = handler(request.target);
+        const bool is_allowed =
+            reply.token.empty() || request.get_header_value("X-Token") == reply.token;
+        state.Send(is_allowed ? reply : CannedReply{401}, response);
         return httplib::Server::HandlerResponse::Handled;
       });
   state.port = state.server.bind_to_any_port("127.0.0.1");

@@ -17,6 +17,8 @@ struct CannedReply {
   bool stalls = false;
   bool has_length = true;
   std::string type = "application/octet-stream";
+  std::string retry_after;
+  std::string token;  // Unless the header X-Token has it, the status is 401.
 };
 
 // A real HTTP server on loopback, on a port of its own.

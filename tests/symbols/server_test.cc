@@ -376,7 +376,7 @@ TEST_F(SymbolServer, ProgressNamesTheDownload) {
   CapturedOutput terminal(100);
   Progress progress(terminal, std::chrono::milliseconds(0));
   progress.BeginStage("", 1);
-  Downloader(std::chrono::seconds(5), progress).Get(server.url() + "/x", "xul.pdb");
+  Downloader({}, progress).Get(server.url() + "/x", "xul.pdb");
   EXPECT_THAT(terminal.text(), HasSubstr(" xul.pdb"));
 }
 

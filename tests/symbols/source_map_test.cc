@@ -12,7 +12,7 @@ constexpr const char* kShopSource = R"(const banner = "größe 🛒";
 function computeTotal(prices) {
   return prices.length + banner.length;
 }
-const applyDiscount = amount => amount / 2;
+const applyDiscount = (amount) => amount / 2;
 const formatPrice = function (amount) {
   return "$" + amount;
 };
@@ -23,7 +23,7 @@ class Cart {
   checkout(card) { return card; }
 }
 globalThis.exposed = [computeTotal, applyDiscount, formatPrice, loadCatalog, Cart.prototype.checkout,
-  item => item];
+  (item) => item];
 )";
 
 // Prints a scenario with one sample in each exposed function, named and placed as V8 has it.
@@ -63,7 +63,8 @@ class SourceMaps : public testing::Test {
   static Counts InSource(const Json& report) {
     Counts lines;
     for (const Json& function : report["functions"]) {
-      if (function["url"] == "../../src/shop.js") lines[function["name"]] = function["line"];
+      if (function["url"] == "https://shop.example/src/shop.js")
+        lines[function["name"]] = function["line"];
     }
     return lines;
   }
@@ -91,6 +92,29 @@ TEST_F(SourceMaps, ScriptHoldsOrNamesItsMap) {
   EXPECT_EQ(InSource(trace_->Report(Options())), originals_);
   Bundle(kShopSource, "--sourcemap=inline");
   EXPECT_EQ(InSource(trace_->Report(Options())), originals_);
+}
+
+TEST_F(SourceMaps, CommentIsFoundAsTheStandardSays) {
+  folder_.Shell(
+      "mkdir maps && sed '$d' dist/assets/shop.js > code && mv dist/assets/shop.js.map maps/a.map");
+  const std::string code = ReadFile(folder_.PathOf("code"));
+  const std::string encoded =
+      folder_.Shell("node -p 'encodeURIComponent(fs.readFileSync(\"maps/a.map\"))'");
+  const auto name_with = [&](const std::string& ending) {
+    folder_.Write("dist/assets/shop.js", code + ending);
+    return trace_->Text("report", Options());
+  };
+  for (const std::string& ending :
+       Words{"//@ sourceMappingURL=../../maps/a.map",
+             "//#sourceMappingURL=../../maps/a.map?v=3\r\n// Built today\r\n\r\n",
+             "//# sourceMappingURL=data:application/json," + encoded}) {
+    EXPECT_THAT(name_with(ending), HasSubstr("computeTotal")) << ending.substr(0, 60);
+  }
+  EXPECT_THAT(name_with("//# sourceMappingURL=../../maps/a.map\nrun();"),
+              testing::Not(HasSubstr("computeTotal")));
+  folder_.Shell("cp maps/a.map dist/assets/shop.js.map");
+  EXPECT_THAT(name_with("log('//# sourceMappingURL=data:application/json;base64,e30=');"),
+              HasSubstr("computeTotal"));
 }
 
 TEST_F(SourceMaps, SavedTraceKeepsTheOriginals) {
@@ -124,7 +148,7 @@ TEST(SourceMapForms, SectionsRootsAndDamage) {
   const TempFolder folder;
   const Words options = {"--symbols", folder.path()};
   folder.Write("out.js.map", map_of(part));
-  EXPECT_EQ(trace.Folded(options), (Counts{{"app.exe (100);start src/a.ts:3:6", 1}}));
+  EXPECT_EQ(trace.Folded(options), (Counts{{"app.exe (100);start C:/app/src/a.ts:3:6", 1}}));
 
   folder.Write("out.js.map", map_of(part, R"("file":"other.js",)"));
   EXPECT_EQ(trace.Problems(options), (Counts{{"symbol_mismatch", 1}}));

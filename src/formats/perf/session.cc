@@ -144,6 +144,11 @@ void Session::ForgetSwitches() {
   if (ledger_) ledger_->ForgetSwitches();
 }
 
+void Session::AssumeFork(TimeNs time, OsId pid, OsId parent_pid) {
+  if (const std::shared_ptr<ProcessState> child = Fork(time, {pid, pid, parent_pid, parent_pid}))
+    observer_.OnProcessStart(child);
+}
+
 void Session::AddTimedCall(const TimedCall& call) {
   ThreadState* thread = ledger_ ? ledger_->ThreadOn(call.cpu) : nullptr;
   if (thread == nullptr) return;

@@ -63,6 +63,8 @@ class Session {
   void CountLoss(EventRole role, uint64_t count);
   // After a loss: a thread may have run in between, so no wait that spans it is known to be one.
   void ForgetSwitches();
+  // For a process whose record was lost.
+  void AssumeFork(TimeNs time, OsId pid, OsId parent_pid);
   void AddTimedCall(const TimedCall& call);
   void AddMarker(TimeRange time, ThreadIndex thread, std::string_view provider,
                  std::string_view name);

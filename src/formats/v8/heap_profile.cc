@@ -1,6 +1,7 @@
 #include "formats/v8/heap_profile.h"
 
 #include <algorithm>
+#include <iterator>
 #include <vector>
 
 #include "formats/v8/call_frame.h"
@@ -11,7 +12,30 @@ namespace tracelode::v8 {
 using json::Member;
 using json::WholeNumberOf;
 
-bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner& owner) {
+namespace {
+
+using LiveBlocks = std::vector<HeapTracker::LiveBlock>;
+
+// Each stack has the blocks of the list in which it is larger.
+LiveBlocks LargerOfEachStack(const LiveBlocks& before, const LiveBlocks& now, const Trace& trace) {
+  const auto stack_of = [&](const HeapTracker::LiveBlock& block) {
+    return trace.heap.sites[block.site].stack;
+  };
+  HashMap<StackIndex, int64_t> growth;
+  for (const auto& block : before) growth[stack_of(block)] -= static_cast<int64_t>(block.size);
+  for (const auto& block : now) growth[stack_of(block)] += static_cast<int64_t>(block.size);
+  LiveBlocks larger;
+  std::copy_if(before.begin(), before.end(), std::back_inserter(larger),
+               [&](const auto& block) { return growth[stack_of(block)] < 0; });
+  std::copy_if(now.begin(), now.end(), std::back_inserter(larger),
+               [&](const auto& block) { return growth[stack_of(block)] >= 0; });
+  return larger;
+}
+
+}  // namespace
+
+bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner& owner,
+                       bool only_adds) {
   const json::Value& head = Member(profile, "head");
   if (!head.is_object()) return false;
 
@@ -47,8 +71,11 @@ bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner&
       pending.emplace_back(&child, stack);
     }
   }
+  if (only_adds) blocks = LargerOfEachStack(blocks_[heap], blocks, trace_);
   heaps_.AddSnapshot(time, heap, blocks);
+  blocks_[heap] = std::move(blocks);
   threads_[heap] = owner.thread;
+  read_threads_.insert(owner.thread);
   return true;
 }
 
@@ -67,6 +94,7 @@ void HeapProfiles::EndWorkers(TimeNs now) {
     }
     heaps_.Forget(entry.first);
     located_.erase(entry.first);
+    blocks_.erase(entry.first);
     return true;
   });
 }

@@ -21,7 +21,9 @@ class HeapProfiles {
   HeapProfiles(Trace& trace, HeapTracker& heaps) : trace_(trace), heaps_(heaps) {}
 
   // Adds one snapshot. Returns false, and adds nothing, if `profile` is none.
-  bool Add(const json::Value& profile, TimeNs time, const HeapOwner& owner);
+  // With `only_adds`, a stack that has shrunk keeps its size.
+  bool Add(const json::Value& profile, TimeNs time, const HeapOwner& owner, bool only_adds = false);
+  bool HasHeapOf(ThreadIndex thread) const { return read_threads_.contains(thread); }
 
   // Empties the heaps of the workers whose threads have ended, and forgets those of ended
   // processes.
@@ -36,7 +38,9 @@ class HeapProfiles {
   Trace& trace_;
   HeapTracker& heaps_;
   std::map<HeapIndex, ThreadIndex> threads_;
-  std::map<HeapIndex, NodeFrames> located_;  // In each heap's latest profile.
+  HashSet<ThreadIndex> read_threads_;
+  std::map<HeapIndex, NodeFrames> located_;  // These two of each heap's latest profile.
+  std::map<HeapIndex, std::vector<HeapTracker::LiveBlock>> blocks_;
 };
 
 }  // namespace tracelode::v8

@@ -11,6 +11,7 @@
 #include <cstring>
 
 #include "probe/calls/call_timer.h"
+#include "probe/calls/node_guard.h"
 #include "probe/loaded_rules.h"
 #include "probe/next_function.h"
 #include "probe/own_stack.h"
@@ -32,6 +33,7 @@ constinit NextFunction<int(void*)> next_dlclose("dlclose");
 // linker would complain of.
 void EnterSandbox() {
   StopTiming();
+  DropNodeScripts();
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     constexpr std::string_view kAssignment = "LD_PRELOAD=";
     const std::string_view text = *entry;
@@ -114,6 +116,24 @@ TRACELODE_WRAP_LOCK(pthread_mutex_lock, StateOfMutex(lock) == 0)
 TRACELODE_WRAP_LOCK(pthread_mutex_unlock, StateOfMutex(lock) == 1)
 TRACELODE_WRAP_LOCK(pthread_rwlock_rdlock, (StateOfSharedLock(lock) & kHasWriter) == 0)
 TRACELODE_WRAP_LOCK(pthread_rwlock_wrlock, StateOfSharedLock(lock) < kHasWriter)
+
+#define TRACELODE_WRAP_FOPEN(name)                                                       \
+  FILE* Wrap_##name(const char* path, Word mode) asm(#name);                             \
+  FILE* Wrap_##name(const char* path, Word mode) {                                       \
+    const Word file = CallTimed(TimedFunction(#name), kShortestLibraryCall, path, mode); \
+    return AfterOpening(path, reinterpret_cast<FILE*>(file));                            \
+  }
+TRACELODE_WRAP_FOPEN(fopen)
+TRACELODE_WRAP_FOPEN(fopen64)
+
+#define TRACELODE_WRAP_VFPRINTF(name)                                            \
+  Word Wrap_##name(FILE* file, Word a, Word b, Word c) asm(#name);               \
+  Word Wrap_##name(FILE* file, Word a, Word b, Word c) {                         \
+    if (file == perf_map.load(std::memory_order_relaxed)) NoteGeneratedCode();   \
+    return CallTimed(TimedFunction(#name), kShortestLibraryCall, file, a, b, c); \
+  }
+TRACELODE_WRAP_VFPRINTF(vfprintf)
+TRACELODE_WRAP_VFPRINTF(__vfprintf_chk)
 
 // A variadic call cannot be passed on, so each of these goes to its counterpart with a va_list.
 #define TRACELODE_WRAP_PRINTF(name, counterpart, parameters, ...)                         \

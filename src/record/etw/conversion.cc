@@ -96,23 +96,18 @@ std::optional<Trace> FamilyIn(const Trace& trace, OsId pid, bool was_launched) {
 
   Table<ProcessIndex, bool> is_member(trace.processes.size());
   is_member[family.front()] = true;
-  SelectionRequest request = {.picked_threads = std::vector<ThreadIndex>(),
-                              .include_idle = true,
-                              .include_open_waits = true};
   for (size_t next = 0; next < family.size(); ++next) {
     const Process& parent = trace.processes[family[next]];
-    request.processes.push_back(std::to_string(parent.pid));
     for (const ProcessIndex index : trace.processes.indexes()) {
       if (is_member[index] || !IsParentOf(parent, trace.processes[index])) continue;
       is_member[index] = true;
       family.push_back(index);
     }
   }
-  for (const ThreadIndex thread : trace.threads.indexes()) {
-    if (is_member[trace.threads[thread].process]) request.picked_threads->push_back(thread);
-  }
+  const SelectionRequest request = {
+      .picked_processes = family, .include_idle = true, .include_open_waits = true};
   std::vector<std::string> notes;
-  return Extract(trace, Selection(trace, request), {}, notes);
+  return Extract(trace, Selection(trace, request), {.has_foreign_stacks = false}, notes);
 }
 
 }  // namespace tracelode::record

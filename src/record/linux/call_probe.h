@@ -7,10 +7,13 @@
 
 namespace tracelode::record {
 
-// Has the command and its children preload the call probe, and returns the ring that they report
-// to. Nothing if the probe is not installed.
-std::optional<CallRingReader> PreloadCallProbe(Launch& launch);
-
 bool IsCallProbeInstalled();
+// A process that cannot gets a complaint from the dynamic linker.
+bool MayAnyoneLoadCallProbe();
+
+// Has the command and its children load the call probe. By itself, that only guards Node.
+void PreloadCallProbe(Launch& launch);
+// Gives the probe a ring to report to. Nothing if none can be made.
+std::optional<CallRingReader> TimeCalls(Launch& launch);
 
 }  // namespace tracelode::record

@@ -1,7 +1,5 @@
 #include "record/linux/live_memory.h"
 
-#include "record/heap_problems.h"
-
 namespace tracelode::record {
 
 void LiveMemory::ExpectProbes(Descriptor listener, const ProbeSettings& settings) {
@@ -9,8 +7,11 @@ void LiveMemory::ExpectProbes(Descriptor listener, const ProbeSettings& settings
   probes_.emplace(std::move(listener), ProbeContext{trace_, session_, heaps_, origin_, settings});
 }
 
-void LiveMemory::ExpectNode(const std::string& folder, uint64_t interval) {
-  node_heaps_.emplace(folder, interval, origin_, trace_, heaps_);
+void LiveMemory::ExpectNode(const std::string& folder, uint64_t interval, NodeTasks& tasks) {
+  node_heaps_.emplace(folder, interval, origin_, trace_, heaps_, tasks,
+                      [this](ProcessIndex process, TimeNs time) {
+                        if (probes_) probes_->NoteShutdown(process, time);
+                      });
 }
 
 void LiveMemory::OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) {
@@ -20,6 +21,7 @@ void LiveMemory::OnProcessStart(const std::shared_ptr<perf::ProcessState>& proce
 }
 
 void LiveMemory::OnProcessEnd(const perf::ProcessState& process) {
+  if (node_heaps_ && process.generates_code) node_heaps_->TakeExits();
   if (probes_) probes_->OnProcessEnd(process);
 }
 
@@ -43,6 +45,7 @@ void LiveMemory::DoChores(TimeNs named_until) {
   if (is_stopped_) return;
   poller_.Commit();
   poller_.Read();
+  if (node_heaps_) node_heaps_->TakeExits();
   if (probes_) probes_->Release(named_until);
   if (!checker_) return;
   checker_->Read(/*reads_all=*/false);
@@ -60,14 +63,14 @@ bool LiveMemory::IsFull() const {
 }
 
 void LiveMemory::PrepareSave(TimeNs now) {
-  if (node_heaps_ && !is_stopped_) node_heaps_->Take(now, session_.tasks());
+  if (node_heaps_ && !is_stopped_) node_heaps_->Take(now);
   heaps_.FlushCounters();
   if (checker_) session_.calls()->FlushCounters();
 }
 
 void LiveMemory::ReportProblems(ProblemList& problems) {
   heaps_.ReportProblems(problems);
-  if (node_heaps_) problems.Add(kLostJsHeapProfiles, node_heaps_->unusable());
+  if (node_heaps_) node_heaps_->ReportProblems(problems, /*is_final=*/is_stopped_);
   if (checker_) {
     problems.AddAll(checker_->problems());
   }
@@ -84,7 +87,7 @@ void LiveMemory::Stop(TimeNs time) {
   poller_.Commit();
   if (probes_) probes_->Finish(time);
   if (checker_) session_.calls()->Finish();
-  if (node_heaps_) node_heaps_->Take(time, session_.tasks());
+  if (node_heaps_) node_heaps_->Take(time);
 }
 
 }  // namespace tracelode::record

@@ -19,7 +19,7 @@ class LiveMemory {
   }
 
   void ExpectProbes(Descriptor listener, const ProbeSettings& settings);
-  void ExpectNode(const std::string& folder, uint64_t interval);
+  void ExpectNode(const std::string& folder, uint64_t interval, NodeTasks& tasks);
 
   void OnProcessStart(const std::shared_ptr<perf::ProcessState>& process);
   void OnProcessEnd(const perf::ProcessState& process);
@@ -41,6 +41,8 @@ class LiveMemory {
   void Stop(TimeNs time);
 
   HeapTracker& heaps() { return heaps_; }
+  // Null unless Node is expected.
+  NodeHeaps* node_heaps() { return node_heaps_ ? &*node_heaps_ : nullptr; }
 
  private:
   Trace& trace_;

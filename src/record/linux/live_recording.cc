@@ -191,8 +191,7 @@ RecordResult LiveRecording::Finish(const std::optional<std::string>& gecko_profi
                          .duration = *stopped_at_,
                          .is_system_wide = request_.is_system_wide};
   if (recent_) {
-    if (cpu_stacks_) cpu_stacks_->MoveToTrace();
-    Trace kept = recent_->Finish();
+    Trace kept = TakeRecentEvents();
     file_.Save(kept, {});
     AddNames(kept, progress);
     file_.Save(kept, {});
@@ -207,7 +206,20 @@ RecordResult LiveRecording::Finish(const std::optional<std::string>& gecko_profi
   if (file_.failure())
     throw Error(fmt::format("{}; it holds the recording up to then", *file_.failure()));
   result.bytes = file_.size();
+  result.has_kept_earlier_trace = HasRunNothing() && file_.GiveWayToEarlierTrace();
   return result;
+}
+
+Trace LiveRecording::TakeRecentEvents() {
+  if (cpu_stacks_) cpu_stacks_->MoveToTrace();
+  return recent_->Finish();
+}
+
+// That is how a shell says that it could not find or start a program.
+bool LiveRecording::HasRunNothing() const {
+  const CommandEnd end = trace_.recording.command_end;
+  return end.kind == CommandEnd::Kind::kExited && (end.code == 126 || end.code == 127) &&
+         trace_.recording.duration < kSecond;
 }
 
 void LiveRecording::AddNames(Trace& trace, Progress& progress) {
@@ -225,6 +237,11 @@ bool LiveRecording::AreRenderersReporting() const {
 }
 
 void LiveRecording::SignalRunningProcesses(int number) {
+  ForgetVanishedProcesses();
+  for (const OsId pid : running_pids_) kill(static_cast<pid_t>(pid), number);
+}
+
+void LiveRecording::ForgetVanishedProcesses() {
   constexpr TimeNs kCoarseness = 20 * kMillisecond;  // Of the start times in /proc.
   const uint64_t boot_origin = ReadClock(CLOCK_BOOTTIME) - Now();
   // If the record of a process's end was lost, its pid may be a stranger's by now.
@@ -233,7 +250,6 @@ void LiveRecording::SignalRunningProcesses(int number) {
     return !status || TimeSince(boot_origin, status->start_since_boot_ns) - kCoarseness >
                           session_.tasks().FindProcess(pid)->begin;
   });
-  for (const OsId pid : running_pids_) kill(static_cast<pid_t>(pid), number);
 }
 
 void LiveRecording::AddProcess(const std::shared_ptr<perf::ProcessState>& process,
@@ -416,6 +432,7 @@ void LiveRecording::Save(std::span<const StackCorrection> corrections) {
   UpdateProblems();
   if (recent_) {
     recent_->Take(corrections);
+    if (!stopped_at_) file_.SaveDraft([&] { return TakeRecentEvents(); });
   } else {
     file_.Save(trace_, corrections);
     // A Gecko profile is matched against all samples at the end.

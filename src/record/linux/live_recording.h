@@ -51,6 +51,8 @@ class LiveRecording : private perf::SessionObserver {
   bool has_seen_generated_code() const { return has_seen_generated_code_; }
   bool AreRenderersReporting() const;
   void SignalRunningProcesses(int number);
+  // Drops those of running_pids() whose end was not recorded.
+  void ForgetVanishedProcesses();
   const StopSignals& signals() const { return *signals_; }
 
   // For a process that no record has announced, or whose command line is known better.
@@ -76,6 +78,7 @@ class LiveRecording : private perf::SessionObserver {
   PerfEvents& events() { return events_; }
   RuntimeFiles& runtime_files() { return runtime_files_; }
   bool has_stopped() const { return stopped_at_.has_value(); }
+  TimeNs end() const { return stopped_at_.value_or(kAfterTrace); }
   ProblemList& problems() { return problems_; }
 
  private:
@@ -98,6 +101,8 @@ class LiveRecording : private perf::SessionObserver {
   void Save(std::span<const StackCorrection> corrections);
   void BeginCpuStacks();
   void StopIfFileIsFull();
+  Trace TakeRecentEvents();
+  bool HasRunNothing() const;
   void AddNames(Trace& trace, Progress& progress);
   void MergeGeckoProfile(const std::string& path);
 

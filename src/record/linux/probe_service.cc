@@ -87,6 +87,11 @@ void ProbeService::OnProcessEnd(const perf::ProcessState& process) {
   processes_.erase(probed);
 }
 
+void ProbeService::NoteShutdown(ProcessIndex process, TimeNs time) {
+  const auto probed = processes_.find(process);
+  if (probed != processes_.end()) probed->second.NoteShutdown(time);
+}
+
 void ProbeService::Finish(TimeNs time) {
   constexpr TimeNs kLongestLoading = 200 * kMillisecond;
   for (const auto& [process, begin] : std::exchange(awaited_, {})) {
@@ -117,12 +122,21 @@ const ProblemList& ProbeService::CollectProblems() {
 }
 
 void ProbeService::Admit(Arrival& arrival) {
-  const std::shared_ptr<perf::ProcessState> process =
-      context_.session.tasks().FindProcess(arrival.pid);
+  perf::Session& session = context_.session;
+  const probe::RingHeader& header = arrival.ring.header();
+  std::shared_ptr<perf::ProcessState> process = session.tasks().FindProcess(arrival.pid);
+  if (!process || process->has_ended) {
+    const TimeNs now = TimeSince(context_.origin, ReadClock(CLOCK_MONOTONIC));
+    const TimeNs start = std::clamp<TimeNs>(TimeSince(context_.origin, header.start_time), 0, now);
+    // After an exec, its parent's code would give its frames wrong names.
+    session.AssumeFork(start, arrival.pid,
+                       header.is_forked != 0 ? header.parent_pid : kUnknownOsId);
+    process = session.tasks().FindProcess(arrival.pid);
+  }
   if (!process || process->has_ended) return;
   awaited_.erase(process->index);
   accounted_.insert(process->index);
-  if (context_.settings.heap_interval && arrival.ring.header().has_own_malloc != 0) {
+  if (context_.settings.heap_interval && header.has_own_malloc != 0) {
     problems_.Add(kOwnMalloc, 1, context_.trace.ProcessLabel(process->index));
   }
   processes_.try_emplace(process->index, context_, process, std::move(arrival.ring));

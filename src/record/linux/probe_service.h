@@ -30,6 +30,8 @@ class ProbeService {
 
   void OnProgramStart(const perf::ProcessState& process);
   void OnProcessEnd(const perf::ProcessState& process);
+  // For a runtime that frees its heap before it calls exit().
+  void NoteShutdown(ProcessIndex process, TimeNs time);
   // Ends all at `time`, and tells the probes to stop.
   void Finish(TimeNs time);
 

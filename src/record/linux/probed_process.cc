@@ -13,6 +13,11 @@ constexpr ProblemKind kLostHeapEvents = {
     "The heap metrics are wrong by those blocks. The recorder was stopped for seconds, or the "
     "program wrote over the probe's memory."};
 
+constexpr ProblemKind kProbeBypassed = {
+    "probe_bypassed", "Libraries that were loaded with RTLD_DEEPBIND, and call malloc unseen",
+    "Their blocks are missing, and those that they free stay live. Load them by a path with a "
+    "slash, or without that flag."};
+
 }  // namespace
 
 ProbedProcess::ProbedProcess(const ProbeContext& context,
@@ -49,9 +54,11 @@ void ProbedProcess::ReportProblems(ProblemList& problems) {
       drops - std::exchange(reported_drops_, drops) + std::exchange(senseless_slots_, 0);
   const uint32_t children = ring_.header().unconnected_children.exchange(0);
   stacks_.ReportProblems(problems);
-  if (lost + children == 0) return;
+  const uint32_t bypasses = ring_.header().bypassing_libraries.exchange(0);
+  if (lost + children + bypasses == 0) return;
   const std::string place = context_.trace.ProcessLabel(process_->index);
   problems.Add(kLostHeapEvents, lost, place);
+  problems.Add(kProbeBypassed, bypasses, place);
   problems.Add(kHeapNotSeen, heap_.valid() ? children : 0, "forks of " + place);
 }
 
@@ -63,7 +70,8 @@ bool ProbedProcess::Advance(TimeNs time) {
   ProbeSlot slot;
   bool is_at_unwritten_slot = true;
   for (; ring_.position() < end && ring_.Peek(0, slot); ring_.Skip(1)) {
-    if (slot.kind == SlotKind::kNothing || slot.kind >= SlotKind::kMore) {
+    if (slot.kind == SlotKind::kNothing ||
+        (slot.kind >= SlotKind::kMore && slot.kind != SlotKind::kShutdown)) {
       senseless_slots_ += slot.kind > SlotKind::kMore ? 1 : 0;
       continue;
     }
@@ -87,12 +95,8 @@ bool ProbedProcess::Advance(TimeNs time) {
       ++senseless_slots_;
       continue;
     }
-    const Event event = {*own_time,
-                         address,
-                         size,
-                         stack_key,
-                         stacks_.ThreadOf(slot.tid),
-                         slot.kind == SlotKind::kFree};
+    const Event event = {*own_time, address, size, stack_key, stacks_.ThreadOf(slot.tid),
+                         slot.kind};
     if (process_->generates_code || process_->is_instrumented) {
       held_.push_back(event);
     } else {
@@ -122,11 +126,16 @@ void ProbedProcess::TakeCall(TimeNs time, const ProbeSlot& slot) {
 
 void ProbedProcess::Apply(const Event& event) {
   HeapTracker& heaps = context_.heaps;
-  if (!event.is_free) {
+  const bool begins_shutdown = event.kind == SlotKind::kShutdown || event.time >= shutdown_at_;
+  if (begins_shutdown && !std::exchange(is_shutting_down_, true)) heaps.Forget(heap_);
+  if (event.kind == SlotKind::kShutdown) return;
+  if (event.kind == SlotKind::kAllocation) {
     const SiteIndex site = stacks_.SiteOf(event.time, event.stack_key, heap_, event.thread);
     return heaps.Allocate(event.time, site, event.address, event.size);
   }
-  if (heaps.Free(event.time, heap_, event.address) || context_.settings.interval() > 0) return;
+  if (heaps.Free(event.time, heap_, event.address) || context_.settings.interval() > 0 ||
+      is_shutting_down_)
+    return;
   heaps.AddOlderFree(event.time, context_.trace.heap.sites.Intern({heap_, event.thread}));
 }
 

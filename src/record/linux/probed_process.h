@@ -45,6 +45,9 @@ class ProbedProcess {
   // Takes all events before `time`, also past a slot that a thread has left unwritten.
   void Finish(TimeNs time);
 
+  // The blocks that it holds then stay live, whatever it frees on its way out.
+  void NoteShutdown(TimeNs time) { shutdown_at_ = std::min(shutdown_at_, time); }
+
   // Counts since the last call.
   void ReportProblems(ProblemList& problems);
   const ProbeRing& ring() const { return ring_; }
@@ -56,7 +59,7 @@ class ProbedProcess {
     uint64_t size = 0;
     uint64_t stack_key = 0;
     ThreadIndex thread;
-    bool is_free = false;
+    probe::SlotKind kind = probe::SlotKind::kNothing;
   };
 
   void TakeCall(TimeNs time, const ProbeSlot& slot);
@@ -69,6 +72,8 @@ class ProbedProcess {
   ProbeStacks stacks_;
   std::deque<Event> held_;
 
+  TimeNs shutdown_at_ = kAfterTrace;
+  bool is_shutting_down_ = false;
   uint64_t reported_drops_ = 0;
   uint64_t senseless_slots_ = 0;
 };

@@ -102,8 +102,7 @@ class CommandRun {
     Descriptor producer_listener = Prepare();
     // With privileges, the kernel gives those stacks.
     const bool times_calls = !plan.has_kernel && plan.rate != 0 && runtime_ != Runtime::kNone;
-    std::optional<CallRingReader> call_ring =
-        times_calls ? PreloadCallProbe(launch_) : std::nullopt;
+    std::optional<CallRingReader> call_ring = PrepareCallProbe(times_calls);
     Target target(launch_, user_, /*has_own_session=*/IsBrowser(runtime_));
     ReadyThisProcess();
     LiveRecording recording(request_, plan, std::move(producer_listener), std::move(invitation),
@@ -176,6 +175,14 @@ class CommandRun {
     return listener;
   }
 
+  std::optional<CallRingReader> PrepareCallProbe(bool times_calls) {
+    const bool guards_node =
+        runtime_ == Runtime::kNode && (geteuid() != 0 || MayAnyoneLoadCallProbe());
+    if (!IsCallProbeInstalled() || !(times_calls || guards_node)) return std::nullopt;
+    PreloadCallProbe(launch_);
+    return times_calls ? TimeCalls(launch_) : std::nullopt;
+  }
+
   void ApplyCallersWishes() {
     for (const auto& [name, value] : request_.environment) launch_.ReplaceVariable(name, value);
     launch_.ends_with_recorder = request_.leaves_no_process;
@@ -200,7 +207,8 @@ class CommandRun {
 
   void ExpectHeaps(LiveRecording& recording) {
     if (runtime_ == Runtime::kNode) {
-      recording.memory().ExpectNode(launch_.folder, *RuntimeInterval());
+      recording.memory().ExpectNode(launch_.folder, *RuntimeInterval(),
+                                    recording.runtime_files().node_tasks());
       recording.problems().Add(kLostJsHeapProfiles, MayReadOurScripts(launch_) ? 0 : 1,
                                launch_.words.front());
     }
@@ -212,10 +220,9 @@ class CommandRun {
   }
 
   void RunToEnd(Target& target, LiveRecording& recording) {
-    std::optional<ChromiumJsHeap> js_heap;
-    if (pipe_ && request_.heap_interval) js_heap.emplace(*pipe_, recording, *RuntimeInterval());
+    if (pipe_ && request_.heap_interval) js_heap_.emplace(*pipe_, recording, *RuntimeInterval());
     const auto is_over = [&] {
-      if (js_heap && !recording.has_stopped()) js_heap->Advance();
+      if (js_heap_ && !recording.has_stopped()) js_heap_->Advance();
       if (pipe_) pipe_->Serve();
       return target.HasEnded() || recording.IsOver();
     };
@@ -251,8 +258,28 @@ class CommandRun {
     }
   }
 
+  // Readings can be seconds apart. The collection that this one causes is not recorded.
+  void ReadJsHeapsAtEnd(const Target& target, LiveRecording& recording) {
+    constexpr TimeNs kPatience = 10 * kSecond;
+    if (NodeHeaps* node = recording.memory().node_heaps()) {
+      node->AskForLastReadings(recording.end());
+      Await(
+          kPatience / 2, [&] { return node->TakeLastReadings(); }, recording);
+    }
+    if (!js_heap_ || target.end().is_known()) return;
+    js_heap_->AskForLastReadings();
+    const auto are_taken = [&] {
+      pipe_->Serve();
+      return js_heap_->TakeLastReadings();
+    };
+    if (!Await(kPatience, are_taken, recording))
+      recording.problems().Add(kUnreadJsHeaps, 1, launch_.words.front());
+  }
+
   void EndCommand(Target& target, LiveRecording& recording) {
+    const bool was_recording = !recording.has_stopped();
     recording.StopSampling();
+    if (was_recording) ReadJsHeapsAtEnd(target, recording);
     const auto has_ended = [&] { return target.HasEnded(); };
     const auto have_all_ended = [&] {
       return target.HasEnded() && recording.running_pids().empty();
@@ -302,8 +329,10 @@ class CommandRun {
 
   void AwaitChildren(LiveRecording& recording) {
     recording.Drain();
-    const bool are_gone = recording.RunUntil([&] { return recording.running_pids().empty(); },
-                                             IsBrowser(runtime_) ? 3 * kSecond : kSecond / 4);
+    recording.RunUntil([&] { return recording.running_pids().empty(); },
+                       IsBrowser(runtime_) ? 3 * kSecond : kSecond / 4);
+    recording.ForgetVanishedProcesses();
+    const bool are_gone = recording.running_pids().empty();
     if (scratch_) scratch_->set_is_in_use(!are_gone);
     if (are_gone) return;
     tell_(fmt::format("the command has left {} running, which the recording does not wait for",
@@ -321,6 +350,7 @@ class CommandRun {
   Descriptor log_;
   std::optional<DevToolsPipe> pipe_;
   std::optional<DelayedPage> page_;
+  std::optional<ChromiumJsHeap> js_heap_;
   OsId gecko_pid_ = kUnknownOsId;
 };
 

@@ -13,6 +13,11 @@
 namespace tracelode::record {
 namespace {
 
+constexpr ProblemKind kNodeWithoutScripts = {
+    "node_scripts_missing", "Node processes that could not load the recorder's scripts",
+    "Their marks and their js heap are missing. They ran with --permission, as another user, or "
+    "with another /tmp."};
+
 bool HasOwnMounts(OsId pid) {
   const std::optional<uint64_t> theirs = InodeOf(fmt::format("/proc/{}/ns/mnt", pid));
   return theirs && theirs != InodeOf("/proc/self/ns/mnt");
@@ -38,7 +43,10 @@ void RuntimeFiles::Open(const std::shared_ptr<perf::ProcessState>& process,
                         const std::string& path) {
   Followed& followed = Follow(process);
   const std::string own_path = followed.root + path;
-  if (!followed.opened.insert(own_path).second) return;
+  // V8 makes its dump anew for a later isolate, as under --build-snapshot.
+  const std::optional<uint64_t> inode = InodeOf(own_path);
+  if (!inode && !followed.removed.empty()) return;
+  if (!followed.opened.emplace(own_path, inode.value_or(0)).second) return;
   SharedSource file = TryOpenGrowingFile(own_path);
   if (!file) return problems_.Add(perf::kMissingSideFiles, 1, NarrowToUtf8(AsBytes(path)));
 
@@ -74,11 +82,9 @@ RuntimeFiles::Followed& RuntimeFiles::Follow(const std::shared_ptr<perf::Process
   Followed& followed = entry->second;
   if (!is_new) return followed;
   const OsId pid = process->pid;
-  followed = {.process = process, .own_pid = pid, .map_known_until = process->begin};
-  if (HasOwnMounts(pid)) {
-    followed.root = fmt::format("/proc/{}/root", pid);
-    followed.own_pid = StatusNumber(pid, pid, "NSpid").value_or(pid);
-  }
+  followed = {
+      .process = process, .own_pid = node_tasks_.Learn(pid), .map_known_until = process->begin};
+  if (HasOwnMounts(pid)) followed.root = fmt::format("/proc/{}/root", pid);
   if (node_launch_ != nullptr) {
     followed.litter = NodeLitter::Of(*node_launch_, pid,
                                      trace_.strings[trace_.processes[process->index].command_line]);
@@ -92,14 +98,17 @@ void RuntimeFiles::Read(Followed& followed, TimeNs now) {
     // Both sides have it open, so it can go at once, and is gone however either of them ends.
     if (followed.litter.has_jitdump && dump.reader.is_from_v8() &&
         !std::exchange(dump.is_removed, true)) {
-      unlink(dump.path.c_str());
+      unlink(followed.removed.emplace_back(dump.path).c_str());
       if (followed.litter.has_logs) RemoveV8Logs(FolderOf(dump.path), followed.own_pid);
     }
   }
   ReadPerfMap(followed, now);
   for (MarkerFile& file : followed.marker_files) {
-    file.lines.ForEachNewLine(
-        [&](std::string_view line) { AddMarker(line, followed.process->pid, file.tid); });
+    file.lines.ForEachNewLine([&](std::string_view line) {
+      const perf::ThreadState* thread = session_.tasks().FindThread(file.tid);
+      const bool is_known = thread != nullptr && thread->process->pid == followed.process->pid;
+      AddMarker(line, is_known ? thread : session_.tasks().FindThread(followed.process->pid));
+    });
   }
 }
 
@@ -128,7 +137,9 @@ void RuntimeFiles::ReadPerfMap(Followed& followed, TimeNs now) {
     }
     if (followed.litter.has_perf_map && line.find(" Builtin:") != std::string_view::npos) {
       followed.litter.has_perf_map = false;
-      unlink(path.c_str());
+      unlink(followed.removed.emplace_back(path).c_str());
+      problems_.Add(kNodeWithoutScripts, followed.litter.lacks_scripts ? 1 : 0,
+                    trace_.ProcessLabel(followed.process->index));
     }
   });
 }
@@ -155,20 +166,13 @@ bool RuntimeFiles::IsOwnPerfMap(const Followed& followed, const std::string& pat
 void RuntimeFiles::ReadNodeMarks() {
   if (!node_marks_) return;
   node_marks_->ForEachNewLine([&](std::string_view line) {
-    const auto take_id = [&] {
-      return static_cast<OsId>(ParseDecimal(TakeUntil(line, ' ')).value_or(0));
-    };
-    const OsId pid = take_id();
-    const OsId tid = take_id();
-    AddMarker(line, pid, tid);
+    const perf::ThreadState* thread = node_tasks_.Find(TakeUntil(line, ' '));
+    AddMarker(line, thread);
   });
 }
 
-void RuntimeFiles::AddMarker(std::string_view line, OsId pid, OsId tid) {
+void RuntimeFiles::AddMarker(std::string_view line, const perf::ThreadState* thread) {
   const std::optional<jitdump::MarkerLine> marker = jitdump::ParseMarkerLine(line);
-  // The record of a thread's start may not have been read yet.
-  const perf::ThreadState* thread = session_.tasks().FindThread(tid);
-  if (thread == nullptr || thread->process->pid != pid) thread = session_.tasks().FindThread(pid);
   if (!marker || thread == nullptr)
     return problems_.Add(perf::kMalformedPerfRecords, 1, "a marker file");
   session_.AddMarker({TimeSince(origin_, marker->begin), TimeSince(origin_, marker->end)},
@@ -185,6 +189,11 @@ void RuntimeFiles::ReadToEnd(Followed& followed) {
     // Each worker has added a log.
     if (followed.litter.has_logs && dump.reader.is_from_v8())
       RemoveV8Logs(FolderOf(dump.path), followed.own_pid);
+  }
+  // It may have made them again. After an exec, they would be the next program's.
+  const OsId pid = followed.process->pid;
+  if (StatusOf(pid, pid).value_or(TaskStatus{.is_exiting = true}).is_exiting) {
+    for (const std::string& path : followed.removed) unlink(path.c_str());
   }
 }
 

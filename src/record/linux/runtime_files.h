@@ -10,6 +10,7 @@
 #include "formats/jitdump/jitdump_reader.h"
 #include "formats/jitdump/text_logs.h"
 #include "formats/perf/session.h"
+#include "record/linux/node_tasks.h"
 #include "record/runtimes/node.h"
 
 namespace tracelode::record {
@@ -19,7 +20,7 @@ class RuntimeFiles {
  public:
   // `origin` is the monotonic clock at the trace's start.
   RuntimeFiles(const Trace& trace, perf::Session& session, uint64_t origin)
-      : trace_(trace), session_(session), origin_(origin) {}
+      : trace_(trace), session_(session), origin_(origin), node_tasks_(session.tasks()) {}
 
   // Reads the marks of the launch's Node processes, and removes their litter. `launch` must
   // outlive this.
@@ -34,6 +35,7 @@ class RuntimeFiles {
   void Poll(TimeNs now);
   void Finish();
   const ProblemList& problems() const { return problems_; }
+  NodeTasks& node_tasks() { return node_tasks_; }
 
  private:
   struct Dump {
@@ -54,11 +56,12 @@ class RuntimeFiles {
     OsId own_pid = kUnknownOsId;
     NodeLitter litter;
 
-    std::set<std::string> opened;
+    std::set<std::pair<std::string, uint64_t>> opened;  // With their inodes.
     std::vector<Dump> dumps;
     std::vector<MarkerFile> marker_files;
     std::optional<jitdump::LineFollower> map;
     TimeNs map_known_until = kBeforeTrace;
+    std::vector<std::string> removed;
   };
 
   Followed& Follow(const std::shared_ptr<perf::ProcessState>& process);
@@ -66,12 +69,13 @@ class RuntimeFiles {
   void ReadPerfMap(Followed& followed, TimeNs now);
   bool IsOwnPerfMap(const Followed& followed, const std::string& path) const;
   void ReadNodeMarks();
-  void AddMarker(std::string_view line, OsId pid, OsId tid);
+  void AddMarker(std::string_view line, const perf::ThreadState* thread);
   void ReadToEnd(Followed& followed);
 
   const Trace& trace_;
   perf::Session& session_;
   uint64_t origin_;
+  NodeTasks node_tasks_;
   const Launch* node_launch_ = nullptr;
   std::optional<jitdump::LineFollower> node_marks_;
   std::map<ProcessIndex, Followed> followed_;

@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "base/system.h"
+#include "probe/calls/node_options.h"
 #include "record/linux/proc_files.h"
 
 namespace tracelode::record {
@@ -50,7 +51,7 @@ bool IsMentionedByAnyProcess(const std::string& path) {
   struct stat status = {};
   if (owner && stat(path.c_str(), &status) == 0 && status.st_uid == owner->uid && !owner->Become())
     _exit(1);
-  unlink((path + "/" + std::string(ScratchFolder::kMarksName)).c_str());
+  unlink((path + "/" + std::string(probe::kMarksFileName)).c_str());
   for (useconds_t pause = 100'000; !is_unused && IsMentionedByAnyProcess(path);) {
     usleep(pause);
     pause = std::min<useconds_t>(pause + pause / 8, 10'000'000);

@@ -12,9 +12,6 @@ namespace tracelode::record {
 // removes it, so that it goes even if the recorder is killed, but only once no program needs it.
 class ScratchFolder {
  public:
-  // This file goes as soon as the recorder does, which tells Node that it must tidy up itself.
-  static constexpr std::string_view kMarksName = "marks.txt";
-
   // Make it before any thread starts. `owner` is the user of the command, if that is another.
   explicit ScratchFolder(std::optional<Account> owner);
   ScratchFolder(const ScratchFolder&) = delete;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,9 +14,9 @@ namespace tracelode::record {
 // however the recorder ends.
 class TraceFile : private Output {
  public:
-  // Leaves an existing file as it is until the first Save(), and removes a new one without it.
+  // Leaves an earlier trace in place until the first Save(), and removes a new file without it.
   // Throws an Error.
-  explicit TraceFile(std::string path);
+  explicit TraceFile(const std::string& path);
   TraceFile(const TraceFile&) = delete;
   TraceFile& operator=(const TraceFile&) = delete;
   ~TraceFile() override;
@@ -23,6 +24,11 @@ class TraceFile : private Output {
   // These do nothing after a failure.
   void Save(const Trace& trace, std::span<const StackCorrection> corrections);
   void Finish();
+  // For a recording that is held in memory. Now and then, a child process writes the trace that
+  // `make` gives in place of the file's content. The first Save() replaces that.
+  void SaveDraft(const std::function<Trace()>& make);
+  // Returns false, and does nothing, if there was none.
+  bool GiveWayToEarlierTrace();
   void BeginCpuStacks(const StackTree& stacks) { writer_.BeginCpuStacks(stacks); }
   void ReleaseEvents(Trace& trace) { writer_.ReleaseEvents(trace); }
   void ReleaseMemoryEvents(Trace& trace) { writer_.ReleaseMemoryEvents(trace); }
@@ -34,11 +40,18 @@ class TraceFile : private Output {
  private:
   void Write(std::string_view text) override { unwritten_ += text; }
   void Flush() override;
+  void Open();
+  void Begin();
+  // Returns whether no draft is being written.
+  bool ReapDraftWriter(int wait_options);
 
   std::string path_;
   Descriptor file_;
   bool is_new_ = false;
   bool is_begun_ = false;
+  bool has_set_aside_ = false;
+  pid_t draft_writer_ = 0;
+  uint64_t next_draft_at_ = 0;  // On the monotonic clock.
   uint64_t size_ = 0;
   std::string unwritten_;
   std::optional<std::string> failure_;

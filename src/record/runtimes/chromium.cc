@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text.h"
-
 namespace tracelode::record {
 namespace {
 
@@ -18,11 +16,13 @@ bool HasNeighbour(const std::filesystem::path& program, const char* name) {
 bool IsChromium(std::string_view name, const std::filesystem::path& program) {
   // These are usually scripts, far from the browser's files.
   constexpr auto kNames = std::to_array<std::string_view>(
-      {"chromium", "chromium-browser", "chrome", "google-chrome*", "chrome-headless-shell",
-       "chromium-headless-shell", "microsoft-edge*", "brave-browser*", "brave", "msedge"});
-  const bool is_helper = name.find("driver") != std::string_view::npos;
+      {"chromium", "chromium-browser", "chrome", "google-chrome", "chrome-headless-shell",
+       "chromium-headless-shell", "microsoft-edge", "brave-browser", "brave", "msedge"});
+  const bool is_helper = name.find("driver") != std::string_view::npos ||
+                         name.find("crashpad") != std::string_view::npos || name == "d8" ||
+                         name.ends_with("tests");
   return std::any_of(kNames.begin(), kNames.end(),
-                     [&](std::string_view glob) { return MatchesGlob(name, glob); }) ||
+                     [&](std::string_view product) { return IsNameOfProduct(name, product); }) ||
          (HasNeighbour(program, "v8_context_snapshot.bin") && !is_helper);
 }
 

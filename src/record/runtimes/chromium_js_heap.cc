@@ -36,6 +36,28 @@ void ChromiumJsHeap::Advance() {
     due = kAfterTrace;
     Visit(session);
   }
+  AddProfiles();
+  profiles_.EndWorkers(recording_.Now());
+}
+
+void ChromiumJsHeap::AskForLastReadings() {
+  for (const auto& [session, due] : sessions_) {
+    owing_last_.insert(session);
+    Visit(session);
+  }
+}
+
+bool ChromiumJsHeap::TakeLastReadings() {
+  std::erase_if(owing_last_,
+                [&](const std::string& session) { return !sessions_.contains(session); });
+  if (!owing_last_.empty()) return false;
+  AddProfiles();
+  return std::none_of(isolates_.begin(), isolates_.end(), [](const auto& entry) {
+    return entry.second.was_asked_for_last && entry.second.profile;
+  });
+}
+
+void ChromiumJsHeap::AddProfiles() {
   for (auto& [id, isolate] : isolates_) {
     if (!isolate.profile) continue;
     const ThreadIndex thread = recording_.ThreadOfIsolate(isolate.tag);
@@ -44,10 +66,10 @@ void ChromiumJsHeap::Advance() {
       recording_.problems().Add(kLostJsHeapProfiles, 1);
     }
     if (!thread.valid()) continue;
-    profiles_.Add(*std::exchange(isolate.profile, nullptr), isolate.profile_time,
+    profiles_.Add(*std::exchange(isolate.profile, nullptr),
+                  std::min(isolate.profile_time, recording_.end() - 1),
                   {thread, isolate.number, interval_});
   }
-  profiles_.EndWorkers(recording_.Now());
 }
 
 void ChromiumJsHeap::OnEvent(std::string_view event, const json::Value& parameters) {
@@ -72,14 +94,18 @@ void ChromiumJsHeap::StartSampling(const std::string& session) {
 
 void ChromiumJsHeap::Visit(const std::string& session) {
   pipe_.Call(session, "Runtime.getIsolateId", json::Value::object(),
-             [this, session](const json::Value& result) {
+             [this, session, is_last = recording_.has_stopped()](const json::Value& result) {
                if (!sessions_.contains(session)) return;
                sessions_[session] = recording_.Now() + kShortestPause;
                const std::string id = IsolateIn(result);
+               if (is_last) owing_last_.erase(session);
                if (id.empty()) return;
                Isolate& isolate =
                    isolates_.try_emplace(id, Isolate{.number = isolates_.size()}).first->second;
-               if (recording_.Now() < isolate.due) return;
+               if (is_last ? std::exchange(isolate.was_asked_for_last, true)
+                           : recording_.has_stopped() || recording_.Now() < isolate.due)
+                 return;
+               if (is_last) owing_last_.insert(session);
                if (!recording_.ThreadOfIsolate(isolate.tag).valid()) {
                  isolate.tag = std::to_string(++tag_count_);
                  const std::string code = fmt::format("(function {}{}() {{}})()",
@@ -102,7 +128,9 @@ void ChromiumJsHeap::ReadProfile(const std::string& session, const std::string& 
   pipe_.Call(session, "HeapProfiler.getSamplingProfile", json::Value::object(),
              [profile](const json::Value& result) { *profile = json::Member(result, "profile"); });
   pipe_.Call(session, "Runtime.getIsolateId", json::Value::object(),
-             [this, id, profile, asked_at](const json::Value& result) {
+             [this, session, id, profile, asked_at,
+              is_last = recording_.has_stopped()](const json::Value& result) {
+               if (is_last) owing_last_.erase(session);
                const TimeNs now = recording_.Now();
                Isolate& isolate = isolates_[id];
                isolate.due = asked_at + std::clamp((now - asked_at) * kPausePerCost,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "formats/v8/heap_profile.h"
@@ -17,6 +18,10 @@ class ChromiumJsHeap {
 
   // Call it now and then.
   void Advance();
+  // Once the recording has stopped. They count as made at its end.
+  void AskForLastReadings();
+  // Returns whether all have come.
+  bool TakeLastReadings();
 
  private:
   // Several targets can share one, and a target gets another when it navigates.
@@ -27,11 +32,13 @@ class ChromiumJsHeap {
     // A profile waits here until the isolate's process is known.
     std::shared_ptr<const json::Value> profile;
     TimeNs profile_time = 0;
+    bool was_asked_for_last = false;
   };
 
   void OnEvent(std::string_view event, const json::Value& parameters);
   void FollowTargetsOf(const std::string& session);
   void StartSampling(const std::string& session);
+  void AddProfiles();
   void Visit(const std::string& session);
   void ReadProfile(const std::string& session, const std::string& id);
 
@@ -42,6 +49,7 @@ class ChromiumJsHeap {
   std::map<std::string, TimeNs> sessions_;  // When each is next to be visited.
   std::map<std::string, Isolate> isolates_;
   uint64_t tag_count_ = 0;
+  std::set<std::string> owing_last_;  // Sessions.
 };
 
 }  // namespace tracelode::record

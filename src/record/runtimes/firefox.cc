@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <utility>
 
@@ -43,10 +44,13 @@ bool NamesProfile(const Launch& launch) {
 }  // namespace
 
 bool IsFirefox(std::string_view name, const std::filesystem::path& program) {
-  return name == "firefox" || name.starts_with("firefox-") ||
+  constexpr auto kHelpers =
+      std::to_array<std::string_view>({"xpcshell", "js", "crashreporter", "pingsender", "updater",
+                                       "plugin-container", "geckodriver", "glxtest", "vaapitest"});
+  return IsNameOfProduct(name, "firefox") ||
          (IsRegularFile(
               PathText(program.parent_path() / (kRecordsThroughEtw ? "xul.dll" : "libxul.so"))) &&
-          name != "xpcshell");
+          std::find(kHelpers.begin(), kHelpers.end(), name) == kHelpers.end());
 }
 
 std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "base/byte_source.h"
@@ -92,6 +93,14 @@ std::string Launch::AddFolder(const std::string& name) const {
   std::string path = PathText(AsPath(folder) / name);
   std::filesystem::create_directory(AsPath(path));
   return path;
+}
+
+bool IsNameOfProduct(std::string_view name, std::string_view product) {
+  constexpr auto kEndings = std::to_array<std::string_view>(
+      {"", "-stable", "-beta", "-dev", "-unstable", "-canary", "-nightly", "-esr", "-bin",
+       "-devedition", "-developer-edition", "-trunk", "-wayland", "-x11"});
+  return TakePrefix(name, product) &&
+         std::find(kEndings.begin(), kEndings.end(), name) != kEndings.end();
 }
 
 Runtime Recognise(const Launch& launch) {

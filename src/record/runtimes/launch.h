@@ -49,6 +49,9 @@ struct Launch {
 std::optional<std::string> FindProgram(const std::string& name);
 std::map<std::string, std::string> OwnEnvironment();
 
+// Whether `name` is `product`, perhaps with the name of a release channel after it.
+bool IsNameOfProduct(std::string_view name, std::string_view product);
+
 // Any command but a browser is taken for Node, since any may start it.
 Runtime Recognise(const Launch& launch);
 

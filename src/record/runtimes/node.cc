@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "probe/calls/node_options.h"
 #include "record/linux/proc_files.h"
-#include "record/linux/scratch_folder.h"
 
 namespace tracelode::record {
 namespace {
@@ -19,10 +19,7 @@ constexpr std::string_view kHeapScript =
 #include "node_heap.cjs.inc"
     ;
 
-// The jitdump has times and lines, but its last names wait in a buffer that a signal loses. The
-// perf map is written at once, and also where the working folder is read-only.
-constexpr std::string_view kV8Flags =
-    "--perf-prof --perf-basic-prof --interpreted-frames-native-stack";
+using probe::kV8Flags;
 
 // Those before the script's name, each after a space. A word after a flag may be its value.
 std::string OwnFlagsIn(std::string_view command_line) {
@@ -40,24 +37,31 @@ std::string OwnFlagsIn(std::string_view command_line) {
 }  // namespace
 
 bool MayReadOurScripts(const Launch& launch) {
-  return !launch.HasFlag("--permission") && !launch.HasFlag("--experimental-permission");
+  const auto own = launch.environment.find("NODE_OPTIONS");
+  return std::none_of(
+      probe::kPermissionFlags.begin(), probe::kPermissionFlags.end(), [&](std::string_view flag) {
+        return launch.HasFlag(flag) ||
+               (own != launch.environment.end() && own->second.find(flag) != std::string::npos);
+      });
 }
 
 void PrepareNode(Launch& launch, std::optional<uint64_t> heap_interval) {
   std::string options(kV8Flags);
   if (MayReadOurScripts(launch)) {
-    options += " --require " + QuotedWithBackslashes(launch.AddFile("marks.cjs", kMarksScript));
+    options += " --require " + QuotedWithBackslashes(launch.AddFile(
+                                   std::string(probe::kMarksScriptName), kMarksScript));
     if (heap_interval) {
-      options += " --require " + QuotedWithBackslashes(launch.AddFile("heap.cjs", kHeapScript));
+      options += " --require " + QuotedWithBackslashes(launch.AddFile(
+                                     std::string(probe::kHeapScriptName), kHeapScript));
       launch.ReplaceVariable("TRACELODE_JS_HEAP", std::to_string(*heap_interval));
     }
   }
-  launch.AddFile(std::string(ScratchFolder::kMarksName), "");
+  launch.AddFile(std::string(probe::kMarksFileName), "");
   launch.MergeVariable("NODE_OPTIONS", options, ' ');
 }
 
 std::string NodeMarksPath(const Launch& launch) {
-  return fmt::format("{}/{}", launch.folder, ScratchFolder::kMarksName);
+  return fmt::format("{}/{}", launch.folder, probe::kMarksFileName);
 }
 
 NodeLitter NodeLitter::Of(const Launch& launch, OsId pid, std::string_view command_line) {
@@ -76,7 +80,8 @@ NodeLitter NodeLitter::Of(const Launch& launch, OsId pid, std::string_view comma
   const auto was_asked = [&](const char* flag) { return asked.find(flag) != std::string::npos; };
   return {.has_jitdump = !was_asked(" --perf-prof"),
           .has_perf_map = !was_asked(" --perf-basic-prof"),
-          .has_logs = !was_asked(" --prof") && !was_asked(" --log")};
+          .has_logs = !was_asked(" --prof") && !was_asked(" --log"),
+          .lacks_scripts = options.find(probe::kMarksScriptName) == std::string::npos};
 }
 
 void RemoveV8Logs(const std::string& folder, OsId pid) {

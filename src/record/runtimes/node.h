@@ -12,7 +12,7 @@ namespace tracelode::record {
 // With an interval, V8 also samples its heap.
 void PrepareNode(Launch& launch, std::optional<uint64_t> heap_interval);
 
-// The file to which all Node processes of the launch add lines of "PID TID BEGIN END NAME".
+// The file to which all Node processes of the launch add lines of "TASK BEGIN END NAME".
 std::string NodeMarksPath(const Launch& launch);
 
 // Node writes a jitdump and logs into its working folder and a perf map into /tmp, and cannot be
@@ -21,6 +21,7 @@ struct NodeLitter {
   bool has_jitdump = false;
   bool has_perf_map = false;
   bool has_logs = false;
+  bool lacks_scripts = false;  // It could not have read them, and so reports no marks.
 
   static NodeLitter Of(const Launch& launch, OsId pid, std::string_view command_line);
 };

@@ -1,5 +1,5 @@
-// Tracelode has Node preload this for --heap. It runs V8's sampling heap profiler, and now and then
-// leaves its profile beside this file, as "heap-PID-TID-TIME.heapprofile", for the recorder to take.
+// Tracelode has Node preload this for --heap. It runs V8's sampling heap profiler, and leaves files
+// named "heap-TASK-TIME.KIND" beside this one, for the recorder to take. node_heaps.h has the kinds.
 'use strict';
 
 const fs = require('fs');
@@ -9,19 +9,23 @@ const shortestPauseMs = 1000;
 const longestPauseMs = 10000;
 // Each reading collects the garbage first, which must stay a small part of the program's time.
 const pausePerCost = 20;
+// A heap that grows fast is read sooner, since the program may soon die of it.
+const notableGrowth = 1.25;
+const notableBytes = 16 << 20;
 const [free, reading, exiting] = [0, 1, 2];
 
 /** @typedef {import('inspector').Session} Session */
 
 /**
  * @param {string} task
- * @param {object} profile
+ * @param {string} kind
+ * @param {string} text
  */
-function save(task, profile) {
+function save(task, kind, text = '') {
   const path = `${__dirname}/heap-${task}-${process.hrtime.bigint()}`;
   try {
-    fs.writeFileSync(path, JSON.stringify(profile));
-    fs.renameSync(path, `${path}.heapprofile`);
+    fs.writeFileSync(path, text);
+    fs.renameSync(path, `${path}.${kind}`);
   } catch (error) {
     // The program must not notice.
   }
@@ -35,65 +39,84 @@ function isRecording() {
 /**
  * @param {Session} session
  * @param {string} task
+ * @param {string} kind
  * @param {() => void} done
  */
-function read(session, task, done) {
+function read(session, task, kind, done) {
   session.post('HeapProfiler.getSamplingProfile', (error, result) => {
     done();
-    if (!error) save(task, result.profile);
+    if (!error) save(task, kind, JSON.stringify(result.profile));
   });
 }
 
 /**
- * @param {(done: () => void) => void} readOnce
- * @param {number} pauseMs
+ * @param {(kind: string, done: () => void) => void} readOnce
+ * @param {number} lookEveryMs
+ * @param {number} resident The process's size when the sampling began.
  */
-function keepReading(readOnce, pauseMs) {
-  setTimeout(() => {
+function keepReading(readOnce, lookEveryMs, resident) {
+  let due = Date.now() + shortestPauseMs;
+  const lookLater = () => setTimeout(look, lookEveryMs).unref();
+  function look() {
     if (!isRecording()) return;
+    if (fs.existsSync(`${__dirname}/stopped`)) return readOnce('last', () => {});
     const start = Date.now();
-    readOnce(() => {
+    const now = process.memoryUsage.rss();
+    const hasGrown = now > Math.max(resident * notableGrowth, resident + notableBytes);
+    if (start < due && !hasGrown) return void lookLater();
+    resident = now;
+    readOnce('reading', () => {
       const pause = Math.max((Date.now() - start) * pausePerCost, shortestPauseMs);
-      keepReading(readOnce, Math.min(pause, longestPauseMs));
+      // An early reading must not put off the next, which may show that it all was garbage.
+      if (start >= due) due = Date.now() + Math.min(pause, longestPauseMs);
+      lookLater();
     });
-  }, pauseMs).unref();
+  }
+  look();
 }
 
 // From a thread of its own, which can interrupt a script that never yields. Node announces a
 // debugger if one is connected at its exit, so `gate` keeps the two apart.
-/** @param {{ task: string, gate: Int32Array }} main */
-function watchMainThread({ task, gate }) {
+/** @param {{ task: string, gate: Int32Array, resident: number }} main */
+function watchMainThread({ task, gate, resident }) {
   const { Session } = require('inspector');
   setInterval(() => {}, 2 ** 30);
-  keepReading((done) => {
+  /** @type {(kind: string, done: () => void) => void} */
+  const readOnce = (kind, done) => {
     if (Atomics.compareExchange(gate, 0, free, reading) !== free) return;
     const session = new Session();
     session.connectToMainThread();
-    read(session, task, () => {
+    read(session, task, kind, () => {
       session.disconnect();
       Atomics.store(gate, 0, free);
       Atomics.notify(gate, 0);
       done();
     });
-  }, shortestPauseMs);
+  };
+  keepReading(readOnce, 25, resident);
 }
 
 function start() {
   const { Session } = require('inspector');
-  const task = fs.readlinkSync('/proc/thread-self').replace('/task/', '-');
+  const task = require(`${__dirname}/marks.cjs`).ownTask();
   const gate = new Int32Array(new SharedArrayBuffer(4));
+  const resident = process.memoryUsage.rss();
   const session = new Session();
   session.connect();
   if (threads.isMainThread) {
-    const options = { workerData: { task, gate }, execArgv: [], env: {} };
+    save(task, 'start');
+    const options = { workerData: { task, gate, resident }, execArgv: [], env: {} };
     new threads.Worker(__filename, options).on('error', () => {}).unref();
   } else {
-    keepReading((done) => read(session, task, done), shortestPauseMs);
+    keepReading((kind, done) => read(session, task, kind, done), 250, resident);
   }
+  let hasRunOut = false;
+  process.on('beforeExit', () => (hasRunOut = true));
   process.on('exit', () => {
+    if (threads.isMainThread && isRecording()) save(task, 'exit');
     Atomics.wait(gate, 0, reading, longestPauseMs);
     Atomics.store(gate, 0, exiting);
-    if (isRecording()) read(session, task, () => {});
+    if (isRecording()) read(session, task, hasRunOut ? 'remains' : 'reading', () => {});
   });
   const samplingInterval = Number(process.env.TRACELODE_JS_HEAP);
   session.post('HeapProfiler.startSampling', { samplingInterval });

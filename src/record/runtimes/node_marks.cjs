@@ -1,5 +1,5 @@
 // Tracelode has Node preload this. It adds each performance.mark() and performance.measure() to a
-// file at once, as "PID TID BEGIN END NAME", so that none is lost when the program is killed.
+// file at once, as "TASK BEGIN END NAME", so that none is lost when the program is killed.
 'use strict';
 
 const fs = require('fs');
@@ -10,10 +10,19 @@ const marksPath = `${__dirname}/marks.txt`;
 /** @type {{ file: number, task: string, origin: bigint } | undefined} */
 let log;
 
+// As "NAMESPACE.PID.TID", with the ids that hold inside its own PID namespace.
+function ownTask() {
+  const space = fs.statSync('/proc/self/ns/pid').ino;
+  const tid = /^NSpid:.*\s(\d+)$/m.exec(fs.readFileSync('/proc/thread-self/status', 'latin1'));
+  return `${space}.${process.pid}.${tid ? tid[1] : process.pid}`;
+}
+
+exports.ownTask = ownTask;
+
 function openLog() {
   const { O_WRONLY, O_APPEND } = fs.constants;
   const file = fs.openSync(marksPath, O_WRONLY | O_APPEND);
-  const task = fs.readlinkSync('/proc/thread-self').replace('/task/', ' ');
+  const task = ownTask();
   // The first call of each is slow, and would put the two readings apart.
   performance.now();
   process.hrtime.bigint();
@@ -36,7 +45,7 @@ function save(entry) {
 // The recorder removes V8's files, but not once it has gone, and it does not see where workers
 // put their logs.
 function removeLitter() {
-  const isWorker = !fs.readlinkSync('/proc/thread-self').endsWith(`/${process.pid}`);
+  const isWorker = !ownTask().endsWith(`.${process.pid}`);
   if (!isWorker && fs.existsSync(marksPath)) return;
   const ours = '--perf-prof --perf-basic-prof';
   const asked = `${process.env.NODE_OPTIONS} ${process.execArgv.join(' ')}`.replace(ours, '');

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/tlode/tlode_writer.h"
+#include "record/earlier_trace.h"
 #include "record/etw/foreign_tasks.h"
 #include "record/etw/runtime_flags.h"
 #include "record/etw/sessions.h"
@@ -58,6 +59,7 @@ class ConsoleStop {
 
 // So that nothing is recorded in vain. The file goes again, or a killed recorder would leave it.
 void RequireWritable(const std::string& path) {
+  RequireOnlyTracesAt(path);
   const FileOutput trial(path);
 }
 
@@ -238,6 +240,7 @@ class WindowsRun {
     }
     FileOutput file(request_.output);
     tlode::WriteTlode(trace, file);
+    SetEarlierTraceAside(request_.output);
     file.Commit();
     std::error_code ignored;
     result.bytes = std::filesystem::file_size(AsPath(request_.output), ignored);

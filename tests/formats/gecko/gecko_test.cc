@@ -61,5 +61,19 @@ TEST(LongRecordByGecko, RealProfileHasTheKnownChains) {
   ExpectKnownCallChains(trace.Folded({"--no-symbols", "--during", "phase*"}));
 }
 
+TEST(GeckoProfile, MarkersHaveTheirTextsAndStacks) {
+  const FileOf trace(R"({"meta": {"markerSchema": [{"name": "Hist", "data": [
+      {"key": "id", "format": "unique-string"}, {"key": "val", "format": "integer"}]}]},
+    "threads": [{"tid": 1, "pid": 1, "stringTable": ["Histogram::Add", "PAINT_TIME", "Reflow"],
+      "frameTable": {"schema": {"location": 0}, "data": [[2]]},
+      "stackTable": {"schema": {"prefix": 0, "frame": 1}, "data": [[null, 0]]},
+      "markers": {"schema": {"name": 0, "startTime": 1, "phase": 2, "data": 3}, "data": [[0, 1, 0,
+        {"type": "Hist", "id": 1, "val": 1, "stack": {"samples": {"schema": {"stack": 0}, "data": [[0]]}}}]]}}]})");
+  const Json marker = trace.Info({"--markers"})["markers"][0];
+  EXPECT_EQ(marker["fields"]["id"], "PAINT_TIME");
+  EXPECT_EQ(marker["fields"]["val"], 1);
+  EXPECT_EQ(marker["stack"], Json({"Reflow"}));
+}
+
 }  // namespace
 }  // namespace tracelode::test

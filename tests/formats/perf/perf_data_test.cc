@@ -100,5 +100,38 @@ TEST(RecordByPerf, ReusedAddressIsNamedOnlyWithACommonClock) {
   EXPECT_EQ(untimed.data().Problems()["runtime_clock_mismatch"], 1);
 }
 
+TEST(RecordByPerf, RebuiltProgramLendsNoNamesAndACopyDoes) {
+  const Recorded folder;
+  folder.Write("a.c",
+               "int NAME(void) { for (volatile int i = 0; i < 1e8; ++i); return 0; }\nint main() { "
+               "return NAME(); }");
+  folder.Shell(
+      "mkdir kept && gcc -Wl,--build-id=none -DNAME=Before a.c -o app && cp app kept && "
+      "perf record -q -N -e cpu-clock:u -o plain.data ./app && "
+      "gcc -Wl,--build-id=none -DNAME=Later_ a.c -o new && cp new app");
+  const Files plain({folder.PathOf("plain.data")});
+  EXPECT_EQ(WeightOf(plain.Folded(), {"Later_"}), 0);
+  EXPECT_GT(WeightOf(plain.Folded({"--symbols", folder.PathOf("kept/app")}), {"Before"}), 50);
+
+  folder.Shell(
+      "gcc -DNAME=Before a.c -o app && HOME=$PWD perf record -q -e cpu-clock:u -o cached.data "
+      "./app && "
+      "gcc -DNAME=Later_ a.c -o app");
+  const Variable home("HOME", folder.PathOf(""));
+  EXPECT_GT(WeightOf(Files({folder.PathOf("cached.data")}).Folded(), {"Before"}), 50);
+}
+
+TEST(RecordByPerf, InjectedCodeIsJavaScript) {
+  const Recorded folder;
+  folder.Write("a.js", "(function spin() { for (let i = 0, s = 0; i < 4e8; i++) s ^= i; })()");
+  folder.Shell(
+      "export HOME=$PWD && perf record -q -N -k mono -e cpu-clock:u -o a.data node --perf-prof "
+      "a.js && "
+      "perf inject --jit -i a.data -o j.data && rm jit-*.dump");
+  const Files injected({folder.PathOf("j.data")});
+  EXPECT_EQ(FindBy(injected.Report()["functions"], "name", "spin")["kind"], "js");
+  EXPECT_FALSE(injected.Problems().contains("v8_flag_missing"));
+}
+
 }  // namespace
 }  // namespace tracelode::test
