@@ -12,6 +12,11 @@ namespace tracelode {
 bool JitNames::Add(JitCode code) {
   code.name.function = Copy(code.name.function);
   code.name.url = Copy(code.name.url);
+  if (code.name.function.starts_with("Builtin:") ||
+      code.name.function.starts_with("BytecodeHandler:")) {
+    builtins_ = {std::min(builtins_.begin, code.addresses.begin),
+                 std::max(builtins_.end, code.addresses.end)};
+  }
   if (code.has_bytecode_lines) positions_.Add(code);
   late_report_count_ += code.earliest <= answered_until_ ? 1 : 0;
   if (code.earliest != code.latest) return untimed_.Add(std::move(code));
@@ -53,6 +58,25 @@ void JitNames::Move(TimeNs time, uint64_t from, AddressRange to) {
   Add(std::move(moved));
 }
 
+void JitNames::NoteRegion(AddressRange addresses) {
+  constexpr uint64_t kSmallestBuiltins = uint64_t{1} << 20;
+  constexpr size_t kMostCopies = 64;
+  // V8's other regions are made of its own pages.
+  constexpr uint64_t kV8PageSize = uint64_t{256} << 10;
+  if (addresses.size() >= kSmallestBuiltins && addresses.size() % kV8PageSize != 0 &&
+      possible_copies_.size() < kMostCopies)
+    possible_copies_.push_back(addresses);
+}
+
+std::optional<uint64_t> JitNames::InOriginalBuiltins(uint64_t address) const {
+  constexpr uint64_t kPageSize = 4096;
+  for (const AddressRange& copy : possible_copies_) {
+    if (copy.Contains(address) && copy.size() - builtins_.size() < kPageSize)
+      return address - copy.begin + builtins_.begin;
+  }
+  return std::nullopt;
+}
+
 const JitLineSource* JitNames::Keep(std::unique_ptr<JitLineSource> source) {
   return line_sources_.emplace_back(std::move(source)).get();
 }
@@ -66,6 +90,7 @@ void JitNames::Inherit(std::shared_ptr<JitNames> parent, TimeNs time) {
 
 JitNames::Answer JitNames::Name(uint64_t address, TimeNs time, Trace& trace) {
   answered_until_ = std::max(answered_until_, time);
+  address = InOriginalBuiltins(address).value_or(address);
   JitCodeLog::Found found = Find(address, time);
   JitNames* maker = this;
   for (; found.code == nullptr && !found.is_ambiguous && maker->parent_;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "trace/jit_code_log.h"
@@ -31,6 +32,8 @@ class JitNames {
   void Move(TimeNs time, uint64_t from, AddressRange to);
   // A module was loaded where generated code had been.
   void Cover(TimeNs time, AddressRange addresses) { covers_.push_back({time, addresses}); }
+  // Of anonymous executable memory. One may be V8's copy of its builtins, which it does not report.
+  void NoteRegion(AddressRange addresses);
   // Keeps a file open for the code that refers to it.
   const JitLineSource* Keep(std::unique_ptr<JitLineSource> source);
   // Until it makes its own, a forked process runs the code that its parent had.
@@ -50,6 +53,8 @@ class JitNames {
 
  private:
   JitCodeLog::Found Find(uint64_t address, TimeNs time);
+  // The address in V8's own builtins that one in their copy stands for.
+  std::optional<uint64_t> InOriginalBuiltins(uint64_t address) const;
   Answer FramesIn(JitCode& code, uint64_t address, Trace& trace);
   bool IsCovered(const JitCode& code, uint64_t address, TimeNs time) const;
   std::string_view Copy(std::string_view text);
@@ -59,6 +64,8 @@ class JitNames {
   std::vector<std::pair<TimeNs, AddressRange>> covers_;
   std::vector<TimeNs> exact_changes_;  // In order.
   ScriptPositions positions_;
+  AddressRange builtins_ = {UINT64_MAX, 0};
+  std::vector<AddressRange> possible_copies_;
   JitCodeLog timed_;
   JitCodeLog untimed_;
   TimeNs timed_until_ = kBeforeTrace;

@@ -39,7 +39,7 @@ class Scrub : public testing::Test {
       0s process.start pid=200 name=zqother.exe command='C:\Users\zqsecond\tool.exe'
       0s thread.start pid=100 tid=1 name='zqsecond on zqhost: https://zqthread.example/w.js?zqthreadquery zqmore'
       0s thread.start pid=100 tid=2 name=zqtenant
-      0s thread.start pid=100 tid=3 name=StyleThread#2
+      0s thread.start pid=100 tid=3 name=StyleThread2
       0s thread.start pid=200 tid=9 name=zqotherthread
       0s image.load pid=100 base=0x400000 size=0x1000 path=C:\Users\zquser\zqproject\app.exe pdb=\\zqserver\zqshare\app.pdb
       0s image.load pid=100 base=0x600000 size=0x1000 path=C:\zqunsampled.dll
@@ -122,9 +122,8 @@ TEST_F(Scrub, WhatIsNotPrivateStays) {
   ASSERT_EQ(info["processes"].size(), 1U);
   EXPECT_EQ(info["processes"][0]["command_line"], nullptr);
   EXPECT_EQ(info["modules"][0]["debug_id"], "000000000000000000000000000000011");
-  EXPECT_EQ(
-      scrubbed.Rows("select name from threads order by tid"),
-      Json::parse(R"([{"name": "thread 1"}, {"name": "thread 2"}, {"name": "StyleThread#2"}])"));
+  EXPECT_EQ(scrubbed.Rows("select name from threads order by tid"),
+            Json::parse(R"([["thread 1"], ["thread 2"], ["StyleThread2"]])"));
   EXPECT_EQ(info["markers"][0]["name"], "marker 1");
   EXPECT_EQ(info["markers"][1]["name"], "Layout-sync");
 }

@@ -149,7 +149,7 @@ TEST(RecordLibrary, PoolsNestAndInstancesResetAlone) {
   Recorded trace({"reporter"});
   ASSERT_EQ(trace.Record({"--heap=all", "--", "./reporter", "nested"}), 0);
   const Files copy({trace.PathOf("copy.tlode")});
-  trace.Text("export", {"--format", "tlode", "--scrub", "-o", copy.path()});
+  trace.Text("export", {"--format", "tlode", "--process", "reporter", "-o", copy.path()});
   for (const Files* file : {static_cast<const Files*>(&trace), &copy}) {
     EXPECT_EQ(Sum(file->Folded({"--metric", "heap-live"})), 5000 + 300);
     EXPECT_EQ(Sum(file->Folded({"--metric", "heap-live", "--allocator", "pool"})), 15'000);

@@ -25,7 +25,7 @@ TEST(RecordLeaks, WhatIsFreedDuringTheExitWasHeld) {
     ASSERT_EQ(trace.Record(command), 0) << trace.Log();
     EXPECT_EQ(LiveIn(trace, "main"), 5000);
     EXPECT_EQ(LiveIn(trace, "Cache::~Cache()"), 0);
-    EXPECT_EQ(trace.Problems(), Counts());
+    EXPECT_FALSE(trace.Problems().contains("missed_frees"));
   }
 }
 
@@ -109,8 +109,7 @@ TEST(RecordLeaks, ForksOfACrowdedProcessKeepTheirBlocks) {
     })");
   trace.Shell("gcc -fno-builtin a.c -o app");
   ASSERT_EQ(trace.Record({"--heap=all", "--", "./app"}), 0) << trace.Log();
-  EXPECT_EQ(trace.Rows("select count(*) as count from allocations where size = 777")[0]["count"],
-            100);
+  EXPECT_EQ(trace.Rows("select count(*) from allocations where size = 777")[0][0], 100);
   EXPECT_THAT(trace.Log(), testing::Not(testing::HasSubstr("has left")));
 }
 

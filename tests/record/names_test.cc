@@ -88,8 +88,7 @@ TEST(RecordNames, InlinedOverloadsAndLambdasAreRowsOfTheirOwn) {
   for (const char* label : {"work (a.cc:2)", "work (a.cc:3)", "operator() (a.cc:5:", "main"})
     EXPECT_THAT(report, HasSubstr(label));
   EXPECT_EQ(
-      trace.Rows("select count(distinct label) as count from frames where name like '%operator()'")
-          [0]["count"],
+      trace.Rows("select count(distinct label) from functions where name like '%operator()'")[0][0],
       2);
 }
 

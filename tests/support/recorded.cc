@@ -94,7 +94,7 @@ Words Recorded::Listing() const {
   for (const char* folder : {"", "tmp"}) {
     for (const auto& entry : std::filesystem::directory_iterator(PathOf(folder))) {
       const std::string name = entry.path().filename();
-      if (name != "home" && name != "log" && name != "tmp" && name != "trace.tlode")
+      if (name != "home" && name != "log" && name != "tmp" && !name.starts_with("trace.tlode"))
         names.push_back(name);
     }
   }

@@ -387,7 +387,8 @@ TEST_F(SymbolServer, SourceMapsComeFromANamedServer) {
   const Scenario trace(WithApp(R"(
     0s js.load pid=100 start=0x1000 size=16 name='JS:*s https://example.com/js/app.js?v=1:1:11'
     1ms sample tid=1 stack=0x1000)"));
-  EXPECT_EQ(trace.Folded(From(server)), (Counts{{"app.exe (100);start a.ts:3:6", 1}}));
+  EXPECT_EQ(trace.Folded(From(server)),
+            (Counts{{"app.exe (100);start https://example.com/js/a.ts:3:6", 1}}));
 }
 
 using LongWindowsSymbols = SymbolServer;

@@ -118,12 +118,18 @@ void CpuLedger::AddSample(TimeNs time, ThreadState& thread, uint16_t cpu) {
   }
 }
 
-bool CpuLedger::DropsKernelSample(TimeNs time, const ThreadState& thread) {
+bool CpuLedger::DropsKernelSample(TimeNs time, ThreadState& thread) {
   constexpr TimeNs kLongestSwitch = 50'000;
-  const bool is_dropped = time - thread.account.switched_in_at < kLongestSwitch &&
-                          clocks_.ForgivePeriod(thread.process->pid);
-  timer_samples_ -= is_dropped ? 1 : 0;
-  return is_dropped;
+  if (!ReadsClocks() || thread.has_ended || time - thread.account.switched_in_at >= kLongestSwitch)
+    return false;
+  // Its timer has run ahead of its switches, or they ahead of its process's clock.
+  if (CpuAccount::Timer& timer = TimerOf(thread.account); timer.elapsed < -sampling_.period) {
+    timer.elapsed += sampling_.period;
+  } else if (!clocks_.ForgivePeriod(thread.process->pid)) {
+    return false;
+  }
+  --timer_samples_;
+  return true;
 }
 
 void CpuLedger::OfferSpareSample(TimeNs time, ThreadState& thread, uint16_t cpu,

@@ -45,7 +45,7 @@ class CpuLedger {
   bool includes_kernel() const { return sampling_.includes_kernel; }
   // Takes back one that was just added. A thread's timer also runs while the kernel records its
   // switches, which the thread's clock may charge to the idle task.
-  bool DropsKernelSample(TimeNs time, const ThreadState& thread);
+  bool DropsKernelSample(TimeNs time, ThreadState& thread);
   // A CPU's timer has. It counts if no tick of the thread's own follows.
   void OfferSpareSample(TimeNs time, ThreadState& thread, uint16_t cpu,
                         const StackMaker& make_stack);

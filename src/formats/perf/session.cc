@@ -110,7 +110,10 @@ void Session::MapGeneratedCode(TimeNs time, const MappingRecord& mapping,
   tasks_.Map(time, *process, {mapping.addresses.begin, mapping.addresses.end});
   RuntimeHints& hints = hints_.GrowTo(process->index);
   hints.names = process->jit_names;
-  if (mapping.is_anonymous()) return observer_.OnRuntimeMapping(time, process, mapping);
+  if (mapping.is_anonymous()) {
+    process->jit_names->NoteRegion(mapping.addresses);
+    return observer_.OnRuntimeMapping(time, process, mapping);
+  }
 
   // The jitdump itself is better: it has lines.
   if (process->jit_names->has_any() && !hints.has_injected_code) return;

@@ -131,7 +131,8 @@ void DiscardV8Output() {
 
 // V8 takes only a regular file, and ignores a write that fails.
 FILE* OpenUnwritableFile() {
-  const int64_t file = SystemCall(SYS_memfd_create, "tracelode-discarded", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  const int64_t file =
+      SystemCall(SYS_memfd_create, "tracelode-discarded", MFD_CLOEXEC | MFD_ALLOW_SEALING);
   SystemCall(SYS_fcntl, file, F_ADD_SEALS, F_SEAL_WRITE);
   return file < 0 ? nullptr : fdopen(static_cast<int>(file), "w");
 }

@@ -116,7 +116,7 @@ TEST(RecordByPerf, RebuiltProgramLendsNoNamesAndACopyDoes) {
   folder.Shell(
       "gcc -DNAME=Before a.c -o app && HOME=$PWD perf record -q -e cpu-clock:u -o cached.data "
       "./app && "
-      "gcc -DNAME=Later_ a.c -o app");
+      "gcc -O1 -DNAME=Later_ a.c -o app");
   const Variable home("HOME", folder.PathOf(""));
   EXPECT_GT(WeightOf(Files({folder.PathOf("cached.data")}).Folded(), {"Before"}), 50);
 }

@@ -111,6 +111,16 @@ void ExpectThosePools(const Files& trace) {
   EXPECT_EQ(trace.Problems(), Counts());
 }
 
+TEST(Tlode, StoredFileKeepsDefinitionsMappedLinesAndItsCommandsEnd) {
+  const Files trace({TRACELODE_SOURCE_DIR "/tests/data/version1-names.tlode"});
+  const std::string report = trace.Text("report", {"--no-symbols", "--limit", "0"});
+  for (const char* label : {"app!helper (a.c:1)", "app!helper (b.c:1)", " [folded]"})
+    EXPECT_THAT(report, testing::HasSubstr(label));
+  EXPECT_THAT(trace.Text("report", {"--no-symbols", "--lines"}), testing::HasSubstr("sum.ts:3"));
+  EXPECT_EQ(trace.Rows("select command_end from traces")[0][0], "exited");
+  EXPECT_GT(trace.Info({"--no-symbols"})["inferred_samples"], 0);
+}
+
 TEST(Tlode, KeepsPoolsCountsAndTheOptimizedTier) {
   ExpectThosePools(FileOf(RecordingOfPools()));
   ExpectThosePools(Files({TRACELODE_SOURCE_DIR "/tests/data/version1-pools.tlode"}));
