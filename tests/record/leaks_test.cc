@@ -42,6 +42,15 @@ TEST(RecordLeaks, NodesBuffersAndModuleVariablesOutliveItsExit) {
   EXPECT_THAT(LiveIn(trace, "arrays"), IsWithin(3 * kMiB, 20 * kMiB));
 }
 
+TEST(RecordLeaks, WorkingDataOfAScriptIsNone) {
+  Recorded trace;
+  trace.Write("a.js", R"(
+    function churn() { const all = []; for (let i = 0; i < 1e5; i++) all.push({ i, s: 'x' + i }); }
+    for (let i = 0; i < 40; i++) churn();)");
+  ASSERT_EQ(trace.Record({"--heap", "--", "node", "a.js"}), 0) << trace.Log();
+  EXPECT_LT(WeightOf(trace.Folded({"--allocator", "js"}), {"churn"}), kMiB);
+}
+
 TEST(RecordLeaks, JavaScriptHeapIsReadWhenTheRecordingStops) {
   Recorded trace;
   trace.Write("a.js", R"(

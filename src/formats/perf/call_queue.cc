@@ -13,7 +13,7 @@ constexpr ProblemKind kCallsWithoutStack = {
 constexpr ProblemKind kRangesUnseenByProbe = {
     "vm_ranges_unseen", "Ranges that /proc/PID/maps showed to have changed without a recorded call",
     "They were corrected at that moment, and are under [not seen being made]. The probe misses the "
-    "calls that the C library and the dynamic linker make themselves: malloc's large blocks, "
+    "calls that the C library and the dynamic linker make themselves: "
     "threads' stacks and libraries. Record with sudo to see all."};
 constexpr ProblemKind kRangesUnseenByKernel = {
     "vm_ranges_unseen", "Ranges that /proc/PID/maps showed to have changed without a recorded call",

@@ -32,17 +32,35 @@ LiveBlocks LargerOfEachStack(const LiveBlocks& before, const LiveBlocks& now, co
   return larger;
 }
 
+// By node. V8 numbers its samples as it takes them.
+HashMap<uint64_t, uint32_t> CountOlderSamples(const json::Value& profile, uint64_t newest) {
+  HashMap<uint64_t, uint32_t> counts;
+  for (const json::Value& sample : json::Elements(Member(profile, "samples"))) {
+    if (WholeNumberOf(Member(sample, "ordinal")).value_or(0) <= newest)
+      ++counts[WholeNumberOf(Member(sample, "nodeId")).value_or(0)];
+  }
+  return counts;
+}
+
 }  // namespace
 
+uint64_t HeapProfiles::History::NewestSampleBy(TimeNs time) {
+  const auto later = newest_samples.upper_bound(time);
+  if (later == newest_samples.begin()) return 0;
+  return newest_samples.erase(newest_samples.begin(), std::prev(later))->second;
+}
+
 bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner& owner,
-                       bool only_adds) {
+                       Moment moment) {
   const json::Value& head = Member(profile, "head");
   if (!head.is_object()) return false;
 
   HashMap<uint64_t, uint32_t> samples_by_node;
   uint64_t smallest = UINT64_MAX;
+  uint64_t newest = 0;
   for (const json::Value& sample : json::Elements(Member(profile, "samples"))) {
     ++samples_by_node[WholeNumberOf(Member(sample, "nodeId")).value_or(0)];
+    newest = std::max(newest, WholeNumberOf(Member(sample, "ordinal")).value_or(0));
     smallest = std::min(smallest, WholeNumberOf(Member(sample, "size")).value_or(UINT64_MAX));
   }
   // No sample stands for much less than the interval. V8's default is 32 KiB.
@@ -52,8 +70,18 @@ bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner&
        HeapKind::kSnapshots, HeapSampling::kScaled, owner.interval == 0 ? guess : owner.interval,
        owner.isolate});
 
+  constexpr TimeNs kLifeOfWorkingData = 250'000'000;
+  History& history = histories_[heap];
+  HashMap<uint64_t, uint32_t> held_by_node =
+      moment == Moment::kInTask
+          ? CountOlderSamples(profile, history.NewestSampleBy(time - kLifeOfWorkingData))
+          : samples_by_node;
+  if (moment != Moment::kInTask) history.newest_samples.clear();
+  history.newest_samples[time] = newest;
+
   // A node's size is more exact than the sum of its samples', which are each rounded.
-  std::vector<HeapTracker::LiveBlock> blocks;
+  LiveBlocks blocks;
+  LiveBlocks held;
   const NodeFrames before = std::exchange(located_[heap], {});
   std::vector<std::pair<const json::Value*, StackIndex>> pending = {{&head, {}}};
   while (!pending.empty()) {
@@ -63,17 +91,23 @@ bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner&
       stack = trace_.stacks.Extend(stack, FrameOf(*node, before, located_[heap]));
     }
     if (const int64_t size = json::ScaledNumberOf(Member(*node, "selfSize"), 1); size > 0) {
-      const uint32_t count = samples_by_node[WholeNumberOf(Member(*node, "id")).value_or(0)];
-      blocks.push_back({trace_.heap.sites.Intern({heap, owner.thread, stack, std::max(count, 1U)}),
-                        static_cast<uint64_t>(size)});
+      const uint64_t id = WholeNumberOf(Member(*node, "id")).value_or(0);
+      const uint32_t count = std::max(samples_by_node[id], 1U);
+      const auto part_of = [&](uint32_t samples) -> HeapTracker::LiveBlock {
+        const auto whole = static_cast<uint64_t>(size);
+        return {trace_.heap.sites.Intern({heap, owner.thread, stack, samples}),
+                samples == count ? whole : whole / count * samples};
+      };
+      blocks.push_back(part_of(count));
+      if (held_by_node[id] > 0) held.push_back(part_of(held_by_node[id]));
     }
     for (const json::Value& child : json::Elements(Member(*node, "children"))) {
       pending.emplace_back(&child, stack);
     }
   }
-  if (only_adds) blocks = LargerOfEachStack(blocks_[heap], blocks, trace_);
+  if (moment == Moment::kAfterLastTask) blocks = LargerOfEachStack(history.held, blocks, trace_);
   heaps_.AddSnapshot(time, heap, blocks);
-  blocks_[heap] = std::move(blocks);
+  history.held = std::move(held);
   threads_[heap] = owner.thread;
   read_threads_.insert(owner.thread);
   return true;
@@ -94,7 +128,7 @@ void HeapProfiles::EndWorkers(TimeNs now) {
     }
     heaps_.Forget(entry.first);
     located_.erase(entry.first);
-    blocks_.erase(entry.first);
+    histories_.erase(entry.first);
     return true;
   });
 }

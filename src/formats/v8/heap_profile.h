@@ -16,13 +16,22 @@ struct HeapOwner {
   uint64_t interval = 0;  // The mean bytes between samples. 0 takes it from the samples.
 };
 
+// What the program was doing when its heap was read.
+enum class Moment {
+  kBetweenTasks,
+  kInTask,  // The heap holds the running functions' working data too.
+  // The variables of its modules have died, though it never let go of them. So what it held
+  // between tasks, or for a while during one, still counts.
+  kAfterLastTask,
+};
+
 class HeapProfiles {
  public:
   HeapProfiles(Trace& trace, HeapTracker& heaps) : trace_(trace), heaps_(heaps) {}
 
   // Adds one snapshot. Returns false, and adds nothing, if `profile` is none.
-  // With `only_adds`, a stack that has shrunk keeps its size.
-  bool Add(const json::Value& profile, TimeNs time, const HeapOwner& owner, bool only_adds = false);
+  bool Add(const json::Value& profile, TimeNs time, const HeapOwner& owner,
+           Moment moment = Moment::kBetweenTasks);
   bool HasHeapOf(ThreadIndex thread) const { return read_threads_.contains(thread); }
 
   // Empties the heaps of the workers whose threads have ended, and forgets those of ended
@@ -33,14 +42,21 @@ class HeapProfiles {
   // By a node's id, script id and name.
   using NodeFrames = HashMap<std::tuple<uint64_t, uint64_t, StringIndex>, FrameIndex>;
 
+  struct History {
+    std::vector<HeapTracker::LiveBlock> held;   // Of the latest profile, without working data.
+    std::map<TimeNs, uint64_t> newest_samples;  // The highest ordinal of each recent profile.
+
+    uint64_t NewestSampleBy(TimeNs time);
+  };
+
   FrameIndex FrameOf(const json::Value& node, const NodeFrames& before, NodeFrames& now);
 
   Trace& trace_;
   HeapTracker& heaps_;
   std::map<HeapIndex, ThreadIndex> threads_;
   HashSet<ThreadIndex> read_threads_;
-  std::map<HeapIndex, NodeFrames> located_;  // These two of each heap's latest profile.
-  std::map<HeapIndex, std::vector<HeapTracker::LiveBlock>> blocks_;
+  std::map<HeapIndex, NodeFrames> located_;  // In each heap's latest profile.
+  std::map<HeapIndex, History> histories_;
 };
 
 }  // namespace tracelode::v8

@@ -12,6 +12,14 @@
 #include "record/linux/system_call.h"
 
 namespace tracelode::record {
+namespace {
+
+v8::Moment MomentOf(std::string_view kind) {
+  if (kind == "remains") return v8::Moment::kAfterLastTask;
+  return kind == "busy" ? v8::Moment::kInTask : v8::Moment::kBetweenTasks;
+}
+
+}  // namespace
 
 NodeHeaps::NodeHeaps(std::string folder, uint64_t interval, uint64_t origin, Trace& trace,
                      HeapTracker& heaps, NodeTasks& tasks, ExitListener on_exit)
@@ -92,8 +100,7 @@ void NodeHeaps::Take(TimeNs time, const Saved& saved) {
     const json::Value profile = json::Parse(AsText(file->Read(0, json::kLargestText)));
     const v8::HeapOwner owner = {thread->index, std::hash<std::string>()(saved.task) >> 32,
                                  interval_};
-    const bool is_added =
-        profiles_->Add(profile, time, owner, /*only_adds=*/saved.kind == "remains");
+    const bool is_added = profiles_->Add(profile, time, owner, MomentOf(saved.kind));
     unusable_ += is_added ? 0 : 1;
     if (const auto main = main_threads_.find(thread->index); main != main_threads_.end())
       main->second.is_read |= is_added;

@@ -17,10 +17,10 @@ namespace tracelode::record {
 // Takes the files that Node processes leave in a folder. Their kinds are:
 //   start     A main thread has begun to sample its JavaScript heap.
 //   reading   A profile of a heap.
+//   busy      One that has interrupted a script.
 //   last      The one that AskForLastReadings() brings.
 //   exit      The process begins to shut down.
-//   remains   A profile from after the program's last callback. The variables of its modules have
-//             died by then, so it only tells what has been added.
+//   remains   A profile from after the program's last callback.
 class NodeHeaps {
  public:
   using ExitListener = std::function<void(ProcessIndex process, TimeNs time)>;

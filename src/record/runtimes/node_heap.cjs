@@ -75,6 +75,15 @@ function keepReading(readOnce, lookEveryMs, resident) {
   look();
 }
 
+// Whether it is in one of the system calls epoll_wait, epoll_pwait and epoll_pwait2.
+function isMainThreadIdle() {
+  try {
+    return /^(232|281|441) /.test(fs.readFileSync('/proc/self/syscall', 'latin1'));
+  } catch (error) {
+    return false;
+  }
+}
+
 // From a thread of its own, which can interrupt a script that never yields. Node announces a
 // debugger if one is connected at its exit, so `gate` keeps the two apart.
 /** @param {{ task: string, gate: Int32Array, resident: number }} main */
@@ -84,9 +93,10 @@ function watchMainThread({ task, gate, resident }) {
   /** @type {(kind: string, done: () => void) => void} */
   const readOnce = (kind, done) => {
     if (Atomics.compareExchange(gate, 0, free, reading) !== free) return;
+    const isIdle = isMainThreadIdle();
     const session = new Session();
     session.connectToMainThread();
-    read(session, task, kind, () => {
+    read(session, task, kind === 'reading' && !isIdle ? 'busy' : kind, () => {
       session.disconnect();
       Atomics.store(gate, 0, free);
       Atomics.notify(gate, 0);

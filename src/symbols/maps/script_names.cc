@@ -14,6 +14,7 @@
 #include "symbols/maps/generated_function.h"
 #include "symbols/maps/map_reference.h"
 #include "symbols/search/folder_source.h"
+#include "trace/jit_name.h"
 
 namespace tracelode {
 namespace {
@@ -57,7 +58,11 @@ class ScriptSearch {
     faults.insert(faults.end(), faults_.begin(), faults_.end());
     for (size_t i = 0; map_ && i < functions_.size(); ++i) {
       const SourceMap::Segment* place = SegmentAt(*map_, functions_[i]);
-      if (place == nullptr) continue;
+      // A bundle's own top level is made of all its sources'.
+      const bool is_script =
+          functions_[i].line == 0 && functions_[i].column == 0 &&
+          (functions_[i].name.empty() || functions_[i].name == kAnonymousFunction);
+      if (place == nullptr || (is_script && map_->has_several_sources())) continue;
       JitFunction original = trace.jit_functions[uses_[i].function];
       original.url = trace.strings.Intern(ResolveUrl(map_url_, *place->source));
       original.line = place->source_line + 1;

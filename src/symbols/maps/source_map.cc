@@ -52,6 +52,7 @@ class SourceMapParser {
     if (!Member(part, "mappings").is_string()) throw Error("is not a source map");
     const std::vector<const std::string*> sources =
         Intern(Member(part, "sources"), TextOf(Member(part, "sourceRoot")));
+    map_.source_count_ += sources.size();
     const std::vector<const std::string*> names = Intern(Member(part, "names"), "");
     const json::Value& contents = Member(part, "sourcesContent");
     for (size_t i = 0; contents.is_array() && i < std::min(contents.size(), sources.size()); ++i) {

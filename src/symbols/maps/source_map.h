@@ -31,6 +31,7 @@ class SourceMap {
 
   // The generated file's name. Empty if the map does not say.
   const std::string& file() const { return file_; }
+  bool has_several_sources() const { return source_count_ > 1; }
   // By column.
   std::span<const Segment> SegmentsOn(int64_t line) const;
   // The source from the segment on, in the form of AsColumns(), if the map holds its text.
@@ -45,6 +46,7 @@ class SourceMap {
   };
 
   std::string file_;
+  size_t source_count_ = 0;
   std::map<const std::string*, Content> contents_;
   std::set<std::string> texts_;
   std::map<int64_t, std::vector<Segment>> lines_;
