@@ -121,7 +121,7 @@ bool RunPerf(std::string_view input) {
 
 bool RunPerfetto(std::string_view input) {
   return ReadSnapshots(input, [&](SnapshotImport& import, Progress& progress) {
-    perfetto::ReadWasmCode(InputOf(input), progress);
+    perfetto::ReadOutsideCode(InputOf(input), progress);
     perfetto::ReadPerfettoTrace(InputOf(input), import, progress);
   });
 }

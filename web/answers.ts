@@ -182,6 +182,7 @@ export interface Space {
   regionCount: number;
   holeCount: number;
   failedCallCount: number;
+  knowsFailedCalls: boolean;
   blame: { stack: number | null; regions: number; bytes: number; splitBytes: number }[];
   failedCalls: {
     stack: number | null;

@@ -74,6 +74,11 @@ struct SpaceView {
   std::vector<Blame> blame;  // The worst first.
   uint64_t failed_call_count = 0;
   std::vector<FailedCall> failed_calls;  // The latest few, and those that wanted space first.
+
+  // ETW logs a call only once it has succeeded.
+  bool knows_failed_calls() const {
+    return space.source != VmSource::kEtw || failed_call_count > 0;
+  }
 };
 
 // At the selection's end. Those with a failed map come first, then those with most committed.

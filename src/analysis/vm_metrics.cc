@@ -33,7 +33,8 @@ void CollectRegions(const Trace& trace, const Selection& selection, ProfileBuild
   profile.AddNote(
       kIsCommitted ? "These pages are accessible, whether or not they are in memory."
                    : "This is address space, not memory in use; see vm-committed and --counters.");
-  if (images > 0) profile.AddNote(fmt::format("Left out: {} of images.", FormatBytes(images)));
+  if (images > 0)
+    profile.AddNote(fmt::format("Left out: {} of images and mapped views.", FormatBytes(images)));
 }
 
 template <bool kIsCommitted>

@@ -81,11 +81,11 @@ void ReadSnapshotFiles(const FilesByFormat& files, Trace& trace, Progress& progr
   import.Finish();
 }
 
-std::vector<OutsideCode> WasmCodeIn(const FilesByFormat& files, Progress& progress) {
+std::vector<OutsideCode> OutsideCodeIn(const FilesByFormat& files, Progress& progress) {
   std::vector<OutsideCode> all;
   if (!files.contains(FileFormat::kPerfetto)) return all;
   for (const Input& input : files.at(FileFormat::kPerfetto)) {
-    std::vector<OutsideCode> own = perfetto::ReadWasmCode(input, progress);
+    std::vector<OutsideCode> own = perfetto::ReadOutsideCode(input, progress);
     std::move(own.begin(), own.end(), std::back_inserter(all));
   }
   return all;
@@ -155,7 +155,7 @@ void CheckThatTheyGoTogether(const FilesByFormat& files) {
 }  // namespace
 
 Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress,
-                const perf::BinarySearch& find_binary, const etl::ImageCompletion& complete_image) {
+                const perf::BinarySearch& find_binary, etl::Supplements etl_supplements) {
   Trace trace;
   FilesByFormat files;
   for (const std::string& path : paths) AddUsableFiles(path, progress, files, trace.problems);
@@ -169,7 +169,8 @@ Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress,
 
   for (const auto& [format, inputs] : files) {
     if (format == FileFormat::kEtl) {
-      etl::ReadEtl(inputs, {complete_image, WasmCodeIn(snapshot_files, progress)}, trace, progress);
+      etl_supplements.outside_code = OutsideCodeIn(snapshot_files, progress);
+      etl::ReadEtl(inputs, etl_supplements, trace, progress);
     }
     if (format == FileFormat::kTlode) tlode::ReadTlode(inputs.front(), trace, progress);
     if (format == FileFormat::kGecko) gecko::ReadGeckoProfile(inputs.front(), trace);

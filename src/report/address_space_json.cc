@@ -70,6 +70,7 @@ class SpaceWriter {
     json_.Field("region_count", view.regions.size());
     json_.Field("hole_count", view.holes.size());
     json_.Field("failed_call_count", view.failed_call_count);
+    json_.Field("failed_calls_known", view.knows_failed_calls());
   }
 
   template <typename Row, typename WriteFields>

@@ -48,7 +48,7 @@ class SpacePrinter {
     if (view_.discarded > 0)
       Total("    Discarded", view_.discarded, "given back, and perhaps used again since");
     if (view_.unseen > 0) Total("  Not seen being made", view_.unseen, "without a stack");
-    if (view_.images > 0) Total("Images", view_.images, "programs and libraries");
+    if (view_.images > 0) Total("Images", view_.images, "programs, libraries and mapped views");
     if (view_.beyond > 0) Total("Beyond the limit", view_.beyond, "in no other figure");
     Total("Free", view_.free, "in " + FormatCountOf(view_.holes.size(), "hole"));
     if (view_.granularity > kVmPageSize) {
@@ -62,12 +62,14 @@ class SpacePrinter {
   void PrintLimits() {
     constexpr uint64_t kTwoGiB = uint64_t{2} << 30;
     if (view_.space.source == VmSource::kEtw) {
-      page_.Paragraph(fmt::format("Mapped files are not in the trace, and count as free.{}",
-                                  view_.limits.end < kTwoGiB
-                                      ? " Nothing lies above 2 GiB; if the program is aware of "
-                                        "large addresses, add --space 4G."
-                                      : ""),
-                      Style::kFaint);
+      page_.Paragraph(
+          fmt::format(
+              "{}Mapped files count as free unless the flag VAMAP was recorded.{}",
+              view_.knows_failed_calls() ? "" : "Windows logs no failed calls, so none is shown. ",
+              view_.limits.end < kTwoGiB ? " Nothing lies above 2 GiB; if the program is aware of "
+                                           "large addresses, add --space 4G."
+                                         : ""),
+          Style::kFaint);
     } else if (!view_.checked_at) {
       page_.Paragraph(
           "It had not been compared with /proc/PID/maps by then, so what no recorded call made "
@@ -187,7 +189,8 @@ void PrintProcessList(const Trace& trace, std::span<const SpaceView> views, size
   const size_t shown = std::min(limit, views.size());
   for (const SpaceView& view : views.first(shown)) {
     table.AddRow({FormatBytes(view.reserved), FormatBytes(view.committed),
-                  FormatBytes(view.largest_hole.size()), FormatCount(view.failed_call_count),
+                  FormatBytes(view.largest_hole.size()),
+                  view.knows_failed_calls() ? FormatCount(view.failed_call_count) : "",
                   trace.ProcessLabel(view.space.process)});
   }
   table.Print(page);

@@ -44,8 +44,15 @@ void CodeTracker::ObserveModule(Sighting sighting, TimeNs time, ProcessIndex pro
 
 bool CodeTracker::ObserveJitCode(Sighting sighting, TimeNs time, ProcessIndex process,
                                  AddressRange addresses, const JitName& name) {
-  const FrameIndex frame = InternJitFrame(name, trace_);
-  return spaces_.GrowTo(process).jit.timeline.Observe(sighting, time, addresses, frame.value());
+  CodeTimeline& timeline = spaces_.GrowTo(process).jit.timeline;
+  // A rundown has poorer names than a load for an engine's own code, such as "Regular expression
+  // code" for a pattern. For a script's function, another name means that code has moved.
+  const bool keeps_name = sighting == Sighting::kPresent && name.kind != CodeKind::kJavaScript;
+  const CodeSpan* live = keeps_name ? timeline.LiveSpanAt(addresses.begin) : nullptr;
+  const uint32_t frame = live != nullptr && live->addresses == addresses
+                             ? live->code
+                             : InternJitFrame(name, trace_).value();
+  return timeline.Observe(sighting, time, addresses, frame);
 }
 
 void CodeTracker::Seal() {

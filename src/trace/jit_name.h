@@ -10,6 +10,10 @@ namespace tracelode {
 
 constexpr std::string_view kAnonymousFunction = "(anonymous)";
 
+// A V8 isolate cannot say which thread it runs on. So the recorder has it run a function whose name
+// is this and a tag, and sees which thread reports that code.
+constexpr std::string_view kIsolateTagPrefix = "tracelodeIsolate_";
+
 // The parts of a JIT function's name. They are views into the text that was parsed.
 struct JitName {
   std::string_view function;

@@ -8,19 +8,20 @@
 
 namespace tracelode {
 
-// Wasm code that another file tells of than the one with the samples.
+// Wasm code or a builtin from a Perfetto trace, used to name ETW samples.
 struct OutsideCode {
   OsId pid = kUnknownOsId;
-  uint64_t reading = 0;  // Of the recording's clock, in nanoseconds.
+  uint64_t timestamp = 0;  // Of the recording's clock, in nanoseconds.
   AddressRange addresses;
   std::string function;
   std::string url;
+  CodeKind kind = CodeKind::kWasm;
   Tier tier = Tier::kUnknown;
 
   JitName Name() const {
     return {.function = function.empty() ? kAnonymousFunction : function,
             .url = url,
-            .kind = CodeKind::kWasm,
+            .kind = kind,
             .tier = tier};
   }
 };

@@ -22,6 +22,7 @@ struct StoredStack {
 
   size_t size() const { return own.size() + shared.size(); }
   uint64_t innermost() const { return own.front(); }
+  uint64_t outermost() const { return shared.empty() ? own.back() : shared.back(); }
 };
 
 // The memory of many stacks. Most differ from an earlier one only in their inner frames, and take

@@ -31,7 +31,7 @@ enum class VmAction : uint8_t {
 enum class VmOrigin : uint8_t {
   kCall,
   kUnseen,   // The system listed it, or a later call showed that it was there.
-  kImage,    // A program or library on Windows. It takes space, but is in no metric.
+  kImage,    // An image or mapped view on Windows. It takes space, but is in no metric.
   kLeftOut,  // The same for a call by a thread that an export left out.
 };
 

@@ -93,6 +93,12 @@ VmOwner VmTracker::Labelled(ThreadIndex thread, VmOrigin origin, std::string_vie
   return {thread, stack, origin};
 }
 
+VmOwner VmTracker::MappedView(ThreadIndex thread) {
+  const FrameIndex label =
+      InternJitFrame({.function = "[mapped view]", .kind = CodeKind::kLabel}, trace_);
+  return {thread, trace_.stacks.Extend({}, label), VmOrigin::kImage};
+}
+
 VmTracker::State& VmTracker::StateOf(ProcessIndex process) {
   State& state = states_[process];
   if (std::exchange(state.has_begun, true)) return state;

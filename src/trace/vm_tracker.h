@@ -48,6 +48,8 @@ class VmTracker {
   const RegionMap& RegionsOf(ProcessIndex process) { return StateOf(process).regions; }
   // An owner whose stack is the origin's label, then `name` if there is one.
   VmOwner Labelled(ThreadIndex thread, VmOrigin origin, std::string_view name);
+  // For a view of a file or of shared memory on Windows, which is treated as an image is.
+  VmOwner MappedView(ThreadIndex thread);
 
  private:
   struct Inheritance {

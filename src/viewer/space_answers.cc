@@ -163,6 +163,7 @@ void SpaceAnswers::WriteTotals(const SpaceView& view, JsonWriter& json) const {
   json.Field("regionCount", view.reserved_regions);
   json.Field("holeCount", view.holes.size());
   json.Field("failedCallCount", view.failed_call_count);
+  json.Field("knowsFailedCalls", view.knows_failed_calls());
   json.Objects("blame", std::span(view.blame).first(std::min(view.blame.size(), kMostBlamed)),
                [&](const Blame& blame) {
                  json.Field("stack", blame.owner.stack);

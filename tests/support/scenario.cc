@@ -103,6 +103,7 @@ void ScenarioWriter::Write(const ScenarioLine& line) {
       {"ready", &ScenarioWriter::WriteReady},
       {"heap", &ScenarioWriter::WriteHeapEvent},
       {"vm", &ScenarioWriter::WriteVmEvent},
+      {"view", &ScenarioWriter::WriteMappedView},
       {"js", &ScenarioWriter::WriteScriptFunction},
       {"source", &ScenarioWriter::WriteScriptSource},
       {"clr", &ScenarioWriter::WriteManagedMethod},

@@ -48,6 +48,7 @@ class ScenarioWriter {
   void WriteReady();
   void WriteHeapEvent();
   void WriteVmEvent();
+  void WriteMappedView();
   void WriteScriptFunction();
   void WriteScriptSource();
   void WriteManagedMethod();

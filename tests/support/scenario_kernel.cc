@@ -215,13 +215,16 @@ void ScenarioWriter::WriteHeapEvent() {
 
 void ScenarioWriter::WriteVmEvent() {
   static const std::map<std::string, uint8_t> kOpcodes = {
-      {"alloc", 98}, {"free", 99}, {"present", 128}, {"rundown", 129}};
+      {"alloc", 98}, {"free", 99}, {"present", 128}, {"rundown", 129}, {"reset", 134}};
   const uint32_t tid = line_->Id("tid", kRecorderPid);
   ByteWriter payload = Payload();
-  payload.Pointer(line_->Number("address"))
-      .Pointer(line_->Number("size"))
-      .U32(line_->Id("pid", PidOf(tid)))
-      .U32(line_->Id("flags"));
+  payload.Pointer(line_->Number("address")).Pointer(line_->Number("size"));
+  if (action_ == "reset") {
+    payload.U32(line_->Id("kind"));
+  } else {
+    payload.U32(line_->Id("pid", PidOf(tid))).U32(line_->Id("flags"));
+  }
+  if (line_->Has("committed")) payload.Pointer(line_->Number("committed"));
   Emit({.header = line_->Text("header") == "perfinfo" ? HeaderKind::kPerfInfo : HeaderKind::kSystem,
         .pid = line_->Has("tid") ? PidOf(tid) : kRecorderPid,
         .tid = tid,
@@ -230,6 +233,17 @@ void ScenarioWriter::WriteVmEvent() {
         .version = 2,
         .payload = payload.bytes()});
   WriteStacks(ticks_, tid);
+}
+
+void ScenarioWriter::WriteMappedView() {
+  static const std::map<std::string, uint8_t> kOpcodes = {
+      {"map", 37}, {"unmap", 38}, {"present", 39}, {"rundown", 40}};
+  const auto version = static_cast<uint8_t>(line_->Number("version", 3));
+  ByteWriter payload = Payload();
+  payload.Pointer(line_->Number("address")).Pointer(0x1234).U64(0).Pointer(line_->Number("size"));
+  if (version >= 3) payload.U64(0);
+  EmitKernel(HeaderKind::kPerfInfo, 0x04, kOpcodes.at(action_), version,
+             payload.U32(line_->Id("pid")));
 }
 
 void ScenarioWriter::WriteReady() {

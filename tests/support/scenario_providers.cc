@@ -17,6 +17,7 @@ std::string ProviderGuid(const std::string& name) {
   static const std::map<std::string, std::string> kGuids = {
       {"Mozilla.FirefoxTraceLogger", "c923f508-96e4-5515-e32c-7539d1b10504"},
       {"Google.Chrome", "d2d578d9-2936-45b6-a09f-30e32715f42d"},
+      {"Microsoft.MSEdgeBeta", "bd089baa-4e52-4794-a887-9e96868570d2"},
       {"Tracelode", "fe8bdfce-5f98-5aba-21f3-43358d448d7b"},
       {"V8.js", kJScriptGuid}};
   return kGuids.contains(name) ? kGuids.at(name) : "11111111-2222-3333-4444-555555555555";
@@ -27,6 +28,7 @@ std::string ProviderGuid(const std::string& name) {
 // Chakra and SpiderMonkey send the manifest's form. V8 has its own opcode, and adds a schema.
 void ScenarioWriter::EmitJScript(uint16_t id, const ByteWriter& payload) {
   EtlRecord record = {.header = HeaderKind::kEvent,
+                      .tid = line_->Id("tid"),
                       .provider = kJScriptGuid,
                       .id = id,
                       .opcode = 10,

@@ -21,6 +21,7 @@ function Culprits({
 }): VNode {
   return (
     <aside aria-label="Fragmentation">
+      {!space.knowsFailedCalls && <p class="faint">Windows logs no failed calls.</p>}
       {space.failedCallCount > 0 && <h3>{formatCountOf(space.failedCallCount, 'failed call')}</h3>}
       {space.failedCalls.map(({ call, size, time, error, largestFree, stack }, index) => (
         <div key={index} class="card">

@@ -24,7 +24,9 @@ tracelode_layer(etl USES trace SOURCES
   record_walker.cc
   stack_assembler.cc
   stack_joiner.cc
+  system_frames.cc
   tracelogging.cc
   unnamed_frames.cc
   vm_importer.cc
+  vm_rundown.cc
   xpress.cc)

@@ -31,6 +31,11 @@ std::optional<Topic> KernelTopic(KernelEvent event) {
     case KernelEvent::kImagePresentAtStart:
     case KernelEvent::kImagePresentAtEnd:
       return Topic::kImage;
+    case KernelEvent::kViewMap:
+    case KernelEvent::kViewUnmap:
+    case KernelEvent::kViewPresentAtStart:
+    case KernelEvent::kViewPresentAtEnd:
+      return Topic::kMappedView;
     case KernelEvent::kProcessCounters:
     case KernelEvent::kProcessCountersAtEnd:
       return Topic::kProcessSizes;
@@ -144,6 +149,7 @@ bool BufferDecoder::DecodeKernelRecord(const Record& record) {
       return DecodeHeapEvent(record);
     case KernelEvent::kVirtualAllocate:
     case KernelEvent::kVirtualFree:
+    case KernelEvent::kVirtualReset:
     case KernelEvent::kVirtualPresentAtStart:
     case KernelEvent::kVirtualPresentAtEnd:
       return DecodeVmEvent(record);
@@ -238,7 +244,7 @@ bool BufferDecoder::DecodeReportedHeapEvent(const Record& record) {
   // The frames of the library and of ETW would hide its caller.
   const auto caller = std::find(stack.begin(), stack.end(), payload->caller);
   payload->has_stack = caller != stack.end();
-  const bool is_whole = payload->has_stack && stack.size() != kDeepestWalk;
+  payload->walked_frames = stack.size();
   stack.erase(stack.begin(), caller);
   stack.resize(std::max<size_t>(stack.size(), 1));
   // An innermost address is looked up as it is, so it must be inside the call.
@@ -250,7 +256,7 @@ bool BufferDecoder::DecodeReportedHeapEvent(const Record& record) {
   CpuEvent& event =
       AddEvent(CpuEvent::Kind::kReportedHeap, reinterpret_cast<uint64_t>(kept), record.tid);
   event.pid = record.pid;
-  event.lost_user_stack = !is_whole;
+  event.lost_user_stack = !payload->has_stack;
   event.user_stack =
       Enqueue({{reinterpret_cast<const uint8_t*>(stack.data()), stack.size() * sizeof(uint64_t)}});
   return true;
@@ -265,7 +271,11 @@ bool BufferDecoder::DecodeStack(const Record& record) {
   if (!part.stack.valid()) return true;
   // The innermost address decides. A user part can hold kernel frames further out, from callbacks.
   part.is_kernel = payload.Pointer(record.pointer_size) >= KernelStart(record.pointer_size);
-  if (!AttachToLastEvent(part)) parts_.push_back(part);
+  // Events on other CPUs may lie between a late user part and its owner, and the joiner gives it
+  // to those too.
+  constexpr TimeNs kShortestMigration = 20'000;
+  const bool is_late = !part.is_kernel && part.logged_time - part.owner_time > kShortestMigration;
+  if (is_late || !AttachToLastEvent(part)) parts_.push_back(part);
   return true;
 }
 
@@ -319,6 +329,7 @@ bool BufferDecoder::AttachToLastEvent(const StackPart& part) {
 inline bool BufferDecoder::ReadOwner(ByteReader& payload, StackPart& part) const {
   const std::optional<TimeNs> time = files_[job_.file].clock.ToTime(payload.I64());
   part.owner_time = time.value_or(0);
+  part.logged_time = position_.time;
   part.pid = payload.U32();
   part.tid = payload.U32();
   part.cpu = job_.extent.header.cpu;

@@ -58,11 +58,15 @@ void ImportReportedCounter(const KeptRecord& kept, ProcessTracker& processes,
 void ImportCounters(const DecodedFiles& decoded, ProcessTracker& processes, Trace& trace) {
   CounterTracker counters(trace.counters);
   for (const KeptRecord& kept : decoded.About(Topic::kReportedCounter)) {
-    ImportReportedCounter(kept, processes, counters, trace);
+    if (kept.time <= trace.recording.duration)
+      ImportReportedCounter(kept, processes, counters, trace);
   }
   std::vector<ProcessSizes> all;
   for (const KeptRecord& kept : decoded.About(Topic::kProcessSizes)) {
     const Record record = kept.Parse();
+    // The closing rundown stands for the end, and may be a process's only reading.
+    const TimeNs time = std::min(kept.time, trace.recording.duration);
+    if (time != kept.time && !record.Is(KernelEvent::kProcessCountersAtEnd)) continue;
     all.clear();
     const bool is_whole = record.source == RecordSource::kKernel ? ParseProcessCounters(record, all)
                                                                  : ParseWorkingSets(record, all);
@@ -74,8 +78,8 @@ void ImportCounters(const DecodedFiles& decoded, ProcessTracker& processes, Trac
       for (const auto& [name, bytes] : {std::pair(kResidentCounter, sizes.working_set),
                                         std::pair(kCommittedCounter, sizes.commit),
                                         std::pair(kVirtualCounter, sizes.virtual_size)}) {
-        counters.Set(trace.counters.counters.Intern({process, trace.strings.Intern(name)}),
-                     kept.time, static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX)));
+        counters.Set(trace.counters.counters.Intern({process, trace.strings.Intern(name)}), time,
+                     static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX)));
       }
     }
   }

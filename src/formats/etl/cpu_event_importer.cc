@@ -67,13 +67,16 @@ struct Block {
 
 class CpuEventImporter {
  public:
-  CpuEventImporter(const DecodedFiles& decoded, ProcessTracker& processes, Trace& trace)
-      : processes_(processes),
+  CpuEventImporter(const DecodedFiles& decoded, const Supplements& supplements,
+                   const StackAssembler& stacks, ProcessTracker& processes, Trace& trace)
+      : stacks_(stacks),
+        processes_(processes),
         trace_(trace),
         periods_(decoded.About(Topic::kSampleInterval)),
+        memory_ends_(supplements.shutdowns, processes, trace),
         waits_(trace),
         heaps_(trace),
-        vm_(trace, processes) {}
+        vm_(decoded.About(Topic::kMappedView), memory_ends_, trace, processes) {}
 
   void FindThreadsAndPieces(Block& block) {
     block.running.assign(block.events.size(), {});
@@ -81,20 +84,21 @@ class CpuEventImporter {
     for (size_t i = 0; i < block.events.size(); ++i) {
       const CpuEvent& event = block.events[i];
       StackPieces& pieces = block.pieces[i];
-      if (event.kind != Kind::kSample && event.tid == kNoId) continue;
+      if (IsAfterEnd(event) || (event.kind != Kind::kSample && event.tid == kNoId)) continue;
 
       block.running[i] = ThreadAt(event.time, event.pid, event.tid);
       pieces.time = event.time;
       pieces.process = trace_.threads[block.running[i]].process;
-      // The kernel's part of a call is always the same, and would hide its caller.
-      const bool is_call = event.kind == Kind::kVm || event.kind == Kind::kReportedHeap;
-      if (!is_call || !event.user_stack.valid()) pieces.kernel = event.kernel_stack;
+      pieces.is_memory_call = event.kind == Kind::kVm || event.kind == Kind::kHeap;
+      if (!pieces.is_memory_call || !event.user_stack.valid()) pieces.kernel = event.kernel_stack;
       pieces.is_sample = event.kind == Kind::kSample;
       pieces.sampled_address = event.subject;
       // The thread that an interrupt happened to find running woke nobody.
       if (event.kind == Kind::kReady && event.in_interrupt) continue;
       pieces.user = event.user_stack;
-      pieces.lost_user = event.lost_user_stack;
+      pieces.lost_user =
+          event.lost_user_stack || (event.kind == Kind::kReportedHeap &&
+                                    stacks_.IsWalkLimit(event.reported_payload().walked_frames));
     }
   }
 
@@ -103,12 +107,11 @@ class CpuEventImporter {
       const CpuEvent& event = block.events[i];
       const ThreadIndex thread = block.running[i];
       const StackIndex stack = block.stacks[i].stack;
+      if (IsAfterEnd(event)) continue;
       if (event.kind == Kind::kSample) {
         ImportSample(event, thread, stack);
-      } else if (event.kind == Kind::kHeap) {
-        heaps_.Import(event, thread, stack);
-      } else if (event.kind == Kind::kReportedHeap) {
-        heaps_.ImportReported(event, thread, stack);
+      } else if (event.kind == Kind::kHeap || event.kind == Kind::kReportedHeap) {
+        ImportHeapEvent(event, thread, stack);
       } else if (event.kind == Kind::kVm) {
         vm_.Import(event, thread, stack);
       } else if (event.kind == Kind::kReady) {
@@ -140,6 +143,20 @@ class CpuEventImporter {
   }
 
  private:
+  // VM events still tell which regions were there before.
+  bool IsAfterEnd(const CpuEvent& event) const {
+    return event.time > trace_.recording.duration && event.kind != Kind::kVm;
+  }
+
+  void ImportHeapEvent(const CpuEvent& event, ThreadIndex thread, StackIndex stack) {
+    if (event.time > memory_ends_.Of(trace_.threads[thread].process)) return;
+    if (event.kind == Kind::kHeap) {
+      heaps_.Import(event, thread, stack);
+    } else {
+      heaps_.ImportReported(event, thread, stack);
+    }
+  }
+
   void ImportSample(const CpuEvent& event, ThreadIndex thread, StackIndex stack) {
     // An interrupt that finds a CPU idle still does real work.
     const bool is_idle = event.tid == kIdleId && !event.in_interrupt;
@@ -189,9 +206,11 @@ class CpuEventImporter {
     return name;
   }
 
+  const StackAssembler& stacks_;
   ProcessTracker& processes_;
   Trace& trace_;
   SamplePeriods periods_;
+  MemoryEnds memory_ends_;
   WaitTracker waits_;
   HeapImporter heaps_;
   VmImporter vm_;
@@ -204,8 +223,9 @@ class CpuEventImporter {
 
 }  // namespace
 
-void ImportCpuEvents(DecodedFiles& decoded, StackJoiner& joiner, ProcessTracker& processes,
-                     StackAssembler& stacks, Trace& trace, Progress& progress) {
+void ImportCpuEvents(DecodedFiles& decoded, const Supplements& supplements, StackJoiner& joiner,
+                     ProcessTracker& processes, StackAssembler& stacks, Trace& trace,
+                     Progress& progress) {
   uint64_t event_count = 0;
   uint64_t sample_count = 0;
   for (const DecodedBuffer& buffer : decoded.buffers) event_count += buffer.events.size();
@@ -214,7 +234,7 @@ void ImportCpuEvents(DecodedFiles& decoded, StackJoiner& joiner, ProcessTracker&
   progress.BeginStage("Resolving stacks", event_count);
 
   OrderedEvents events(decoded, joiner);
-  CpuEventImporter importer(decoded, processes, trace);
+  CpuEventImporter importer(decoded, supplements, stacks, processes, trace);
   const auto prepare = [&](Block& block) {
     events.Fill(block.events);
     importer.FindThreadsAndPieces(block);

@@ -69,6 +69,7 @@ struct FilePosition {
 // The kernel or user part of a stack that was not found right after its event.
 struct StackPart {
   TimeNs owner_time = 0;
+  TimeNs logged_time = 0;  // A user part is walked only when its thread leaves the kernel.
   uint32_t tid = 0;
   uint32_t pid = 0;
   RawStackIndex stack;  // None if its key is not defined.
@@ -98,6 +99,7 @@ enum class Topic : uint8_t {
   kThread,
   kImage,
   kImageIdentity,
+  kMappedView,
   kVolume,
   kMachine,
   kSampleInterval,
@@ -175,9 +177,6 @@ struct FileTally {
     has_32_bit_kernel |= other.has_32_bit_kernel;
   }
 };
-
-// ETW stops walking a stack at this depth, and does not say that it did.
-constexpr size_t kDeepestWalk = 192;
 
 // The upper half of the address space is the kernel's.
 constexpr uint64_t KernelStart(size_t pointer_size) {

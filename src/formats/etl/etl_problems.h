@@ -63,11 +63,11 @@ constexpr ProblemKind kSamplesWithoutStack = {
 
 constexpr ProblemKind kKernelOnlyStacks = {
     "kernel_only_stacks", "Samples of user processes whose stack has only its kernel part",
-    "They are missing from the totals of their user-mode callers. Windows does not log a user "
-    "part for every sample that it takes in the kernel, and Tracelode does not guess one."};
+    "They are missing from the totals of their user-mode callers. Windows logs no user part "
+    "for a thread that is starting or ending, or that stays in the kernel until the trace ends."};
 
 constexpr ProblemKind kTruncatedStacks = {
-    "truncated_stacks", "Stacks cut at ETW's limit of 192 frames",
+    "truncated_stacks", "Stacks cut at ETW's limit of 256 frames, or 192 in older Windows",
     "They start with [truncated], and are missing from the totals of their outer callers. "
     "report --inverted is not affected."};
 

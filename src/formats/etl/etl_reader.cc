@@ -76,6 +76,13 @@ void DescribeRecording(std::span<const EtlFile> files, const DecodedFiles& decod
   }
 }
 
+// The recording ends there, though its files go on.
+void EndAtStop(uint64_t timestamp, Recording& recording) {
+  if (!recording.clock_origin) return;
+  const TimeNs stop = TimeSince(*recording.clock_origin, timestamp);
+  if (stop > 0) recording.duration = std::min(recording.duration, stop);
+}
+
 }  // namespace
 
 bool StartsLikeEtl(Bytes head) {
@@ -96,20 +103,23 @@ void ReadEtl(std::span<const Input> inputs, const Supplements& supplements, Trac
   FileTally total;
   for (const FileTally& tally : decoded.tallies) total.Add(tally);
   DescribeRecording(files, decoded, total, trace.recording);
+  if (supplements.stop_timestamp) EndAtStop(*supplements.stop_timestamp, trace.recording);
   const bool records_were_lost = ReportFileProblems(files, decoded, trace.problems);
 
   // Lifetimes come before any stack is resolved: an event at the trace's end can name its start.
   ProcessTracker processes(trace);
   CodeTracker code(trace);
   ImportProcessesAndThreads(decoded, processes, trace);
-  ImportImages(decoded, supplements.complete_image, processes, code, trace);
-  const JitReports jit_reports =
-      ImportJitCode(decoded, supplements.wasm_code, processes, code, trace);
+  ImportImages(decoded, supplements, processes, code, trace);
+  const JitReports jit_reports = ImportJitCode(decoded, supplements, processes, code, trace);
   code.Seal();
 
-  StackAssembler stacks(trace, code, raw_stacks, KernelStart(total.has_32_bit_kernel ? 4 : 8));
-  StackJoiner joiner(decoded.buffers, raw_stacks, records_were_lost);
-  ImportCpuEvents(decoded, joiner, processes, stacks, trace, progress);
+  constexpr uint32_t kFirstWindows10Build = 10240;
+  const uint64_t kernel_start = KernelStart(total.has_32_bit_kernel ? 4 : 8);
+  StackAssembler stacks(trace, code, raw_stacks, kernel_start,
+                        files.front().header.os_build < kFirstWindows10Build);
+  StackJoiner joiner(decoded.buffers, raw_stacks, kernel_start, records_were_lost);
+  ImportCpuEvents(decoded, supplements, joiner, processes, stacks, trace, progress);
   ImportMarkers(files, decoded, processes, stacks, trace);
 
   ImportCounters(decoded, processes, trace);

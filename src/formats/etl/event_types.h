@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "formats/etl/guid.h"
@@ -14,6 +15,7 @@ enum class KernelEvent : uint16_t {
   kVirtualFree = 0x0263,
   kVirtualPresentAtStart = 0x0280,
   kVirtualPresentAtEnd = 0x0281,
+  kVirtualReset = 0x0286,
   kProcessStart = 0x0301,
   kProcessEnd = 0x0302,
   kProcessPresentAtStart = 0x0303,
@@ -21,6 +23,10 @@ enum class KernelEvent : uint16_t {
   kImageLoadInProcessGroup = 0x030A,
   kProcessCounters = 0x0320,
   kProcessCountersAtEnd = 0x0321,
+  kViewMap = 0x0425,
+  kViewUnmap = 0x0426,
+  kViewPresentAtStart = 0x0427,
+  kViewPresentAtEnd = 0x0428,
   kThreadStart = 0x0501,
   kThreadEnd = 0x0502,
   kThreadPresentAtStart = 0x0503,
@@ -56,6 +62,15 @@ constexpr Guid kKernelMemoryProvider = Guid::Parse("d1d93ef7-e1f2-4f45-9943-03d2
 constexpr Guid kFirefoxProvider = Guid::Parse("c923f508-96e4-5515-e32c-7539d1b10504");
 constexpr Guid kChromeProvider = Guid::Parse("d2d578d9-2936-45b6-a09f-30e32715f42d");
 constexpr Guid kTracelodeProvider = Guid::Parse("fe8bdfce-5f98-5aba-21f3-43358d448d7b");
+
+// Edge writes Chrome's events under a provider for each channel: Stable, Beta, Dev, Canary,
+// WebView.
+constexpr std::array<Guid, 5> kEdgeProviders = {
+    Guid::Parse("3a5f2396-5c8f-4f1f-9b67-6cca6c990e61"),
+    Guid::Parse("bd089baa-4e52-4794-a887-9e96868570d2"),
+    Guid::Parse("d30b5c9f-b58f-4dc9-afaf-134405d72107"),
+    Guid::Parse("c56b8664-45c5-4e65-b3c7-a8d6bd3f2e67"),
+    Guid::Parse("e16ec3d2-bb0f-4e8f-bdb8-de0bea82dc3d")};
 
 // Merging a trace adds events of these three.
 constexpr Guid kImageIdentityProvider = Guid::Parse("b3e675d7-2554-4f18-830b-2762732560de");

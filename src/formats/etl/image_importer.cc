@@ -74,7 +74,7 @@ class VolumeNames {
 
 }  // namespace
 
-void ImportImages(const DecodedFiles& decoded, const ImageCompletion& complete,
+void ImportImages(const DecodedFiles& decoded, const Supplements& supplements,
                   ProcessTracker& processes, CodeTracker& code, Trace& trace) {
   const ImageIdentities identities = ReadIdentities(decoded.About(Topic::kImageIdentity), trace);
   const VolumeNames volumes(decoded.About(Topic::kVolume));
@@ -99,13 +99,15 @@ void ImportImages(const DecodedFiles& decoded, const ImageCompletion& complete,
                      identity.pdb_name,
                      identity.pdb_key,
                      is_kernel};
-    if (complete && !module.debug_id.valid()) complete(module, trace.strings);
+    if (supplements.complete_image && !module.debug_id.valid())
+      supplements.complete_image(module, trace.strings);
     const ProcessIndex process =
         is_kernel ? ProcessIndex() : processes.ProcessAt(kept.time, ToOsId(image->pid));
     code.ObserveModule(SightingOf(record), kept.time, process, image->base, module);
   }
 
-  if (identities.empty() && !complete) trace.problems.Add(kUnmergedTrace, trace.modules.size());
+  if (identities.empty() && !supplements.complete_image)
+    trace.problems.Add(kUnmergedTrace, trace.modules.size());
 }
 
 }  // namespace tracelode::etl

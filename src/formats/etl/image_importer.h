@@ -8,7 +8,7 @@
 namespace tracelode::etl {
 
 // Image events, joined with the identities and drive letters that merging a trace adds.
-void ImportImages(const DecodedFiles& decoded, const ImageCompletion& complete,
+void ImportImages(const DecodedFiles& decoded, const Supplements& supplements,
                   ProcessTracker& processes, CodeTracker& code, Trace& trace);
 
 }  // namespace tracelode::etl

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/search.h"
+#include "base/text.h"
 #include "formats/etl/etl_problems.h"
 #include "formats/etl/payloads.h"
 #include "trace/reported.h"
@@ -82,8 +83,9 @@ class ScriptSources {
 
 class JitImporter {
  public:
-  JitImporter(ProcessTracker& processes, CodeTracker& code, Trace& trace)
-      : processes_(processes), code_(code), trace_(trace) {}
+  JitImporter(const Supplements& supplements, ProcessTracker& processes, CodeTracker& code,
+              Trace& trace)
+      : supplements_(supplements), processes_(processes), code_(code), trace_(trace) {}
 
   void Import(const KeptRecord& kept) {
     const Record record = kept.Parse();
@@ -156,6 +158,11 @@ class JitImporter {
       known = ParseJitName(text, known);
     }
     Observe(event, AddressRange::OfSize(start, size), known);
+    if (std::string_view tag = known.function;
+        supplements_.on_isolate_tag && TakePrefix(tag, kIsolateTagPrefix)) {
+      supplements_.on_isolate_tag(
+          tag, processes_.ThreadAt(event.time, ToOsId(event.record.pid), ToOsId(event.record.tid)));
+    }
   }
 
   void ImportManagedMethod(const Event& event, ByteReader& reader) {
@@ -181,6 +188,7 @@ class JitImporter {
     }
   }
 
+  const Supplements& supplements_;
   ProcessTracker& processes_;
   CodeTracker& code_;
   Trace& trace_;
@@ -195,20 +203,24 @@ std::optional<Topic> JitTopic(const Record& record) {
   return type == nullptr ? std::nullopt : std::optional(type->topic);
 }
 
-JitReports ImportJitCode(const DecodedFiles& decoded, std::vector<OutsideCode> outside,
+JitReports ImportJitCode(const DecodedFiles& decoded, const Supplements& supplements,
                          ProcessTracker& processes, CodeTracker& code, Trace& trace) {
-  JitImporter importer(processes, code, trace);
+  JitImporter importer(supplements, processes, code, trace);
   for (const KeptRecord& kept : decoded.About(Topic::kScriptSource)) importer.Import(kept);
 
   // Without a shared clock, it could name the wrong code.
   const std::optional<uint64_t> origin = trace.recording.clock_origin;
-  SortBy(outside, &OutsideCode::reading);
+  std::vector<OutsideCode> outside = supplements.outside_code;
+  SortBy(outside, &OutsideCode::timestamp);
   auto next = outside.cbegin();
   const auto import_outside_before = [&](TimeNs end) {
-    for (; origin && next != outside.cend() && TimeSince(*origin, next->reading) < end; ++next) {
-      const TimeNs time = TimeSince(*origin, next->reading);
-      code.ObserveJitCode(Sighting::kStart, time, processes.ProcessAt(time, next->pid),
-                          next->addresses, next->Name());
+    for (; origin && next != outside.cend() && TimeSince(*origin, next->timestamp) < end; ++next) {
+      const TimeNs time = TimeSince(*origin, next->timestamp);
+      // Builtins are listed some time after their isolate has started.
+      const Sighting sighting =
+          next->kind == CodeKind::kWasm ? Sighting::kStart : Sighting::kPresent;
+      code.ObserveJitCode(sighting, time, processes.ProcessAt(time, next->pid), next->addresses,
+                          next->Name());
     }
   };
   for (const KeptRecord& kept : decoded.About(Topic::kJitCode)) {

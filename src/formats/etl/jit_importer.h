@@ -4,8 +4,8 @@
 
 #include "base/hash.h"
 #include "formats/etl/decode_files.h"
+#include "formats/etl/supplements.h"
 #include "trace/code_tracker.h"
-#include "trace/outside_code.h"
 #include "trace/process_tracker.h"
 
 namespace tracelode::etl {
@@ -25,7 +25,7 @@ struct JitReports {
 std::optional<Topic> JitTopic(const Record& record);
 
 // Code events of Microsoft-JScript, which V8, SpiderMonkey and Chakra all use, and of the CLR.
-JitReports ImportJitCode(const DecodedFiles& decoded, std::vector<OutsideCode> outside,
+JitReports ImportJitCode(const DecodedFiles& decoded, const Supplements& supplements,
                          ProcessTracker& processes, CodeTracker& code, Trace& trace);
 
 }  // namespace tracelode::etl

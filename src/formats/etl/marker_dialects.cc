@@ -232,7 +232,8 @@ void AddMarker(LoggedEvent event, StringPool& strings, MarkerTracker& markers) {
   MarkerBuilder builder(std::move(event), strings, markers);
   if (provider == kFirefoxProvider) {
     builder.AddFirefoxMarker();
-  } else if (provider == kChromeProvider) {
+  } else if (provider == kChromeProvider || std::find(kEdgeProviders.begin(), kEdgeProviders.end(),
+                                                      provider) != kEdgeProviders.end()) {
     builder.AddChromeMarker();
   } else if (provider == kTracelodeProvider) {
     builder.AddReportedMarker();

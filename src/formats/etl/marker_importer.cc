@@ -29,6 +29,7 @@ void ImportMarkers(std::span<const EtlFile> files, const DecodedFiles& decoded,
   std::vector<ResolvedStack> stack;
 
   for (const KeptRecord& kept : decoded.About(Topic::kMarker)) {
+    if (kept.time > trace.recording.duration) break;
     const Record record = kept.Parse();
     const ExtendedItems items = ParseExtendedItems(record);
     auto [entry, is_new] = schemas.try_emplace(AsText(items.schema));
@@ -42,8 +43,7 @@ void ImportMarkers(std::span<const EtlFile> files, const DecodedFiles& decoded,
     stacks.Assemble({&pieces, 1}, stack);
     MarkerEvent marker = {thread, trace.strings.Intern(ProviderName(record, items, decoded.census)),
                           trace.strings.Intern(schema.event_name), stack.front().stack};
-    if (!ReadTraceLoggingValues(schema, record.payload, record.pointer_size, trace.strings,
-                                marker.fields)) {
+    if (!ReadTraceLoggingValues(schema, record, trace.strings, marker.fields)) {
       trace.problems.Add(kUnreadMarkerFields, 1, trace.strings[marker.provider]);
     }
     AddMarker({record, files[kept.file].clock, kept.time, process, std::move(marker)},

@@ -32,7 +32,15 @@ inline std::optional<HeapPayload> ParseHeapEvent(const Record& record) {
   return IfComplete(reader, payload);
 }
 
-// VirtualAlloc, VirtualFree or a rundown of either edge.
+enum VmFlag : uint32_t {
+  kMemCommit = 0x1000,
+  kMemReserve = 0x2000,
+  kMemDecommit = 0x4000,
+  kMemRelease = 0x8000,
+  kMemReset = 0x80000
+};
+
+// VirtualAlloc, VirtualFree, a reset, or a rundown of either edge.
 struct VmPayload {
   uint64_t address = 0;
   uint64_t size = 0;
@@ -40,16 +48,47 @@ struct VmPayload {
   uint32_t flags = 0;
   KernelEvent event = KernelEvent::kVirtualAllocate;
   bool is_32_bit = false;
+  uint64_t committed_bytes = 0;  // A rundown says how much of a region is, but not which pages.
+
+  bool is_rundown() const {
+    return event == KernelEvent::kVirtualPresentAtStart ||
+           event == KernelEvent::kVirtualPresentAtEnd;
+  }
 };
 
 inline std::optional<VmPayload> ParseVmEvent(const Record& record) {
   ByteReader reader(record.payload);
-  const VmPayload payload = {reader.Pointer(record.pointer_size),
-                             reader.Pointer(record.pointer_size),
-                             reader.U32(),
-                             reader.U32(),
-                             record.kernel_event,
-                             record.pointer_size == 4};
+  VmPayload payload = {.address = reader.Pointer(record.pointer_size),
+                       .size = reader.Pointer(record.pointer_size),
+                       .event = record.kernel_event,
+                       .is_32_bit = record.pointer_size == 4};
+  if (record.Is(KernelEvent::kVirtualReset)) {
+    constexpr uint32_t kResetKind = 0;  // The other kinds are attempts to undo one.
+    payload.pid = record.pid;
+    payload.flags = reader.U32() == kResetKind ? uint32_t{kMemReset} : 0;
+    return IfComplete(reader, payload);
+  }
+  payload.pid = reader.U32();
+  payload.flags = reader.U32();
+  if (payload.is_rundown() && reader.remaining() >= record.pointer_size)
+    payload.committed_bytes = reader.Pointer(record.pointer_size);
+  return IfComplete(reader, payload);
+}
+
+// A view of a file or of shared memory.
+struct ViewPayload {
+  uint64_t address = 0;
+  uint64_t size = 0;
+  uint32_t pid = 0;
+};
+
+inline std::optional<ViewPayload> ParseViewEvent(const Record& record) {
+  ByteReader reader(record.payload);
+  ViewPayload payload = {reader.Pointer(record.pointer_size)};
+  reader.Skip(record.pointer_size + 8);  // File key and miscellaneous bits.
+  payload.size = reader.Pointer(record.pointer_size);
+  if (record.version >= 3) reader.Skip(8);  // File offset.
+  payload.pid = reader.U32();
   return IfComplete(reader, payload);
 }
 

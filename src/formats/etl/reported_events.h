@@ -28,6 +28,7 @@ struct ReportedHeapPayload {
   Bytes name;
   Bytes parent_name;
   bool has_stack = false;
+  size_t walked_frames = 0;  // With those of the library and of ETW.
 };
 
 // The names point into the record.

@@ -1,17 +1,25 @@
 #include "formats/etl/stack_assembler.h"
 
-#include "formats/etl/decoded.h"
+#include <algorithm>
 
 namespace tracelode::etl {
 
 StackAssembler::StackAssembler(Trace& trace, const CodeTracker& code,
-                               const RawStackPool& raw_stacks, uint64_t kernel_start)
-    : is_too_deep_(raw_stacks.size()),
+                               const RawStackPool& raw_stacks, uint64_t kernel_start,
+                               bool is_before_windows_10)
+    : raw_stacks_(raw_stacks),
+      has_old_limit_(is_before_windows_10),
+      is_too_deep_(raw_stacks.size()),
+      system_frames_(trace, kernel_start),
       kernel_start_(kernel_start),
       tracker_(trace, code, raw_stacks, kernel_start) {
-  for (const RawStackIndex stack : is_too_deep_.indexes()) {
-    is_too_deep_[stack] = raw_stacks[stack].size() == kDeepestWalk;
-  }
+  size_t deepest = 0;
+  for (const RawStackIndex stack : is_too_deep_.indexes())
+    deepest = std::max(deepest, raw_stacks[stack].size());
+  // Which build raised the limit is not known, so only a deeper stack shows that this one has.
+  has_old_limit_ |= deepest <= kOldWalkLimit;
+  for (const RawStackIndex stack : is_too_deep_.indexes())
+    is_too_deep_[stack] = IsWalkLimit(raw_stacks[stack].size());
 }
 
 void StackAssembler::Assemble(std::span<const StackPieces> events,
@@ -24,6 +32,7 @@ void StackAssembler::Assemble(std::span<const StackPieces> events,
   tracker_.Resolve(inner_parts_);
 
   for (size_t i = 0; i < events.size(); ++i) {
+    if (events[i].is_memory_call) results[i].stack = system_frames_.CallerOf(results[i].stack);
     with_unnamed_kernel_frame_ += results[i].unnamed.in_kernel ? 1 : 0;
     if (results[i].unnamed.in_user_space) ++with_unnamed_user_frame_.GrowTo(events[i].process);
   }
@@ -45,10 +54,13 @@ void StackAssembler::Plan(const StackPieces& pieces, ResolvedStack& result) {
     request.address = pieces.sampled_address;
   };
   if (pieces.user.valid()) ask(user_parts_, pieces.user);
-  // With a user part alone, time in the kernel must still not count as its caller's own.
-  const bool needs_address =
-      pieces.is_sample && (!pieces.user.valid() || pieces.sampled_address >= kernel_start_);
-  if (pieces.kernel.valid() || needs_address) ask(inner_parts_, pieces.kernel);
+  // With user frames alone, time in the kernel must still not count as its caller's own.
+  const auto lacks_sampled_address = [&] {
+    return !pieces.user.valid() || (pieces.sampled_address >= kernel_start_ &&
+                                    raw_stacks_[pieces.user].innermost() < kernel_start_);
+  };
+  if (pieces.kernel.valid() || (pieces.is_sample && lacks_sampled_address()))
+    ask(inner_parts_, pieces.kernel);
 }
 
 }  // namespace tracelode::etl

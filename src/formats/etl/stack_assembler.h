@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "formats/etl/system_frames.h"
 #include "trace/code_tracker.h"
 #include "trace/raw_stack_pool.h"
 #include "trace/stack_tracker.h"
@@ -18,6 +19,7 @@ struct StackPieces {
   RawStackIndex user;
   bool lost_user = false;
   bool is_sample = false;
+  bool is_memory_call = false;
   uint64_t sampled_address = 0;
 };
 
@@ -25,7 +27,12 @@ struct StackPieces {
 class StackAssembler {
  public:
   StackAssembler(Trace& trace, const CodeTracker& code, const RawStackPool& raw_stacks,
-                 uint64_t kernel_start);
+                 uint64_t kernel_start, bool is_before_windows_10);
+
+  // ETW stops walking a stack at a fixed depth, and does not say that it did.
+  bool IsWalkLimit(size_t frames) const {
+    return frames == kWalkLimit || (frames == kOldWalkLimit && has_old_limit_);
+  }
 
   // Gives one result for each event. An event without pieces gets no stack.
   void Assemble(std::span<const StackPieces> events, std::vector<ResolvedStack>& results);
@@ -38,9 +45,15 @@ class StackAssembler {
   }
 
  private:
+  static constexpr size_t kWalkLimit = 256;
+  static constexpr size_t kOldWalkLimit = 192;
+
   void Plan(const StackPieces& pieces, ResolvedStack& result);
 
+  const RawStackPool& raw_stacks_;
+  bool has_old_limit_;
   Table<RawStackIndex, bool> is_too_deep_;
+  SystemFrames system_frames_;
   uint64_t kernel_start_;
   StackTracker tracker_;
   std::vector<StackRequest> user_parts_;

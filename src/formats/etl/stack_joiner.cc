@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "base/hash.h"
 #include "base/parallel.h"
@@ -68,8 +69,9 @@ auto OwnerKey(const StackPart& part) {
 }  // namespace
 
 StackJoiner::StackJoiner(std::span<const DecodedBuffer> buffers, const RawStackPool& raw_stacks,
-                         bool records_were_lost)
+                         uint64_t kernel_start, bool records_were_lost)
     : raw_stacks_(raw_stacks),
+      kernel_start_(kernel_start),
       records_were_lost_(records_were_lost),
       parts_(ResolveKeysAndSort(buffers)) {}
 
@@ -92,7 +94,12 @@ void StackJoiner::LoadGroup(TimeNs time) {
   group_.clear();
   // Parts that are passed over belong to events that the reader does not use, such as disk I/O.
   for (; !parts_.empty() && parts_.front().owner_time <= time; parts_.Pop()) {
-    if (parts_.front().owner_time == time) group_.push_back(parts_.front());
+    const StackPart& part = parts_.front();
+    if (part.owner_time == time) group_.push_back(part);
+    if (part.is_kernel || part.logged_time <= time || !part.stack.valid()) continue;
+    // Each session has its own pending walk, and they all find the same stack.
+    StackPart& pending = pending_walks_[part.tid];
+    if (!pending.stack.valid() || pending.logged_time < part.logged_time) pending = part;
   }
   SortBy(group_, [](const StackPart& part) { return OwnerKey(part); });
 }
@@ -111,6 +118,18 @@ void StackJoiner::JoinPart(CpuEvent& event, bool is_kernel) {
     ++undefined_keys_;
     if (!is_kernel) event.lost_user_stack = true;
   }
+}
+
+void StackJoiner::FindUserFrames(CpuEvent& event) {
+  if (event.lost_user_stack || event.in_interrupt) return;
+  // Where a thread may fault, as in VirtualAlloc, one record has the frames of both modes.
+  if (raw_stacks_[event.kernel_stack].outermost() < kernel_start_) {
+    event.user_stack = std::exchange(event.kernel_stack, {});
+    return;
+  }
+  const auto pending = pending_walks_.find(event.tid);
+  if (pending != pending_walks_.end() && event.time <= pending->second.logged_time)
+    event.user_stack = pending->second.stack;
 }
 
 // A sample's innermost part starts at the sampled address, with rare exceptions. If definitions

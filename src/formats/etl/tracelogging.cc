@@ -101,6 +101,8 @@ std::string ReadSid(ByteReader& reader) {
   return sid;
 }
 
+enum class LastFields { kRequired, kOptional };
+
 class ValueReader {
  public:
   ValueReader(Bytes payload, size_t pointer_size, StringPool& strings,
@@ -111,8 +113,10 @@ class ValueReader {
         values_(values),
         value_limit_(values.size() + payload.size() + kMostEmptyValues) {}
 
-  bool ReadFields(const std::vector<TraceLoggingField>& fields, const std::string& prefix) {
+  bool ReadFields(const std::vector<TraceLoggingField>& fields, const std::string& prefix,
+                  LastFields last_fields = LastFields::kRequired) {
     for (const TraceLoggingField& field : fields) {
+      if (last_fields == LastFields::kOptional && reader_.remaining() == 0) break;
       if (!Spend()) break;
       ReadRepeated(field, prefix + field.name);
     }
@@ -256,9 +260,13 @@ TraceLoggingSchema ParseTraceLoggingSchema(Bytes bytes) {
   return schema;
 }
 
-bool ReadTraceLoggingValues(const TraceLoggingSchema& schema, Bytes payload, size_t pointer_size,
+bool ReadTraceLoggingValues(const TraceLoggingSchema& schema, const Record& record,
                             StringPool& strings, std::vector<MarkerField>& values) {
-  return ValueReader(payload, pointer_size, strings, values).ReadFields(schema.fields, "") &&
+  // Firefox declares a measure's startMark and endMark, and writes nothing for an absent one.
+  const LastFields last_fields =
+      record.provider == kFirefoxProvider ? LastFields::kOptional : LastFields::kRequired;
+  return ValueReader(record.payload, record.pointer_size, strings, values)
+             .ReadFields(schema.fields, "", last_fields) &&
          schema.is_complete;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/byte_reader.h"
+#include "formats/etl/record.h"
 #include "trace/events.h"
 #include "trace/string_pool.h"
 
@@ -30,7 +31,7 @@ TraceLoggingSchema ParseTraceLoggingSchema(Bytes bytes);
 
 // Appends the payload's values. Returns false if some could not be read; the earlier ones are
 // still appended.
-bool ReadTraceLoggingValues(const TraceLoggingSchema& schema, Bytes payload, size_t pointer_size,
+bool ReadTraceLoggingValues(const TraceLoggingSchema& schema, const Record& record,
                             StringPool& strings, std::vector<MarkerField>& values);
 
 }  // namespace tracelode::etl

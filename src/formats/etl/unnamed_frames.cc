@@ -52,8 +52,9 @@ constexpr ProblemKind kUnnamedAfterLoss = {
 
 constexpr ProblemKind kUnnamedFrames = {
     "unnamed_frames", "Stacks with a frame in no known module or JIT function",
-    "Runtimes leave out some stubs, V8 leaves out Wasm, and a stack walk can go astray. If the "
-    "program embeds a JavaScript engine, record Microsoft-JScript:0x3."};
+    "V8 leaves out Wasm, and its builtins unless it has --no-short-builtin-calls: give Node that "
+    "flag where a script starts it. Runtimes leave out some stubs, and a stack walk can go astray. "
+    "If the program embeds a JavaScript engine, record Microsoft-JScript:0x3."};
 
 constexpr ProblemKind kUnnamedKernelFrames = {
     "unnamed_kernel_frames", "Stacks with a kernel frame in no known driver",

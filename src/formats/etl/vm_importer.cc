@@ -1,8 +1,12 @@
 #include "formats/etl/vm_importer.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "base/search.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "formats/etl/etl_problems.h"
 
 namespace tracelode::etl {
 namespace {
@@ -13,29 +17,20 @@ constexpr ProblemKind kVmCallsWithoutStack = {
 constexpr ProblemKind kNoVmRundown = {
     "vm_rundown_missing",
     "Processes that are older than the trace, and whose regions no rundown lists",
-    "What they reserved before counts as free. Add the flag VAMAP, or start the trace before "
-    "them."};
-
-enum VmFlag : uint32_t {
-  kCommit = 0x1000,
-  kReserve = 0x2000,
-  kDecommit = 0x4000,
-  kRelease = 0x8000,
-  kReset = 0x80000
-};
+    "What they reserved before counts as free. Windows lists the regions when VIRT_ALLOC is turned "
+    "on and when the session stops, so keep the whole file, or start the trace before them."};
 
 constexpr uint64_t kGiB = uint64_t{1} << 30;
 
 std::optional<VmAction> ActionOf(const VmPayload& payload) {
   const auto has = [&](VmFlag flag) { return (payload.flags & flag) != 0; };
   if (payload.event == KernelEvent::kVirtualFree) {
-    if (has(kRelease)) return VmAction::kUnmap;
-    return has(kDecommit) ? std::optional(VmAction::kDecommit) : std::nullopt;
+    if (has(kMemRelease)) return VmAction::kUnmap;
+    return has(kMemDecommit) ? std::optional(VmAction::kDecommit) : std::nullopt;
   }
-  if (has(kReserve) || payload.event != KernelEvent::kVirtualAllocate || payload.address == 0)
-    return VmAction::kMap;
-  if (has(kCommit)) return VmAction::kCommit;
-  return has(kReset) ? std::optional(VmAction::kDiscard) : std::nullopt;
+  if (has(kMemReserve) || payload.is_rundown()) return VmAction::kMap;
+  if (has(kMemCommit)) return VmAction::kCommit;
+  return has(kMemReset) ? std::optional(VmAction::kDiscard) : std::nullopt;
 }
 
 AddressRange PagesTouchedBy(uint64_t address, uint64_t size) {
@@ -48,36 +43,42 @@ AddressRange PagesTouchedBy(uint64_t address, uint64_t size) {
 void VmImporter::Import(const CpuEvent& event, ThreadIndex thread, StackIndex stack) {
   const VmPayload& payload = event.vm_payload();
   const std::optional<VmAction> action = ActionOf(payload);
-  if (!action) return;
-  const ProcessIndex process = processes_.ProcessAt(event.time, ToOsId(payload.pid));
-  const bool is_call =
-      payload.event == KernelEvent::kVirtualAllocate || payload.event == KernelEvent::kVirtualFree;
-  if (!is_call || !thread.valid() || trace_.threads[thread].process != process)
+  if (!action || payload.address == 0 || (payload.pid == kNoId && !thread.valid())) return;
+  const ProcessIndex process = payload.pid == kNoId
+                                   ? trace_.threads[thread].process
+                                   : processes_.ProcessAt(event.time, ToOsId(payload.pid));
+  if (payload.is_rundown() || !thread.valid() || trace_.threads[thread].process != process)
     thread = MainThreadOf(process);
 
   Gathered& gathered = gathered_.GrowTo(process);
   gathered.is_32_bit |= payload.is_32_bit;
-  gathered.has_rundown |= !is_call;
-  const bool has_failed = is_call && action == VmAction::kMap && payload.address == 0;
-  const VmEvent own = {event.time,
-                       PagesTouchedBy(payload.address, payload.size),
-                       {thread, stack, is_call ? VmOrigin::kCall : VmOrigin::kUnseen},
-                       *action,
-                       (payload.flags & kCommit) != 0,
-                       has_failed ? kVmNoMemory : uint16_t{0}};
-  if (payload.event == KernelEvent::kVirtualPresentAtEnd) gathered.at_end.push_back(own);
-  gathered.events.push_back(own);
+  const VmEvent own = {
+      .time = event.time,
+      .addresses = PagesTouchedBy(payload.address, payload.size),
+      .owner = {thread, stack, payload.is_rundown() ? VmOrigin::kUnseen : VmOrigin::kCall},
+      .action = *action,
+      .is_committed = (payload.flags & kMemCommit) != 0};
+  if (payload.is_rundown()) {
+    return gathered.listed.push_back(
+        {own, payload.committed_bytes, payload.event == KernelEvent::kVirtualPresentAtEnd});
+  }
+  gathered.calls.push_back(own);
+  if (std::exchange(gathered.latest_user_stack, event.user_stack) != event.user_stack)
+    gathered.calls_with_that_stack = 0;
+  ++gathered.calls_with_that_stack;
   without_stack_ += payload.event == KernelEvent::kVirtualAllocate && !stack.valid() ? 1 : 0;
 }
 
 void VmImporter::Finish() {
+  if (gathered_.empty()) return;
   AddImages();
+  AddViews();
   size_t count = 0;
-  for (const Gathered& gathered : gathered_) count += gathered.events.size();
+  for (const Gathered& gathered : gathered_) count += gathered.calls.size();
   // Some events imply another. Room that stays unused costs nothing, and growing copies all.
   trace_.vm.events.reserve(count + count / 4);
   for (const ProcessIndex process : gathered_.indexes()) {
-    if (!gathered_[process].events.empty()) Replay(process, gathered_[process]);
+    if (!gathered_[process].empty()) Replay(process, gathered_[process]);
     gathered_[process] = {};
   }
   trace_.problems.Add(kVmCallsWithoutStack, without_stack_);
@@ -92,10 +93,16 @@ ThreadIndex VmImporter::MainThreadOf(ProcessIndex process) {
   return main_thread;
 }
 
+// Just before a process's end event, Windows logs the removal of all that the process had.
+bool VmImporter::IsInExit(ProcessIndex process, TimeNs time) const {
+  constexpr TimeNs kLongestExit = 100 * kMillisecond;
+  const TimeNs end = trace_.processes[process].lifetime.end;
+  return time == kAfterTrace || (end != kAfterTrace && time >= end - kLongestExit);
+}
+
 void VmImporter::AddImages() {
   for (const ModuleLoad& load : trace_.module_loads) {
-    if (load.process.value() >= gathered_.size() || gathered_[load.process].events.empty())
-      continue;
+    if (load.process.value() >= gathered_.size() || gathered_[load.process].empty()) continue;
     const Module& module = trace_.modules[load.module];
     const std::string path = AsciiLower(trace_.strings[module.path]);
     const VmOwner owner = tracker_.Labelled(MainThreadOf(load.process), VmOrigin::kImage,
@@ -104,41 +111,61 @@ void VmImporter::AddImages() {
 
     Gathered& gathered = gathered_[load.process];
     gathered.is_32_bit |= path.ends_with("\\wow64.dll") || path.ends_with("\\syswow64\\ntdll.dll");
-    gathered.events.push_back(
+    gathered.image_bases.insert(load.base);
+    gathered.mapped.push_back(
         {std::max<TimeNs>(load.lifetime.begin, 0), addresses, owner, VmAction::kMap, true});
-    if (load.lifetime.end < trace_.processes[load.process].lifetime.end) {
-      gathered.events.push_back({load.lifetime.end, addresses, owner, VmAction::kUnmap});
-    }
+    if (!IsInExit(load.process, load.lifetime.end))
+      gathered.mapped.push_back({load.lifetime.end, addresses, owner, VmAction::kUnmap});
   }
 }
 
-// These were there at the start: what is released without having been reserved, and what the last
-// rundown lists and no event reserved or released.
-void VmImporter::AddOlderRegions(Gathered& gathered, TimeNs start) {
-  Column<VmEvent> first;
-  RegionMap remapped;
-  RegionMap recommitted;
-  for (const VmEvent& event : gathered.events) {
-    if (event.owner.origin == VmOrigin::kUnseen || event.error != 0 ||
-        event.action == VmAction::kDiscard)
-      continue;
-    if (event.action == VmAction::kUnmap && event.owner.origin == VmOrigin::kCall) {
-      for (const AddressRange& older : remapped.GapsIn(event.addresses)) {
-        first.push_back(
-            {start, older, {event.owner.thread, {}, VmOrigin::kUnseen}, VmAction::kMap});
-      }
+void VmImporter::AddViews() {
+  for (const KeptRecord& kept : views_) {
+    const Record record = kept.Parse();
+    const std::optional<ViewPayload> view = ParseViewEvent(record);
+    trace_.problems.Add(kMalformedRecords, view ? 0 : 1, "mapped views");
+    if (!view) continue;
+    const ProcessIndex process = processes_.ProcessAt(kept.time, ToOsId(view->pid));
+    if (process.value() >= gathered_.size() || gathered_[process].empty()) continue;
+    const VmOwner owner = tracker_.MappedView(MainThreadOf(process));
+    Gathered& gathered = gathered_[process];
+    if (gathered.image_bases.contains(view->address)) continue;
+
+    const AddressRange addresses = PagesTouchedBy(view->address, view->size);
+    const bool is_first = gathered.view_bases.insert(view->address).second;
+    if (record.Is(KernelEvent::kViewMap)) {
+      gathered.mapped.push_back({kept.time, addresses, owner, VmAction::kMap});
+    } else if (is_first) {
+      const TimeNs start = std::max<TimeNs>(trace_.processes[process].lifetime.begin, 0);
+      gathered.mapped.push_back({start, addresses, owner, VmAction::kMap});
     }
-    (event.action <= VmAction::kUnmap ? remapped : recommitted).Cover(event.addresses);
+    if (record.Is(KernelEvent::kViewUnmap) && !IsInExit(process, kept.time))
+      gathered.mapped.push_back({kept.time, addresses, owner, VmAction::kUnmap});
   }
-  for (const VmEvent& listed : gathered.at_end) {
-    for (const AddressRange& kept : remapped.GapsIn(listed.addresses)) {
-      for (const AddressRange& same : recommitted.GapsIn(kept)) {
-        first.push_back({start, same, listed.owner, VmAction::kMap, listed.is_committed});
-      }
-      first.push_back({start, kept, listed.owner, VmAction::kMap});
-    }
+}
+
+// The kernel's releases at an exit come last, from one thread and in the order of their addresses.
+// They have no user frame, or else they all have the stack of the exit.
+size_t VmImporter::CountExitReleases(ProcessIndex process, const Gathered& gathered) const {
+  const Column<VmEvent>& calls = gathered.calls;
+  size_t count = 0;
+  for (; count < gathered.calls_with_that_stack; ++count) {
+    const VmEvent& call = calls[calls.size() - 1 - count];
+    if (call.action != VmAction::kUnmap || !IsInExit(process, call.time)) break;
+    if (count == 0) continue;
+    const VmEvent& next = calls[calls.size() - count];
+    if (call.owner.thread != next.owner.thread || call.addresses.begin >= next.addresses.begin)
+      break;
   }
-  gathered.events.insert(gathered.events.begin(), first.begin(), first.end());
+  if (count == 0 || !gathered.latest_user_stack.valid()) return count;
+
+  // A program's own loop of releases looks the same, but has no image's unload inside it.
+  const TimeRange run = {calls[calls.size() - count].time, calls.back().time};
+  const bool has_unload = std::any_of(
+      trace_.module_loads.begin(), trace_.module_loads.end(), [&](const ModuleLoad& load) {
+        return load.process == process && run.Contains(load.lifetime.end);
+      });
+  return has_unload ? count : 0;
 }
 
 // No event says whether a 32-bit program is aware of large addresses, but its regions may.
@@ -150,25 +177,42 @@ uint64_t VmImporter::LimitOf(const Gathered& gathered) const {
         ParseDecimal(system.substr(system.rfind(' ') + 1)).value_or(kFirstBuildWith128TiB);
     return (uint64_t{1} << (build < kFirstBuildWith128TiB ? 43 : 47)) - kWindowsGranularity;
   }
+  const auto is_high = [](const VmEvent& event) {
+    return event.addresses.end > 2 * kGiB && event.addresses.end <= 4 * kGiB;
+  };
   const bool is_aware =
-      std::any_of(gathered.events.begin(), gathered.events.end(), [](const VmEvent& event) {
-        return event.error == 0 && event.addresses.end > 2 * kGiB &&
-               event.addresses.end <= 4 * kGiB;
-      });
+      std::any_of(gathered.calls.begin(), gathered.calls.end(), is_high) ||
+      std::any_of(gathered.mapped.begin(), gathered.mapped.end(), is_high) ||
+      std::any_of(gathered.listed.begin(), gathered.listed.end(),
+                  [&](const ListedRegion& listed) { return is_high(listed.region); });
   return (is_aware ? 4 : 2) * kGiB - kWindowsGranularity;
 }
 
-void VmImporter::Replay(ProcessIndex process, Gathered& gathered) {
+Column<VmEvent> VmImporter::TakeEvents(ProcessIndex process, Gathered& gathered) const {
   const TimeNs begin = trace_.processes[process].lifetime.begin;
-  if (begin == kBeforeTrace || !gathered.at_end.empty())
-    AddOlderRegions(gathered, std::max<TimeNs>(begin, 0));
-  SortBy(gathered.events, &VmEvent::time);
+  std::vector<VmEvent> older;
+  if (begin == kBeforeTrace || !gathered.listed.empty())
+    older = OlderRegions(gathered.calls, gathered.listed, std::max<TimeNs>(begin, 0));
+  const size_t own_calls = gathered.calls.size() - CountExitReleases(process, gathered);
+
+  Column<VmEvent> events = std::move(gathered.calls);
+  events.resize(own_calls);
+  events.insert(events.begin(), older.begin(), older.end());
+  events.insert(events.end(), gathered.mapped.begin(), gathered.mapped.end());
+  SortBy(events, &VmEvent::time);
+  return events;
+}
+
+void VmImporter::Replay(ProcessIndex process, Gathered& gathered) {
   tracker_.SetLimit(process, LimitOf(gathered));
-  const bool is_all_known = begin != kBeforeTrace || gathered.has_rundown;
+  const bool is_all_known =
+      trace_.processes[process].lifetime.begin != kBeforeTrace || !gathered.listed.empty();
   if (!is_all_known) trace_.problems.Add(kNoVmRundown, 1, trace_.ProcessLabel(process));
 
   const RegionMap& regions = tracker_.RegionsOf(process);
-  for (VmEvent event : gathered.events) {
+  const TimeNs end = ends_.Of(process);
+  for (VmEvent event : TakeEvents(process, gathered)) {
+    if (event.time > end) break;
     if (event.owner.origin == VmOrigin::kUnseen) {
       // A rundown may list a reservation, and then its committed parts.
       tracker_.AddPresent(event.time, event.owner.thread, {event.addresses, event.is_committed});

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "formats/etl/decoded.h"
+#include "formats/etl/memory_ends.h"
+#include "formats/etl/vm_rundown.h"
 #include "trace/process_tracker.h"
 #include "trace/vm_tracker.h"
 
@@ -12,8 +15,13 @@ namespace tracelode::etl {
 // since the last rundown and the images say what was there at the start.
 class VmImporter {
  public:
-  VmImporter(Trace& trace, ProcessTracker& processes)
-      : trace_(trace), processes_(processes), tracker_(trace, VmSource::kEtw) {}
+  VmImporter(std::span<const KeptRecord> views, const MemoryEnds& ends, Trace& trace,
+             ProcessTracker& processes)
+      : views_(views),
+        ends_(ends),
+        trace_(trace),
+        processes_(processes),
+        tracker_(trace, VmSource::kEtw) {}
 
   // `thread` logged the event, and may be in another process than the memory.
   void Import(const CpuEvent& event, ThreadIndex thread, StackIndex stack);
@@ -22,18 +30,29 @@ class VmImporter {
  private:
   struct Gathered {
     ThreadIndex main_thread;
-    Column<VmEvent> events;
-    std::vector<VmEvent> at_end;
-    bool has_rundown = false;
+    Column<VmEvent> calls;
+    RawStackIndex latest_user_stack;
+    size_t calls_with_that_stack = 0;  // In a row.
+    std::vector<ListedRegion> listed;
+    std::vector<VmEvent> mapped;  // Images and views.
+    HashSet<uint64_t> image_bases;
+    HashSet<uint64_t> view_bases;
     bool is_32_bit = false;
+
+    bool empty() const { return calls.empty() && listed.empty(); }
   };
 
   ThreadIndex MainThreadOf(ProcessIndex process);
+  bool IsInExit(ProcessIndex process, TimeNs time) const;
   void AddImages();
-  static void AddOlderRegions(Gathered& gathered, TimeNs start);
+  void AddViews();
+  size_t CountExitReleases(ProcessIndex process, const Gathered& gathered) const;
   uint64_t LimitOf(const Gathered& gathered) const;
+  Column<VmEvent> TakeEvents(ProcessIndex process, Gathered& gathered) const;
   void Replay(ProcessIndex process, Gathered& gathered);
 
+  std::span<const KeptRecord> views_;
+  const MemoryEnds& ends_;
   Trace& trace_;
   ProcessTracker& processes_;
   VmTracker tracker_;

@@ -47,9 +47,9 @@ void PacketReader::Read(uint32_t sequence_id, Bytes bytes) {
 
   const TimeNs time = TimeOf(packet, sequence);
   if (names_) losses_ += sequence.code.Read(packet, time, *names_, moves_) ? 0 : 1;
-  if (std::optional<OutsideCode> wasm = names_ ? std::nullopt : sequence.code.WasmIn(packet)) {
-    wasm->reading = origins_.monotonic + time;
-    wasm_code_.push_back(std::move(*wasm));
+  if (std::optional<OutsideCode> code = names_ ? std::nullopt : sequence.code.OutsideIn(packet)) {
+    code->timestamp = origins_.monotonic + time;
+    outside_code_.push_back(std::move(*code));
   }
   if (std::optional<IsolateTag> tag = sequence.code.TakeIsolateTag(packet)) {
     isolate_tags_.push_back(std::move(*tag));

@@ -19,7 +19,7 @@ struct ClockOrigins {
 };
 
 // Reads the trace packets of Chromium. Code goes to `names`, which are of one process. Without
-// them, only Wasm code is kept.
+// them, only Wasm code and builtins are kept.
 class PacketReader {
  public:
   PacketReader(ClockOrigins origins, std::shared_ptr<JitNames> names)
@@ -36,7 +36,7 @@ class PacketReader {
   std::vector<MemoryReading> TakeReadings() { return std::exchange(readings_, {}); }
   std::vector<IsolateTag> TakeIsolateTags() { return std::exchange(isolate_tags_, {}); }
 
-  std::vector<OutsideCode> TakeWasmCode() { return std::exchange(wasm_code_, {}); }
+  std::vector<OutsideCode> TakeOutsideCode() { return std::exchange(outside_code_, {}); }
 
   // Gaps in sequences, and packets that could not be used.
   uint64_t losses() const { return losses_; }
@@ -69,7 +69,7 @@ class PacketReader {
   std::vector<NativeSnapshot> snapshots_;
   std::vector<MemoryReading> readings_;
   std::vector<IsolateTag> isolate_tags_;
-  std::vector<OutsideCode> wasm_code_;
+  std::vector<OutsideCode> outside_code_;
   uint64_t losses_ = 0;
 };
 

@@ -197,13 +197,13 @@ bool StartsLikePerfettoTrace(Bytes head) {
   return has_sequence;
 }
 
-std::vector<OutsideCode> ReadWasmCode(const Input& file, Progress& progress) {
+std::vector<OutsideCode> ReadOutsideCode(const Input& file, Progress& progress) {
   PacketReader packets({}, nullptr);
   ForEachPlainPacket(file, progress, [&](Bytes packet) {
     packets.Read(static_cast<uint32_t>(Message(packet).Number(kPacketSequence)), packet);
     packets.TakeSnapshots();
   });
-  return packets.TakeWasmCode();
+  return packets.TakeOutsideCode();
 }
 
 void ReadPerfettoTrace(const Input& file, SnapshotImport& import, Progress& progress) {

@@ -15,6 +15,6 @@ bool StartsLikePerfettoTrace(Bytes head);
 void ReadPerfettoTrace(const Input& file, SnapshotImport& import, Progress& progress);
 
 // What V8's ETW events leave out.
-std::vector<OutsideCode> ReadWasmCode(const Input& file, Progress& progress);
+std::vector<OutsideCode> ReadOutsideCode(const Input& file, Progress& progress);
 
 }  // namespace tracelode::perfetto

@@ -37,15 +37,15 @@ bool AddCode(AddressRange addresses, TimeNs time, const JitName& name, JitNames&
   return names.Add({.addresses = addresses, .earliest = time, .latest = time, .name = name});
 }
 
-bool ReadInternalCode(const Message& code, TimeNs time, JitNames& names) {
+OutsideCode InternalCode(const Message& code) {
   enum Field : uint32_t { kName = 3, kType = 4, kStart = 6 };
   enum Type : uint64_t { kBytecodeHandler = 1, kBuiltin = 3 };
-  const std::string name = NarrowToUtf8(code.BytesOf(kName));
   CodeKind kind = CodeKind::kStub;
   if (code.Number(kType) == kBytecodeHandler) kind = CodeKind::kBytecodeHandler;
   if (code.Number(kType) == kBuiltin) kind = CodeKind::kBuiltin;
-  return AddCode(AddressesIn(code, kStart), time,
-                 {.function = name.empty() ? kAnonymousFunction : name, .kind = kind}, names);
+  return {.addresses = AddressesIn(code, kStart),
+          .function = NarrowToUtf8(code.BytesOf(kName)),
+          .kind = kind};
 }
 
 bool ReadRegExp(const Message& code, TimeNs time, JitNames& names) {
@@ -95,9 +95,8 @@ void V8Sequence::Intern(const Message& interned) {
 bool V8Sequence::Read(const Message& packet, TimeNs time, JitNames& names,
                       std::vector<CodeMove>& moves) const {
   if (packet.Has(kJavaScriptCode)) return ReadJavaScript(packet.Part(kJavaScriptCode), time, names);
-  if (packet.Has(kInternalCode)) return ReadInternalCode(packet.Part(kInternalCode), time, names);
-  if (const std::optional<OutsideCode> wasm = WasmIn(packet))
-    return AddCode(wasm->addresses, time, wasm->Name(), names);
+  if (const std::optional<OutsideCode> code = OutsideIn(packet))
+    return AddCode(code->addresses, time, code->Name(), names);
   if (packet.Has(kRegExpCode)) return ReadRegExp(packet.Part(kRegExpCode), time, names);
   if (packet.Has(kCodeMove)) {
     enum Field : uint32_t { kFrom = 3, kTo = 4 };
@@ -142,14 +141,21 @@ bool V8Sequence::ReadJavaScript(const Message& code, TimeNs time, JitNames& name
   return AddCode(addresses, time, name, names) && is_known;
 }
 
-std::optional<OutsideCode> V8Sequence::WasmIn(const Message& packet) const {
-  enum Field : uint32_t { kIsolate = 1, kScript = 3, kName = 4, kTier = 5, kStart = 7 };
-  if (!packet.Has(kWasmCode)) return std::nullopt;
-  const Message code = packet.Part(kWasmCode);
+std::optional<OutsideCode> V8Sequence::OutsideIn(const Message& packet) const {
+  constexpr uint32_t kIsolate = 1;
+  const bool is_wasm = packet.Has(kWasmCode);
+  if (!is_wasm && !packet.Has(kInternalCode)) return std::nullopt;
+  const Message message = packet.Part(is_wasm ? kWasmCode : kInternalCode);
+  OutsideCode code = is_wasm ? WasmCode(message) : InternalCode(message);
+  if (const auto pid = pids_.find(message.Number(kIsolate)); pid != pids_.end())
+    code.pid = pid->second;
+  return code;
+}
+
+OutsideCode V8Sequence::WasmCode(const Message& code) const {
+  enum Field : uint32_t { kScript = 3, kName = 4, kTier = 5, kStart = 7 };
   OutsideCode wasm = {.addresses = AddressesIn(code, kStart),
                       .function = NarrowToUtf8(code.BytesOf(kName))};
-  if (const auto pid = pids_.find(code.Number(kIsolate)); pid != pids_.end())
-    wasm.pid = pid->second;
   if (const auto url = wasm_scripts_.find(code.Number(kScript)); url != wasm_scripts_.end()) {
     wasm.url = url->second;
   }

@@ -20,10 +20,6 @@ struct CodeMove {
   AddressRange to;
 };
 
-// DevTools does not say which process an isolate is in. So the recorder has each run a function
-// whose name is this and a tag, and sees who reports its code.
-constexpr std::string_view kIsolateTagPrefix = "tracelodeIsolate_";
-
 struct IsolateTag {
   std::string tag;
   OsId tid = kUnknownOsId;  // As the process knows it.
@@ -37,8 +33,8 @@ class V8Sequence {
   bool Read(const Message& packet, TimeNs time, JitNames& names,
             std::vector<CodeMove>& moves) const;
 
-  // Without its time. The pid is as the process knows it.
-  std::optional<OutsideCode> WasmIn(const Message& packet) const;
+  // Wasm code or a builtin, without its timestamp. The pid is as the process knows it.
+  std::optional<OutsideCode> OutsideIn(const Message& packet) const;
 
   // After Intern() for the same packet.
   std::optional<IsolateTag> TakeIsolateTag(const Message& packet);
@@ -52,6 +48,7 @@ class V8Sequence {
   };
 
   bool ReadJavaScript(const Message& code, TimeNs time, JitNames& names) const;
+  OutsideCode WasmCode(const Message& code) const;
 
   std::string tagged_isolate_;
   HashMap<uint64_t, std::string> function_names_;

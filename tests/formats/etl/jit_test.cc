@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "support/harness.h"
+#include "support/recorded.h"
 
 namespace tracelode::test {
 namespace {
@@ -144,6 +144,38 @@ TEST(Jit, RundownThatContradictsLiveCodeIsAProblem) {
     9ms js.present pid=100 start=0x1040 name=other
   )"));
   EXPECT_EQ(trace.Problems(), (Counts{{"jit_rundown_conflicts", 1}}));
+}
+
+TEST(Jit, RundownsPoorerNameForTheSameRangeIsNoConflict) {
+  const Scenario trace(WithApp(R"(
+    1ms js.load pid=100 start=0x1000 name=RegExp:a+b
+    1ms js.load pid=100 start=0x2000 name=moved
+    2ms js.present pid=100 start=0x1000 name='RegExp:Regular expression code'
+    2ms js.present pid=100 start=0x2000 name=other
+    3ms sample tid=1 stack=0x1010
+  )"));
+  EXPECT_EQ(trace.Report()["functions"][0]["name"], "a+b");
+  EXPECT_EQ(trace.Problems(), (Counts{{"jit_rundown_conflicts", 1}}));
+}
+
+// The events are those of Node 22 for Windows, which ran examples/phases.js under Wine.
+TEST(Jit, RealEventsOfV8GiveTheKnownCallChains) {
+  const Files trace({TRACELODE_SOURCE_DIR "/tests/data/node22-phases.etl.gz"});
+  const Counts stacks = trace.Folded({"--no-symbols"});
+  for (const Words& chain : {Words{"main", "phaseScript", "fibonacci"},
+                             {"main", "phaseWasm", "scramble"},
+                             {"main", "phaseSort", "ArrayTimSort", "byLastDigits"}}) {
+    EXPECT_GT(WeightOf(stacks, chain), 10) << chain.back();
+    EXPECT_GE(WeightOf(stacks, chain), WeightOf(stacks, {"main", chain.back()}) * 97 / 100)
+        << chain.back();
+  }
+  const Json functions = trace.Report({"--no-symbols"})["functions"];
+  const Json& fibonacci = FindBy(functions, "name", "fibonacci");
+  EXPECT_EQ(fibonacci["url"], R"(C:\example\phases.js)");
+  EXPECT_EQ(fibonacci["line"], 56);
+  EXPECT_EQ(FindBy(functions, "name", R"([a-z]+\d+)")["kind"], "regexp");
+  EXPECT_EQ(FindBy(functions, "name", "ArrayTimSort")["kind"], "builtin");
+  EXPECT_EQ(trace.Problems().count("jit_rundown_conflicts"), 0U);
 }
 
 TEST(Jit, UnloadEndsCodeAndNamesWhatHadNoLoad) {

@@ -59,6 +59,25 @@ TEST(Markers, ChromeSlicesNestOnTheirTrackWhateverTheFieldOrder) {
   EXPECT_THAT(trace.Problems(), IsEmpty());
 }
 
+TEST(Markers, EdgeSpeaksAsChromeDoes) {
+  const Scenario trace(WithApp(R"(
+    30ms event provider=Microsoft.MSEdgeBeta tid=1 name=performance.measure Phase:str=Begin Id:u64=9 Timestamp:us=20ms measureName:str=work
+    30ms event provider=Microsoft.MSEdgeBeta tid=1 name=performance.measure Phase:str=End Id:u64=9 Timestamp:us=25ms
+  )"));
+  EXPECT_THAT(MarkersOf(trace), ElementsAre("work 20-25"));
+}
+
+TEST(Markers, OnlyFirefoxMayLeaveOutItsLastFields) {
+  const auto problems_of = [](const char* provider) {
+    return Scenario(WithApp(fmt::format(
+                        "5ms event provider={} tid=1 name=UserTiming name:wstr=work startMark:01=",
+                        provider)))
+        .Problems();
+  };
+  EXPECT_THAT(problems_of("Mozilla.FirefoxTraceLogger"), IsEmpty());
+  EXPECT_EQ(problems_of("Other"), (Counts{{"unread_marker_fields", 1}}));
+}
+
 TEST(Markers, OlderChromeExporter) {
   const Scenario trace(WithApp(R"(
     10.4ms event provider=Google.Chrome tid=1 name=Paint Phase:str=Complete Timestamp:signed_ms=10.4ms

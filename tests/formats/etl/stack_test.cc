@@ -17,19 +17,57 @@ TEST(Stacks, KernelPartLiesInsideUserPart) {
   EXPECT_THAT(trace.Problems(), IsEmpty());
 }
 
-TEST(Stacks, UserPartCanComeLaterOnAnotherCpu) {
+TEST(Stacks, LateUserPartAlsoServesItsThreadsEventsInBetween) {
   const Scenario trace(WithApp(R"(
     1ms sample cpu=1 tid=1 kernel=0xfffff80000000030
     1ms sample cpu=0 tid=2 kernel_key=0x99 ip=0xfffff80000000040
     2ms sample cpu=1 tid=1 kernel=0xfffff80000000050
+    3ms switch cpu=1 old=1 new=0
+    8ms switch cpu=0 old=0 new=1 kernel=0xfffff80000000060
     290ms stack cpu=0 owner=1ms tid=1 stack=0x400010
     291ms stack cpu=1 owner=1ms tid=2 stack=0x400020
+    292ms sample cpu=1 tid=1 kernel=0xfffff80000000070  # It has been in user code since.
     300ms key.rundown key=0x99 stack=0xfffff80000000040
   )"));
   EXPECT_EQ(trace.Folded(), (Counts{{"app.exe (100);app.exe!0x10;ntoskrnl.exe!0x30", 1},
                                     {"app.exe (100);app.exe!0x20;ntoskrnl.exe!0x40", 1},
-                                    {"app.exe (100);ntoskrnl.exe!0x50", 1}}));
-  EXPECT_EQ(trace.Problems(), (Counts{{"kernel_only_stacks", 1}}));
+                                    {"app.exe (100);app.exe!0x10;ntoskrnl.exe!0x50", 1},
+                                    {"app.exe (100);ntoskrnl.exe!0x70", 1}}));
+  EXPECT_EQ(
+      trace.Folded({"--metric", "wait"}).count("app.exe (100);app.exe!0x10;ntoskrnl.exe!0x60"), 1U);
+  EXPECT_EQ(trace.Problems()["kernel_only_stacks"], 1);
+}
+
+TEST(Stacks, LateUserPartRightAfterItsEventStillServesAnotherCpu) {
+  const Scenario trace(WithApp(R"(
+    1ms sample cpu=0 tid=1 kernel=0xfffff80000000030
+    2ms sample cpu=1 tid=1 kernel=0xfffff80000000030
+    3ms stack cpu=0 owner=1ms tid=1 stack=0x400010
+  )"));
+  EXPECT_EQ(trace.Folded(), (Counts{{"app.exe (100);app.exe!0x10;ntoskrnl.exe!0x30", 2}}));
+}
+
+TEST(Stacks, OneRecordCanHoldBothModesAndMemoryCallsEndInTheirCaller) {
+  const std::string stack = "stack=0x700001,0x400010,0x900010,0x800010,0x700010,0xfffff80000000030";
+  const Scenario trace(WithApp(fmt::format(R"(
+    0s image.load pid=100 base=0x700000 path=C:\Windows\System32\ntdll.dll
+    0s image.load pid=100 base=0x800000 path=C:\Windows\System32\KernelBase.dll
+    0s image.load pid=100 base=0x900000 path=C:\Windows\System32\ucrtbase.dll
+    1ms sample tid=1 {0}
+    2ms vm.alloc tid=1 address=0x100000 size=0x1000 flags=0x3000 {0}
+    3ms heap.alloc tid=1 address=0x10 size=100 {0}
+    4ms heap.alloc tid=1 address=0x20 size=7 stack=0x700001,0x700020,0xfffff80000000030
+  )",
+                                           stack)));
+  const std::string caller = "app.exe (100);ntdll.dll!0x1;app.exe!0x10";
+  EXPECT_EQ(
+      trace.Folded(),
+      (Counts{{caller + ";ucrtbase.dll!0x10;KernelBase.dll!0x10;ntdll.dll!0x10;ntoskrnl.exe!0x30",
+               1}}));
+  EXPECT_EQ(trace.Folded({"--metric", "vm-committed"}), (Counts{{caller, 0x1000}}));
+  EXPECT_EQ(trace.Folded({"--metric", "heap-total"}),
+            (Counts{{caller, 100}, {"app.exe (100);ntdll.dll!0x1;ntdll.dll!0x20", 7}}));
+  EXPECT_THAT(trace.Problems(), IsEmpty());
 }
 
 TEST(Stacks, IdleThreadsAreToldApartByCpu) {
@@ -120,6 +158,18 @@ TEST(Stacks, StackAtTheDepthLimitIsMarked) {
   EXPECT_THAT(trace.Folded({"--from", "1.5ms"}).begin()->first,
               StartsWith("app.exe (100);app.exe!0x10;"));
   EXPECT_EQ(trace.Problems(), (Counts{{"truncated_stacks", 1}}));
+}
+
+TEST(Stacks, LimitIs256WhereAStackPassesTheOlderOne) {
+  const auto cut_stacks = [](const char* session, int other_depth) {
+    return Scenario(WithApp(fmt::format("{}\n1ms sample tid=1 stack=0x400010*192\n"
+                                        "2ms sample tid=1 stack=0x400020*{}",
+                                        session, other_depth)))
+        .Problems()["truncated_stacks"];
+  };
+  EXPECT_EQ(cut_stacks("", 255), 0);
+  EXPECT_EQ(cut_stacks("", 256), 1);
+  EXPECT_EQ(cut_stacks("session build=7601", 255), 1);
 }
 
 TEST(Stacks, ThirtyTwoBitKernel) {
