@@ -119,6 +119,7 @@ if(TRACELODE_SYSTEM_TESTS)
     record/stacks_test.cc
     record/vm_test.cc
     record/waits_test.cc
+    record/wine_node_test.cc
     record/wine_test.cc
     speedometer/speedometer_test.cc
     symbols/llvm_agreement_test.cc)

@@ -79,6 +79,9 @@ std::optional<uint64_t> FreeBytesIn(const std::string& folder);
 // Empty if the variable is not set.
 std::string EnvironmentValue(const char* name);
 
+// For temporary files.
+std::string TemporaryFolder();
+
 // Where this user's programs keep files that they can get again. Empty if there is no such place.
 std::string UserCacheFolder();
 

@@ -20,6 +20,7 @@
 
 #include "base/error.h"
 #include "base/folder_names.h"
+#include "base/folders.h"
 
 namespace tracelode {
 namespace {
@@ -45,8 +46,7 @@ std::unique_ptr<File> File::OpenForReading(const std::string& path) {
 }
 
 std::unique_ptr<File> File::CreateScratch() {
-  const std::string chosen = EnvironmentValue("TMPDIR");
-  const std::string folder = chosen.empty() ? "/tmp" : chosen;
+  const std::string folder = TemporaryFolder();
   const std::string name = fmt::format("a temporary file in {} (TMPDIR names the folder)", folder);
   std::string path = folder + "/tracelode-XXXXXX";
   const int descriptor = mkostemp(path.data(), O_CLOEXEC);
@@ -166,6 +166,11 @@ std::string EnvironmentValue(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+std::string TemporaryFolder() {
+  const std::string chosen = EnvironmentValue("TMPDIR");
+  return chosen.empty() ? "/tmp" : chosen;
+}
+
 std::string UserCacheFolder() {
   std::string chosen = EnvironmentValue("XDG_CACHE_HOME");
   if (chosen.starts_with('/')) return chosen;
@@ -182,6 +187,12 @@ std::vector<std::string> NamesInFolder(const std::string& path) {
   }
   if (error) throw Error(fmt::format("cannot list {}: {}", path, error.message()));
   return names;
+}
+
+bool RemoveTree(const std::string& path) {
+  std::error_code error;
+  std::filesystem::remove_all(path, error);
+  return !error;
 }
 
 std::optional<size_t> TerminalWidth(std::FILE* stream) {

@@ -10,10 +10,12 @@
 #include <array>
 #include <cerrno>
 #include <new>
+#include <random>
 #include <thread>
 
 #include "base/error.h"
 #include "base/folder_names.h"
+#include "base/folders.h"
 #include "base/text.h"
 #include "base/win32_windows.h"
 
@@ -48,13 +50,11 @@ std::unique_ptr<File> File::OpenForReading(const std::string& path) {
 
 std::unique_ptr<File> File::CreateScratch() {
   const std::string name = "a temporary file (TMP names the folder)";
-  std::array<wchar_t, MAX_PATH + 1> folder{};
-  std::array<wchar_t, MAX_PATH + 1> path{};
-  if (GetTempPathW(folder.size(), folder.data()) == 0 ||
-      GetTempFileNameW(folder.data(), L"tld", 0, path.data()) == 0) {
-    ThrowLastError("create", name);
-  }
-  HANDLE handle = CreateFileW(path.data(), GENERIC_READ | GENERIC_WRITE, 0, nullptr, CREATE_ALWAYS,
+  // GetTempFileName refuses a long path.
+  std::random_device random;
+  const std::filesystem::path path =
+      AsPath(TemporaryFolder()) / fmt::format("tracelode-{:08x}{:08x}.tmp", random(), random());
+  HANDLE handle = CreateFileW(path.c_str(), GENERIC_READ | GENERIC_WRITE, 0, nullptr, CREATE_NEW,
                               FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE, nullptr);
   if (handle == INVALID_HANDLE_VALUE) ThrowLastError("create", name);
   return std::unique_ptr<File>(new File(reinterpret_cast<intptr_t>(handle), name));
@@ -157,6 +157,15 @@ std::string EnvironmentValue(const char* name) {
   return value == nullptr ? "" : PathText(value);
 }
 
+// In the order of GetTempPath, which refuses a long path.
+std::string TemporaryFolder() {
+  for (const char* name : {"TMP", "TEMP", "USERPROFILE"}) {
+    const std::string folder = EnvironmentValue(name);
+    if (!folder.empty()) return PathText(std::filesystem::absolute(AsPath(folder)));
+  }
+  return EnvironmentValue("SystemRoot");
+}
+
 std::string UserCacheFolder() {
   return EnvironmentValue("LOCALAPPDATA");
 }
@@ -177,6 +186,23 @@ std::vector<std::string> NamesInFolder(const std::string& path) {
   } while (FindNextFileW(search, &entry));
   if (GetLastError() != ERROR_NO_MORE_FILES) ThrowLastError("list", path);
   return names;
+}
+
+// mingw-w64's remove_all finds nothing under a long path, and takes a junction for a folder.
+bool RemoveTree(const std::string& path) {
+  const std::wstring wide = ToWide(path);
+  const DWORD attributes = GetFileAttributesW(wide.c_str());
+  if (attributes == INVALID_FILE_ATTRIBUTES)
+    return GetLastError() == ERROR_FILE_NOT_FOUND || GetLastError() == ERROR_PATH_NOT_FOUND;
+  if ((attributes & FILE_ATTRIBUTE_DIRECTORY) == 0) return DeleteFileW(wide.c_str());
+  if ((attributes & FILE_ATTRIBUTE_REPARSE_POINT) == 0) {
+    try {
+      for (const std::string& inner : ListFolder(path)) RemoveTree(inner);
+    } catch (const Error&) {
+      return false;
+    }
+  }
+  return RemoveDirectoryW(wide.c_str());
 }
 
 std::optional<size_t> TerminalWidth(std::FILE* stream) {

@@ -3,40 +3,56 @@ set(common_sources
   etw/etw_api.cc
   etw/foreign_tasks.cc
   etw/journal.cc
+  etw/missing_sources.cc
+  etw/node_flags.cc
   etw/plan.cc
   etw/printed_plan.cc
+  etw/runtime_files.cc
   etw/runtime_flags.cc
   etw/sessions.cc
   etw/task_protocol.cc
   earlier_trace.cc
   last_seconds.cc
   runtimes/chromium.cc
+  runtimes/chromium_js_heap.cc
+  runtimes/chromium_page.cc
+  runtimes/devtools_pipe.cc
   runtimes/firefox.cc
   runtimes/launch.cc
+  runtimes/node_heaps.cc
   self_test.cc)
 add_subdirectory(self_test)
 
 if(WIN32)
   tracelode_layer(record USES analysis formats symbols SOURCES ${common_sources}
+    windows/browser_pipe_windows.cc
     windows/child_windows.cc
     windows/doctor_windows.cc
     windows/etw_calls_windows.cc
     windows/machine_windows.cc
     windows/recorder_windows.cc
     windows/registry_windows.cc
+    windows/runtime_heaps_windows.cc
     windows/scratch_windows.cc
     windows/security_windows.cc
     windows/task_pipe_windows.cc
     windows/task_windows.cc)
-  target_link_libraries(tracelode_record PRIVATE bcrypt taskschd tdh)
+  target_link_libraries(tracelode_record PRIVATE bcrypt json_library taskschd tdh)
   # Windows' macros stay out of the common files.
-  set_target_properties(tracelode_record PROPERTIES UNITY_BUILD_BATCH_SIZE 14)
+  list(LENGTH common_sources common_count)
+  set_target_properties(tracelode_record PROPERTIES UNITY_BUILD_BATCH_SIZE ${common_count})
+  foreach(script IN ITEMS heap marks windows)
+    set(copy "${PROJECT_BINARY_DIR}/lib/tracelode/${script}.cjs")
+    configure_file(runtimes/node_${script}.cjs "${copy}" COPYONLY)
+    install(FILES "${copy}" DESTINATION lib/tracelode)
+  endforeach()
   return()
 endif()
 
 tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common_sources}
   linux/account.cc
   linux/attach.cc
+  linux/browser_pipe.cc
   linux/call_probe.cc
   linux/call_ring_reader.cc
   linux/cpu_stacks.cc
@@ -50,7 +66,6 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/live_recording.cc
   linux/machine.cc
   linux/memory_poller.cc
-  linux/node_heaps.cc
   linux/node_tasks.cc
   linux/own_process.cc
   linux/perf_events.cc
@@ -78,9 +93,6 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/trace_file.cc
   linux/tracepoints.cc
   linux/wait_inspector.cc
-  runtimes/chromium_js_heap.cc
-  runtimes/chromium_page.cc
-  runtimes/devtools_pipe.cc
   runtimes/node.cc)
 target_link_libraries(tracelode_record PRIVATE json_library)
 target_include_directories(tracelode_record PRIVATE "${PROJECT_SOURCE_DIR}/include")

@@ -14,8 +14,8 @@ constexpr ProblemKind kHeapNotSeen = {
 constexpr ProblemKind kOwnMalloc = {
     "own_malloc",
     "Programs whose allocations were not recorded, because they define malloc themselves",
-    "Link the allocator as a shared library, or have it report through tracelode.h. For Firefox, "
-    "--gecko adds its heap counter and its JavaScript allocations."};
+    "Link the allocator as a shared library, or have it report through tracelode.h. For Firefox on "
+    "Linux, --gecko adds its heap counter and its JavaScript allocations."};
 constexpr ProblemKind kNoHeapProfiler = {
     "heap_profiler_missing",
     "Heaps that are not in the trace, because the browser did not report them",

@@ -6,11 +6,13 @@
 #include <random>
 
 #include "base/error.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/load_trace.h"
 #include "record/recorder.h"
 #include "record/self_test/known_work.h"
+#include "trace/region_map.h"
 
 namespace tracelode::record {
 namespace {
@@ -52,17 +54,16 @@ class SelfTestJudge {
     int64_t named = 0;
     int64_t with_caller = 0;
     for (const StackIndex stack : trace_.samples.stack) {
-      named += Has(stack, known_work::kGeneratedFunction) ? 1 : 0;
+      if (!Has(stack, known_work::kGeneratedFunction)) continue;
+      ++named;
       with_caller += Has(stack, "SelfTestSpin") ? 1 : 0;
     }
     constexpr int64_t kExpected = known_work::kSpinMilliseconds * kUsualRate / 1000;
     Expect("Samples and JIT names", "samples are in the generated function", named, kExpected,
            kExpected / 3,
            "A virtual machine may have no timer for samples, and a virus scanner may block them.");
-    Expect("Stacks and native names", "samples have its caller", with_caller, kExpected,
-           kExpected / 3,
-           kRecordsThroughEtw ? "See DisablePagingExecutive in 'tracelode doctor'."
-                              : "See 'tracelode doctor'.");
+    Expect("Stacks and native names", "of them have its caller", with_caller,
+           named > 0 ? named : kExpected, named / 10, "See 'tracelode doctor'.");
   }
 
   void JudgeWait() {
@@ -99,13 +100,14 @@ class SelfTestJudge {
     Expect("Reported heaps", "bytes are in the program's own heap", bytes_under("SelfTestReport"),
            known_work::kReportedBytes, 0, "Other recordings work without them.");
 
+    RegionMap regions;
+    for (const VmEvent& event : trace_.vm.events) regions.Apply(event);
     int64_t reserved = 0;
-    for (const VmEvent& event : trace_.vm.events) {
-      if (event.action == VmAction::kMap && Has(event.owner.stack, "SelfTestReserve")) {
-        reserved += static_cast<int64_t>(event.addresses.size());
-      }
-    }
-    Expect("--vm", "bytes are reserved", reserved, known_work::kReservedBytes, 0,
+    regions.ForEach([&](AddressRange addresses, const RegionMap::Pages& pages) {
+      if (Has(pages.reserver.stack, "SelfTestReserve"))
+        reserved += static_cast<int64_t>(addresses.size());
+    });
+    Expect("--vm", "bytes are reserved at the end", reserved, known_work::kReservedBytes, 0,
            "Other recordings work without it.");
     const bool has_resident = std::any_of(
         trace_.counters.counters.begin(), trace_.counters.counters.end(),
@@ -125,7 +127,7 @@ std::vector<Finding> RunSelfTest(const Tell& tell, Progress& progress) {
       AsPath(OwnProgramPath()).parent_path().parent_path() / "lib" / "tracelode" /
       (kRecordsThroughEtw ? "tracelode-self-test.exe" : "tracelode-self-test");
   const std::filesystem::path output =
-      std::filesystem::temp_directory_path() /
+      AsPath(TemporaryFolder()) /
       fmt::format("tracelode-self-test-{:08x}.tlode", std::random_device()());
   const RecordRequest request = {.command = {PathText(workload)},
                                  .output = PathText(output),

@@ -176,9 +176,8 @@ void Archive::RemoveIfUnused() const {
   const std::vector<Browser>& browsers = manifest_.settings.browsers;
   const auto has_run = [&](const Browser& browser) { return IsFolder(PathOf(browser.name)); };
   if (!manifest_.failures.empty() || std::any_of(browsers.begin(), browsers.end(), has_run)) return;
-  std::error_code ignored;
-  std::filesystem::remove_all(AsPath(PathOf(kUnfinishedFolder)), ignored);
-  std::filesystem::remove(AsPath(PathOf(kManifestName)), ignored);
+  RemoveTree(PathOf(kUnfinishedFolder));
+  RemoveTree(PathOf(kManifestName));
 }
 
 void Archive::CheckSameSettings(const Settings& settings) const {

@@ -202,7 +202,7 @@ TEST(LongRecordChromium, HandOffToARunningCopy) {
 
 // The real browser writes what it would on Windows. Its perf map says where its Wasm code is, and a
 // synthetic ETW trace has a sample there.
-TEST(RecordChromiumTrace, NamesWasmAndGivesHeapsBesideEtw) {
+TEST(RecordChromiumTrace, NamesWasmAndBuiltinsAndGivesHeapsBesideEtw) {
   const PhasesPage folder;
   record::Launch launch = {"chromium", ChromiumCommand(folder.url())};
   launch.folder = folder.PathOf(".");
@@ -222,15 +222,20 @@ TEST(RecordChromiumTrace, NamesWasmAndGivesHeapsBesideEtw) {
   std::smatch found;
   const std::string line = folder.Shell("grep -H wasmLoop-1- perf-*.map | tail -1");
   ASSERT_TRUE(std::regex_search(line, found, std::regex(R"(perf-(\d+).map:(?:0x)?(\w+))"))) << line;
+  const std::string builtin = folder.Shell(fmt::format(
+      "sed -n 's/^\\(0x\\)\\?\\(\\w*\\) \\w* Builtin:ArrayTimSort$/\\2/p' perf-{}.map | head -1",
+      found.str(1)));
   const int64_t start_us = (start - kScenarioUptime).count() / 1000;
   const Scenario etw(
       fmt::format("session start={0}us\n{0}us process.start pid={1} name=chrome.exe\n"
-                  "{0}us thread.start pid={1} tid=8\n{2}us sample tid=8 stack=0x{3}\n",
-                  start_us, found.str(1), start_us + 200'000'000, found.str(2)));
+                  "{0}us thread.start pid={1} tid=8\n{2}us sample tid=8 stack=0x{4},0x{3}\n",
+                  start_us, found.str(1), start_us + 200'000'000, found.str(2),
+                  fmt::format("{:x}", std::stoull(builtin, nullptr, 16) + 8)));
   const Files trace({etw.path(), *record::FindChromiumTrace(launch)});
   const Json function = trace.Report({"--no-symbols"})["functions"].at(0);
   EXPECT_EQ(function["name"], "wasmLoop");
   EXPECT_EQ(function["kind"], "wasm");
+  EXPECT_EQ(WeightOf(trace.Folded({"--no-symbols"}), {"ArrayTimSort>wasmLoop"}), 1);
   EXPECT_GT(Sum(trace.Folded({"--no-symbols", "--metric", "heap-peak", "--allocator", "malloc"})),
             0);
 }

@@ -72,13 +72,39 @@ TEST_F(EtwMachine, IsChangedOnlyWhileItRecords) {
   EXPECT_EQ(etw_.state.tracing_flags["app.exe"], 0x11U);
   EXPECT_TRUE(sessions.IsRunning());
   const EtwOutcome outcome = sessions.Stop();
-  EXPECT_EQ(outcome.files, (Words{folder_.PathOf("kernel.etl"), folder_.PathOf("heap.etl"),
-                                  folder_.PathOf("user.etl")}));
+  EXPECT_EQ(outcome.files, (Words{folder_.PathOf("kernel.etl"), folder_.PathOf("user.etl"),
+                                  folder_.PathOf("heap.etl")}));
   EXPECT_EQ(outcome.early_end, "");
   EXPECT_EQ(outcome.notes, Words());
   EXPECT_THAT(etw_.calls, Contains("capture 57277741-3638-4a4b-bdba-0ac6e45da56c").Times(2));
   etw_.state.is_locked = false;
   EXPECT_EQ(etw_.state.Text(), untouched_);
+}
+
+TEST_F(EtwMachine, HasFrequentEventsOnlyBetweenTheRundowns) {
+  EXPECT_EQ(Record(Everything()), "");
+  Words order;
+  for (const std::string& call : etw_.calls) {
+    if (call.starts_with("start Tracelode")) order.push_back(call.substr(0, call.find(" size")));
+    if (call.starts_with("flags") || call == "stop") order.push_back(call);
+    if (call.starts_with("capture")) order.emplace_back("capture");
+  }
+  EXPECT_EQ(order,
+            (Words{"start Tracelode kernel mode=0x2000001", "start Tracelode user mode=0x8000001",
+                   "capture", "start Tracelode heap mode=0x1", "flags 0x100c81f", "flags 0xc00f",
+                   "stop", "capture", "stop", "stop"}));
+}
+
+TEST_F(EtwMachine, RecordsAtTheCurrentRateIfThatCannotBeSet) {
+  for (const std::string refused : {"read interval", "interval"}) {
+    Reset();
+    etw_.fault = [&](size_t, const std::string& name) {
+      return name.starts_with(refused) ? kSomeFailure : EtwStatus::kSuccess;
+    };
+    EXPECT_THAT(EtwSessions(etw_, {}, folder_.path()).Stop().notes,
+                testing::ElementsAre(HasSubstr("Windows' current rate")));
+    EXPECT_EQ(etw_.state.Text(), untouched_);
+  }
 }
 
 TEST_F(EtwMachine, IsLeftAsItWasWhicheverCallFails) {

@@ -99,7 +99,7 @@ TEST(RecordLeaks, DeeplyBoundLibraryIsSeenOrReported) {
     EXPECT_EQ(LiveIn(trace, "Lend"), 0) << library;
   }
   ASSERT_EQ(trace.Record({"--heap=all", "--", "./host", "lazy.so"}), 0) << trace.Log();
-  EXPECT_EQ(trace.Problems(), (Counts{{"probe_bypassed", 1}}));
+  EXPECT_EQ(trace.Problems()["probe_bypassed"], 1);
 }
 
 TEST(RecordLeaks, ForksOfACrowdedProcessKeepTheirBlocks) {

@@ -4,9 +4,8 @@
 
 #include "base/text.h"
 #include "instrument/known_examples.h"
-#include "support/corpus.h"
 #include "support/sample_library.h"
-#include "support/wine.h"
+#include "support/wine_recorder.h"
 
 namespace tracelode::test {
 namespace {
@@ -14,60 +13,9 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr const char* kHeapKey =
-    R"('HKLM\Software\Microsoft\Windows NT\CurrentVersion\Image File Execution Options\cmd.exe')";
-
-class WineRecorder : public Corpus {
- protected:
-  // Returns all that the commands write. 'tracelode' is the program that is linked to the mock.
-  std::string Run(const std::string& commands) const {
-    return folder_.Shell(
-        fmt::format("export WINEPATH='{0}'; tracelode() {{ timeout 200 wine '{0}/tracelode.exe' "
-                    "\"$@\"; echo \"status $?\"; }}\n"
-                    "( {1}\n) > output 2>&1 < /dev/null; tr -d '\\r' < output",
-                    kMockedPrograms, commands));
-  }
-
-  // Makes the mock's kernel session leave a real trace.
-  std::string WithRealTrace() const {
-    return fmt::format(
-        "7z e -y '{}' '*.etl' > /dev/null && mv net.*.etl real.etl; export "
-        "MOCK_KERNEL_ETL=real.etl\n",
-        PathOf(kBusyTrace));
-  }
-
-  static std::string WithSchtasks() {
-    return fmt::format("cp '{}/schtasks.exe' '{}/windows/system32/'\n", kMockedPrograms,
-                       WineFolder::DriveC());
-  }
-
-  // The mock of schtasks runs what the installed task would.
-  static std::string WithTask() {
-    return WithSchtasks() + R"(tracelode task install --account Everyone
-      echo '"C:\Program Files\Tracelode Recorder\tracelode.exe" task serve --account S-1-1-0' > 'Tracelode Recorder.task'
-      export MOCK_ELEVATED=0
-    )";
-  }
-
-  void ExpectNothingLeft() const {
-    EXPECT_EQ(
-        Run(fmt::format("ls | grep 'session-\\|partial'; cat interval.txt; echo; wine reg query "
-                        "'HKLM\\Software\\Tracelode' > /dev/null || "
-                        "wine reg query {} > /dev/null || find '{}/users' -name 'tracelode-*'",
-                        kHeapKey, WineFolder::DriveC())),
-        "2222\n");
-  }
-
-  Files Output(const std::string& name = "trace.tlode") const {
-    return Files({folder_.PathOf(name)});
-  }
-
-  WineFolder folder_;
-};
-
 TEST_F(WineRecorder, MakesTheDocumentedCallsAndTheReportIsRight) {
   const std::string said = Run(WithRealTrace() + R"(
-    tracelode record --all --heap --vm --rate 2000 --max-size 256M --keep-etl --no-symbols --url-filter a \
+    tracelode record --all --heap --vm --rate 2000 --max-size 256M --keep-etl --no-symbols --url-filter a --runtime none \
       --provider '*MyCompany.MyComponent' \
       --provider microsoft-windows-win32k:0x400000:4:stack -- cmd /c exit 7)");
   EXPECT_THAT(said, HasSubstr("status 7\n"));
@@ -82,27 +30,30 @@ TEST_F(WineRecorder, MakesTheDocumentedCallsAndTheReportIsRight) {
       testing::MatchesRegex(
           "interval 1388\n"
           "start Tracelode kernel guid=[-0-9a-f]{36} clock=1 mode=2000001 size=100 flags=800f\n"
-          "stacks ce1dbfb4-137e-4da6-87b0-3f59aa102cbc 2e\n"
-          "stacks 3d6fa8d1-fe05-11d0-9dda-00c04fd7ba7c 24\n"
-          "stacks 3d6fa8d1-fe05-11d0-9dda-00c04fd7ba7c 32\n"
-          "stacks 3d6fa8d3-fe05-11d0-9dda-00c04fd7ba7c 62\n"
-          "stacks 3d6fa8d3-fe05-11d0-9dda-00c04fd7ba7c 63\n"
-          "flags 100c81f\n"
-          "start Tracelode heap guid=222962ab-6180-4b88-a825-346b75f2a24a clock=1 mode=1 size=100 "
-          "extension 2=0 3=1021,1022\n"
-          "start Tracelode user guid=[-0]{36} clock=1 mode=1 size=100 flags=0\n"
+          "start Tracelode user guid=[-0]{36} clock=1 mode=8000001 size=100 flags=0\n"
           "enable " +
           jscript +
           "enable c923f508-96e4-5515-e32c-7539d1b10504 5 2 0\n"
           "enable d2d578d9-2936-45b6-a09f-30e32715f42d 5 10000 0\n"
           "enable fe8bdfce-5f98-5aba-21f3-43358d448d7b 5 7 0 stacks\n"
           "enable d1d93ef7-e1f2-4f45-9943-03d245fe6c00 4 40 0\n"
+          "enable 3a5f2396-5c8f-4f1f-9b67-6cca6c990e61 5 10000 0\n"
+          "(enable [-0-9a-f]{36} 5 10000 0\n){4}"
           // Microsoft's documentation gives this GUID for that name.
           "enable ce5fa4ea-ab00-5402-8b76-9f76ac858fb5 5 ffffffffffffffff 0\n"
           "enable 8c416c79-d49b-4f01-a467-e56d3aa8234c 4 400000 0 stacks\n"
           "capture " +
-          jscript + "capture " + jscript +
-          "stop Tracelode user\nstop Tracelode heap\nstop Tracelode kernel\ninterval 2222\n"));
+          jscript +
+          "start Tracelode heap guid=222962ab-6180-4b88-a825-346b75f2a24a clock=1 mode=1 size=100 "
+          "extension 2=0 3=1021,1022\n"
+          "stacks ce1dbfb4-137e-4da6-87b0-3f59aa102cbc 2e\n"
+          "stacks 3d6fa8d1-fe05-11d0-9dda-00c04fd7ba7c 24\n"
+          "stacks 3d6fa8d1-fe05-11d0-9dda-00c04fd7ba7c 32\n"
+          "stacks 3d6fa8d3-fe05-11d0-9dda-00c04fd7ba7c 62\n"
+          "stacks 3d6fa8d3-fe05-11d0-9dda-00c04fd7ba7c 63\n"
+          "flags 100c81f\nflags c00f\nstop Tracelode heap\n"
+          "capture " +
+          jscript + "stop Tracelode user\nstop Tracelode kernel\ninterval 2222\n"));
 
   // The corpus's index has these two figures.
   EXPECT_EQ(FindBy(Output().Info({"--no-symbols"})["processes"], "pid", 3676)["samples"], 5129);
@@ -142,7 +93,7 @@ TEST_F(WineRecorder, ClearsWhatAKilledRecordingLeft) {
   const std::string killed = Run(WithRealTrace() + fmt::format(R"(
     mkfifo input && exec 3<> input
     wine '{}/tracelode.exe' record --heap -- cmd /c pause < input > /dev/null & recorder=$!
-    until grep -qs capture etw-log.txt; do sleep 0.1; done
+    until grep -qs ^flags etw-log.txt; do sleep 0.1; done
     tracelode record --all; tracelode doctor | grep 'are in use'
     kill -9 $recorder; echo >&3; wait; wine reg query {})",
                                                                kMockedPrograms, kHeapKey));
@@ -154,14 +105,50 @@ TEST_F(WineRecorder, ClearsWhatAKilledRecordingLeft) {
   ExpectNothingLeft();
 }
 
+TEST_F(WineRecorder, StartsANode18WhoeverRunsIt) {
+  const std::string said = Run(WithRealTrace() + fmt::format(R"(
+    tracelode record --no-symbols -- '{0}/../node18/node.exe' direct.js
+    WINEPATH="$WINEPATH;{0}/../node18" tracelode record --no-symbols -- cmd /c node script.js)",
+                                                             kMockedPrograms));
+  EXPECT_THAT(said, testing::ContainsRegex(
+                        "Node 18 got [^\n]*--enable-system-instrumentation[^\n]* direct.js"));
+  EXPECT_THAT(said, testing::ContainsRegex("Node 18 got [^\n]* script.js"));
+  EXPECT_THAT(said, Not(HasSubstr("status 9")));
+}
+
+// It is installed for one user, and takes 2 s to list its code.
+TEST_F(WineRecorder, RecordsEdgesMarkersAndHeapUpToTheStop) {
+  const std::string said = Run(fmt::format(R"(
+    mkdir edge && cp '{0}/msedge.exe' '{0}/libmock_etw.dll' edge
+    key='HKCU\Software\Microsoft\Windows\CurrentVersion\App Paths\msedge.exe'
+    path=$(winepath -w edge/msedge.exe); wine reg add "$key" /ve /d "$path" /f
+    WINEPATH= MOCK_SLOW_RUNDOWN=1 MOCK_FIXED_INTERVAL=1 tracelode record --heap --no-symbols --duration 3s \
+      -- msedge https://a.test/
+    wine reg delete "$key" /f)",
+                                           kMockedPrograms));
+  ASSERT_THAT(said, testing::ContainsRegex("can take 10 s(.|\n)*current rate(.|\n)*status 0"));
+  EXPECT_EQ(WeightOf(Output().Folded({"--metric", "heap-live", "--allocator", "js"}), {"keepRows"}),
+            1 << 20);
+  EXPECT_EQ(Output().Rows("SELECT name, end_ns > start_ns FROM markers"),
+            Json::parse(R"([["load", 1]])"));
+  // The mock's trace starts with the browser, so within the 3 s.
+  EXPECT_LT(Output().Info()["duration_ns"], 4'500'000'000);
+  EXPECT_EQ(Output().Problems().count("chromium_markers_missing"), 0U);
+}
+
 TEST_F(WineRecorder, RunsMozillasJobThroughTheTask) {
-  const std::string said = Run(WithTask() + fmt::format(R"(
-    tracelode speedometer --dir '{}/tests/speedometer/page' --browser '{}/firefox.exe' --cycles 2 \
-      --iterations 1 --timeout 60s -o out
+  // Both the archive and the scratch folder have paths of over 260 characters.
+  const std::string said =
+      Run(WithTask() + fmt::format(R"(
+    deep={2}/{2}/{2}; mkdir -p $deep/tmp; ln -s $deep/out out
+    scratch=Z:$PWD/$deep/tmp
+    printf '%s\r\n' "@set TMP=$scratch" "@tracelode speedometer --dir {0}/tests/speedometer/page \
+      --browser {1}/firefox.exe --cycles 2 --iterations 1 --timeout 60s -o $deep/out" > job.bat
+    wine cmd /c job.bat; echo "status $?"; rmdir $deep/tmp
     MOCK_ELEVATED=1 tracelode task remove)",
-                                                        TRACELODE_SOURCE_DIR, kMockedPrograms));
+                                   TRACELODE_SOURCE_DIR, kMockedPrograms, std::string(100, 'd')));
   ASSERT_THAT(said, testing::ContainsRegex(
-                        "firefox: 2.50[^\n]* in 2 cycles(.|\n)*status 0\n.*removed the task"));
+                        "firefox: 2.50[^\n]* in 2 cycles(.|\n)*status 0\n[^\n]*removed the task"));
   const Json cycle = Json::parse(ReadFile(folder_.PathOf("out/firefox/cycle-0002.json")));
   EXPECT_EQ(cycle["scored_intervals"], 2);
   EXPECT_EQ(cycle["missing_intervals"], 0);
@@ -203,6 +190,8 @@ TEST_F(WineRecorder, TaskServesOnlyFromAProtectedPlace) {
   EXPECT_THAT(Run(WithTask() + "tracelode doctor"), HasSubstr("Through the scheduled task"));
   EXPECT_THAT(Run("MOCK_ELEVATED=0 tracelode record --all --provider x"),
               HasSubstr("needs an administrator"));
+  EXPECT_THAT(Run("MOCK_ELEVATED=0 MOCK_PIPE_SDDL=O:BU tracelode record --all"),
+              HasSubstr("has taken the name of the scheduled task's pipe"));
   EXPECT_THAT(Run("tracelode task serve --account S-1-1-0"), HasSubstr("only C:\\Program Files"));
   EXPECT_THAT(Run(open_to_users + installed + "; true"), HasSubstr("can change"));
   EXPECT_THAT(Run("MOCK_SDDL='O:BUD:(A;;FA;;;SY)' " + installed + "; true"),
@@ -225,8 +214,9 @@ TEST_F(WineRecorder, UsesTasksThatWrapXperf) {
 TEST_F(WineRecorder, SelfTestTellsWhatWorks) {
   const std::string said = Run("tracelode doctor; tracelode doctor --self-test");
   EXPECT_THAT(said, HasSubstr("only under Wine, against a mock"));
-  EXPECT_THAT(said, HasSubstr("DisablePagingExecutive is not set"));
-  for (const char* line : {"Markers: yes", "Reported heaps: yes", "Waits: no", "status 1"}) {
+  EXPECT_THAT(said, Not(HasSubstr("DisablePagingExecutive")));
+  for (const char* line : {"Stacks and native names: yes", "Markers: yes", "Reported heaps: yes",
+                           "Waits: no", "status 1"}) {
     EXPECT_THAT(said, HasSubstr(line));
   }
   Run(fmt::format("find '{}/users' -name 'tracelode-self-test-*' -delete", WineFolder::DriveC()));

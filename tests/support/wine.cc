@@ -12,7 +12,8 @@ class WinePrefix : public TempFolder {
     // Services start only after the first boot. The server then lingers for a minute, and not for
     // ever, since a test may be killed.
     Shell(Settings() +
-          "(wineboot --init; wineserver -k; wineserver -w; wineserver -p60; wineboot) "
+          "(wineboot --init; wine winecfg -v win10; wineserver -k; wineserver -w; wineserver -p60; "
+          "wineboot) "
           ">/dev/null 2>&1 </dev/null");
   }
   WinePrefix(const WinePrefix&) = delete;
@@ -28,7 +29,7 @@ class WinePrefix : public TempFolder {
   std::string Settings() const {
     return fmt::format(
         "export WINEPREFIX='{}' WINEDEBUG=-all LC_ALL=C.UTF-8 "
-        "WINEDLLOVERRIDES='mscoree,mshtml=;schtasks.exe=n'; unset DISPLAY; ",
+        "WINEDLLOVERRIDES='mscoree,mshtml=;schtasks.exe=n;winmm=n,b'; unset DISPLAY; ",
         path());
   }
 };

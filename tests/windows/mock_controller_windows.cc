@@ -6,7 +6,10 @@
 // - MOCK_KERNEL_ETL: the file that the kernel's session leaves, in place of the providers' mock's.
 // - MOCK_ELEVATED: 0 for an ordinary account.
 // - MOCK_ENDS_EARLY: the kernel's session ends by itself when it is first asked about.
-// - MOCK_SDDL: the access rules of every file.
+// - MOCK_SDDL: the access rules of every file. MOCK_PIPE_SDDL: those of every pipe.
+// - MOCK_SLOW_RUNDOWN: a request for a provider's state takes 2 s once a provider runs, as it takes
+//   10 s with an idle V8 isolate.
+// - MOCK_FIXED_INTERVAL: the sample interval cannot be set.
 
 // The headers would declare the functions as imports.
 #define _ADVAPI32_
@@ -118,7 +121,9 @@ void EndSession(uint64_t handle) {
   if ((session.mode & kSystemLoggerMode) == 0) return;
   Commands() << "stop\n";
   const fs::path source = Setting("MOCK_KERNEL_ETL", "trace.etl");
-  for (int naps = 0; naps < 500 && !fs::exists(source); ++naps) Sleep(10);
+  // A provider may still be busy with the rundown.
+  const int most_naps = fs::exists("unfinished.etl") ? 2000 : 500;
+  for (int naps = 0; naps < most_naps && !fs::exists(source); ++naps) Sleep(10);
   CopyFileW(source.c_str(), fs::path(session.path).c_str(), FALSE);
 }
 
@@ -207,6 +212,7 @@ ULONG WINAPI TraceSetInformation(uint64_t handle, int kind, void* data, ULONG si
   const bool is_kernels = (MockSession::Of(handle).mode & kSystemLoggerMode) != 0;
   if (!IsElevated()) return ERROR_ACCESS_DENIED;
   if (kind == 5 && handle == 0 && size == 8 && At<ULONG>(data, 0) == 0) {
+    if (!Setting("MOCK_FIXED_INTERVAL").empty()) return ERROR_NOT_SUPPORTED;
     std::ofstream("interval.txt") << std::hex << At<ULONG>(data, 4);
     Log() << "interval " << At<ULONG>(data, 4) << '\n';
   } else if (kind == 4 && is_kernels && size == 32) {
@@ -238,6 +244,8 @@ ULONG WINAPI EnableTraceEx2(uint64_t handle, const GUID* provider, ULONG code, U
     command << ' ' << HexOf({At<const char*>(filter, 0), At<ULONG>(filter, 8)});
   Commands() << command.str() << '\n';
   Log() << command.str() << ((At<ULONG>(parameters, 4) & 0x4) != 0 ? " stacks\n" : "\n");
+  if (code == 2 && !Setting("MOCK_SLOW_RUNDOWN").empty() && fs::exists("unfinished.etl"))
+    Sleep(2000);
   return ERROR_SUCCESS;
 }
 
@@ -272,6 +280,16 @@ DWORD WINAPI GetNamedSecurityInfoW(const wchar_t* path, SE_OBJECT_TYPE /*type*/,
                                                        nullptr);
   GetSecurityDescriptorOwner(*descriptor, owner, &unused);
   GetSecurityDescriptorDacl(*descriptor, &unused, rules, &unused);
+  return ERROR_SUCCESS;
+}
+
+DWORD WINAPI GetSecurityInfo(HANDLE /*object*/, SE_OBJECT_TYPE /*type*/,
+                             SECURITY_INFORMATION /*parts*/, PSID* owner, PSID* /*group*/,
+                             PACL* /*rules*/, PACL* /*audit*/, PSECURITY_DESCRIPTOR* descriptor) {
+  BOOL unused = FALSE;
+  ConvertStringSecurityDescriptorToSecurityDescriptorA(Setting("MOCK_PIPE_SDDL", "O:BA").c_str(),
+                                                       SDDL_REVISION_1, descriptor, nullptr);
+  GetSecurityDescriptorOwner(*descriptor, owner, &unused);
   return ERROR_SUCCESS;
 }
 }

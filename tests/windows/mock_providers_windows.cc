@@ -29,6 +29,7 @@
 
 #include "support/byte_writer.h"
 #include "support/etl_writer.h"
+#include "windows/mock_stack_walk_windows.h"
 #include "windows/mock_text.h"
 
 namespace tracelode::test {
@@ -86,8 +87,11 @@ class Session {
   ULONG Write(REGHANDLE handle, const EVENT_DESCRIPTOR& event, const GUID* activity,
               const std::vector<EVENT_DATA_DESCRIPTOR>& data) {
     enum ItemType : uint16_t { kStack = 6, kSchema = 11, kTraits = 12 };
-    std::array<void*, 192> frames{};
-    const size_t depth = RtlCaptureStackBackTrace(0, frames.size(), frames.data(), nullptr);
+    // Code events have ids, and nobody asks for their stacks.
+    const bool has_stack = event.Id == 0;
+    std::array<void*, 256> frames{};
+    const size_t depth =
+        has_stack ? RtlCaptureStackBackTrace(0, frames.size(), frames.data(), nullptr) : 0;
     const std::lock_guard lock(mutex_);
     if (handle == 0 || handle > providers_.size()) return ERROR_INVALID_HANDLE;
     const Provider& provider = providers_[handle - 1];
@@ -104,8 +108,13 @@ class Session {
       (type == 0 ? record.payload : record.extended_items[type == 1 ? kSchema : kTraits]) += bytes;
     }
     calls_ << '\n';
-    record.extended_items[kStack] =
-        ByteWriter().U64(0).Raw({reinterpret_cast<const char*>(frames.data()), depth * 8}).bytes();
+    if (has_stack) {
+      record.extended_items[kStack] =
+          ByteWriter()
+              .U64(0)
+              .Raw({reinterpret_cast<const char*>(frames.data()), depth * 8})
+              .bytes();
+    }
     if (Takes(provider, event)) writer_.Add(0, Encode(record));
     return ERROR_SUCCESS;
   }
@@ -114,6 +123,7 @@ class Session {
   void Close() {
     calls_.flush();
     if (!file_.is_open()) return;
+    is_closed_ = true;
     writer_.FlushAll();
     file_.seekp(0) << writer_.HeaderBuffer();
     file_.close();
@@ -126,11 +136,13 @@ class Session {
     DescribeProcess();
     ObeyNewCommands();
     HANDLE sampled = OpenThread(THREAD_ALL_ACCESS, FALSE, GetCurrentThreadId());
-    std::thread([this, sampled] {
-      for (;; Sleep(2)) {
-        ObeyNewCommands();
-        Sample(sampled);
-      }
+    const auto* block = reinterpret_cast<const NT_TIB*>(NtCurrentTeb());
+    std::thread([this, sampled, block] {
+      for (;; Sleep(2)) Sample(sampled, *block);
+    }).detach();
+    // A provider's callback can take seconds, and the samples go on meanwhile.
+    std::thread([this] {
+      for (;; Sleep(2)) ObeyNewCommands();
     }).detach();
   }
 
@@ -157,12 +169,12 @@ class Session {
   }
 
   void DescribeProcess() {
-    constexpr uint8_t kPresent = 3;
+    enum Opcode : uint8_t { kStart = 1, kPresent = 3 };
     const DWORD pid = GetCurrentProcessId();
     HANDLE modules = CreateToolhelp32Snapshot(TH32CS_SNAPMODULE, 0);
     MODULEENTRY32 module = {sizeof(module)};
     Module32First(modules, &module);
-    AddKernelEvent(0x03, kPresent, 3,
+    AddKernelEvent(0x03, kStart, 3,
                    ByteWriter().U64(1).U32(pid).Zeros(24).Narrow(module.szModule).Wide(""));
     AddKernelEvent(0x05, kPresent, 3, ByteWriter().U32(pid).U32(GetCurrentThreadId()).Zeros(64));
     do {
@@ -177,21 +189,30 @@ class Session {
     CloseHandle(modules);
   }
 
-  void Sample(HANDLE thread) {
+  void Sample(HANDLE thread, const NT_TIB& block) {
     const std::lock_guard lock(mutex_);
-    if (enabled_.empty() || SuspendThread(thread) != 0) return;
-    CONTEXT registers = {.ContextFlags = CONTEXT_CONTROL};
+    if (enabled_.empty() || is_closed_ || SuspendThread(thread) != 0) return;
+    CONTEXT registers = {.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER};
     GetThreadContext(thread, &registers);
     const int64_t ticks = Ticks();
+    const WalkedStack stack = WalkAsWindowsDoes(registers, block);
     ResumeThread(thread);
-    writer_.Add(
-        0, Encode({.header = HeaderKind::kPerfInfo,
-                   .ticks = ticks,
-                   .group = 0x0F,
-                   .opcode = 46,
-                   .version = 2,
-                   .payload =
-                       ByteWriter().U64(registers.Rip).U32(GetThreadId(thread)).U32(1).bytes()}));
+
+    const auto add = [&](uint8_t group, uint8_t opcode, const ByteWriter& payload) {
+      writer_.Add(0, Encode({.header = HeaderKind::kPerfInfo,
+                             .ticks = ticks,
+                             .group = group,
+                             .opcode = opcode,
+                             .version = 2,
+                             .payload = payload.bytes()}));
+    };
+    add(0x0F, 46, ByteWriter().U64(registers.Rip).U32(GetThreadId(thread)).U32(1));
+    add(0x18, 32,
+        ByteWriter()
+            .U64(ticks)
+            .U32(GetCurrentProcessId())
+            .U32(GetThreadId(thread))
+            .Raw({reinterpret_cast<const char*>(stack.frames.data()), stack.depth * 8}));
   }
 
   void ObeyNewCommands() {
@@ -234,6 +255,7 @@ class Session {
   std::vector<Provider> providers_;
   std::map<std::string, Command> enabled_;
   size_t obeyed_ = 0;
+  bool is_closed_ = false;
 };
 
 std::atomic<bool> has_providers = false;

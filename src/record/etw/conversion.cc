@@ -17,6 +17,11 @@ constexpr ProblemKind kUnidentifiedImages = {
     "The trace lacks their PDB's identity, so no symbol server can name their frames. Keep a "
     "program in place until the recording has been written."};
 
+// The kernel rounds a size up to pages, and sometimes adds a few.
+bool FitsEvent(uint64_t size_in_file, uint64_t size_in_event) {
+  return size_in_event >= size_in_file && size_in_event - size_in_file < kWindowsGranularity;
+}
+
 class ImageIdentities {
  public:
   explicit ImageIdentities(const PathTranslation& translate) : translate_(translate) {}
@@ -38,9 +43,10 @@ class ImageIdentities {
       if (const SharedSource file = TryOpenFile(path)) {
         const PeFile image(file);
         // A rundown has no link times. Another build's identity would give wrong names.
-        if (image.image_size() == module.size && image.checksum() == module.checksum &&
+        if (FitsEvent(image.image_size(), module.size) && image.checksum() == module.checksum &&
             (module.link_time == 0 || module.link_time == image.link_time())) {
           const PdbReference pdb = image.Pdb();
+          module.size = image.image_size();
           module.link_time = image.link_time();
           module.debug_file = strings.Intern(pdb.path);
           module.debug_id = strings.Intern(pdb.debug_id);
@@ -67,11 +73,12 @@ bool IsParentOf(const Process& parent, const Process& child) {
 }  // namespace
 
 Trace ReadOwnEtl(const std::vector<std::string>& files, const PathTranslation& translate,
-                 Progress& progress) {
+                 etl::Supplements supplements, Progress& progress) {
   ImageIdentities identities(translate);
-  Trace trace = LoadTrace(files, progress, {}, [&](Module& module, StringPool& strings) {
+  supplements.complete_image = [&](Module& module, StringPool& strings) {
     identities.Complete(module, strings);
-  });
+  };
+  Trace trace = LoadTrace(files, progress, {}, std::move(supplements));
   // Many drivers have no file, and no frame either.
   std::set<ModuleIndex> unidentified;
   for (const Frame& frame : trace.frames) {

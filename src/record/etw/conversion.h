@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/etl/supplements.h"
 #include "record/recorder.h"
 
 namespace tracelode::record {
@@ -15,7 +16,7 @@ using PathTranslation = std::function<std::string(const std::string&)>;
 // Reads a recording's files on the machine that made them, and takes the identity of each image's
 // PDB from the image.
 Trace ReadOwnEtl(const std::vector<std::string>& files, const PathTranslation& translate,
-                 Progress& progress);
+                 etl::Supplements supplements, Progress& progress);
 
 // The process with that pid and all that it started. Nothing if the trace lacks it.
 std::optional<Trace> FamilyIn(const Trace& trace, OsId pid, bool was_launched);

@@ -75,10 +75,16 @@ void Journal::Note(Change change) {
   CheckEtw(api_, status, "note a change in the registry");
 }
 
-std::vector<std::string> Journal::UndoAll() {
-  if (changes_.empty()) return {};
+void Journal::ForgetLatest() {
+  changes_.pop_back();
+  Save();
+}
+
+std::vector<std::string> Journal::UndoAllBut(size_t earliest_count) {
+  if (changes_.size() <= earliest_count) return {};
   std::vector<std::string> failures;
-  for (auto change = changes_.end(); change != changes_.begin();) {
+  for (auto change = changes_.end();
+       change - changes_.begin() > static_cast<ptrdiff_t>(earliest_count);) {
     --change;
     EtwStatus status = Undo(*change);
     if (status != EtwStatus::kSuccess) status = Undo(*change);

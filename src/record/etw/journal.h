@@ -30,7 +30,11 @@ class Journal {
   // Throws an Error.
   void Note(Change change);
   // The latest first. Returns a sentence for each change that stays, and stays written down.
-  std::vector<std::string> UndoAll();
+  std::vector<std::string> UndoAll() { return UndoAllBut(0); }
+  std::vector<std::string> UndoAllBut(size_t earliest_count);
+  // For a change that could not be made.
+  void ForgetLatest();
+  size_t size() const { return changes_.size(); }
 
   // The names of the sessions that were gone when they were to be stopped.
   const std::vector<std::string>& ended_sessions() const { return ended_sessions_; }

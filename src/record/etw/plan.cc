@@ -17,6 +17,13 @@ std::optional<uint64_t> ParseDecimalOrHex(std::string_view text) {
   return TakePrefix(text, "0x") || TakePrefix(text, "0X") ? ParseHex(text) : ParseDecimal(text);
 }
 
+// No process has the name of a batch file. Those of npm and its like start Node.
+std::string HeapProgramOf(std::string_view program) {
+  const std::string name = AsciiLower(BaseName(program));
+  return name.ends_with(".cmd") || name.ends_with(".bat") ? "node.exe"
+                                                          : std::string(BaseName(program));
+}
+
 }  // namespace
 
 EtwOptions EtwOptions::Of(const RecordRequest& request, std::string_view program) {
@@ -37,7 +44,7 @@ EtwOptions EtwOptions::Of(const RecordRequest& request, std::string_view program
           .has_waits = request.has_waits,
           .records_vm = request.records_vm,
           .records_heap = records_heap,
-          .heap_program = records_heap ? std::string(BaseName(program)) : "",
+          .heap_program = records_heap ? HeapProgramOf(program) : "",
           .heap_pid = records_heap ? static_cast<uint32_t>(request.pid.value_or(0)) : 0,
           .max_megabytes =
               static_cast<uint32_t>(std::min(request.max_bytes.value_or(0) >> 20, kMostMegabytes)),
@@ -70,6 +77,7 @@ EtwProvider EtwProvider::Parse(std::string_view text) {
   provider.keywords = *keyword_bits;
   provider.level = static_cast<uint8_t>(*level_number);
   provider.has_stacks = !rest.empty();
+  provider.may_be_in_kernel = true;
   if (const std::optional<etl::Guid> guid = provider.AsGuid()) provider.name = guid->ToString();
   return provider;
 }
@@ -131,7 +139,12 @@ std::vector<EtwProvider> ProvidersFor(const EtwOptions& options) {
       {.name = etl::kTracelodeProvider.ToString(),
        .keywords = options.records_heap ? 0x7U : 0x3U,
        .has_stacks = options.records_heap},
-      {etl::kKernelMemoryProvider.ToString(), kWorkingSets, 4}};
+      {.name = etl::kKernelMemoryProvider.ToString(),
+       .keywords = kWorkingSets,
+       .level = 4,
+       .may_be_in_kernel = true}};
+  for (const etl::Guid& edge : etl::kEdgeProviders)
+    providers.push_back({edge.ToString(), kChromeUserTiming});
 
   // To enable a provider again would replace what it was asked for.
   for (const std::string& text : options.providers) {

@@ -57,6 +57,7 @@ struct EtwProvider {
   uint8_t level = 5;
   bool has_stacks = false;
   bool has_rundown = false;
+  bool may_be_in_kernel = false;  // Then it cannot write to a session in paged memory.
   std::string filter;
 
   // From NAME[:KEYWORDS[:LEVEL[:stack]]]. Throws a UsageError.

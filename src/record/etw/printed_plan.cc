@@ -8,23 +8,37 @@
 #include "base/text.h"
 #include "record/etw/plan.h"
 #include "record/etw/runtime_flags.h"
+#include "record/runtimes/chromium.h"
+#include "record/runtimes/firefox.h"
 
 namespace tracelode::record {
 namespace {
 
 constexpr uint32_t kPrintedRingMegabytes = 1024;
+constexpr const char* kPrintedProfile = R"(%TEMP%\tracelode-profile)";
 
 // What both forms say. The launch is that of the machine to come, so no file is looked at.
 struct PrintedPlan {
   explicit PrintedPlan(const RecordRequest& request) {
     if (!request.command.empty()) {
       launch = {request.command.front(), request.command};
-      if (!AsciiLower(launch.program).ends_with(".exe")) launch.program += ".exe";
-      PrepareForEtw(request, request.runtime.value_or(Recognise(launch)), launch);
+      if (!AsPath(launch.program).has_extension()) launch.program += ".exe";
+      const Runtime runtime = request.runtime.value_or(Recognise(launch));
+      PrepareForEtw(request, runtime, {}, launch);
+      AddProfile(runtime);
     }
     options = EtwOptions::Of(request, launch.program);
     if (options.is_ring && options.max_megabytes == 0)
       options.max_megabytes = kPrintedRingMegabytes;
+  }
+
+  void AddProfile(Runtime runtime) {
+    const size_t words_before = launch.words.size();
+    if (runtime == Runtime::kChromium && !NamesChromiumProfile(launch))
+      UseChromiumProfile(kPrintedProfile, launch);
+    if (runtime == Runtime::kFirefox && !NamesFirefoxProfile(launch))
+      UseFirefoxProfile(kPrintedProfile, launch);
+    has_profile = launch.words.size() != words_before;
   }
 
   std::string HeapKey() const {
@@ -38,13 +52,23 @@ struct PrintedPlan {
     std::vector<std::string> lines;
     if (!options.heap_program.empty())
       lines.push_back("reg add " + HeapKey() + " /v TracingFlags /t REG_DWORD /d 1 /f");
-    for (const auto& [name, value] : launch.environment)
-      lines.push_back(fmt::format(R"(set "{}={}")", name, value));
+    for (const auto& [name, value] : launch.environment) {
+      const std::string unless_too_old =
+          name == "NODE_OPTIONS" ? fmt::format("{} {} --version >nul 2>&1 && ",
+                                               IsNodeProgram(launch.program)
+                                                   ? WindowsCommandLine({launch.words.front()})
+                                                   : "node",
+                                               kNodeEtwFlag)
+                                 : "";
+      lines.push_back(fmt::format(R"({}set "{}={}")", unless_too_old, name, value));
+    }
     const bool waits_for_command = !launch.words.empty() && !request.duration;
     if (!launch.words.empty()) {
       lines.push_back(fmt::format(R"(start "" /b {}{})", waits_for_command ? "/wait " : "",
                                   WindowsCommandLine(launch.words)));
     }
+    if (has_profile && waits_for_command)
+      lines.push_back(fmt::format(R"(rmdir /s /q "{}")", kPrintedProfile));
     if (request.duration)
       lines.push_back(fmt::format("timeout /t {}", (*request.duration + kSecond - 1) / kSecond));
     if (launch.words.empty() && !request.duration) lines.emplace_back("pause");
@@ -55,6 +79,7 @@ struct PrintedPlan {
 
   Launch launch;
   EtwOptions options;
+  bool has_profile = false;
 };
 
 template <typename Rows, typename Name>
@@ -63,6 +88,13 @@ std::string JoinedByPlus(const Rows& rows, const Name& name_of) {
   for (const auto& row : rows)
     joined += fmt::format("{}{}", joined.empty() ? "" : "+", std::invoke(name_of, row));
   return joined;
+}
+
+// In a batch file, a single one starts a variable.
+std::string WithPercentSignsDoubled(std::string_view word) {
+  std::string doubled;
+  for (const char character : word) doubled.append(character == '%' ? 2 : 1, character);
+  return doubled;
 }
 
 std::string XperfFormOf(const EtwProvider& provider) {
@@ -119,8 +151,9 @@ std::vector<std::string> WprNamesOf(const Rows& rows) {
 std::string WprProvider(const EtwProvider& provider, size_t number) {
   const std::string keywords = fmt::format("{:#x}", provider.keywords);
   std::string text = fmt::format(
-      "    <EventProvider Id=\"Provider{}\" Name=\"{}\" Level=\"{}\"{}>\n", number,
-      MarkupText(provider.name), provider.level, provider.has_stacks ? " Stack=\"true\"" : "");
+      "    <EventProvider Id=\"Provider{}\" Name=\"{}\" Level=\"{}\"{}{}>\n", number,
+      MarkupText(provider.name), provider.level, provider.has_stacks ? " Stack=\"true\"" : "",
+      provider.may_be_in_kernel ? " NonPagedMemory=\"true\"" : "");
   text += WprList("Keyword", {keywords});
   if (provider.has_rundown) {
     for (const char* moment : {"Start", "Save"}) {
@@ -162,9 +195,10 @@ std::string WprInstructions(const PrintedPlan& plan, const RecordRequest& reques
 }  // namespace
 
 std::string XperfCommands(const RecordRequest& request) {
-  RecordRequest unfiltered = request;
-  unfiltered.url_filters.clear();
-  const PrintedPlan plan(unfiltered);
+  RecordRequest for_batch = request;
+  for_batch.url_filters.clear();
+  for (std::string& word : for_batch.command) word = WithPercentSignsDoubled(word);
+  const PrintedPlan plan(for_batch);
   const EtwOptions& options = plan.options;
   std::string file = "-BufferSize 1024 -MinBuffers 64 -MaxBuffers 512";
   if (options.max_megabytes != 0) file += fmt::format(" -MaxFile {}", options.max_megabytes);
@@ -192,11 +226,7 @@ std::string XperfCommands(const RecordRequest& request) {
 
   const std::string rundown = "xperf -capturestate user " + XperfFormOf(providers.front());
   lines.push_back(rundown);
-  for (const std::string& line : plan.RunningLines(request)) {
-    // In a batch file, a single one starts a variable.
-    lines.emplace_back();
-    for (const char character : line) lines.back().append(character == '%' ? 2 : 1, character);
-  }
+  for (const std::string& line : plan.RunningLines(request)) lines.push_back(line);
   lines.push_back(rundown);
   lines.push_back(fmt::format("xperf -stop user{} -stop -d trace.etl",
                               options.HasHeapSession() ? " -stop heap" : ""));

@@ -2,6 +2,7 @@
 
 #include "base/folders.h"
 #include "base/inputs.h"
+#include "base/text.h"
 #include "formats/perfetto/heap_samples.h"
 #include "formats/perfetto/perfetto_reader.h"
 #include "formats/perfetto/v8_code.h"
@@ -21,12 +22,14 @@ void PrepareChromiumForEtw(const RecordRequest& request, Runtime runtime, Launch
   v8_flags += " --interpreted-frames-native-stack --no-compact-code-space";
   launch.MergeFlag("--js-flags", v8_flags, ' ');
   launch.MergeFlag("--enable-features", "EnableEtwExports", ',');
-  if (launch.folder.empty()) return;
   if (runtime == Runtime::kChromium) {
-    GiveChromiumProfile(launch);
-    // An elevated Chrome would otherwise start itself anew, and not as our child.
+    // Without these, an elevated Chrome or any Edge may start itself anew, and not as our child.
     launch.AddFlags({"--do-not-de-elevate"});
+    if (AsciiLower(BaseName(launch.program)).starts_with("msedge"))
+      launch.AddFlags({"--edge-skip-compat-layer-relaunch"});
   }
+  if (launch.folder.empty()) return;
+  if (runtime == Runtime::kChromium) GiveChromiumProfile(launch);
   if (!launch.HasFlag("--trace-startup") && !launch.HasFlag("--trace-startup-file")) {
     AskForChromiumTrace(request.heap_interval, launch);
   }
@@ -44,10 +47,10 @@ void PrepareFirefoxForEtw(const RecordRequest& request, Launch& launch) {
 
 }  // namespace
 
-void PrepareForEtw(const RecordRequest& request, Runtime runtime, Launch& launch) {
+void PrepareForEtw(const RecordRequest& request, Runtime runtime, const NodeSupport& node,
+                   Launch& launch) {
   if (runtime == Runtime::kNode) {
-    launch.MergeVariable("NODE_OPTIONS",
-                         "--enable-etw-stack-walking --interpreted-frames-native-stack", ' ');
+    PrepareNodeForEtw(request, node, launch);
   } else if (runtime == Runtime::kFirefox) {
     PrepareFirefoxForEtw(request, launch);
   } else if (runtime != Runtime::kNone) {
@@ -102,8 +105,8 @@ std::string WindowsCommandLine(const std::vector<std::string>& words) {
   std::string line;
   for (const std::string& word : words) {
     if (!line.empty()) line += ' ';
-    // The last five matter to cmd.exe, which runs scripts.
-    if (!word.empty() && word.find_first_of(" \t\n\"&|<>^") == std::string::npos) {
+    // The last six matter to cmd.exe, which runs scripts.
+    if (!word.empty() && word.find_first_of(" \t\n\"&|<>^%") == std::string::npos) {
       line += word;
       continue;
     }

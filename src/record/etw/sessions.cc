@@ -13,7 +13,12 @@
 namespace tracelode::record {
 namespace {
 
-enum LogFileMode : uint32_t { kSequential = 0x1, kCircular = 0x2, kSystemLogger = 0x02000000 };
+enum LogFileMode : uint32_t {
+  kSequential = 0x1,
+  kCircular = 0x2,
+  kSystemLogger = 0x02000000,
+  kIndependent = 0x08000000
+};
 
 // ETW keeps this much free on the system's drive.
 constexpr uint64_t kReservedBytes = uint64_t{200} << 20;
@@ -32,6 +37,12 @@ std::vector<uint32_t> HeapExtension(uint32_t pid) {
   constexpr uint32_t kAllocate = 0x1021;
   constexpr uint32_t kReallocate = 0x1022;
   return {6 | 2 << 16, 2 | kPids << 16, pid, 3 | kStackEvents << 16, kAllocate, kReallocate};
+}
+
+uint32_t BitsOf(const std::vector<KernelFlag>& flags) {
+  uint32_t bits = 0;
+  for (const KernelFlag& flag : flags) bits |= flag.bits;
+  return bits;
 }
 
 }  // namespace
@@ -61,10 +72,14 @@ EtwSessions::EtwSessions(EtwApi& api, EtwOptions options, std::string folder)
   }
 
   // The kernel's comes first and goes last, so that it describes the processes of all events.
+  // A rundown can take 10 s, so the frequent events are on only between the two.
   started_ = Clock::now();
+  if (options_.rate > 0) SetSampleInterval();
   StartKernelSession();
-  if (options_.HasHeapSession()) StartHeapSession();
   StartUserSession();
+  changes_before_heap_ = journal_.size();
+  if (options_.HasHeapSession()) StartHeapSession();
+  StartEventsWithStacks();
   checked_ = Clock::now();
 }
 
@@ -83,12 +98,9 @@ bool EtwSessions::IsRunning() {
 }
 
 EtwOutcome EtwSessions::Stop() {
-  // A handle may be another's once its session has ended.
-  uint64_t& user_handle = sessions_.back().handle;
-  if (FindOwnSession(api_, sessions_.back().name, sessions_.back().path, user_handle) ==
-      EtwStatus::kSuccess) {
-    AskForRundowns();
-  }
+  StopCpuEvents();
+  journal_.UndoAllBut(changes_before_heap_);
+  if (IsStillOurs(sessions_[kUserSession])) AskForRundowns();
   for (std::string& failure : journal_.UndoAll()) outcome_.notes.push_back(std::move(failure));
   const std::vector<std::string>& ended = journal_.ended_sessions();
   for (const Session& session : sessions_) {
@@ -118,29 +130,52 @@ uint64_t EtwSessions::StartSession(std::string_view role, SessionSettings settin
   return handle;
 }
 
-void EtwSessions::StartKernelSession() {
-  if (options_.rate > 0) {
-    uint32_t before = 0;
-    CheckEtw(api_, api_.QuerySampleInterval(before), "read the sample interval");
+// A handle may be another's once its session has ended.
+bool EtwSessions::IsStillOurs(Session& session) {
+  return FindOwnSession(api_, session.name, session.path, session.handle) == EtwStatus::kSuccess;
+}
+
+// Some virtual machines refuse. The trace says which interval it has.
+void EtwSessions::SetSampleInterval() {
+  uint32_t before = 0;
+  EtwStatus status = api_.QuerySampleInterval(before);
+  if (status == EtwStatus::kSuccess) {
     journal_.Note({Journal::Change::Kind::kInterval, "", std::to_string(before)});
-    CheckEtw(api_, api_.SetSampleInterval(options_.SampleInterval()), "set the sample interval");
+    status = api_.SetSampleInterval(options_.SampleInterval());
+    if (status != EtwStatus::kSuccess) journal_.ForgetLatest();
   }
-  // Events that are to have stacks are turned on only once those are.
-  uint32_t first_flags = 0;
-  uint32_t all_flags = 0;
-  for (const KernelFlag& flag : KernelFlagsFor(options_)) {
-    first_flags |= flag.has_stacks ? 0 : flag.bits;
-    all_flags |= flag.bits;
-  }
+  if (status == EtwStatus::kSuccess) return;
+  outcome_.notes.push_back(
+      fmt::format("the samples have Windows' current rate, since it could not be set: {}",
+                  api_.Describe(status)));
+}
+
+void EtwSessions::StartKernelSession() {
+  std::vector<KernelFlag> flags = KernelFlagsFor(options_);
+  std::erase_if(flags, [](const KernelFlag& flag) { return flag.has_stacks; });
   // With a GUID of its own, it leaves the NT Kernel Logger to other tools.
-  const uint64_t handle =
-      StartSession("kernel", {.guid = etl::Guid::Parse("7b1f4c52-93ad-4e0c-8a65-d2c07e19b3f4"),
-                              .mode = kSystemLogger,
-                              .kernel_flags = first_flags,
-                              .most_buffers = 512});
-  if (all_flags == first_flags) return;
-  CheckEtw(api_, api_.SetStackEvents(handle, StackEventsFor(options_)), "ask for stacks");
-  CheckEtw(api_, api_.SetKernelFlags(handle, all_flags), "turn the kernel's events on");
+  StartSession("kernel", {.guid = etl::Guid::Parse("7b1f4c52-93ad-4e0c-8a65-d2c07e19b3f4"),
+                          .mode = kSystemLogger,
+                          .kernel_flags = BitsOf(flags),
+                          .most_buffers = 512});
+}
+
+void EtwSessions::StartEventsWithStacks() {
+  const std::vector<StackEvent> events = StackEventsFor(options_);
+  if (events.empty()) return;
+  const uint64_t handle = sessions_[kKernelSession].handle;
+  CheckEtw(api_, api_.SetStackEvents(handle, events), "ask for stacks");
+  CheckEtw(api_, api_.SetKernelFlags(handle, BitsOf(KernelFlagsFor(options_))),
+           "turn the kernel's events on");
+}
+
+// They would overwrite a circular file. VIRT_ALLOC stays, since its closing rundown may need it.
+void EtwSessions::StopCpuEvents() {
+  EtwOptions quiet = options_;
+  quiet.rate = 0;
+  quiet.has_waits = false;
+  Session& kernel = sessions_[kKernelSession];
+  if (IsStillOurs(kernel)) api_.SetKernelFlags(kernel.handle, BitsOf(KernelFlagsFor(quiet)));
 }
 
 void EtwSessions::StartHeapSession() {
@@ -159,7 +194,9 @@ void EtwSessions::StartHeapSession() {
 }
 
 void EtwSessions::StartUserSession() {
-  const uint64_t handle = StartSession("user", {.most_buffers = 256});
+  // Otherwise a write fails for us too when another tool's session is full, and after one failure
+  // SpiderMonkey reports no more.
+  const uint64_t handle = StartSession("user", {.mode = kIndependent, .most_buffers = 256});
   for (const auto& [guid, provider] : providers_) {
     const EtwStatus status = api_.ControlProvider(handle, EtwApi::Control::kEnable, guid, provider);
     // It is enabled all the same, but some process has not answered.
@@ -172,7 +209,7 @@ void EtwSessions::StartUserSession() {
 void EtwSessions::AskForRundowns() {
   for (const auto& [guid, provider] : providers_) {
     if (!provider.has_rundown) continue;
-    const EtwStatus status = api_.ControlProvider(sessions_.back().handle,
+    const EtwStatus status = api_.ControlProvider(sessions_[kUserSession].handle,
                                                   EtwApi::Control::kCaptureState, guid, provider);
     if (status == EtwStatus::kSuccess) continue;
     outcome_.notes.push_back(fmt::format("some process may not have listed its generated code: {}",

@@ -19,6 +19,8 @@ class EtwSessions : public EtwControl {
  private:
   using Clock = std::chrono::steady_clock;
 
+  enum SessionOrder : size_t { kKernelSession, kUserSession };
+
   struct Session {
     std::string name;
     std::string path;
@@ -26,7 +28,11 @@ class EtwSessions : public EtwControl {
   };
 
   uint64_t StartSession(std::string_view role, SessionSettings settings);
+  bool IsStillOurs(Session& session);
+  void SetSampleInterval();
   void StartKernelSession();
+  void StartEventsWithStacks();
+  void StopCpuEvents();
   void StartHeapSession();
   void StartUserSession();
   void AskForRundowns();
@@ -37,6 +43,7 @@ class EtwSessions : public EtwControl {
   std::string folder_;
   Journal journal_;
   std::vector<Session> sessions_;
+  size_t changes_before_heap_ = 0;
   std::vector<std::pair<etl::Guid, EtwProvider>> providers_;
   Clock::time_point started_;
   Clock::time_point checked_;

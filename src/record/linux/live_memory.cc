@@ -8,7 +8,11 @@ void LiveMemory::ExpectProbes(Descriptor listener, const ProbeSettings& settings
 }
 
 void LiveMemory::ExpectNode(const std::string& folder, uint64_t interval, NodeTasks& tasks) {
-  node_heaps_.emplace(folder, interval, origin_, trace_, heaps_, tasks,
+  const auto find_thread = [&tasks](std::string_view task, TimeNs /*time*/) {
+    const perf::ThreadState* thread = tasks.Find(task);
+    return thread == nullptr ? ThreadIndex() : thread->index;
+  };
+  node_heaps_.emplace(folder, interval, origin_, trace_, heaps_, find_thread,
                       [this](ProcessIndex process, TimeNs time) {
                         if (probes_) probes_->NoteShutdown(process, time);
                       });

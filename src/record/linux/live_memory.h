@@ -3,9 +3,10 @@
 #include <optional>
 
 #include "record/linux/memory_poller.h"
-#include "record/linux/node_heaps.h"
+#include "record/linux/node_tasks.h"
 #include "record/linux/probe_service.h"
 #include "record/linux/region_checker.h"
+#include "record/runtimes/node_heaps.h"
 
 namespace tracelode::record {
 

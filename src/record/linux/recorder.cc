@@ -13,6 +13,7 @@
 #include "record/linux/attach.h"
 #include "record/linux/call_probe.h"
 #include "record/linux/gecko_request.h"
+#include "record/linux/live_js_heaps.h"
 #include "record/linux/live_recording.h"
 #include "record/linux/own_process.h"
 #include "record/linux/permissions.h"
@@ -130,6 +131,7 @@ class CommandRun {
                              target.cpu_time());
     if (was_stopped || request_.leaves_no_process) EndCommand(target, recording);
     AwaitChildren(recording);
+    if (js_heap_) recording.problems().Add(kLostJsHeapProfiles, js_heap_->lost_profiles());
     if (IsBrowser(runtime_) && !was_stopped && target.status() == 0 &&
         !recording.has_seen_generated_code()) {
       recording.problems().Add(kHandedOff, 1);
@@ -220,9 +222,15 @@ class CommandRun {
   }
 
   void RunToEnd(Target& target, LiveRecording& recording) {
-    if (pipe_ && request_.heap_interval) js_heap_.emplace(*pipe_, recording, *RuntimeInterval());
+    if (pipe_ && request_.heap_interval) {
+      js_heap_.emplace(*pipe_, js_heap_sink_.emplace(recording, *RuntimeInterval()),
+                       *RuntimeInterval());
+    }
     const auto is_over = [&] {
-      if (js_heap_ && !recording.has_stopped()) js_heap_->Advance();
+      if (js_heap_ && !recording.has_stopped()) {
+        js_heap_->Advance();
+        js_heap_sink_->EndWorkers();
+      }
       if (pipe_) pipe_->Serve();
       return target.HasEnded() || recording.IsOver();
     };
@@ -350,6 +358,7 @@ class CommandRun {
   Descriptor log_;
   std::optional<DevToolsPipe> pipe_;
   std::optional<DelayedPage> page_;
+  std::optional<LiveJsHeaps> js_heap_sink_;
   std::optional<ChromiumJsHeap> js_heap_;
   OsId gecko_pid_ = kUnknownOsId;
 };

@@ -13,11 +13,6 @@
 namespace tracelode::record {
 namespace {
 
-constexpr ProblemKind kNodeWithoutScripts = {
-    "node_scripts_missing", "Node processes that could not load the recorder's scripts",
-    "Their marks and their js heap are missing. They ran with --permission, as another user, or "
-    "with another /tmp."};
-
 bool HasOwnMounts(OsId pid) {
   const std::optional<uint64_t> theirs = InodeOf(fmt::format("/proc/{}/ns/mnt", pid));
   return theirs && theirs != InodeOf("/proc/self/ns/mnt");

@@ -39,11 +39,16 @@ void PrepareChromium(Launch& launch) {
   GiveChromiumProfile(launch);
 }
 
+bool NamesChromiumProfile(const Launch& launch) {
+  return launch.HasFlag("--user-data-dir") || launch.HasFlag("--temp-profile");
+}
+
+void UseChromiumProfile(const std::string& folder, Launch& launch) {
+  launch.AddFlags({"--user-data-dir=" + folder, "--no-first-run", "--no-default-browser-check"});
+}
+
 void GiveChromiumProfile(Launch& launch) {
-  if (launch.HasFlag("--user-data-dir") || launch.HasFlag("--temp-profile")) return;
-  // With its usual profile, it would hand the URL to a copy that is running.
-  launch.AddFlags({"--user-data-dir=" + launch.AddFolder("profile"), "--no-first-run",
-                   "--no-default-browser-check"});
+  if (!NamesChromiumProfile(launch)) UseChromiumProfile(launch.AddFolder("profile"), launch);
 }
 
 void PrepareElectron(Launch& launch) {

@@ -11,6 +11,9 @@ namespace tracelode::record {
 bool IsChromium(std::string_view name, const std::filesystem::path& program);
 bool IsElectron(std::string_view name, const std::filesystem::path& program);
 
+bool NamesChromiumProfile(const Launch& launch);
+// With its usual profile, it would hand the URL to a copy that is running.
+void UseChromiumProfile(const std::string& folder, Launch& launch);
 // A new one, unless the user has named one.
 void GiveChromiumProfile(Launch& launch);
 

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "formats/perfetto/v8_code.h"
-#include "record/heap_problems.h"
+#include "trace/jit_name.h"
 
 namespace tracelode::record {
 namespace {
@@ -19,11 +18,8 @@ std::string IsolateIn(const json::Value& result) {
 
 }  // namespace
 
-ChromiumJsHeap::ChromiumJsHeap(DevToolsPipe& pipe, LiveRecording& recording, uint64_t interval)
-    : pipe_(pipe),
-      recording_(recording),
-      interval_(interval),
-      profiles_(recording.trace(), recording.heaps()) {
+ChromiumJsHeap::ChromiumJsHeap(DevToolsPipe& pipe, IsolateProfileSink& sink, uint64_t interval)
+    : pipe_(pipe), sink_(sink), interval_(interval) {
   pipe.set_listener([this](std::string_view event, const json::Value& parameters) {
     OnEvent(event, parameters);
   });
@@ -32,15 +28,15 @@ ChromiumJsHeap::ChromiumJsHeap(DevToolsPipe& pipe, LiveRecording& recording, uin
 
 void ChromiumJsHeap::Advance() {
   for (auto& [session, due] : sessions_) {
-    if (recording_.Now() < due) continue;
+    if (sink_.Now() < due) continue;
     due = kAfterTrace;
     Visit(session);
   }
   AddProfiles();
-  profiles_.EndWorkers(recording_.Now());
 }
 
 void ChromiumJsHeap::AskForLastReadings() {
+  has_stopped_ = true;
   for (const auto& [session, due] : sessions_) {
     owing_last_.insert(session);
     Visit(session);
@@ -60,15 +56,13 @@ bool ChromiumJsHeap::TakeLastReadings() {
 void ChromiumJsHeap::AddProfiles() {
   for (auto& [id, isolate] : isolates_) {
     if (!isolate.profile) continue;
-    const ThreadIndex thread = recording_.ThreadOfIsolate(isolate.tag);
-    if (!thread.valid() && recording_.Now() - isolate.profile_time > 2 * kLongestPause) {
+    if (sink_.Knows(isolate.tag)) {
+      sink_.Add({isolate.tag, isolate.number, isolate.profile_time, *isolate.profile});
       isolate.profile = nullptr;
-      recording_.problems().Add(kLostJsHeapProfiles, 1);
+    } else if (sink_.Now() - isolate.profile_time > 2 * kLongestPause) {
+      isolate.profile = nullptr;
+      ++lost_profiles_;
     }
-    if (!thread.valid()) continue;
-    profiles_.Add(*std::exchange(isolate.profile, nullptr),
-                  std::min(isolate.profile_time, recording_.end() - 1),
-                  {thread, isolate.number, interval_});
   }
 }
 
@@ -76,7 +70,7 @@ void ChromiumJsHeap::OnEvent(std::string_view event, const json::Value& paramete
   const std::string session(json::TextOf(json::Member(parameters, "sessionId")));
   if (event == "Target.detachedFromTarget") sessions_.erase(session);
   if (event != "Target.attachedToTarget" || session.empty()) return;
-  if (!sessions_.try_emplace(session, recording_.Now() + kShortestPause).second) return;
+  if (!sessions_.try_emplace(session, sink_.Now() + kShortestPause).second) return;
   StartSampling(session);
   FollowTargetsOf(session);
 }
@@ -94,22 +88,22 @@ void ChromiumJsHeap::StartSampling(const std::string& session) {
 
 void ChromiumJsHeap::Visit(const std::string& session) {
   pipe_.Call(session, "Runtime.getIsolateId", json::Value::object(),
-             [this, session, is_last = recording_.has_stopped()](const json::Value& result) {
+             [this, session, is_last = has_stopped_](const json::Value& result) {
                if (!sessions_.contains(session)) return;
-               sessions_[session] = recording_.Now() + kShortestPause;
+               sessions_[session] = sink_.Now() + kShortestPause;
                const std::string id = IsolateIn(result);
                if (is_last) owing_last_.erase(session);
                if (id.empty()) return;
                Isolate& isolate =
                    isolates_.try_emplace(id, Isolate{.number = isolates_.size()}).first->second;
                if (is_last ? std::exchange(isolate.was_asked_for_last, true)
-                           : recording_.has_stopped() || recording_.Now() < isolate.due)
+                           : has_stopped_ || sink_.Now() < isolate.due)
                  return;
                if (is_last) owing_last_.insert(session);
-               if (!recording_.ThreadOfIsolate(isolate.tag).valid()) {
+               if (!sink_.Knows(isolate.tag)) {
                  isolate.tag = std::to_string(++tag_count_);
-                 const std::string code = fmt::format("(function {}{}() {{}})()",
-                                                      perfetto::kIsolateTagPrefix, isolate.tag);
+                 const std::string code =
+                     fmt::format("(function {}{}() {{}})()", kIsolateTagPrefix, isolate.tag);
                  pipe_.Call(session, "Runtime.evaluate", {{"expression", code}, {"silent", true}});
                }
                ReadProfile(session, id);
@@ -120,29 +114,29 @@ void ChromiumJsHeap::ReadProfile(const std::string& session, const std::string& 
   // Each reading collects the garbage first, which must stay a small part of the page's time.
   constexpr TimeNs kPausePerCost = 20;
 
-  const TimeNs asked_at = recording_.Now();
+  const TimeNs asked_at = sink_.Now();
   isolates_[id].due = asked_at + kLongestPause;
   // The target that started it may have been closed.
   StartSampling(session);
   const auto profile = std::make_shared<json::Value>();
   pipe_.Call(session, "HeapProfiler.getSamplingProfile", json::Value::object(),
              [profile](const json::Value& result) { *profile = json::Member(result, "profile"); });
-  pipe_.Call(session, "Runtime.getIsolateId", json::Value::object(),
-             [this, session, id, profile, asked_at,
-              is_last = recording_.has_stopped()](const json::Value& result) {
-               if (is_last) owing_last_.erase(session);
-               const TimeNs now = recording_.Now();
-               Isolate& isolate = isolates_[id];
-               isolate.due = asked_at + std::clamp((now - asked_at) * kPausePerCost,
-                                                   kShortestPause / 2, kLongestPause);
-               if (IsolateIn(result) != id) {
-                 // The page has navigated, and the tag may have run in its new process.
-                 isolate.tag.clear();
-                 return;
-               }
-               isolate.profile = profile;
-               isolate.profile_time = now;
-             });
+  pipe_.Call(
+      session, "Runtime.getIsolateId", json::Value::object(),
+      [this, session, id, profile, asked_at, is_last = has_stopped_](const json::Value& result) {
+        if (is_last) owing_last_.erase(session);
+        const TimeNs now = sink_.Now();
+        Isolate& isolate = isolates_[id];
+        isolate.due = asked_at + std::clamp((now - asked_at) * kPausePerCost, kShortestPause / 2,
+                                            kLongestPause);
+        if (IsolateIn(result) != id) {
+          // The page has navigated, and the tag may have run in its new process.
+          isolate.tag.clear();
+          return;
+        }
+        isolate.profile = profile;
+        isolate.profile_time = now;
+      });
 }
 
 }  // namespace tracelode::record

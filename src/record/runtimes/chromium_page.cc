@@ -1,7 +1,5 @@
 #include "record/runtimes/chromium_page.h"
 
-#include <sys/socket.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -15,7 +13,11 @@ namespace {
 std::optional<std::string> UrlOfWord(const std::string& word) {
   if (SplitUrl(word) || word.starts_with("data:")) return word;
   if (!IsRegularFile(word)) return std::nullopt;
-  return "file://" + PercentEncode(std::filesystem::absolute(word).native());
+  const std::filesystem::path path = std::filesystem::absolute(AsPath(word));
+  const std::string drive = PathText(path.root_name());
+  const std::u8string rest = path.relative_path().generic_u8string();
+  return (drive.empty() ? "file:///" : "file:///" + drive + "/") +
+         PercentEncode(std::string(rest.begin(), rest.end()));
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ bool NamesAwkwardProfile(std::string_view word) {
   if (!TakePrefix(word, "--user-data-dir=")) return false;
   std::error_code ignored;
   return std::filesystem::is_symlink(AsPath(word) / "SingletonLock", ignored) ||
-         word.find("/.config/") != std::string_view::npos;
+         word.find("/.config/") != std::string_view::npos || word.ends_with("\\User Data");
 }
 
 }  // namespace
@@ -29,11 +29,8 @@ bool DevToolsPipe::SuitsLaunch(const Launch& launch) {
                       [&](std::string_view flag) { return launch.HasFlag(flag); });
 }
 
-DevToolsPipe::DevToolsPipe(Launch& launch) {
-  std::tie(own_end_, browser_end_) = MakeSocketPair();
+DevToolsPipe::DevToolsPipe(Launch& launch) : pipe_(OpenBrowserPipe(launch)) {
   launch.AddFlags({"--remote-debugging-pipe"});
-  // It reads 3 and writes 4. Holding our end too, it does not quit if the recorder dies.
-  launch.descriptors = {browser_end_.get(), browser_end_.get(), own_end_.get()};
 }
 
 void DevToolsPipe::Call(const std::string& session, std::string_view method, json::Value parameters,
@@ -47,8 +44,7 @@ void DevToolsPipe::Call(const std::string& session, std::string_view method, jso
 
 void DevToolsPipe::Serve() {
   std::array<char, 16384> buffer;
-  for (ssize_t count = 0;
-       (count = recv(own_end_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT)) > 0;) {
+  while (const size_t count = pipe_->Read(buffer)) {
     std::string_view piece(buffer.data(), count);
     while (piece.find('\0') != std::string_view::npos) {
       received_ += TakeUntil(piece, '\0');
@@ -56,10 +52,7 @@ void DevToolsPipe::Serve() {
     }
     received_ += piece;
   }
-  if (unsent_.empty()) return;
-  const ssize_t sent =
-      send(own_end_.get(), unsent_.data(), unsent_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-  if (sent > 0) unsent_.erase(0, sent);
+  if (!unsent_.empty()) unsent_.erase(0, pipe_->Write(unsent_));
 }
 
 void DevToolsPipe::Handle(const json::Value& message) {

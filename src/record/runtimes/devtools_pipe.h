@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/json_value.h"
-#include "record/linux/system_call.h"
+#include "record/runtimes/browser_pipe.h"
 #include "record/runtimes/launch.h"
 
 namespace tracelode::record {
@@ -32,8 +32,7 @@ class DevToolsPipe {
  private:
   void Handle(const json::Value& message);
 
-  Descriptor own_end_;
-  Descriptor browser_end_;
+  std::unique_ptr<BrowserPipe> pipe_;
   std::string unsent_;
   std::string received_;
   uint64_t last_id_ = 0;

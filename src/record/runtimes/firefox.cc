@@ -30,8 +30,10 @@ user_pref("extensions.update.enabled", false);
 user_pref("termsofuse.bypassNotification", true);
 )";
 
+}  // namespace
+
 // Firefox takes its flags with one dash or two, and in any case.
-bool NamesProfile(const Launch& launch) {
+bool NamesFirefoxProfile(const Launch& launch) {
   return std::any_of(launch.words.begin() + 1, launch.words.end(), [](const std::string& word) {
     const std::string lower = AsciiLower(word);
     std::string_view flag = lower;
@@ -41,7 +43,9 @@ bool NamesProfile(const Launch& launch) {
   });
 }
 
-}  // namespace
+void UseFirefoxProfile(const std::string& folder, Launch& launch) {
+  launch.AddFlags({"--no-remote", "--profile", folder});
+}
 
 bool IsFirefox(std::string_view name, const std::filesystem::path& program) {
   constexpr auto kHelpers =
@@ -67,10 +71,10 @@ std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program) {
 }
 
 void GiveFirefoxProfile(const RecordRequest& request, Launch& launch) {
-  if (NamesProfile(launch)) return;
+  if (NamesFirefoxProfile(launch)) return;
   const std::string profile = launch.AddFolder("profile");
   launch.AddFile("profile/user.js", std::string(kQuietPreferences) + request.firefox_preferences);
-  launch.AddFlags({"--no-remote", "--profile", profile});
+  UseFirefoxProfile(profile, launch);
 }
 
 void PrepareFirefox(const RecordRequest& request, Launch& launch) {

@@ -15,6 +15,8 @@ bool IsFirefox(std::string_view name, const std::filesystem::path& program);
 // Whether the build can write a jitdump. Nothing if its libxul is not beside it.
 std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program);
 
+bool NamesFirefoxProfile(const Launch& launch);
+void UseFirefoxProfile(const std::string& folder, Launch& launch);
 // A new one, unless the user has named one.
 void GiveFirefoxProfile(const RecordRequest& request, Launch& launch);
 void PrepareFirefox(const RecordRequest& request, Launch& launch);

@@ -36,15 +36,6 @@ std::string OwnFlagsIn(std::string_view command_line) {
 
 }  // namespace
 
-bool MayReadOurScripts(const Launch& launch) {
-  const auto own = launch.environment.find("NODE_OPTIONS");
-  return std::none_of(
-      probe::kPermissionFlags.begin(), probe::kPermissionFlags.end(), [&](std::string_view flag) {
-        return launch.HasFlag(flag) ||
-               (own != launch.environment.end() && own->second.find(flag) != std::string::npos);
-      });
-}
-
 void PrepareNode(Launch& launch, std::optional<uint64_t> heap_interval) {
   std::string options(kV8Flags);
   if (MayReadOurScripts(launch)) {

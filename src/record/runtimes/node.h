@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "record/runtimes/launch.h"
+#include "record/runtimes/node_scripts.h"
 
 namespace tracelode::record {
 
@@ -27,8 +28,5 @@ struct NodeLitter {
 };
 
 void RemoveV8Logs(const std::string& folder, OsId pid);
-
-// A Node that may not would not start if it were given one.
-bool MayReadOurScripts(const Launch& launch);
 
 }  // namespace tracelode::record

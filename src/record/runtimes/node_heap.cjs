@@ -1,5 +1,5 @@
 // Tracelode has Node preload this for --heap. It runs V8's sampling heap profiler, and leaves files
-// named "heap-TASK-TIME.KIND" beside this one, for the recorder to take. node_heaps.h has the kinds.
+// named "heap-TASK-TIME.KIND" for the recorder to take. node_heaps.h has the kinds.
 'use strict';
 
 const fs = require('fs');
@@ -14,6 +14,11 @@ const notableGrowth = 1.25;
 const notableBytes = 16 << 20;
 const [free, reading, exiting] = [0, 1, 2];
 
+const isWatcher = require.main === module;
+/** @type {{ folder: string, ownTask: () => string }} */
+const marks = isWatcher ? threads.workerData : require(`${__dirname}/marks.cjs`);
+const folder = marks.folder;
+
 /** @typedef {import('inspector').Session} Session */
 
 /**
@@ -22,7 +27,7 @@ const [free, reading, exiting] = [0, 1, 2];
  * @param {string} text
  */
 function save(task, kind, text = '') {
-  const path = `${__dirname}/heap-${task}-${process.hrtime.bigint()}`;
+  const path = `${folder}/heap-${task}-${process.hrtime.bigint()}`;
   try {
     fs.writeFileSync(path, text);
     fs.renameSync(path, `${path}.${kind}`);
@@ -33,7 +38,7 @@ function save(task, kind, text = '') {
 
 // That file goes when the recorder does.
 function isRecording() {
-  return fs.existsSync(`${__dirname}/marks.txt`);
+  return fs.existsSync(`${folder}/marks.txt`);
 }
 
 /**
@@ -59,7 +64,7 @@ function keepReading(readOnce, lookEveryMs, resident) {
   const lookLater = () => setTimeout(look, lookEveryMs).unref();
   function look() {
     if (!isRecording()) return;
-    if (fs.existsSync(`${__dirname}/stopped`)) return readOnce('last', () => {});
+    if (fs.existsSync(`${folder}/stopped`)) return readOnce('last', () => {});
     const start = Date.now();
     const now = process.memoryUsage.rss();
     const hasGrown = now > Math.max(resident * notableGrowth, resident + notableBytes);
@@ -108,14 +113,14 @@ function watchMainThread({ task, gate, resident }) {
 
 function start() {
   const { Session } = require('inspector');
-  const task = require(`${__dirname}/marks.cjs`).ownTask();
+  const task = marks.ownTask();
   const gate = new Int32Array(new SharedArrayBuffer(4));
   const resident = process.memoryUsage.rss();
   const session = new Session();
   session.connect();
   if (threads.isMainThread) {
     save(task, 'start');
-    const options = { workerData: { task, gate, resident }, execArgv: [], env: {} };
+    const options = { workerData: { folder, task, gate, resident }, execArgv: [], env: {} };
     new threads.Worker(__filename, options).on('error', () => {}).unref();
   } else {
     keepReading((kind, done) => read(session, task, kind, done), 250, resident);
@@ -133,7 +138,7 @@ function start() {
 }
 
 try {
-  if (require.main === module) {
+  if (isWatcher) {
     watchMainThread(threads.workerData);
   } else if (isRecording() && process.env.TRACELODE_JS_HEAP) {
     start();

@@ -5,18 +5,25 @@
 const fs = require('fs');
 const { performance } = require('perf_hooks');
 
-const marksPath = `${__dirname}/marks.txt`;
+const isWindows = process.platform === 'win32';
+// On Windows the scripts are installed, and only the recording's files are in its folder.
+const folder = (isWindows && process.env.TRACELODE_FOLDER) || __dirname;
+const marksPath = `${folder}/marks.txt`;
 
 /** @type {{ file: number, task: string, origin: bigint } | undefined} */
 let log;
 
 // As "NAMESPACE.PID.TID", with the ids that hold inside its own PID namespace.
-function ownTask() {
+function linuxTask() {
   const space = fs.statSync('/proc/self/ns/pid').ino;
   const tid = /^NSpid:.*\s(\d+)$/m.exec(fs.readFileSync('/proc/thread-self/status', 'latin1'));
   return `${space}.${process.pid}.${tid ? tid[1] : process.pid}`;
 }
 
+/** @type {() => string} */
+const ownTask = isWindows ? require(`${__dirname}/windows.cjs`).ownTask : linuxTask;
+
+exports.folder = folder;
 exports.ownTask = ownTask;
 
 function openLog() {
@@ -57,7 +64,7 @@ function removeLitter() {
 }
 
 try {
-  removeLitter();
+  if (!isWindows) removeLitter();
 } catch (error) {
   // That is no reason to keep the program from running.
 }

@@ -3,7 +3,7 @@ set(CMAKE_BUILD_TYPE "")
 set(CMAKE_CXX_FLAGS "-O1 -g1 -fno-inline")
 
 add_executable(tracelode_self_test workload.cc)
-target_link_libraries(tracelode_self_test PRIVATE Tracelode::instrument)
+target_link_libraries(tracelode_self_test PRIVATE Tracelode::instrument $<$<BOOL:${WIN32}>:ntdll>)
 # Exports name its functions in a stripped package, and on Windows without a PDB.
 set_target_properties(tracelode_self_test PROPERTIES
   ENABLE_EXPORTS ON

@@ -22,13 +22,10 @@ namespace known_work = tracelode::record::known_work;
 
 namespace {
 
-// Counts down from 2^22. Windows expects a leaf to have no frame, and Linux to have one.
-#ifdef _WIN32
-constexpr std::string_view kLoop("\xB8\x00\x00\x40\x00\xFF\xC8\x75\xFC\xC3", 10);
-#else
+// Counts down from 2^22, in a frame: push rbp; mov rbp, rsp; the loop; pop rbp; ret.
 constexpr std::string_view kLoop("\x55\x48\x89\xE5\xB8\x00\x00\x40\x00\xFF\xC8\x75\xFC\x5D\xC3",
                                  15);
-#endif
+constexpr size_t kCodePageSize = 4096;
 
 void* Map(size_t size, bool is_code) {
 #ifdef _WIN32
@@ -42,6 +39,22 @@ void* Map(size_t size, bool is_code) {
   if (start == MAP_FAILED) std::abort();
 #endif
   return start;
+}
+
+// Windows ends a stack at generated code that has no unwind data, whatever its frame pointer says.
+void RegisterUnwindData([[maybe_unused]] void* page) {
+#ifdef _WIN32
+  // Version 1, a prologue of 4 bytes, 2 codes, and RBP as the frame register. The codes say that
+  // the frame register is set at byte 4, and that RBP is pushed at byte 1.
+  constexpr std::string_view kUnwindInfo("\x01\x04\x02\x05\x04\x03\x01\x50", 8);
+  constexpr DWORD kUnwindInfoOffset = 64;
+  std::memcpy(static_cast<char*>(page) + kUnwindInfoOffset, kUnwindInfo.data(), kUnwindInfo.size());
+  static RUNTIME_FUNCTION function = {0, kLoop.size(), kUnwindInfoOffset};
+  const auto start = reinterpret_cast<ULONG_PTR>(page);
+  void* table = nullptr;
+  if (RtlAddGrowableFunctionTable(&table, &function, 1, 1, start, start + kCodePageSize) != 0)
+    std::abort();
+#endif
 }
 
 int64_t CpuMilliseconds() {
@@ -60,7 +73,8 @@ void* volatile latest_block;
 }  // namespace
 
 NAMED void SelfTestSpin() {
-  void* start = std::memcpy(Map(kLoop.size(), /*is_code=*/true), kLoop.data(), kLoop.size());
+  void* start = std::memcpy(Map(kCodePageSize, /*is_code=*/true), kLoop.data(), kLoop.size());
+  RegisterUnwindData(start);
   const tracelode_code code = {start, kLoop.size(), known_work::kGeneratedFunction};
   TRACELODE_CODE_LOAD(&code);
   const int64_t end = CpuMilliseconds() + known_work::kSpinMilliseconds;

@@ -75,12 +75,12 @@ std::vector<Finding> Diagnose() {
        "The Windows recorder has run only under Wine, against a mock of ETW.",
        "'tracelode doctor --self-test' tries it on this machine."},
       Rights(),
-      Switch("Whole stacks", R"(Session Manager\Memory Management)", "DisablePagingExecutive",
-             "a stack can end where the kernel is paged out"),
       LoggerSlots(),
       Switch("Long paths", "FileSystem", "LongPathsEnabled", "paths of over 260 characters fail")};
-  for (const auto& [topic, name] :
-       {std::pair("Node", "node"), {"Chrome", "chrome"}, {"Firefox", "firefox"}}) {
+  for (const auto& [topic, name] : {std::pair("Node", "node"),
+                                    {"Chrome", "chrome"},
+                                    {"Edge", "msedge"},
+                                    {"Firefox", "firefox"}}) {
     if (const std::optional<std::string> path = FindProgram(name))
       findings.push_back({topic, Verdict::kYes, *path});
   }

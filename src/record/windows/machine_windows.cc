@@ -8,6 +8,7 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "record/runtimes/launch.h"
+#include "record/windows/child_windows.h"
 #include "record/windows/registry_windows.h"
 
 namespace tracelode::record {
@@ -31,7 +32,58 @@ std::optional<std::string> WithProgramExtension(const std::filesystem::path& ste
   return std::nullopt;
 }
 
+std::optional<std::string> FindInFolders(std::string_view folders, const std::string& name) {
+  while (!folders.empty()) {
+    std::string folder(TakeUntil(folders, ';'));
+    std::erase(folder, '"');
+    if (folder.empty()) continue;
+    if (std::optional<std::string> path = WithProgramExtension(AsPath(folder) / AsPath(name)))
+      return path;
+  }
+  return std::nullopt;
+}
+
+// By trying, since a version manager's node.exe only starts the real one.
+bool TakesEtwFlag(const std::string& node) {
+  constexpr int kBadOption = 9;
+  Launch trial = {node, {node, std::string(kNodeEtwFlag), "--version"}, OwnEnvironment()};
+  trial.environment.erase("NODE_OPTIONS");
+  trial.ends_with_recorder = true;
+  try {
+    const Child child(trial, "NUL");
+    return !child.AwaitAll(std::chrono::seconds(10)) || child.status() != kBadOption;
+  } catch (const Error&) {
+    return true;  // The command cannot start it either.
+  }
+}
+
 }  // namespace
+
+uint64_t ReadPerformanceCounter() {
+  LARGE_INTEGER ticks;
+  LARGE_INTEGER frequency;
+  QueryPerformanceCounter(&ticks);
+  QueryPerformanceFrequency(&frequency);
+  return ticks.QuadPart / frequency.QuadPart * kSecond +
+         ticks.QuadPart % frequency.QuadPart * kSecond / frequency.QuadPart;
+}
+
+NodeSupport FindNodeSupport(const Launch& launch) {
+  NodeSupport support;
+  if (IsNodeProgram(launch.program)) support.command_takes_etw_flag = TakesEtwFlag(launch.program);
+  const std::optional<std::string> on_path = FindInFolders(EnvironmentValue("PATH"), "node.exe");
+  if (on_path && on_path != launch.program)
+    support.node_on_path_takes_etw_flag = TakesEtwFlag(*on_path);
+  // npm.cmd and its like prefer the Node beside them.
+  const std::string beside = PathText(AsPath(launch.program).replace_filename("node.exe"));
+  if (!IsNodeProgram(launch.program) && beside != on_path && IsRegularFile(beside))
+    support.command_takes_etw_flag = TakesEtwFlag(beside);
+
+  const std::filesystem::path scripts =
+      AsPath(OwnProgramPath()).parent_path().parent_path() / "lib" / "tracelode";
+  if (IsRegularFile(PathText(scripts / "marks.cjs"))) support.scripts_folder = PathText(scripts);
+  return support;
+}
 
 PathTranslation DrivePaths() {
   std::vector<std::pair<std::string, std::string>> prefixes = {
@@ -56,19 +108,17 @@ PathTranslation DrivePaths() {
 
 std::optional<std::string> FindProgram(const std::string& name) {
   if (name.find_first_of("/\\:") != std::string::npos) return WithProgramExtension(AsPath(name));
-  const std::string search_path = ".;" + EnvironmentValue("PATH");
-  for (std::string_view folders = search_path; !folders.empty();) {
-    std::string folder(TakeUntil(folders, ';'));
-    std::erase(folder, '"');
-    if (std::optional<std::string> path = WithProgramExtension(AsPath(folder) / AsPath(name)))
-      return path;
+  if (std::optional<std::string> path = FindInFolders(".;" + EnvironmentValue("PATH"), name))
+    return path;
+  // Browsers are not on the PATH, but enter themselves here, for one user or for all.
+  const std::string key = R"(SOFTWARE\Microsoft\Windows\CurrentVersion\App Paths\)" +
+                          (AsciiLower(name).ends_with(".exe") ? name : name + ".exe");
+  for (std::string path : {ReadUserText(key, ""), MachineText(key, "")}) {
+    std::erase(path, '"');
+    if (path.empty()) continue;
+    if (std::optional<std::string> found = WithProgramExtension(AsPath(path))) return found;
   }
-  // Browsers are not on the PATH, but enter themselves here.
-  const std::string file = AsciiLower(name).ends_with(".exe") ? name : name + ".exe";
-  std::string path =
-      MachineText(R"(SOFTWARE\Microsoft\Windows\CurrentVersion\App Paths\)" + file, "");
-  std::erase(path, '"');
-  return path.empty() ? std::nullopt : WithProgramExtension(AsPath(path));
+  return std::nullopt;
 }
 
 std::map<std::string, std::string> OwnEnvironment() {

@@ -11,12 +11,16 @@
 #include "formats/tlode/tlode_writer.h"
 #include "record/earlier_trace.h"
 #include "record/etw/foreign_tasks.h"
+#include "record/etw/missing_sources.h"
+#include "record/etw/runtime_files.h"
 #include "record/etw/runtime_flags.h"
 #include "record/etw/sessions.h"
 #include "record/last_seconds.h"
+#include "record/runtimes/node_scripts.h"
 #include "record/windows/child_windows.h"
 #include "record/windows/etw_calls_windows.h"
 #include "record/windows/machine_windows.h"
+#include "record/windows/runtime_heaps_windows.h"
 #include "record/windows/scratch_windows.h"
 #include "record/windows/task_windows.h"
 #include "symbols/symbolizer.h"
@@ -84,12 +88,18 @@ class WindowsRun {
     scratch_.RemoveAbandoned();
     if (!request_.command.empty()) child_.emplace(launch_, request_.command_log);
     TellOfStart();
-    while (!IsOver() && !HasTargetEnded() && control->IsRunning()) Sleep(20);
+    for (; !IsOver() && !HasTargetEnded() && control->IsRunning(); Sleep(20)) {
+      if (heaps_) heaps_->Advance();
+    }
 
     // The sessions go first, since only living processes can list their code.
+    stop_timestamp_ = ReadPerformanceCounter();
     const bool is_over = IsOver();
-    const EtwOutcome outcome = control->Stop();
     const CommandEnd command_end = EndOfCommand();
+    if (heaps_) heaps_->ReadAtEnd(/*is_command_running=*/!HasTargetEnded());
+    if (!HasTargetEnded())
+      tell_("stopped; running programs now list their generated code, which can take 10 s");
+    const EtwOutcome outcome = control->Stop();
     if (child_ && (is_over || request_.leaves_no_process)) EndCommand();
     RecordResult result = {.additions = launch_.additions,
                            .was_interrupted = ConsoleStop::has_come};
@@ -112,7 +122,11 @@ class WindowsRun {
     launch_.ends_with_recorder = request_.leaves_no_process;
     for (const auto& [name, value] : request_.environment) launch_.ReplaceVariable(name, value);
     runtime_ = request_.runtime.value_or(Recognise(launch_));
-    PrepareForEtw(request_, runtime_, launch_);
+    // Before any flag is added, so that only the user's own words can be taken for the page.
+    if (request_.heap_interval)
+      heaps_.emplace(runtime_, *request_.heap_interval, runtime_files_, launch_);
+    PrepareForEtw(request_, runtime_,
+                  runtime_ == Runtime::kNode ? FindNodeSupport(launch_) : NodeSupport(), launch_);
   }
 
   std::unique_ptr<EtwControl> Start() {
@@ -187,7 +201,10 @@ class WindowsRun {
 
     Trace trace;
     try {
-      trace = ReadOwnEtl(files, DrivePaths(), progress);
+      etl::Supplements supplements = runtime_files_.MakeSupplements();
+      supplements.stop_timestamp = stop_timestamp_;
+      trace = ReadOwnEtl(files, DrivePaths(), std::move(supplements), progress);
+      runtime_files_.Import(trace);
     } catch (const std::exception&) {
       if (!request_.keeps_etl) KeepFiles(files);
       throw;
@@ -195,7 +212,11 @@ class WindowsRun {
     if (!outcome.early_end.empty()) trace.problems.Add(kEndedEarly, 1, outcome.early_end);
     if (child_ && !chromium_trace && AsksForChromiumTrace(launch_))
       trace.problems.Add(kNoChromiumTrace, 1);
+    if (IsNodeProgram(launch_.program) && runtime_ == Runtime::kNode && !HasNodeScripts(launch_))
+      trace.problems.Add(kNodeWithoutScripts, 1, launch_.words.front());
+    if (heaps_) heaps_->ReportProblems(trace.problems);
     result.is_system_wide |= !KeepOnlyTarget(trace);
+    if (!request_.foreign_tasks) ReportMissingSources(options_, runtime_, trace);
     if (request_.kept_time) trace = KeepFrom(trace, trace.recording.duration - *request_.kept_time);
     return trace;
   }
@@ -252,6 +273,8 @@ class WindowsRun {
   const RecordRequest& request_;
   const Tell& tell_;
   WindowsScratch scratch_;
+  RuntimeFilesForEtw runtime_files_{scratch_.path(), request_.heap_interval};
+  std::optional<RuntimeHeaps> heaps_;
   std::unique_ptr<EtwApi> api_ = MakeWindowsEtw();
   Launch launch_;
   Runtime runtime_ = Runtime::kNone;
@@ -259,6 +282,7 @@ class WindowsRun {
   OwnedHandle watched_;
   std::optional<Child> child_;
   std::chrono::steady_clock::time_point started_;
+  uint64_t stop_timestamp_ = 0;
   bool was_ended_ = false;
 };
 

@@ -7,6 +7,15 @@ DWORD UnlessMissing(LSTATUS status) {
   return status == ERROR_FILE_NOT_FOUND ? ERROR_SUCCESS : status;
 }
 
+DWORD ReadText(HKEY root, const std::string& key, const char* name, std::string& text) {
+  std::wstring value(size_t{16} << 10, L'\0');
+  auto size = static_cast<DWORD>(value.size() * sizeof(wchar_t));
+  const LSTATUS status = RegGetValueW(root, ToWide(key).c_str(), ToWide(name).c_str(),
+                                      RRF_RT_REG_SZ, nullptr, value.data(), &size);
+  text = status == ERROR_SUCCESS ? FromWide(value.substr(0, value.find(L'\0'))) : "";
+  return UnlessMissing(status);
+}
+
 DWORD SetMachineValue(const std::string& key, const char* name, DWORD type, const void* data,
                       size_t size) {
   return RegSetKeyValueW(HKEY_LOCAL_MACHINE, ToWide(key).c_str(), ToWide(name).c_str(), type, data,
@@ -40,12 +49,13 @@ DWORD ReadMachineValue(const std::string& key, const char* name, std::optional<u
 }
 
 DWORD ReadMachineValue(const std::string& key, const char* name, std::string& text) {
-  std::wstring value(size_t{16} << 10, L'\0');
-  auto size = static_cast<DWORD>(value.size() * sizeof(wchar_t));
-  const LSTATUS status = RegGetValueW(HKEY_LOCAL_MACHINE, ToWide(key).c_str(), ToWide(name).c_str(),
-                                      RRF_RT_REG_SZ, nullptr, value.data(), &size);
-  text = status == ERROR_SUCCESS ? FromWide(value.substr(0, value.find(L'\0'))) : "";
-  return UnlessMissing(status);
+  return ReadText(HKEY_LOCAL_MACHINE, key, name, text);
+}
+
+std::string ReadUserText(const std::string& key, const char* name) {
+  std::string text;
+  ReadText(HKEY_CURRENT_USER, key, name, text);
+  return text;
 }
 
 DWORD WriteMachineValue(const std::string& key, const char* name, std::optional<uint32_t> number) {

@@ -4,7 +4,9 @@
 
 #include <random>
 
+#include "base/error.h"
 #include "base/folders.h"
+#include "base/system.h"
 #include "base/text.h"
 
 namespace tracelode::record {
@@ -17,30 +19,28 @@ OwnedHandle OpenLockIn(const std::filesystem::path& folder, DWORD disposition) {
 }
 
 // The lock goes last, so that a folder which is still in use is tried again.
-void RemoveScratch(const std::filesystem::path& folder) {
-  std::error_code error;
+void RemoveScratch(const std::string& folder) {
   bool is_empty = true;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::error_code failure;
-    if (entry->path().filename() != "lock") std::filesystem::remove_all(*entry, failure);
-    is_empty &= !failure;
+  try {
+    for (const std::string& path : ListFolder(folder))
+      is_empty &= BaseName(path) == "lock" || RemoveTree(path);
+  } catch (const Error&) {
+    return;
   }
-  if (is_empty) std::filesystem::remove_all(folder, error);
+  if (is_empty) RemoveTree(folder);
 }
 
 }  // namespace
 
 WindowsScratch::WindowsScratch()
-    : path_(std::filesystem::temp_directory_path() /
-            fmt::format("tracelode-{:08x}", std::random_device()())) {
+    : path_(AsPath(TemporaryFolder()) / fmt::format("tracelode-{:08x}", std::random_device()())) {
   if (!CreateDirectoryW(path_.c_str(), nullptr)) ThrowWindowsError("make " + path());
   lock_ = OpenLockIn(path_, CREATE_NEW);
 }
 
 WindowsScratch::~WindowsScratch() {
   lock_ = {};
-  RemoveScratch(path_);
+  RemoveScratch(path());
 }
 
 std::string WindowsScratch::path() const {
@@ -51,7 +51,7 @@ void WindowsScratch::RemoveAbandoned() const {
   for (const std::string& other : ListFolder(PathText(path_.parent_path()))) {
     if (!MatchesGlob(BaseName(other), "tracelode-????????")) continue;
     const bool is_abandoned = OpenLockIn(AsPath(other), OPEN_EXISTING).valid();
-    if (is_abandoned) RemoveScratch(AsPath(other));
+    if (is_abandoned) RemoveScratch(other);
   }
 }
 

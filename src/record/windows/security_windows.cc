@@ -62,6 +62,17 @@ std::string SidOfAccount(const std::string& account) {
   return TextOfSid(sid.data());
 }
 
+bool HasTrustedOwner(HANDLE object) {
+  PSID owner = nullptr;
+  PSECURITY_DESCRIPTOR descriptor = nullptr;
+  if (GetSecurityInfo(object, SE_KERNEL_OBJECT, OWNER_SECURITY_INFORMATION, &owner, nullptr,
+                      nullptr, nullptr, &descriptor) != ERROR_SUCCESS) {
+    return false;
+  }
+  const LocalMemory memory(descriptor);
+  return IsTrustedSid(owner);
+}
+
 bool IsProtectedFromUsers(const std::filesystem::path& path) {
   PSID owner = nullptr;
   PACL rules = nullptr;

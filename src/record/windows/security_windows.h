@@ -27,6 +27,9 @@ class SecurityAttributes {
 // "S-1-5-21-…", from that or from the name of a user or group. Throws an Error.
 std::string SidOfAccount(const std::string& account);
 
+// Whether the system or the administrators own it.
+bool HasTrustedOwner(HANDLE object);
+
 // Whether only the system, administrators and Windows' installer own it and can change it.
 bool IsProtectedFromUsers(const std::filesystem::path& path);
 

@@ -95,6 +95,8 @@ std::unique_ptr<TaskLine> ConnectToTask() {
   const auto deadline = std::chrono::steady_clock::now() + 60s;
   for (;; std::this_thread::sleep_for(50ms)) {
     OwnedHandle pipe = OpenTaskPipe();
+    if (pipe.valid() && !HasTrustedOwner(pipe.get()))
+      throw Error("another account's program has taken the name of the scheduled task's pipe");
     if (pipe.valid()) return std::make_unique<PipeLine>(std::move(pipe));
     const DWORD code = GetLastError();
     if (code == ERROR_ACCESS_DENIED)

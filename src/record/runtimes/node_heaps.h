@@ -4,8 +4,8 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
-#include "record/linux/node_tasks.h"
 #include "trace/heap_tracker.h"
 
 namespace tracelode::v8 {
@@ -14,20 +14,34 @@ class HeapProfiles;
 
 namespace tracelode::record {
 
-// Takes the files that Node processes leave in a folder. Their kinds are:
+// A file that node_heap.cjs has left. Its kinds are:
 //   start     A main thread has begun to sample its JavaScript heap.
 //   reading   A profile of a heap.
 //   busy      One that has interrupted a script.
-//   last      The one that AskForLastReadings() brings.
+//   last      The one that AskNodeForLastReadings() brings.
 //   exit      The process begins to shut down.
 //   remains   A profile from after the program's last callback.
+struct NodeHeapFile {
+  uint64_t timestamp = 0;
+  std::string path;
+  std::string task;  // The script's name for its thread.
+  std::string kind;
+};
+
+// The oldest first.
+std::vector<NodeHeapFile> ListNodeHeapFiles(const std::string& folder);
+void AskNodeForLastReadings(const std::string& folder);
+
+// Takes those files into a trace.
 class NodeHeaps {
  public:
+  // Gives no thread if the process is unknown.
+  using ThreadFinder = std::function<ThreadIndex(std::string_view task, TimeNs time)>;
   using ExitListener = std::function<void(ProcessIndex process, TimeNs time)>;
 
   // `origin` is the monotonic clock at the trace's start.
   NodeHeaps(std::string folder, uint64_t interval, uint64_t origin, Trace& trace,
-            HeapTracker& heaps, NodeTasks& tasks, ExitListener on_exit);
+            HeapTracker& heaps, ThreadFinder find_thread, ExitListener on_exit);
   ~NodeHeaps();
 
   // Those that were made before `time`. The later ones stay.
@@ -42,26 +56,16 @@ class NodeHeaps {
   void ReportProblems(ProblemList& problems, bool is_final) const;
 
  private:
-  struct Saved {
-    std::string path;
-    std::string task;
-    std::string kind;
-  };
-  struct Sampled {
-    std::shared_ptr<perf::ProcessState> process;
-    bool is_read = false;
-  };
-
-  std::multimap<TimeNs, Saved> List() const;
-  void Take(TimeNs time, const Saved& saved);
+  bool HasProcessEnded(ThreadIndex thread) const;
+  void Take(TimeNs time, const NodeHeapFile& saved);
 
   std::string folder_;
   uint64_t interval_;
   uint64_t origin_;
   Trace& trace_;
-  NodeTasks& tasks_;
+  ThreadFinder find_thread_;
   ExitListener on_exit_;
-  std::map<ThreadIndex, Sampled> main_threads_;
+  std::map<ThreadIndex, bool> is_read_;  // Of main threads.
   TimeNs stopped_at_ = kAfterTrace;
   uint64_t unusable_ = 0;
   std::unique_ptr<v8::HeapProfiles> profiles_;  // Its header is slow to compile.
