@@ -223,7 +223,7 @@ TEST(RecordChromiumTrace, NamesWasmAndBuiltinsAndGivesHeapsBesideEtw) {
   const std::string line = folder.Shell("grep -H wasmLoop-1- perf-*.map | tail -1");
   ASSERT_TRUE(std::regex_search(line, found, std::regex(R"(perf-(\d+).map:(?:0x)?(\w+))"))) << line;
   const std::string builtin = folder.Shell(fmt::format(
-      "sed -n 's/^\\(0x\\)\\?\\(\\w*\\) \\w* Builtin:ArrayTimSort$/\\2/p' perf-{}.map | head -1",
+      "sed -n 's/^\\(0x\\)\\?\\(\\w*\\) \\w* Builtin:MergeAt$/\\2/p' perf-{}.map | head -1",
       found.str(1)));
   const int64_t start_us = (start - kScenarioUptime).count() / 1000;
   const Scenario etw(
@@ -235,7 +235,7 @@ TEST(RecordChromiumTrace, NamesWasmAndBuiltinsAndGivesHeapsBesideEtw) {
   const Json function = trace.Report({"--no-symbols"})["functions"].at(0);
   EXPECT_EQ(function["name"], "wasmLoop");
   EXPECT_EQ(function["kind"], "wasm");
-  EXPECT_EQ(WeightOf(trace.Folded({"--no-symbols"}), {"ArrayTimSort>wasmLoop"}), 1);
+  EXPECT_EQ(WeightOf(trace.Folded({"--no-symbols"}), {"MergeAt>wasmLoop"}), 1);
   EXPECT_GT(Sum(trace.Folded({"--no-symbols", "--metric", "heap-peak", "--allocator", "malloc"})),
             0);
 }
