@@ -85,7 +85,8 @@ bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner&
   const NodeFrames before = std::exchange(located_[heap], {});
   std::vector<std::pair<const json::Value*, StackIndex>> pending = {{&head, {}}};
   while (!pending.empty()) {
-    auto [node, stack] = pending.back();
+    const json::Value* node = pending.back().first;
+    StackIndex stack = pending.back().second;
     pending.pop_back();
     if (node != &head || Member(Member(head, "callFrame"), "functionName") != "(root)") {
       stack = trace_.stacks.Extend(stack, FrameOf(*node, before, located_[heap]));
