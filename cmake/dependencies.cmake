@@ -18,6 +18,7 @@ tracelode_header_library(cli11 CLI)
 tracelode_header_library(fmt fmt)
 tracelode_header_library(json_library nlohmann)
 tracelode_header_library(protozero protozero)
+tracelode_header_library(rapidjson rapidjson)
 tracelode_header_library(robin_map tsl)
 tracelode_header_library(toml_library toml++)
 

@@ -10,6 +10,8 @@ tracelode_layer(base SOURCES
   inflate.cc
   inputs.cc
   interruption.cc
+  json_limits.cc
+  json_stream.cc
   json_value.cc
   json_writer.cc
   line_reader.cc
@@ -28,7 +30,7 @@ tracelode_layer(base SOURCES
   zip.cc)
 target_link_libraries(tracelode_base PUBLIC fmt robin_map Threads::Threads
                                      PRIVATE cabinet_library desktop_library http_library
-                                             json_library xz_library ZLIB::ZLIB)
+                                             json_library rapidjson xz_library ZLIB::ZLIB)
 if(WIN32)
   target_sources(tracelode_base PRIVATE win32_windows.cc)
 endif()

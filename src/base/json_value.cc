@@ -38,13 +38,9 @@ class ShapeMeter {
 
   // A clause, if the text so far is beyond a limit.
   std::optional<std::string> Excess() const {
-    if (deepest_ > kDeepestNesting) {
-      return fmt::format("is JSON that is nested more than {} deep, which is the limit",
-                         FormatCount(kDeepestNesting));
-    }
-    if (values_ <= kMostValues) return std::nullopt;
-    return fmt::format("is JSON of more than {} values, which is the limit; record less",
-                       FormatCount(kMostValues));
+    if (deepest_ > kDeepestNesting) return DescribeExcessNesting();
+    if (values_ > kMostValues) return DescribeExcessValues();
+    return std::nullopt;
   }
 
  private:
@@ -61,17 +57,14 @@ Value ParseMeasured(std::string_view text) {
 
 // Throws an Error with a clause, as in "is JSON that is cut short or damaged".
 Value ParseOrRefuse(const ByteSource& source) {
-  if (source.size() > kLargestText) {
-    throw Error(fmt::format("is {} of JSON, and the limit is {}; record less",
-                            FormatBytes(source.size()), FormatBytes(kLargestText)));
-  }
+  if (source.size() > kLargestText) throw Error(DescribeExcessSize(source.size()));
   ShapeMeter meter;
   ForEachPiece(source, [&](Bytes piece) {
     meter.Add(AsText(piece));
     if (const std::optional<std::string> excess = meter.Excess()) throw Error(*excess);
   });
   Value value = ParseMeasured(AsText(source.Read(0, source.size())));
-  if (value.is_discarded()) throw Error("is JSON that is cut short or damaged");
+  if (value.is_discarded()) throw Error(kDamagedText);
   return value;
 }
 

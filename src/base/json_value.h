@@ -9,17 +9,13 @@
 #include <string_view>
 
 #include "base/inputs.h"
+#include "base/json_limits.h"
 
 // Reads JSON of any shape without throwing: what is missing or of another type is empty.
 // nlohmann/json is slow to compile, so few files should include this.
 namespace tracelode::json {
 
 using Value = nlohmann::json;
-
-// These are far above any real file. A heap profile nests two deep for each frame of its stacks.
-constexpr uint64_t kLargestText = uint64_t{2} << 30;
-constexpr size_t kDeepestNesting = 1000;
-constexpr uint64_t kMostValues = 250'000'000;
 
 // A discarded value if the text is not JSON, or is beyond a limit.
 Value Parse(std::string_view text);

@@ -21,8 +21,8 @@ bool IsTraceFile(const std::string& path) {
   // A damaged run must fail to load, and not go missing.
   if (name.ends_with(".tlode") || name.ends_with(".etl")) return true;
   const std::vector<uint8_t> head = UnpackedHeadOf(path);
-  const std::optional<FileFormat> format = GuessFormat(path, head);
-  return IsZip(head) || (format && format != FileFormat::kRuntimeFile);
+  const Importer* format = GuessFormat(path, head);
+  return IsZip(head) || (format != nullptr && format->role != ImportRole::kSideFile);
 }
 
 // Mozilla's CI leaves these two halves of a run, and beside them the same again, merged.

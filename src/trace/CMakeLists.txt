@@ -1,5 +1,6 @@
 tracelode_layer(trace USES base SOURCES
   address_resolver.cc
+  clock_tracker.cc
   code.cc
   code_index.cc
   code_timeline.cc

@@ -50,7 +50,7 @@ TEST(LongLimits, ValuesInJson) {
 TEST(Limits, NestingOfJsonInEveryReader) {
   const TempFolder folder;
   const std::string deep(8'000'000, '[');
-  for (const char* key : {"meta", "nodes", "selfSize", "traceEvents"}) {
+  for (const char* key : {"meta", "nodes", "head", "traceEvents"}) {
     folder.Write("deep.json", fmt::format(R"({{"{}": {})", key, deep));
     EXPECT_THAT(RunCapped(folder, "info deep.json"), IsRefusal("nested more than 1,000 deep"))
         << key;
@@ -114,7 +114,7 @@ TEST(Limits, LackOfMemoryIsOneLine) {
   GTEST_SKIP() << "it needs the cap on memory";
 #endif
   const TempFolder folder;
-  folder.Shell(R"((printf '{"nodes": ['; yes '[],' | tr -d '\n' | head -c 60M) > many.json)");
+  folder.Shell(R"((printf '{"meta": ['; yes '[],' | tr -d '\n' | head -c 60M) > many.json)");
   EXPECT_THAT(RunCapped(folder, "info many.json"), IsRefusal("out of memory"));
 }
 

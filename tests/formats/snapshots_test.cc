@@ -106,6 +106,18 @@ std::string SamplePacket(uint64_t milliseconds, uint64_t bytes, MessageWriter pa
   return MessageWriter().Add(1, packet).bytes();
 }
 
+// The boot clock is ahead by as long as the machine has been suspended.
+std::string ClockSnapshotPacket(uint64_t milliseconds, uint64_t suspended_ms) {
+  const auto clock = [](uint64_t id, uint64_t time) {
+    return MessageWriter().Add(1, id).Add(2, kScenarioStartNs + time * 1'000'000);
+  };
+  const MessageWriter snapshot = MessageWriter()
+                                     .Add(1, clock(6, milliseconds + suspended_ms))
+                                     .Add(1, clock(3, milliseconds))
+                                     .Add(2, 6);
+  return MessageWriter().Add(1, MessageWriter().Add(10, 1).Add(6, snapshot)).bytes();
+}
+
 MessageWriter WithInternedStack() {
   MessageWriter interned;
   interned.Add(50, MessageWriter().Add(1, 1).Add(2, "partition_alloc"))
@@ -175,6 +187,16 @@ TEST(Snapshots, LossesOfTwoSourcesEachKeepTheirCause) {
   const std::string message =
       FindBy(Files({etl.path(), gap.path()}).Info()["problems"], "kind", "lost_events")["message"];
   EXPECT_THAT(message, testing::AllOf(HasSubstr("ETW"), HasSubstr("Perfetto")));
+}
+
+TEST(Snapshots, PerfettosClocksAgreeAfterASuspend) {
+  constexpr uint64_t kMonotonic = 3;
+  constexpr uint64_t kBoot = 6;
+  const FileOf trace(ClockSnapshotPacket(0, 1'000'000) +
+                     SamplePacket(100, 4096, WithInternedStack().Add(58, kMonotonic)) +
+                     SamplePacket(1'000'600, 4096, MessageWriter().Add(58, kBoot)) +
+                     ClockSnapshotPacket(700, 3'000'000) + SamplePacket(3'001'100, 4096));
+  EXPECT_NEAR(trace.Info({"--no-symbols"})["duration_ns"].get<double>(), 1e9, 1e6);
 }
 
 }  // namespace

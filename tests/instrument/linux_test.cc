@@ -29,7 +29,7 @@ class Running {
 };
 
 void ExpectNoReportLost(const Files& trace) {
-  const Counts problems = trace.Problems();
+  const ProblemCounts problems = trace.Problems();
   for (const char* kind : {"lost_reports", "library_unreached", "missed_frees",
                            "unnamed_heap_frames", "truncated_heap_stacks"}) {
     EXPECT_FALSE(problems.contains(kind)) << kind;

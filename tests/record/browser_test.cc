@@ -51,7 +51,7 @@ TEST(RecordChromium, KnownChainsWithTheSandboxOn) {
   ExpectKnownCallChains(stacks);
   EXPECT_GT(WeightOf(stacks, {"^>_start", "phaseRegExp", "[a-z]+\\d+>$"}), 0);
   ExpectPhaseMarkers(trace);
-  Counts problems = trace.Problems();
+  ProblemCounts problems = trace.Problems();
   EXPECT_LE(problems["truncated_stacks"], Sum(stacks) / 50);
   EXPECT_LE(problems["unnamed_frames"] + problems["v8_flag_missing"], Sum(stacks) / 200);
   EXPECT_EQ(problems["lost_jit_names"], 0);
@@ -144,7 +144,7 @@ TEST(RecordFirefox, WholeStacksAndAnExplanationForTheirNames) {
   trace.RecordUntilDone({}, FirefoxCommand(trace.url(), trace.PathOf("home/profile")));
   ASSERT_EQ(trace.Interrupt(), 0) << trace.Log();
   const Json info = trace.Info({"--no-symbols"});
-  Counts problems = trace.Problems();
+  ProblemCounts problems = trace.Problems();
   EXPECT_GT(info["samples"], 1000);
   EXPECT_LE(problems["truncated_stacks"], info["samples"].get<int64_t>() * 4 / 100);
   EXPECT_GT(problems["firefox_jit_unnamed"], 300);

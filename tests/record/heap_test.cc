@@ -22,7 +22,7 @@ Json RowOf(const Files& trace, const std::string& metric, const std::string& fun
 }
 
 void ExpectNothingLost(const Files& trace) {
-  const Counts problems = trace.Problems();
+  const ProblemCounts problems = trace.Problems();
   for (const char* kind : {"lost_heap_events", "missed_frees", "heap_not_seen", "own_malloc"}) {
     EXPECT_FALSE(problems.contains(kind)) << kind;
   }

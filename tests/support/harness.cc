@@ -135,10 +135,17 @@ std::string Files::Saved(Words options) const {
   return Text("export", options);
 }
 
-Counts Files::Problems(Words options) const {
+bool ProblemCounts::contains(const std::string& id) const {
+  static const std::string kManual = ReadFile(TRACELODE_SOURCE_DIR "/docs/problems.md");
+  if (kManual.find("\n| `" + id + "` |") == std::string::npos)
+    throw std::invalid_argument("no problem has the id " + id);
+  return Counts::contains(id);
+}
+
+ProblemCounts Files::Problems(Words options) const {
   const Json info = Info(std::move(options));
-  Counts counts;
-  for (const Json& problem : info["problems"]) counts[problem["kind"]] = problem["count"];
+  ProblemCounts counts;
+  for (const Json& problem : info["problems"]) counts.emplace(problem["kind"], problem["count"]);
   return counts;
 }
 

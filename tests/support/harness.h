@@ -79,6 +79,15 @@ class TempFolder {
 
 std::string ReadFile(const std::string& path);
 
+// Counts by a problem's id. To ask for an id that the manual does not list throws, so that no check
+// of a problem's absence goes on passing once the problem has another id.
+class ProblemCounts : public Counts {
+ public:
+  int64_t operator[](const std::string& id) const { return contains(id) ? at(id) : 0; }
+  size_t count(const std::string& id) const { return contains(id) ? 1 : 0; }
+  bool contains(const std::string& id) const;
+};
+
 // The files of one recording. Its commands throw unless they end with status 0.
 class Files {
  public:
@@ -96,7 +105,7 @@ class Files {
   // The bytes of a .tlode file.
   std::string Saved(Words options = {}) const;
   // Counts by kind. By default, only those of the trace itself.
-  Counts Problems(Words options = {"--no-symbols"}) const;
+  ProblemCounts Problems(Words options = {"--no-symbols"}) const;
 
  private:
   Words paths_;

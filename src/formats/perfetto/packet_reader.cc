@@ -1,5 +1,6 @@
 #include "formats/perfetto/packet_reader.h"
 
+#include <array>
 #include <utility>
 
 #include "base/search.h"
@@ -20,6 +21,12 @@ enum PacketField : uint32_t {
 
 }  // namespace
 
+PacketReader::PacketReader(ClockOrigins origins, std::shared_ptr<JitNames> names)
+    : origin_(origins.monotonic), names_(std::move(names)) {
+  clocks_.AddSnapshot(std::to_array<ClockTimestamp>(
+      {{ClockId::kMonotonic, origins.monotonic}, {ClockId::kBoot, origins.boot}}));
+}
+
 void PacketReader::Read(uint32_t sequence_id, Bytes bytes) {
   constexpr uint64_t kStateCleared = 1;
   const Message packet(bytes);
@@ -36,7 +43,8 @@ void PacketReader::Read(uint32_t sequence_id, Bytes bytes) {
     sequence.heap.ForgetInterned();
   }
   for (const Message& defaults : packet.Parts(kDefaults)) {
-    if (defaults.Has(kClock)) sequence.usual_clock = defaults.Number(kClock);
+    if (defaults.Has(kClock))
+      sequence.default_clock = static_cast<ClockId>(defaults.Number(kClock));
   }
   if (packet.Has(kClockSnapshot)) ReadClocks(packet.Part(kClockSnapshot), sequence);
   for (const Message& interned : packet.Parts(kInterned)) {
@@ -48,7 +56,7 @@ void PacketReader::Read(uint32_t sequence_id, Bytes bytes) {
   const TimeNs time = TimeOf(packet, sequence);
   if (names_) losses_ += sequence.code.Read(packet, time, *names_, moves_) ? 0 : 1;
   if (std::optional<OutsideCode> code = names_ ? std::nullopt : sequence.code.OutsideIn(packet)) {
-    code->timestamp = origins_.monotonic + time;
+    code->timestamp = origin_ + time;
     outside_code_.push_back(std::move(*code));
   }
   if (std::optional<IsolateTag> tag = sequence.code.TakeIsolateTag(packet)) {
@@ -73,29 +81,36 @@ std::vector<NativeSnapshot> PacketReader::TakeOpenSnapshots() {
 }
 
 void PacketReader::ReadClocks(const Message& snapshot, Sequence& sequence) {
-  enum Field : uint32_t { kClocks = 1, kId = 1, kReading = 2, kIsStepped = 3, kUnit = 4 };
-  SteppedClock stepped;
+  enum Field : uint32_t { kClocks = 1, kPrimaryClock = 2 };
+  enum ClockField : uint32_t { kId = 1, kValue = 2, kIsIncremental = 3, kUnit = 4 };
+  std::optional<IncrementalClock> incremental;
+  std::vector<ClockTimestamp> absolute;
   for (const Message& clock : snapshot.Parts(kClocks)) {
-    if (clock.Number(kIsStepped) != 0) {
-      stepped.id = clock.Number(kId);
-      stepped.unit_ns = std::max<uint64_t>(clock.Number(kUnit), 1);
-    } else if (stepped.base_clock == 0) {
-      stepped.base_clock = clock.Number(kId);
-      stepped.reading = clock.Number(kReading);
+    const auto id = static_cast<ClockId>(clock.Number(kId));
+    const uint64_t unit_ns = std::max<uint64_t>(clock.Number(kUnit), 1);
+    if (clock.Number(kIsIncremental) != 0) {
+      incremental = {id, unit_ns};
+    } else {
+      absolute.push_back({id, clock.Number(kValue) * unit_ns});
     }
   }
-  if (stepped.id != 0) sequence.stepped = stepped;
+  if (snapshot.Has(kPrimaryClock))
+    primary_clock_ = static_cast<ClockId>(snapshot.Number(kPrimaryClock));
+  if (!incremental) return clocks_.AddSnapshot(absolute);
+  if (!absolute.empty()) incremental->latest = absolute.front();
+  sequence.incremental = incremental;
 }
 
 TimeNs PacketReader::TimeOf(const Message& packet, Sequence& sequence) const {
-  constexpr uint64_t kBootClock = 6;
-  uint64_t clock = packet.Has(kClock) ? packet.Number(kClock) : sequence.usual_clock;
-  uint64_t reading = packet.Number(kTimestamp);
-  if (std::optional<SteppedClock>& stepped = sequence.stepped; stepped && clock == stepped->id) {
-    reading = stepped->reading += reading * stepped->unit_ns;
-    clock = stepped->base_clock;
+  ClockTimestamp timestamp = {packet.Has(kClock) ? static_cast<ClockId>(packet.Number(kClock))
+                                                 : sequence.default_clock.value_or(primary_clock_),
+                              packet.Number(kTimestamp)};
+  if (std::optional<IncrementalClock>& clock = sequence.incremental;
+      clock && timestamp.clock == clock->id) {
+    clock->latest.nanoseconds += timestamp.nanoseconds * clock->unit_ns;
+    timestamp = clock->latest;
   }
-  return TimeSince(clock == kBootClock ? origins_.boot : origins_.monotonic, reading);
+  return TimeSince(origin_, clocks_.ToMonotonic(timestamp).value_or(timestamp.nanoseconds));
 }
 
 void PacketReader::ApplyMoves() {

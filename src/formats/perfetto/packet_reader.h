@@ -9,10 +9,11 @@
 #include "formats/perfetto/memory_totals.h"
 #include "formats/perfetto/user_timing.h"
 #include "formats/perfetto/v8_code.h"
+#include "trace/clock_tracker.h"
 
 namespace tracelode::perfetto {
 
-// What two clocks read at the trace's start.
+// What two clocks showed at a recording's start.
 struct ClockOrigins {
   uint64_t monotonic = 0;
   uint64_t boot = 0;
@@ -22,8 +23,10 @@ struct ClockOrigins {
 // them, only Wasm code and builtins are kept.
 class PacketReader {
  public:
-  PacketReader(ClockOrigins origins, std::shared_ptr<JitNames> names)
-      : origins_(origins), names_(std::move(names)) {}
+  // For a file, whose times are the monotonic clock's own.
+  PacketReader() = default;
+  // For a recording, whose times count from its start.
+  PacketReader(ClockOrigins origins, std::shared_ptr<JitNames> names);
 
   void Read(uint32_t sequence_id, Bytes bytes);
   // Other threads move code than make it, so moves wait until all sequences have been read.
@@ -43,25 +46,26 @@ class PacketReader {
 
  private:
   // A sequence's own clock, on which each timestamp counts from the one before.
-  struct SteppedClock {
-    uint64_t id = 0;
+  struct IncrementalClock {
+    ClockId id{};
     uint64_t unit_ns = 1;
-    uint64_t base_clock = 0;
-    uint64_t reading = 0;  // Of the base clock.
+    ClockTimestamp latest;  // On the clock that it was started from.
   };
 
   struct Sequence {
-    uint64_t usual_clock = 0;
-    std::optional<SteppedClock> stepped;
+    std::optional<ClockId> default_clock;
+    std::optional<IncrementalClock> incremental;
     HeapSequence heap;
     V8Sequence code;
     UserTimingSequence user_timing;
   };
 
-  static void ReadClocks(const Message& snapshot, Sequence& sequence);
+  void ReadClocks(const Message& snapshot, Sequence& sequence);
   TimeNs TimeOf(const Message& packet, Sequence& sequence) const;
 
-  ClockOrigins origins_;
+  uint64_t origin_ = 0;
+  ClockTracker clocks_;
+  ClockId primary_clock_ = ClockId::kMonotonic;  // Of the packets that name none.
   std::shared_ptr<JitNames> names_;
   std::map<uint32_t, Sequence> sequences_;
   std::vector<CodeMove> moves_;

@@ -78,11 +78,7 @@ bool ForEachPlainPacket(const Input& file, Progress& progress,
 class PerfettoImport {
  public:
   PerfettoImport(const Input& file, SnapshotImport& import, Progress& progress)
-      : file_(file),
-        import_(import),
-        trace_(import.trace()),
-        progress_(progress),
-        packets_({}, nullptr) {}
+      : file_(file), import_(import), trace_(import.trace()), progress_(progress) {}
 
   void Run() {
     const bool is_whole = ForEachPlainPacket(file_, progress_, [&](Bytes packet) { Read(packet); });
@@ -198,7 +194,7 @@ bool StartsLikePerfettoTrace(Bytes head) {
 }
 
 std::vector<OutsideCode> ReadOutsideCode(const Input& file, Progress& progress) {
-  PacketReader packets({}, nullptr);
+  PacketReader packets;
   ForEachPlainPacket(file, progress, [&](Bytes packet) {
     packets.Read(static_cast<uint32_t>(Message(packet).Number(kPacketSequence)), packet);
     packets.TakeSnapshots();

@@ -6,29 +6,22 @@
 namespace tracelode::v8 {
 namespace {
 
-// V8 counts from 0, and has -1 for none.
-uint32_t CountFromOne(const json::Value& value) {
-  return static_cast<uint32_t>(json::WholeNumberOf(value).value_or(UINT64_MAX) + 1);
+uint32_t CountFromOne(std::optional<uint64_t> position) {
+  return position ? static_cast<uint32_t>(*position + 1) : 0;
 }
 
 }  // namespace
 
-uint64_t ScriptIdOf(const json::Value& frame) {
-  const json::Value& id = json::Member(frame, "scriptId");
-  return (id.is_string() ? ParseDecimal(json::TextOf(id)) : json::WholeNumberOf(id)).value_or(0);
-}
-
-JitName NameOfCallFrame(const json::Value& frame) {
-  using json::Member;
-  JitName name = {.function = json::TextOf(Member(frame, "functionName")),
-                  .url = json::TextOf(Member(frame, "url")),
-                  .line = CountFromOne(Member(frame, "lineNumber")),
-                  .column = CountFromOne(Member(frame, "columnNumber"))};
+JitName NameOf(const CallFrame& frame) {
+  JitName name = {.function = frame.function,
+                  .url = frame.url,
+                  .line = CountFromOne(frame.line),
+                  .column = CountFromOne(frame.column)};
   if (name.url.starts_with("wasm://") || name.url.ends_with(".wasm")) {
     return {.function = name.function, .url = name.url, .kind = CodeKind::kWasm};
   }
   if (name.function.empty()) name.function = kAnonymousFunction;
-  if (name.url.empty() && name.line == 0 && ScriptIdOf(frame) == 0) {
+  if (name.url.empty() && name.line == 0 && frame.script_id == 0) {
     name.kind = name.function.starts_with('(') ? CodeKind::kLabel : CodeKind::kBuiltin;
     if (TakePrefix(name.function, "RegExp: ")) name.kind = CodeKind::kRegExp;
   }

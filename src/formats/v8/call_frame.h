@@ -1,19 +1,26 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
-#include "base/json_value.h"
 #include "trace/jit_name.h"
 #include "trace/trace.h"
 
 // What V8's profiles of the CPU and of the heap have in common.
 namespace tracelode::v8 {
 
-// 0 if it has no script.
-uint64_t ScriptIdOf(const json::Value& frame);
+// Runtime.CallFrame of the DevTools protocol.
+struct CallFrame {
+  std::string_view function;
+  std::string_view url;
+  // V8 counts from 0, and has -1 for none.
+  std::optional<uint64_t> line;
+  std::optional<uint64_t> column;
+  uint64_t script_id = 0;  // 0 if it has no script.
+};
 
-// Its texts are views into `frame`.
-JitName NameOfCallFrame(const json::Value& frame);
+// Its texts are views into those of `frame`.
+JitName NameOf(const CallFrame& frame);
 
 // Only Node's file names say who ran: "KIND.DATE.TIME.PID.WORKER.NUMBER.EXTENSION".
 struct NodeFileName {

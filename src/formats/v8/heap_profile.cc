@@ -4,6 +4,7 @@
 #include <iterator>
 #include <vector>
 
+#include "base/units.h"
 #include "formats/v8/call_frame.h"
 #include "trace/jit_frames.h"
 
@@ -15,6 +16,16 @@ using json::WholeNumberOf;
 namespace {
 
 using LiveBlocks = std::vector<HeapTracker::LiveBlock>;
+
+CallFrame CallFrameOf(const json::Value& frame) {
+  const json::Value& script = Member(frame, "scriptId");
+  return {
+      .function = json::TextOf(Member(frame, "functionName")),
+      .url = json::TextOf(Member(frame, "url")),
+      .line = WholeNumberOf(Member(frame, "lineNumber")),
+      .column = WholeNumberOf(Member(frame, "columnNumber")),
+      .script_id = WholeNumberOf(script).value_or(ParseDecimal(json::TextOf(script)).value_or(0))};
+}
 
 // Each stack has the blocks of the list in which it is larger.
 LiveBlocks LargerOfEachStack(const LiveBlocks& before, const LiveBlocks& now, const Trace& trace) {
@@ -138,9 +149,9 @@ void HeapProfiles::EndWorkers(TimeNs now) {
 // functions that they were, or their objects would seem to be new.
 FrameIndex HeapProfiles::FrameOf(const json::Value& node, const NodeFrames& before,
                                  NodeFrames& now) {
-  const json::Value& call = Member(node, "callFrame");
-  const JitName name = NameOfCallFrame(call);
-  const NodeFrames::key_type key = {WholeNumberOf(Member(node, "id")).value_or(0), ScriptIdOf(call),
+  const CallFrame call = CallFrameOf(Member(node, "callFrame"));
+  const JitName name = NameOf(call);
+  const NodeFrames::key_type key = {WholeNumberOf(Member(node, "id")).value_or(0), call.script_id,
                                     trace_.strings.Intern(name.function)};
   const auto known = name.line == 0 ? before.find(key) : before.end();
   return now[key] = known != before.end() ? known->second : InternJitFrame(name, trace_);

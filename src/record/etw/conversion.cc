@@ -78,7 +78,7 @@ Trace ReadOwnEtl(const std::vector<std::string>& files, const PathTranslation& t
   supplements.complete_image = [&](Module& module, StringPool& strings) {
     identities.Complete(module, strings);
   };
-  Trace trace = LoadTrace(files, progress, {}, std::move(supplements));
+  Trace trace = LoadTrace(files, progress, {}, supplements);
   // Many drivers have no file, and no frame either.
   std::set<ModuleIndex> unidentified;
   for (const Frame& frame : trace.frames) {

@@ -183,7 +183,7 @@ TEST_F(Corpus, DiagHubIsOneRecordingInFourFiles) {
 TEST_F(Corpus, UnmergedKernelLogIsCalledSo) {
   EXPECT_THAT(Open("live-win10/ShutdownPerfDiagLogger.etl").Problems(),
               Contains(Key("unmerged_trace")));
-  EXPECT_THAT(Open(kBusyTrace).Problems(), Not(Contains(Key("unmerged_trace"))));
+  EXPECT_EQ(Open(kBusyTrace).Problems()["unmerged_trace"], 0);
 }
 
 TEST_F(Corpus, Win11HasTheValuesThatEtwAnalyzerAsserts) {

@@ -37,6 +37,32 @@ TEST(CpuProfile, ASampleInTheRootLeavesOneTree) {
             (Counts{{"v8 (-1);a", 1}, {"v8 (-1);(root)", 1}, {"v8 (-1);b", 1}}));
 }
 
+TEST(CpuProfile, IsKnownByItsStructureWhateverItsNamesAndOrder) {
+  for (const std::string name : {"meta", "libs", "traceEvents", "selfSize", "head"}) {
+    const FileOf trace(
+        R"({"timeDeltas": [1, 1], "samples": [7, 7], "other": [{"nodes": [[]]}], "nodes": [
+      {"callFrame": {"functionName": ")" +
+        name + R"("}, "id": 7, "positionTicks": [{"id": 9}]},
+      {"children": [7], "callFrame": {"functionName": "caf\u00e9"}, "id": 3}]})");
+    EXPECT_EQ(trace.Folded(), (Counts{{"v8 (-1);café;" + name, 2}}));
+  }
+}
+
+TEST(CpuProfile, ValuesAcrossTheReadersBuffersArriveWhole) {
+  constexpr int kSamples = 200'000;
+  std::string samples = "12345";
+  std::string deltas = "250";
+  for (int sample = 1; sample < kSamples; ++sample) {
+    samples += ",12345";
+    deltas += ",250";
+  }
+  const std::string text =
+      R"({"nodes": [{"id": 12345, "callFrame": {"functionName": "f"}}], "samples": [)" + samples +
+      R"(], "timeDeltas": [)" + deltas + "]}";
+  EXPECT_EQ(FileOf(text).Folded(), (Counts{{"v8 (-1);f", kSamples}}));
+  EXPECT_TRUE(IsRefused(FileOf(text.substr(0, text.size() - 1)).Try("info"), 1, "cut short"));
+}
+
 // `times` are the members that give the samples of the functions "busy" (2) and "blocked" (3).
 std::string ProfileWithTimes(const std::string& times) {
   return R"json({"nodes": [{"id": 1, "callFrame": {"functionName": "(root)"}, "children": [2, 3]},
