@@ -82,9 +82,11 @@ TEST(EtwPrint, RuntimesStartAndStayOurs) {
   EXPECT_THAT(
       Printed("xperf", {"--", "node", "a.js"}),
       testing::AllOf(HasSubstr("node --no-compact-code-space --no-short-builtin-calls a.js"),
-                     HasSubstr("node --enable-etw-stack-walking --version >nul 2>&1 && set")));
-  EXPECT_THAT(Printed("xperf", {"--heap", "--", "npm.cmd", "test"}),
-              HasSubstr(R"(Options\node.exe)"));
+                     HasSubstr("node --enable-etw-stack-walking --version >nul 2>&1 && "),
+                     HasSubstr("-native-stack %NODE_OPTIONS%")));
+  EXPECT_THAT(Printed("xperf", {"--heap", "--", "npm", "run", "größe"}),
+              testing::AllOf(HasSubstr(R"(Options\node.exe)"), HasSubstr("chcp 65001"),
+                             HasSubstr("/wait cmd /c call npm run")));
   EXPECT_TRUE(IsRefused(Tracelode({"record", "--print", "wprp", "--url-filter", "a", "--", "node"}),
                         2, "would leave Node's code without names"));
 }

@@ -42,6 +42,17 @@ TEST(RecordLeaks, NodesBuffersAndModuleVariablesOutliveItsExit) {
   EXPECT_THAT(LiveIn(trace, "arrays"), IsWithin(3 * kMiB, 20 * kMiB));
 }
 
+TEST(RecordLeaks, ModuleVariablesOutliveAnUncaughtException) {
+  Recorded trace;
+  trace.Write("a.js", R"(
+    const kept = [];
+    function arrays() { for (let i = 0; i < 200; i++) kept.push(new Array(13107).fill(1.5)); }
+    arrays();
+    setTimeout(() => { throw new Error(`${kept.length}`); }, 1500);)");
+  ASSERT_EQ(trace.Record({"--heap", "--", "node", "a.js"}), 1) << trace.Log();
+  EXPECT_THAT(LiveIn(trace, "arrays"), IsWithin(3 * kMiB, 20 * kMiB));
+}
+
 TEST(RecordLeaks, WorkingDataOfAScriptIsNone) {
   Recorded trace;
   trace.Write("a.js", R"(

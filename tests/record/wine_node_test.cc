@@ -74,15 +74,30 @@ TEST_P(LongWineNode, GivesEachThreadItsMeasuresAndHeap) {
 
 TEST_P(LongWineNode, ChangesNothingThatTheProgramSees) {
   folder_.Write("app.js", R"(
-    const { spawn } = require('child_process');
-    console.log(`parent: ${process.execArgv.length} flags`);
+    const { spawn, execSync } = require('child_process');
+    const { Worker, isMainThread, workerData } = require('worker_threads');
     const flag = process.version.startsWith('v20') ? '--experimental-permission' : '--permission';
     const run = (flags, then) =>
         spawn(process.execPath, [...flags, '-p', '"child: " + process.execArgv.length'],
               { stdio: 'inherit' }).on('exit', then);
-    run([], () => run([flag], (status) => process.exit(status)));)");
+    if (isMainThread) {
+      console.log(`parent: ${process.execArgv.length} flags`);
+      execSync(`node ${flag} -e 1`, { stdio: 'inherit' });
+      new Worker(__filename, { workerData: 'outer' }).on('exit', () =>
+          run([], () => run([flag], (status) => process.exit(status))));
+    } else if (workerData === 'outer') {
+      new Worker(__filename, { execArgv: process.execArgv });
+    })");
   EXPECT_THAT(Record("-- node app.js"),
               testing::ContainsRegex("parent: 0 flags\n(.|\n)*child: 2\n(.|\n)*child: 3\n"));
+  folder_.Write("job.cmd", fmt::format("@node --{}permission -e 1\r\n",
+                                       GetParam() == 20 ? "experimental-" : ""));
+  Record("-- job.cmd");
+}
+
+TEST_P(LongWineNode, AnExitOfItsOwnLeavesNoHeapUnread) {
+  Record("--heap -- node -e 1");
+  EXPECT_EQ(Output().Problems()["js_heap_unread"], 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(LongVersions, LongWineNode, testing::Values(20, 22));

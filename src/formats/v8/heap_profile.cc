@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 #include <vector>
 
 #include "base/units.h"
@@ -111,15 +112,24 @@ bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner&
                 samples == count ? whole : whole / count * samples};
       };
       blocks.push_back(part_of(count));
-      if (held_by_node[id] > 0) held.push_back(part_of(held_by_node[id]));
+      // Where most objects have lasted, the newer ones will too.
+      const uint32_t lasting = held_by_node[id];
+      if (lasting > 0) held.push_back(part_of(2 * lasting >= count ? count : lasting));
     }
     for (const json::Value& child : json::Elements(Member(*node, "children"))) {
       pending.emplace_back(&child, stack);
     }
   }
-  if (moment == Moment::kAfterLastTask) blocks = LargerOfEachStack(history.held, blocks, trace_);
+  if (moment == Moment::kAfterLastTask) {
+    blocks = LargerOfEachStack(history.held, blocks, trace_);
+    // The latest profile may have come between the script's end and the exit.
+    if (time - history.latest_time < kLifeOfWorkingData)
+      blocks = LargerOfEachStack(history.held_earlier, blocks, trace_);
+  }
   heaps_.AddSnapshot(time, heap, blocks);
-  history.held = std::move(held);
+  history.held_earlier = std::exchange(history.held, std::move(held));
+  if (moment != Moment::kInTask) history.held_earlier.clear();
+  history.latest_time = time;
   threads_[heap] = owner.thread;
   read_threads_.insert(owner.thread);
   return true;

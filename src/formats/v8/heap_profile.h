@@ -43,7 +43,10 @@ class HeapProfiles {
   using NodeFrames = HashMap<std::tuple<uint64_t, uint64_t, StringIndex>, FrameIndex>;
 
   struct History {
-    std::vector<HeapTracker::LiveBlock> held;   // Of the latest profile, without working data.
+    std::vector<HeapTracker::LiveBlock> held;  // Of the latest profile, without working data.
+    // Of the one before, if the latest was taken in a task.
+    std::vector<HeapTracker::LiveBlock> held_earlier;
+    TimeNs latest_time = 0;
     std::map<TimeNs, uint64_t> newest_samples;  // The highest ordinal of each recent profile.
 
     uint64_t NewestSampleBy(TimeNs time);

@@ -24,7 +24,20 @@ std::string PreloadScripts(const RecordRequest& request, const std::string& scri
   return preload("marks.cjs") + preload("heap.cjs");
 }
 
+// Under --permission, Node refuses our --require and exits.
+bool BatchFileAsksForPermission(const std::string& program) {
+  constexpr uint64_t kLargestBatchFile = 1 << 20;
+  const SharedSource file = IsBatchFile(program) ? TryOpenFile(program) : nullptr;
+  return file &&
+         AsText(file->Read(0, kLargestBatchFile)).find("-permission") != std::string_view::npos;
+}
+
 }  // namespace
+
+bool IsBatchFile(std::string_view path) {
+  const std::string lower = AsciiLower(path);
+  return lower.ends_with(".cmd") || lower.ends_with(".bat");
+}
 
 bool IsNodeProgram(std::string_view path) {
   return AsciiLower(BaseName(path)) == "node.exe";
@@ -49,7 +62,8 @@ void PrepareNodeForEtw(const RecordRequest& request, const NodeSupport& support,
   }
   std::string options = "--interpreted-frames-native-stack";
   if (all_take_flag) options = fmt::format("{} {}", kNodeEtwFlag, options);
-  if (!support.scripts_folder.empty() && MayReadOurScripts(launch))
+  if (!support.scripts_folder.empty() && MayReadOurScripts(launch) &&
+      !BatchFileAsksForPermission(launch.program))
     options += PreloadScripts(request, support.scripts_folder, launch);
   launch.MergeVariable("NODE_OPTIONS", options, ' ');
 }

@@ -18,6 +18,7 @@ struct NodeSupport {
 };
 
 bool IsNodeProgram(std::string_view path);
+bool IsBatchFile(std::string_view path);
 
 // Throws a UsageError for what Node cannot do.
 void PrepareNodeForEtw(const RecordRequest& request, const NodeSupport& support, Launch& launch);

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "formats/etl/event_types.h"
+#include "record/etw/node_flags.h"
 
 namespace tracelode::record {
 namespace {
@@ -19,9 +20,7 @@ std::optional<uint64_t> ParseDecimalOrHex(std::string_view text) {
 
 // No process has the name of a batch file. Those of npm and its like start Node.
 std::string HeapProgramOf(std::string_view program) {
-  const std::string name = AsciiLower(BaseName(program));
-  return name.ends_with(".cmd") || name.ends_with(".bat") ? "node.exe"
-                                                          : std::string(BaseName(program));
+  return std::string(IsBatchFile(program) ? "node.exe" : BaseName(program));
 }
 
 }  // namespace

@@ -17,12 +17,18 @@ namespace {
 constexpr uint32_t kPrintedRingMegabytes = 1024;
 constexpr const char* kPrintedProfile = R"(%TEMP%\tracelode-profile)";
 
+std::string_view UsualExtensionOf(std::string_view program) {
+  const std::string name = AsciiLower(BaseName(program));
+  return name == "npm" || name == "npx" || name == "yarn" || name == "pnpm" ? ".cmd" : ".exe";
+}
+
 // What both forms say. The launch is that of the machine to come, so no file is looked at.
 struct PrintedPlan {
   explicit PrintedPlan(const RecordRequest& request) {
     if (!request.command.empty()) {
       launch = {request.command.front(), request.command};
-      if (!AsPath(launch.program).has_extension()) launch.program += ".exe";
+      if (!AsPath(launch.program).has_extension())
+        launch.program += UsualExtensionOf(launch.program);
       const Runtime runtime = request.runtime.value_or(Recognise(launch));
       PrepareForEtw(request, runtime, {}, launch);
       AddProfile(runtime);
@@ -47,24 +53,30 @@ struct PrintedPlan {
         options.heap_program);
   }
 
+  // It keeps the user's own options, and sets none for a Node that is too old.
+  std::string NodeOptionsLine(const std::string& ours) const {
+    const std::string node =
+        IsNodeProgram(launch.program) ? WindowsCommandLine({launch.words.front()}) : "node";
+    return fmt::format(
+        "{0} {1} --version >nul 2>&1 && if defined NODE_OPTIONS "
+        R"cmd((set "NODE_OPTIONS={2} %NODE_OPTIONS%") else set "NODE_OPTIONS={2}")cmd",
+        node, kNodeEtwFlag, ours);
+  }
+
   // The lines that come between a start and a stop.
   std::vector<std::string> RunningLines(const RecordRequest& request) const {
     std::vector<std::string> lines;
     if (!options.heap_program.empty())
       lines.push_back("reg add " + HeapKey() + " /v TracingFlags /t REG_DWORD /d 1 /f");
     for (const auto& [name, value] : launch.environment) {
-      const std::string unless_too_old =
-          name == "NODE_OPTIONS" ? fmt::format("{} {} --version >nul 2>&1 && ",
-                                               IsNodeProgram(launch.program)
-                                                   ? WindowsCommandLine({launch.words.front()})
-                                                   : "node",
-                                               kNodeEtwFlag)
-                                 : "";
-      lines.push_back(fmt::format(R"({}set "{}={}")", unless_too_old, name, value));
+      lines.push_back(name == "NODE_OPTIONS" ? NodeOptionsLine(value)
+                                             : fmt::format(R"(set "{}={}")", name, value));
     }
     const bool waits_for_command = !launch.words.empty() && !request.duration;
     if (!launch.words.empty()) {
-      lines.push_back(fmt::format(R"(start "" /b {}{})", waits_for_command ? "/wait " : "",
+      // By itself, start leaves a batch file's prompt open.
+      lines.push_back(fmt::format(R"(start "" /b {}{}{})", waits_for_command ? "/wait " : "",
+                                  IsBatchFile(launch.program) ? "cmd /c call " : "",
                                   WindowsCommandLine(launch.words)));
     }
     if (has_profile && waits_for_command)
@@ -205,6 +217,10 @@ std::string XperfCommands(const RecordRequest& request) {
   if (options.is_ring) file += " -FileMode Circular";
 
   std::vector<std::string> lines = {"@rem Run this as administrator.", "setlocal"};
+  const std::string command = WindowsCommandLine(request.command);
+  if (std::any_of(command.begin(), command.end(),
+                  [](char byte) { return static_cast<uint8_t>(byte) > 127; }))
+    lines.emplace_back("chcp 65001 >nul");
   if (!request.url_filters.empty())
     lines.emplace_back("@rem xperf cannot send the URL filter. WPR can.");
   std::string kernel =

@@ -125,8 +125,12 @@ function start() {
   } else {
     keepReading((kind, done) => read(session, task, kind, done), 250, resident);
   }
+  // Unlike at process.exit(), the variables of the program's modules have died by then.
   let hasRunOut = false;
   process.on('beforeExit', () => (hasRunOut = true));
+  process.on('uncaughtExceptionMonitor', () => {
+    if (process.listenerCount('uncaughtException') === 0) hasRunOut = true;
+  });
   process.on('exit', () => {
     if (threads.isMainThread && isRecording()) save(task, 'exit');
     Atomics.wait(gate, 0, reading, longestPauseMs);

@@ -73,7 +73,8 @@ void NodeHeaps::TakeExits() {
 
 void NodeHeaps::AskForLastReadings(TimeNs time) {
   stopped_at_ = time;
-  for (auto& [thread, is_read] : is_read_) is_read &= HasProcessEnded(thread);
+  for (auto& [thread, is_read] : is_read_)
+    is_read &= HasProcessEnded(thread) || exited_.contains(thread);
   AskNodeForLastReadings(folder_);
 }
 
@@ -110,6 +111,7 @@ void NodeHeaps::Take(TimeNs time, const NodeHeapFile& saved) {
   } else if (saved.kind == "start") {
     is_read_.try_emplace(thread, false);
   } else if (saved.kind == "exit") {
+    exited_.insert(thread);
     on_exit_(trace_.threads[thread].process, time);
   } else {
     const json::Value profile = json::Parse(AsText(file->Read(0, json::kLargestText)));

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -66,6 +67,7 @@ class NodeHeaps {
   ThreadFinder find_thread_;
   ExitListener on_exit_;
   std::map<ThreadIndex, bool> is_read_;  // Of main threads.
+  std::set<ThreadIndex> exited_;
   TimeNs stopped_at_ = kAfterTrace;
   uint64_t unusable_ = 0;
   std::unique_ptr<v8::HeapProfiles> profiles_;  // Its header is slow to compile.
