@@ -10,8 +10,8 @@
 #include <set>
 #include <thread>
 
-#include "base/text.h"
-#include "base/units.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "binary/elf_file.h"
 #include "formats/load_trace.h"
 

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "fuzz/parts.h"
 
 namespace {

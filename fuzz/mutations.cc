@@ -2,7 +2,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "base/json_value.h"
+#include "base/json/json_value.h"
 #include "formats/perfetto/proto.h"
 #include "fuzz/parts.h"
 

@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/byte_source.h"
+#include "base/io/byte_source.h"
 #include "fuzz/targets.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 // What the files of this folder share.
 namespace tracelode::fuzz {

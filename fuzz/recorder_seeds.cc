@@ -1,7 +1,7 @@
 // Seeds in the forms of what a recorder receives, from the kernel, Chromium and the probe.
 #include <fmt/core.h>
 
-#include "base/inflate.h"
+#include "base/archive/inflate.h"
 #include "binary/elf_file.h"
 #include "formats/perfetto/proto.h"
 #include "fuzz/parts.h"

@@ -4,14 +4,14 @@
 
 #include <cstring>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "fuzz/parts.h"
-#include "record/etw/task_protocol.h"
-#include "record/linux/call_ring_reader.h"
-#include "record/linux/instrumented_process.h"
-#include "record/linux/perfetto_producer.h"
-#include "record/linux/probed_process.h"
-#include "record/linux/producer_heaps.h"
+#include "record/linux/instrument/instrumented_process.h"
+#include "record/linux/perfetto/perfetto_producer.h"
+#include "record/linux/perfetto/producer_heaps.h"
+#include "record/linux/probe/call_ring_reader.h"
+#include "record/linux/probe/probed_process.h"
+#include "record/windows/task/task_protocol.h"
 #include "support/byte_writer.h"
 #include "support/fake_etw.h"
 

@@ -1,8 +1,8 @@
 // Seeds for the readers of files.
 #include <fmt/core.h>
 
-#include "base/json_value.h"
-#include "base/text.h"
+#include "base/json/json_value.h"
+#include "base/text/text.h"
 #include "formats/tlode/chunks.h"
 #include "formats/tlode/tlode_writer.h"
 #include "fuzz/parts.h"

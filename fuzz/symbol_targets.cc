@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/json_value.h"
+#include "base/json/json_value.h"
 #include "binary/code_end.h"
 #include "binary/frame_entry.h"
 #include "fuzz/parts.h"

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <stdexcept>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "fuzz/parts.h"
 
 namespace tracelode::fuzz {

@@ -2,18 +2,18 @@
 
 #include <filesystem>
 
-#include "analysis/scrubber.h"
+#include "analysis/transform/scrubber.h"
 #include "base/error.h"
-#include "base/json_value.h"
-#include "base/terminal_text.h"
-#include "base/text.h"
-#include "base/text_encoding.h"
-#include "base/units.h"
-#include "base/url.h"
+#include "base/json/json_value.h"
+#include "base/text/terminal_text.h"
+#include "base/text/text.h"
+#include "base/text/text_encoding.h"
+#include "base/text/units.h"
+#include "base/text/url.h"
 #include "formats/load_trace.h"
 #include "fuzz/parts.h"
 #include "labels/label_file.h"
-#include "record/linux/proc_texts.h"
+#include "record/linux/proc/proc_texts.h"
 #include "speedometer/caveats.h"
 #include "speedometer/score_files.h"
 #include "speedometer/summary_page.h"
@@ -22,7 +22,7 @@
 #include "symbols/maps/source_map.h"
 #include "symbols/search/symbol_path.h"
 #include "symbols/search/wanted_file.h"
-#include "trace/jit_name.h"
+#include "trace/code/jit_name.h"
 #include "viewer/trace_site.h"
 
 namespace tracelode::fuzz {

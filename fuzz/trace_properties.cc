@@ -1,14 +1,14 @@
 // What must hold for any trace that a reader has accepted, however damaged its file was.
 #include <array>
 
-#include "analysis/compact.h"
-#include "analysis/extract.h"
-#include "analysis/runs.h"
+#include "analysis/transform/compact.h"
+#include "analysis/transform/extract.h"
+#include "analysis/transform/runs.h"
 #include "base/error.h"
-#include "base/json_value.h"
-#include "base/terminal_text.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/json/json_value.h"
+#include "base/text/terminal_text.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "compare/comparer.h"
 #include "export/export_format.h"
 #include "formats/tlode/tlode_reader.h"

@@ -5,10 +5,10 @@
 #include <string>
 #include <tuple>
 
-#include "analysis/profile.h"
-#include "analysis/wait_metric.h"
-#include "base/search.h"
-#include "base/text.h"
+#include "analysis/metrics/profile.h"
+#include "analysis/metrics/wait_metric.h"
+#include "base/containers/search.h"
+#include "base/text/text.h"
 
 namespace tracelode {
 namespace {

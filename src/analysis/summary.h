@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/selection.h"
-#include "trace/trace.h"
+#include "analysis/select/selection.h"
+#include "trace/model/trace.h"
 
 namespace tracelode {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "base/byte_reader.h"
+#include "base/io/byte_reader.h"
 #include "binary/pe_file.h"
 
 namespace tracelode {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 
 namespace tracelode {
 

@@ -3,11 +3,11 @@
 #include <array>
 #include <utility>
 
-#include "base/debug_id.h"
+#include "base/archive/inflate.h"
 #include "base/error.h"
-#include "base/inflate.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/text/debug_id.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 
 namespace tracelode {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/byte_source.h"
+#include "base/io/byte_source.h"
 
 namespace tracelode {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/byte_reader.h"
+#include "base/io/byte_reader.h"
 
 // The entries of .eh_frame. Their programs say how to leave a frame, and src/unwind runs them.
 // Nothing here allocates, so that the probe can use it.

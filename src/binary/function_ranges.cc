@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 
 namespace tracelode {
 

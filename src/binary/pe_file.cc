@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/debug_id.h"
 #include "base/error.h"
-#include "base/text.h"
+#include "base/text/debug_id.h"
+#include "base/text/text.h"
 
 namespace tracelode {
 namespace {

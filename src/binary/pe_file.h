@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/byte_source.h"
+#include "base/io/byte_source.h"
 #include "binary/function_ranges.h"
 
 namespace tracelode {

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 namespace tracelode::cli {
 

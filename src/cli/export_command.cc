@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "analysis/extract.h"
+#include "analysis/transform/extract.h"
+#include "base/archive/gzip_output.h"
 #include "base/error.h"
-#include "base/folders.h"
-#include "base/gzip_output.h"
-#include "base/terminal_text.h"
-#include "base/text.h"
+#include "base/io/folders.h"
+#include "base/text/terminal_text.h"
+#include "base/text/text.h"
 #include "cli/command.h"
 #include "cli/trace_arguments.h"
 #include "export/export_format.h"

@@ -3,15 +3,15 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/units.h"
+#include "base/text/units.h"
 #include "cli/command.h"
 #include "cli/run.h"
 #include "cli/symbol_arguments.h"
 #include "cli/task_arguments.h"
 #include "cli/trace_arguments.h"
 #include "cli/values.h"
-#include "record/etw/plan.h"
 #include "record/recorder.h"
+#include "record/windows/etw/plan.h"
 
 namespace tracelode::cli {
 namespace {

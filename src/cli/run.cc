@@ -7,8 +7,8 @@
 #include <new>
 
 #include "base/error.h"
-#include "base/terminal_text.h"
-#include "base/text.h"
+#include "base/text/terminal_text.h"
+#include "base/text/text.h"
 #include "cli/command_line.h"
 #include "cli/completion.h"
 #include "cli/man_page.h"

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "base/desktop.h"
 #include "base/error.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/os/desktop.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "cli/command.h"
 #include "cli/symbol_arguments.h"
 #include "cli/task_arguments.h"

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "base/terminal_text.h"
+#include "base/text/terminal_text.h"
 #include "cli/command.h"
 #include "cli/trace_arguments.h"
 #include "report/query_result.h"

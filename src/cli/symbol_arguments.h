@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/progress.h"
+#include "base/io/progress.h"
 #include "cli/command.h"
 #include "symbols/search/symbol_path.h"
 

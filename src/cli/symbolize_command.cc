@@ -4,9 +4,9 @@
 #include <cstdio>
 
 #include "base/error.h"
-#include "base/text.h"
-#include "base/text_encoding.h"
-#include "base/units.h"
+#include "base/text/text.h"
+#include "base/text/text_encoding.h"
+#include "base/text/units.h"
 #include "cli/command.h"
 #include "cli/symbol_arguments.h"
 #include "report/offset_listing.h"

@@ -1,7 +1,7 @@
 #include "cli/task_arguments.h"
 
 #include "base/error.h"
-#include "base/system.h"
+#include "base/os/system.h"
 
 namespace tracelode::cli {
 

@@ -2,15 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "analysis/compact.h"
-#include "analysis/heap_metrics.h"
-#include "analysis/hidden_interpreter.h"
-#include "analysis/runs.h"
-#include "analysis/scored_names.h"
+#include "analysis/metrics/heap_metrics.h"
+#include "analysis/stacks/hidden_interpreter.h"
+#include "analysis/transform/compact.h"
+#include "analysis/transform/runs.h"
+#include "analysis/transform/scored_names.h"
 #include "base/error.h"
-#include "base/folders.h"
-#include "base/progress.h"
-#include "base/units.h"
+#include "base/io/folders.h"
+#include "base/io/progress.h"
+#include "base/text/units.h"
 #include "cli/values.h"
 #include "formats/file_format.h"
 #include "formats/load_trace.h"

@@ -5,15 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "analysis/extract.h"
-#include "analysis/metric.h"
-#include "analysis/selected_frames.h"
-#include "analysis/selection.h"
+#include "analysis/metrics/metric.h"
+#include "analysis/select/selected_frames.h"
+#include "analysis/select/selection.h"
+#include "analysis/transform/extract.h"
 #include "cli/command.h"
 #include "cli/symbol_arguments.h"
 #include "formats/run_folder.h"
 #include "labels/label_rules.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::cli {
 

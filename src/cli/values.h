@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/flat_profile.h"
-#include "trace/time.h"
+#include "analysis/stacks/flat_profile.h"
+#include "trace/model/time.h"
 
 // The values of options that several commands have. Each throws a UsageError.
 namespace tracelode::cli {

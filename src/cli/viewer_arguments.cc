@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/desktop.h"
-#include "base/interruption.h"
+#include "base/os/desktop.h"
+#include "base/os/interruption.h"
 #include "cli/values.h"
 
 namespace tracelode::cli {

@@ -4,10 +4,10 @@
 
 #include <map>
 
-#include "base/search.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "base/url.h"
+#include "base/containers/search.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "base/text/url.h"
 #include "compare/edits.h"
 
 namespace tracelode {

@@ -6,11 +6,11 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/functions.h"
-#include "base/hash.h"
+#include "analysis/stacks/functions.h"
+#include "base/containers/hash.h"
 #include "compare/comparison.h"
 #include "compare/seen_code.h"
-#include "trace/string_pool.h"
+#include "trace/model/string_pool.h"
 
 namespace tracelode {
 

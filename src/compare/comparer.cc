@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/map_chain.h"
+#include "base/containers/map_chain.h"
 #include "compare/tally.h"
 #include "labels/labeller.h"
 

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/profile.h"
-#include "base/prefix_tree.h"
+#include "analysis/metrics/profile.h"
+#include "base/containers/prefix_tree.h"
 #include "compare/code_matcher.h"
 #include "compare/comparison.h"
 #include "labels/label_rules.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/weight_text.h"
+#include "analysis/metrics/weight_text.h"
 
 namespace tracelode {
 

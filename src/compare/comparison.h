@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/flat_profile.h"
-#include "analysis/metric.h"
+#include "analysis/metrics/metric.h"
+#include "analysis/stacks/flat_profile.h"
 #include "compare/statistics.h"
 
 namespace tracelode {

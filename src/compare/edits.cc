@@ -4,9 +4,9 @@
 #include <array>
 #include <map>
 
-#include "base/search.h"
-#include "base/text.h"
-#include "trace/jit_name.h"
+#include "base/containers/search.h"
+#include "base/text/text.h"
+#include "trace/code/jit_name.h"
 
 namespace tracelode {
 namespace {

@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "compare/seen_code.h"
-#include "trace/string_pool.h"
+#include "trace/model/string_pool.h"
 
 // What a developer changed between the two sides, as far as the sampled functions tell.
 namespace tracelode {

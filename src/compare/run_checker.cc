@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/heap_metrics.h"
-#include "analysis/scored_names.h"
-#include "base/units.h"
+#include "analysis/metrics/heap_metrics.h"
+#include "analysis/transform/scored_names.h"
+#include "base/text/units.h"
 
 namespace tracelode {
 namespace {

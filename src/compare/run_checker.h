@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "analysis/metric.h"
+#include "analysis/metrics/metric.h"
 
 namespace tracelode {
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <tuple>
 
-#include "base/intern_table.h"
+#include "base/containers/intern_table.h"
 #include "compare/comparison.h"
-#include "trace/indexes.h"
+#include "trace/model/indexes.h"
 
 namespace tracelode {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 
 namespace tracelode {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "base/prefix_tree.h"
+#include "base/containers/prefix_tree.h"
 #include "compare/code_matcher.h"
 #include "compare/comparison.h"
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "analysis/memory_curves.h"
-#include "analysis/stack_paths.h"
-#include "base/json_writer.h"
-#include "base/search.h"
+#include "analysis/memory/memory_curves.h"
+#include "analysis/stacks/stack_paths.h"
+#include "base/containers/search.h"
+#include "base/json/json_writer.h"
 #include "export/distinct_ids.h"
 
 namespace tracelode {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/hash.h"
-#include "trace/trace.h"
+#include "base/containers/hash.h"
+#include "trace/model/trace.h"
 
 namespace tracelode {
 

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "base/error.h"
-#include "base/units.h"
+#include "base/text/units.h"
 #include "export/chrome_trace.h"
 #include "export/firefox/profile_writer.h"
 #include "export/flame_graph.h"

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "export/export_input.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode {
 

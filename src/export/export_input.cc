@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "base/search.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/containers/search.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 
 namespace tracelode {
 

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/functions.h"
-#include "analysis/profile.h"
-#include "analysis/selection.h"
-#include "trace/trace.h"
+#include "analysis/metrics/profile.h"
+#include "analysis/select/selection.h"
+#include "analysis/stacks/functions.h"
+#include "trace/model/trace.h"
 
 namespace tracelode {
 

@@ -4,10 +4,10 @@
 
 #include <set>
 
-#include "analysis/activity.h"
-#include "analysis/call_tree.h"
-#include "analysis/weight_text.h"
-#include "base/units.h"
+#include "analysis/metrics/activity.h"
+#include "analysis/metrics/weight_text.h"
+#include "analysis/stacks/call_tree.h"
+#include "base/text/units.h"
 #include "export/flame_svg.h"
 
 namespace tracelode {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/markup.h"
-#include "base/terminal_text.h"
+#include "base/text/markup.h"
+#include "base/text/terminal_text.h"
 
 namespace tracelode {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 namespace tracelode {
 

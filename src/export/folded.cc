@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/arena.h"
-#include "base/terminal_text.h"
+#include "base/containers/arena.h"
+#include "base/text/terminal_text.h"
 
 namespace tracelode {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <protozero/pbf_writer.hpp>
 
-#include "base/gzip_output.h"
-#include "base/hash.h"
+#include "base/archive/gzip_output.h"
+#include "base/containers/hash.h"
 
 namespace tracelode {
 namespace {

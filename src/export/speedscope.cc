@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "analysis/stack_paths.h"
-#include "base/json_writer.h"
-#include "base/search.h"
+#include "analysis/stacks/stack_paths.h"
+#include "base/containers/search.h"
+#include "base/json/json_writer.h"
 
 namespace tracelode {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "export/export_input.h"
 
 namespace tracelode {

@@ -1,3 +1,4 @@
+add_subdirectory(common)
 add_subdirectory(etl)
 add_subdirectory(gecko)
 add_subdirectory(jitdump)

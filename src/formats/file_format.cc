@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "base/file_type.h"
-#include "base/json_stream.h"
-#include "base/text.h"
+#include "base/io/file_type.h"
+#include "base/json/json_stream.h"
+#include "base/text/text.h"
 #include "formats/etl/etl_reader.h"
 #include "formats/tlode/tlode_reader.h"
 

@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "base/inputs.h"
+#include "base/io/inputs.h"
+#include "formats/common/snapshot_import.h"
 #include "formats/etl/supplements.h"
 #include "formats/perf/binaries.h"
-#include "trace/snapshot_import.h"
 
 // The list of input formats. A new one needs a folder with its reader, and an entry in
 // importers.cc.

@@ -7,12 +7,12 @@
 #include <iterator>
 
 #include "base/error.h"
-#include "base/file_type.h"
-#include "base/inputs.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/io/file_type.h"
+#include "base/io/inputs.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "formats/file_format.h"
-#include "trace/stack_depth.h"
+#include "trace/model/stack_depth.h"
 
 namespace tracelode {
 namespace {

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "base/progress.h"
+#include "base/io/progress.h"
 #include "formats/etl/supplements.h"
 #include "formats/perf/binaries.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/file_type.h"
-#include "base/folders.h"
-#include "base/text.h"
+#include "base/io/file_type.h"
+#include "base/io/folders.h"
+#include "base/text/text.h"
 #include "formats/file_format.h"
 
 namespace tracelode {

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "base/byte_reader.h"
+#include "base/io/byte_reader.h"
 
 namespace tracelode::instrument {
 

@@ -24,11 +24,11 @@
 
 #include <algorithm>
 
-#include "base/byte_source.h"
 #include "base/error.h"
-#include "base/text.h"
-#include "base/text_encoding.h"
-#include "base/units.h"
+#include "base/io/byte_source.h"
+#include "base/text/text.h"
+#include "base/text/text_encoding.h"
+#include "base/text/units.h"
 
 namespace tracelode {
 namespace {

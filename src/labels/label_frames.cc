@@ -1,7 +1,7 @@
 #include "labels/label_frames.h"
 
-#include "analysis/stack_paths.h"
-#include "base/map_chain.h"
+#include "analysis/stacks/stack_paths.h"
+#include "base/containers/map_chain.h"
 #include "labels/labeller.h"
 
 namespace tracelode {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "labels/label_rules.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode {
 

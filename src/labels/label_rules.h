@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "labels/name_template.h"
-#include "trace/code.h"
+#include "trace/model/code.h"
 
 namespace tracelode {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "analysis/stack_paths.h"
-#include "base/map_chain.h"
+#include "analysis/stacks/stack_paths.h"
+#include "base/containers/map_chain.h"
 
 namespace tracelode {
 

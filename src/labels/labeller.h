@@ -4,10 +4,10 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/functions.h"
-#include "base/hash.h"
+#include "analysis/stacks/functions.h"
+#include "base/containers/hash.h"
 #include "labels/label_rules.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode {
 

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 #include "binary/frame_entry.h"
 #include "unwind/call_frame_program.h"
 

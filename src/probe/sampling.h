@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "base/mix_bits.h"
+#include "base/containers/mix_bits.h"
 
 namespace tracelode::probe {
 

@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "base/byte_source.h"
 #include "base/error.h"
-#include "base/text.h"
+#include "base/io/byte_source.h"
+#include "base/text/text.h"
 #include "formats/file_format.h"
 
 namespace tracelode::record {

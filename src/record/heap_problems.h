@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/problems.h"
+#include "trace/model/problems.h"
 
 namespace tracelode::record {
 

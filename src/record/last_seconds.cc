@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "analysis/extract.h"
-#include "base/units.h"
+#include "analysis/transform/extract.h"
+#include "base/text/units.h"
 
 namespace tracelode::record {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::record {
 

@@ -9,10 +9,10 @@
 #include <string_view>
 #include <vector>
 
-#include "base/progress.h"
-#include "base/units.h"
+#include "base/io/progress.h"
+#include "base/text/units.h"
 #include "symbols/search/symbol_path.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 // What each system's recorder offers.
 namespace tracelode::record {

@@ -6,13 +6,13 @@
 #include <random>
 
 #include "base/error.h"
-#include "base/system.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/os/system.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "formats/load_trace.h"
 #include "record/recorder.h"
 #include "record/self_test/known_work.h"
-#include "trace/region_map.h"
+#include "trace/model/region_map.h"
 
 namespace tracelode::record {
 namespace {

@@ -6,9 +6,9 @@
 #include <array>
 #include <bit>
 
-#include "analysis/fragmentation.h"
-#include "base/search.h"
-#include "base/units.h"
+#include "analysis/memory/fragmentation.h"
+#include "base/containers/search.h"
+#include "base/text/units.h"
 
 namespace tracelode {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/address_space.h"
+#include "analysis/memory/address_space.h"
 #include "report/page.h"
 
 namespace tracelode {

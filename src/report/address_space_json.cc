@@ -1,5 +1,5 @@
-#include "analysis/functions.h"
-#include "base/json_writer.h"
+#include "analysis/stacks/functions.h"
+#include "base/json/json_writer.h"
 #include "report/address_space_report.h"
 #include "report/json_parts.h"
 

@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
-#include "analysis/address_space.h"
-#include "base/output.h"
+#include "analysis/memory/address_space.h"
+#include "base/io/output.h"
 #include "report/page.h"
 
 namespace tracelode {

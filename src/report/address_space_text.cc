@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "analysis/functions.h"
-#include "analysis/vm_replay.h"
-#include "base/search.h"
-#include "base/units.h"
+#include "analysis/memory/vm_replay.h"
+#include "analysis/stacks/functions.h"
+#include "base/containers/search.h"
+#include "base/text/units.h"
 #include "report/address_map.h"
 #include "report/address_space_report.h"
 #include "report/text_parts.h"

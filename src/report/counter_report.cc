@@ -6,9 +6,9 @@
 #include <array>
 #include <map>
 
-#include "base/json_writer.h"
-#include "base/search.h"
-#include "base/units.h"
+#include "base/containers/search.h"
+#include "base/json/json_writer.h"
+#include "base/text/units.h"
 #include "report/json_parts.h"
 #include "report/text_parts.h"
 #include "report/text_table.h"

@@ -3,9 +3,9 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/counter_curves.h"
-#include "analysis/functions.h"
-#include "base/output.h"
+#include "analysis/memory/counter_curves.h"
+#include "analysis/stacks/functions.h"
+#include "base/io/output.h"
 #include "report/page.h"
 
 namespace tracelode {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <span>
 
-#include "base/json_writer.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/json/json_writer.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "report/json_parts.h"
 #include "report/page.h"
 #include "report/text_table.h"

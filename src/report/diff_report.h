@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "compare/comparison.h"
 
 namespace tracelode {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "analysis/summary.h"
-#include "base/output.h"
+#include "base/io/output.h"
 #include "report/page.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode {
 

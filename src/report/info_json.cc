@@ -3,8 +3,8 @@
 #include <optional>
 #include <variant>
 
-#include "base/json_writer.h"
-#include "base/units.h"
+#include "base/json/json_writer.h"
+#include "base/text/units.h"
 #include "report/info.h"
 #include "report/json_parts.h"
 

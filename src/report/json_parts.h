@@ -3,9 +3,9 @@
 #include <optional>
 #include <string_view>
 
-#include "analysis/functions.h"
-#include "base/json_writer.h"
-#include "trace/trace.h"
+#include "analysis/stacks/functions.h"
+#include "base/json/json_writer.h"
+#include "trace/model/trace.h"
 
 // What the JSON of several commands has in common.
 namespace tracelode {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "base/terminal_text.h"
+#include "base/text/terminal_text.h"
 
 namespace tracelode {
 

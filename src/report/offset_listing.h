@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "symbols/module_search.h"
 
 namespace tracelode {

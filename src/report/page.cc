@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <string>
 
-#include "base/system.h"
-#include "base/terminal_text.h"
-#include "base/units.h"
+#include "base/os/system.h"
+#include "base/text/terminal_text.h"
+#include "base/text/units.h"
 
 namespace tracelode {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "base/output.h"
+#include "base/io/output.h"
 
 namespace tracelode {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "tables/sql_query.h"
 
 namespace tracelode {

@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "analysis/flat_profile.h"
-#include "analysis/metric.h"
-#include "analysis/selection.h"
-#include "base/output.h"
+#include "analysis/metrics/metric.h"
+#include "analysis/select/selection.h"
+#include "analysis/stacks/flat_profile.h"
+#include "base/io/output.h"
 
 namespace tracelode {
 

@@ -2,10 +2,10 @@
 
 #include <cstddef>
 
-#include "analysis/call_tree.h"
-#include "analysis/flat_profile.h"
-#include "analysis/wakers.h"
-#include "base/output.h"
+#include "analysis/metrics/wakers.h"
+#include "analysis/stacks/call_tree.h"
+#include "analysis/stacks/flat_profile.h"
+#include "base/io/output.h"
 #include "report/report.h"
 
 // The keys are a contract with scripts; docs/json.md describes them.

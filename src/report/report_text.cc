@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/weight_text.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "analysis/metrics/weight_text.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "report/text_parts.h"
 #include "report/text_table.h"
 

@@ -2,9 +2,9 @@
 
 #include <cstddef>
 
-#include "analysis/call_tree.h"
-#include "analysis/flat_profile.h"
-#include "analysis/wakers.h"
+#include "analysis/metrics/wakers.h"
+#include "analysis/stacks/call_tree.h"
+#include "analysis/stacks/flat_profile.h"
 #include "report/page.h"
 #include "report/report.h"
 

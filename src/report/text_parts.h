@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-#include "analysis/functions.h"
+#include "analysis/stacks/functions.h"
 #include "report/page.h"
 
 // What the texts of several commands share.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/terminal_text.h"
+#include "base/text/terminal_text.h"
 
 namespace tracelode {
 namespace {

@@ -7,10 +7,10 @@
 #include <random>
 #include <thread>
 
-#include "base/desktop.h"
 #include "base/error.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/os/desktop.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 
 namespace tracelode {
 namespace {

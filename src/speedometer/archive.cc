@@ -5,11 +5,11 @@
 #include <ctime>
 
 #include "base/error.h"
-#include "base/folders.h"
-#include "base/output.h"
-#include "base/text.h"
-#include "base/text_encoding.h"
-#include "base/units.h"
+#include "base/io/folders.h"
+#include "base/io/output.h"
+#include "base/text/text.h"
+#include "base/text/text_encoding.h"
+#include "base/text/units.h"
 #include "base/version.h"
 #include "speedometer/browser.h"
 #include "speedometer/cycle_json.h"

@@ -4,10 +4,10 @@
 
 #include <map>
 
-#include "base/byte_source.h"
 #include "base/error.h"
-#include "base/text.h"
-#include "base/url.h"
+#include "base/io/byte_source.h"
+#include "base/text/text.h"
+#include "base/text/url.h"
 #include "speedometer/cycle_json.h"
 
 namespace tracelode::speedometer {

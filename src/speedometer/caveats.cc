@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/units.h"
+#include "base/text/units.h"
 
 namespace tracelode::speedometer {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <future>
 
-#include "base/interruption.h"
-#include "base/units.h"
+#include "base/os/interruption.h"
+#include "base/text/units.h"
 #include "formats/load_trace.h"
 #include "speedometer/browser.h"
 #include "speedometer/scored_intervals.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json_value.h"
+#include "base/json/json_value.h"
 #include "speedometer/cycle_result.h"
 
 namespace tracelode::speedometer {

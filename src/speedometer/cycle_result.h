@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "trace/time.h"
+#include "trace/model/time.h"
 
 namespace tracelode::speedometer {
 

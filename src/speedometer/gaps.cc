@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "base/search.h"
-#include "base/text.h"
+#include "base/containers/search.h"
+#include "base/text/text.h"
 #include "compare/comparer.h"
 #include "speedometer/scored_intervals.h"
 

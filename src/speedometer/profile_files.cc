@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "analysis/compact.h"
-#include "analysis/scored_names.h"
-#include "base/gzip_output.h"
+#include "analysis/transform/compact.h"
+#include "analysis/transform/scored_names.h"
+#include "base/archive/gzip_output.h"
 #include "export/export_format.h"
 #include "labels/label_frames.h"
 

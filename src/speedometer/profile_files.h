@@ -4,7 +4,7 @@
 
 #include "labels/label_rules.h"
 #include "record/recorder.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::speedometer {
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "analysis/extract.h"
-#include "analysis/profile.h"
-#include "analysis/runs.h"
-#include "analysis/scored_names.h"
+#include "analysis/metrics/profile.h"
+#include "analysis/transform/extract.h"
+#include "analysis/transform/runs.h"
+#include "analysis/transform/scored_names.h"
 #include "base/error.h"
 #include "labels/labeller.h"
 #include "speedometer/profile_files.h"

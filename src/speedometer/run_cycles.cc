@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "base/interruption.h"
-#include "base/progress.h"
+#include "base/io/progress.h"
+#include "base/os/interruption.h"
 #include "compare/statistics.h"
 #include "speedometer/cycle.h"
 

@@ -1,6 +1,6 @@
 #include "speedometer/score_files.h"
 
-#include "base/json_writer.h"
+#include "base/json/json_writer.h"
 #include "speedometer/caveats.h"
 
 namespace tracelode::speedometer {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/scored_names.h"
-#include "base/search.h"
+#include "analysis/transform/scored_names.h"
+#include "base/containers/search.h"
 
 namespace tracelode::speedometer {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "speedometer/cycle_result.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::speedometer {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/markup.h"
-#include "base/units.h"
+#include "base/text/markup.h"
+#include "base/text/units.h"
 #include "speedometer/caveats.h"
 #include "speedometer/gaps.h"
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "base/text.h"
-#include "base/units.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 
 namespace tracelode {
 namespace {

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/archive/inflate.h"
 #include "base/error.h"
-#include "base/inflate.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "symbols/search/running_system.h"
 
 namespace tracelode {

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "binary/function_ranges.h"
-#include "trace/string_pool.h"
-#include "trace/symbols.h"
+#include "trace/model/string_pool.h"
+#include "trace/model/symbols.h"
 
 namespace tracelode {
 

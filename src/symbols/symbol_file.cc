@@ -4,12 +4,12 @@
 
 #include <utility>
 
-#include "base/cabinet.h"
+#include "base/archive/cabinet.h"
+#include "base/archive/inflate.h"
 #include "base/error.h"
-#include "base/file_type.h"
-#include "base/inflate.h"
-#include "base/inputs.h"
-#include "base/text_encoding.h"
+#include "base/io/file_type.h"
+#include "base/io/inputs.h"
+#include "base/text/text_encoding.h"
 #include "binary/pe_file.h"
 #include "symbols/files/breakpad_symbols.h"
 #include "symbols/files/elf_symbols.h"

@@ -7,11 +7,11 @@
 #include <string>
 #include <string_view>
 
-#include "base/byte_source.h"
+#include "base/io/byte_source.h"
 #include "binary/elf_file.h"
 #include "binary/function_ranges.h"
 #include "symbols/names.h"
-#include "trace/symbols.h"
+#include "trace/model/symbols.h"
 
 namespace tracelode {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "trace/problems.h"
+#include "trace/model/problems.h"
 
 namespace tracelode {
 

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/parallel.h"
-#include "base/search.h"
+#include "base/containers/search.h"
+#include "base/os/parallel.h"
 #include "symbols/maps/script_names.h"
 #include "symbols/module_search.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "base/progress.h"
+#include "base/io/progress.h"
 #include "symbols/search/symbol_path.h"
-#include "trace/trace.h"
-#include "trace/used_frames.h"
+#include "trace/model/trace.h"
+#include "trace/model/used_frames.h"
 
 namespace tracelode {
 

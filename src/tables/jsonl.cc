@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "base/fingerprint.h"
-#include "base/folders.h"
+#include "base/containers/fingerprint.h"
+#include "base/io/folders.h"
 
 namespace tracelode {
 namespace {

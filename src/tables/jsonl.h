@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/json_writer.h"
-#include "base/output.h"
+#include "base/io/output.h"
+#include "base/json/json_writer.h"
 #include "tables/trace_tables.h"
 
 namespace tracelode {

@@ -1,6 +1,6 @@
 #include "tables/stack_numbers.h"
 
-#include "analysis/selected_frames.h"
+#include "analysis/select/selected_frames.h"
 
 namespace tracelode {
 

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "analysis/functions.h"
-#include "analysis/selection.h"
-#include "trace/trace.h"
+#include "analysis/select/selection.h"
+#include "analysis/stacks/functions.h"
+#include "trace/model/trace.h"
 
 namespace tracelode {
 

@@ -5,10 +5,10 @@
 #include <array>
 #include <cmath>
 
-#include "analysis/profile.h"
-#include "analysis/wait_metric.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "analysis/metrics/profile.h"
+#include "analysis/metrics/wait_metric.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 
 namespace tracelode {
 namespace {

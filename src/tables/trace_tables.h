@@ -6,10 +6,10 @@
 #include <variant>
 #include <vector>
 
-#include "analysis/functions.h"
-#include "analysis/selection.h"
+#include "analysis/select/selection.h"
+#include "analysis/stacks/functions.h"
 #include "tables/stack_numbers.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 // A trace as the tables of docs/sql.md. Queries rely on their names and columns: only add to them.
 namespace tracelode {

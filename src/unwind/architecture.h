@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "base/byte_reader.h"
+#include "base/io/byte_reader.h"
 #include "unwind/frame_rule.h"
 
 // All that unwinding knows about the processor. This is x86-64.

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/intern_table.h"
+#include "base/containers/intern_table.h"
 #include "binary/call_frame_table.h"
 #include "unwind/frame_rule.h"
 

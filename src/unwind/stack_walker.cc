@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/prefetch.h"
+#include "base/containers/prefetch.h"
 
 namespace tracelode::unwind {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "base/byte_reader.h"
+#include "base/io/byte_reader.h"
 #include "unwind/architecture.h"
 
 namespace tracelode::unwind {

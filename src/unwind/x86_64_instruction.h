@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/byte_reader.h"
+#include "base/io/byte_reader.h"
 
 namespace tracelode::unwind {
 

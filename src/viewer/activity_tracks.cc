@@ -3,7 +3,7 @@
 #include <array>
 #include <deque>
 
-#include "base/parallel.h"
+#include "base/os/parallel.h"
 
 namespace tracelode::viewer {
 namespace {

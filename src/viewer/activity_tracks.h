@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/activity.h"
-#include "base/column.h"
-#include "base/json_writer.h"
+#include "analysis/metrics/activity.h"
+#include "base/containers/column.h"
+#include "base/json/json_writer.h"
 #include "viewer/buckets.h"
 #include "viewer/query.h"
 

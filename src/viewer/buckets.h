@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <span>
 
-#include "base/json_writer.h"
-#include "trace/trace.h"
+#include "base/json/json_writer.h"
+#include "trace/model/trace.h"
 #include "viewer/query.h"
 
 namespace tracelode::viewer {

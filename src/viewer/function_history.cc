@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "analysis/heap_metrics.h"
+#include "analysis/metrics/heap_metrics.h"
 
 namespace tracelode::viewer {
 namespace {

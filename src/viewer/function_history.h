@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/metric.h"
-#include "analysis/stack_paths.h"
-#include "base/json_writer.h"
+#include "analysis/metrics/metric.h"
+#include "analysis/stacks/stack_paths.h"
+#include "base/json/json_writer.h"
 #include "viewer/buckets.h"
 
 namespace tracelode::viewer {

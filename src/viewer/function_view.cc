@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/activity.h"
-#include "base/text.h"
+#include "analysis/metrics/activity.h"
+#include "base/text/text.h"
 
 namespace tracelode::viewer {
 

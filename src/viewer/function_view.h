@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/functions.h"
-#include "analysis/stack_paths.h"
-#include "base/json_writer.h"
-#include "trace/trace.h"
+#include "analysis/stacks/functions.h"
+#include "analysis/stacks/stack_paths.h"
+#include "base/json/json_writer.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::viewer {
 

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "analysis/summary.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 namespace tracelode::viewer {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "base/column.h"
-#include "base/json_writer.h"
+#include "base/containers/column.h"
+#include "base/json/json_writer.h"
 #include "viewer/buckets.h"
 #include "viewer/query.h"
 

@@ -1,7 +1,7 @@
 #include "viewer/memory_answers.h"
 
-#include "analysis/counter_curves.h"
-#include "base/search.h"
+#include "analysis/memory/counter_curves.h"
+#include "base/containers/search.h"
 
 namespace tracelode::viewer {
 namespace {

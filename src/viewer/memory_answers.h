@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "analysis/memory_curves.h"
-#include "base/json_writer.h"
+#include "analysis/memory/memory_curves.h"
+#include "base/json/json_writer.h"
 #include "viewer/buckets.h"
 #include "viewer/query.h"
 

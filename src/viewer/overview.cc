@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "analysis/activity.h"
-#include "analysis/heap_metrics.h"
+#include "analysis/metrics/activity.h"
+#include "analysis/metrics/heap_metrics.h"
 #include "analysis/summary.h"
-#include "base/search.h"
-#include "base/text.h"
+#include "base/containers/search.h"
+#include "base/text/text.h"
 
 namespace tracelode::viewer {
 namespace {

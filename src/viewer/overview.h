@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/json_writer.h"
-#include "trace/trace.h"
+#include "base/json/json_writer.h"
+#include "trace/model/trace.h"
 #include "viewer/marker_answers.h"
 #include "viewer/memory_answers.h"
 

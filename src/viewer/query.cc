@@ -5,9 +5,9 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "base/url.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "base/text/url.h"
 
 namespace tracelode::viewer {
 namespace {

@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/selection.h"
-#include "base/table.h"
-#include "trace/trace.h"
+#include "analysis/select/selection.h"
+#include "base/containers/table.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::viewer {
 

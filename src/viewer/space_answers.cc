@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "analysis/vm_replay.h"
+#include "analysis/memory/vm_replay.h"
 
 namespace tracelode::viewer {
 namespace {

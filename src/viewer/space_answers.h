@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "analysis/address_space.h"
-#include "base/json_writer.h"
+#include "analysis/memory/address_space.h"
+#include "base/json/json_writer.h"
 #include "viewer/query.h"
 
 namespace tracelode::viewer {

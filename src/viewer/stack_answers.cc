@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "analysis/activity.h"
-#include "analysis/call_tree.h"
-#include "analysis/flat_profile.h"
-#include "analysis/function_lines.h"
-#include "analysis/weight_text.h"
+#include "analysis/metrics/activity.h"
+#include "analysis/metrics/weight_text.h"
+#include "analysis/stacks/call_tree.h"
+#include "analysis/stacks/flat_profile.h"
+#include "analysis/stacks/function_lines.h"
+#include "base/containers/search.h"
 #include "base/error.h"
-#include "base/search.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "viewer/function_history.h"
 
 namespace tracelode::viewer {

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "analysis/profile.h"
-#include "analysis/stack_paths.h"
-#include "base/json_writer.h"
+#include "analysis/metrics/profile.h"
+#include "analysis/stacks/stack_paths.h"
+#include "base/json/json_writer.h"
 #include "viewer/function_view.h"
 #include "viewer/query.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/metric.h"
-#include "analysis/selection.h"
-#include "trace/trace.h"
+#include "analysis/metrics/metric.h"
+#include "analysis/select/selection.h"
+#include "trace/model/trace.h"
 #include "viewer/site.h"
 
 namespace tracelode::viewer {

@@ -5,11 +5,11 @@
 #include <random>
 #include <set>
 
-#include "base/chunked_list.h"
-#include "base/fingerprint.h"
-#include "base/parallel.h"
-#include "base/prefix_tree.h"
-#include "base/table.h"
+#include "base/containers/chunked_list.h"
+#include "base/containers/fingerprint.h"
+#include "base/containers/prefix_tree.h"
+#include "base/containers/table.h"
+#include "base/os/parallel.h"
 
 namespace tracelode {
 namespace {

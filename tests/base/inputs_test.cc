@@ -1,7 +1,7 @@
 // The archives are made by Info-ZIP, 7-Zip and gzip.
 #include <fmt/core.h>
 
-#include "base/byte_source.h"
+#include "base/io/byte_source.h"
 #include "support/harness.h"
 #include "support/scenario.h"
 

@@ -1,7 +1,7 @@
-#include "base/progress.h"
-#include "base/terminal_text.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/io/progress.h"
+#include "base/text/terminal_text.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "support/harness.h"
 
 namespace tracelode::test {

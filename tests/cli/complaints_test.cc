@@ -18,7 +18,7 @@
 
 #include <set>
 
-#include "record/etw/sessions.h"
+#include "record/windows/etw/sessions.h"
 #include "support/fake_etw.h"
 #include "support/http_server.h"
 #include "support/perf_pipe.h"

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "analysis/scrubber.h"
-#include "base/text.h"
+#include "analysis/transform/scrubber.h"
+#include "base/text/text.h"
 #include "export/export_format.h"
 #include "formats/tlode/chunks.h"
 #include "support/byte_writer.h"

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "instrument/known_examples.h"
 #include "support/byte_writer.h"
 #include "support/scenario_line.h"

@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <regex>
 
-#include "base/text.h"
-#include "record/etw/conversion.h"
-#include "record/etw/missing_sources.h"
-#include "record/etw/runtime_files.h"
-#include "record/etw/runtime_flags.h"
+#include "base/text/text.h"
+#include "record/windows/etw/conversion.h"
+#include "record/windows/etw/missing_sources.h"
+#include "record/windows/etw/runtime_files.h"
+#include "record/windows/etw/runtime_flags.h"
 #include "support/recorded.h"
 #include "support/sample_library.h"
 #include "support/scenario.h"

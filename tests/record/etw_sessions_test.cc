@@ -5,9 +5,9 @@
 #include <thread>
 
 #include "base/error.h"
-#include "record/etw/foreign_tasks.h"
-#include "record/etw/sessions.h"
-#include "record/etw/task_protocol.h"
+#include "record/windows/etw/sessions.h"
+#include "record/windows/task/foreign_tasks.h"
+#include "record/windows/task/task_protocol.h"
 #include "support/fake_etw.h"
 #include "support/harness.h"
 

@@ -169,7 +169,7 @@ TEST(NodeMarks, AreSavedWhereTheMethodsAreReadOnlyAsInNode18) {
     require('./node_marks.cjs');
     performance.mark('started');)");
   folder.Shell("cp '" TRACELODE_SOURCE_DIR
-               "/src/record/runtimes/node_marks.cjs' . && node main.cjs");
+               "/src/record/runtimes/node/node_marks.cjs' . && node main.cjs");
   EXPECT_THAT(ReadFile(folder.PathOf("marks.txt")), testing::EndsWith(" started\n"));
 }
 

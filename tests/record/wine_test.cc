@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "instrument/known_examples.h"
 #include "support/sample_library.h"
 #include "support/wine_recorder.h"

@@ -1,6 +1,6 @@
 #include <regex>
 
-#include "base/terminal_text.h"
+#include "base/text/terminal_text.h"
 #include "support/call_scenario.h"
 #include "support/harness.h"
 #include "support/scenario.h"

@@ -7,7 +7,7 @@
 #include <map>
 #include <mutex>
 
-#include "record/etw/etw_api.h"
+#include "record/windows/etw/etw_api.h"
 
 namespace tracelode::test {
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/output.h"
+#include "base/io/output.h"
 #include "support/sample_files.h"
 
 // Runs the command line inside the test's process.

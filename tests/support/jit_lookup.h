@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "trace/jit_names.h"
+#include "trace/code/jit_names.h"
 
 namespace tracelode::test {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "support/harness.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 // A small library whose functions, inlined calls and lines are known. Its source is in the .cc
 // file.

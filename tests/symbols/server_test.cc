@@ -5,7 +5,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "base/progress.h"
+#include "base/io/progress.h"
 #include "support/http_server.h"
 #include "support/sample_library.h"
 #include "support/wine.h"

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "trace/code_index.h"
+#include "trace/code/code_index.h"
 
 namespace tracelode {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "trace/jit_name.h"
+#include "trace/code/jit_name.h"
 
 namespace tracelode {
 namespace {

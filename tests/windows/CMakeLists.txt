@@ -27,7 +27,7 @@ set_target_properties(node_shim PROPERTIES
   OUTPUT_NAME winmm
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/mocked/node_shim")
 foreach(script IN ITEMS heap marks windows)
-  configure_file("${PROJECT_SOURCE_DIR}/src/record/runtimes/node_${script}.cjs"
+  configure_file("${PROJECT_SOURCE_DIR}/src/record/runtimes/node/node_${script}.cjs"
                  "${PROJECT_BINARY_DIR}/mocked/lib/tracelode/${script}.cjs" COPYONLY)
 endforeach()
 

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <string_view>
 
-#include "base/json_writer.h"
-#include "trace/time.h"
+#include "base/json/json_writer.h"
+#include "trace/model/time.h"
 
 // A table of the Firefox Profiler is an object of equally long arrays, and their length.
 namespace tracelode::firefox {

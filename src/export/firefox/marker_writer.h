@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/json_writer.h"
+#include "base/json/json_writer.h"
 #include "export/firefox/shared_tables.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::firefox {
 

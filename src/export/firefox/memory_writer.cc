@@ -1,6 +1,6 @@
 #include "export/firefox/memory_writer.h"
 
-#include "base/search.h"
+#include "base/containers/search.h"
 #include "export/firefox/columns.h"
 
 namespace tracelode::firefox {

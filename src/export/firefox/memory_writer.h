@@ -4,11 +4,11 @@
 #include <span>
 #include <string_view>
 
-#include "analysis/memory_curves.h"
-#include "analysis/selection.h"
-#include "base/json_writer.h"
+#include "analysis/memory/memory_curves.h"
+#include "analysis/select/selection.h"
+#include "base/json/json_writer.h"
 #include "export/firefox/shared_tables.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::firefox {
 

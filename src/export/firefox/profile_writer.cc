@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analysis/activity.h"
+#include "analysis/metrics/activity.h"
 #include "export/distinct_ids.h"
 #include "export/firefox/columns.h"
 #include "export/firefox/marker_writer.h"

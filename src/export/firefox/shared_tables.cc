@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "analysis/activity.h"
-#include "base/map_chain.h"
-#include "base/text.h"
+#include "analysis/metrics/activity.h"
+#include "base/containers/map_chain.h"
+#include "base/text/text.h"
 #include "export/firefox/columns.h"
 
 namespace tracelode::firefox {

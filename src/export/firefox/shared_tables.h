@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/functions.h"
-#include "base/hash.h"
-#include "base/json_writer.h"
-#include "trace/trace.h"
+#include "analysis/stacks/functions.h"
+#include "base/containers/hash.h"
+#include "base/json/json_writer.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::firefox {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/problems.h"
+#include "trace/model/problems.h"
 
 // What can be wrong with an ETW trace. docs/problems.md lists every id.
 namespace tracelode::etl {

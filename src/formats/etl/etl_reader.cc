@@ -5,18 +5,18 @@
 #include <vector>
 
 #include "base/error.h"
-#include "formats/etl/buffer_scanner.h"
-#include "formats/etl/counter_importer.h"
-#include "formats/etl/cpu_event_importer.h"
-#include "formats/etl/decode_files.h"
+#include "formats/etl/container/buffer_scanner.h"
+#include "formats/etl/container/decode_files.h"
+#include "formats/etl/container/file_problems.h"
 #include "formats/etl/etl_problems.h"
-#include "formats/etl/file_problems.h"
-#include "formats/etl/image_importer.h"
-#include "formats/etl/jit_importer.h"
-#include "formats/etl/marker_importer.h"
-#include "formats/etl/payloads.h"
-#include "formats/etl/process_importer.h"
-#include "formats/etl/unnamed_frames.h"
+#include "formats/etl/importers/counter_importer.h"
+#include "formats/etl/importers/cpu_event_importer.h"
+#include "formats/etl/importers/image_importer.h"
+#include "formats/etl/importers/jit_importer.h"
+#include "formats/etl/importers/marker_importer.h"
+#include "formats/etl/importers/process_importer.h"
+#include "formats/etl/importers/unnamed_frames.h"
+#include "formats/etl/records/payloads.h"
 
 namespace tracelode::etl {
 namespace {

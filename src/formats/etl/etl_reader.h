@@ -2,11 +2,11 @@
 
 #include <span>
 
-#include "base/byte_source.h"
-#include "base/inputs.h"
-#include "base/progress.h"
+#include "base/io/byte_source.h"
+#include "base/io/inputs.h"
+#include "base/io/progress.h"
 #include "formats/etl/supplements.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 // Reads Windows ETW traces (.etl) on any system. docs/etw.md says what is read, and how.
 namespace tracelode::etl {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "trace/outside_code.h"
-#include "trace/trace.h"
+#include "formats/common/outside_code.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::etl {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "base/units.h"
+#include "base/text/units.h"
 
 namespace tracelode::gecko {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "trace/jit_name.h"
+#include "trace/code/jit_name.h"
 
 namespace tracelode::gecko {
 

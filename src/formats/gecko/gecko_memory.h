@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/gecko/gecko_profile.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 // Gecko's memory counter and its sampled JavaScript allocations. `shift` is added to their times.
 namespace tracelode::gecko {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/inputs.h"
-#include "trace/trace.h"
+#include "base/io/inputs.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::gecko {
 

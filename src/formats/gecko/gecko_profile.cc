@@ -4,13 +4,13 @@
 
 #include <set>
 
+#include "base/containers/search.h"
 #include "base/error.h"
-#include "base/json_value.h"
-#include "base/search.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/json/json_value.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "formats/gecko/frame_names.h"
-#include "trace/jit_frames.h"
+#include "trace/code/jit_frames.h"
 
 namespace tracelode::gecko {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/inputs.h"
-#include "trace/trace.h"
+#include "base/io/inputs.h"
+#include "trace/model/trace.h"
 
 // The profile that Firefox's own profiler saves, with its stacks as rows of a trace.
 namespace tracelode::gecko {

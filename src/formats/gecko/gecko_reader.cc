@@ -5,7 +5,7 @@
 
 #include "formats/gecko/gecko_memory.h"
 #include "formats/gecko/gecko_profile.h"
-#include "trace/marker_tracker.h"
+#include "trace/trackers/marker_tracker.h"
 
 namespace tracelode::gecko {
 namespace {

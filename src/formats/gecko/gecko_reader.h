@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/inputs.h"
-#include "trace/trace.h"
+#include "base/io/inputs.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::gecko {
 

@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
-#include "base/text.h"
-#include "base/units.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "formats/jitdump/line_tables.h"
-#include "trace/jit_name.h"
+#include "trace/code/jit_name.h"
 
 namespace tracelode::jitdump {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "base/byte_source.h"
-#include "trace/jit_names.h"
+#include "base/io/byte_source.h"
+#include "trace/code/jit_names.h"
 
 namespace tracelode::jitdump {
 

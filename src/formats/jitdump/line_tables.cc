@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 
 namespace tracelode::jitdump {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "base/byte_source.h"
-#include "trace/jit_code_log.h"
+#include "base/io/byte_source.h"
+#include "trace/code/jit_code_log.h"
 
 namespace tracelode::jitdump {
 

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "base/text.h"
-#include "base/units.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 
 namespace tracelode::jitdump {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/byte_source.h"
-#include "trace/jit_names.h"
+#include "base/io/byte_source.h"
+#include "trace/code/jit_names.h"
 
 // The files of lines that runtimes write beside a jitdump, or in its place.
 namespace tracelode::jitdump {

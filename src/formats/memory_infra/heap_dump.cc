@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-#include "base/units.h"
-#include "trace/jit_frames.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "trace/code/jit_frames.h"
 
 namespace tracelode::memory_infra {
 

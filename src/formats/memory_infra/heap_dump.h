@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/json_value.h"
-#include "trace/snapshot_import.h"
+#include "base/json/json_value.h"
+#include "formats/common/snapshot_import.h"
 
 namespace tracelode::memory_infra {
 

@@ -4,10 +4,10 @@
 
 #include <map>
 
+#include "base/containers/search.h"
 #include "base/error.h"
-#include "base/search.h"
+#include "formats/common/chromium_memory.h"
 #include "formats/memory_infra/heap_dump.h"
-#include "trace/chromium_memory.h"
 
 namespace tracelode::memory_infra {
 namespace {

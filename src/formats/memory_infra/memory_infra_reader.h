@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/inputs.h"
-#include "trace/snapshot_import.h"
+#include "base/io/inputs.h"
+#include "formats/common/snapshot_import.h"
 
 namespace tracelode::memory_infra {
 

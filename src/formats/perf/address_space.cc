@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 
 namespace tracelode::perf {
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/system.h"
-#include "base/text.h"
+#include "base/os/system.h"
+#include "base/text/text.h"
 
 namespace tracelode::perf {
 namespace {

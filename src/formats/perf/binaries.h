@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "base/probing_map.h"
+#include "base/containers/probing_map.h"
 #include "binary/elf_file.h"
 #include "formats/perf/records.h"
 #include "unwind/module_rules.h"

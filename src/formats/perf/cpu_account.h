@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "trace/events.h"
+#include "trace/model/events.h"
 
 namespace tracelode::perf {
 

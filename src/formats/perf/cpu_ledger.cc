@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/mix_bits.h"
+#include "base/containers/mix_bits.h"
 #include "formats/perf/perf_problems.h"
 
 namespace tracelode::perf {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "trace/jit_frames.h"
+#include "trace/code/jit_frames.h"
 
 namespace tracelode::perf {
 namespace {

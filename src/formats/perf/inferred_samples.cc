@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "trace/jit_frames.h"
+#include "trace/code/jit_frames.h"
 
 namespace tracelode::perf {
 

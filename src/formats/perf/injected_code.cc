@@ -1,6 +1,6 @@
 #include "formats/perf/injected_code.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 namespace tracelode::perf {
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "binary/elf_file.h"
-#include "trace/jit_names.h"
+#include "trace/code/jit_names.h"
 
 // 'perf inject --jit' turns each piece of generated code into an ELF file of its own.
 namespace tracelode::perf {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "trace/vm_tracker.h"
+#include "trace/trackers/vm_tracker.h"
 
 // What Linux's calls do to an address space.
 namespace tracelode::perf {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/inputs.h"
+#include "base/io/inputs.h"
 #include "formats/perf/records.h"
 
 namespace tracelode::perf {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/problems.h"
+#include "trace/model/problems.h"
 
 // Where ETW traces have the same fault, the id is the same and the remedy is Linux's.
 namespace tracelode::perf {

@@ -7,8 +7,8 @@
 #include <numeric>
 #include <utility>
 
-#include "base/search.h"
-#include "base/text.h"
+#include "base/containers/search.h"
+#include "base/text/text.h"
 #include "formats/perf/record_order.h"
 #include "formats/perf/session.h"
 #include "formats/perf/side_files.h"

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/inputs.h"
+#include "base/io/inputs.h"
 #include "formats/perf/binaries.h"
 
 namespace tracelode::perf {

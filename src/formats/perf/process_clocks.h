@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "formats/perf/inferred_samples.h"
 
 namespace tracelode::perf {

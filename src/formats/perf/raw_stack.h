@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "trace/jit_names.h"
+#include "trace/code/jit_names.h"
 #include "unwind/stack_walker.h"
 
 namespace tracelode::perf {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
+#include "base/containers/search.h"
 #include "base/error.h"
-#include "base/search.h"
 
 namespace tracelode::perf {
 namespace {

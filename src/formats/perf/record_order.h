@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "base/progress.h"
+#include "base/io/progress.h"
 #include "formats/perf/perf_header.h"
 
 namespace tracelode::perf {

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 namespace tracelode::perf {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "base/byte_reader.h"
-#include "trace/trace.h"
+#include "base/io/byte_reader.h"
+#include "trace/model/trace.h"
 
 // The records of perf_event_open(2), as its ring buffers and perf.data files hold them. The
 // constants are spelled out so that this builds without Linux's headers.

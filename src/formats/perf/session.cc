@@ -4,12 +4,12 @@
 #include <array>
 #include <utility>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/jitdump/jitdump_reader.h"
 #include "formats/jitdump/text_logs.h"
 #include "formats/perf/injected_code.h"
 #include "formats/perf/perf_problems.h"
-#include "trace/jit_frames.h"
+#include "trace/code/jit_frames.h"
 
 namespace tracelode::perf {
 namespace {

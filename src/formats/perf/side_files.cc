@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "base/text.h"
-#include "base/text_encoding.h"
+#include "base/text/text.h"
+#include "base/text/text_encoding.h"
 #include "formats/jitdump/jitdump_reader.h"
 #include "formats/jitdump/text_logs.h"
 #include "formats/perf/perf_problems.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/inputs.h"
+#include "base/io/inputs.h"
 #include "formats/perf/session.h"
 
 namespace tracelode::perf {

@@ -8,7 +8,7 @@
 
 #include "formats/perf/address_space.h"
 #include "formats/perf/cpu_account.h"
-#include "trace/jit_names.h"
+#include "trace/code/jit_names.h"
 #include "unwind/stack_walker.h"
 
 namespace tracelode::perf {

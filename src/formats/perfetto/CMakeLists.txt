@@ -1,4 +1,4 @@
-tracelode_layer(perfetto USES trace SOURCES
+tracelode_layer(perfetto USES import_common SOURCES
   chunk_assembler.cc
   heap_samples.cc
   memory_totals.cc

@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "base/byte_reader.h"
+#include "base/io/byte_reader.h"
 
 namespace tracelode::perfetto {
 

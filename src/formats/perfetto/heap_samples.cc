@@ -1,6 +1,6 @@
 #include "formats/perfetto/heap_samples.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 namespace tracelode::perfetto {
 

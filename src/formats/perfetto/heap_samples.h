@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "formats/perfetto/proto.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 // The packets of Chromium's own heap profiler and of its memory dumps.
 namespace tracelode::perfetto {

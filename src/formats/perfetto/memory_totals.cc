@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "trace/chromium_memory.h"
+#include "formats/common/chromium_memory.h"
 
 namespace tracelode::perfetto {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "formats/perfetto/proto.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::perfetto {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.h"
-#include "trace/snapshot_import.h"
+#include "base/text/text.h"
+#include "formats/common/snapshot_import.h"
 
 namespace tracelode::perfetto {
 namespace {

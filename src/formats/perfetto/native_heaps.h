@@ -5,8 +5,8 @@
 #include <string>
 
 #include "formats/perfetto/heap_samples.h"
-#include "trace/heap_tracker.h"
-#include "trace/jit_names.h"
+#include "trace/code/jit_names.h"
+#include "trace/trackers/heap_tracker.h"
 
 namespace tracelode::perfetto {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 
 namespace tracelode::perfetto {
 namespace {

@@ -9,7 +9,7 @@
 #include "formats/perfetto/memory_totals.h"
 #include "formats/perfetto/user_timing.h"
 #include "formats/perfetto/v8_code.h"
-#include "trace/clock_tracker.h"
+#include "trace/trackers/clock_tracker.h"
 
 namespace tracelode::perfetto {
 

@@ -4,9 +4,9 @@
 
 #include <map>
 
+#include "base/archive/inflate.h"
 #include "base/error.h"
-#include "base/inflate.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/perfetto/native_heaps.h"
 #include "formats/perfetto/packet_reader.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "base/inputs.h"
-#include "base/progress.h"
-#include "trace/outside_code.h"
-#include "trace/snapshot_import.h"
+#include "base/io/inputs.h"
+#include "base/io/progress.h"
+#include "formats/common/outside_code.h"
+#include "formats/common/snapshot_import.h"
 
 namespace tracelode::perfetto {
 

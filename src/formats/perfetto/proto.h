@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/byte_reader.h"
+#include "base/io/byte_reader.h"
 
 // Protocol buffers without a schema: fields go by their numbers.
 namespace tracelode::perfetto {

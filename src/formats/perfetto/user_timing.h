@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "formats/perfetto/proto.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::perfetto {
 

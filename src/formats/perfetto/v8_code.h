@@ -4,10 +4,10 @@
 #include <optional>
 #include <string>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
+#include "formats/common/outside_code.h"
 #include "formats/perfetto/proto.h"
-#include "trace/jit_names.h"
-#include "trace/outside_code.h"
+#include "trace/code/jit_names.h"
 
 namespace tracelode::perfetto {
 

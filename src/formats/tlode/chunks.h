@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/byte_source.h"
-#include "base/inflate.h"
-#include "base/output.h"
+#include "base/archive/inflate.h"
+#include "base/io/byte_source.h"
+#include "base/io/output.h"
 
 // The container of a .tlode file: a header, then checksummed chunks. docs/tlode.md specifies it.
 namespace tracelode::tlode {

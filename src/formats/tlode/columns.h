@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/byte_reader.h"
+#include "base/io/byte_reader.h"
 
 // A chunk holds rows of one table, column by column, because like values compress best together.
 // A row lists its columns once, in Transfer(), for both of the classes here.

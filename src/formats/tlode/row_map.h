@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "base/column.h"
+#include "base/containers/column.h"
 #include "formats/tlode/rows.h"
 
 namespace tracelode::tlode {

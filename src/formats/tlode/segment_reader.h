@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <tuple>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "formats/tlode/memory_rows.h"
 #include "formats/tlode/row_map.h"
 #include "formats/tlode/rows.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::tlode {
 

@@ -7,9 +7,9 @@
 #include <set>
 #include <tuple>
 
+#include "base/containers/search.h"
 #include "base/error.h"
-#include "base/search.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "formats/tlode/chunks.h"
 #include "formats/tlode/columns.h"
 #include "formats/tlode/segment_reader.h"

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/inputs.h"
-#include "base/progress.h"
-#include "trace/trace.h"
+#include "base/io/inputs.h"
+#include "base/io/progress.h"
+#include "trace/model/trace.h"
 
 // Reads Tracelode's own trace files. docs/tlode.md specifies them.
 namespace tracelode::tlode {

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/map_chain.h"
+#include "base/containers/map_chain.h"
 #include "formats/tlode/chunks.h"
 #include "formats/tlode/table_writer.h"
 

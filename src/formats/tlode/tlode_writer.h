@@ -4,10 +4,10 @@
 #include <memory>
 #include <span>
 
-#include "base/inflate.h"
-#include "base/output.h"
-#include "trace/trace.h"
-#include "trace/used_frames.h"
+#include "base/archive/inflate.h"
+#include "base/io/output.h"
+#include "trace/model/trace.h"
+#include "trace/model/used_frames.h"
 
 namespace tracelode::tlode {
 

@@ -1,2 +1,2 @@
-tracelode_layer(v8 USES trace SOURCES call_frame.cc cpuprofile_reader.cc heap_profile.cc heapprofile_reader.cc)
+tracelode_layer(v8 USES import_common SOURCES call_frame.cc cpuprofile_reader.cc heap_profile.cc heapprofile_reader.cc)
 target_link_libraries(tracelode_v8 PRIVATE json_library)

@@ -1,7 +1,7 @@
 #include "formats/v8/call_frame.h"
 
-#include "base/text.h"
-#include "base/units.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 
 namespace tracelode::v8 {
 namespace {

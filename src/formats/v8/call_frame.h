@@ -3,8 +3,8 @@
 #include <optional>
 #include <string_view>
 
-#include "trace/jit_name.h"
-#include "trace/trace.h"
+#include "trace/code/jit_name.h"
+#include "trace/model/trace.h"
 
 // What V8's profiles of the CPU and of the heap have in common.
 namespace tracelode::v8 {

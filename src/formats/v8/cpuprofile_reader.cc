@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/containers/hash.h"
 #include "base/error.h"
-#include "base/hash.h"
-#include "base/json_stream.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/json/json_stream.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "formats/v8/call_frame.h"
-#include "trace/jit_frames.h"
+#include "trace/code/jit_frames.h"
 
 namespace tracelode::v8 {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "base/inputs.h"
-#include "trace/trace.h"
+#include "base/io/inputs.h"
+#include "trace/model/trace.h"
 
 namespace tracelode::v8 {
 

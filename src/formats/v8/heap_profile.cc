@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/units.h"
+#include "base/text/units.h"
 #include "formats/v8/call_frame.h"
-#include "trace/jit_frames.h"
+#include "trace/code/jit_frames.h"
 
 namespace tracelode::v8 {
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <tuple>
 
-#include "base/json_value.h"
-#include "trace/heap_tracker.h"
+#include "base/json/json_value.h"
+#include "trace/trackers/heap_tracker.h"
 
 // What V8's sampling heap profiler gives: the live objects of one isolate, by stack.
 namespace tracelode::v8 {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "base/inputs.h"
-#include "trace/snapshot_import.h"
+#include "base/io/inputs.h"
+#include "formats/common/snapshot_import.h"
 
 namespace tracelode::v8 {
 

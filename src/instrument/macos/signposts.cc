@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "base/mix_bits.h"
+#include "base/containers/mix_bits.h"
 #include "instrument/hosts.h"
 #include "instrument/packer.h"
 

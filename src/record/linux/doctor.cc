@@ -2,14 +2,14 @@
 
 #include <filesystem>
 
-#include "base/text.h"
-#include "base/units.h"
-#include "record/linux/call_probe.h"
-#include "record/linux/perf_events.h"
-#include "record/linux/permissions.h"
-#include "record/linux/proc_files.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
+#include "record/linux/kernel/perf_events.h"
+#include "record/linux/kernel/permissions.h"
+#include "record/linux/probe/call_probe.h"
+#include "record/linux/proc/proc_files.h"
 #include "record/recorder.h"
-#include "record/runtimes/firefox.h"
+#include "record/runtimes/firefox/firefox.h"
 
 namespace tracelode::record {
 namespace {

@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <fstream>
 
-#include "base/byte_source.h"
 #include "base/error.h"
-#include "base/system.h"
-#include "base/text.h"
-#include "record/linux/account.h"
+#include "base/io/byte_source.h"
+#include "base/os/system.h"
+#include "base/text/text.h"
+#include "record/linux/launch/account.h"
 #include "record/recorder.h"
 #include "record/runtimes/launch.h"
 

@@ -16,7 +16,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "trace/time.h"
+#include "trace/model/time.h"
 
 // Owners of what system calls hand out.
 namespace tracelode::record {

@@ -6,13 +6,13 @@
 #include <array>
 #include <filesystem>
 
-#include "base/byte_source.h"
 #include "base/error.h"
-#include "base/output.h"
-#include "base/system.h"
-#include "base/text.h"
-#include "record/runtimes/chromium.h"
-#include "record/runtimes/firefox.h"
+#include "base/io/byte_source.h"
+#include "base/io/output.h"
+#include "base/os/system.h"
+#include "base/text/text.h"
+#include "record/runtimes/chromium/chromium.h"
+#include "record/runtimes/firefox/firefox.h"
 
 namespace tracelode::record {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "record/recorder.h"
 #include "record/runtimes/launch.h"
-#include "record/windows/etw_calls_windows.h"
-#include "record/windows/registry_windows.h"
-#include "record/windows/task_windows.h"
+#include "record/windows/task/task_windows.h"
+#include "record/windows/win32/etw_calls_windows.h"
+#include "record/windows/win32/registry_windows.h"
 
 namespace tracelode::record {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/win32_windows.h"
+#include "base/os/win32_windows.h"
 #include "record/heap_problems.h"
-#include "record/runtimes/node_heaps.h"
-#include "record/windows/machine_windows.h"
+#include "record/runtimes/node/node_heaps.h"
+#include "record/windows/win32/machine_windows.h"
 
 namespace tracelode::record {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "record/etw/runtime_files.h"
-#include "record/runtimes/chromium_js_heap.h"
-#include "record/runtimes/chromium_page.h"
+#include "record/runtimes/chromium/chromium_js_heap.h"
+#include "record/runtimes/chromium/chromium_page.h"
+#include "record/windows/etw/runtime_files.h"
 
 namespace tracelode::record {
 

@@ -4,12 +4,12 @@
 #include <utility>
 #include <vector>
 
+#include "base/containers/hash.h"
 #include "base/error.h"
-#include "base/hash.h"
-#include "base/inputs.h"
-#include "base/line_reader.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/io/inputs.h"
+#include "base/io/line_reader.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "symbols/demangle.h"
 #include "symbols/files/call_chain.h"
 #include "symbols/files/symbol_table.h"

@@ -9,8 +9,8 @@
 #include <memory>
 #include <string_view>
 
-#include "base/inputs.h"
-#include "base/parallel.h"
+#include "base/io/inputs.h"
+#include "base/os/parallel.h"
 
 namespace tracelode {
 namespace {

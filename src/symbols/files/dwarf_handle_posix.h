@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/column.h"
+#include "base/containers/column.h"
 #include "symbols/symbol_file.h"
 
 namespace tracelode {

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 #include "symbols/demangle.h"
 
 namespace tracelode {

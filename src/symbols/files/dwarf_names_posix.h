@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "symbols/names.h"
 
 namespace tracelode {

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 #include "symbols/files/call_chain.h"
 #include "symbols/files/dwarf_handle_posix.h"
 #include "symbols/files/dwarf_names_posix.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/xz.h"
+#include "base/archive/xz.h"
 #include "binary/plt_stubs.h"
 #include "symbols/demangle.h"
 

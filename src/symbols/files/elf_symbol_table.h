@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "binary/elf_file.h"
 #include "symbols/files/symbol_table.h"
 

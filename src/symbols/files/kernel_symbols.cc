@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "base/error.h"
-#include "base/line_reader.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "base/io/line_reader.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "symbols/demangle.h"
 #include "symbols/files/symbol_table.h"
 

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 
 namespace tracelode {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/search.h"
-#include "base/text.h"
+#include "base/containers/search.h"
+#include "base/text/text.h"
 
 namespace tracelode {
 namespace {

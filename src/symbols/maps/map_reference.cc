@@ -1,7 +1,7 @@
 #include "symbols/maps/map_reference.h"
 
-#include "base/text.h"
-#include "base/url.h"
+#include "base/text/text.h"
+#include "base/text/url.h"
 #include "symbols/maps/source_map.h"
 
 namespace tracelode {

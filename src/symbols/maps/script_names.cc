@@ -8,13 +8,13 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/parallel.h"
-#include "base/text.h"
-#include "base/url.h"
+#include "base/os/parallel.h"
+#include "base/text/text.h"
+#include "base/text/url.h"
 #include "symbols/maps/generated_function.h"
 #include "symbols/maps/map_reference.h"
 #include "symbols/search/folder_source.h"
-#include "trace/jit_name.h"
+#include "trace/code/jit_name.h"
 
 namespace tracelode {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "base/progress.h"
+#include "base/io/progress.h"
 #include "symbols/search/symbol_source.h"
-#include "trace/trace.h"
-#include "trace/used_frames.h"
+#include "trace/model/trace.h"
+#include "trace/model/used_frames.h"
 
 namespace tracelode {
 

@@ -2,11 +2,11 @@
 
 #include <array>
 
+#include "base/containers/search.h"
 #include "base/error.h"
-#include "base/json_value.h"
-#include "base/search.h"
-#include "base/text.h"
-#include "base/url.h"
+#include "base/json/json_value.h"
+#include "base/text/text.h"
+#include "base/text/url.h"
 
 namespace tracelode {
 namespace {

@@ -1,7 +1,7 @@
 #include "symbols/pdb/address_map.h"
 
+#include "base/containers/search.h"
 #include "base/error.h"
-#include "base/search.h"
 
 namespace tracelode::pdb {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/byte_reader.h"
-#include "base/byte_source.h"
+#include "base/io/byte_reader.h"
+#include "base/io/byte_source.h"
 
 // The framing that a PDB's symbols and types share.
 namespace tracelode::pdb {

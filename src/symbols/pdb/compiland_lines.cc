@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 #include "symbols/pdb/codeview.h"
 #include "symbols/pdb/dbi_stream.h"
 

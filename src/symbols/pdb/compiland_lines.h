@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/byte_reader.h"
-#include "base/hash.h"
+#include "base/containers/hash.h"
+#include "base/io/byte_reader.h"
 #include "symbols/pdb/inline_site.h"
 
 namespace tracelode::pdb {

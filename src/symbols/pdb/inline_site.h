@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/byte_reader.h"
+#include "base/io/byte_reader.h"
 
 namespace tracelode::pdb {
 

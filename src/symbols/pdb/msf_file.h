@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/byte_source.h"
+#include "base/io/byte_source.h"
 
 namespace tracelode::pdb {
 

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/debug_id.h"
+#include "base/containers/search.h"
 #include "base/error.h"
-#include "base/search.h"
+#include "base/text/debug_id.h"
 #include "symbols/demangle.h"
 #include "symbols/pdb/address_map.h"
 #include "symbols/pdb/dbi_stream.h"

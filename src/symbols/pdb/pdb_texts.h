@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 #include "symbols/names.h"
 #include "symbols/pdb/compiland_lines.h"
 #include "symbols/pdb/dbi_stream.h"

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 #include "symbols/demangle.h"
 #include "symbols/pdb/codeview.h"
 #include "symbols/pdb/dbi_stream.h"

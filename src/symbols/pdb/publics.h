@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/byte_source.h"
+#include "base/io/byte_source.h"
 #include "symbols/pdb/dbi_stream.h"
 #include "symbols/pdb/msf_file.h"
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 
 namespace tracelode::pdb {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/byte_source.h"
+#include "base/io/byte_source.h"
 #include "symbols/pdb/codeview.h"
 #include "symbols/pdb/msf_file.h"
 

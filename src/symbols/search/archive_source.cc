@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/hash.h"
-#include "base/inputs.h"
-#include "base/text.h"
+#include "base/containers/hash.h"
+#include "base/io/inputs.h"
+#include "base/text/text.h"
 
 namespace tracelode {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "base/progress.h"
+#include "base/io/progress.h"
 #include "symbols/search/symbol_source.h"
 
 namespace tracelode {

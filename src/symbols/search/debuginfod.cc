@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/line_reader.h"
-#include "base/system.h"
-#include "base/text.h"
-#include "base/text_encoding.h"
-#include "base/units.h"
+#include "base/io/line_reader.h"
+#include "base/os/system.h"
+#include "base/text/text.h"
+#include "base/text/text_encoding.h"
+#include "base/text/units.h"
 
 namespace tracelode {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "base/byte_source.h"
-#include "base/http.h"
-#include "base/progress.h"
+#include "base/io/byte_source.h"
+#include "base/io/http.h"
+#include "base/io/progress.h"
 
 namespace tracelode {
 

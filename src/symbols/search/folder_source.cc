@@ -5,10 +5,10 @@
 #include <mutex>
 #include <utility>
 
+#include "base/containers/hash.h"
 #include "base/error.h"
-#include "base/hash.h"
-#include "base/text.h"
-#include "base/text_encoding.h"
+#include "base/text/text.h"
+#include "base/text/text_encoding.h"
 
 namespace tracelode {
 namespace {

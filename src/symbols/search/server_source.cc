@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/inputs.h"
-#include "base/text.h"
-#include "base/url.h"
+#include "base/io/inputs.h"
+#include "base/text/text.h"
+#include "base/text/url.h"
 #include "symbols/files/breakpad_symbols.h"
 #include "symbols/search/downloader.h"
 #include "symbols/search/symbol_cache.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/progress.h"
+#include "base/io/progress.h"
 #include "symbols/search/downloader.h"
 #include "symbols/search/symbol_source.h"
 

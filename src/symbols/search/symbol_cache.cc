@@ -6,11 +6,11 @@
 #include <filesystem>
 #include <vector>
 
+#include "base/containers/fingerprint.h"
 #include "base/error.h"
-#include "base/fingerprint.h"
-#include "base/output.h"
-#include "base/system.h"
-#include "base/text.h"
+#include "base/io/output.h"
+#include "base/os/system.h"
+#include "base/text/text.h"
 
 namespace tracelode {
 namespace {

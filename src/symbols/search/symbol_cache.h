@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "base/byte_source.h"
+#include "base/io/byte_source.h"
 
 namespace tracelode {
 

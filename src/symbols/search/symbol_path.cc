@@ -8,11 +8,11 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/file_type.h"
-#include "base/folders.h"
-#include "base/system.h"
-#include "base/text.h"
-#include "base/url.h"
+#include "base/io/file_type.h"
+#include "base/io/folders.h"
+#include "base/os/system.h"
+#include "base/text/text.h"
+#include "base/text/url.h"
 #include "symbols/search/archive_source.h"
 #include "symbols/search/debuginfod.h"
 #include "symbols/search/folder_source.h"

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/parallel.h"
-#include "base/text.h"
+#include "base/os/parallel.h"
+#include "base/text/text.h"
 
 namespace tracelode {
 

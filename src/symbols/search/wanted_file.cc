@@ -6,8 +6,8 @@
 #include <array>
 #include <initializer_list>
 
-#include "base/text.h"
-#include "base/url.h"
+#include "base/text/text.h"
+#include "base/text/url.h"
 
 namespace tracelode {
 namespace {

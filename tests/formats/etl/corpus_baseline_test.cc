@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <functional>
 
-#include "base/inputs.h"
-#include "formats/etl/buffer_unpacker.h"
-#include "formats/etl/clock.h"
+#include "base/io/inputs.h"
+#include "formats/etl/container/buffer_unpacker.h"
+#include "formats/etl/container/clock.h"
 #include "formats/etl/etl_reader.h"
-#include "formats/etl/memory_payloads.h"
-#include "formats/etl/payloads.h"
+#include "formats/etl/records/memory_payloads.h"
+#include "formats/etl/records/payloads.h"
 #include "support/corpus.h"
 #include "support/scenario.h"
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "formats/etl/xpress.h"
+#include "formats/etl/container/xpress.h"
 #include "support/harness.h"
 #include "support/scenario.h"
 #include "support/xpress_compressor.h"

@@ -1,7 +1,7 @@
 // Builds its chunks from docs/tlode.md, not with the writer.
 #include <fmt/core.h>
 
-#include "base/inflate.h"
+#include "base/archive/inflate.h"
 #include "large_trace.h"
 #include "support/byte_writer.h"
 #include "support/harness.h"

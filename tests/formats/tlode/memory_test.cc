@@ -1,6 +1,6 @@
 #include "formats/tlode/tlode_writer.h"
 #include "support/harness.h"
-#include "trace/heap_tracker.h"
+#include "trace/trackers/heap_tracker.h"
 
 namespace tracelode::test {
 namespace {

@@ -1,0 +1,115 @@
+#include <fmt/core.h>
+
+#include "analysis/metrics/activity.h"
+#include "analysis/metrics/metric.h"
+#include "analysis/metrics/profile.h"
+#include "base/text/units.h"
+
+namespace tracelode {
+namespace {
+
+// Returns how many idle samples it left out.
+template <typename Visit>
+uint64_t ForEachSelectedSample(const SampleTable& samples, const Selection& selection,
+                               const Visit& visit) {
+  const bool include_idle = selection.request().include_idle;
+  const auto [first, last] = samples.RowsIn(selection.request().time);
+  uint64_t idle_left_out = 0;
+  for (size_t row = first; row < last; ++row) {
+    if (!selection.Contains(samples.thread[row], samples.time[row])) continue;
+    if (samples.flags[row].is_idle && !include_idle) {
+      ++idle_left_out;
+    } else {
+      visit(row);
+    }
+  }
+  return idle_left_out;
+}
+
+template <Unit kUnit>
+Weight WeightOfSample(TimeNs period) {
+  return kUnit == Unit::kSamples ? Weight{1, period} : Weight{period, 1};
+}
+
+template <Unit kUnit>
+void ListSamples(const Trace& trace, const Selection& selection, const TimedStackSink& sink) {
+  ForEachSelectedSample(trace.samples, selection, [&](size_t row) {
+    const Sample sample = trace.samples[row];
+    const TimeNs length =
+        kUnit == Unit::kSamples ? ShownPeriod(sample.period_ns) : sample.period_ns;
+    sink(sample.thread, {sample.stack,
+                         {sample.time, sample.time + length},
+                         WeightOfSample<kUnit>(sample.period_ns).value});
+  });
+}
+
+template <Unit kUnit>
+void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuilder& profile) {
+  constexpr uint64_t kNotableShare = 20;
+  const SampleTable& samples = trace.samples;
+  uint64_t count = 0;
+  uint64_t stackless = 0;
+  const uint64_t idle_left_out = ForEachSelectedSample(samples, selection, [&](size_t row) {
+    profile.Add(samples.thread[row], samples.stack[row],
+                WeightOfSample<kUnit>(samples.period_ns[row]));
+    ++count;
+    stackless += samples.flags[row].is_inferred && !samples.flags[row].has_stack ? 1 : 0;
+  });
+
+  if (stackless > count / kNotableShare) {
+    profile.AddNote(
+        "[kernel] is time in the kernel that has no stack: page faults, scheduling, and the calls "
+        "of sandboxed, static or attached programs. [not sampled] is mostly the end of each "
+        "thread. A recording as root has more stacks.");
+  }
+  if (samples.size() == 0 && !trace.heap.heaps.empty()) {
+    profile.AddNote("The trace has no CPU samples, but it has heap data; try --metric heap-live.");
+  } else if (samples.size() == 0 && !trace.vm.spaces.empty()) {
+    profile.AddNote(
+        "The trace has no CPU samples; try --metric vm-committed, or 'tracelode address-space'.");
+  } else if (samples.size() == 0) {
+    profile.AddNote(
+        "The trace has no CPU samples. The program may have run for too short a time. ETW records "
+        "them with xperf -on PROC_THREAD+LOADER+PROFILE "
+        "-stackwalk Profile, or wpr -start CPU.");
+  } else if (idle_left_out > 0) {
+    profile.AddNote(
+        fmt::format("{} left out; --idle includes them.",
+                    FormatCountOf(idle_left_out, "idle sample is", "idle samples are")));
+  }
+}
+
+bool HasSamples(const Trace& trace) {
+  return trace.samples.size() > 0;
+}
+
+const Metric& CpuMetricFor(const Trace& trace);
+
+// Counts would mislead where samples stand for different times.
+const Metric kCpuTimeMetric = {.name = "cpu",
+                               .meaning = "time on a CPU",
+                               .unit = Unit::kNanoseconds,
+                               .detail_name = "samples",
+                               .detail_unit = Unit::kSamples,
+                               .is_recorded = HasSamples,
+                               .collect = CollectSamples<Unit::kNanoseconds>,
+                               .list_events = ListSamples<Unit::kNanoseconds>,
+                               .form_for = CpuMetricFor};
+
+const Metric& CpuMetricFor(const Trace& trace) {
+  return trace.samples.HaveOnePeriod() ? kCpuMetric : kCpuTimeMetric;
+}
+
+}  // namespace
+
+const Metric kCpuMetric = {.name = "cpu",
+                           .meaning = "samples on a CPU",
+                           .unit = Unit::kSamples,
+                           .detail_name = "time",
+                           .detail_unit = Unit::kNanoseconds,
+                           .is_recorded = HasSamples,
+                           .collect = CollectSamples<Unit::kSamples>,
+                           .list_events = ListSamples<Unit::kSamples>,
+                           .form_for = CpuMetricFor};
+
+}  // namespace tracelode

@@ -1,0 +1,158 @@
+#include "analysis/stacks/flat_profile.h"
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <tuple>
+
+#include "base/containers/hash.h"
+#include "base/containers/prefetch.h"
+#include "base/os/parallel.h"
+
+namespace tracelode {
+namespace {
+
+struct Inclusive {
+  Weight weight;
+  // The last stack that counted, plus one. It keeps recursion from counting twice.
+  size_t last_stack = 0;
+};
+
+using InclusiveTable = Table<FunctionIndex, Inclusive>;
+
+// A report walks each stack once, which costs less than spelling it out. The viewer has paths.
+template <typename Visit>
+void ForEachFunction(const Functions& functions, const WeightedStack& entry, const Visit& visit) {
+  functions.ForEachIn(entry.stack, visit);
+}
+
+template <typename Visit>
+void ForEachFunction(const Functions& /*functions*/, const WeightedPath& entry,
+                     const Visit& visit) {
+  for (const FunctionIndex function : entry.functions) visit(function);
+}
+
+FunctionIndex InnermostOf(const Functions& functions, const WeightedStack& entry) {
+  return functions.Innermost(entry.stack);
+}
+
+FunctionIndex InnermostOf(const Functions& /*functions*/, const WeightedPath& entry) {
+  return entry.functions.back();
+}
+
+template <typename Entry>
+InclusiveTable SumInclusive(std::span<const Entry> stacks, const Functions& functions) {
+  InclusiveTable sums(functions.size());
+  std::vector<Inclusive*> path;
+  for (size_t i = 0; i < stacks.size(); ++i) {
+    // In two loops, so that the cache misses of one stack overlap.
+    path.clear();
+    ForEachFunction(functions, stacks[i], [&](FunctionIndex function) {
+      path.push_back(&sums[function]);
+      PrefetchMemory(path.back());
+    });
+    for (Inclusive* sum : path) {
+      if (std::exchange(sum->last_stack, i + 1) != i + 1) sum->weight += stacks[i].weight;
+    }
+  }
+  return sums;
+}
+
+template <typename Entry>
+InclusiveTable SumInclusiveInParallel(std::span<const Entry> stacks, const Functions& functions) {
+  constexpr size_t kStacksWorthAThread = 20'000;
+  const size_t workers = WorkersFor(stacks.size(), kStacksWorthAThread);
+  std::vector<InclusiveTable> shares(workers);
+  RunWorkers(workers, [&](size_t worker) {
+    shares[worker] = SumInclusive(ShareOf(stacks, worker, workers), functions);
+  });
+
+  InclusiveTable& sums = shares.front();
+  for (const InclusiveTable& share : std::span(shares).subspan(1)) {
+    for (const FunctionIndex function : share.indexes()) {
+      sums[function].weight += share[function].weight;
+    }
+  }
+  return std::move(sums);
+}
+
+struct Candidate {
+  std::pair<int64_t, int64_t> rank;
+  FunctionIndex function;
+};
+
+// Keeps the `limit` heaviest. Among equals, those that appeared first in the trace.
+void KeepHeaviest(std::vector<Candidate>& candidates, size_t limit) {
+  if (candidates.size() <= limit) return;
+  std::nth_element(candidates.begin(), candidates.begin() + static_cast<ptrdiff_t>(limit),
+                   candidates.end(), [](const Candidate& a, const Candidate& b) {
+                     return a.rank != b.rank ? a.rank > b.rank : a.function < b.function;
+                   });
+  candidates.resize(limit);
+}
+
+std::pair<int64_t, int64_t> Rank(FlatOrder order, Weight self, Weight total) {
+  return order == FlatOrder::kBySelf ? std::pair(self.value, total.value)
+                                     : std::pair(total.value, self.value);
+}
+
+template <typename Entry>
+FlatProfile ListFunctions(const Trace& trace, std::span<const Entry> stacks,
+                          const Functions& functions, FlatOrder order, size_t limit,
+                          const Table<FunctionIndex, bool>* only) {
+  const InclusiveTable totals = SumInclusiveInParallel(stacks, functions);
+  Table<FunctionIndex, Weight> selves(functions.size());
+  for (const Entry& entry : stacks) selves[InnermostOf(functions, entry)] += entry.weight;
+
+  std::vector<Candidate> candidates;
+  std::map<CodeKind, int64_t> self_by_kind;
+  for (const FunctionIndex function : totals.indexes()) {
+    if (totals[function].weight.value == 0 || (only != nullptr && !(*only)[function])) continue;
+    candidates.push_back({Rank(order, selves[function], totals[function].weight), function});
+    if (selves[function].value != 0)
+      self_by_kind[functions.KindOf(function)] += selves[function].value;
+  }
+  FlatProfile flat = {.function_count = candidates.size(),
+                      .self_by_kind = {self_by_kind.begin(), self_by_kind.end()}};
+  std::stable_sort(flat.self_by_kind.begin(), flat.self_by_kind.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+
+  KeepHeaviest(candidates, limit);
+  HashMap<FunctionIndex, size_t> row_of;
+  for (const Candidate& candidate : candidates) {
+    const FunctionIndex function = candidate.function;
+    row_of[function] = flat.rows.size();
+    flat.rows.push_back(
+        {function, functions.Describe(function), selves[function], totals[function].weight});
+  }
+  for (const Entry& entry : stacks) {
+    const auto row = row_of.find(InnermostOf(functions, entry));
+    if (row == row_of.end() || !entry.stack.valid() ||
+        row->first != functions.Innermost(entry.stack))
+      continue;
+    const Tier tier = trace.frames[trace.stacks.last(entry.stack)].tier();
+    flat.rows[row->second].self_by_tier[static_cast<size_t>(tier)] += entry.weight.value;
+  }
+
+  std::sort(flat.rows.begin(), flat.rows.end(), [&](const FlatRow& a, const FlatRow& b) {
+    const auto rank_a = Rank(order, a.self, a.total);
+    const auto rank_b = Rank(order, b.self, b.total);
+    return rank_a != rank_b ? rank_a > rank_b : a.function.label < b.function.label;
+  });
+  return flat;
+}
+
+}  // namespace
+
+FlatProfile BuildFlatProfile(const Trace& trace, const Profile& profile, const Functions& functions,
+                             FlatOrder order, size_t limit) {
+  return ListFunctions<WeightedStack>(trace, profile.stacks, functions, order, limit, nullptr);
+}
+
+FlatProfile BuildFlatProfile(const Trace& trace, std::span<const WeightedPath> paths,
+                             const Functions& functions, FlatOrder order, size_t limit,
+                             const Table<FunctionIndex, bool>* only) {
+  return ListFunctions(trace, paths, functions, order, limit, only);
+}
+
+}  // namespace tracelode

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "analysis/stacks/functions.h"
+#include "analysis/stacks/stack_paths.h"
+
+namespace tracelode {
+
+struct LineWeight {
+  StringIndex file;
+  uint32_t line = 0;  // 0 is unknown.
+  int64_t self = 0;
+  int64_t total = 0;
+};
+
+// Where in one function its weight lies. A recursive stack counts once in each line and tier that
+// it passes through, so those can add up to more than the total.
+struct FunctionLines {
+  Weight self;
+  Weight total;
+  std::vector<LineWeight> lines;  // By file and line. Empty if no line is known.
+  std::map<Tier, int64_t> total_by_tier;
+};
+
+FunctionLines WeighLines(const Trace& trace, const Functions& functions,
+                         std::span<const WeightedPath> paths, FunctionIndex function);
+
+}  // namespace tracelode

@@ -1,0 +1,66 @@
+#include "analysis/stacks/stack_paths.h"
+
+#include <algorithm>
+
+namespace tracelode {
+
+bool IsScript(CodeKind kind) {
+  return kind == CodeKind::kJavaScript || kind == CodeKind::kWasm || kind == CodeKind::kRegExp ||
+         kind == CodeKind::kManaged;
+}
+
+StackPaths::StackPaths(const Trace& trace, const Functions& functions, ShownFrames shown)
+    : trace_(trace), functions_(functions), shown_(shown), of_stack_(trace.stacks.index_limit()) {}
+
+WeightedPaths StackPaths::Of(const Profile& profile) {
+  WeightedPaths paths;
+  paths.reserve(profile.stacks.size());
+  for (const WeightedStack& entry : profile.stacks) paths.push_back({entry, Of(entry.stack)});
+  return paths;
+}
+
+FunctionPath StackPaths::Spell(StackIndex stack) {
+  scratch_.clear();
+  if (shown_ == ShownFrames::kAll || !stack.valid()) {
+    functions_.ForEachIn(stack, [&](FunctionIndex function) { scratch_.push_back(function); });
+  } else {
+    for (; stack.valid(); stack = trace_.stacks.parent(stack)) {
+      const FrameIndex frame = trace_.stacks.last(stack);
+      // A cut stack may have lost scripts too.
+      const Frame& code = trace_.frames[frame];
+      if (shown_ == ShownFrames::kWithoutInlined || IsScript(trace_.KindOf(code)) ||
+          code.type() == Frame::Type::kTruncated) {
+        scratch_.push_back(functions_.OutermostAt(frame));
+      }
+    }
+  }
+  if (scratch_.empty()) scratch_.push_back(functions_.NoScript());
+  std::reverse(scratch_.begin(), scratch_.end());
+  return storage_.Copy(scratch_);
+}
+
+Weight SumOf(std::span<const WeightedPath> paths) {
+  Weight sum;
+  for (const WeightedPath& path : paths) sum += path.weight;
+  return sum;
+}
+
+WeightedPaths PathsToCallsOf(std::span<const WeightedPath> paths,
+                             const Table<FunctionIndex, bool>& wanted) {
+  return NarrowPaths(paths, [&](WeightedPath& path) {
+    const auto call = std::find_if(path.functions.rbegin(), path.functions.rend(),
+                                   [&](FunctionIndex function) { return wanted[function]; });
+    path.functions = {path.functions.begin(), call.base()};
+    return !path.functions.empty();
+  });
+}
+
+WeightedPaths PathsFromCallsOf(std::span<const WeightedPath> paths, FunctionIndex function) {
+  return NarrowPaths(paths, [&](WeightedPath& path) {
+    path.functions = {std::find(path.functions.begin(), path.functions.end(), function),
+                      path.functions.end()};
+    return !path.functions.empty();
+  });
+}
+
+}  // namespace tracelode

@@ -1,0 +1,37 @@
+#include "base/io/folders.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/io/folder_names.h"
+#include "base/text/text.h"
+
+namespace tracelode {
+
+bool IsFolder(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(AsPath(path), ignored);
+}
+
+bool IsSameFile(const std::string& one, const std::string& other) {
+  std::error_code ignored;
+  return std::filesystem::equivalent(AsPath(one), AsPath(other), ignored);
+}
+
+void MakeFolders(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(AsPath(path), error);
+  if (error) throw Error(fmt::format("cannot make the folder {}: {}", path, error.message()));
+}
+
+std::vector<std::string> ListFolder(const std::string& path) {
+  std::vector<std::string> paths = NamesInFolder(path);
+  for (std::string& name : paths) name = PathText(AsPath(path) / AsPath(name));
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+}  // namespace tracelode

@@ -1,0 +1,185 @@
+#include "base/json/json_stream.h"
+
+#include <fmt/core.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "base/error.h"
+#include "base/json/json_limits.h"
+
+namespace tracelode::json {
+namespace {
+
+// A ByteSource as RapidJSON's input. It gives zero at the end.
+class SourceStream {
+ public:
+  using Ch = char;
+
+  explicit SourceStream(const ByteSource& source) : source_(source) { Refill(); }
+
+  char Peek() const { return static_cast<char>(*next_); }
+  char Take() {
+    const char character = Peek();
+    if (++next_ == end_) Refill();
+    return character;
+  }
+  size_t Tell() const { return buffer_offset_ + (next_ - buffer_.data()); }
+
+  // Only parsing in place writes, but RapidJSON needs these to compile.
+  static char* PutBegin() { return nullptr; }
+  static void Put(char /*character*/) {}
+  static size_t PutEnd(char* /*begin*/) { return 0; }
+
+ private:
+  void Refill() {
+    buffer_offset_ += filled_;
+    filled_ = source_.ReadInto(buffer_offset_, buffer_).size();
+    if (filled_ == 0) buffer_.front() = 0;
+    next_ = buffer_.data();
+    end_ = next_ + std::max<size_t>(filled_, 1);
+  }
+
+  const ByteSource& source_;
+  std::vector<uint8_t> buffer_ = std::vector<uint8_t>(size_t{256} << 10);
+  uint64_t buffer_offset_ = 0;
+  size_t filled_ = 0;
+  const uint8_t* next_ = nullptr;
+  const uint8_t* end_ = nullptr;
+};
+
+// Follows the parser's events through a pattern. A callback that returns false ends the parsing.
+class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, PatternMatcher> {
+ public:
+  explicit PatternMatcher(const Pattern& document) : next_(&document) {}
+
+  // Empty unless a limit has ended the parsing.
+  const std::string& excess() const { return excess_; }
+
+  bool Default() { return Pass({}); }
+  bool Int(int number) { return Int64(number); }
+  bool Uint(unsigned number) { return Uint64(number); }
+  bool Int64(int64_t number) { return Double(static_cast<double>(number)); }
+  bool Double(double number) { return Pass({.number = number}); }
+  bool Uint64(uint64_t number) {
+    return Pass({.whole_number = number, .number = static_cast<double>(number)});
+  }
+  bool String(const char* text, rapidjson::SizeType size, bool /*is_copy*/) {
+    return Pass({.text = {text, size}});
+  }
+
+  bool Key(const char* text, rapidjson::SizeType size, bool /*is_copy*/) {
+    const Pattern* object = open_.back();
+    next_ = object == nullptr ? nullptr : object->FindMember({text, size});
+    return true;
+  }
+  bool StartObject() { return Open(); }
+  bool StartArray() {
+    const bool goes_on = Open();
+    if (next_ != nullptr) next_ = next_->FindElements();
+    return goes_on;
+  }
+  bool EndObject(rapidjson::SizeType /*count*/) { return Close(&Pattern::on_object_end); }
+  bool EndArray(rapidjson::SizeType /*count*/) { return Close(&Pattern::on_array_end); }
+
+ private:
+  bool Pass(const Scalar& value) {
+    if (next_ != nullptr && next_->on_value) next_->on_value(value);
+    if (++value_count_ <= kMostValues) return true;
+    excess_ = DescribeExcessValues();
+    return false;
+  }
+
+  // The parser recurses, so the limit also guards the stack.
+  bool Open() {
+    open_.push_back(next_);
+    if (open_.size() <= kDeepestNesting) return Pass({});
+    excess_ = DescribeExcessNesting();
+    return false;
+  }
+
+  // In an array, the next element has the same pattern. In an object, a key comes first.
+  bool Close(std::function<void()> Pattern::*on_end) {
+    next_ = open_.back();
+    open_.pop_back();
+    if (next_ != nullptr && next_->*on_end) (next_->*on_end)();
+    return true;
+  }
+
+  const Pattern* next_;  // Of the value that comes next. Null if that is not wanted.
+  std::vector<const Pattern*> open_;
+  uint64_t value_count_ = 0;
+  std::string excess_;
+};
+
+class OuterKeyCollector
+    : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, OuterKeyCollector> {
+ public:
+  std::set<std::string> TakeKeys() { return std::move(keys_); }
+
+  bool Key(const char* text, rapidjson::SizeType size, bool /*is_copy*/) {
+    const std::string key(text, size);
+    if (depth_ == 1) keys_.insert(outer_key_ = key);
+    if (depth_ == 2) keys_.insert(outer_key_ + "/" + key);
+    return true;
+  }
+  bool StartObject() { return ++depth_ <= kDeepestNesting; }
+  bool StartArray() { return ++depth_ <= kDeepestNesting; }
+  bool EndObject(rapidjson::SizeType /*count*/) { return --depth_ > 0; }
+  bool EndArray(rapidjson::SizeType /*count*/) { return --depth_ > 0; }
+
+ private:
+  size_t depth_ = 0;
+  std::string outer_key_ = "[]";
+  std::set<std::string> keys_;
+};
+
+}  // namespace
+
+int64_t Scalar::Scaled(double scale) const {
+  constexpr double kLimit = 1e18;
+  return std::llround(std::clamp(number * scale, -kLimit, kLimit));
+}
+
+Pattern& Pattern::operator[](std::string_view key) {
+  for (Pattern& member : members_) {
+    if (member.key_ == key) return member;
+  }
+  members_.emplace_back().key_ = key;
+  return members_.back();
+}
+
+Pattern& Pattern::Elements() {
+  if (!elements_) elements_ = std::make_unique<Pattern>();
+  return *elements_;
+}
+
+const Pattern* Pattern::FindMember(std::string_view key) const {
+  for (const Pattern& member : members_) {
+    if (member.key_ == key) return &member;
+  }
+  return nullptr;
+}
+
+void ReadStream(const Input& file, const Pattern& document) {
+  const auto refuse = [&](std::string_view clause) {
+    throw Error(fmt::format("{} {}", file.name, clause));
+  };
+  if (file.source->size() > kLargestText) refuse(DescribeExcessSize(file.source->size()));
+  SourceStream stream(*file.source);
+  PatternMatcher matcher(document);
+  if (rapidjson::Reader().Parse(stream, matcher).IsError())
+    refuse(matcher.excess().empty() ? kDamagedText : matcher.excess());
+}
+
+std::set<std::string> OuterKeysOf(std::string_view text) {
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  OuterKeyCollector collector;
+  rapidjson::Reader().Parse(stream, collector);
+  return collector.TakeKeys();
+}
+
+}  // namespace tracelode::json

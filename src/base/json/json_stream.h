@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "base/io/inputs.h"
+
+// Reads JSON in one pass and without a tree, so that a large file takes no memory of its own.
+namespace tracelode::json {
+
+// A string or a number. What a value is not, is empty.
+struct Scalar {
+  std::string_view text;  // As in the file, so perhaps not valid UTF-8. It lasts for one callback.
+  std::optional<uint64_t> whole_number;
+  double number = 0;
+
+  // The number × `scale`, bounded so that sums of a few cannot overflow.
+  int64_t Scaled(double scale) const;
+};
+
+// Says which values of a document are wanted, and what to do with them. All others are skipped.
+//
+//   Pattern document;
+//   document["samples"].Elements().on_value = [&](const Scalar& sample) { ... };
+class Pattern {
+ public:
+  // Both add the pattern when it is first asked for. It stays where it is.
+  Pattern& operator[](std::string_view key);
+  Pattern& Elements();
+
+  // Null if that part is not wanted.
+  const Pattern* FindMember(std::string_view key) const;
+  const Pattern* FindElements() const { return elements_.get(); }
+
+  std::function<void(const Scalar&)> on_value;  // For every value; for a container, at its start.
+  std::function<void()> on_object_end;
+  std::function<void()> on_array_end;
+
+ private:
+  std::string key_;
+  std::list<Pattern> members_;
+  std::unique_ptr<Pattern> elements_;
+};
+
+// Throws an Error that names the file if it is damaged or beyond a limit.
+void ReadStream(const Input& file, const Pattern& document);
+
+// The keys of the outer two levels, as "key", "key/inner" and, in a list of objects, "[]/inner".
+// The text may be only the start of a document.
+std::set<std::string> OuterKeysOf(std::string_view text);
+
+}  // namespace tracelode::json

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "trace/model/trace.h"
+#include "trace/trackers/heap_tracker.h"
+
+namespace tracelode {
+
+// Brings files of memory snapshots into a trace. If the trace holds a recording of the same run,
+// they join its clock, processes and modules. Otherwise they are the recording.
+class SnapshotImport {
+ public:
+  explicit SnapshotImport(Trace& trace);
+
+  void BeginFile(const SourceFile& file, std::string_view format);
+  // From the monotonic clock, or Windows' performance counter.
+  TimeNs TimeOf(uint64_t nanoseconds);
+  // For files that have no clock: the moment of the `number`th of `count`, counted from 0.
+  TimeNs UntimedMoment(OsId pid, size_t number, size_t count);
+
+  // These two make a row if the trace has none.
+  ProcessIndex ProcessAt(TimeNs time, OsId pid);
+  // Without a tid, it is the main thread.
+  ThreadIndex ThreadOf(ProcessIndex process, OsId tid = kUnknownOsId);
+  // The recording's own names win.
+  void NameProcess(OsId pid, std::string_view name) { process_names_[pid] = name; }
+  void NameThread(OsId pid, OsId tid, std::string_view name) { thread_names_[{pid, tid}] = name; }
+
+  // In any order.
+  void AddReading(TimeNs time, OsId pid, std::string_view counter, uint64_t bytes);
+
+  void Finish();
+
+  bool is_alone() const { return is_alone_; }
+  Trace& trace() { return trace_; }
+  HeapTracker& heaps() { return heaps_; }
+
+ private:
+  TimeNs Note(TimeNs time);
+  void EndFile();
+  void AddNames();
+  void StartAtFirstEvent();
+
+  Trace& trace_;
+  HeapTracker heaps_;
+  bool is_alone_;
+  size_t own_counters_;  // Those that the recording has itself.
+  std::optional<uint64_t> origin_;
+  std::string file_name_;
+  TimeRange file_times_ = kNever;
+  TimeRange all_times_ = kNever;
+  std::multimap<OsId, ProcessIndex> processes_;
+  std::map<std::pair<ProcessIndex, OsId>, ThreadIndex> threads_;
+  std::map<OsId, std::string> process_names_;
+  std::map<std::pair<OsId, OsId>, std::string> thread_names_;
+  std::vector<CounterPoint> readings_;
+};
+
+// The load of the build with the module's debug id in `process`. If there is none, `module` is
+// added with one.
+ModuleLoad FindOrAddLoad(Trace& trace, ProcessIndex process, const Module& module, uint64_t base);
+
+}  // namespace tracelode

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "record/linux/kernel/tracepoints.h"
+
+namespace tracelode::record {
+
+// What perf_event_open lets this process do.
+struct Permissions {
+  int own_processes_error = 0;  // An errno value, or 0.
+  bool sees_kernel = false;
+  bool sees_all_processes = false;
+
+  static Permissions Probe();
+  // Nothing unless they may be used.
+  static std::optional<CallTracepoints> UsableCallTracepoints();
+  // Why nothing can be recorded, and how to change that.
+  std::string Obstacle() const;
+  std::string Remedy() const;
+};
+
+}  // namespace tracelode::record

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "formats/jitdump/jitdump_reader.h"
+#include "formats/jitdump/text_logs.h"
+#include "formats/perf/session.h"
+#include "record/linux/loop/node_tasks.h"
+#include "record/runtimes/node/node.h"
+
+namespace tracelode::record {
+
+// Follows the jitdumps, perf maps and marker files of running processes as they grow.
+class RuntimeFiles {
+ public:
+  // `origin` is the monotonic clock at the trace's start.
+  RuntimeFiles(const Trace& trace, perf::Session& session, uint64_t origin)
+      : trace_(trace), session_(session), origin_(origin), node_tasks_(session.tasks()) {}
+
+  // Reads the marks of the launch's Node processes, and removes their litter. `launch` must
+  // outlive this.
+  void ExpectNode(const Launch& launch);
+
+  // A process that generates code may write a perf map.
+  void Watch(const std::shared_ptr<perf::ProcessState>& process);
+  void Open(const std::shared_ptr<perf::ProcessState>& process, const std::string& path);
+  // Reads what its files have gained, and lets go of them.
+  void Close(const perf::ProcessState& process);
+
+  void Poll(TimeNs now);
+  void Finish();
+  const ProblemList& problems() const { return problems_; }
+  NodeTasks& node_tasks() { return node_tasks_; }
+
+ private:
+  struct Dump {
+    std::string path;
+    jitdump::Reader reader;
+    bool is_removed = false;
+  };
+
+  struct MarkerFile {
+    OsId tid = kUnknownOsId;
+    jitdump::LineFollower lines;
+  };
+
+  struct Followed {
+    std::shared_ptr<perf::ProcessState> process;
+    // As the process sees them, which differs in a container.
+    std::string root;
+    OsId own_pid = kUnknownOsId;
+    NodeLitter litter;
+
+    std::set<std::pair<std::string, uint64_t>> opened;  // With their inodes.
+    std::vector<Dump> dumps;
+    std::vector<MarkerFile> marker_files;
+    std::optional<jitdump::LineFollower> map;
+    TimeNs map_known_until = kBeforeTrace;
+    std::vector<std::string> removed;
+  };
+
+  Followed& Follow(const std::shared_ptr<perf::ProcessState>& process);
+  void Read(Followed& followed, TimeNs now);
+  void ReadPerfMap(Followed& followed, TimeNs now);
+  bool IsOwnPerfMap(const Followed& followed, const std::string& path) const;
+  void ReadNodeMarks();
+  void AddMarker(std::string_view line, const perf::ThreadState* thread);
+  void ReadToEnd(Followed& followed);
+
+  const Trace& trace_;
+  perf::Session& session_;
+  uint64_t origin_;
+  NodeTasks node_tasks_;
+  const Launch* node_launch_ = nullptr;
+  std::optional<jitdump::LineFollower> node_marks_;
+  std::map<ProcessIndex, Followed> followed_;
+  ProblemList problems_;
+};
+
+}  // namespace tracelode::record

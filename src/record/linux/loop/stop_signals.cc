@@ -1,0 +1,32 @@
+#include "record/linux/loop/stop_signals.h"
+
+#include <sys/signalfd.h>
+
+namespace tracelode::record {
+
+StopSignals::StopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGCHLD}) sigaddset(&signals, number);
+  struct sigaction on_hang_up = {};
+  sigaction(SIGHUP, nullptr, &on_hang_up);
+  if (on_hang_up.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);  // Unless under nohup.
+  descriptor_ = Descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!descriptor_.valid()) ThrowSystemError("watch for signals");
+  pthread_sigmask(SIG_BLOCK, &signals, &mask_before_);
+}
+
+StopSignals::~StopSignals() {
+  Read();
+  pthread_sigmask(SIG_SETMASK, &mask_before_, nullptr);
+}
+
+void StopSignals::Read() {
+  for (signalfd_siginfo info = {}; read(descriptor_.get(), &info, sizeof(info)) > 0;) {
+    if (info.ssi_signo == SIGCHLD) continue;
+    ++count_;
+    came_from_keyboard_ |= info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL;
+  }
+}
+
+}  // namespace tracelode::record

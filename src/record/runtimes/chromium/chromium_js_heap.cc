@@ -1,0 +1,142 @@
+#include "record/runtimes/chromium/chromium_js_heap.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "trace/code/jit_name.h"
+
+namespace tracelode::record {
+namespace {
+
+constexpr TimeNs kShortestPause = kSecond;
+constexpr TimeNs kLongestPause = 10 * kSecond;
+
+std::string IsolateIn(const json::Value& result) {
+  return std::string(json::TextOf(json::Member(result, "id")));
+}
+
+}  // namespace
+
+ChromiumJsHeap::ChromiumJsHeap(DevToolsPipe& pipe, IsolateProfileSink& sink, uint64_t interval)
+    : pipe_(pipe), sink_(sink), interval_(interval) {
+  pipe.set_listener([this](std::string_view event, const json::Value& parameters) {
+    OnEvent(event, parameters);
+  });
+  FollowTargetsOf("");
+}
+
+void ChromiumJsHeap::Advance() {
+  for (auto& [session, due] : sessions_) {
+    if (sink_.Now() < due) continue;
+    due = kAfterTrace;
+    Visit(session);
+  }
+  AddProfiles();
+}
+
+void ChromiumJsHeap::AskForLastReadings() {
+  has_stopped_ = true;
+  for (const auto& [session, due] : sessions_) {
+    owing_last_.insert(session);
+    Visit(session);
+  }
+}
+
+bool ChromiumJsHeap::TakeLastReadings() {
+  std::erase_if(owing_last_,
+                [&](const std::string& session) { return !sessions_.contains(session); });
+  if (!owing_last_.empty()) return false;
+  AddProfiles();
+  return std::none_of(isolates_.begin(), isolates_.end(), [](const auto& entry) {
+    return entry.second.was_asked_for_last && entry.second.profile;
+  });
+}
+
+void ChromiumJsHeap::AddProfiles() {
+  for (auto& [id, isolate] : isolates_) {
+    if (!isolate.profile) continue;
+    if (sink_.Knows(isolate.tag)) {
+      sink_.Add({isolate.tag, isolate.number, isolate.profile_time, *isolate.profile});
+      isolate.profile = nullptr;
+    } else if (sink_.Now() - isolate.profile_time > 2 * kLongestPause) {
+      isolate.profile = nullptr;
+      ++lost_profiles_;
+    }
+  }
+}
+
+void ChromiumJsHeap::OnEvent(std::string_view event, const json::Value& parameters) {
+  const std::string session(json::TextOf(json::Member(parameters, "sessionId")));
+  if (event == "Target.detachedFromTarget") sessions_.erase(session);
+  if (event != "Target.attachedToTarget" || session.empty()) return;
+  if (!sessions_.try_emplace(session, sink_.Now() + kShortestPause).second) return;
+  StartSampling(session);
+  FollowTargetsOf(session);
+}
+
+// New targets are not made to wait for us, or they would wait for ever once the recorder has gone.
+void ChromiumJsHeap::FollowTargetsOf(const std::string& session) {
+  pipe_.Call(session, "Target.setAutoAttach",
+             {{"autoAttach", true}, {"waitForDebuggerOnStart", false}, {"flatten", true}});
+}
+
+// It does nothing where the profiler is running.
+void ChromiumJsHeap::StartSampling(const std::string& session) {
+  pipe_.Call(session, "HeapProfiler.startSampling", {{"samplingInterval", interval_}});
+}
+
+void ChromiumJsHeap::Visit(const std::string& session) {
+  pipe_.Call(session, "Runtime.getIsolateId", json::Value::object(),
+             [this, session, is_last = has_stopped_](const json::Value& result) {
+               if (!sessions_.contains(session)) return;
+               sessions_[session] = sink_.Now() + kShortestPause;
+               const std::string id = IsolateIn(result);
+               if (is_last) owing_last_.erase(session);
+               if (id.empty()) return;
+               Isolate& isolate =
+                   isolates_.try_emplace(id, Isolate{.number = isolates_.size()}).first->second;
+               if (is_last ? std::exchange(isolate.was_asked_for_last, true)
+                           : has_stopped_ || sink_.Now() < isolate.due)
+                 return;
+               if (is_last) owing_last_.insert(session);
+               if (!sink_.Knows(isolate.tag)) {
+                 isolate.tag = std::to_string(++tag_count_);
+                 const std::string code =
+                     fmt::format("(function {}{}() {{}})()", kIsolateTagPrefix, isolate.tag);
+                 pipe_.Call(session, "Runtime.evaluate", {{"expression", code}, {"silent", true}});
+               }
+               ReadProfile(session, id);
+             });
+}
+
+void ChromiumJsHeap::ReadProfile(const std::string& session, const std::string& id) {
+  // Each reading collects the garbage first, which must stay a small part of the page's time.
+  constexpr TimeNs kPausePerCost = 20;
+
+  const TimeNs asked_at = sink_.Now();
+  isolates_[id].due = asked_at + kLongestPause;
+  // The target that started it may have been closed.
+  StartSampling(session);
+  const auto profile = std::make_shared<json::Value>();
+  pipe_.Call(session, "HeapProfiler.getSamplingProfile", json::Value::object(),
+             [profile](const json::Value& result) { *profile = json::Member(result, "profile"); });
+  pipe_.Call(
+      session, "Runtime.getIsolateId", json::Value::object(),
+      [this, session, id, profile, asked_at, is_last = has_stopped_](const json::Value& result) {
+        if (is_last) owing_last_.erase(session);
+        const TimeNs now = sink_.Now();
+        Isolate& isolate = isolates_[id];
+        isolate.due = asked_at + std::clamp((now - asked_at) * kPausePerCost, kShortestPause / 2,
+                                            kLongestPause);
+        if (IsolateIn(result) != id) {
+          // The page has navigated, and the tag may have run in its new process.
+          isolate.tag.clear();
+          return;
+        }
+        isolate.profile = profile;
+        isolate.profile_time = now;
+      });
+}
+
+}  // namespace tracelode::record

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "record/runtimes/chromium/devtools_pipe.h"
+
+namespace tracelode::record {
+
+// One reading of an isolate's heap.
+struct IsolateProfile {
+  std::string tag;  // See kIsolateTagPrefix.
+  uint64_t isolate = 0;
+  TimeNs time = 0;
+  const json::Value& profile;
+};
+
+class IsolateProfileSink {
+ public:
+  virtual ~IsolateProfileSink() = default;
+  // On the clock of the profiles' times.
+  virtual TimeNs Now() const = 0;
+  // Whether it can tell the thread of an isolate with that tag.
+  virtual bool Knows(const std::string& tag) const = 0;
+  // Only for a tag that it knows.
+  virtual void Add(const IsolateProfile& reading) = 0;
+};
+
+// Runs V8's sampling heap profiler in every page, frame and worker, and reads it now and then.
+class ChromiumJsHeap {
+ public:
+  // It must outlive the pipe's last Serve().
+  ChromiumJsHeap(DevToolsPipe& pipe, IsolateProfileSink& sink, uint64_t interval);
+
+  // Call it now and then.
+  void Advance();
+  // Once the recording has stopped.
+  void AskForLastReadings();
+  // Returns whether all have come.
+  bool TakeLastReadings();
+  // Those whose isolate never became known.
+  uint64_t lost_profiles() const { return lost_profiles_; }
+
+ private:
+  // Several targets can share one, and a target gets another when it navigates.
+  struct Isolate {
+    TimeNs due = 0;
+    std::string tag;
+    uint64_t number = 0;
+    // A profile waits here until the isolate's process is known.
+    std::shared_ptr<const json::Value> profile;
+    TimeNs profile_time = 0;
+    bool was_asked_for_last = false;
+  };
+
+  void OnEvent(std::string_view event, const json::Value& parameters);
+  void FollowTargetsOf(const std::string& session);
+  void StartSampling(const std::string& session);
+  void AddProfiles();
+  void Visit(const std::string& session);
+  void ReadProfile(const std::string& session, const std::string& id);
+
+  DevToolsPipe& pipe_;
+  IsolateProfileSink& sink_;
+  uint64_t interval_;
+  bool has_stopped_ = false;
+  uint64_t lost_profiles_ = 0;
+  std::map<std::string, TimeNs> sessions_;  // When each is next to be visited.
+  std::map<std::string, Isolate> isolates_;
+  uint64_t tag_count_ = 0;
+  std::set<std::string> owing_last_;  // Sessions.
+};
+
+}  // namespace tracelode::record

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "record/windows/etw/plan.h"
+
+namespace tracelode::record {
+
+// Adds a problem for each source that was asked for and gave nothing.
+void ReportMissingSources(const EtwOptions& options, Runtime runtime, Trace& trace);
+
+}  // namespace tracelode::record

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "base/containers/hash.h"
+#include "trace/code/jit_code_log.h"
+#include "trace/model/trace.h"
+
+namespace tracelode {
+
+// Knows which functions have code at each line and column. V8's table for optimised code has the
+// positions of the functions that it has inlined, but says neither which they are nor their
+// scripts.
+class ScriptPositions {
+ public:
+  // Of code that has bytecode lines. Its name must outlive this.
+  void Add(const JitCode& code) {
+    unread_.push_back({code.name.function, code.line_source, code.line_position});
+  }
+
+  // Marks the rows that are another function's than `own`, or clears them if that one is unknown.
+  void Attribute(const JitName& own, std::vector<JitLine>& lines, Trace& trace);
+
+ private:
+  struct LineTable {
+    std::string_view name;
+    const JitLineSource* source = nullptr;
+    uint64_t position = 0;
+  };
+  using Owner = uint32_t;
+
+  void ReadTables();
+  std::span<const Owner> OwnersOf(const JitLine& row) const;
+  // Those that have the most of the rows.
+  std::vector<Owner> LikeliestOwners(const std::vector<JitLine*>& rows) const;
+
+  std::vector<LineTable> unread_;
+  std::deque<std::string> names_;  // By owner, as the engine wrote them.
+  HashMap<std::string, Owner> owner_of_function_;
+  HashMap<uint64_t, std::vector<Owner>> owners_;  // By line and column.
+};
+
+}  // namespace tracelode

@@ -1,0 +1,57 @@
+#include "trace/model/code.h"
+
+namespace tracelode {
+
+std::string_view NameOf(CodeKind kind) {
+  switch (kind) {
+    case CodeKind::kNative:
+      return "native";
+    case CodeKind::kKernel:
+      return "kernel";
+    case CodeKind::kJavaScript:
+      return "js";
+    case CodeKind::kWasm:
+      return "wasm";
+    case CodeKind::kBuiltin:
+      return "builtin";
+    case CodeKind::kBytecodeHandler:
+      return "bytecode-handler";
+    case CodeKind::kRegExp:
+      return "regexp";
+    case CodeKind::kStub:
+      return "stub";
+    case CodeKind::kManaged:
+      return "managed";
+    case CodeKind::kLabel:
+      return "label";
+    case CodeKind::kUnknown:
+      break;
+  }
+  return "unknown";
+}
+
+std::string_view NameOf(Tier tier) {
+  switch (tier) {
+    case Tier::kInterpreter:
+      return "interpreter";
+    case Tier::kBaselineInterpreter:
+      return "baseline-interpreter";
+    case Tier::kBaseline:
+      return "baseline";
+    case Tier::kMaglev:
+      return "maglev";
+    case Tier::kTurbofan:
+      return "turbofan";
+    case Tier::kIon:
+      return "ion";
+    case Tier::kLiftoff:
+      return "liftoff";
+    case Tier::kOptimized:
+      return "optimized";
+    case Tier::kUnknown:
+      break;
+  }
+  return "unknown";
+}
+
+}  // namespace tracelode
