@@ -1,9 +1,10 @@
 // Connects an unmodified node.exe to the mock of ETW. Node takes one function from winmm.dll, so a
 // library of that name beside it is loaded first, and can change Node's table of imports.
 
-#define _WINMM_
+#define WIN32_LEAN_AND_MEAN  // Or the header would declare timeGetTime.
 #include <windows.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
