@@ -5,6 +5,7 @@ target_link_libraries(tracelode_large_trace PUBLIC tracelode_test_builders fmt)
 add_executable(tracelode_bench
   bench_main.cc
   call_case.cc
+  cpuprofile_case.cc
   endurance_case.cc
   heap_case.cc
   marker_case.cc

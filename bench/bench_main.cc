@@ -17,6 +17,7 @@ constexpr const char* kUsage = R"(Usage: ./dev bench [OPTION...] [CASE...]
 Makes each case's input, times Tracelode and a peer on it in turn, and checks the answer.
 
   standard, scattered, hard   'report' on a 1 GB trace, against md5sum
+  cpuprofile                  Opening a 50 MB .cpuprofile, against md5sum and the baseline
   viewer                      New selections in that trace, against its load time
   pdb, gcc, clang             Naming 100,000 offsets, against llvm-symbolizer
   node, chromium, firefox     Recording, beside perf and samply
@@ -30,7 +31,7 @@ Makes each case's input, times Tracelode and a peer on it in turn, and checks th
   --runs N            Timed runs of each program (default: 5)
   --keep              Leave the inputs and recordings
   --speedometer DIR   Also record one iteration of this Speedometer 3 in each browser
-  --baseline PROGRAM  Also record with this build (./dev gives the last release)
+  --baseline PROGRAM  Also run this build (./dev gives the last release)
   --no-peers          Record without perf, samply and heaptrack
 )";
 
@@ -68,6 +69,7 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       ReportCase("standard", {}),
       ReportCase("scattered", {.own_frames = 80}),
       ReportCase("hard", {.unique_percent = 80, .samples_per_reload = 10}),
+      {"cpuprofile", MeasureCpuProfile},
       {"viewer", MeasureViewer, /*is_race=*/false},
       NamingCase("pdb", ""),
       NamingCase("gcc", "g++ -g"),

@@ -14,6 +14,9 @@ namespace tracelode::bench {
 // 'tracelode report' against md5sum.
 void MeasureReport(const std::string& name, TraceShape shape, const Settings& settings);
 
+// Opening a 50 MB .cpuprofile, against md5sum and the baseline.
+void MeasureCpuProfile(const Settings& settings);
+
 // 'tracelode symbolize' against llvm-symbolizer. Without a compiler, the program is for Windows.
 void MeasureNaming(const std::string& name, const std::string& elf_compiler,
                    const Settings& settings);
