@@ -112,9 +112,9 @@ bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner&
                 samples == count ? whole : whole / count * samples};
       };
       blocks.push_back(part_of(count));
-      // Where most objects have lasted, the newer ones will too.
+      // Where a good part of the objects have lasted, the newer ones will too.
       const uint32_t lasting = held_by_node[id];
-      if (lasting > 0) held.push_back(part_of(2 * lasting >= count ? count : lasting));
+      if (lasting > 0) held.push_back(part_of(4 * lasting >= count ? count : lasting));
     }
     for (const json::Value& child : json::Elements(Member(*node, "children"))) {
       pending.emplace_back(&child, stack);
