@@ -191,7 +191,7 @@ class Session {
 
   void Sample(HANDLE thread, const NT_TIB& block) {
     const std::lock_guard lock(mutex_);
-    if (enabled_.empty() || is_closed_ || SuspendThread(thread) != 0) return;
+    if (enabled_.empty() || is_closed_ || SuspendThread(thread) == MAXDWORD) return;
     CONTEXT registers = {.ContextFlags = CONTEXT_FULL};
     GetThreadContext(thread, &registers);
     const int64_t ticks = Ticks();
