@@ -51,12 +51,11 @@ void MeasureCpuProfile(const Settings& settings) {
   const std::string path = folder + "/large.cpuprofile";
   const uint64_t expected =
       WriteCpuProfile(path, 200'000 * settings.scale, 1'000'000 * settings.scale);
-  const nlohmann::json answer = nlohmann::json::parse(
-      RunOrThrow({TRACELODE_PROGRAM, "sql", "--json",
-                  "SELECT count(*) FROM samples JOIN stacks s ON s.id = stack_id "
-                  "JOIN functions f ON f.id = function_id WHERE name = 'function0'",
-                  path})
-          .out);
+  const std::string query =
+      "SELECT count(*) FROM samples JOIN stacks s ON s.id = stack_id "
+      "JOIN functions f ON f.id = function_id WHERE name = 'function0'";
+  const nlohmann::json answer =
+      nlohmann::json::parse(RunOrThrow({TRACELODE_PROGRAM, "sql", "--json", query, path}).out);
   if (answer["rows"][0][0] != expected) throw std::runtime_error("wrong samples in " + path);
 
   const std::vector<std::string> ours = {TRACELODE_PROGRAM, "info", path};

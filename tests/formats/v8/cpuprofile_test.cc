@@ -49,17 +49,17 @@ TEST(CpuProfile, IsKnownByItsStructureWhateverItsNamesAndOrder) {
 }
 
 TEST(CpuProfile, ValuesAcrossTheReadersBuffersArriveWhole) {
-  constexpr int kSamples = 200'000;
+  constexpr int kSampleCount = 200'000;
   std::string samples = "12345";
   std::string deltas = "250";
-  for (int sample = 1; sample < kSamples; ++sample) {
+  for (int sample = 1; sample < kSampleCount; ++sample) {
     samples += ",12345";
     deltas += ",250";
   }
   const std::string text =
       R"({"nodes": [{"id": 12345, "callFrame": {"functionName": "f"}}], "samples": [)" + samples +
       R"(], "timeDeltas": [)" + deltas + "]}";
-  EXPECT_EQ(FileOf(text).Folded(), (Counts{{"v8 (-1);f", kSamples}}));
+  EXPECT_EQ(FileOf(text).Folded(), (Counts{{"v8 (-1);f", kSampleCount}}));
   EXPECT_TRUE(IsRefused(FileOf(text.substr(0, text.size() - 1)).Try("info"), 1, "cut short"));
 }
 
