@@ -32,7 +32,7 @@ std::string WithoutChecksums(std::string_view file) {
   tlode::ChunkReader chunks(*source);
   ByteWriter list;
   while (const std::optional<tlode::Chunk> chunk = chunks.Next())
-    list.Raw(chunk->kind).U8(chunk->segment).U16(chunk->content.size()).Raw(AsText(chunk->content));
+    list.Raw(chunk->kind).U16(chunk->content.size()).Raw(AsText(chunk->content));
   return list.bytes();
 }
 

@@ -56,13 +56,13 @@ bool ReadSnapshots(std::string_view input,
 }
 
 // Checksums would stop nearly every change. So an input may leave them out: it is then a list of
-// chunks, each with its kind, a byte for its segment, two for its size, and its content.
+// chunks, each with its kind, two bytes for its size, and its content.
 std::string WithChecksums(std::string_view input) {
   if (input.starts_with(tlode::kMagic)) return std::string(input);
   StringOutput file;
   tlode::WriteFileHeader(file);
   for (ByteReader reader(AsBytes(input)); !reader.empty();) {
-    tlode::Chunk chunk = {std::string(AsText(reader.Take(4))), reader.U8()};
+    tlode::Chunk chunk = {std::string(AsText(reader.Take(4)))};
     const Bytes content = reader.Take(reader.U16());
     chunk.content = {content.begin(), content.end()};
     tlode::WriteChunk(chunk, file, DeflateEffort::kLow);

@@ -91,6 +91,7 @@ add_executable(tracelode_tests
   tables/sql_test.cc
   trace/code_index_test.cc
   trace/jit_name_test.cc
+  trace/schema_test.cc
   unwind/agreement_test.cc
   viewer/answers_test.cc
   viewer/server_test.cc)
@@ -136,6 +137,10 @@ target_compile_definitions(tracelode_tests PRIVATE
 add_dependencies(tracelode_tests tracelode)
 # The product's speed matters here, not the tests'. Their compile time does.
 target_compile_options(tracelode_tests PRIVATE -O0)
+# As one unit they would leave the other cores idle. clang-tidy's time goes to the headers, though.
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  set_target_properties(tracelode_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 24)
+endif()
 
 include(GoogleTest)
 gtest_discover_tests(tracelode_tests TEST_FILTER "-Long*:Record*:Wine*" PROPERTIES TIMEOUT 300)

@@ -1,6 +1,6 @@
 // What the server sends. Times are nanoseconds from the trace's start.
 
-export type Unit = 'samples' | 'ns' | 'bytes' | 'blocks' | 'ranges';
+export type Unit = 'samples' | 'ns' | 'bytes' | 'blocks' | 'ranges' | 'events';
 
 export type Weight = [value: number, detail: number, error: number];
 
@@ -15,7 +15,14 @@ export interface Metric {
   unit: Unit;
   detailName: string;
   detailUnit: Unit;
+  /** These four say which of the toolbar's filters it heeds. */
   isOfHeap: boolean;
+  hasIdle: boolean;
+  hasWaitParts: boolean;
+  hasOpenWaits: boolean;
+  /** It is the trace's best answer to who made memory grow. */
+  showsGrowth: boolean;
+  recordFlag: string;
   isRecorded: boolean;
 }
 
@@ -49,6 +56,7 @@ export interface Overview extends Span {
   files: string[];
   system: string;
   hasIdleSamples: boolean;
+  hasAddressSpaces: boolean;
   hasMarkers: boolean;
   activities: { name: string; colour: string }[];
   metrics: Metric[];

@@ -30,6 +30,7 @@ export const TABS: [Tab, ...Tab[]] = [
 
 function MetricOptions(): VNode {
   const { overview, state, update } = usePage();
+  const chosen = metricNamed(overview, state.metric);
   const allocators = [...new Set([...overview.allocators, ...state.allocator])];
   return (
     <>
@@ -42,7 +43,7 @@ function MetricOptions(): VNode {
         ])}
         onChoose={(metric) => update({ metric, path: '' })}
       />
-      {metricNamed(overview, state.metric)?.isOfHeap && allocators.length > 1 && (
+      {chosen?.isOfHeap && allocators.length > 1 && (
         <Choice
           label="Allocator"
           value={state.allocator.length > 1 ? ' ' : (state.allocator[0] ?? '')}
@@ -56,8 +57,8 @@ function MetricOptions(): VNode {
           onChoose={(name) => update({ allocator: name === '' ? [] : [name] })}
         />
       )}
-      {state.metric === 'cpu' && overview.hasIdleSamples && <Checkbox flag="idle" label="Idle" />}
-      {state.metric === 'wait' && (
+      {chosen?.hasIdle && overview.hasIdleSamples && <Checkbox flag="idle" label="Idle" />}
+      {chosen?.hasWaitParts && (
         <Choice
           label="Part of each wait"
           value={state.state}
@@ -69,7 +70,7 @@ function MetricOptions(): VNode {
           onChoose={(part) => update({ state: part })}
         />
       )}
-      {['wait', 'wall'].includes(state.metric) && <Checkbox flag="openWaits" label="Open waits" />}
+      {chosen?.hasOpenWaits && <Checkbox flag="openWaits" label="Open waits" />}
     </>
   );
 }

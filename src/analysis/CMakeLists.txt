@@ -12,6 +12,7 @@ tracelode_layer(analysis USES trace SOURCES
   metrics/idle_waits.cc
   metrics/metric.cc
   metrics/profile.cc
+  metrics/stack_event_metric.cc
   metrics/vm_metrics.cc
   metrics/wait_metric.cc
   metrics/wakers.cc
@@ -29,6 +30,7 @@ tracelode_layer(analysis USES trace SOURCES
   transform/compact.cc
   transform/engine_names.cc
   transform/extract.cc
+  transform/row_copier.cc
   transform/runs.cc
   transform/scored_names.cc
   transform/scrubber.cc)

@@ -93,7 +93,7 @@ std::vector<AllocatorSummary> ListAllocators(const Trace& trace, const Selection
         &by_name.try_emplace({heap.name, heap.kind}, AllocatorSummary{heap}).first->second;
     ++of_heap[index.value()]->heaps;
   }
-  for (size_t row = 0; row < tables.blocks.rows(); ++row) {
+  for (size_t row = 0; row < tables.blocks.size(); ++row) {
     const AllocationSite& site = tables.sites[tables.blocks.site[row]];
     of_heap[site.heap.value()]->blocks += selection.Contains(site, tables.blocks.time[row]) ? 1 : 0;
   }

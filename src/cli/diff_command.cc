@@ -24,6 +24,13 @@ constexpr const char* kDiffExamples = R"(  tracelode diff old.tlode new.tlode --
 
 Exit status 3 means that the gate has tripped.)";
 
+std::string DescribeLackOf(const Metric& metric, const std::string& run, const Trace& trace) {
+  std::string text = fmt::format("{} has no data for {}", run, metric.name);
+  if (const Metric other = DefaultMetricOf(trace); !other.weighs_samples())
+    text += fmt::format("; try --metric {}", other.name);
+  return text;
+}
+
 class DiffCommand : public Command {
  public:
   CommandSyntax Syntax() override {
@@ -79,7 +86,7 @@ class DiffCommand : public Command {
   }
 
   Comparison Compare(const Console& console) const {
-    const Metric& metric = arguments_.ChosenMetric();
+    const Metric metric = arguments_.ChosenMetric();
     const FlatOrder order = ParseOrder(sort_.value_or("self"));
     const std::optional<Basis> basis = FindBasis(by_.value_or("function"));
     if (!basis) {
@@ -101,8 +108,7 @@ class DiffCommand : public Command {
         }
         const auto [trace, selection] =
             arguments_.LoadRun(run, console, StackOwners::kWeighedEvents);
-        if (!metric.is_recorded(trace))
-          throw Error(fmt::format("{} has no data for {}", run.name, metric.name));
+        if (!metric.is_recorded(trace)) throw Error(DescribeLackOf(metric, run.name, trace));
         if (const std::optional<std::string> doubt =
                 checker.DoubtAbout(run.name, trace, selection)) {
           if (fail_above_) throw Error(*doubt + ", so the gate cannot judge it");
@@ -123,7 +129,7 @@ class DiffCommand : public Command {
     console.out.Flush();
     if (comparison.Exceeds(gate)) {
       status_ = kGateTripped;
-      console.Tell(fmt::format("{} grew by more than {:g}% ({})", comparison.metric->name,
+      console.Tell(fmt::format("{} grew by more than {:g}% ({})", comparison.metric.name,
                                100 * gate, FormatShareOf(total)));
     } else if (total.MayBeNoise() && total.amount() > gate * total.before.value) {
       console.Tell(fmt::format("the gate passes only because {} is within the noise; add runs",

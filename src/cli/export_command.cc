@@ -53,7 +53,7 @@ class ExportCommand : public Command {
 
   void Run(const Console& console) override {
     const ExportFormat& format = ChosenFormat(console);
-    const Metric& metric = arguments_.ChosenMetric();
+    const Metric metric = arguments_.ChosenMetric();
     if (format.needs_times && metric.list_events == nullptr) {
       throw UsageError(
           fmt::format("{} holds only what takes time, so not {}; firefox, pprof, speedscope and "
@@ -82,7 +82,8 @@ class ExportCommand : public Command {
     if (holds_trace) {
       WriteTo(console, format, [&](Output& out) { format.write_trace(trace, out); });
     } else {
-      const Profile profile = BuildProfile(trace, metric, selected.selection);
+      const Profile profile = BuildProfile(
+          trace, format.needs_times ? metric : arguments_.ChosenMetric(trace), selected.selection);
       const Functions functions(
           trace, lines_ && !format.has_lines ? Grouping::kByLine : Grouping::kByFunction);
       notes.insert(notes.end(), profile.notes.begin(), profile.notes.end());

@@ -43,8 +43,10 @@ class ReportCommand : public Command {
   }
 
   void Run(const Console& console) override {
-    const ReportRequest report = Request();
+    ReportRequest report = Request();
     const auto [trace, selection] = arguments_.Load(console, StackOwners::kWeighedEvents);
+    if (!wakers_ && report.view != ReportView::kCounters)
+      report.metric = arguments_.ChosenMetric(trace);
     WriteReport(trace, selection, report, console.out);
     MentionProblems(trace.problems, console);
   }
@@ -57,11 +59,11 @@ class ReportCommand : public Command {
         1) {
       throw UsageError("choose one of --tree, --inverted, --callers, --wakers and --counters");
     }
-    ReportRequest request = {.metric = &arguments_.ChosenMetric(wakers_ ? kWaitMetric : kCpuMetric),
+    ReportRequest request = {.metric = arguments_.ChosenMetric(wakers_ ? kWaitMetric : kCpuMetric),
                              .as_json = json_};
-    if (wakers_ && request.metric != &kWaitMetric)
+    if (wakers_ && !request.metric.filters.wait_part)
       throw UsageError("--wakers goes with --metric wait");
-    if (shows_counters && request.metric != &kCpuMetric)
+    if (shows_counters && !request.metric.weighs_samples())
       throw UsageError("--counters goes with --metric cpu");
     if (shows_counters && arguments_.is_compact())
       throw UsageError("--compact keeps no counters; use --during");

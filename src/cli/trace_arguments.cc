@@ -40,9 +40,10 @@ void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
       WithChoices(
           {"--metric", "M",
            "cpu (the default), wait (time off the CPU), wall\n(both), heap-total, heap-live, "
-           "heap-retained,\nheap-peak, heap-older-frees, vm-reserved or\nvm-committed",
+           "heap-retained,\nheap-peak, heap-older-frees, vm-reserved,\nvm-committed, faults, or an "
+           "event of a perf.data",
            &metric_},
-          MetricNames()),
+          StandardMetricNames()),
       {"--process", "NAME|PID", "Only these processes; globs work; may repeat", &processes_},
       {"--thread", "NAME|TID", "Only these threads; globs work; may repeat", &threads_},
       {"--from", "T", "From this long after the start, as in 1.5s or 200ms", &from_},
@@ -72,18 +73,17 @@ void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
       {"--no-symbols", "", "Look for none; a .tlode file keeps its own", &no_symbols_, "Symbols"});
 }
 
-const Metric& TraceArguments::ChosenMetric(const Metric& by_default) const {
-  const bool is_about_waits = state_ || open_waits_;
-  const Metric& implied = is_about_waits        ? kWaitMetric
-                          : allocators_.empty() ? by_default
-                                                : kHeapLiveMetric;
-  const Metric& metric = metric_ ? FindMetric(*metric_) : implied;
-  if (state_ && &metric != &kWaitMetric) throw UsageError("--state goes with --metric wait");
-  if (open_waits_ && &metric != &kWaitMetric && &metric != &kWallMetric)
+Metric TraceArguments::ChosenMetric(const Metric& by_default) const {
+  Metric metric = by_default;
+  if (!allocators_.empty()) metric = kHeapLiveMetric;
+  if (state_ || open_waits_) metric = kWaitMetric;
+  if (metric_) metric = MetricNamed(*metric_);
+  if (state_ && !metric.filters.wait_part) throw UsageError("--state goes with --metric wait");
+  if (open_waits_ && !metric.filters.open_waits)
     throw UsageError("--open-waits goes with --metric wait or wall");
-  if (!allocators_.empty() && !IsHeapMetric(metric))
+  if (!allocators_.empty() && !metric.filters.allocators)
     throw UsageError("--allocator goes with a heap metric");
-  if (compact_ && metric.list_events == nullptr) {
+  if (compact_ && metric.weighs_memory()) {
     throw UsageError("--compact keeps no memory data; use --during '*-sync' --during '*-async'");
   }
   return metric;
@@ -154,6 +154,7 @@ SelectedTrace TraceArguments::LoadRuns(const std::vector<RunFiles>& runs, const 
   } else {
     for (const RunFiles& run : runs) AppendRun(LoadTrace(run.paths, progress, find_binary), trace);
   }
+  if (metric_) FindMetric(trace, *metric_);  // Only the trace can tell that a name is wrong.
   if (inspect) inspect(trace);
   if (compact_) {
     if (request.during.empty()) request.during = ScoredIntervalGlobs(trace);

@@ -33,9 +33,11 @@ class TraceArguments {
   void AddSelectionTo(std::vector<Option>& options);
 
   // It throws a UsageError. Call it before Load(), so that a mistake costs no waiting.
-  const Metric& ChosenMetric(const Metric& by_default = kCpuMetric) const;
-
-  bool names_metric() const { return metric_.has_value(); }
+  Metric ChosenMetric(const Metric& by_default = kCpuMetric) const;
+  // Whether a flag names or implies one.
+  bool chooses_metric() const { return metric_ || state_ || open_waits_ || !allocators_.empty(); }
+  // The same once the trace is known, which then decides the default.
+  Metric ChosenMetric(const Trace& trace) const { return ChosenMetric(DefaultMetricOf(trace)); }
 
   // Sees a trace as it was read, before it is compacted or labelled.
   using Inspect = std::function<void(const Trace&)>;

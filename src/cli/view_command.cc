@@ -21,12 +21,11 @@ class ViewCommand : public Command {
 
   void Run(const Console& console) override {
     const uint16_t port = viewer_.Port();
-    const Metric& metric = arguments_.ChosenMetric();
+    const Metric metric = arguments_.ChosenMetric();
     const auto [trace, selection] = arguments_.Load(console, StackOwners::kWholeTrace);
     MentionProblems(trace.problems, console);
-    const bool is_chosen = arguments_.names_metric() || &metric != &kCpuMetric;
-    viewer_.Show(viewer::ServeTrace(trace, selection, is_chosen ? &metric : nullptr, port),
-                 console);
+    const Metric* first_shown = arguments_.chooses_metric() ? &metric : nullptr;
+    viewer_.Show(viewer::ServeTrace(trace, selection, first_shown, port), console);
   }
 
  private:

@@ -44,11 +44,13 @@ void Comparer::AddRun(Side side, const Trace& trace, const Selection& selection,
   if (metric_.weighs_samples()) {
     // The runs may have different forms of the metric.
     const auto count_samples = [&](Weight& weight) {
-      weight = {profile.metric->SamplesOf(weight), profile.metric->TimeOf(weight)};
+      weight = {profile.metric.SamplesOf(weight), profile.metric.TimeOf(weight)};
     };
     count_samples(run.total);
     for (auto& [path, weight] : run.weights) count_samples(weight);
     lacks_periods_ |= run.total.value > 0 && run.total.detail == 0;
+  } else {
+    metric_ = profile.metric;  // Only a trace knows the unit of its own events.
   }
   problems_[side].AddAll(trace.problems);
 }
@@ -106,7 +108,7 @@ Comparison Comparer::Finish(FlatOrder order) {
   const auto amount_of = [&](Weight weight) {
     return static_cast<double>(uses_time ? weight.detail : weight.value);
   };
-  Comparison comparison = {&metric_, uses_time ? Unit::kNanoseconds : metric_.unit, basis_, order};
+  Comparison comparison = {metric_, uses_time ? Unit::kNanoseconds : metric_.unit, basis_, order};
 
   const CodeMatches matches = matcher_.Match();
   MatchTree matched_paths;

@@ -20,8 +20,8 @@ std::string_view ModuleRowOf(const Trace& trace, StackIndex stack);
 class Comparer {
  public:
   // The rules serve Basis::kLabel.
-  Comparer(const Metric& metric, Basis basis, const LabelRules& rules)
-      : metric_(metric), basis_(basis), rules_(rules) {}
+  Comparer(Metric metric, Basis basis, const LabelRules& rules)
+      : metric_(std::move(metric)), basis_(basis), rules_(rules) {}
 
   using Namer = std::function<std::string_view(StackIndex stack)>;
 
@@ -44,7 +44,7 @@ class Comparer {
   void WeighMarkers(const Trace& trace, const Selection& selection, Run& run);
   void AddNamed(std::string_view name, Weight weight, Run& run);
 
-  const Metric& metric_;
+  Metric metric_;
   Basis basis_;
   const LabelRules& rules_;
   CodeMatcher matcher_;

@@ -56,7 +56,7 @@ struct ComparedSide {
 
 // All weights are means over the runs of a side.
 struct Comparison {
-  const Metric* metric = nullptr;
+  Metric metric;
   Unit unit = Unit::kSamples;  // Samples become time, if all have a period.
   Basis basis = Basis::kFunction;
   FlatOrder order = FlatOrder::kBySelf;

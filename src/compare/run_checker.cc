@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/metrics/heap_metrics.h"
 #include "analysis/transform/scored_names.h"
 #include "base/text/units.h"
 
@@ -17,7 +16,14 @@ constexpr auto kDamage =
                                      "damaged_chunks", "session_ended_early", "size_limit_reached",
                                      "truncated_file", "truncated_tlode", "wrapped_file"});
 
-enum Data : uint8_t { kSamples = 1, kWaits = 2, kHeaps = 4, kAddressSpaces = 8, kAll = 15 };
+enum Data : uint8_t {
+  kSamples = 1,
+  kWaits = 2,
+  kHeaps = 4,
+  kAddressSpaces = 8,
+  kStackEvents = 16,
+  kAll = 31
+};
 
 struct Loss {
   std::string_view kind;
@@ -42,9 +48,10 @@ constexpr auto kLosses = std::to_array<Loss>({
 
 // The data whose loss would shorten a metric's total, and how many events of it the trace has.
 std::pair<uint8_t, size_t> DataOf(const Metric& metric, const Trace& trace) {
-  if (&metric == &kWaitMetric || &metric == &kWallMetric) return {kWaits, trace.waits.size()};
-  if (IsHeapMetric(metric)) return {kHeaps, trace.heap.blocks.rows()};
-  if (&metric != &kCpuMetric) return {kAddressSpaces, trace.vm.events.size()};
+  if (metric.data == MetricData::kWaits) return {kWaits, trace.waits.size()};
+  if (metric.data == MetricData::kHeaps) return {kHeaps, trace.heap.blocks.size()};
+  if (metric.data == MetricData::kAddressSpaces) return {kAddressSpaces, trace.vm.events.size()};
+  if (metric.data == MetricData::kStackEvents) return {kStackEvents, trace.stack_events.size()};
   // A recorder that infers samples has made up for those that it lost.
   const Column<SampleFlags>& flags = trace.samples.flags;
   const bool is_complete =
@@ -76,7 +83,7 @@ std::optional<std::string> RunChecker::DoubtAbout(const std::string& run, const 
   if (auto doubt = DoubtAboutProblems(run, metric_, trace)) return doubt;
   if (auto doubt = DoubtAboutEnd(run, trace.recording.command_end)) return doubt;
   // For the other metrics, nothing can be the right answer.
-  if (&metric_ == &kCpuMetric) {
+  if (metric_.weighs_samples()) {
     bool is_empty = true;
     metric_.list_events(trace, selection,
                         [&](ThreadIndex, const TimedStack&) { is_empty = false; });

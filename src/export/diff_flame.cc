@@ -51,7 +51,7 @@ std::vector<std::string> FootnotesOf(const Comparison& comparison) {
 
 FlamePicture DrawComparison(const Comparison& comparison) {
   FlamePicture picture = {
-      .title = fmt::format("{} from {} to {}: {}", comparison.metric->name,
+      .title = fmt::format("{} from {} to {}: {}", comparison.metric.name,
                            comparison.sides[kBefore].name, comparison.sides[kAfter].name,
                            comparison.Describe(comparison.total)),
       .legend = {{ColourOfShift(1), "More"},

@@ -17,7 +17,7 @@ struct ExportInput {
   const Profile& profile;
   const Functions& functions;
 
-  const Metric& metric() const { return *profile.metric; }
+  const Metric& metric() const { return profile.metric; }
   // The metric and the trace's first file, as in "cpu in trace.etl".
   std::string Title() const;
   // The profile's notes and the trace's problems. Whoever gets the file cannot run 'info'.

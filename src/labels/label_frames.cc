@@ -3,6 +3,7 @@
 #include "analysis/stacks/stack_paths.h"
 #include "base/containers/map_chain.h"
 #include "labels/labeller.h"
+#include "trace/model/table_passes.h"
 
 namespace tracelode {
 namespace {
@@ -16,30 +17,20 @@ class LabelInserter {
       : trace_(trace), functions_(trace), labeller_(trace, functions_, rules) {}
 
   void Run() {
-    for (StackIndex& stack : trace_.samples.stack) Relabel(stack);
-    for (StackIndex& stack : trace_.waits.stack) Relabel(stack);
-    for (StackIndex& stack : trace_.waits.waker_stack) Relabel(stack);
-    for (Marker& marker : trace_.markers.rows) Relabel(marker.stack);
-    for (VmEvent& event : trace_.vm.events) {
-      if (event.owner.origin == VmOrigin::kCall) Relabel(event.owner.stack);
-    }
-    RelabelSites();
+    schema::ForEachTable([&]<typename Description>(Description /*table*/) {
+      if constexpr (std::is_same_v<Description, schema::VmEvents>) {
+        // The stacks of the others are made of labels already.
+        for (VmEvent& event : trace_.vm.events) {
+          if (event.owner.origin == VmOrigin::kCall) Relabel(event.owner.stack);
+        }
+      } else {
+        schema::ChangeCells<Description, StackIndex>(trace_,
+                                                     [&](StackIndex& stack) { Relabel(stack); });
+      }
+    });
   }
 
  private:
-  void RelabelSites() {
-    HeapTables& heap = trace_.heap;
-    InternTable<SiteIndex, AllocationSite> sites;
-    Table<SiteIndex, SiteIndex> new_index;
-    for (AllocationSite site : heap.sites) {
-      Relabel(site.stack);
-      new_index.Add(sites.Intern(site));
-    }
-    heap.sites = std::move(sites);
-    for (SiteIndex& site : heap.blocks.site) site = new_index[site];
-    for (OlderFree& older : heap.older_frees) older.site = new_index[older.site];
-  }
-
   void Relabel(StackIndex& stack) {
     stack = MapChain(
         stack, labelled_, [&](StackIndex node) { return trace_.stacks.parent(node); },

@@ -87,7 +87,7 @@ class SelfTestJudge {
   void JudgeMemory() {
     const auto bytes_under = [&](std::string_view function) {
       int64_t bytes = 0;
-      for (size_t row = 0; row < trace_.heap.blocks.rows(); ++row) {
+      for (size_t row = 0; row < trace_.heap.blocks.size(); ++row) {
         const HeapBlock block = trace_.heap.blocks[row];
         if (Has(trace_.heap.sites[block.site].stack, function))
           bytes += static_cast<int64_t>(block.size);

@@ -72,7 +72,7 @@ void WriteDiffText(const Comparison& comparison, const DiffListing& listing, Out
     page.Line(fmt::format("{} {} ({})", side == kBefore ? "Before:" : "After: ", runs.name,
                           FormatCountOf(runs.totals.size(), "run")));
   }
-  page.Line(fmt::format("{}: {}{}", comparison.metric->name, comparison.Describe(comparison.total),
+  page.Line(fmt::format("{}: {}{}", comparison.metric.name, comparison.Describe(comparison.total),
                         comparison.total.MayBeNoise() ? ", within the noise" : ""),
             Style::kStrong);
   page.Line();
@@ -106,7 +106,7 @@ void WriteDiffText(const Comparison& comparison, const DiffListing& listing, Out
 void WriteDiffJson(const Comparison& comparison, const DiffListing& listing, Output& out) {
   JsonWriter json(out);
   json.BeginObject();
-  json.Field("metric", comparison.metric->name);
+  json.Field("metric", comparison.metric.name);
   json.Field("unit", NameOf(comparison.unit));
   json.Field("by", NameOf(comparison.basis));
   for (const Side side : {kBefore, kAfter}) {

@@ -37,7 +37,7 @@ void WriteReport(const Trace& trace, const Selection& selection, const ReportReq
                            : PrintCounterReport(trace, functions, report, page);
   }
 
-  const Profile profile = BuildProfile(trace, *request.metric, selection);
+  const Profile profile = BuildProfile(trace, request.metric, selection);
   if (request.view == ReportView::kFlat) {
     const FlatProfile flat =
         BuildFlatProfile(trace, profile, functions, request.order, request.limit);

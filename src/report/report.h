@@ -14,7 +14,7 @@ namespace tracelode {
 enum class ReportView { kFlat, kTree, kInverted, kCallers, kWakers, kCounters };
 
 struct ReportRequest {
-  const Metric* metric = &kCpuMetric;
+  Metric metric = kCpuMetric;
   ReportView view = ReportView::kFlat;
   Grouping grouping = Grouping::kByFunction;
   bool as_json = false;

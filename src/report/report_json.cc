@@ -112,14 +112,14 @@ void WriteThread(std::string_view key, const Trace& trace, ThreadIndex index, Js
 void WriteFlatJson(const Trace& trace, const Profile& profile, const FlatProfile& flat,
                    Output& out) {
   JsonWriter json(out);
-  BeginReport("flat", trace, *profile.metric, profile.total, profile.notes, json);
+  BeginReport("flat", trace, profile.metric, profile.total, profile.notes, json);
   json.Field("function_count", flat.function_count);
   json.Key("functions").BeginArray();
   for (const FlatRow& row : flat.rows) {
     json.BeginObject();
     WriteFunction(row.function, json);
-    WriteWeight("self", *profile.metric, row.self, json);
-    WriteWeight("total", *profile.metric, row.total, json);
+    WriteWeight("self", profile.metric, row.self, json);
+    WriteWeight("total", profile.metric, row.total, json);
     WriteTiers(row, json);
     json.EndObject();
   }
@@ -130,7 +130,7 @@ void WriteFlatJson(const Trace& trace, const Profile& profile, const FlatProfile
 void WriteTreeJson(const Trace& trace, const Profile& profile, const Functions& functions,
                    const CallTree& tree, ReportView view, Output& out) {
   JsonWriter json(out);
-  BeginReport(NameOf(view), trace, *profile.metric, profile.total, profile.notes, json);
+  BeginReport(NameOf(view), trace, profile.metric, profile.total, profile.notes, json);
   json.Key("roots").BeginArray();
   size_t open_nodes = 0;
   const auto close_nodes_down_to = [&](size_t depth) {
@@ -143,8 +143,8 @@ void WriteTreeJson(const Trace& trace, const Profile& profile, const Functions& 
     close_nodes_down_to(node.depth);
     json.BeginObject();
     WriteNodeIdentity(trace, functions, node, json);
-    if (view == ReportView::kTree) WriteWeight("self", *profile.metric, node.self, json);
-    WriteWeight("total", *profile.metric, node.total, json);
+    if (view == ReportView::kTree) WriteWeight("self", profile.metric, node.self, json);
+    WriteWeight("total", profile.metric, node.total, json);
     json.Key("children").BeginArray();
     ++open_nodes;
   }

@@ -30,7 +30,7 @@ bool PrintHeading(const Profile& profile, Page& page) {
     page.Paragraph(kNothingSelected);
   } else {
     page.Paragraph(
-        fmt::format("{}: {}", profile.metric->name, DescribeTotal(*profile.metric, profile.total)),
+        fmt::format("{}: {}", profile.metric.name, DescribeTotal(profile.metric, profile.total)),
         Style::kStrong);
   }
   PrintNotes(profile.notes, page);
@@ -39,7 +39,7 @@ bool PrintHeading(const Profile& profile, Page& page) {
 
 // What follows the total: its error and count, or its two parts.
 void AddDetailColumns(const Profile& profile, std::vector<TextColumn>& columns) {
-  const Metric& metric = *profile.metric;
+  const Metric& metric = profile.metric;
   if (profile.total.variance > 0) columns.push_back({"±"});
   if (metric.unit == Unit::kBytes) columns.push_back({Capitalised(NameOf(metric.detail_unit))});
   if (metric.remainder_name.empty()) return;
@@ -48,7 +48,7 @@ void AddDetailColumns(const Profile& profile, std::vector<TextColumn>& columns) 
 }
 
 void AddDetailCells(const Profile& profile, Weight weight, std::vector<std::string>& cells) {
-  const Metric& metric = *profile.metric;
+  const Metric& metric = profile.metric;
   if (profile.total.variance > 0) cells.push_back(FormatAmount(weight.Error(), metric.unit));
   if (metric.unit == Unit::kBytes) cells.push_back(FormatCount(weight.detail));
   if (metric.remainder_name.empty()) return;
@@ -97,7 +97,7 @@ std::string NodeLabel(const Trace& trace, const Functions& functions, const Call
 
 void PrintFlatReport(const Profile& profile, const FlatProfile& flat, Page& page) {
   if (!PrintHeading(profile, page)) return;
-  const Metric& metric = *profile.metric;
+  const Metric& metric = profile.metric;
   const int64_t whole = profile.total.value;
 
   std::vector<std::string> shares;
@@ -133,7 +133,7 @@ void PrintFlatReport(const Profile& profile, const FlatProfile& flat, Page& page
 void PrintTreeReport(const Trace& trace, const Profile& profile, const Functions& functions,
                      const CallTree& tree, ReportView view, Page& page) {
   if (!PrintHeading(profile, page)) return;
-  const Metric& metric = *profile.metric;
+  const Metric& metric = profile.metric;
   const bool is_top_down = view == ReportView::kTree;
   page.Paragraph(is_top_down ? "Under each function are those that it calls."
                              : "Under each function are its callers.",

@@ -86,7 +86,7 @@ void AddTimings(const BrowserResults& browser, uint64_t iterations, SuiteResults
       const Selection during =
           Selection(trace, {}).During(trace, ScoredIntervalsOf(trace, step.name));
       const Profile profile = BuildProfile(trace, kCpuMetric, during);
-      const auto time = static_cast<double>(profile.metric->TimeOf(profile.total));
+      const auto time = static_cast<double>(profile.metric.TimeOf(profile.total));
       timing.cpu.push_back(time / kNanosecondsEach / static_cast<double>(iterations));
       of_suite.cpu[timing.cpu.size() - 1] += timing.cpu.back();
     }

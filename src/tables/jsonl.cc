@@ -46,11 +46,14 @@ class RowWriter {
 std::string TraceIdOf(const Trace& trace) {
   const Recording& recording = trace.recording;
   const WallTime start = recording.start.value_or(WallTime());
-  const std::string facts = fmt::format(
+  std::string facts = fmt::format(
       "{} {} {} {} {} {} {} {} {} {}", start.unix_seconds, start.nanoseconds, recording.duration,
       DigestOf(trace.samples.time), DigestOf(trace.samples.stack), DigestOf(trace.waits.begin),
-      DigestOf(trace.heap.blocks.time), DigestOf(trace.heap.blocks.size), trace.vm.events.size(),
+      DigestOf(trace.heap.blocks.time), DigestOf(trace.heap.blocks.bytes), trace.vm.events.size(),
       trace.markers.rows.size());
+  // Last and only if there are any, so that the ids of other traces stay what they were.
+  if (!trace.stack_events.empty())
+    facts += fmt::format(" {} {}", trace.stack_events.size(), trace.stack_events.back().time);
   return fmt::format("{:016x}", FingerprintOf(AsBytes(facts)).low);
 }
 

@@ -1,12 +1,13 @@
 #include "tables/trace_tables.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>
 
 #include "analysis/metrics/profile.h"
 #include "analysis/metrics/wait_metric.h"
+#include "analysis/select/selected_rows.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 
@@ -136,11 +137,11 @@ void ListStacks(const TableSource& source, const RowSink& sink) {
 }
 
 void ListWeights(const TableSource& source, const RowSink& sink) {
-  for (const Metric* metric : AllMetrics()) {
-    if (!metric->is_recorded(source.trace)) continue;
-    const Profile profile = BuildProfile(source.trace, *metric, source.selection);
+  for (const Metric& metric : MetricsOf(source.trace)) {
+    if (!metric.is_recorded(source.trace)) continue;
+    const Profile profile = BuildProfile(source.trace, metric, source.selection);
     for (const WeightedStack& entry : profile.stacks) {
-      AddRow(sink, metric->name, entry.thread, source.stacks.Of(entry.stack), entry.weight.value);
+      AddRow(sink, metric.name, entry.thread, source.stacks.Of(entry.stack), entry.weight.value);
     }
   }
 }
@@ -198,7 +199,7 @@ void ListMarkerFields(const TableSource& source, const RowSink& sink) {
 
 void ListAllocations(const TableSource& source, const RowSink& sink) {
   const HeapTables& tables = source.trace.heap;
-  for (size_t row = 0; row < tables.blocks.rows(); ++row) {
+  for (size_t row = 0; row < tables.blocks.size(); ++row) {
     const HeapBlock block = tables.blocks[row];
     const AllocationSite& site = tables.sites[block.site];
     if (site.is_outside || !source.selection.Contains(site, block.time)) continue;
@@ -232,59 +233,100 @@ void ListCounters(const TableSource& source, const RowSink& sink) {
   }
 }
 
-constexpr auto kTraceTables = std::to_array<TraceTable>({
-    {"traces",
-     "file TEXT, format TEXT, system TEXT, host TEXT, cpu_count INTEGER, started_at TEXT, "
-     "duration_ns INTEGER, command_end TEXT, command_code INTEGER",
-     ListTraces},
-    {"problems", "kind TEXT, count INTEGER, message TEXT", ListProblems},
-    {"processes",
-     "id INTEGER PRIMARY KEY, pid INTEGER, parent_pid INTEGER, name TEXT, command_line TEXT, "
-     "start_ns INTEGER, end_ns INTEGER",
-     ListProcesses},
-    {"threads",
-     "id INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, name TEXT, start_ns INTEGER, "
-     "end_ns INTEGER",
-     ListThreads},
-    {"modules",
-     "id INTEGER PRIMARY KEY, name TEXT, path TEXT, size INTEGER, debug_id TEXT, build_id TEXT, "
-     "symbols TEXT",
-     ListModules},
-    {"functions",
-     "id INTEGER PRIMARY KEY, name TEXT, label TEXT, kind TEXT, module TEXT, url TEXT, "
-     "line_number INTEGER, column_number INTEGER",
-     ListFunctions},
-    {"stacks",
-     "id INTEGER PRIMARY KEY, parent_id INTEGER, last_id INTEGER, depth INTEGER, "
-     "function_id INTEGER, tier TEXT, file TEXT, line_number INTEGER, is_inlined BOOLEAN",
-     ListStacks},
-    {"weights", "metric TEXT, thread_id INTEGER, stack_id INTEGER, value INTEGER", ListWeights},
-    {"samples",
-     "time_ns INTEGER, thread_id INTEGER, stack_id INTEGER, period_ns INTEGER, cpu INTEGER, "
-     "is_idle BOOLEAN, is_inferred BOOLEAN",
-     ListSampleRows},
-    {"waits",
-     "start_ns INTEGER, ready_ns INTEGER, end_ns INTEGER, thread_id INTEGER, stack_id INTEGER, "
-     "reason TEXT, waker_thread_id INTEGER, waker_stack_id INTEGER, is_open BOOLEAN",
-     ListWaitRows},
-    {"markers",
-     "id INTEGER PRIMARY KEY, start_ns INTEGER, end_ns INTEGER, thread_id INTEGER, "
-     "stack_id INTEGER, provider TEXT, name TEXT",
-     ListMarkers},
-    {"marker_fields", "marker_id INTEGER, name TEXT, text TEXT, number REAL", ListMarkerFields},
-    {"allocations",
-     "start_ns INTEGER, end_ns INTEGER, thread_id INTEGER, stack_id INTEGER, allocator TEXT, "
-     "size INTEGER, estimated_bytes REAL, estimated_count REAL",
-     ListAllocations},
-    {"vm_events",
-     "time_ns INTEGER, thread_id INTEGER, stack_id INTEGER, action TEXT, origin TEXT, "
-     "address INTEGER, size INTEGER, is_committed BOOLEAN, error TEXT",
-     ListVmEvents},
-    {"counters",
-     "time_ns INTEGER, process_id INTEGER, name TEXT, value INTEGER, is_relative BOOLEAN, "
-     "is_bytes BOOLEAN",
-     ListCounters},
-});
+// A table of the schema as it is, with a column for each of its own.
+template <typename Description>
+void ListPlainRows(const TableSource& source, const RowSink& sink) {
+  std::vector<TableCell> cells;
+  size_t id = 0;
+  schema::ForEachRow<Description>(source.trace, [&](const auto& row) {
+    cells.clear();
+    if (schema::HasKey<Description>) cells.push_back(CellOf(id++));
+    if (!IsSelected<Description>(source.trace, source.selection, row)) return;
+    Description::Columns(row, [&]<typename Cell>(auto /*role*/, const Cell& cell) {
+      if constexpr (std::is_same_v<Cell, StringIndex>) {
+        cells.push_back(CellOf(source.trace.strings[cell]));
+      } else if constexpr (std::is_same_v<Cell, StackIndex>) {
+        cells.push_back(CellOf(source.stacks.Of(cell)));
+      } else if constexpr (std::is_enum_v<Cell>) {
+        cells.push_back(CellOf(NameOf(cell)));
+      } else {
+        cells.push_back(CellOf(cell));
+      }
+    });
+    sink(cells);
+  });
+}
+
+template <typename Description>
+TraceTable PlainTable() {
+  std::vector<std::string> columns;
+  if (schema::HasKey<Description>) columns.emplace_back("id INTEGER PRIMARY KEY");
+  const typename Description::Row row;
+  Description::Columns(row, [&]<typename Cell>(auto role, const Cell& /*cell*/) {
+    const char* type = std::is_same_v<Cell, bool> ? "BOOLEAN" : "INTEGER";
+    if (std::is_same_v<Cell, StringIndex> || std::is_enum_v<Cell>) type = "TEXT";
+    columns.push_back(fmt::format("{} {}", role.name, type));
+  });
+  return {Description::kInfo.name, fmt::format("{}", fmt::join(columns, ", ")),
+          ListPlainRows<Description>};
+}
+
+// These join the schema's tables, or derive their rows.
+std::vector<TraceTable> DerivedTables() {
+  return {
+      {"traces",
+       "file TEXT, format TEXT, system TEXT, host TEXT, cpu_count INTEGER, started_at TEXT, "
+       "duration_ns INTEGER, command_end TEXT, command_code INTEGER",
+       ListTraces},
+      {"problems", "kind TEXT, count INTEGER, message TEXT", ListProblems},
+      {"processes",
+       "id INTEGER PRIMARY KEY, pid INTEGER, parent_pid INTEGER, name TEXT, command_line TEXT, "
+       "start_ns INTEGER, end_ns INTEGER",
+       ListProcesses},
+      {"threads",
+       "id INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, name TEXT, start_ns INTEGER, "
+       "end_ns INTEGER",
+       ListThreads},
+      {"modules",
+       "id INTEGER PRIMARY KEY, name TEXT, path TEXT, size INTEGER, debug_id TEXT, build_id TEXT, "
+       "symbols TEXT",
+       ListModules},
+      {"functions",
+       "id INTEGER PRIMARY KEY, name TEXT, label TEXT, kind TEXT, module TEXT, url TEXT, "
+       "line_number INTEGER, column_number INTEGER",
+       ListFunctions},
+      {"stacks",
+       "id INTEGER PRIMARY KEY, parent_id INTEGER, last_id INTEGER, depth INTEGER, "
+       "function_id INTEGER, tier TEXT, file TEXT, line_number INTEGER, is_inlined BOOLEAN",
+       ListStacks},
+      {"weights", "metric TEXT, thread_id INTEGER, stack_id INTEGER, value INTEGER", ListWeights},
+      {"samples",
+       "time_ns INTEGER, thread_id INTEGER, stack_id INTEGER, period_ns INTEGER, cpu INTEGER, "
+       "is_idle BOOLEAN, is_inferred BOOLEAN",
+       ListSampleRows},
+      {"waits",
+       "start_ns INTEGER, ready_ns INTEGER, end_ns INTEGER, thread_id INTEGER, stack_id INTEGER, "
+       "reason TEXT, waker_thread_id INTEGER, waker_stack_id INTEGER, is_open BOOLEAN",
+       ListWaitRows},
+      {"markers",
+       "id INTEGER PRIMARY KEY, start_ns INTEGER, end_ns INTEGER, thread_id INTEGER, "
+       "stack_id INTEGER, provider TEXT, name TEXT",
+       ListMarkers},
+      {"marker_fields", "marker_id INTEGER, name TEXT, text TEXT, number REAL", ListMarkerFields},
+      {"allocations",
+       "start_ns INTEGER, end_ns INTEGER, thread_id INTEGER, stack_id INTEGER, allocator TEXT, "
+       "size INTEGER, estimated_bytes REAL, estimated_count REAL",
+       ListAllocations},
+      {"vm_events",
+       "time_ns INTEGER, thread_id INTEGER, stack_id INTEGER, action TEXT, origin TEXT, "
+       "address INTEGER, size INTEGER, is_committed BOOLEAN, error TEXT",
+       ListVmEvents},
+      {"counters",
+       "time_ns INTEGER, process_id INTEGER, name TEXT, value INTEGER, is_relative BOOLEAN, "
+       "is_bytes BOOLEAN",
+       ListCounters},
+  };
+}
 
 }  // namespace
 
@@ -298,7 +340,15 @@ std::vector<std::string_view> TraceTable::ColumnNames() const {
 }
 
 std::span<const TraceTable> AllTables() {
-  return kTraceTables;
+  static const std::vector<TraceTable> kTables = [] {
+    std::vector<TraceTable> tables = DerivedTables();
+    schema::ForEachTable([&]<typename Description>(Description /*table*/) {
+      if constexpr (Description::kInfo.sql == schema::Sql::kPlain)
+        tables.push_back(PlainTable<Description>());
+    });
+    return tables;
+  }();
+  return kTables;
 }
 
 }  // namespace tracelode

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -30,7 +31,7 @@ struct TableSource {
 
 struct TraceTable {
   std::string_view name;
-  std::string_view columns;  // As in CREATE TABLE.
+  std::string columns;  // As in CREATE TABLE.
   void (*list_rows)(const TableSource& source, const RowSink& sink);
 
   std::vector<std::string_view> ColumnNames() const;

@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "analysis/metrics/heap_metrics.h"
-
 namespace tracelode::viewer {
 namespace {
 
@@ -44,7 +42,7 @@ std::vector<double> LiveBytes(const HeapTables& tables, const Selection& selecti
                finder.IsIn(site.stack));
   }
   std::vector<double> levels(buckets.size());
-  for (size_t row = 0; row < tables.blocks.rows(); ++row) {
+  for (size_t row = 0; row < tables.blocks.size(); ++row) {
     if (!counts[tables.blocks.site[row]]) continue;
     const HeapBlock block = tables.blocks[row];
     if (block.time >= buckets.time().end) continue;
@@ -64,7 +62,7 @@ void WriteHistory(const Trace& trace, const Metric& metric, const Selection& sel
                   JsonWriter& json) {
   buckets.WriteTime(json);
   CallFinder finder(trace, paths, function);
-  if (IsHeapMetric(metric)) {
+  if (metric.data == MetricData::kHeaps) {
     json.Field("measure", "bytes");
     return json.List("values", LiveBytes(trace.heap, selection, finder, buckets), RoundEstimate);
   }

@@ -16,15 +16,21 @@ uint64_t BusySamples(const EventTotals& totals) {
 }
 
 void WriteMetrics(const Trace& trace, JsonWriter& json) {
-  json.Objects("metrics", AllMetrics(), [&](const Metric* general) {
-    const Metric* metric = &general->For(trace);
-    json.Field("name", metric->name);
-    json.Field("meaning", metric->meaning);
-    json.Field("unit", NameOf(metric->unit));
-    json.Field("detailName", metric->detail_name);
-    json.Field("detailUnit", NameOf(metric->detail_unit));
-    json.Field("isOfHeap", IsHeapMetric(*metric));
-    json.Field("isRecorded", metric->is_recorded(trace));
+  json.Objects("metrics", MetricsOf(trace), [&](const Metric& metric) {
+    json.Field("name", metric.name);
+    json.Field("meaning", metric.meaning);
+    json.Field("unit", NameOf(metric.unit));
+    json.Field("detailName", metric.detail_name);
+    json.Field("detailUnit", NameOf(metric.detail_unit));
+    json.Field("isOfHeap", metric.filters.allocators);
+    json.Field("hasIdle", metric.filters.idle);
+    json.Field("hasWaitParts", metric.filters.wait_part);
+    json.Field("hasOpenWaits", metric.filters.open_waits);
+    json.Field("showsGrowth", metric.name == kHeapRetainedMetric.name ||
+                                  (metric.name == kHeapTotalMetric.name &&
+                                   !kHeapRetainedMetric.is_recorded(trace)));
+    json.Field("recordFlag", metric.record_flag);
+    json.Field("isRecorded", metric.is_recorded(trace));
   });
   std::set<std::string_view> allocators;
   for (const Heap& heap : trace.heap.heaps) allocators.insert(trace.strings[heap.name]);
@@ -82,6 +88,7 @@ void WriteOverview(const Trace& trace, const MarkerAnswers& markers, const Memor
   json.Field("from", trace.Extent().begin);
   json.Field("to", trace.Extent().end);
   json.Field("hasIdleSamples", summary.totals.idle_samples > 0);
+  json.Field("hasAddressSpaces", !trace.vm.spaces.empty());
   json.Field("hasMarkers", !trace.markers.rows.empty());
   json.Objects("activities", IndexRange<size_t>(kActivityCount), [&](size_t activity) {
     json.Field("name", NameOf(static_cast<Activity>(activity)));

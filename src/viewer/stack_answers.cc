@@ -17,9 +17,9 @@
 namespace tracelode::viewer {
 namespace {
 
-const Metric& MetricOf(const Query& query) {
+Metric MetricOf(const Query& query, const Trace& trace) {
   const std::string name = query.Text("metric");
-  return name.empty() ? kCpuMetric : FindMetric(name);
+  return name.empty() ? kCpuMetric : FindMetric(trace, name);
 }
 
 ShownFrames ShownFramesOf(const Query& query) {
@@ -118,11 +118,12 @@ FunctionView& StackAnswers::ViewFor(const Query& query) {
 
 std::span<const WeightedPath> StackAnswers::PathsFor(const Query& query) {
   FunctionView& view = ViewFor(query);
-  const Metric& metric = MetricOf(query).For(trace_);
+  const std::string metric = query.Text("metric");
   SelectionRequest request = query.Request(trace_);
-  if (profile_.metric != &metric || request != request_) {
+  if (metric != metric_ || request != request_) {
     paths_.reset();
-    profile_ = BuildProfile(trace_, metric, Selection(trace_, request));
+    profile_ = BuildProfile(trace_, MetricOf(query, trace_), Selection(trace_, request));
+    metric_ = metric;
     request_ = std::move(request);
   }
   if (!paths_) paths_ = view.paths().Of(profile_);
@@ -141,9 +142,9 @@ std::span<const WeightedPath> StackAnswers::PathsFor(const Query& query) {
 
 void StackAnswers::WriteTotals(const Query& query, std::span<const WeightedPath> shown,
                                JsonWriter& json) const {
-  json.Field("metric", profile_.metric->name);
+  json.Field("metric", profile_.metric.name);
   WriteWeight("total", profile_.total, json);
-  json.Field("totalText", DescribeTotal(*profile_.metric, profile_.total));
+  json.Field("totalText", DescribeTotal(profile_.metric, profile_.total));
   WriteWeight("shown", SumOf(shown), json);
   json.List("notes", profile_.notes);
   const auto focus = query.Row<FunctionIndex>("focus", view_->functions().size());
@@ -218,7 +219,7 @@ void StackAnswers::WriteScripts(const Query& query, JsonWriter& json) {
   }
   SortBy(heavy, [&](FunctionIndex function) { return -weights[function]; });
   heavy.resize(std::min(heavy.size(), kMostRows));
-  json.Field("metric", profile_.metric->name);
+  json.Field("metric", profile_.metric.name);
   json.Objects("functions", heavy, [&](FunctionIndex function) {
     view_->WriteFields(function, json);
     json.Field("weight", weights[function]);
@@ -230,7 +231,7 @@ void StackAnswers::WriteFunction(const Query& query, JsonWriter& json) {
   const FunctionIndex function(query.RequiredRow("function", view_->functions().size()));
   const FunctionLines weights = WeighLines(trace_, view_->functions(), paths, function);
   view_->WriteFields(function, json);
-  json.Field("metric", profile_.metric->name);
+  json.Field("metric", profile_.metric.name);
   WriteWeight("whole", profile_.total, json);
   WriteWeight("self", weights.self, json);
   WriteWeight("total", weights.total, json);
@@ -252,7 +253,7 @@ void StackAnswers::WriteFunctionHistory(const Query& query, JsonWriter& json) {
   SelectionRequest request = query.Request(trace_);
   request.time = {};  // That is the part of the time line that is drawn.
   view.WriteOwnFields(function, json);
-  WriteHistory(trace_, MetricOf(query), Selection(trace_, request), view.paths(), function,
+  WriteHistory(trace_, MetricOf(query, trace_), Selection(trace_, request), view.paths(), function,
                Buckets(query, trace_), json);
 }
 

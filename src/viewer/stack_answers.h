@@ -37,6 +37,7 @@ class StackAnswers {
   const Trace& trace_;
   std::optional<FunctionView> view_;
   SelectionRequest request_;
+  std::optional<std::string> metric_;  // As the query named it.
   Profile profile_;
   std::optional<WeightedPaths> paths_;  // Of the profile, in the view.
   WeightedPaths narrowed_;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 
+#include "base/text/url.h"
 #include "viewer/activity_tracks.h"
 #include "viewer/overview.h"
 #include "viewer/space_answers.h"
@@ -15,12 +16,13 @@ namespace tracelode::viewer {
 namespace {
 
 std::string FirstState(const Trace& trace, const Selection& selection, const Metric* metric) {
-  for (const Metric* other : AllMetrics()) {
-    if (metric == nullptr && other->is_recorded(trace)) metric = other;
+  const std::vector<Metric> metrics = MetricsOf(trace);
+  for (const Metric& other : metrics) {
+    if (metric == nullptr && other.is_recorded(trace)) metric = &other;
   }
   std::string state = ParametersOf(trace, selection);
-  if (metric != nullptr && metric != &kCpuMetric) {
-    state += fmt::format("{}metric={}", state.empty() ? "" : "&", metric->name);
+  if (metric != nullptr && metric->name != kCpuMetric.name) {
+    state += fmt::format("{}metric={}", state.empty() ? "" : "&", PercentEncode(metric->name));
   }
   return state.empty() ? "" : "#" + state;
 }

@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 
 import type { Cell, Space } from '../answers';
 import { formatBytes, formatCountOf, formatTime } from '../format';
-import { metricNamed, usePage } from '../page';
+import { usePage } from '../page';
 import { Checkbox, Chip, Choice, Empty, Failure, Swatch } from '../parts/controls';
 import { Stack } from '../parts/names';
 import { useAnswer } from '../server';
@@ -103,7 +103,7 @@ export function SpaceView(): VNode {
     return (
       <Empty
         title={
-          metricNamed(overview, 'vm-reserved')?.isRecorded
+          overview.hasAddressSpaces
             ? 'No address space in this selection'
             : 'Recorded without --vm'
         }

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 
 import type { Change, Curve } from '../answers';
 import { formatChange, formatTime } from '../format';
-import { metricNamed, type Page, usePage } from '../page';
+import { type Page, usePage } from '../page';
 import type { State } from '../state';
 import { MINOR_CURVES } from '../timeline/rows';
 
@@ -11,9 +11,7 @@ const MOST_SHOWN = 4;
 
 /** The view that says who made memory grow, if the trace can tell. */
 export function whoAllocated({ overview, state }: Page): Partial<State> | null {
-  const metric = ['heap-retained', 'heap-total'].find(
-    (name) => metricNamed(overview, name)?.isRecorded,
-  );
+  const metric = overview.metrics.find((one) => one.showsGrowth && one.isRecorded)?.name;
   const tab = ['tree', 'inverted', 'functions'].includes(state.tab) ? state.tab : 'flame';
   return metric === undefined ? null : { metric, tab, picked: '', path: '' };
 }

@@ -47,8 +47,8 @@ function NothingToShow({ answer, whole: { metric } }: { answer: Totals; whole: W
   if (answer.total[0] > 0) return <Empty title="No stack in the selection has that function" />;
   const others = overview.metrics.filter((other) => other.isRecorded && other !== metric);
   const isOfKind = (other: typeof metric): boolean =>
-    other.isOfHeap === metric.isOfHeap && other.unit === metric.unit;
-  const flag = metric.isOfHeap ? '--heap' : metric.name.startsWith('vm-') ? '--vm' : undefined;
+    other.recordFlag === metric.recordFlag && other.unit === metric.unit;
+  const flag = metric.recordFlag;
   const lacksKind = metric.isOfHeap
     ? overview.allocators.length === 0
     : !metric.isRecorded && !others.some(isOfKind);

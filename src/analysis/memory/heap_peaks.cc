@@ -72,7 +72,7 @@ Table<ProcessIndex, TimeNs> FindHeapPeaks(const Trace& trace, const Selection& s
                                           const Table<HeapIndex, bool>& heaps) {
   const HeapTables& tables = trace.heap;
   Table<ProcessIndex, Column<BlockRow>> rows(trace.processes.size());
-  for (size_t row = 0; row < tables.blocks.rows(); ++row) {
+  for (size_t row = 0; row < tables.blocks.size(); ++row) {
     const AllocationSite& site = tables.sites[tables.blocks.site[row]];
     if (!heaps[site.heap] || selection.IsCarvedUp(site)) continue;
     rows[tables.heaps[site.heap].process].push_back(BlockRow::After(row));

@@ -23,7 +23,7 @@ std::map<std::pair<ProcessIndex, StringIndex>, GrowthByTime> GrowthOfSnapshots(
     of_heap[snapshot.heap] = &growth[{heap.process, heap.name}];
     of_heap[snapshot.heap]->try_emplace(snapshot.time);
   }
-  for (size_t row = 0; row < tables.blocks.rows() && !growth.empty(); ++row) {
+  for (size_t row = 0; row < tables.blocks.size() && !growth.empty(); ++row) {
     const HeapBlock block = tables.blocks[row];
     const HeapIndex heap = tables.sites[block.site].heap;
     if (of_heap[heap] == nullptr) continue;

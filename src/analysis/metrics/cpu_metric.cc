@@ -43,6 +43,23 @@ void ListSamples(const Trace& trace, const Selection& selection, const TimedStac
   });
 }
 
+std::string ExplainLackOfSamples(const Trace& trace) {
+  if (!trace.heap.heaps.empty())
+    return "The trace has no CPU samples, but it has heap data; try --metric heap-live.";
+  if (!trace.vm.spaces.empty())
+    return "The trace has no CPU samples; try --metric vm-committed, or 'tracelode address-space'.";
+  if (!trace.stack_event_types.empty())
+    return fmt::format("The trace has no CPU samples; try --metric {}.",
+                       DefaultMetricOf(trace).name);
+  std::string note = "The trace has no CPU samples. The program may have run for too short a time.";
+  if (trace.recording.format == "etl" || trace.recording.original_format == "etl") {
+    note +=
+        " ETW records them with xperf -on PROC_THREAD+LOADER+PROFILE -stackwalk Profile, or "
+        "wpr -start CPU.";
+  }
+  return note;
+}
+
 template <Unit kUnit>
 void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuilder& profile) {
   constexpr uint64_t kNotableShare = 20;
@@ -62,16 +79,8 @@ void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuild
         "of sandboxed, static or attached programs. [not sampled] is mostly the end of each "
         "thread. A recording as root has more stacks.");
   }
-  if (samples.size() == 0 && !trace.heap.heaps.empty()) {
-    profile.AddNote("The trace has no CPU samples, but it has heap data; try --metric heap-live.");
-  } else if (samples.size() == 0 && !trace.vm.spaces.empty()) {
-    profile.AddNote(
-        "The trace has no CPU samples; try --metric vm-committed, or 'tracelode address-space'.");
-  } else if (samples.size() == 0) {
-    profile.AddNote(
-        "The trace has no CPU samples. The program may have run for too short a time. ETW records "
-        "them with xperf -on PROC_THREAD+LOADER+PROFILE "
-        "-stackwalk Profile, or wpr -start CPU.");
+  if (samples.size() == 0) {
+    profile.AddNote(ExplainLackOfSamples(trace));
   } else if (idle_left_out > 0) {
     profile.AddNote(
         fmt::format("{} left out; --idle includes them.",
@@ -83,7 +92,7 @@ bool HasSamples(const Trace& trace) {
   return trace.samples.size() > 0;
 }
 
-const Metric& CpuMetricFor(const Trace& trace);
+Metric CpuMetricFor(const Trace& trace);
 
 // Counts would mislead where samples stand for different times.
 const Metric kCpuTimeMetric = {.name = "cpu",
@@ -91,12 +100,14 @@ const Metric kCpuTimeMetric = {.name = "cpu",
                                .unit = Unit::kNanoseconds,
                                .detail_name = "samples",
                                .detail_unit = Unit::kSamples,
+                               .data = MetricData::kSamples,
+                               .filters = {.idle = true},
                                .is_recorded = HasSamples,
                                .collect = CollectSamples<Unit::kNanoseconds>,
                                .list_events = ListSamples<Unit::kNanoseconds>,
                                .form_for = CpuMetricFor};
 
-const Metric& CpuMetricFor(const Trace& trace) {
+Metric CpuMetricFor(const Trace& trace) {
   return trace.samples.HaveOnePeriod() ? kCpuMetric : kCpuTimeMetric;
 }
 
@@ -107,6 +118,8 @@ const Metric kCpuMetric = {.name = "cpu",
                            .unit = Unit::kSamples,
                            .detail_name = "time",
                            .detail_unit = Unit::kNanoseconds,
+                           .data = MetricData::kSamples,
+                           .filters = {.idle = true},
                            .is_recorded = HasSamples,
                            .collect = CollectSamples<Unit::kSamples>,
                            .list_events = ListSamples<Unit::kSamples>,

@@ -82,7 +82,7 @@ class HeapWeigher {
   }
 
   void SumBlocks() {
-    for (size_t row = 0; row < tables_.blocks.rows(); ++row) {
+    for (size_t row = 0; row < tables_.blocks.size(); ++row) {
       const HeapBlock block = tables_.blocks[row];
       const AllocationSite& site = tables_.sites[block.site];
       if (!is_asked_[site.heap] || !selection_.Includes(site.thread)) continue;
@@ -240,12 +240,15 @@ class HeapWeigher {
 };
 
 template <Question kQuestion>
-constexpr Metric HeapMetric(std::string_view name, std::string_view meaning) {
+Metric HeapMetric(const char* name, const char* meaning) {
   return {.name = name,
           .meaning = meaning,
           .unit = Unit::kBytes,
           .detail_name = "count",
           .detail_unit = Unit::kBlocks,
+          .data = MetricData::kHeaps,
+          .filters = {.allocators = true},
+          .record_flag = "--heap",
           .is_recorded =
               [](const Trace& trace) {
                 return std::any_of(
@@ -281,6 +284,9 @@ const Metric kOlderFreesMetric = {
     .name = "heap-older-frees",
     .meaning = "frees of blocks older than the trace",
     .unit = Unit::kBlocks,
+    .data = MetricData::kHeaps,
+    .filters = {.allocators = true},
+    .record_flag = "--heap",
     .is_recorded = [](const Trace& trace) { return !trace.heap.older_frees.empty(); },
     .collect = CollectOlderFrees};
 

@@ -10,8 +10,4 @@ extern const Metric kHeapRetainedMetric;
 extern const Metric kHeapPeakMetric;
 extern const Metric kOlderFreesMetric;
 
-inline bool IsHeapMetric(const Metric& metric) {
-  return metric.name.starts_with("heap-");
-}
-
 }  // namespace tracelode

@@ -2,40 +2,74 @@
 
 #include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
 #include <vector>
 
 #include "analysis/metrics/heap_metrics.h"
 #include "base/error.h"
 
 namespace tracelode {
+namespace {
 
-std::string_view NameOf(Unit unit) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"samples", "ns", "bytes", "blocks", "ranges"});
-  return kNames[static_cast<size_t>(unit)];
+std::vector<Metric> StandardMetrics() {
+  return {kCpuMetric,
+          kWaitMetric,
+          kWallMetric,
+          kHeapTotalMetric,
+          kHeapLiveMetric,
+          kHeapRetainedMetric,
+          kHeapPeakMetric,
+          kOlderFreesMetric,
+          kVmReservedMetric,
+          kVmCommittedMetric,
+          StackEventMetric(std::string(kPageFaults))};
 }
 
-std::span<const Metric* const> AllMetrics() {
-  static constexpr std::array kMetrics = {
-      &kCpuMetric,        &kWaitMetric,         &kWallMetric,     &kHeapTotalMetric,
-      &kHeapLiveMetric,   &kHeapRetainedMetric, &kHeapPeakMetric, &kOlderFreesMetric,
-      &kVmReservedMetric, &kVmCommittedMetric};
-  return kMetrics;
+const Metric* FindByName(const std::vector<Metric>& metrics, std::string_view name) {
+  const auto found = std::find_if(metrics.begin(), metrics.end(),
+                                  [&](const Metric& metric) { return metric.name == name; });
+  return found == metrics.end() ? nullptr : &*found;
 }
 
-std::vector<std::string> MetricNames() {
+std::vector<std::string> NamesOf(const std::vector<Metric>& metrics) {
   std::vector<std::string> names;
-  for (const Metric* metric : AllMetrics()) names.emplace_back(metric->name);
+  names.reserve(metrics.size());
+  for (const Metric& metric : metrics) names.push_back(metric.name);
   return names;
 }
 
-const Metric& FindMetric(std::string_view name) {
-  for (const Metric* metric : AllMetrics()) {
-    if (metric->name == name) return *metric;
+}  // namespace
+
+std::vector<std::string> StandardMetricNames() {
+  return NamesOf(StandardMetrics());
+}
+
+Metric MetricNamed(const std::string& name) {
+  const std::vector<Metric> standard = StandardMetrics();
+  const Metric* found = FindByName(standard, name);
+  return found != nullptr ? *found : StackEventMetric(name);
+}
+
+std::vector<Metric> MetricsOf(const Trace& trace) {
+  std::vector<Metric> metrics = StandardMetrics();
+  for (const StackEventType& type : trace.stack_event_types) {
+    const std::string name(trace.strings[type.name]);
+    if (FindByName(metrics, name) == nullptr) metrics.push_back(StackEventMetric(name));
   }
-  throw UsageError(
-      fmt::format("there is no metric '{}'; choose from {}", name, fmt::join(MetricNames(), ", ")));
+  for (Metric& metric : metrics) metric = metric.For(trace);
+  return metrics;
+}
+
+Metric FindMetric(const Trace& trace, std::string_view name) {
+  const std::vector<Metric> metrics = MetricsOf(trace);
+  if (const Metric* found = FindByName(metrics, name)) return *found;
+  throw UsageError(fmt::format("there is no metric '{}'; choose from {}", name,
+                               fmt::join(NamesOf(metrics), ", ")));
+}
+
+Metric DefaultMetricOf(const Trace& trace) {
+  if (kCpuMetric.is_recorded(trace) || trace.stack_event_types.empty()) return kCpuMetric;
+  return StackEventMetric(std::string(trace.strings[trace.stack_event_types.begin()->name]));
 }
 
 }  // namespace tracelode

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,11 +13,6 @@
 namespace tracelode {
 
 class ProfileBuilder;
-
-enum class Unit { kSamples, kNanoseconds, kBytes, kBlocks, kRanges };
-
-// The word for a unit in JSON.
-std::string_view NameOf(Unit unit);
 
 // A metric's measure, and a second one that is summed beside it.
 struct Weight {
@@ -46,34 +40,51 @@ struct TimedStack {
 
 using TimedStackSink = std::function<void(ThreadIndex thread, const TimedStack& event)>;
 
-// A way to weigh stacks. Every report and export works from this description alone.
+// The events that a metric weighs.
+enum class MetricData { kSamples, kWaits, kHeaps, kAddressSpaces, kStackEvents };
+
+// The parts of a SelectionRequest that only some metrics heed.
+struct MetricFilters {
+  bool idle = false;
+  bool wait_part = false;
+  bool open_waits = false;
+  bool allocators = false;
+};
+
+// A way to weigh stacks. Every report and export, and the viewer's page, work from this
+// description alone.
 struct Metric {
-  std::string_view name;
-  std::string_view meaning;  // Of a stack's weight, in a few words.
-  Unit unit;
+  std::string name;
+  std::string meaning;  // Of a stack's weight, in a few words.
+  Unit unit = Unit::kEvents;
 
   // What Weight::detail measures, if anything. If `remainder_name` is set, it is a part of the
   // value, and that names the other part.
   std::string_view detail_name;
-  Unit detail_unit;
+  Unit detail_unit = Unit::kSamples;
   std::string_view remainder_name;
 
+  MetricData data = MetricData::kStackEvents;
+  MetricFilters filters;
+  std::string_view record_flag;  // What `record` needs for it, if anything.
+
   // Whether the trace has the kind of data that it weighs.
-  bool (*is_recorded)(const Trace& trace);
-  void (*collect)(const Trace& trace, const Selection& selection, ProfileBuilder& profile);
-  // The same events one by one. Null if the weights are of one moment, not of stretches of time.
+  std::function<bool(const Trace&)> is_recorded;
+  std::function<void(const Trace&, const Selection&, ProfileBuilder&)> collect;
+  // The same events one by one. Null unless they are stretches of time.
   void (*list_events)(const Trace& trace, const Selection& selection,
                       const TimedStackSink& sink) = nullptr;
   // It adds each stack once, so several builders would only repeat its work.
   bool sums_by_itself = false;
   // Picks the form of the metric that suits a trace. Null if it has only one.
-  const Metric& (*form_for)(const Trace& trace) = nullptr;
+  std::function<Metric(const Trace&)> form_for;
 
-  const Metric& For(const Trace& trace) const {
-    return form_for == nullptr ? *this : form_for(trace);
-  }
+  Metric For(const Trace& trace) const { return form_for ? form_for(trace) : *this; }
   // Then one of its measures counts samples, and the other is their time.
-  bool weighs_samples() const { return unit == Unit::kSamples || detail_unit == Unit::kSamples; }
+  bool weighs_samples() const { return data == MetricData::kSamples; }
+  bool weighs_memory() const {
+    return data == MetricData::kHeaps || data == MetricData::kAddressSpaces;
+  }
   int64_t SamplesOf(Weight weight) const {
     return unit == Unit::kSamples ? weight.value : weight.detail;
   }
@@ -88,10 +99,19 @@ extern const Metric kWallMetric;
 extern const Metric kVmReservedMetric;
 extern const Metric kVmCommittedMetric;
 
-std::span<const Metric* const> AllMetrics();
-std::vector<std::string> MetricNames();
+// It weighs the stack events whose type has that name, in whichever trace.
+Metric StackEventMetric(const std::string& name);
 
-// Throws a UsageError that lists the names.
-const Metric& FindMetric(std::string_view name);
+// The metrics that are known without a trace.
+std::vector<std::string> StandardMetricNames();
+// Any other name is taken for a type of stack event.
+Metric MetricNamed(const std::string& name);
+
+// The standard ones, recorded or not, and then the trace's own. Each has its form for the trace.
+std::vector<Metric> MetricsOf(const Trace& trace);
+// One of those. Throws a UsageError that lists the names.
+Metric FindMetric(const Trace& trace, std::string_view name);
+// `cpu`, unless the trace has stack events in place of samples.
+Metric DefaultMetricOf(const Trace& trace);
 
 }  // namespace tracelode

@@ -9,7 +9,7 @@
 namespace tracelode {
 
 Profile BuildProfile(const Trace& trace, const Metric& asked, const Selection& selection) {
-  const Metric& metric = asked.For(trace);
+  const Metric metric = asked.For(trace);
   constexpr size_t kEventsWorthAThread = 50'000;
   const size_t events = trace.samples.size() + trace.waits.size();
   std::vector<Profile> shares(metric.sums_by_itself ? 1 : WorkersFor(events, kEventsWorthAThread));
@@ -20,7 +20,7 @@ Profile BuildProfile(const Trace& trace, const Metric& asked, const Selection& s
   });
 
   Profile profile = std::move(shares.front());
-  profile.metric = &metric;
+  profile.metric = metric;
   for (const Profile& share : std::span(shares).subspan(1)) {
     profile.stacks.insert(profile.stacks.end(), share.stacks.begin(), share.stacks.end());
   }

@@ -22,7 +22,7 @@ struct WeightedStack {
 
 // The answer to every question about stacks: what each weighs, by one metric, in one selection.
 struct Profile {
-  const Metric* metric = nullptr;
+  Metric metric;
   Column<WeightedStack> stacks;  // One for each thread and stack, in no set order.
   Weight total;
   // Sentences on what the selection leaves out, or on why there is nothing to show.

@@ -38,12 +38,14 @@ void CollectRegions(const Trace& trace, const Selection& selection, ProfileBuild
 }
 
 template <bool kIsCommitted>
-constexpr Metric VmMetric(std::string_view name, std::string_view meaning) {
+Metric VmMetric(const char* name, const char* meaning) {
   return {.name = name,
           .meaning = meaning,
           .unit = Unit::kBytes,
           .detail_name = "count",
           .detail_unit = Unit::kRanges,
+          .data = MetricData::kAddressSpaces,
+          .record_flag = "--vm",
           .is_recorded = [](const Trace& trace) { return !trace.vm.spaces.empty(); },
           .collect = CollectRegions<kIsCommitted>,
           .sums_by_itself = true};

@@ -102,6 +102,8 @@ const Metric kWaitMetric = {
     .detail_name = "runnable",
     .detail_unit = Unit::kNanoseconds,
     .remainder_name = "blocked",
+    .data = MetricData::kWaits,
+    .filters = {.wait_part = true, .open_waits = true},
     .is_recorded = [](const Trace& trace) { return trace.waits.size() > 0; },
     .collect = CollectWaits,
     .list_events = ListWaits};

@@ -9,6 +9,7 @@ namespace {
 
 std::string FormatWithNoun(int64_t amount, Unit unit) {
   if (unit == Unit::kSamples) return FormatCountOf(amount, "sample");
+  if (unit == Unit::kEvents) return FormatCountOf(amount, "event");
   if (unit == Unit::kRanges) return FormatCountOf(amount, "range");
   return unit == Unit::kBlocks ? FormatCountOf(amount, "block") : FormatAmount(amount, unit);
 }

@@ -1,36 +1,26 @@
 #include "analysis/select/selected_frames.h"
 
+#include "analysis/select/selected_rows.h"
+
 namespace tracelode {
 namespace {
 
 template <typename Visit>
 void VisitStacks(const Trace& trace, const Selection& selection, StackOwners owners,
                  const Visit& visit) {
-  const SampleTable& samples = trace.samples;
-  const bool wants_idle = selection.request().include_idle || owners == StackOwners::kAllEvents;
-  for (size_t row = 0; row < samples.size(); ++row) {
-    if (samples.flags[row].is_idle && !wants_idle) continue;
-    if (selection.Contains(samples.thread[row], samples.time[row])) visit(samples.stack[row]);
-  }
-
-  const WaitTable& waits = trace.waits;
-  for (size_t row = 0; row < waits.size(); ++row) {
-    if (!selection.Touches(waits.thread[row], {waits.begin[row], waits.end[row]})) continue;
-    visit(waits.stack[row]);
-    visit(waits.waker_stack[row]);
-  }
-
-  for (const Marker& marker : trace.markers.rows) {
-    if (owners == StackOwners::kAllEvents && selection.Touches(marker.thread, marker.time)) {
-      visit(marker.stack);
-    }
-  }
-  for (const AllocationSite& site : trace.heap.sites) {
-    if (selection.Includes(site.heap) && selection.Includes(site.thread)) visit(site.stack);
-  }
-  for (const VmEvent& event : trace.vm.events) {
-    if (selection.Meets(trace.threads[event.owner.thread].process)) visit(event.owner.stack);
-  }
+  const bool wants_all = owners == StackOwners::kAllEvents;
+  const bool wants_idle = selection.request().include_idle || wants_all;
+  schema::ForEachTable([&]<typename Description>(Description /*table*/) {
+    if (!schema::HasColumnOf<Description, StackIndex>()) return;
+    if (std::is_same_v<Description, schema::Markers> && !wants_all) return;
+    schema::ForEachRow<Description>(trace, [&](const auto& row) {
+      if constexpr (std::is_same_v<Description, schema::Samples>) {
+        if (row.flags.is_idle && !wants_idle) return;
+      }
+      if (IsSelected<Description>(trace, selection, row))
+        schema::ForEachCell<Description, StackIndex>(row, visit);
+    });
+  });
 }
 
 }  // namespace

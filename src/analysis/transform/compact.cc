@@ -1,24 +1,28 @@
 #include "analysis/transform/compact.h"
 
 #include <algorithm>
-#include <array>
 
+#include "analysis/select/selected_rows.h"
 #include "analysis/transform/extract.h"
 #include "base/containers/hash.h"
 #include "base/containers/search.h"
+#include "trace/model/table_passes.h"
 
 namespace tracelode {
 namespace {
 
 std::vector<ThreadIndex> ThreadsThatRan(const Trace& trace, const Selection& selection) {
   Table<ThreadIndex, bool> has_run(trace.threads.size());
-  for (size_t row = 0; row < trace.samples.size(); ++row) {
-    const ThreadIndex thread = trace.samples.thread[row];
-    if (selection.Contains(thread, trace.samples.time[row])) has_run[thread] = true;
-  }
-  for (const Marker& marker : trace.markers.rows) {
-    if (selection.Touches(marker.thread, marker.time)) has_run[marker.thread] = true;
-  }
+  schema::ForEachTable([&]<typename Description>(Description /*table*/) {
+    if (!Description::kInfo.holds_events() ||
+        Description::kInfo.rows == schema::Rows::kMemoryEvents ||
+        std::is_same_v<Description, schema::Waits>)
+      return;
+    schema::ForEachRow<Description>(trace, [&](const auto& row) {
+      const ThreadIndex thread = schema::ThreadOf<Description>(row);
+      if (thread.valid() && IsSelected<Description>(trace, selection, row)) has_run[thread] = true;
+    });
+  });
   std::vector<ThreadIndex> threads;
   for (const ThreadIndex thread : trace.threads.indexes()) {
     if (has_run[thread]) threads.push_back(thread);
@@ -29,14 +33,14 @@ std::vector<ThreadIndex> ThreadsThatRan(const Trace& trace, const Selection& sel
 // A thread that only woke another was never active.
 Table<ThreadIndex, TimeRange> ActiveTimes(const Trace& trace) {
   Table<ThreadIndex, TimeRange> active(trace.threads.size(), kNever);
-  for (size_t row = 0; row < trace.samples.size(); ++row) {
-    const TimeNs time = trace.samples.time[row];
-    active[trace.samples.thread[row]].Widen({time, time + 1});
-  }
-  for (size_t row = 0; row < trace.waits.size(); ++row) {
-    active[trace.waits.thread[row]].Widen({trace.waits.begin[row], trace.waits.end[row]});
-  }
-  for (const Marker& marker : trace.markers.rows) active[marker.thread].Widen(marker.time);
+  schema::ForEachTable([&]<typename Description>(Description /*table*/) {
+    if (!Description::kInfo.holds_events()) return;
+    schema::ForEachRow<Description>(trace, [&](const auto& row) {
+      const ThreadIndex thread = schema::ThreadOf<Description>(row);
+      const TimeRange time = schema::TimeOf<Description>(row);
+      if (thread.valid()) active[thread].Widen({time.begin, std::max(time.end, time.begin + 1)});
+    });
+  });
   return active;
 }
 
@@ -86,11 +90,10 @@ void MergeByName(Trace& trace) {
       MergeInTurn(trace.threads, active,
                   [](const Thread& thread) { return std::pair(thread.process, thread.name); });
 
-  for (Column<ThreadIndex>* column :
-       {&trace.samples.thread, &trace.waits.thread, &trace.waits.waker}) {
-    for (ThreadIndex& thread : *column) thread = threads.GetOrDefault(thread);
-  }
-  for (Marker& marker : trace.markers.rows) marker.thread = threads[marker.thread];
+  schema::ForEachTable([&]<typename Description>(Description /*table*/) {
+    schema::ChangeCells<Description, ThreadIndex>(
+        trace, [&](ThreadIndex& thread) { thread = threads.GetOrDefault(thread); });
+  });
   std::erase_if(trace.module_loads, [&](const ModuleLoad& load) {
     return load.process.valid() && !processes[load.process].valid();
   });

@@ -4,6 +4,7 @@
 
 #include "analysis/transform/extract.h"
 #include "base/error.h"
+#include "trace/model/table_passes.h"
 
 namespace tracelode {
 namespace {
@@ -14,33 +15,27 @@ class TimeShift {
       : extent_(extent), shift_(new_begin - extent.begin) {}
 
   void ApplyTo(Trace& trace) const {
-    for (const ProcessIndex process : trace.processes.indexes()) {
-      Move(trace.processes[process].lifetime);
-    }
-    for (const ThreadIndex thread : trace.threads.indexes()) Move(trace.threads[thread].lifetime);
-    for (ModuleLoad& load : trace.module_loads) Move(load.lifetime);
-    for (Marker& marker : trace.markers.rows) Move(marker.time);
-    for (Column<TimeNs>* column : {&trace.samples.time, &trace.waits.begin, &trace.waits.ready,
-                                   &trace.waits.end, &trace.heap.blocks.time}) {
-      for (TimeNs& time : *column) Move(time);
-    }
-    for (TimeNs& time : trace.heap.blocks.freed_at) {
-      if (time != kAfterTrace) Move(time);
-    }
-    for (OlderFree& older : trace.heap.older_frees) Move(older.time);
-    for (HeapSnapshot& snapshot : trace.heap.snapshots) Move(snapshot.time);
-    for (VmEvent& event : trace.vm.events) Move(event.time);
-    for (CounterPoint& point : trace.counters.points) Move(point.time);
+    schema::ForEachTable([&]<typename Description>(Description /*table*/) {
+      if constexpr (Description::kInfo.rows != schema::Rows::kShared)
+        schema::ChangeRows<Description>(trace,
+                                        [&](auto& row) { Description::Columns(row, *this); });
+    });
   }
+
+  void operator()(schema::Time /*role*/, TimeNs& time) const { Move(time); }
+  void operator()(schema::End /*role*/, TimeNs& time) const {
+    if (time != kAfterTrace) Move(time);
+  }
+  void operator()(schema::Lifetime /*role*/, TimeRange& lifetime) const {
+    Move(lifetime.begin);
+    Move(lifetime.end);
+  }
+  void operator()(auto /*role*/, auto& /*cell*/) const {}
 
   TimeNs new_end() const { return extent_.end + shift_; }
 
  private:
   void Move(TimeNs& time) const { time = std::clamp(time, extent_.begin, extent_.end) + shift_; }
-  void Move(TimeRange& range) const {
-    Move(range.begin);
-    Move(range.end);
-  }
 
   TimeRange extent_;
   TimeNs shift_;

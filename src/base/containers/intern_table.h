@@ -29,6 +29,18 @@ class InternTable {
     return slot.row;
   }
 
+  // Rows that become equal keep their separate indexes.
+  template <typename Change>
+  void ChangeRows(const Change& change) {
+    slots_.assign(slots_.size(), {});
+    for (const IndexType index : rows_.indexes()) {
+      change(rows_[index]);
+      const uint32_t hash = HashOf(rows_[index]);
+      Slot& slot = slots_[PositionOf(rows_[index], hash)];
+      if (!slot.row.valid()) slot = {index, hash};
+    }
+  }
+
   const Row& operator[](IndexType index) const { return rows_[index]; }
   size_t size() const { return rows_.size(); }
   bool empty() const { return rows_.empty(); }

@@ -22,7 +22,7 @@ void BeginChanges(std::string_view name, const Trace& trace, std::span<const Hea
   json.List("time", changes, [](const HeapChange& change) { return Milliseconds(change.time); });
   json.Field("weightType", "bytes");
   json.List("weight", changes, [&](const HeapChange& change) {
-    const uint64_t size = heap.blocks.size[change.block.value()];
+    const uint64_t size = heap.blocks.bytes[change.block.value()];
     const int64_t bytes =
         RoundEstimate(EstimateBlock(heap.heaps[site_of(change).heap], size).bytes);
     return change.is_free ? -bytes : bytes;
@@ -41,7 +41,7 @@ Table<ProcessIndex, Column<BlockRow>> SelectedBlocks(const Trace& trace,
                                                      const Selection& selection) {
   const HeapTables& heap = trace.heap;
   Table<ProcessIndex, Column<BlockRow>> rows(trace.processes.size());
-  for (size_t row = 0; row < heap.blocks.rows(); ++row) {
+  for (size_t row = 0; row < heap.blocks.size(); ++row) {
     const AllocationSite& site = heap.sites[heap.blocks.site[row]];
     if (site.is_outside || !selection.Contains(site, heap.blocks.time[row])) continue;
     rows[heap.heaps[site.heap].process].push_back(BlockRow::After(row));

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/io/inputs.h"
+#include "trace/model/late_changes.h"
 #include "trace/model/trace.h"
 
 namespace tracelode::gecko {

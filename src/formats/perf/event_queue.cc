@@ -73,7 +73,7 @@ void EventQueue::Release(Held& held) {
     Wait& wait = std::get<Wait>(held.event);
     wait.stack = released.saved.stack;
     trace_.waits.Add(wait);
-    released.saved.is_wait = true;
+    released.saved.table = StackCorrection::Of::kWait;
     released.saved.event = wait_count_++;
   }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/perf/raw_stack.h"
+#include "trace/model/late_changes.h"
 
 namespace tracelode::perf {
 

@@ -14,7 +14,7 @@ constexpr uint32_t kLargestChunk = uint32_t{64} << 20;
 struct ChunkHeader {
   uint32_t sync = kSyncWord;
   std::array<char, 4> kind{};
-  uint32_t segment = 0;
+  uint32_t reserved = 0;
   uint32_t stored_size = 0;  // Less than `size` if the content is compressed.
   uint32_t size = 0;
   uint32_t stored_crc = 0;
@@ -23,8 +23,8 @@ struct ChunkHeader {
   Bytes bytes() const { return {reinterpret_cast<const uint8_t*>(this), sizeof(*this)}; }
   uint32_t ComputeCrc() const { return ExtendCrc32(0, bytes().first(sizeof(*this) - 4)); }
   bool IsSound() const {
-    return sync == kSyncWord && header_crc == ComputeCrc() && stored_size <= size &&
-           size <= kLargestChunk;
+    return sync == kSyncWord && reserved == 0 && header_crc == ComputeCrc() &&
+           stored_size <= size && size <= kLargestChunk;
   }
 };
 static_assert(sizeof(ChunkHeader) == 28);
@@ -56,8 +56,7 @@ void WriteChunk(const Chunk& chunk, Output& out, DeflateEffort effort) {
   const bool is_left = effort == DeflateEffort::kLow && chunk.content.size() < 2048;
   const std::vector<uint8_t> deflated = is_left ? chunk.content : Deflate(chunk.content, effort);
   const Bytes stored = deflated.size() < chunk.content.size() ? deflated : chunk.content;
-  ChunkHeader header = {.segment = chunk.segment,
-                        .stored_size = static_cast<uint32_t>(stored.size()),
+  ChunkHeader header = {.stored_size = static_cast<uint32_t>(stored.size()),
                         .size = static_cast<uint32_t>(chunk.content.size()),
                         .stored_crc = ExtendCrc32(0, stored)};
   chunk.kind.copy(header.kind.data(), header.kind.size());
@@ -75,7 +74,6 @@ std::optional<Chunk> ChunkReader::Next() {
       continue;
     }
     Chunk chunk = {{header.kind.begin(), header.kind.end()},
-                   header.segment,
                    file_.Read(position_ + sizeof(ChunkHeader), header.stored_size)};
     if (chunk.content.size() < header.stored_size) break;
     position_ += sizeof(ChunkHeader) + header.stored_size;

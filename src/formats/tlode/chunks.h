@@ -20,8 +20,6 @@ constexpr std::string_view kEndKind = "DONE";
 
 struct Chunk {
   std::string kind;  // Four characters.
-  // A chunk refers only to earlier ones with the same number. Where it changes is a checkpoint.
-  uint32_t segment = 0;
   std::vector<uint8_t> content;
 };
 

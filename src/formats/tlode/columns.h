@@ -8,19 +8,17 @@
 #include "base/io/byte_reader.h"
 
 // A chunk holds rows of one table, column by column, because like values compress best together.
-// A row lists its columns once, in Transfer(), for both of the classes here.
 namespace tracelode::tlode {
 
 class ColumnWriter {
  public:
-  // Returns the row's number.
-  template <typename Row>
-  uint64_t Add(Row row) {
+  // Returns the row's number. Its cells follow.
+  uint64_t BeginRow() {
     next_column_ = 0;
-    row.Transfer(*this);
     return first_row_ + rows_++;
   }
 
+  uint64_t next_row() const { return first_row_ + rows_; }
   bool empty() const { return rows_ == 0; }
   size_t bytes() const { return bytes_; }
   // Only while it is empty.
@@ -71,17 +69,18 @@ class ColumnReader {
  public:
   explicit ColumnReader(Bytes content);
 
-  // Calls `visit` with each row's number and the row. Returns whether all were whole.
-  template <typename Row, typename Visit>
-  bool ForEach(const Visit& visit) {
+  // Calls `read` with each row's number. It takes the row's cells, which count only if is_sound()
+  // afterwards. Returns whether all rows were whole.
+  template <typename Read>
+  bool ForEach(const Read& read) {
     for (uint64_t count = 0; is_sound_ && count < rows_; ++count) {
-      Row row;
       next_column_ = 0;
-      row.Transfer(*this);
-      if (is_sound_) visit(first_row_ + count, row);
+      read(first_row_ + count);
     }
     return is_sound_;
   }
+
+  bool is_sound() const { return is_sound_; }
 
   // After ForEach(): whether a later version has added columns.
   bool has_unread_columns() const { return rows_ > 0 && next_column_ < columns_.size(); }

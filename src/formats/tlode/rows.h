@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-// The tables of a .tlode file, as docs/tlode.md lists them. Files that exist depend on each kind
-// and on the order of its columns: a column can only be added, and only at the end.
+// The tables of a .tlode file that trace/model/schema.h does not describe. Files that exist depend
+// on each kind and on the order of its columns: a column can only be added, and only at the end.
 namespace tracelode::tlode {
 
 // A row's number in its table, plus one. Zero refers to nothing.
@@ -113,44 +113,6 @@ struct ProblemRow {
   bool operator==(const ProblemRow&) const = default;
 };
 
-struct ProcessRow {
-  static constexpr std::string_view kKind = "PROC";
-  int64_t pid = 0;
-  int64_t parent_pid = 0;
-  Ref name = 0;
-  Ref command_line = 0;
-  int64_t begin = 0;
-  int64_t end = 0;
-
-  void Transfer(auto& columns) {
-    columns.Step(pid);
-    columns.Step(parent_pid);
-    columns.Step(name);
-    columns.Step(command_line);
-    columns.Step(begin);
-    columns.Step(end);
-  }
-  bool operator==(const ProcessRow&) const = default;
-};
-
-struct ThreadRow {
-  static constexpr std::string_view kKind = "THRD";
-  int64_t tid = 0;
-  Ref process = 0;
-  Ref name = 0;
-  int64_t begin = 0;
-  int64_t end = 0;
-
-  void Transfer(auto& columns) {
-    columns.Step(tid);
-    columns.Step(process);
-    columns.Step(name);
-    columns.Step(begin);
-    columns.Step(end);
-  }
-  bool operator==(const ThreadRow&) const = default;
-};
-
 struct ModuleRow {
   static constexpr std::string_view kKind = "MODL";
   Ref path = 0;
@@ -172,24 +134,6 @@ struct ModuleRow {
     columns.Step(build_id);
     columns.Number(is_kernel);
   }
-};
-
-struct LoadRow {
-  static constexpr std::string_view kKind = "LOAD";
-  Ref module = 0;
-  Ref process = 0;
-  uint64_t base = 0;
-  int64_t begin = 0;
-  int64_t end = 0;
-
-  void Transfer(auto& columns) {
-    columns.Number(module);
-    columns.Step(process);
-    columns.Number(base);
-    columns.Step(begin);
-    columns.Step(end);
-  }
-  bool operator==(const LoadRow&) const = default;
 };
 
 struct JitFunctionRow {
@@ -310,50 +254,6 @@ struct OriginalLineRow {
   }
 };
 
-struct SampleRow {
-  static constexpr std::string_view kKind = "SAMP";
-  int64_t time = 0;
-  Ref thread = 0;
-  Ref stack = 0;
-  int64_t period_ns = 0;
-  uint64_t cpu = 0;
-  uint64_t flags = 0;
-
-  void Transfer(auto& columns) {
-    columns.Step(time);
-    columns.Number(thread);
-    columns.Number(stack);
-    columns.Step(period_ns);
-    columns.Number(cpu);
-    columns.Number(flags);
-  }
-};
-
-struct WaitRow {
-  static constexpr std::string_view kKind = "WAIT";
-  int64_t begin = 0;
-  uint64_t blocked_ns = 0;
-  uint64_t runnable_ns = 0;
-  Ref thread = 0;
-  Ref stack = 0;
-  Ref reason = 0;
-  Ref waker = 0;
-  Ref waker_stack = 0;
-  uint64_t flags = 0;
-
-  void Transfer(auto& columns) {
-    columns.Step(begin);
-    columns.Number(blocked_ns);
-    columns.Number(runnable_ns);
-    columns.Number(thread);
-    columns.Number(stack);
-    columns.Number(reason);
-    columns.Number(waker);
-    columns.Number(waker_stack);
-    columns.Number(flags);
-  }
-};
-
 struct CorrectionRow {
   static constexpr std::string_view kKind = "CORR";
   uint64_t is_wait = 0;
@@ -362,6 +262,18 @@ struct CorrectionRow {
 
   void Transfer(auto& columns) {
     columns.Number(is_wait);
+    columns.Step(event);
+    columns.Number(stack);
+  }
+};
+
+// It is a kind of its own, since the first release would take it for the correction of a wait.
+struct StackEventCorrectionRow {
+  static constexpr std::string_view kKind = "ECOR";
+  Ref event = 0;
+  Ref stack = 0;
+
+  void Transfer(auto& columns) {
     columns.Step(event);
     columns.Number(stack);
   }
@@ -380,28 +292,25 @@ struct FieldRow {
   }
 };
 
-struct MarkerRow {
-  static constexpr std::string_view kKind = "MARK";
-  int64_t begin = 0;
-  uint64_t duration = 0;
-  uint64_t is_interval = 0;
-  Ref thread = 0;
-  Ref provider = 0;
-  Ref name = 0;
-  Ref stack = 0;
-  Ref first_field = 0;
-  uint64_t field_count = 0;
+struct FreeRow {
+  static constexpr std::string_view kKind = "FREE";
+  int64_t time = 0;
+  Ref block = 0;
 
   void Transfer(auto& columns) {
-    columns.Step(begin);
-    columns.Number(duration);
-    columns.Number(is_interval);
-    columns.Number(thread);
-    columns.Number(provider);
-    columns.Number(name);
-    columns.Number(stack);
-    columns.Step(first_field);
-    columns.Number(field_count);
+    columns.Step(time);
+    columns.Step(block);
+  }
+};
+
+struct PoolRow {
+  static constexpr std::string_view kKind = "POOL";
+  Ref block = 0;
+  Ref heap = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(block);
+    columns.Number(heap);
   }
 };
 

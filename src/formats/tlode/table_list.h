@@ -2,23 +2,39 @@
 
 #include <array>
 #include <string_view>
+#include <tuple>
 
-#include "formats/tlode/memory_rows.h"
 #include "formats/tlode/rows.h"
+#include "trace/model/schema.h"
 
 namespace tracelode::tlode {
 
-template <typename... Rows>
-struct TableList {
-  static constexpr std::array<std::string_view, sizeof...(Rows)> kKinds = {Rows::kKind...};
-};
+using OverviewRows = std::tuple<RecordingRow, ClockRow, FileRow, EventTypeRow, ProblemRow>;
+// What the schema's tables refer to.
+using CodeRows =
+    std::tuple<TextRow, ModuleRow, JitFunctionRow, OriginalRow, FrameRow, OriginalLineRow, PlaceRow,
+               FrameNameRow, ModuleSymbolsRow, StackRow, FieldRow>;
+// These change rows of the schema's tables.
+using LateRows = std::tuple<CorrectionRow, StackEventCorrectionRow, FreeRow, PoolRow>;
 
-// In the order of writing: each table refers only to itself and to those before it.
-using AllTables =
-    TableList<RecordingRow, FileRow, EventTypeRow, ProblemRow, TextRow, ProcessRow, ThreadRow,
-              ModuleRow, LoadRow, JitFunctionRow, OriginalRow, FrameRow, PlaceRow, FrameNameRow,
-              ModuleSymbolsRow, StackRow, FieldRow, SampleRow, WaitRow, MarkerRow, CorrectionRow,
-              ClockRow, HeapRow, SiteRow, BlockRow, FreeRow, OlderFreeRow, SnapshotRow, CounterRow,
-              CounterPointRow, VmSpaceRow, VmEventRow, PoolRow, OriginalLineRow>;
+// The order of writing: each table refers only to itself and to those before it.
+using AllKinds =
+    decltype(std::tuple_cat(OverviewRows(), CodeRows(), schema::AllTables(), LateRows()));
+
+template <typename Kind>
+constexpr std::string_view NameOfKind() {
+  if constexpr (requires { Kind::kKind; }) {
+    return Kind::kKind;
+  } else {
+    return Kind::kInfo.chunk_kind;
+  }
+}
+
+template <typename... Kinds>
+constexpr auto NamesOfKinds(const std::tuple<Kinds...>* /*list*/) {
+  return std::array{NameOfKind<Kinds>()...};
+}
+
+constexpr auto kKindNames = NamesOfKinds(static_cast<const AllKinds*>(nullptr));
 
 }  // namespace tracelode::tlode

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <memory>
-#include <set>
 #include <tuple>
 
 #include "base/containers/search.h"
@@ -12,7 +10,7 @@
 #include "base/text/text.h"
 #include "formats/tlode/chunks.h"
 #include "formats/tlode/columns.h"
-#include "formats/tlode/segment_reader.h"
+#include "formats/tlode/row_reader.h"
 #include "formats/tlode/table_list.h"
 
 namespace tracelode::tlode {
@@ -31,7 +29,7 @@ constexpr ProblemKind kUnknownChunks = {
     "unknown_chunks", "Chunks of a .tlode file that hold data that this version does not know",
     "That data was skipped. A later Tracelode reads it."};
 
-// The tables about the recording as a whole. The last segment that has one counts.
+// The tables about the recording as a whole.
 struct Overview {
   RowMap<RecordingRow> recording;
   RowMap<ClockRow> clock;
@@ -84,26 +82,21 @@ void Describe(const Overview& overview, Trace& trace) {
 
 class FileReader {
  public:
-  explicit FileReader(Trace& trace) : trace_(trace) {}
+  explicit FileReader(Trace& trace) : trace_(trace), rows_(trace) {}
 
   void Read(const Chunk& chunk) {
-    if (!segment_ || chunk.segment != segment_number_) {
-      FinishSegment();
-      segment_ = std::make_unique<SegmentReader>(trace_, lifetimes_);
-      segment_number_ = chunk.segment;
-    }
-    if (!ReadOneOf(AllTables(), chunk))
+    const auto read_any = [&](const auto&... kinds) { return (ReadIf(kinds, chunk) || ...); };
+    if (!std::apply(read_any, kinds_))
       unknown_.Add(kUnknownChunks, 1, NarrowToUtf8(AsBytes(chunk.kind)));
   }
 
   void Finish(const std::string& name, uint64_t damaged_stretches) {
-    FinishSegment();
     Describe(overview_, trace_);
     trace_.samples.SortByTime();
     trace_.markers.SortByTime();
 
     const uint64_t damage =
-        std::max<uint64_t>(damaged_stretches + malformed_, has_faulty_rows_ ? 1 : 0);
+        std::max<uint64_t>(damaged_stretches + malformed_, rows_.has_faults() ? 1 : 0);
     trace_.problems.Add(kDamagedChunks, damage, name);
     trace_.problems.AddAll(unknown_);
     // The frames that lost their names can then be named again.
@@ -111,11 +104,12 @@ class FileReader {
   }
 
  private:
-  template <typename Row, typename Visit>
-  bool ReadRows(const Chunk& chunk, const Visit& visit) {
-    if (chunk.kind != Row::kKind) return false;
+  // Returns whether the chunk is of that kind.
+  template <typename Kind>
+  bool ReadIf(const Kind& /*kind*/, const Chunk& chunk) {
+    if (chunk.kind != NameOfKind<Kind>()) return false;
     ColumnReader columns(chunk.content);
-    if (!columns.ForEach<Row>(visit)) {
+    if (!columns.ForEach([&](uint64_t number) { ReadRow<Kind>(number, columns); })) {
       ++malformed_;
     } else if (columns.has_unread_columns()) {
       unknown_.Add(kUnknownChunks, 1, "columns of " + chunk.kind);
@@ -123,40 +117,27 @@ class FileReader {
     return true;
   }
 
-  template <typename... Rows>
-  bool ReadOneOf(TableList<Rows...> /*tables*/, const Chunk& chunk) {
-    return (ReadTable<Rows>(chunk) || ...);
-  }
-
-  template <typename Row>
-  bool ReadTable(const Chunk& chunk) {
-    if constexpr (requires(Row row) { segment_->Add(0, row); }) {
-      return ReadRows<Row>(chunk,
-                           [&](uint64_t number, const Row& row) { segment_->Add(number, row); });
+  template <typename Kind>
+  void ReadRow(uint64_t number, ColumnReader& columns) {
+    if constexpr (requires { Kind::kInfo; }) {
+      rows_.Read<Kind>(number, columns);
     } else {
-      return ReadOverview(chunk, std::get<RowMap<Row>&>(overview_.Tables()));
+      Kind row;
+      row.Transfer(columns);
+      if (!columns.is_sound()) return;
+      if constexpr (requires(RowReader & reader) { reader.Add(number, row); }) {
+        rows_.Add(number, row);
+      } else {
+        std::get<RowMap<Kind>&>(overview_.Tables()).Set(number, row);
+      }
     }
   }
 
-  template <typename Row>
-  bool ReadOverview(const Chunk& chunk, RowMap<Row>& table) {
-    if (chunk.kind == Row::kKind && begun_in_segment_.insert(chunk.kind).second) table = {};
-    return ReadRows<Row>(chunk, [&](uint64_t number, const Row& row) { table.Set(number, row); });
-  }
-
-  void FinishSegment() {
-    if (segment_) has_faulty_rows_ |= segment_->Finish() > 0;
-    begun_in_segment_.clear();
-  }
-
   Trace& trace_;
+  const AllKinds kinds_;
   Overview overview_;
-  KnownLifetimes lifetimes_;
-  std::unique_ptr<SegmentReader> segment_;
-  uint32_t segment_number_ = 0;
-  std::set<std::string> begun_in_segment_;
+  RowReader rows_;
   uint64_t malformed_ = 0;
-  bool has_faulty_rows_ = false;
   ProblemList unknown_;
 };
 

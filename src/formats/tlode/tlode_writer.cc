@@ -10,8 +10,10 @@
 #include <vector>
 
 #include "base/containers/map_chain.h"
+#include "formats/tlode/cell_coding.h"
 #include "formats/tlode/chunks.h"
 #include "formats/tlode/table_writer.h"
+#include "trace/model/table_passes.h"
 
 namespace tracelode::tlode {
 namespace {
@@ -20,12 +22,6 @@ namespace {
 template <typename Tag>
 Ref SameRow(Index<Tag> index) {
   return index.valid() ? index.value() + Ref{1} : 0;
-}
-
-// Also counts them as written.
-template <typename Row>
-std::span<const Row> Unwritten(const Column<Row>& rows, size_t& written) {
-  return std::span(rows).subspan(std::exchange(written, rows.size()));
 }
 
 std::vector<FileRow> FileRows(const Recording& recording) {
@@ -53,15 +49,6 @@ RecordingRow RowOf(const Recording& recording) {
           recording.is_excerpt};
 }
 
-uint64_t BitsOf(SampleFlags flags) {
-  return flags.is_idle * kIsIdle | flags.has_stack * kHasStack | flags.is_inferred * kIsInferred;
-}
-
-uint64_t BitsOf(WaitFlags flags) {
-  return flags.is_open * kIsOpen | flags.woken_by_interrupt * kWokenByInterrupt |
-         (flags.is_open && !flags.predates_recording) * kBeganInRecording;
-}
-
 std::vector<EventTypeRow> EventTypeRows(const Recording& recording) {
   std::vector<EventTypeRow> rows;
   for (const EventProvider& provider : recording.providers) {
@@ -87,41 +74,19 @@ std::vector<ProblemRow> ProblemRows(const ProblemList& problems) {
 
 // Writes each text, stack and name just before its first use, so that any start of the file is a
 // start of the trace.
-class Writer::Segment {
+class Writer::Content {
  public:
-  Segment(const Trace& trace, Output& out, DeflateEffort effort, uint32_t number)
-      : trace_(trace), tables_(out, effort, number), stacks_(trace, trace.stacks) {
-    tables_.BeginAt<BlockRow>(trace.heap.blocks.first_number);
-  }
+  Content(const Trace& trace, Output& out, DeflateEffort effort)
+      : trace_(trace), tables_(out, effort), stacks_(trace, trace.stacks) {}
 
-  void Append(std::span<const StackCorrection> corrections) {
-    tables_.Update({RowOf(trace_.recording)}, recording_);
-    if (const std::optional<uint64_t>& origin = trace_.recording.clock_origin) {
-      tables_.Update({ClockRow{*origin}}, clock_);
-    }
-    tables_.Update(FileRows(trace_.recording), files_);
-    tables_.Update(EventTypeRows(trace_.recording), event_types_);
-    std::vector<ProblemRow> problems = ProblemRows(trace_.problems);
-    // An empty row takes the place of a problem that has gone.
-    problems.resize(std::max(problems.size(), problems_.size()));
-    tables_.Update(std::move(problems), problems_);
-    UpdateProcessesAndThreads();
+  void Append(const LateChanges& changes) {
+    UpdateOverview();
     AddModules();
-    for (const StackCorrection& correction : corrections) CpuStacks().used.Add(correction.stack);
+    for (const StackCorrection& correction : changes.stacks) CpuStacks().used.Add(correction.stack);
     AddFrames();
     AddSymbols();
-    AddSamples();
-    AddWaits();
-    AddMarkers();
-    for (const StackCorrection& correction : corrections) {
-      tables_.Add(
-          CorrectionRow{correction.is_wait, correction.event + 1, CpuRefOf(correction.stack)});
-    }
-    AddHeaps();
-    AddHeapEvents();
-    AddVirtualMemory();
-    AddCounters();
-    UpdateLoads();
+    schema::ForEachTable([&](auto table) { AddRows(table); });
+    AddLateChanges(changes);
     for (const JitFunctionIndex function : trace_.jit_functions.indexes()) RefOf(function);
     tables_.Flush();
   }
@@ -133,10 +98,19 @@ class Writer::Segment {
   }
 
   void BeginCpuStacks(const StackTree& stacks) { cpu_stacks_.emplace(trace_, stacks); }
-  void ForgetCpuEvents() { sample_count_ = wait_count_ = marker_count_ = 0; }
-  void ForgetMemoryEvents() { memory_counts_ = {}; }
+  template <typename Description>
+  void ForgetRows() {
+    written_.Of<Description>().count = 0;
+  }
 
  private:
+  // How much of one of the schema's tables is in the file.
+  template <typename Description>
+  struct Written {
+    size_t count = 0;                             // Of the rows that are still in the trace.
+    std::vector<typename Description::Row> rows;  // Only of lifetimes, to see which have changed.
+  };
+
   // What has been written of one tree.
   struct WrittenStacks {
     WrittenStacks(const Trace& trace, const StackTree& stacks)
@@ -147,20 +121,32 @@ class Writer::Segment {
     Table<StackIndex, uint32_t> refs;
   };
 
-  void UpdateProcessesAndThreads() {
-    std::vector<ProcessRow> processes;
-    for (const Process& process : trace_.processes) {
-      processes.push_back({process.pid, process.parent_pid, RefOf(process.name),
-                           RefOf(process.command_line), process.lifetime.begin,
-                           process.lifetime.end});
+  // For a CellEncoder: the references to what has been written.
+  struct References {
+    const Content& content;
+    const WrittenStacks& stacks;
+    Ref first_field;
+
+    template <typename Tag>
+    Ref RefOf(Index<Tag> index) const {
+      return SameRow(index);
     }
-    tables_.Update(std::move(processes), processes_);
-    std::vector<ThreadRow> threads;
-    for (const Thread& thread : trace_.threads) {
-      threads.push_back({thread.tid, SameRow(thread.process), RefOf(thread.name),
-                         thread.lifetime.begin, thread.lifetime.end});
+    Ref RefOf(StringIndex text) const { return content.texts_.GetOrDefault(text); }
+    Ref RefOf(StackIndex stack) const { return stacks.refs.GetOrDefault(stack); }
+    Ref RefOf(FieldRange /*fields*/) const { return first_field; }
+  };
+
+  void UpdateOverview() {
+    tables_.Update({RowOf(trace_.recording)}, recording_);
+    if (const std::optional<uint64_t>& origin = trace_.recording.clock_origin) {
+      tables_.Update({ClockRow{*origin}}, clock_);
     }
-    tables_.Update(std::move(threads), threads_);
+    tables_.Update(FileRows(trace_.recording), files_);
+    tables_.Update(EventTypeRows(trace_.recording), event_types_);
+    std::vector<ProblemRow> problems = ProblemRows(trace_.problems);
+    // An empty row takes the place of a problem that has gone.
+    problems.resize(std::max(problems.size(), problems_.size()));
+    tables_.Update(std::move(problems), problems_);
   }
 
   void AddModules() {
@@ -172,34 +158,16 @@ class Writer::Segment {
     }
   }
 
-  void UpdateLoads() {
-    std::vector<LoadRow> loads;
-    for (const ModuleLoad& load : trace_.module_loads) {
-      loads.push_back({SameRow(load.module), SameRow(load.process), load.base, load.lifetime.begin,
-                       load.lifetime.end});
-    }
-    tables_.Update(std::move(loads), loads_);
-  }
-
   // In the trace's order, by which reports break ties.
   void AddFrames() {
-    const auto add_all = [&](std::span<const StackIndex> stacks, size_t written) {
-      for (const StackIndex stack : stacks.subspan(written)) CpuStacks().used.Add(stack);
-    };
-    add_all(trace_.samples.stack, sample_count_);
-    add_all(trace_.waits.stack, wait_count_);
-    add_all(trace_.waits.waker_stack, wait_count_);
-    for (const Marker& marker : std::span(trace_.markers.rows).subspan(marker_count_)) {
-      stacks_.used.Add(marker.stack);
-    }
-
-    for (const VmEvent& event : std::span(trace_.vm.events).subspan(memory_counts_.vm_events)) {
-      stacks_.used.Add(event.owner.stack);
-    }
-    for (size_t row = site_count_; row < trace_.heap.sites.size(); ++row) {
-      stacks_.used.Add(trace_.heap.sites[SiteIndex(row)].stack);
-    }
-
+    schema::ForEachTable([&]<typename Description>(Description /*table*/) {
+      UsedFrames& used = StacksOf<Description>().used;
+      const auto add_stacks = [&](const auto& row) {
+        schema::ForEachCell<Description, StackIndex>(row,
+                                                     [&](StackIndex stack) { used.Add(stack); });
+      };
+      schema::ForEachRow<Description>(trace_, add_stacks, written_.Of<Description>().count);
+    });
     AddFrames(stacks_.used.frames());
     if (cpu_stacks_) AddFrames(cpu_stacks_->used.frames());
   }
@@ -245,97 +213,56 @@ class Writer::Segment {
     }
   }
 
-  void AddSamples() {
-    const SampleTable& samples = trace_.samples;
-    for (size_t& row = sample_count_; row < samples.size(); ++row) {
-      tables_.Add(SampleRow{samples.time[row], SameRow(samples.thread[row]),
-                            CpuRefOf(samples.stack[row]), samples.period_ns[row], samples.cpu[row],
-                            BitsOf(samples.flags[row])});
+  template <typename Description>
+  void AddRows(Description /*table*/) {
+    Written<Description>& written = written_.Of<Description>();
+    const size_t size = Description::In(trace_).size();
+    if constexpr (Description::kInfo.rows == schema::Rows::kLifetimes) {
+      for (size_t number = 0; number < size; ++number) {
+        const typename Description::Row row = schema::RowAt<Description>(trace_, number);
+        if (number < written.rows.size() && row == written.rows[number]) continue;
+        written.rows.resize(std::max(written.rows.size(), number + 1));
+        written.rows[number] = row;
+        tables_.ContinueAt<Description>(number);
+        AddRow<Description>(row);
+      }
+    } else {
+      schema::ForEachRow<Description>(
+          trace_, [&](const auto& row) { AddRow<Description>(row); }, written.count);
+      written.count = size;
     }
   }
 
-  void AddWaits() {
-    const WaitTable& waits = trace_.waits;
-    for (size_t& row = wait_count_; row < waits.size(); ++row) {
-      tables_.Add(WaitRow{
-          waits.begin[row], static_cast<uint64_t>(waits.ready[row] - waits.begin[row]),
-          static_cast<uint64_t>(waits.end[row] - waits.ready[row]), SameRow(waits.thread[row]),
-          CpuRefOf(waits.stack[row]), RefOf(waits.reason[row]), SameRow(waits.waker[row]),
-          CpuRefOf(waits.waker_stack[row]), BitsOf(waits.flags[row])});
-    }
-  }
-
-  void AddMarkers() {
-    for (; marker_count_ < trace_.markers.rows.size(); ++marker_count_) {
-      const Marker& marker = trace_.markers.rows[marker_count_];
-      const Ref first_field = last_field_ + 1;
-      for (const MarkerField& field : trace_.markers.FieldsOf(marker))
+  // What the row refers to is written first, since no chunk may end in the middle of a row.
+  template <typename Description>
+  void AddRow(const typename Description::Row& row) {
+    WrittenStacks& stacks = StacksOf<Description>();
+    const References references = {*this, stacks, last_field_ + 1};
+    schema::ForEachCell<Description, StringIndex>(row, [&](StringIndex text) { RefOf(text); });
+    schema::ForEachCell<Description, StackIndex>(row,
+                                                 [&](StackIndex stack) { RefIn(stacks, stack); });
+    schema::ForEachCell<Description, FieldRange>(row, [&](FieldRange fields) {
+      for (const MarkerField& field :
+           std::span(trace_.markers.fields).subspan(fields.first, fields.count))
         last_field_ = tables_.Add(FieldRowOf(field));
-      tables_.Add(
-          MarkerRow{marker.time.begin, static_cast<uint64_t>(marker.time.end - marker.time.begin),
-                    marker.is_interval, SameRow(marker.thread), RefOf(marker.provider),
-                    RefOf(marker.name), RefOf(marker.stack), first_field, marker.field_count});
-    }
+    });
+    tables_.AddWith<Description>([&](ColumnWriter& columns) {
+      Description::Columns(row, CellEncoder<References>(columns, references));
+    });
   }
 
-  void AddHeaps() {
-    for (; heap_count_ < trace_.heap.heaps.size(); ++heap_count_) {
-      const Heap& heap = trace_.heap.heaps[HeapIndex(heap_count_)];
-      tables_.Add(HeapRow{SameRow(heap.process), RefOf(heap.name), static_cast<uint64_t>(heap.kind),
-                          static_cast<uint64_t>(heap.sampling), heap.interval, heap.instance});
+  void AddLateChanges(const LateChanges& changes) {
+    for (const auto& [table, event, stack] : changes.stacks) {
+      const Ref stack_ref = RefIn(CpuStacks(), stack);
+      if (table == StackCorrection::Of::kStackEvent) {
+        tables_.Add(StackEventCorrectionRow{event + 1, stack_ref});
+      } else {
+        tables_.Add(CorrectionRow{table == StackCorrection::Of::kWait, event + 1, stack_ref});
+      }
     }
-    for (; site_count_ < trace_.heap.sites.size(); ++site_count_) {
-      const AllocationSite& site = trace_.heap.sites[SiteIndex(site_count_)];
-      tables_.Add(SiteRow{SameRow(site.heap), SameRow(site.thread), RefOf(site.stack), site.count,
-                          site.is_outside, SameRow(site.pool_of)});
-    }
-  }
-
-  void AddHeapEvents() {
-    const HeapTables& heap = trace_.heap;
-    for (size_t& row = memory_counts_.blocks; row < heap.blocks.rows(); ++row) {
-      const HeapBlock block = heap.blocks[row];
-      const TimeNs lifetime = block.freed_at == kAfterTrace ? -1 : block.freed_at - block.time;
-      tables_.Add(BlockRow{block.time, SameRow(block.site), block.size,
-                           static_cast<uint64_t>(lifetime + 1)});
-    }
-    for (const LateFree& late : Unwritten(heap.late_frees, memory_counts_.late_frees)) {
-      tables_.Add(FreeRow{late.time, late.block + 1});
-    }
-    for (const LatePool& late : Unwritten(heap.late_pools, memory_counts_.late_pools)) {
+    for (const LateFree& late : changes.frees) tables_.Add(FreeRow{late.time, late.block + 1});
+    for (const LatePool& late : changes.pools)
       tables_.Add(PoolRow{late.block + 1, SameRow(late.heap)});
-    }
-    for (const OlderFree& older : Unwritten(heap.older_frees, memory_counts_.older_frees)) {
-      tables_.Add(OlderFreeRow{older.time, SameRow(older.site)});
-    }
-    for (const HeapSnapshot& snapshot : Unwritten(heap.snapshots, memory_counts_.snapshots)) {
-      tables_.Add(SnapshotRow{snapshot.time, SameRow(snapshot.heap)});
-    }
-  }
-
-  void AddVirtualMemory() {
-    for (; space_count_ < trace_.vm.spaces.size(); ++space_count_) {
-      const VmSpace& space = trace_.vm.spaces[VmSpaceIndex(space_count_)];
-      tables_.Add(
-          VmSpaceRow{SameRow(space.process), static_cast<uint64_t>(space.source), space.limit});
-    }
-    for (const VmEvent& event : Unwritten(trace_.vm.events, memory_counts_.vm_events)) {
-      tables_.Add(VmEventRow{event.time, event.addresses.begin, event.addresses.size(),
-                             SameRow(event.owner.thread), RefOf(event.owner.stack),
-                             static_cast<uint64_t>(event.owner.origin),
-                             static_cast<uint64_t>(event.action), event.is_committed, event.error});
-    }
-  }
-
-  void AddCounters() {
-    for (; counter_count_ < trace_.counters.counters.size(); ++counter_count_) {
-      const Counter& counter = trace_.counters.counters[CounterIndex(counter_count_)];
-      tables_.Add(CounterRow{SameRow(counter.process), RefOf(counter.name), counter.is_relative,
-                             counter.is_count});
-    }
-    for (const CounterPoint& point : Unwritten(trace_.counters.points, memory_counts_.points)) {
-      tables_.Add(CounterPointRow{point.time, SameRow(point.counter), point.value});
-    }
   }
 
   FieldRow FieldRowOf(const MarkerField& field) {
@@ -380,8 +307,10 @@ class Writer::Segment {
         });
   }
 
-  Ref RefOf(StackIndex stack) { return RefIn(stacks_, stack); }
-  Ref CpuRefOf(StackIndex stack) { return RefIn(CpuStacks(), stack); }
+  template <typename Description>
+  WrittenStacks& StacksOf() {
+    return Description::kInfo.rows == schema::Rows::kCpuEvents ? CpuStacks() : stacks_;
+  }
   WrittenStacks& CpuStacks() { return cpu_stacks_ ? *cpu_stacks_ : stacks_; }
 
   Ref RefIn(WrittenStacks& stacks, StackIndex stack) {
@@ -397,25 +326,9 @@ class Writer::Segment {
   WrittenStacks stacks_;
   std::optional<WrittenStacks> cpu_stacks_;
 
-  // How far the tables that only grow are written.
+  schema::PerTable<Written> written_;
   size_t module_count_ = 0;
-  size_t sample_count_ = 0;
-  size_t wait_count_ = 0;
-  size_t marker_count_ = 0;
   Ref last_field_ = 0;
-  size_t heap_count_ = 0;
-  size_t site_count_ = 0;
-  size_t space_count_ = 0;
-  size_t counter_count_ = 0;
-  struct {
-    size_t blocks = 0;
-    size_t late_frees = 0;
-    size_t late_pools = 0;
-    size_t older_frees = 0;
-    size_t snapshots = 0;
-    size_t vm_events = 0;
-    size_t points = 0;
-  } memory_counts_;
 
   // The references of the rows that are written when first used.
   Table<StringIndex, uint32_t> texts_;
@@ -429,9 +342,6 @@ class Writer::Segment {
   std::vector<FileRow> files_;
   std::vector<EventTypeRow> event_types_;
   std::vector<ProblemRow> problems_;
-  std::vector<ProcessRow> processes_;
-  std::vector<ThreadRow> threads_;
-  std::vector<LoadRow> loads_;
   Table<FrameIndex, PlaceIndex> frame_places_;
   Table<ModuleIndex, ModuleSymbols> module_symbols_;
   Table<JitFunctionIndex, JitFunction> originals_;
@@ -444,50 +354,42 @@ Writer::Writer(Output& out, DeflateEffort effort) : out_(out), effort_(effort) {
 
 Writer::~Writer() = default;
 
-void Writer::Append(const Trace& trace, std::span<const StackCorrection> corrections) {
-  if (!segment_) {
-    segment_ = std::make_unique<Segment>(trace, out_, effort_, segment_number_);
-    if (cpu_stacks_ != nullptr) segment_->BeginCpuStacks(*cpu_stacks_);
+void Writer::Append(const Trace& trace, const LateChanges& changes) {
+  if (!content_) {
+    content_ = std::make_unique<Content>(trace, out_, effort_);
+    if (cpu_stacks_ != nullptr) content_->BeginCpuStacks(*cpu_stacks_);
   }
-  segment_->Append(corrections);
+  content_->Append(changes);
   out_.Flush();
 }
 
-void Writer::ReleaseEvents(Trace& trace) {
-  trace.samples = {};
-  trace.waits = {};
-  trace.markers = {};
-  if (segment_) segment_->ForgetCpuEvents();
-  ReleaseMemoryEvents(trace);
-}
-
-void Writer::ReleaseMemoryEvents(Trace& trace) {
-  trace.heap.blocks.Release();
-  trace.heap.late_frees.clear();
-  trace.heap.late_pools.clear();
-  trace.heap.older_frees.clear();
-  trace.heap.snapshots.clear();
-  trace.vm.events.clear();
-  trace.counters.points.clear();
-  if (segment_) segment_->ForgetMemoryEvents();
+void Writer::ReleaseEvents(Trace& trace, bool keeps_cpu_events) {
+  schema::ForEachTable([&]<typename Description>(Description /*table*/) {
+    if constexpr (Description::kInfo.holds_events()) {
+      if (keeps_cpu_events && Description::kInfo.rows != schema::Rows::kMemoryEvents) return;
+      auto& table = Description::In(trace);
+      if constexpr (requires { table.clear(); }) {
+        table.clear();
+      } else {
+        table = {};
+      }
+      if (content_) content_->ForgetRows<Description>();
+    }
+  });
+  if (trace.markers.rows.empty()) trace.markers.fields.clear();
 }
 
 void Writer::BeginCpuStacks(const StackTree& stacks) {
   cpu_stacks_ = &stacks;
-  if (segment_) segment_->BeginCpuStacks(stacks);
-}
-
-void Writer::Checkpoint() {
-  segment_.reset();
-  ++segment_number_;
+  if (content_) content_->BeginCpuStacks(stacks);
 }
 
 FrameSet Writer::WrittenFrames() const {
-  return segment_ ? segment_->Frames() : FrameSet();
+  return content_ ? content_->Frames() : FrameSet();
 }
 
 void Writer::Finish() {
-  WriteChunk({std::string(kEndKind), segment_number_}, out_);
+  WriteChunk({std::string(kEndKind)}, out_);
   out_.Flush();
 }
 

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
 
 #include "base/archive/inflate.h"
 #include "base/io/output.h"
+#include "trace/model/late_changes.h"
 #include "trace/model/trace.h"
 #include "trace/model/used_frames.h"
 
@@ -20,38 +20,30 @@ class Writer {
   ~Writer();
 
   // Writes what `trace` has gained or changed since the last call. The file then holds all of it,
-  // even if nothing more is written. Until a checkpoint, it must be the same trace each time.
-  void Append(const Trace& trace, std::span<const StackCorrection> corrections = {});
+  // even if nothing more is written. It must be the same trace each time.
+  void Append(const Trace& trace, const LateChanges& changes = {});
 
   // Empties the trace's tables of events, which must all be written, so that a long recording does
-  // not fill memory.
-  void ReleaseEvents(Trace& trace);
-  // Only those about memory. A block is written once, so it must be released before it is
-  // freed for the file to learn of that.
-  void ReleaseMemoryEvents(Trace& trace);
+  // not fill memory. A block is written once: only LateChanges can tell the file of a later free.
+  void ReleaseEvents(Trace& trace, bool keeps_cpu_events = false);
 
-  // From now on the stacks of samples, waits and corrections are nodes of `stacks`, and not of the
+  // From now on the stacks of CPU events and corrections are nodes of `stacks`, and not of the
   // trace's own tree. Call it again whenever that has been emptied.
   void BeginCpuStacks(const StackTree& stacks);
 
-  // Nothing after this refers to anything before, so the chunks before can be dropped. The next
-  // Append() writes all of its trace, which goes on with the same recording.
-  void Checkpoint();
-
-  // The frames in the stacks that have been written since the last checkpoint.
+  // The frames in the stacks that have been written.
   FrameSet WrittenFrames() const;
 
   // Marks the file as complete.
   void Finish();
 
  private:
-  class Segment;
+  class Content;
 
   Output& out_;
   DeflateEffort effort_;
-  uint32_t segment_number_ = 0;
   const StackTree* cpu_stacks_ = nullptr;
-  std::unique_ptr<Segment> segment_;
+  std::unique_ptr<Content> content_;
 };
 
 void WriteTlode(const Trace& trace, Output& out);

@@ -78,6 +78,8 @@ struct ModuleLoad {
   ProcessIndex process;  // None for the kernel's modules, which are in every process.
   uint64_t base = 0;
   TimeRange lifetime;
+
+  bool operator==(const ModuleLoad&) const = default;
 };
 
 // One function of the source, whatever tiers compiled it and however often.

@@ -17,6 +17,15 @@ void SampleTable::Reserve(size_t rows) {
   flags.reserve(rows);
 }
 
+void SampleTable::Set(size_t row, const Sample& sample) {
+  time[row] = sample.time;
+  thread[row] = sample.thread;
+  stack[row] = sample.stack;
+  period_ns[row] = sample.period_ns;
+  cpu[row] = sample.cpu;
+  flags[row] = sample.flags;
+}
+
 void SampleTable::SortByTime() {
   if (std::is_sorted(time.begin(), time.end())) return;
   Column<size_t> order(size());
@@ -37,11 +46,6 @@ std::pair<size_t, size_t> SampleTable::RowsIn(TimeRange range) const {
   return {first - time.begin(), std::lower_bound(first, time.end(), range.end) - time.begin()};
 }
 
-Wait WaitTable::operator[](size_t row) const {
-  return {begin[row],  ready[row], end[row],         thread[row], stack[row],
-          reason[row], waker[row], waker_stack[row], flags[row]};
-}
-
 void WaitTable::Add(const Wait& wait) {
   begin.push_back(wait.begin);
   ready.push_back(wait.ready);
@@ -52,6 +56,18 @@ void WaitTable::Add(const Wait& wait) {
   waker.push_back(wait.waker);
   waker_stack.push_back(wait.waker_stack);
   flags.push_back(wait.flags);
+}
+
+void WaitTable::Set(size_t row, const Wait& wait) {
+  begin[row] = wait.begin;
+  ready[row] = wait.ready;
+  end[row] = wait.end;
+  thread[row] = wait.thread;
+  stack[row] = wait.stack;
+  reason[row] = wait.reason;
+  waker[row] = wait.waker;
+  waker_stack[row] = wait.waker_stack;
+  flags[row] = wait.flags;
 }
 
 void MarkerTable::SortByTime() {

@@ -63,6 +63,7 @@ struct SampleTable {
     cpu.push_back(sample.cpu);
     flags.push_back(sample.flags);
   }
+  void Set(size_t row, const Sample& sample);
 };
 
 struct WaitFlags {
@@ -98,15 +99,12 @@ struct WaitTable {
   Column<WaitFlags> flags;
 
   size_t size() const { return begin.size(); }
-  Wait operator[](size_t row) const;
+  Wait operator[](size_t row) const {
+    return {begin[row],  ready[row], end[row],         thread[row], stack[row],
+            reason[row], waker[row], waker_stack[row], flags[row]};
+  }
   void Add(const Wait& wait);
-};
-
-// Another stack for an event that has been saved, because a name arrived after it.
-struct StackCorrection {
-  bool is_wait = false;
-  uint64_t event = 0;  // Counts the samples, or the waits, in the order in which they were added.
-  StackIndex stack;
+  void Set(size_t row, const Wait& wait);
 };
 
 // Nested values are flattened into keys such as "point.x" and "sizes[2]".
@@ -132,6 +130,12 @@ void VisitValue(const MarkerField& field, const StringPool& strings, const Visit
 // The provider of performance.mark() and performance.measure(), whichever runtime had them.
 constexpr std::string_view kUserTimingProvider = "UserTiming";
 
+// Rows of MarkerTable::fields.
+struct FieldRange {
+  uint32_t first = 0;
+  uint32_t count = 0;
+};
+
 struct Marker {
   TimeRange time;  // Empty for an instant.
   bool is_interval = false;
@@ -139,8 +143,7 @@ struct Marker {
   StringIndex provider;
   StringIndex name;
   StackIndex stack;
-  uint32_t first_field = 0;
-  uint32_t field_count = 0;
+  FieldRange fields;
 };
 
 // Named instants and intervals, ordered by their beginning.
@@ -150,7 +153,7 @@ struct MarkerTable {
 
   void SortByTime();
   std::span<const MarkerField> FieldsOf(const Marker& marker) const {
-    return std::span(fields).subspan(marker.first_field, marker.field_count);
+    return std::span(fields).subspan(marker.fields.first, marker.fields.count);
   }
 };
 

@@ -10,13 +10,18 @@ std::string_view NameOf(HeapKind kind) {
   return kind == HeapKind::kSnapshots ? "snapshots" : "allocations";
 }
 
-// The columns keep their memory, because fresh pages cost more than filling them does.
-void BlockTable::Release() {
-  first_number += rows();
+void BlockTable::Set(size_t row, const HeapBlock& block) {
+  time[row] = block.time;
+  freed_at[row] = block.freed_at;
+  site[row] = block.site;
+  bytes[row] = block.size;
+}
+
+void BlockTable::clear() {
   time.clear();
   freed_at.clear();
   site.clear();
-  size.clear();
+  bytes.clear();
 }
 
 BlockEstimate EstimateSampledBlock(const Heap& heap, uint64_t size) {

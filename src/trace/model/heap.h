@@ -74,39 +74,27 @@ struct BlockTable {
   Column<TimeNs> time;
   Column<TimeNs> freed_at;
   Column<SiteIndex> site;
-  Column<uint64_t> size;
-  // A recorder lets go of the rows that it has saved. This is the number of the first that is left.
-  uint64_t first_number = 0;
+  Column<uint64_t> bytes;
 
-  size_t rows() const { return time.size(); }
+  size_t size() const { return time.size(); }
   HeapBlock operator[](size_t row) const {
-    return {time[row], freed_at[row], site[row], size[row]};
+    return {time[row], freed_at[row], site[row], bytes[row]};
   }
   void Add(const HeapBlock& block) {
     time.push_back(block.time);
     freed_at.push_back(block.freed_at);
     site.push_back(block.site);
-    size.push_back(block.size);
+    bytes.push_back(block.size);
   }
-  void Release();
-};
-
-// Of a block that has been released from the table.
-struct LateFree {
-  TimeNs time = 0;
-  uint64_t block = 0;
+  void Set(size_t row, const HeapBlock& block);
+  // The columns keep their memory, because fresh pages cost more than filling them does.
+  void clear();
 };
 
 // Of a block whose allocation the trace does not hold. Its size is unknown.
 struct OlderFree {
   TimeNs time = 0;
   SiteIndex site;  // Of the call that freed it.
-};
-
-// A block that has been released from the table has turned out to be a pool.
-struct LatePool {
-  uint64_t block = 0;
-  HeapIndex heap;
 };
 
 struct HeapSnapshot {
@@ -118,8 +106,6 @@ struct HeapTables {
   InternTable<HeapIndex, Heap> heaps;
   InternTable<SiteIndex, AllocationSite> sites;
   BlockTable blocks;
-  Column<LateFree> late_frees;
-  Column<LatePool> late_pools;
   Column<OlderFree> older_frees;
   Column<HeapSnapshot> snapshots;
 

@@ -12,6 +12,7 @@ using ModuleIndex = Index<struct ModuleTag>;
 using PlaceIndex = Index<struct PlaceTag>;
 using ProcessIndex = Index<struct ProcessTag>;
 using SiteIndex = Index<struct SiteTag>;
+using StackEventTypeIndex = Index<struct StackEventTypeTag>;
 using StackIndex = Index<struct StackTag>;
 using StringIndex = Index<struct StringTag>;
 using ThreadIndex = Index<struct ThreadTag>;

@@ -15,6 +15,7 @@
 #include "trace/model/heap.h"
 #include "trace/model/indexes.h"
 #include "trace/model/problems.h"
+#include "trace/model/stack_events.h"
 #include "trace/model/string_pool.h"
 #include "trace/model/symbols.h"
 #include "trace/model/time.h"
@@ -32,6 +33,8 @@ struct Process {
   StringIndex name;
   StringIndex command_line;
   TimeRange lifetime;
+
+  bool operator==(const Process&) const = default;
 };
 
 struct Thread {
@@ -39,6 +42,8 @@ struct Thread {
   ProcessIndex process;
   StringIndex name;
   TimeRange lifetime;
+
+  bool operator==(const Thread&) const = default;
 };
 
 struct SourceFile {
@@ -94,8 +99,8 @@ struct Recording {
 using StackTree = PrefixTree<StackIndex, FrameIndex>;  // Outermost frame first.
 
 // Everything known about one recording, in no file format's terms. Importers fill it, mostly
-// through the trackers of this folder; after that, symbols, label frames and problems may be added,
-// and runs joined.
+// through the trackers; after that, symbols, label frames and problems may be added, and runs
+// joined. A new table needs its description in schema.h.
 struct Trace {
   Recording recording;
   StringPool strings;
@@ -110,6 +115,8 @@ struct Trace {
   SampleTable samples;
   WaitTable waits;
   MarkerTable markers;
+  InternTable<StackEventTypeIndex, StackEventType> stack_event_types;
+  Column<StackEvent> stack_events;
   HeapTables heap;
   VmTables vm;
   CounterTables counters;

@@ -17,7 +17,7 @@ void HeapTracker::Allocate(TimeNs time, SiteIndex site, uint64_t address, uint64
   const HeapIndex index = tables.sites[site].heap;
   const Heap& heap = tables.heaps[index];
   HeapState& state = heaps_.GrowTo(index);
-  const Known known = {tables.blocks.first_number + tables.blocks.rows(),
+  const Known known = {first_block_ + tables.blocks.size(),
                        state.is_counted ? EstimateBlock(heap, size).bytes : 0};
   const auto [entry, is_new] = state.live.try_emplace(address, known);
   if (!is_new) {
@@ -55,10 +55,10 @@ void HeapTracker::MarkAsPool(HeapIndex heap, uint64_t address, HeapIndex carver)
   if (entry == live.end()) return;
   HeapTables& tables = trace_.heap;
   const uint64_t number = entry->second.number;
-  if (number >= tables.blocks.first_number) {
-    tables.MarkAsPool(number - tables.blocks.first_number, carver);
+  if (number >= first_block_) {
+    tables.MarkAsPool(number - first_block_, carver);
   } else {
-    tables.late_pools.push_back({number, carver});
+    late_.pools.push_back({number, carver});
   }
 }
 
@@ -82,7 +82,7 @@ void HeapTracker::AddSnapshot(TimeNs time, HeapIndex heap, std::span<const LiveB
       numbers.push_back(alike->second.back());
       alike.value().pop_back();
     } else {
-      numbers.push_back(table.first_number + table.rows());
+      numbers.push_back(first_block_ + table.size());
       table.Add({time, kAfterTrace, block.site, block.size});
     }
   }
@@ -97,6 +97,11 @@ void HeapTracker::FlushCounters() {
 
 void HeapTracker::Forget(HeapIndex heap) {
   heaps_.GrowTo(heap) = {};
+}
+
+LateChanges HeapTracker::HandOverBlocks() {
+  first_block_ += trace_.heap.blocks.size();
+  return std::exchange(late_, {});
 }
 
 void HeapTracker::ReportProblems(ProblemList& problems) const {
@@ -121,10 +126,10 @@ TimeNs HeapTracker::Change(TimeNs time, ProcessIndex process, double bytes) {
 
 void HeapTracker::EndBlock(TimeNs time, uint64_t number) {
   BlockTable& blocks = trace_.heap.blocks;
-  if (number >= blocks.first_number) {
-    blocks.freed_at[number - blocks.first_number] = time;
+  if (number >= first_block_) {
+    blocks.freed_at[number - first_block_] = time;
   } else {
-    trace_.heap.late_frees.push_back({time, number});
+    late_.frees.push_back({time, number});
   }
 }
 

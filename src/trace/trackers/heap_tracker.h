@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/containers/hash.h"
+#include "trace/model/late_changes.h"
 #include "trace/model/trace.h"
 
 namespace tracelode {
@@ -54,6 +55,11 @@ class HeapTracker {
   // No more events of the heap will come.
   void Forget(HeapIndex heap);
 
+  // For a recorder that is about to save the trace's blocks and empty their table. Returns what
+  // has happened to the blocks that left it before.
+  LateChanges HandOverBlocks();
+  size_t unsaved_events() const { return trace_.heap.blocks.size() + late_.frees.size(); }
+
   void ReportProblems(ProblemList& problems) const;
 
  private:
@@ -84,6 +90,8 @@ class HeapTracker {
   Table<HeapIndex, HeapState> heaps_;
   HashMap<std::tuple<ProcessIndex, StringIndex, uint64_t>, HeapIndex> snapshot_heaps_;
   Table<ProcessIndex, ProcessLevel> levels_;
+  uint64_t first_block_ = 0;  // The number of the first block that is still in the trace.
+  LateChanges late_;
 };
 
 }  // namespace tracelode

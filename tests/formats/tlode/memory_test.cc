@@ -31,7 +31,7 @@ std::string RecordingOfMemory() {
   tracker.Free(40, exact, 0x3000);
   tracker.AddSnapshot(45, script,
                       std::vector<HeapTracker::LiveBlock>{{site_at(script, 0x60), 700}});
-  writer.Append(trace);
+  writer.Append(trace, tracker.HandOverBlocks());
   writer.ReleaseEvents(trace);
 
   tracker.Free(50, exact, 0x2000);
@@ -40,7 +40,7 @@ std::string RecordingOfMemory() {
   tracker.AddSnapshot(80, script,
                       std::vector<HeapTracker::LiveBlock>{{site_at(script, 0x70), 900}});
   tracker.FlushCounters();
-  writer.Append(trace);
+  writer.Append(trace, tracker.HandOverBlocks());
   writer.Finish();
   return file.text();
 }
@@ -86,7 +86,7 @@ std::string RecordingOfPools() {
   tracker.Allocate(10, trace.heap.sites.Intern({parent, thread, stack}), 0x1000, 4000);
   tracker.Allocate(20, trace.heap.sites.Intern({parent, thread, stack}), 0x2000, 2000);
   tracker.MarkAsPool(parent, 0x1000, arena);
-  writer.Append(trace);
+  writer.Append(trace, tracker.HandOverBlocks());
   writer.ReleaseEvents(trace);
 
   tracker.MarkAsPool(parent, 0x2000, arena);
@@ -95,7 +95,7 @@ std::string RecordingOfPools() {
       {40, 7,
        trace.counters.counters.Intern(
            {.process = process, .name = trace.strings.Intern("files"), .is_count = true})});
-  writer.Append(trace);
+  writer.Append(trace, tracker.HandOverBlocks());
   writer.Finish();
   return file.text();
 }

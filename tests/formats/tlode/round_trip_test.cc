@@ -188,31 +188,6 @@ TEST(Tlode, RecorderAppendsAndEachAppendIsReadable) {
   EXPECT_THAT(file.Problems(), IsEmpty());
 }
 
-TEST(Tlode, ChunksBeforeACheckpointCanBeDropped) {
-  StringOutput out;
-  tlode::Writer writer(out);
-  std::vector<size_t> starts;
-  for (const char* name : {"first", "second", "third"}) {
-    starts.push_back(out.text().size());
-    Trace part;
-    AddSample(part, static_cast<TimeNs>(starts.size()),
-              {JitFrame(part, "main"), JitFrame(part, name)});
-    writer.Append(part);
-    writer.Checkpoint();
-  }
-  writer.Finish();
-
-  const FileOf whole(out.text());
-  EXPECT_EQ(whole.Folded(), (Counts{{"app (100);main;first", 1},
-                                    {"app (100);main;second", 1},
-                                    {"app (100);main;third", 1}}));
-  EXPECT_EQ(whole.Info()["processes"].size(), 1U);
-  EXPECT_EQ(whole.Info()["processes"][0]["threads"].size(), 1U);
-  const FileOf ring(out.text().substr(0, starts[0]) + out.text().substr(starts[2]));
-  EXPECT_EQ(ring.Folded(), (Counts{{"app (100);main;third", 1}}));
-  EXPECT_THAT(ring.Problems(), IsEmpty());
-}
-
 void ExpectCorrectedStacks(const Files& trace) {
   EXPECT_EQ(trace.Folded({"--lines"}),
             (Counts{{"app (100);0x10", 2}, {"app (100);late a.js:7", 1}}));
@@ -237,7 +212,8 @@ TEST(Tlode, CorrectionsReachEventsThatHaveLeftMemory) {
       trace.stacks.Extend({}, trace.frames.Intern(Frame::Jit(late, Tier::kIon, 7)));
   AddSample(trace, 8, {Frame::Address(0x10)});
   trace.problems = {};
-  writer.Append(trace, std::vector<StackCorrection>{{false, 1, named}, {true, 0, named}});
+  writer.Append(trace, {.stacks = {{StackCorrection::Of::kSample, 1, named},
+                                   {StackCorrection::Of::kWait, 0, named}}});
   writer.Finish();
   ExpectCorrectedStacks(FileOf(file.text()));
 }

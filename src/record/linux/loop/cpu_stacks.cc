@@ -4,20 +4,22 @@
 #include <utility>
 
 #include "base/containers/map_chain.h"
+#include "trace/model/table_passes.h"
 
 namespace tracelode::record {
 namespace {
 
 void CopyEventStacks(Trace& trace, const StackTree& from, StackTree& to) {
   Table<StackIndex, StackIndex> copies;
-  for (Column<StackIndex>* column :
-       {&trace.samples.stack, &trace.waits.stack, &trace.waits.waker_stack}) {
-    for (StackIndex& stack : *column) {
-      stack = MapChain(
-          stack, copies, [&](StackIndex node) { return from.parent(node); },
-          [&](StackIndex node, StackIndex parent) { return to.Extend(parent, from.last(node)); });
-    }
-  }
+  const auto copy = [&](StackIndex& stack) {
+    stack = MapChain(
+        stack, copies, [&](StackIndex node) { return from.parent(node); },
+        [&](StackIndex node, StackIndex parent) { return to.Extend(parent, from.last(node)); });
+  };
+  schema::ForEachTable([&]<typename Description>(Description /*table*/) {
+    if constexpr (Description::kInfo.rows == schema::Rows::kCpuEvents)
+      schema::ChangeCells<Description, StackIndex>(trace, copy);
+  });
 }
 
 }  // namespace

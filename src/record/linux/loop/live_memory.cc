@@ -62,8 +62,7 @@ void LiveMemory::DoChores(TimeNs named_until) {
 // While the tables fit the CPU's caches, filling and writing them is much cheaper.
 bool LiveMemory::IsFull() const {
   constexpr size_t kMostBlocks = 50'000;
-  return trace_.heap.blocks.rows() + trace_.heap.late_frees.size() + trace_.vm.events.size() >
-         kMostBlocks;
+  return heaps_.unsaved_events() + trace_.vm.events.size() > kMostBlocks;
 }
 
 void LiveMemory::PrepareSave(TimeNs now) {

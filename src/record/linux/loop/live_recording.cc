@@ -430,17 +430,15 @@ void LiveRecording::Save(std::span<const StackCorrection> corrections) {
   libraries_.PrepareSave();
   memory_.PrepareSave(drained_until_);
   UpdateProblems();
+  LateChanges changes = heaps().HandOverBlocks();
+  changes.stacks.assign(corrections.begin(), corrections.end());
   if (recent_) {
-    recent_->Take(corrections);
+    recent_->Take(changes);
     if (!stopped_at_) file_.SaveDraft([&] { return TakeRecentEvents(); });
   } else {
-    file_.Save(trace_, corrections);
+    file_.Save(trace_, changes);
     // A Gecko profile is matched against all samples at the end.
-    if (request_.runs_gecko_profiler) {
-      file_.ReleaseMemoryEvents(trace_);
-    } else {
-      file_.ReleaseEvents(trace_);
-    }
+    file_.ReleaseEvents(trace_, /*keeps_cpu_events=*/request_.runs_gecko_profiler);
   }
   if (cpu_stacks_ && cpu_stacks_->Prune()) BeginCpuStacks();
   if (!recent_ && !stopped_at_) StopIfFileIsFull();

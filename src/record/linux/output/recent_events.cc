@@ -3,30 +3,18 @@
 #include <algorithm>
 
 #include "record/last_seconds.h"
+#include "trace/model/table_passes.h"
 
 namespace tracelode::record {
-namespace {
 
-// Returns how many rows it dropped.
-template <typename EventTable>
-uint64_t DropFirstRows(EventTable& table, const Column<TimeNs>& ends, TimeNs before) {
-  const auto is_kept = [&](TimeNs end) { return end >= before; };
-  const size_t count = std::find_if(ends.begin(), ends.end(), is_kept) - ends.begin();
-  EventTable rest;
-  for (size_t row = count; row < table.size(); ++row) rest.Add(table[row]);
-  table = std::move(rest);
-  return count;
-}
-
-}  // namespace
-
-void RecentEvents::Take(std::span<const StackCorrection> corrections) {
-  for (const auto& [is_wait, event, stack] : corrections) {
-    const uint64_t dropped = is_wait ? dropped_waits_ : dropped_samples_;
-    if (event >= dropped)
-      (is_wait ? trace_.waits.stack : trace_.samples.stack)[event - dropped] = stack;
+void RecentEvents::Take(const LateChanges& changes) {
+  using Of = StackCorrection::Of;
+  for (const StackCorrection& correction : changes.stacks) {
+    if (correction.table == Of::kSample) Correct<schema::Samples>(correction);
+    if (correction.table == Of::kWait) Correct<schema::Waits>(correction);
+    if (correction.table == Of::kStackEvent) Correct<schema::StackEvents>(correction);
   }
-  TakeMemoryEvents();
+  TakeMemoryEvents(changes);
 
   // To drop is to copy all the rest, so it waits until a fair part can go.
   const TimeNs now = trace_.recording.duration;
@@ -41,19 +29,26 @@ Trace RecentEvents::Finish() {
   return KeepFrom(trace_, std::max(whole_from_, trace_.recording.duration - kept_time_));
 }
 
-void RecentEvents::TakeMemoryEvents() {
+template <typename Description>
+void RecentEvents::Correct(const StackCorrection& correction) {
+  const uint64_t dropped = dropped_.Of<Description>().count;
+  if (correction.event >= dropped)
+    schema::SetStack<Description>(trace_, correction.event - dropped, correction.stack);
+}
+
+void RecentEvents::TakeMemoryEvents(const LateChanges& changes) {
   HeapTables& heap = trace_.heap;
-  for (const LateFree& late : std::exchange(heap.late_frees, {})) {
+  for (const LateFree& late : changes.frees) {
     if (HeapBlock* block = FindBlock(late.block)) block->freed_at = late.time;
   }
-  for (const LatePool& late : std::exchange(heap.late_pools, {})) {
+  for (const LatePool& late : changes.pools) {
     if (HeapBlock* block = FindBlock(late.block))
       block->site = heap.AsPoolOf(late.heap, block->site);
   }
-  for (size_t row = 0; row < heap.blocks.rows(); ++row) {
-    blocks_.push_back({heap.blocks.first_number + row, heap.blocks[row]});
+  for (size_t row = 0; row < heap.blocks.size(); ++row) {
+    blocks_.push_back({block_count_++, heap.blocks[row]});
   }
-  heap.blocks.Release();
+  heap.blocks.clear();
   vm_events_.insert(vm_events_.end(), trace_.vm.events.begin(), trace_.vm.events.end());
   trace_.vm.events.clear();
 }
@@ -70,39 +65,53 @@ uint64_t RecentEvents::DroppableBytes() const {
       blocks_.end() - std::partition_point(
                           blocks_.begin(), blocks_.end(),
                           [&](const NumberedBlock& kept) { return kept.block.time < whole_from_; });
-  return trace_.samples.size() * sizeof(Sample) + trace_.waits.size() * sizeof(Wait) +
-         trace_.markers.rows.size() * sizeof(Marker) +
-         trace_.markers.fields.size() * sizeof(MarkerField) +
-         trace_.counters.points.size() * sizeof(CounterPoint) +
-         newer_blocks * sizeof(NumberedBlock);
+  uint64_t bytes =
+      newer_blocks * sizeof(NumberedBlock) + trace_.markers.fields.size() * sizeof(MarkerField);
+  schema::ForEachTable([&]<typename Description>(Description /*table*/) {
+    if (Description::kInfo.holds_events())
+      bytes += Description::In(trace_).size() * sizeof(typename Description::Row);
+  });
+  return bytes;
 }
 
 void RecentEvents::DropBefore(TimeNs time) {
   whole_from_ = time;
-  dropped_samples_ += DropFirstRows(trace_.samples, trace_.samples.time, time);
-  dropped_waits_ += DropFirstRows(trace_.waits, trace_.waits.end, time);
   std::erase_if(blocks_, [&](const NumberedBlock& kept) { return kept.block.freed_at < time; });
-  std::erase_if(trace_.heap.older_frees, [&](const OlderFree& older) { return older.time < time; });
-  std::erase_if(trace_.heap.snapshots,
-                [&](const HeapSnapshot& snapshot) { return snapshot.time < time; });
-  DropMarkers();
-  DropCounterPoints();
+  schema::ForEachTable([&]<typename Description>(Description table) {
+    if constexpr (Description::kInfo.holds_events()) DropOldRows(table);
+  });
+  DropUnusedFields();
 }
 
-void RecentEvents::DropMarkers() {
-  MarkerTable kept;
-  for (Marker marker : trace_.markers.rows) {
-    if (marker.time.end < whole_from_) continue;
-    const std::span<const MarkerField> fields = trace_.markers.FieldsOf(marker);
-    marker.first_field = static_cast<uint32_t>(kept.fields.size());
-    kept.fields.insert(kept.fields.end(), fields.begin(), fields.end());
-    kept.rows.push_back(marker);
+template <typename Description>
+void RecentEvents::DropOldRows(Description /*table*/) {
+  // Corrections find their events by number, so such tables lose only their first rows.
+  constexpr bool kKeepsNumbers = Description::kInfo.rows == schema::Rows::kCpuEvents;
+  const auto rows = std::exchange(Description::In(trace_), {});
+  bool has_kept_one = false;
+  for (size_t position = 0; position < rows.size(); ++position) {
+    const typename Description::Row row = rows[position];
+    if (schema::TimeOf<Description>(row).end >= whole_from_ || (kKeepsNumbers && has_kept_one)) {
+      schema::AddRow<Description>(trace_, row);
+      has_kept_one = true;
+    } else {
+      ++dropped_.Of<Description>().count;
+    }
   }
-  trace_.markers = std::move(kept);
+}
+
+void RecentEvents::DropUnusedFields() {
+  Column<MarkerField> kept;
+  for (Marker& marker : trace_.markers.rows) {
+    const std::span<const MarkerField> fields = trace_.markers.FieldsOf(marker);
+    marker.fields.first = static_cast<uint32_t>(kept.size());
+    kept.insert(kept.end(), fields.begin(), fields.end());
+  }
+  trace_.markers.fields = std::move(kept);
 }
 
 // Each counter keeps the value that it had then.
-void RecentEvents::DropCounterPoints() {
+void RecentEvents::DropOldRows(schema::CounterPoints /*table*/) {
   Table<CounterIndex, TimeNs> last_before(trace_.counters.counters.size(), kBeforeTrace);
   Column<CounterPoint>& points = trace_.counters.points;
   for (const CounterPoint& point : points) {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
-#include "trace/model/trace.h"
+#include "trace/model/late_changes.h"
+#include "trace/model/schema.h"
 
 namespace tracelode::record {
 
@@ -14,7 +14,7 @@ class RecentEvents {
       : trace_(trace), kept_time_(kept_time), max_bytes_(max_bytes) {}
 
   // Takes what the trace has gained up to its duration.
-  void Take(std::span<const StackCorrection> corrections);
+  void Take(const LateChanges& changes);
   // No more events may come.
   Trace Finish();
 
@@ -24,19 +24,28 @@ class RecentEvents {
     HeapBlock block;
   };
 
-  void TakeMemoryEvents();
+  template <typename Description>
+  struct DroppedRows {
+    uint64_t count = 0;
+  };
+
+  template <typename Description>
+  void Correct(const StackCorrection& correction);
+  void TakeMemoryEvents(const LateChanges& changes);
   HeapBlock* FindBlock(uint64_t number);
   uint64_t DroppableBytes() const;
   void DropBefore(TimeNs time);
-  void DropMarkers();
-  void DropCounterPoints();
+  template <typename Description>
+  void DropOldRows(Description table);
+  void DropOldRows(schema::CounterPoints table);
+  void DropUnusedFields();
 
   Trace& trace_;
   TimeNs kept_time_;
   uint64_t max_bytes_;
   TimeNs whole_from_ = 0;
-  uint64_t dropped_samples_ = 0;
-  uint64_t dropped_waits_ = 0;
+  schema::PerTable<DroppedRows> dropped_;
+  uint64_t block_count_ = 0;
   std::vector<NumberedBlock> blocks_;
   Column<VmEvent> vm_events_;  // A region's owner can be any call since the start.
 };

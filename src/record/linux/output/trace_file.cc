@@ -49,8 +49,8 @@ TraceFile::~TraceFile() {
   if (is_new_ && !is_begun_) unlink(path_.c_str());
 }
 
-void TraceFile::Save(const Trace& trace, std::span<const StackCorrection> corrections) {
-  if (!failure_) writer_.Append(trace, corrections);
+void TraceFile::Save(const Trace& trace, const LateChanges& changes) {
+  if (!failure_) writer_.Append(trace, changes);
 }
 
 void TraceFile::Finish() {

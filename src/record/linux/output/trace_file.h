@@ -22,7 +22,7 @@ class TraceFile : private Output {
   ~TraceFile() override;
 
   // These do nothing after a failure.
-  void Save(const Trace& trace, std::span<const StackCorrection> corrections);
+  void Save(const Trace& trace, const LateChanges& changes);
   void Finish();
   // For a recording that is held in memory. Now and then, a child process writes the trace that
   // `make` gives in place of the file's content. The first Save() replaces that.
@@ -30,8 +30,9 @@ class TraceFile : private Output {
   // Returns false, and does nothing, if there was none.
   bool GiveWayToEarlierTrace();
   void BeginCpuStacks(const StackTree& stacks) { writer_.BeginCpuStacks(stacks); }
-  void ReleaseEvents(Trace& trace) { writer_.ReleaseEvents(trace); }
-  void ReleaseMemoryEvents(Trace& trace) { writer_.ReleaseMemoryEvents(trace); }
+  void ReleaseEvents(Trace& trace, bool keeps_cpu_events) {
+    writer_.ReleaseEvents(trace, keeps_cpu_events);
+  }
 
   const std::optional<std::string>& failure() const { return failure_; }
   FrameSet SavedFrames() const { return writer_.WrittenFrames(); }

@@ -1,0 +1,154 @@
+#include "analysis/transform/row_copier.h"
+
+#include <algorithm>
+
+#include "analysis/transform/engine_names.h"
+#include "base/containers/map_chain.h"
+#include "base/text/text.h"
+
+namespace tracelode {
+namespace {
+
+template <typename IndexType, typename Make>
+IndexType CopyOnce(IndexType index, Table<IndexType, IndexType>& copies, const Make& make) {
+  if (!index.valid() || copies.GetOrDefault(index).valid()) return copies.GetOrDefault(index);
+  const IndexType copy = make();
+  return copies.GrowTo(index) = copy;
+}
+
+}  // namespace
+
+bool RowCopier::HasPublicName(const Thread& thread) const {
+  return thread.name == from_.processes[thread.process].name ||
+         IsEngineThreadName(from_.strings[thread.name]);
+}
+
+// A page chooses the names of its own markers, and nothing tells them from the browser's.
+bool RowCopier::HasPublicName(const Marker& marker) const {
+  return std::any_of(kept_markers_.begin(), kept_markers_.end(), [&](const std::string& glob) {
+    return MatchesGlob(from_.strings[marker.name], glob);
+  });
+}
+
+bool RowCopier::HasPublicName(const Heap& heap) const {
+  return IsEngineHeapName(from_.strings[heap.name]);
+}
+
+bool RowCopier::HasPublicName(const Counter& counter) const {
+  return IsOwnCounterName(from_.strings[counter.name]);
+}
+
+Process RowCopier::SelectedPartOf(ProcessIndex index) const {
+  Process process = from_.processes[index];
+  if (!selection_.Includes(index)) process.command_line = {};
+  return process;
+}
+
+AllocationSite RowCopier::SelectedPartOf(SiteIndex index) const {
+  AllocationSite site = from_.heap.sites[index];
+  if (!selection_.IsCarvedUp(site)) site.pool_of = {};
+  return site;
+}
+
+SiteIndex RowCopier::CopyAsOutside(SiteIndex index) {
+  AllocationSite site = SelectedPartOf(index);
+  site.is_outside = true;
+  return SiteIndex(Add<schema::AllocationSites>(site));
+}
+
+FieldRange RowCopier::Copy(FieldRange fields) {
+  if (scrubber_ != nullptr) return {};
+  const FieldRange copy = {static_cast<uint32_t>(to_.markers.fields.size()), fields.count};
+  for (MarkerField field : std::span(from_.markers.fields).subspan(fields.first, fields.count)) {
+    field.key = CopyText(field.key);
+    if (auto* text = std::get_if<StringIndex>(&field.value)) *text = CopyText(*text);
+    to_.markers.fields.push_back(field);
+  }
+  return copy;
+}
+
+ModuleIndex RowCopier::Copy(ModuleIndex index) {
+  return CopyOnce(index, modules_, [&] {
+    Module module = from_.modules[index];
+    module.path = CopyText(module.path, &Scrubber::FileName);
+    module.debug_file = CopyText(module.debug_file, &Scrubber::FileName);
+    module.debug_id = CopyText(module.debug_id);
+    module.build_id = CopyText(module.build_id);
+    const ModuleIndex copy = to_.modules.Intern(module);
+    const ModuleSymbols symbols = from_.symbols.of_module.GetOrDefault(index);
+    to_.symbols.of_module.GrowTo(copy) = {symbols.detail,
+                                          scrubber_ ? StringIndex() : CopyText(symbols.source)};
+    return copy;
+  });
+}
+
+JitFunctionIndex RowCopier::Copy(JitFunctionIndex index) {
+  const auto copy_texts = [&](JitFunction function) {
+    // A regular expression is named by its text.
+    function.name = CopyText({.privacy = schema::Privacy::kChosenName, .noun = "regexp"},
+                             function.name, function.kind != CodeKind::kRegExp);
+    function.url = CopyText(function.url, &Scrubber::Location);
+    return function;
+  };
+  const JitFunctionIndex copy = to_.jit_functions.Intern(copy_texts(from_.jit_functions[index]));
+  if (const auto original = from_.symbols.originals.find(index);
+      original != from_.symbols.originals.end()) {
+    to_.symbols.originals[copy] = copy_texts(original->second);
+  }
+  return copy;
+}
+
+FrameIndex RowCopier::Copy(FrameIndex index) {
+  return CopyOnce(index, frames_, [&] {
+    Frame frame = from_.frames[index];
+    if (frame.type() == Frame::Type::kNative) {
+      frame = Frame::Native(Copy(frame.module()), frame.position(), frame.is_return_address());
+    } else if (frame.type() == Frame::Type::kJit) {
+      frame = Frame::Jit(Copy(frame.jit_function()), frame.tier(), frame.jit_line(),
+                         frame.jit_column());
+    }
+    const FrameIndex copy = to_.frames.Intern(frame);
+    const PlaceIndex place = Copy(from_.symbols.of_frame.GetOrDefault(index));
+    if (place.valid()) to_.symbols.of_frame.GrowTo(copy) = place;
+    if (const auto line = from_.symbols.original_lines.find(index);
+        line != from_.symbols.original_lines.end())
+      to_.symbols.original_lines[copy] = line->second;
+    return copy;
+  });
+}
+
+PlaceIndex RowCopier::Copy(PlaceIndex innermost) {
+  const PlaceTable& places = from_.symbols.places;
+  return MapChain(
+      innermost, places_, [&](PlaceIndex index) { return places[index].inlined_at; },
+      [&](PlaceIndex index, PlaceIndex inlined_at) {
+        const SourcePlace& place = places[index];
+        return to_.symbols.places.Intern(
+            {CopyText(place.function), CopyText(place.file, &Scrubber::Location), place.line,
+             inlined_at, place.start, CopyText(place.definition, &Scrubber::Location),
+             place.is_folded});
+      });
+}
+
+StackIndex RowCopier::Copy(StackIndex stack) {
+  return MapChain(
+      stack, stacks_, [&](StackIndex node) { return from_.stacks.parent(node); },
+      [&](StackIndex node, StackIndex parent) {
+        return to_.stacks.Extend(parent, Copy(from_.stacks.last(node)));
+      });
+}
+
+StringIndex RowCopier::CopyText(StringIndex index,
+                                std::string (Scrubber::*scrub)(std::string_view)) {
+  const std::string_view text = from_.strings[index];
+  return scrubber_ ? to_.strings.Intern((*scrubber_.*scrub)(text)) : to_.strings.Intern(text);
+}
+
+StringIndex RowCopier::CopyText(const schema::Text& role, StringIndex text, bool has_public_name) {
+  if (scrubber_ == nullptr || !text.valid()) return CopyText(text);
+  if (role.privacy == schema::Privacy::kPrivate) return {};
+  if (role.privacy == schema::Privacy::kOrdinary || has_public_name) return CopyText(text);
+  return to_.strings.Intern(scrubber_->Numbered(role.noun, from_.strings[text]));
+}
+
+}  // namespace tracelode
