@@ -108,6 +108,7 @@ if(TRACELODE_SYSTEM_TESTS)
     record/container_test.cc
     record/control_test.cc
     record/cpu_time_test.cc
+    record/faults_test.cc
     record/gate_test.cc
     record/heap_test.cc
     record/leaks_test.cc

@@ -55,6 +55,8 @@ class RecordCommand : public Command {
         {"--heap", "[=BYTES|all]", "Record allocations: one in BYTES (128k), or all", &heap_,
          "Options", std::to_string(record::kUsualHeapInterval)},
         {"--vm", "", "Record mmap and the other virtual-memory calls", &vm_},
+        {"--faults", "[=N]", "Record page faults: one in N (31), with its stack", &faults_, "Options",
+         std::to_string(record::kUsualFaultPeriod)},
         {"--no-cpu", "", "Take no CPU samples, and leave out context switches", &no_cpu_},
         {"--user", "NAME", "Run the command as this user (default under sudo: you)", &user_},
         WithChoices(
@@ -119,9 +121,10 @@ class RecordCommand : public Command {
 
   void Report(const std::string& path, const Console& console) {
     std::vector<std::string> metrics;
-    if (!no_cpu_ || !(heap_ || vm_)) metrics.emplace_back("cpu");
+    if (!no_cpu_ || !(heap_ || vm_ || faults_)) metrics.emplace_back("cpu");
     if (heap_) metrics.emplace_back("heap-live");
     if (vm_) metrics.emplace_back("vm-committed");
+    if (faults_) metrics.emplace_back(kPageFaults);
     for (const std::string& metric : metrics) {
       if (metric != metrics.front()) console.out.Write("\n");
       RunNext({"report", "--no-symbols", "--limit", "15", "--metric", metric, "--", path}, console);
@@ -143,6 +146,7 @@ class RecordCommand : public Command {
     if (!IsForEtw() && (keep_etl_ || !providers_.empty())) {
       throw UsageError("--provider and --keep-etl are for Windows");
     }
+    if (IsForEtw() && faults_) throw UsageError("--faults is for Linux");
     request.providers = providers_;
     request.keeps_etl = keep_etl_;
     request.foreign_tasks = tasks_.Tasks();
@@ -177,6 +181,7 @@ class RecordCommand : public Command {
     if (no_cpu_ && rate_) throw UsageError("choose one of --rate and --no-cpu");
     if (no_cpu_) request.rate = 0;
     if (heap_) request.heap_interval = ParseHeapInterval(*heap_);
+    if (faults_) request.fault_period = ParseNumberUpTo(1'000'000, "--faults", *faults_);
     if (runtime_) request.runtime = ParseRuntime(*runtime_);
     if (duration_) request.duration = ParseDuration(*duration_).value_or(0);
     if (request.duration == 0) {
@@ -196,6 +201,7 @@ class RecordCommand : public Command {
   bool no_cpu_ = false;
   bool vm_ = false;
   std::optional<std::string> heap_;
+  std::optional<std::string> faults_;
   std::optional<std::string> user_;
   std::optional<std::string> runtime_;
   bool gecko_ = false;

@@ -27,6 +27,8 @@ enum class Runtime { kNone, kNode, kChromium, kElectron, kFirefox };
 
 constexpr uint32_t kUsualRate = 1000;
 constexpr uint32_t kHighestRate = 10'000;
+// A prime, so that it does not keep step with a loop.
+constexpr uint64_t kUsualFaultPeriod = 31;
 constexpr uint64_t kUsualHeapInterval = uint64_t{128} << 10;
 
 // For the runtimes' own profilers. They cannot record every block, but their samples cost little.
@@ -56,6 +58,7 @@ struct RecordRequest {
   std::optional<Runtime> runtime;  // Otherwise it is recognised.
   bool runs_gecko_profiler = false;
   bool records_vm = false;
+  uint64_t fault_period = 0;  // One page fault in so many is sampled; 0 is none.
   std::optional<uint64_t> heap_interval;  // The mean bytes between samples; 0 records every block.
   std::vector<std::string> url_filters;
   std::optional<uint64_t> max_bytes;

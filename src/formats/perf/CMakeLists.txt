@@ -2,6 +2,7 @@ tracelode_layer(perf USES jitdump unwind SOURCES
   address_space.cc
   binaries.cc
   call_queue.cc
+  counted_events.cc
   cpu_ledger.cc
   event_queue.cc
   inferred_samples.cc

@@ -24,6 +24,10 @@ void EventQueue::Add(const Sample& sample, std::shared_ptr<RawStack> stack) {
   held_.push_back({LaterOf(sample.time, stack), sample, std::move(stack)});
 }
 
+void EventQueue::Add(const StackEvent& event, std::shared_ptr<RawStack> stack) {
+  held_.push_back({event.time, event, std::move(stack)});
+}
+
 void EventQueue::Add(const Wait& wait, std::shared_ptr<RawStack> stack) {
   held_.push_back({LaterOf(wait.end, stack), wait, std::move(stack)});
 }
@@ -62,13 +66,14 @@ void EventQueue::Release(Held& held) {
     trace_.samples.Add(*sample);
     released.saved.event = sample_count_++;
     released.process = trace_.threads[sample->thread].process;
-    StackFaults& faults = faults_.GrowTo(released.process);
-    faults.truncated += stack->is_truncated ? 1 : 0;
-    faults.unnamed += stack->has_unnamed_code ? 1 : 0;
-    faults.ambiguous += stack->has_ambiguous_code ? 1 : 0;
-    faults.unnamed_in_kernel += std::any_of(
-        stack->sites.begin(), stack->sites.end(),
-        [](const RawStack::Site& site) { return site.is_in_kernel && !site.frame.valid(); });
+    CountFaults(*stack, released.process);
+  } else if (StackEvent* event = std::get_if<StackEvent>(&held.event)) {
+    event->stack = released.saved.stack;
+    trace_.stack_events.push_back(*event);
+    released.saved.table = StackCorrection::Of::kStackEvent;
+    released.saved.event = stack_event_count_++;
+    released.process = trace_.threads[event->thread].process;
+    CountFaults(*stack, released.process);
   } else {
     Wait& wait = std::get<Wait>(held.event);
     wait.stack = released.saved.stack;
@@ -84,6 +89,16 @@ void EventQueue::Release(Held& held) {
   } else {
     recent_.push_back(std::move(released));
   }
+}
+
+void EventQueue::CountFaults(const RawStack& stack, ProcessIndex process) {
+  StackFaults& faults = faults_.GrowTo(process);
+  faults.truncated += stack.is_truncated ? 1 : 0;
+  faults.unnamed += stack.has_unnamed_code ? 1 : 0;
+  faults.ambiguous += stack.has_ambiguous_code ? 1 : 0;
+  faults.unnamed_in_kernel +=
+      std::any_of(stack.sites.begin(), stack.sites.end(),
+                  [](const RawStack::Site& site) { return site.is_in_kernel && !site.frame.valid(); });
 }
 
 void EventQueue::Review(Released& released) {
@@ -127,8 +142,8 @@ void EventQueue::NameIn(StackTree& tree, RawStack& stack) {
     if (!answer.frame.valid()) answer.frame = site->frame;
     if (!answer.frame.valid()) {
       answer.frame = trace_.frames.Intern(Frame::Address(site->address));
-      (answer.is_ambiguous ? stack.has_ambiguous_code : stack.has_unnamed_code) |=
-          !site->is_in_kernel;
+      if (!site->is_in_kernel && answer.is_ambiguous) stack.has_ambiguous_code = true;
+      if (!site->is_in_kernel && !answer.is_ambiguous) stack.has_unnamed_code = true;
     }
     path_.push_back(answer.frame);
     if (answer.inlined.valid()) path_.push_back(answer.inlined);

@@ -29,6 +29,7 @@ class EventQueue {
       : trace_(trace), stacks_(&trace.stacks), review_room_(review_frames) {}
 
   void Add(const Sample& sample, std::shared_ptr<RawStack> stack);
+  void Add(const StackEvent& event, std::shared_ptr<RawStack> stack);
   // `stack` may be null.
   void Add(const Wait& wait, std::shared_ptr<RawStack> stack);
 
@@ -53,11 +54,12 @@ class EventQueue {
   // A truncated sample has got a whole stack from elsewhere.
   void NoteMended(ProcessIndex process) { --faults_[process].truncated; }
   uint64_t sample_count() const { return sample_count_; }
+  uint64_t stack_event_count() const { return stack_event_count_; }
 
  private:
   struct Held {
     TimeNs time = 0;
-    std::variant<Sample, Wait> event;
+    std::variant<Sample, Wait, StackEvent> event;
     std::shared_ptr<RawStack> stack;
   };
 
@@ -70,6 +72,7 @@ class EventQueue {
   };
 
   void Release(Held& held);
+  void CountFaults(const RawStack& stack, ProcessIndex process);
   void Review(Released& released);
   void NameIn(StackTree& tree, RawStack& stack);
   StackIndex StackOf(RawStack& stack);
@@ -85,6 +88,7 @@ class EventQueue {
   std::vector<StackCorrection> corrections_;
   uint64_t sample_count_ = 0;
   uint64_t wait_count_ = 0;
+  uint64_t stack_event_count_ = 0;
   Table<ProcessIndex, StackFaults> faults_;
   std::vector<FrameIndex> path_;
 };

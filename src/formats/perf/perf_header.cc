@@ -93,11 +93,11 @@ void PerfHeader::AddToolRecord(Bytes record) {
   if (type == kFeature) AddFeature(LoadOrZero<uint64_t>(body, 0), SliceOf(body, 8));
 }
 
-const EventDescription* PerfHeader::EventOf(Bytes record) const {
+const EventLayout* PerfHeader::EventOf(Bytes record) const {
   if (events_.empty()) return nullptr;
   if (events_.size() == 1) return &events_.front();
   // All events of a file have their id in the same place.
-  const auto known = event_by_id_.find(events_.front().layout.OriginOf(record).event_id);
+  const auto known = event_by_id_.find(events_.front().OriginOf(record).event_id);
   if (known != event_by_id_.end()) return &events_[known->second];
   const auto by_last_word = event_by_id_.find(LoadOrZero<uint64_t>(record, record.size() - 8));
   return &events_[by_last_word == event_by_id_.end() ? 0 : by_last_word->second];
@@ -127,7 +127,9 @@ void PerfHeader::AddEvent(Bytes attributes, Bytes ids) {
   } else if (layout.role() == EventRole::kTime && !layout.IsPartnerOf(*first_timer_)) {
     layout.set_role(EventRole::kOther);
   }
-  events_.push_back({layout, fmt::format("event {}", events_.size() + 1)});
+  if (layout.role() == EventRole::kOther) layout.set_role(EventRole::kCounted);
+  if (layout.role() != EventRole::kTime) layout.set_counted_as(fmt::format("event-{}", events_.size() + 1));
+  events_.push_back(layout);
 }
 
 void PerfHeader::AddFeature(uint64_t feature, Bytes content) {
@@ -145,7 +147,7 @@ void PerfHeader::AddFeature(uint64_t feature, Bytes content) {
   if (feature == kRelease) release_ = TakeString(reader);
   if (feature == kMachine) {
     const bool is_foreign = TakeString(reader) != unwind::kMachineName;
-    for (EventDescription& event : events_) event.layout.set_is_foreign(is_foreign);
+    for (EventLayout& event : events_) event.set_is_foreign(is_foreign);
   }
   if (feature == kCpus) cpu_count_ = LoadOrZero<uint32_t>(content, 4);
   if (feature == kEventNames) NameEvents(reader);
@@ -177,12 +179,15 @@ void PerfHeader::NameEvents(ByteReader& reader) {
   for (size_t i = 0; i < count && reader.ok(); ++i) {
     reader.Skip(attributes_size);
     const uint64_t id_count = reader.U32();
-    events_[i].name = TakeString(reader);
+    const std::string name = TakeString(reader);
     reader.Skip(id_count * sizeof(uint64_t));
-    if (events_[i].name == "sched:sched_switch")
-      events_[i].layout.set_role(EventRole::kSwitchStack);
-    if (const std::optional<EventRole> role = RoleOfTracepoint(events_[i].name))
-      events_[i].layout.set_role(*role);
+    EventLayout& event = events_[i];
+    if (name == "sched:sched_switch") event.set_role(EventRole::kSwitchStack);
+    if (const std::optional<EventRole> role = RoleOfTracepoint(name)) event.set_role(*role);
+    // Events of one name would be summed, though they may count the same thing twice.
+    const bool is_taken = std::any_of(events_.begin(), events_.end(),
+                                      [&](const EventLayout& other) { return other.counted_as() == name; });
+    if (event.role() != EventRole::kTime && !name.empty() && !is_taken) event.set_counted_as(name);
   }
 }
 

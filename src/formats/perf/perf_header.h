@@ -11,11 +11,6 @@
 
 namespace tracelode::perf {
 
-struct EventDescription {
-  EventLayout layout;
-  std::string name;
-};
-
 // What a perf.data file says beside its records.
 class PerfHeader {
  public:
@@ -26,7 +21,7 @@ class PerfHeader {
   void AddToolRecord(Bytes record);
 
   // Null if there are no events.
-  const EventDescription* EventOf(Bytes record) const;
+  const EventLayout* EventOf(Bytes record) const;
   std::string BuildIdOf(const std::string& path) const;
   void Describe(Recording& recording, uint64_t origin) const;
 
@@ -43,7 +38,7 @@ class PerfHeader {
   uint64_t data_begin_ = 0;
   uint64_t data_end_ = 0;
   bool is_cut_ = false;
-  std::deque<EventDescription> events_;
+  std::deque<EventLayout> events_;
   std::optional<EventLayout> first_timer_;
   std::map<uint64_t, size_t> event_by_id_;
   std::map<std::string, std::string> build_ids_;

@@ -25,7 +25,11 @@ inline constexpr ProblemKind kLostOtherRecords = {
     "Threads, modules and waits may be missing. Record with more locked memory; "
     "'tracelode doctor' says how."};
 
-inline constexpr ProblemKind kLostVmCalls = {
+inline constexpr ProblemKind kLostFaults = {
+    "lost_faults", "Samples of page faults that the kernel dropped, because its buffer was full",
+    "Their faults count as [not sampled]. Sample fewer, as with --faults=499."};
+
+constexpr ProblemKind kLostVmCalls = {
     "lost_vm_calls",
     "Entries and returns of virtual-memory calls that were dropped, or lack their other half",
     "Their regions are wrong, in a recording until the next check against /proc/PID/maps. For "

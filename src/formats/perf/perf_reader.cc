@@ -26,10 +26,6 @@ constexpr ProblemKind kLostPerfRecords = {
     "Samples and other events that the kernel dropped, because perf's buffer was full",
     "Record with a lower rate, or with a larger buffer (perf record -m)."};
 
-constexpr ProblemKind kIgnoredEvents = {
-    "ignored_perf_events", "Samples of events that do not measure time, or do so a second time",
-    "They were left out. The cpu metric needs cycles, cpu-clock or task-clock."};
-
 // Keeps the proportions of the cycles. The kernel starts from a tiny period, so the usual one is
 // that of the sample in which the median cycle lies.
 void ConvertCyclesToTime(TimeNs nominal_period, Column<TimeNs>& periods) {
@@ -90,7 +86,7 @@ class PerfImport {
       early_.push_back({record, {record.bytes.begin(), record.bytes.end()}});
       return;
     }
-    Begin(record.origin.time, record.event->layout.uses_monotonic_clock());
+    Begin(record.origin.time, record.event->uses_monotonic_clock());
     Handle(record.origin.time == 0 ? trace_.recording.duration
                                    : TimeSince(*origin_, record.origin.time),
            record);
@@ -109,16 +105,13 @@ class PerfImport {
 
   void Handle(TimeNs time, const OrderedRecord& record) {
     trace_.recording.duration = std::max(trace_.recording.duration, time);
-    const EventLayout& layout = record.event->layout;
+    const EventLayout& layout = *record.event;
     const auto head = LoadOrZero<RecordHeader>(record.bytes, 0);
     std::optional<MappingRecord> mapping;
     if (head.type == kMmap || head.type == kMmap2) mapping = ParseMapping(record.bytes);
     if (mapping && !head.maps_data()) {
       ++trace_.recording.records;
       return Map(time, std::move(*mapping), head.is_in_kernel());
-    }
-    if (head.type == kSample && layout.role() == EventRole::kOther) {
-      trace_.problems.Add(kIgnoredEvents, 1, record.event->name);
     }
     if (head.type == kSample && layout.role() == EventRole::kTime && layout.VariesItsCycles())
       nominal_period_ = layout.NominalPeriod();

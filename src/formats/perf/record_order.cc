@@ -110,8 +110,8 @@ bool ForEachInTimeOrder(const Input& input, PerfHeader& header, Progress& progre
       if (head.type == kEndOfRound) sorter.EndRound();
       if (head.type >= kFirstToolRecord) {
         header.AddToolRecord(record);
-      } else if (const EventDescription* event = header.EventOf(record)) {
-        sorter.Add({event->layout.OriginOf(record), event, record}, block);
+      } else if (const EventLayout* event = header.EventOf(record)) {
+        sorter.Add({event->OriginOf(record), event, record}, block);
       }
     }
     if (position == start) break;

@@ -9,7 +9,7 @@ namespace tracelode::perf {
 
 struct OrderedRecord {
   RecordOrigin origin;
-  const EventDescription* event = nullptr;
+  const EventLayout* event = nullptr;
   Bytes bytes;
 };
 

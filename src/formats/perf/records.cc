@@ -93,6 +93,11 @@ TimeNs EventLayout::PeriodOf(const SampleRecord& sample) const {
   return NominalPeriod();
 }
 
+int64_t EventLayout::CountOf(const SampleRecord& sample) const {
+  if (Has(kPeriodField)) return IfCredible(sample.period);
+  return has_frequency_ ? 1 : IfCredible(period_or_frequency_);
+}
+
 bool EventLayout::VariesItsCycles() const {
   return !is_clock_ && Has(kPeriodField) && NominalPeriod() != 0;
 }

@@ -104,6 +104,7 @@ enum class EventRole {
   kCallEntry,
   kCallReturn,
   kCallStack,
+  kCounted,  // Its samples are only stack events.
   kOther,
 };
 
@@ -118,6 +119,12 @@ class EventLayout {
 
   EventRole role() const { return role_; }
   void set_role(EventRole role) { role_ = role; }
+  // The type of stack event that each sample gives, whatever its role. Empty for none.
+  const std::string& counted_as() const { return counted_as_; }
+  void set_counted_as(std::string name) { counted_as_ = std::move(name); }
+  Unit unit() const { return is_clock_ ? Unit::kNanoseconds : Unit::kEvents; }
+  // How much of that unit a sample stands for.
+  int64_t CountOf(const SampleRecord& sample) const;
   // Whether the two count the same on different kinds of core.
   bool IsPartnerOf(const EventLayout& other) const {
     return !is_clock_ && !other.is_clock_ && core_kind_ != other.core_kind_;
@@ -145,6 +152,7 @@ class EventLayout {
   void SkipCounterValues(ByteReader& reader) const;
 
   EventRole role_ = EventRole::kOther;
+  std::string counted_as_;
   bool is_clock_ = false;  // It counts nanoseconds, not cycles.
   uint32_t core_kind_ = 0;
   bool is_foreign_ = false;

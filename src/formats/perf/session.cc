@@ -137,6 +137,7 @@ void Session::CountLoss(EventRole role, uint64_t count) {
   if (count == 0 || role == EventRole::kCpuTimer) return;
   // A wait or call that loses its stack is counted when it ends without one.
   if (role == EventRole::kSwitchStack || role == EventRole::kCallStack) return;
+  if (role == EventRole::kCounted) return losses_.Add(kLostFaults, count);
   if (IsOfCalls(role)) return losses_.Add(kLostVmCalls, count);
   losses_.Add(role == EventRole::kTime ? kLostSampleRecords : kLostOtherRecords, count);
   if (role == EventRole::kOther) ForgetSwitches();
@@ -233,7 +234,7 @@ void Session::ReportStackFaults(ProblemList& problems) const {
   // Any recording of a JIT has a few samples in a stub or a half-built frame. They show as
   // [truncated] or as addresses, and nothing would mend them.
   constexpr uint64_t kSamplesForOneStray = 200;
-  const uint64_t strays = ledger_ ? events_.sample_count() / kSamplesForOneStray : 0;
+  const uint64_t strays = ledger_ ? (events_.sample_count() + events_.stack_event_count()) / kSamplesForOneStray : 0;
   for (const Problem& problem : found) {
     if (problem.count > strays) problems.Add(problem);
   }
@@ -244,6 +245,12 @@ bool Session::HandleSample(TimeNs time, const EventLayout& layout, const RecordO
   if (layout.role() == EventRole::kOther) return true;
   const std::optional<SampleRecord> sample = layout.ParseSample(record);
   if (!sample) return false;
+  if (!layout.counted_as().empty()) {
+    const ThreadState& thread = tasks_.Thread(origin.pid, origin.tid);
+    counted_.Add(time, layout, *sample, thread.index,
+                 stacks_.FromSample(time, *thread.process, layout, *sample));
+  }
+  if (layout.role() == EventRole::kCounted) return true;
   if (IsOfCalls(layout.role())) return HandleCall(time, layout, origin, *sample);
   if (layout.role() == EventRole::kCpuTimer) {
     HandleCpuTimer(time, layout, origin, *sample);

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "formats/perf/call_queue.h"
+#include "formats/perf/counted_events.h"
 #include "formats/perf/cpu_ledger.h"
 #include "formats/perf/event_queue.h"
 #include "formats/perf/stack_builder.h"
@@ -85,6 +86,7 @@ class Session {
   CallQueue* calls() { return calls_ ? &*calls_ : nullptr; }
   // Null without a Sampling.
   CpuLedger* ledger() { return ledger_ ? &*ledger_ : nullptr; }
+  CountedEvents& counted() { return counted_; }
   StackBuilder& stacks() { return stacks_; }
   EventQueue& events() { return events_; }
   const Binaries& binaries() const { return binaries_; }
@@ -124,6 +126,7 @@ class Session {
   Tasks tasks_;
   StackBuilder stacks_;
   EventQueue events_;
+  CountedEvents counted_{trace_, events_};
   std::optional<CallQueue> calls_;
   Waits waits_;
   std::optional<CpuLedger> ledger_;

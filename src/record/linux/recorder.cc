@@ -52,7 +52,8 @@ EventPlan PlanFor(const RecordRequest& request) {
                     .has_waits = request.has_waits,
                     .starts_at_exec = !request.command.empty(),
                     .has_cpu_timers = permissions.sees_all_processes && permissions.sees_kernel &&
-                                      !request.is_system_wide && request.rate != 0};
+                                      !request.is_system_wide && request.rate != 0,
+.fault_period = request.fault_period};
   if (request.records_vm) plan.calls = Permissions::UsableCallTracepoints();
   if (request.records_vm && !plan.calls && request.command.empty()) {
     throw Error(

@@ -48,12 +48,26 @@ TEST(RecordByPerf, ChainsWithSwitchesAndOtherEvents) {
   EXPECT_EQ(Sum(data.Folded()), perf.SamplesByPerf());
   EXPECT_GT(WeightOf(data.Folded(), {"main>Nap>Hot"}), 50);
   EXPECT_GT(data.Report({"--state", "blocked"})["total"], 1'300'000'000);
-  EXPECT_THAT(ProblemMessage(data.Info(), "ignored_perf_events"), HasSubstr("page-faults"));
+  EXPECT_GT(Sum(data.Folded({"--metric", "page-faults:u"})), 0);
 
   const std::string bytes = ReadFile(data.path());
   const FileOf cut(bytes.substr(0, bytes.size() / 2));
   EXPECT_EQ(cut.Problems()["truncated_file"], 1);
   EXPECT_GT(cut.Info()["samples"], 0);
+}
+
+TEST(RecordByPerf, AnyEventIsAMetricByItsName) {
+  const Recorded folder({"with_both"});
+  folder.Shell("perf record -q -N -g -e page-faults:u -c 100 ./with_both faults");
+  const Files data({folder.PathOf("perf.data")});
+  const Json report = data.Report();
+  EXPECT_EQ(report["metric"], "page-faults:u");
+  EXPECT_EQ(report["total"], std::stoll(folder.Shell(
+                                 "perf report -f --stdio | sed -n 's/.*Event count (approx.): //p'")));
+  EXPECT_THAT(WeightOf(data.Folded(), {"main>TouchMany>Touch"}), IsWithin(400, 30'000));
+  EXPECT_EQ(FileOf(data.Saved()).Folded(), data.Folded());
+  EXPECT_THAT(data.Text("report", {"--metric", "cpu"}), HasSubstr("try --metric page-faults:u"));
+  EXPECT_TRUE(IsRefused(data.Try("report", {"--metric", "page-faults"}), 2, "faults, page-faults:u"));
 }
 
 TEST(RecordByPerf, AChainThatEndsInsideALibraryIsTruncated) {

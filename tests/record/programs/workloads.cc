@@ -241,6 +241,24 @@ KEEP void Palindromes() {
   pthread_join(sleeper, nullptr);
 }
 
+// Each page faults once, since it is fresh and too small to be a huge one.
+KEEP void Touch(size_t pages) {
+  constexpr size_t kPage = 4096;
+  for (size_t page = 0; page < pages; ++page) {
+    void* memory = mmap(nullptr, kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *static_cast<volatile char*>(memory) = 1;
+    munmap(memory, kPage);
+  }
+}
+
+KEEP void TouchMany() {
+  Touch(30'000);
+}
+
+KEEP void TouchFew() {
+  Touch(10'000);
+}
+
 int main(int argc, char** argv) {
   const std::string_view choice = argc > 1 ? argv[1] : "";
   if (choice == "chains") {
@@ -256,6 +274,10 @@ int main(int argc, char** argv) {
   if (choice == "waits") {
     HoldLock();
     Nap();
+  }
+  if (choice == "faults") {
+    TouchMany();
+    TouchFew();
   }
   if (choice == "fork") ForkAndExec();
   if (choice == "plugins") {

@@ -120,6 +120,12 @@ bool PerfEvents::MapBuffers(const EventPlan& plan, size_t sample_buffer_size) {
     AddChannel(StackAttributes(plan, 1, kSwitchStackSize), sample_buffer_size / 2,
                {PERF_COUNT_SW_CONTEXT_SWITCHES});
   }
+  if (plan.fault_period != 0) {
+    AddChannel(StackAttributes(plan, plan.fault_period, kSwitchStackSize), sample_buffer_size,
+               {PERF_COUNT_SW_PAGE_FAULTS});
+    channels_.back().layout.set_role(perf::EventRole::kCounted);
+    channels_.back().layout.set_counted_as(std::string(kPageFaults));
+  }
   if (plan.calls) AddCallChannels(plan, sample_buffer_size);
   if (plan.has_cpu_timers) {
     perf_event_attr attributes = StackAttributes(plan, kSecond / rate, kSwitchStackSize);
@@ -268,23 +274,29 @@ void PerfEvents::Drain(uint64_t until, const Visit& visit, const Overflow& on_ov
 void PerfEvents::ForEachUntoldLoss(
     const std::function<void(perf::EventRole, uint64_t)>& visit) const {
   for (const Channel& channel : channels_) {
-    const uint64_t losses = LossesOf(channel);
+    const uint64_t losses = TotalsOf(channel).losses;
     if (losses > channel.told_losses) visit(channel.layout.role(), losses - channel.told_losses);
   }
 }
 
-uint64_t PerfEvents::LossesOf(const Channel& channel) {
-  uint64_t losses = 0;
+void PerfEvents::ForEachCount(
+    const std::function<void(const perf::EventLayout&, uint64_t)>& visit) const {
+  for (const Channel& channel : channels_) {
+    if (!channel.layout.counted_as().empty()) visit(channel.layout, TotalsOf(channel).count);
+  }
+}
+
+PerfEvents::Totals PerfEvents::TotalsOf(const Channel& channel) {
+  Totals sum;
   for (const auto* events : {&channel.events, &channel.short_events}) {
     for (const Descriptor& event : *events) {
-      struct {
-        uint64_t count = 0;
-        uint64_t losses = 0;  // If the kernel tells.
-      } totals;
-      if (read(event.get(), &totals, sizeof(totals)) > 0) losses += totals.losses;
+      Totals totals;
+      if (read(event.get(), &totals, sizeof(totals)) <= 0) continue;
+      sum.count += totals.count;
+      sum.losses += totals.losses;
     }
   }
-  return losses;
+  return sum;
 }
 
 }  // namespace tracelode::record

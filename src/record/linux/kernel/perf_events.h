@@ -21,6 +21,7 @@ struct EventPlan {
   bool starts_at_exec = false;
   std::optional<CallTracepoints> calls;
   bool has_cpu_timers = false;  // See EventRole::kCpuTimer.
+  uint64_t fault_period = 0;    // 0 records no page faults.
 };
 
 // The events of a recording, and their buffers. Each kind has its own on each CPU, so that a flood
@@ -55,6 +56,9 @@ class PerfEvents {
   // Losses that no record has told of, because nothing was written after them.
   void ForEachUntoldLoss(const std::function<void(perf::EventRole, uint64_t count)>& visit) const;
 
+  // The kernel's own totals of the events that become stack events.
+  void ForEachCount(const std::function<void(const perf::EventLayout&, uint64_t count)>& visit) const;
+
   size_t sample_buffer_size() const { return channels_[kSamples].buffer_size; }
   size_t stack_copy_size() const { return channels_[kSamples].attributes.sample_stack_user; }
 
@@ -72,7 +76,13 @@ class PerfEvents {
     uint64_t told_losses = 0;
   };
 
-  static uint64_t LossesOf(const Channel& channel);
+  // As read() gives them for an event.
+  struct Totals {
+    uint64_t count = 0;
+    uint64_t losses = 0;  // If the kernel tells.
+  };
+
+  static Totals TotalsOf(const Channel& channel);
   // Returns an errno value.
   int Open(perf_event_attr attributes, OsId tid, const Channel& channel,
            std::vector<Descriptor>& events) const;

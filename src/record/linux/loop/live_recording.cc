@@ -163,6 +163,9 @@ void LiveRecording::StopSampling() {
   CheckCpuClocks();
   if (request_.has_waits) inspector_.InspectAllWaits();
   session_.Stop(drained_until_);
+  events_.ForEachCount([&](const perf::EventLayout& layout, uint64_t count) {
+    session_.counted().AddRemainder(drained_until_, layout, count);
+  });
   if (command_cpu_time_ && session_.ledger() != nullptr)
     session_.ledger()->AddCommandTime(command_cpu_time_->first, command_cpu_time_->second);
   runtime_files_.Poll(drained_until_);
