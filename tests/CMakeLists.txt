@@ -69,6 +69,7 @@ add_executable(tracelode_tests
   labels/labels_test.cc
   record/etw_files_test.cc
   record/etw_sessions_test.cc
+  record/recording_loop_test.cc
   report/report_test.cc
   speedometer/archive_test.cc
   support/corpus.cc

@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
 #include "cli/command.h"
-#include "record/recorder.h"
+#include "record/diagnosis.h"
+#include "record/request.h"
 #include "report/page.h"
 
 namespace tracelode::cli {

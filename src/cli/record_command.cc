@@ -1,6 +1,4 @@
-#include <fmt/core.h>
-
-#include <map>
+#include <fmt/format.h>
 
 #include "base/error.h"
 #include "base/text/units.h"
@@ -11,7 +9,9 @@
 #include "cli/trace_arguments.h"
 #include "cli/values.h"
 #include "record/recorder.h"
+#include "record/runtimes/runtime.h"
 #include "record/windows/etw/plan.h"
+#include "record/windows/etw/printed_plan.h"
 
 namespace tracelode::cli {
 namespace {
@@ -26,18 +26,23 @@ constexpr const char* kRecordExamples = R"(  tracelode record --report -- node a
   tracelode record --keep-last 30s -- ./server
   tracelode record --print xperf --heap -- firefox.exe)";
 
-record::Runtime ParseRuntime(const std::string& text) {
-  using record::Runtime;
-  const std::map<std::string, Runtime> runtimes = {{"none", Runtime::kNone},
-                                                   {"node", Runtime::kNode},
-                                                   {"chromium", Runtime::kChromium},
-                                                   {"electron", Runtime::kElectron},
-                                                   {"firefox", Runtime::kFirefox}};
-  if (!runtimes.contains(text)) {
-    throw UsageError(
-        fmt::format("--runtime is node, chromium, electron, firefox or none, not '{}'", text));
+std::vector<std::string> RuntimeNames() {
+  std::vector<std::string> names;
+  for (const record::Runtime* runtime : record::AllRuntimes()) names.emplace_back(runtime->name);
+  return names;
+}
+
+// "node, chromium or none"
+std::string ListRuntimes() {
+  const std::vector<std::string> names = RuntimeNames();
+  return fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
+const record::Runtime* ParseRuntime(const std::string& text) {
+  for (const record::Runtime* runtime : record::AllRuntimes()) {
+    if (runtime->name == text) return runtime;
   }
-  return runtimes.at(text);
+  throw UsageError(fmt::format("--runtime is {}, not '{}'", ListRuntimes(), text));
 }
 
 class RecordCommand : public Command {
@@ -55,16 +60,15 @@ class RecordCommand : public Command {
         {"--heap", "[=BYTES|all]", "Record allocations: one in BYTES (128k), or all", &heap_,
          "Options", std::to_string(record::kUsualHeapInterval)},
         {"--vm", "", "Record mmap and the other virtual-memory calls", &vm_},
-        {"--faults", "[=N]", "Record page faults: one in N (31), with its stack", &faults_, "Options",
-         std::to_string(record::kUsualFaultPeriod)},
+        {"--faults", "[=N]", "Record page faults: one in N (31), with its stack", &faults_,
+         "Options", std::to_string(record::kUsualFaultPeriod)},
         {"--no-cpu", "", "Take no CPU samples, and leave out context switches", &no_cpu_},
         {"--user", "NAME", "Run the command as this user (default under sudo: you)", &user_},
         WithChoices(
             {"--runtime", "R",
-             "Add the flags for node, chromium, electron or\nfirefox, or add none (default: by the "
-             "command)",
+             fmt::format("Whose flags to add (default: by the command):\n{}", ListRuntimes()),
              &runtime_},
-            {"node", "chromium", "electron", "firefox", "none"}),
+            RuntimeNames()),
         {"--gecko", "", "Get JavaScript stacks from Firefox's own profiler", &gecko_},
         {"--url-filter", "REGEX", "Have only matching pages report their code", &url_filters_},
         {"--report", "", "Show the hottest functions afterwards", &report_},

@@ -9,6 +9,7 @@
 #include "base/text/units.h"
 #include "cli/command.h"
 #include "cli/symbol_arguments.h"
+#include "record/diagnosis.h"
 #include "report/offset_listing.h"
 
 namespace tracelode::cli {

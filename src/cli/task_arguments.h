@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "record/recorder.h"
+#include "record/request.h"
 
 namespace tracelode::cli {
 

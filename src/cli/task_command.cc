@@ -3,7 +3,8 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "cli/values.h"
-#include "record/recorder.h"
+#include "record/request.h"
+#include "record/scheduled_task.h"
 
 namespace tracelode::cli {
 namespace {

@@ -3,21 +3,24 @@ set(common_sources
   last_seconds.cc
   self_test.cc
   runtimes/chromium/chromium.cc
+  runtimes/chromium/chromium_etw.cc
   runtimes/chromium/chromium_js_heap.cc
   runtimes/chromium/chromium_page.cc
   runtimes/chromium/devtools_pipe.cc
   runtimes/firefox/firefox.cc
   runtimes/launch.cc
+  runtimes/node/node.cc
+  runtimes/node/node_etw.cc
   runtimes/node/node_heaps.cc
+  runtimes/runtime.cc
+  windows/etw/command_line.cc
   windows/etw/conversion.cc
   windows/etw/etw_api.cc
   windows/etw/journal.cc
   windows/etw/missing_sources.cc
-  windows/etw/node_flags.cc
   windows/etw/plan.cc
   windows/etw/printed_plan.cc
   windows/etw/runtime_files.cc
-  windows/etw/runtime_flags.cc
   windows/etw/sessions.cc
   windows/task/foreign_tasks.cc
   windows/task/task_protocol.cc)
@@ -25,9 +28,11 @@ add_subdirectory(self_test)
 
 if(WIN32)
   tracelode_layer(record USES analysis formats symbols SOURCES ${common_sources}
+    runtimes/chromium/chromium_windows.cc
+    runtimes/firefox/firefox_windows.cc
+    runtimes/node/node_windows.cc
     windows/doctor_windows.cc
     windows/recorder_windows.cc
-    windows/runtime_heaps_windows.cc
     windows/task/task_pipe_windows.cc
     windows/task/task_windows.cc
     windows/win32/browser_pipe_windows.cc
@@ -61,18 +66,23 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/kernel/tracepoints.cc
   linux/launch/account.cc
   linux/launch/browser_pipe.cc
-  linux/launch/gecko_request.cc
   linux/launch/own_process.cc
   linux/launch/scratch_folder.cc
   linux/launch/target.cc
   linux/loop/cpu_stacks.cc
+  linux/loop/kernel_source.cc
   linux/loop/live_code.cc
-  linux/loop/live_memory.cc
   linux/loop/live_recording.cc
+  linux/loop/memory_source.cc
   linux/loop/node_tasks.cc
+  linux/loop/process_source.cc
+  linux/loop/recording_loop.cc
   linux/loop/runtime_files.cc
   linux/loop/stop_signals.cc
   linux/machine.cc
+  linux/no_scheduled_task.cc
+  linux/output/file_sink.cc
+  linux/output/keep_last_sink.cc
   linux/output/recent_events.cc
   linux/output/trace_file.cc
   linux/perfetto/perfetto_producer.cc
@@ -93,7 +103,10 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/proc/region_checker.cc
   linux/proc/wait_inspector.cc
   linux/recorder.cc
-  runtimes/node/node.cc)
+  runtimes/chromium/chromium_linux.cc
+  runtimes/firefox/firefox_linux.cc
+  runtimes/node/node_files.cc
+  runtimes/node/node_linux.cc)
 target_link_libraries(tracelode_record PRIVATE json_library)
 target_include_directories(tracelode_record PRIVATE "${PROJECT_SOURCE_DIR}/include")
 tracelode_embed(record runtimes/node/node_heap.cjs runtimes/node/node_marks.cjs)

@@ -1,163 +1,20 @@
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <functional>
-#include <map>
-#include <optional>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include "base/io/progress.h"
 #include "base/text/units.h"
-#include "symbols/search/symbol_path.h"
-#include "trace/model/trace.h"
+#include "record/request.h"
 
-// What each system's recorder offers.
 namespace tracelode::record {
-
-#ifdef _WIN32
-constexpr bool kRecordsThroughEtw = true;
-#else
-constexpr bool kRecordsThroughEtw = false;
-#endif
-
-enum class Runtime { kNone, kNode, kChromium, kElectron, kFirefox };
-
-constexpr uint32_t kUsualRate = 1000;
-constexpr uint32_t kHighestRate = 10'000;
-// A prime, so that it does not keep step with a loop.
-constexpr uint64_t kUsualFaultPeriod = 31;
-constexpr uint64_t kUsualHeapInterval = uint64_t{128} << 10;
-
-// For the runtimes' own profilers. They cannot record every block, but their samples cost little.
-constexpr uint64_t RuntimeHeapInterval(uint64_t interval) {
-  return std::max<uint64_t>(interval / 4, 1024);
-}
-
-// Scheduled tasks that wrap xperf.
-struct ForeignTasks {
-  std::string start;
-  std::string stop;
-  std::vector<std::string> files;  // That the second writes.
-};
-
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one.
-struct RecordRequest {
-  // One of these three says what to record. On Windows, a command can go with the last.
-  std::vector<std::string> command;
-  std::optional<OsId> pid;
-  bool is_system_wide = false;
-
-  std::string output;
-  uint32_t rate = kUsualRate;  // 0 takes no samples.
-  std::optional<TimeNs> duration;
-  bool has_waits = true;
-  std::optional<std::string> user;
-  std::optional<Runtime> runtime;  // Otherwise it is recognised.
-  bool runs_gecko_profiler = false;
-  bool records_vm = false;
-  uint64_t fault_period = 0;  // One page fault in so many is sampled; 0 is none.
-  std::optional<uint64_t> heap_interval;  // The mean bytes between samples; 0 records every block.
-  std::vector<std::string> url_filters;
-  std::optional<uint64_t> max_bytes;
-  std::optional<TimeNs> kept_time;  // Only so much of the end is kept.
-  std::optional<SymbolPath> symbols;
-
-  // For ETW.
-  std::vector<std::string> providers;
-  bool keeps_etl = false;
-  std::optional<ForeignTasks> foreign_tasks;
-
-  // These serve a caller that drives the command.
-  std::map<std::string, std::string> environment;
-  std::string firefox_preferences;  // Lines for the user.js of a temporary profile.
-  std::string command_log;          // A file for its output, in place of ours.
-  std::function<bool()>
-      is_finished;                 // It is asked often, and ends the recording as a duration does.
-  bool leaves_no_process = false;  // Not after the command's own end, nor if we are killed.
-};
-
-struct RecordResult {
-  int status = 0;  // The command's.
-  uint64_t samples = 0;
-  uint64_t bytes = 0;
-  TimeNs duration = 0;
-  ProblemList problems;
-  std::vector<std::string> additions;  // The flags and variables that the command was given.
-  bool was_interrupted = false;
-  bool has_kept_earlier_trace = false;  // Nothing ran, so nothing was written.
-  bool is_system_wide = false;          // Some file tells of other processes than those asked for.
-};
-
-// One sentence for the user.
-using Tell = std::function<void(std::string_view)>;
 
 // Throws an Error if it cannot record, or could not write all that it recorded.
 RecordResult Record(const RecordRequest& request, const Tell& tell, Progress& progress);
 
-// For one without a command.
+// For a recording without a command.
 inline std::string DescribeEnd(const RecordRequest& request) {
   return request.duration ? "recording for " + FormatDuration(*request.duration)
                           : "recording until Ctrl-C";
 }
-
-// The same recording with Microsoft's tools, on any system. They throw a UsageError.
-std::string XperfCommands(const RecordRequest& request);
-std::string WprProfile(const RecordRequest& request);
-
-// What the administrator allows the scheduled task.
-struct TaskLimits {
-  TimeNs duration = 0;
-  uint64_t max_bytes = 0;
-};
-
-// How long the task keeps its files for the account to read.
-constexpr TimeNs kTaskReadingTime = TimeNs{3600} * 1'000'000'000;
-
-// These return a sentence for the user, or throw an Error.
-std::string InstallTask(const std::string& account, const TaskLimits& limits);
-std::string RemoveTask();
-// What the task does when it is started.
-void RunTask(const std::string& account, const TaskLimits& limits);
-
-std::string OwnProgramPath();
-
-struct Machine {
-  std::string system;
-  std::string processor;
-  uint64_t cpu_count = 0;
-  uint64_t memory_bytes = 0;
-  std::string host;
-};
-
-Machine DescribeMachine();
-
-struct FoundProgram {
-  std::string path;
-  Runtime runtime = Runtime::kNone;
-};
-
-// By its path, or on the PATH.
-std::optional<FoundProgram> LookUpProgram(const std::string& name);
-
-// `user` is that of a RecordRequest.
-bool RunsCommandsAsRoot(const std::optional<std::string>& user);
-
-struct Finding {
-  enum class Verdict { kYes, kLimited, kNo };
-
-  std::string topic;
-  Verdict verdict = Verdict::kYes;
-  std::string detail;
-  std::string remedy;
-};
-
-// What this user can record on this machine, found by trying.
-std::vector<Finding> Diagnose();
-
-// Records a workload whose profile is known, and checks the file.
-std::vector<Finding> RunSelfTest(const Tell& tell, Progress& progress);
 
 }  // namespace tracelode::record

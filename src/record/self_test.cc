@@ -10,7 +10,10 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "formats/load_trace.h"
+#include "record/diagnosis.h"
+#include "record/machine.h"
 #include "record/recorder.h"
+#include "record/runtimes/runtime.h"
 #include "record/self_test/known_work.h"
 #include "trace/model/region_map.h"
 
@@ -131,7 +134,7 @@ std::vector<Finding> RunSelfTest(const Tell& tell, Progress& progress) {
       fmt::format("tracelode-self-test-{:08x}.tlode", std::random_device()());
   const RecordRequest request = {.command = {PathText(workload)},
                                  .output = PathText(output),
-                                 .runtime = Runtime::kNone,
+                                 .runtime = &kNoRuntime,
                                  .records_vm = true,
                                  .heap_interval = 0,
                                  .symbols = MakeSymbolPath({}, progress)};

@@ -11,6 +11,7 @@
 #include "base/text/text_encoding.h"
 #include "base/text/units.h"
 #include "base/version.h"
+#include "record/machine.h"
 #include "speedometer/browser.h"
 #include "speedometer/cycle_json.h"
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "record/machine.h"
 #include "speedometer/cycle_result.h"
 #include "speedometer/settings.h"
 

@@ -7,6 +7,10 @@
 
 #include "base/error.h"
 #include "base/text/text.h"
+#include "record/machine.h"
+#include "record/runtimes/chromium/chromium.h"
+#include "record/runtimes/firefox/firefox.h"
+#include "record/runtimes/runtime.h"
 
 namespace tracelode::speedometer {
 namespace {
@@ -45,8 +49,8 @@ record::FoundProgram FindBrowser(const std::string& word) {
 
 // A script can have any name, and then the user's name for it decides.
 bool IsFirefox(const record::FoundProgram& program, const std::string& name) {
-  if (program.runtime == record::Runtime::kFirefox) return true;
-  if (program.runtime == record::Runtime::kChromium) return false;
+  if (program.runtime == &record::kFirefoxRuntime) return true;
+  if (program.runtime == &record::kChromiumRuntime) return false;
   const std::string lower = AsciiLower(name);
   if (lower.find("firefox") != std::string::npos) return true;
   if (lower.find("chrom") != std::string::npos) return false;
@@ -64,7 +68,7 @@ std::string NameOfProgram(std::string_view word) {
 }
 
 void PrepareFirefox(const Browser& browser, record::RecordRequest& request) {
-  request.runtime = record::Runtime::kFirefox;
+  request.runtime = &record::kFirefoxRuntime;
   request.firefox_preferences = kOfflinePreferences;
   request.command.insert(request.command.end(), {"--width", "1280", "--height", "900"});
   if (!browser.has_sandbox) request.environment["MOZ_DISABLE_CONTENT_SANDBOX"] = "1";
@@ -72,7 +76,7 @@ void PrepareFirefox(const Browser& browser, record::RecordRequest& request) {
 }
 
 void PrepareChromium(const Browser& browser, record::RecordRequest& request) {
-  request.runtime = record::Runtime::kChromium;
+  request.runtime = &record::kChromiumRuntime;
   request.command.insert(
       request.command.end(),
       {"--window-size=1280,900", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",

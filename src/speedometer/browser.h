@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "record/recorder.h"
+#include "record/request.h"
 #include "speedometer/settings.h"
 
 namespace tracelode::speedometer {

@@ -7,6 +7,7 @@
 #include "base/os/interruption.h"
 #include "base/text/units.h"
 #include "formats/load_trace.h"
+#include "record/recorder.h"
 #include "speedometer/browser.h"
 #include "speedometer/scored_intervals.h"
 

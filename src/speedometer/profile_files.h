@@ -3,7 +3,7 @@
 #include <string>
 
 #include "labels/label_rules.h"
-#include "record/recorder.h"
+#include "record/request.h"
 #include "trace/model/trace.h"
 
 namespace tracelode::speedometer {

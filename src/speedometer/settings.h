@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "record/recorder.h"
+#include "record/request.h"
 
 namespace tracelode::speedometer {
 

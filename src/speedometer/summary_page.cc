@@ -14,6 +14,7 @@ namespace tracelode::speedometer {
 namespace {
 
 constexpr std::string_view kSummaryStyle =
+#include "record/machine.h"
 #include "summary.css.inc"
     ;
 constexpr size_t kBrowserColours = 4;

@@ -4,7 +4,6 @@
 #include <csignal>
 #include <regex>
 
-#include "record/windows/etw/runtime_flags.h"
 #include "support/browsers.h"
 #include "support/known_phases.h"
 #include "support/recorded_page.h"

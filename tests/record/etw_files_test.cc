@@ -4,10 +4,12 @@
 #include <regex>
 
 #include "base/text/text.h"
+#include "record/runtimes/chromium/chromium.h"
+#include "record/runtimes/firefox/firefox.h"
+#include "record/windows/etw/command_line.h"
 #include "record/windows/etw/conversion.h"
 #include "record/windows/etw/missing_sources.h"
 #include "record/windows/etw/runtime_files.h"
-#include "record/windows/etw/runtime_flags.h"
 #include "support/recorded.h"
 #include "support/sample_library.h"
 #include "support/scenario.h"
@@ -205,7 +207,7 @@ TEST(EtwConversion, EndsAtTheStopButTakesNamesFromLater) {
 }
 
 TEST(EtwConversion, SourcesThatGaveNothingAreProblems) {
-  const auto problems_of = [](const std::string& events, record::Runtime runtime) {
+  const auto problems_of = [](const std::string& events, const record::Runtime& runtime) {
     Progress unseen;
     Trace trace = record::ReadOwnEtl(
         {Scenario(WithApp(events)).path()}, [](const std::string& path) { return path; }, {},
@@ -216,10 +218,10 @@ TEST(EtwConversion, SourcesThatGaveNothingAreProblems) {
   const std::string events =
       "1ms heap.alloc tid=1 address=0x10 size=100 stack=0x400010\n"
       "2ms event provider=Google.Chrome tid=1 name=navigationStart";
-  EXPECT_EQ(problems_of("", record::Runtime::kChromium),
+  EXPECT_EQ(problems_of("", record::kChromiumRuntime),
             (Counts{{"windows_heap_missing", 1}, {"chromium_markers_missing", 1}}));
-  EXPECT_EQ(problems_of(events, record::Runtime::kChromium), Counts());
-  EXPECT_EQ(problems_of(events, record::Runtime::kFirefox), (Counts{{"own_malloc", 1}}));
+  EXPECT_EQ(problems_of(events, record::kChromiumRuntime), Counts());
+  EXPECT_EQ(problems_of(events, record::kFirefoxRuntime), (Counts{{"own_malloc", 1}}));
 }
 
 TEST(EtwConversion, NodesMarksGoToTheThreadThatCompiledTheirTag) {

@@ -33,12 +33,12 @@ TEST(RecordHarmlessly, NodeWithAnotherTmpOrPidNamespaceRuns) {
       << trace.Log();
   EXPECT_EQ(trace.Info({"--markers"})["markers"].size(), 2U);
 
-  ASSERT_EQ(trace.Record(
-                {"--", "unshare", "-rm", "sh", "-c",
-                 "mount -t tmpfs none $TMPDIR && mount -t tmpfs none /tmp && cd /tmp && node -e '" +
-                     script + "'"}),
-            0)
-      << trace.Log();
+  // A build under /tmp would lose its own libraries with it.
+  const bool may_hide_tmp = !std::string_view(TRACELODE_BUILD_DIR).starts_with("/tmp/");
+  const std::string command = std::string("mount -t tmpfs none $TMPDIR && ") +
+                              (may_hide_tmp ? "mount -t tmpfs none /tmp && cd /tmp && " : "") +
+                              "node -e '" + script + "'";
+  ASSERT_EQ(trace.Record({"--", "unshare", "-rm", "sh", "-c", command}), 0) << trace.Log();
   EXPECT_EQ(trace.Problems()["node_scripts_missing"], 1);
 }
 

@@ -75,7 +75,7 @@ class FakeEtw : public record::EtwApi {
         });
   }
   Status SetStackEvents(uint64_t /*handle*/,
-                        std::span<const record::StackEvent> /*events*/) override {
+                        std::span<const record::WalkedEvent> /*events*/) override {
     return Do("stacks", [] {});
   }
   Status SetKernelFlags(uint64_t /*handle*/, uint32_t flags) override {

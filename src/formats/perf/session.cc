@@ -207,6 +207,11 @@ void Session::Stop(TimeNs time) {
   });
 }
 
+void Session::NoteGeckoStacks(std::span<const ProcessIndex> mended) {
+  has_gecko_stacks_ = true;
+  for (const ProcessIndex process : mended) events_.NoteMended(process);
+}
+
 void Session::ReportProblems(ProblemList& problems) const {
   problems.AddAll(losses_);
   problems.Add(kStacklessSamples, stackless_samples_);
@@ -234,8 +239,10 @@ void Session::ReportStackFaults(ProblemList& problems) const {
   // Any recording of a JIT has a few samples in a stub or a half-built frame. They show as
   // [truncated] or as addresses, and nothing would mend them.
   constexpr uint64_t kSamplesForOneStray = 200;
-  const uint64_t strays = ledger_ ? (events_.sample_count() + events_.stack_event_count()) / kSamplesForOneStray : 0;
+  const uint64_t strays =
+      ledger_ ? (events_.sample_count() + events_.stack_event_count()) / kSamplesForOneStray : 0;
   for (const Problem& problem : found) {
+    if (has_gecko_stacks_ && problem.kind == kFirefoxCodeUnnamed.id) continue;
     if (problem.count > strays) problems.Add(problem);
   }
 }

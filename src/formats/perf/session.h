@@ -26,8 +26,8 @@ class SessionObserver {
   virtual void OnProcessEnd(const std::shared_ptr<ProcessState>& /*process*/) {}
   virtual void OnLibraryMapping(const std::shared_ptr<ProcessState>& /*process*/) {}
   // Of generated code, or of a file that a runtime maps only to announce it.
-  virtual void OnRuntimeMapping(TimeNs time, const std::shared_ptr<ProcessState>& process,
-                                const MappingRecord& mapping) = 0;
+  virtual void OnRuntimeMapping(TimeNs /*time*/, const std::shared_ptr<ProcessState>& /*process*/,
+                                const MappingRecord& /*mapping*/) {}
 };
 
 struct SessionSetup {
@@ -79,6 +79,8 @@ class Session {
   void Settle(TimeNs now);
   // Passes on all of them, and cuts the waits that are still open.
   void Stop(TimeNs time);
+  // Gecko's profiler has given script stacks, and whole ones for a sample of each of `mended`.
+  void NoteGeckoStacks(std::span<const ProcessIndex> mended);
   void ReportProblems(ProblemList& problems) const;
 
   Tasks& tasks() { return tasks_; }
@@ -130,6 +132,7 @@ class Session {
   std::optional<CallQueue> calls_;
   Waits waits_;
   std::optional<CpuLedger> ledger_;
+  bool has_gecko_stacks_ = false;
   bool has_switches_;
   bool expects_wait_stacks_;
   ThreadIndex outside_thread_;

@@ -4,11 +4,13 @@
 
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "record/diagnosis.h"
 #include "record/linux/kernel/perf_events.h"
 #include "record/linux/kernel/permissions.h"
 #include "record/linux/probe/call_probe.h"
 #include "record/linux/proc/proc_files.h"
-#include "record/recorder.h"
+#include "record/machine.h"
+#include "record/request.h"
 #include "record/runtimes/firefox/firefox.h"
 
 namespace tracelode::record {

@@ -1,3 +1,5 @@
+#include "record/machine.h"
+
 #include <fmt/core.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -5,20 +7,14 @@
 #include <filesystem>
 #include <fstream>
 
-#include "base/error.h"
 #include "base/io/byte_source.h"
 #include "base/os/system.h"
 #include "base/text/text.h"
 #include "record/linux/launch/account.h"
-#include "record/recorder.h"
-#include "record/runtimes/launch.h"
+#include "record/request.h"
 
 namespace tracelode::record {
 namespace {
-
-[[noreturn]] void RefuseTask() {
-  throw Error("the task is for Windows; on Linux, any account can record its own programs");
-}
 
 std::string ProcessorName() {
   std::ifstream file("/proc/cpuinfo");
@@ -63,18 +59,6 @@ std::map<std::string, std::string> OwnEnvironment() {
 
 std::string OwnProgramPath() {
   return std::filesystem::read_symlink("/proc/self/exe");
-}
-
-std::string InstallTask(const std::string& /*account*/, const TaskLimits& /*limits*/) {
-  RefuseTask();
-}
-
-std::string RemoveTask() {
-  RefuseTask();
-}
-
-void RunTask(const std::string& /*account*/, const TaskLimits& /*limits*/) {
-  RefuseTask();
 }
 
 bool RunsCommandsAsRoot(const std::optional<std::string>& user) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 #include "base/error.h"
@@ -11,8 +10,7 @@
 #include "base/io/output.h"
 #include "base/os/system.h"
 #include "base/text/text.h"
-#include "record/runtimes/chromium/chromium.h"
-#include "record/runtimes/firefox/firefox.h"
+#include "record/machine.h"
 
 namespace tracelode::record {
 namespace {
@@ -93,31 +91,6 @@ std::string Launch::AddFolder(const std::string& name) const {
   std::string path = PathText(AsPath(folder) / name);
   std::filesystem::create_directory(AsPath(path));
   return path;
-}
-
-bool IsNameOfProduct(std::string_view name, std::string_view product) {
-  constexpr auto kEndings = std::to_array<std::string_view>(
-      {"", "-stable", "-beta", "-dev", "-unstable", "-canary", "-nightly", "-esr", "-bin",
-       "-devedition", "-developer-edition", "-trunk", "-wayland", "-x11"});
-  return TakePrefix(name, product) &&
-         std::find(kEndings.begin(), kEndings.end(), name) != kEndings.end();
-}
-
-Runtime Recognise(const Launch& launch) {
-  std::error_code ignored;
-  const std::filesystem::path real = std::filesystem::canonical(AsPath(launch.program), ignored);
-  std::string name = AsciiLower(BaseName(launch.program));
-  if (name.ends_with(".exe")) name.resize(name.size() - 4);
-  if (IsElectron(name, real)) return Runtime::kElectron;
-  if (IsChromium(name, real)) return Runtime::kChromium;
-  return IsFirefox(name, real) ? Runtime::kFirefox : Runtime::kNode;
-}
-
-std::optional<FoundProgram> LookUpProgram(const std::string& name) {
-  const std::optional<std::string> path = FindProgram(name);
-  if (!path || !IsRegularFile(*path)) return std::nullopt;
-  return FoundProgram{PathText(std::filesystem::absolute(AsPath(*path)).lexically_normal()),
-                      Recognise({*path})};
 }
 
 }  // namespace tracelode::record

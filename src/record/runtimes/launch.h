@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "record/recorder.h"
+#include "record/request.h"
 
 namespace tracelode::record {
 
@@ -44,19 +44,5 @@ struct Launch {
   std::string AddFile(const std::string& name, std::string_view content) const;
   std::string AddFolder(const std::string& name) const;
 };
-
-// Each system has its own of these two.
-std::optional<std::string> FindProgram(const std::string& name);
-std::map<std::string, std::string> OwnEnvironment();
-
-// Whether `name` is `product`, perhaps with the name of a release channel after it.
-bool IsNameOfProduct(std::string_view name, std::string_view product);
-
-// Any command but a browser is taken for Node, since any may start it.
-Runtime Recognise(const Launch& launch);
-
-constexpr bool IsBrowser(Runtime runtime) {
-  return runtime != Runtime::kNone && runtime != Runtime::kNode;
-}
 
 }  // namespace tracelode::record

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
-#include "record/recorder.h"
+#include "record/diagnosis.h"
+#include "record/machine.h"
+#include "record/request.h"
 #include "record/runtimes/launch.h"
 #include "record/windows/task/task_windows.h"
 #include "record/windows/win32/etw_calls_windows.h"

@@ -11,12 +11,12 @@
 #include "formats/tlode/tlode_writer.h"
 #include "record/earlier_trace.h"
 #include "record/last_seconds.h"
-#include "record/runtimes/node/node_scripts.h"
+#include "record/runtimes/chromium/chromium_etw.h"
+#include "record/runtimes/runtime.h"
 #include "record/windows/etw/missing_sources.h"
 #include "record/windows/etw/runtime_files.h"
-#include "record/windows/etw/runtime_flags.h"
 #include "record/windows/etw/sessions.h"
-#include "record/windows/runtime_heaps_windows.h"
+#include "record/windows/runtime_run_windows.h"
 #include "record/windows/task/foreign_tasks.h"
 #include "record/windows/task/task_windows.h"
 #include "record/windows/win32/child_windows.h"
@@ -89,14 +89,14 @@ class WindowsRun {
     if (!request_.command.empty()) child_.emplace(launch_, request_.command_log);
     TellOfStart();
     for (; !IsOver() && !HasTargetEnded() && control->IsRunning(); Sleep(20)) {
-      if (heaps_) heaps_->Advance();
+      for (const auto& run : runtime_runs_) run->Advance();
     }
 
     // The sessions go first, since only living processes can list their code.
     stop_timestamp_ = ReadPerformanceCounter();
     const bool is_over = IsOver();
     const CommandEnd command_end = EndOfCommand();
-    if (heaps_) heaps_->ReadAtEnd(/*is_command_running=*/!HasTargetEnded());
+    for (const auto& run : runtime_runs_) run->ReadAtEnd(/*is_command_running=*/!HasTargetEnded());
     if (!HasTargetEnded())
       tell_("stopped; running programs now list their generated code, which can take 10 s");
     const EtwOutcome outcome = control->Stop();
@@ -121,12 +121,12 @@ class WindowsRun {
     launch_.folder = scratch_.path();
     launch_.ends_with_recorder = request_.leaves_no_process;
     for (const auto& [name, value] : request_.environment) launch_.ReplaceVariable(name, value);
-    runtime_ = request_.runtime.value_or(Recognise(launch_));
-    // Before any flag is added, so that only the user's own words can be taken for the page.
-    if (request_.heap_interval)
-      heaps_.emplace(runtime_, *request_.heap_interval, runtime_files_, launch_);
-    PrepareForEtw(request_, runtime_,
-                  runtime_ == Runtime::kNode ? FindNodeSupport(launch_) : NodeSupport(), launch_);
+    runtime_ = &RuntimeOf(request_, launch_);
+    for (const Runtime* runtime : RuntimesUnder(*runtime_)) {
+      std::unique_ptr<RuntimeRun> run =
+          runtime->start({request_, launch_, runtime_files_, runtime == runtime_});
+      if (run) runtime_runs_.push_back(std::move(run));
+    }
   }
 
   std::unique_ptr<EtwControl> Start() {
@@ -184,7 +184,7 @@ class WindowsRun {
     // To be ended along with the recording is no failure.
     const bool got_ctrl_c =
         ConsoleStop::has_come && static_cast<DWORD>(child_->status()) == STATUS_CONTROL_C_EXIT;
-    if (!child_->AwaitAll(std::chrono::milliseconds(IsBrowser(runtime_) ? 3000 : 250))) {
+    if (!child_->AwaitAll(std::chrono::milliseconds(runtime_->is_browser ? 3000 : 250))) {
       tell_("the command has left processes running, which the recording does not wait for");
     }
     return was_ended_ || got_ctrl_c ? 0 : child_->status();
@@ -212,11 +212,9 @@ class WindowsRun {
     if (!outcome.early_end.empty()) trace.problems.Add(kEndedEarly, 1, outcome.early_end);
     if (child_ && !chromium_trace && AsksForChromiumTrace(launch_))
       trace.problems.Add(kNoChromiumTrace, 1);
-    if (IsNodeProgram(launch_.program) && runtime_ == Runtime::kNode && !HasNodeScripts(launch_))
-      trace.problems.Add(kNodeWithoutScripts, 1, launch_.words.front());
-    if (heaps_) heaps_->ReportProblems(trace.problems);
+    for (const auto& run : runtime_runs_) run->ReportProblems(trace.problems);
     result.is_system_wide |= !KeepOnlyTarget(trace);
-    if (!request_.foreign_tasks) ReportMissingSources(options_, runtime_, trace);
+    if (!request_.foreign_tasks) ReportMissingSources(options_, *runtime_, trace);
     if (request_.kept_time) trace = KeepFrom(trace, trace.recording.duration - *request_.kept_time);
     return trace;
   }
@@ -274,10 +272,10 @@ class WindowsRun {
   const Tell& tell_;
   WindowsScratch scratch_;
   RuntimeFilesForEtw runtime_files_{scratch_.path(), request_.heap_interval};
-  std::optional<RuntimeHeaps> heaps_;
+  std::vector<std::unique_ptr<RuntimeRun>> runtime_runs_;
   std::unique_ptr<EtwApi> api_ = MakeWindowsEtw();
   Launch launch_;
-  Runtime runtime_ = Runtime::kNone;
+  const Runtime* runtime_ = &kNoRuntime;
   EtwOptions options_;
   OwnedHandle watched_;
   std::optional<Child> child_;

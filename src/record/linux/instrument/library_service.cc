@@ -61,17 +61,17 @@ void LibraryService::AwaitAnswers() const {
   }
 }
 
-void LibraryService::OnLibraryMapping(const perf::ProcessState& process) {
-  if (!inbox_.is_open() || process.has_ended) return;
-  if (!Wake(process.pid) && !processes_.contains(process.index)) {
-    problems_.Add(kLibraryUnreached, 1, context_.trace.ProcessLabel(process.index));
+void LibraryService::OnLibraryMapping(const std::shared_ptr<perf::ProcessState>& process) {
+  if (!inbox_.is_open() || process->has_ended) return;
+  if (!Wake(process->pid) && !processes_.contains(process->index)) {
+    problems_.Add(kLibraryUnreached, 1, context_.trace.ProcessLabel(process->index));
   }
 }
 
-void LibraryService::OnProcessEnd(const perf::ProcessState& process) {
-  const auto found = processes_.find(process.index);
+void LibraryService::OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) {
+  const auto found = processes_.find(process->index);
   if (found == processes_.end()) return;
-  found->second.Finish(context_.trace.processes[process.index].lifetime.end, problems_);
+  found->second.Finish(context_.trace.processes[process->index].lifetime.end, problems_);
   processes_.erase(found);
 }
 
@@ -120,9 +120,9 @@ void LibraryService::Stop(TimeNs time) {
   problems_.Add(kUnpairedMarkers, context_.markers.extended_count());
 }
 
-const ProblemList& LibraryService::CollectProblems() {
+void LibraryService::ReportProblems(ProblemList& problems) {
   for (auto& [index, process] : processes_) process.ReportProblems(problems_);
-  return problems_;
+  problems.AddAll(problems_);
 }
 
 }  // namespace tracelode::record

@@ -4,8 +4,9 @@
 #include <set>
 
 #include "record/linux/instrument/instrumented_process.h"
+#include "record/linux/loop/source.h"
 #include "record/linux/probe/ring_inbox.h"
-#include "record/recorder.h"
+#include "record/request.h"
 
 namespace tracelode::record {
 
@@ -24,9 +25,8 @@ class LibraryInvitation {
   Descriptor listener_;
 };
 
-// Follows all processes that have the instrumentation library. It is called as ProbeService is, and
-// before that each time.
-class LibraryService {
+// Follows all processes that have the instrumentation library.
+class LibraryService : public Source {
  public:
   LibraryService(LibraryInvitation invitation, Trace& trace, perf::Session& session,
                  HeapTracker& heaps, uint64_t origin,
@@ -36,26 +36,28 @@ class LibraryService {
   bool Wake(OsId pid);
   // So that the first samples have names.
   void AwaitAnswers() const;
-  void OnLibraryMapping(const perf::ProcessState& process);
-  void OnProcessEnd(const perf::ProcessState& process);
-
-  void Accept();
-  void Advance(TimeNs time);
-  void Release(TimeNs time);
-  TimeNs TimeToNextVisit(TimeNs now) { return context_.pace.TimeToNextVisit(now); }
-  // Whether enough has gathered to be worth saving early.
-  bool IsFull() const;
-  void PrepareSave() { context_.unsaved_messages = 0; }
-  void Stop(TimeNs time);
-
   bool has_any() const { return has_any_; }
-  const ProblemList& CollectProblems();
+
+  void OnLibraryMapping(const std::shared_ptr<perf::ProcessState>& process) override;
+  void OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) override;
+  TimeNs TimeToNextVisit(TimeNs now) override { return context_.pace.TimeToNextVisit(now); }
+  void BeforeDrain() override { Accept(); }
+  void Advance(TimeNs time) override;
+  void Release(TimeNs time) override;
+  bool IsFull() const override;
+  void PrepareSave(TimeNs /*now*/, LateChanges& /*changes*/) override {
+    context_.unsaved_messages = 0;
+  }
+  void ReportProblems(ProblemList& problems) override;
+  void Stop(TimeNs time) override;
 
  private:
   struct Arrival {
     OsId pid = kUnknownOsId;
     LibraryChannel channel;
   };
+
+  void Accept();
 
   LibraryInvitation invitation_;
   RingInbox inbox_;

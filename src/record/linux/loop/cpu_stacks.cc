@@ -7,9 +7,8 @@
 #include "trace/model/table_passes.h"
 
 namespace tracelode::record {
-namespace {
 
-void CopyEventStacks(Trace& trace, const StackTree& from, StackTree& to) {
+void CopyCpuStacks(Trace& trace, const StackTree& from, StackTree& to) {
   Table<StackIndex, StackIndex> copies;
   const auto copy = [&](StackIndex& stack) {
     stack = MapChain(
@@ -22,18 +21,12 @@ void CopyEventStacks(Trace& trace, const StackTree& from, StackTree& to) {
   });
 }
 
-}  // namespace
-
 bool CpuStacks::Prune() {
   if (tree_.index_limit() < limit_) return false;
   const StackTree full = std::exchange(tree_, {});
-  CopyEventStacks(trace_, full, tree_);
+  CopyCpuStacks(trace_, full, tree_);
   limit_ = std::max(kLeastLimit, 2 * tree_.index_limit());
   return true;
-}
-
-void CpuStacks::MoveToTrace() {
-  CopyEventStacks(trace_, std::exchange(tree_, {}), trace_.stacks);
 }
 
 }  // namespace tracelode::record

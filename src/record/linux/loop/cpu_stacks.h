@@ -4,6 +4,9 @@
 
 namespace tracelode::record {
 
+// Makes the trace's CPU events refer to copies of their stacks in `to`.
+void CopyCpuStacks(Trace& trace, const StackTree& from, StackTree& to);
+
 // The stacks of a recording's samples and waits. A busy program makes new ones without end, so they
 // have a tree of their own, which can be emptied while heap blocks and regions keep theirs.
 class CpuStacks {
@@ -15,8 +18,6 @@ class CpuStacks {
   // If the tree is large, keeps only the stacks of the events that are still in the trace, and
   // returns true. Any other index into it is then void.
   bool Prune();
-  // Makes the events refer to the trace's own tree.
-  void MoveToTrace();
 
  private:
   // About 4 MB with the writer's tables, and minutes of a browser. Each pruning makes the file

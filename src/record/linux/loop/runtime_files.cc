@@ -30,8 +30,20 @@ void RuntimeFiles::ExpectNode(const Launch& launch) {
     node_marks_.emplace(std::move(marks));
 }
 
-void RuntimeFiles::Watch(const std::shared_ptr<perf::ProcessState>& process) {
-  Follow(process);
+// A process that generates code may write a perf map.
+void RuntimeFiles::OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) {
+  if (process->generates_code) Follow(process);
+}
+
+void RuntimeFiles::OnRuntimeMapping(TimeNs /*time*/,
+                                    const std::shared_ptr<perf::ProcessState>& process,
+                                    const perf::MappingRecord& mapping) {
+  if (process->has_ended) return;
+  if (mapping.is_anonymous()) {
+    Follow(process);
+  } else {
+    Open(process, mapping.path);
+  }
 }
 
 void RuntimeFiles::Open(const std::shared_ptr<perf::ProcessState>& process,
@@ -54,14 +66,14 @@ void RuntimeFiles::Open(const std::shared_ptr<perf::ProcessState>& process,
   }
 }
 
-void RuntimeFiles::Close(const perf::ProcessState& process) {
-  const auto followed = followed_.find(process.index);
+void RuntimeFiles::OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) {
+  const auto followed = followed_.find(process->index);
   if (followed == followed_.end()) return;
   ReadToEnd(followed->second);
   followed_.erase(followed);
 }
 
-void RuntimeFiles::Poll(TimeNs now) {
+void RuntimeFiles::Poll(TimeNs now, bool /*is_slow_poll*/) {
   for (auto& [index, followed] : followed_) Read(followed, now);
   ReadNodeMarks();
 }

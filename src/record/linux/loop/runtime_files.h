@@ -11,12 +11,13 @@
 #include "formats/jitdump/text_logs.h"
 #include "formats/perf/session.h"
 #include "record/linux/loop/node_tasks.h"
-#include "record/runtimes/node/node.h"
+#include "record/linux/loop/source.h"
+#include "record/runtimes/node/node_files.h"
 
 namespace tracelode::record {
 
 // Follows the jitdumps, perf maps and marker files of running processes as they grow.
-class RuntimeFiles {
+class RuntimeFiles : public Source {
  public:
   // `origin` is the monotonic clock at the trace's start.
   RuntimeFiles(const Trace& trace, perf::Session& session, uint64_t origin)
@@ -26,15 +27,15 @@ class RuntimeFiles {
   // outlive this.
   void ExpectNode(const Launch& launch);
 
-  // A process that generates code may write a perf map.
-  void Watch(const std::shared_ptr<perf::ProcessState>& process);
-  void Open(const std::shared_ptr<perf::ProcessState>& process, const std::string& path);
-  // Reads what its files have gained, and lets go of them.
-  void Close(const perf::ProcessState& process);
+  void OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) override;
+  void OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) override;
+  void OnRuntimeMapping(TimeNs time, const std::shared_ptr<perf::ProcessState>& process,
+                        const perf::MappingRecord& mapping) override;
+  void Poll(TimeNs now, bool is_slow_poll) override;
+  void ReportProblems(ProblemList& problems) override { problems.AddAll(problems_); }
+  void Stop(TimeNs time) override { Poll(time, /*is_slow_poll=*/true); }
+  void Finish() override;
 
-  void Poll(TimeNs now);
-  void Finish();
-  const ProblemList& problems() const { return problems_; }
   NodeTasks& node_tasks() { return node_tasks_; }
 
  private:
@@ -65,6 +66,7 @@ class RuntimeFiles {
   };
 
   Followed& Follow(const std::shared_ptr<perf::ProcessState>& process);
+  void Open(const std::shared_ptr<perf::ProcessState>& process, const std::string& path);
   void Read(Followed& followed, TimeNs now);
   void ReadPerfMap(Followed& followed, TimeNs now);
   bool IsOwnPerfMap(const Followed& followed, const std::string& path) const;

@@ -16,8 +16,10 @@ StopSignals::StopSignals() {
   pthread_sigmask(SIG_BLOCK, &signals, &mask_before_);
 }
 
-StopSignals::~StopSignals() {
+void StopSignals::Restore() {
+  if (!descriptor_.valid()) return;
   Read();
+  descriptor_.Close();
   pthread_sigmask(SIG_SETMASK, &mask_before_, nullptr);
 }
 

@@ -43,7 +43,8 @@ void PerfettoService::Serve(std::span<const pollfd> entries) {
   }
 }
 
-void PerfettoService::Scrape() {
+void PerfettoService::Poll(TimeNs /*now*/, bool is_slow_poll) {
+  if (!is_slow_poll) return;
   for (const auto& producer : producers_) producer->Scrape();
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "record/linux/loop/source.h"
 #include "record/linux/perfetto/perfetto_producer.h"
 #include "record/runtimes/launch.h"
 
@@ -17,7 +18,7 @@ Descriptor ListenForProducers(Launch& launch);
 
 // Stands in for Perfetto's tracing service. Chromium's own would hand over its names only every
 // five seconds, and keep the last ones if it crashed.
-class PerfettoService {
+class PerfettoService : public Source {
  public:
   PerfettoService(Descriptor listener, const Trace& trace, perf::Session& session,
                   perfetto::ClockOrigins origins)
@@ -26,13 +27,13 @@ class PerfettoService {
   // Has the processes report their memory too. `heaps` must outlive this.
   void AskForHeaps(ProducerHeaps& heaps) { heaps_ = &heaps; }
 
-  void AddPollEntries(std::vector<pollfd>& entries) const;
-  // Takes those entries, after poll().
-  void Serve(std::span<const pollfd> entries);
-  void Scrape();
   bool IsReporting(OsId pid) const;
-  void Finish();
-  const ProblemList& problems() const { return problems_; }
+
+  void AddPollEntries(std::vector<pollfd>& entries) const override;
+  void Serve(std::span<const pollfd> entries) override;
+  void Poll(TimeNs now, bool is_slow_poll) override;
+  void ReportProblems(ProblemList& problems) override { problems.AddAll(problems_); }
+  void Finish() override;
 
  private:
   void Dismiss(std::unique_ptr<PerfettoProducer>& producer);

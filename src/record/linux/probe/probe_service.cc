@@ -6,6 +6,7 @@
 
 #include "base/io/byte_source.h"
 #include "record/heap_problems.h"
+#include "record/machine.h"
 
 namespace tracelode::record {
 namespace {

@@ -6,7 +6,7 @@
 #include "formats/perf/session.h"
 #include "record/linux/probe/probe_ring.h"
 #include "record/linux/probe/probe_stacks.h"
-#include "record/recorder.h"
+#include "record/request.h"
 #include "trace/trackers/heap_tracker.h"
 
 namespace tracelode::record {

@@ -37,7 +37,8 @@ void DescribeProcess(OsId pid, LiveRecording& recording) {
       std::filesystem::read_symlink(fmt::format("/proc/{}/exe", tid), error);
   row.name = recording.trace().strings.Intern(
       error ? status->name : NarrowToUtf8(AsBytes(program.filename().native())));
-  recording.AddProcess(process, CommandLineOf(tid));
+  if (recording.processes().Add(*process, CommandLineOf(tid)))
+    recording.memory().OnProcessStart(process);
   for (const perf::MappingRecord& mapping : CodeMappingsOf(pid))
     recording.session().Map(kBeforeTrace, mapping);
 }
@@ -84,7 +85,7 @@ int AttachToThreads(OsId pid, bool has_waits, LiveRecording& recording) {
   constexpr int kMostRounds = 10;
   for (int round = 0; round < kMostRounds; ++round) {
     const std::vector<OsId> threads = ThreadsOf(pid);
-    if (round > 0 || !recording.running_pids().empty()) recording.Drain();
+    if (round > 0 || !recording.processes().running_pids().empty()) recording.Drain();
     std::vector<OsId> attached;
     for (const OsId tid : threads) {
       if (tasks.FindThread(tid) != nullptr || !tried.insert(tid).second) continue;

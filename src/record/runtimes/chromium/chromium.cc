@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "record/runtimes/chromium/chromium_etw.h"
+
 namespace tracelode::record {
 namespace {
 
@@ -10,8 +12,6 @@ bool HasNeighbour(const std::filesystem::path& program, const char* name) {
   std::error_code ignored;
   return std::filesystem::exists(program.parent_path() / name, ignored);
 }
-
-}  // namespace
 
 bool IsChromium(std::string_view name, const std::filesystem::path& program) {
   // These are usually scripts, far from the browser's files.
@@ -32,13 +32,6 @@ bool IsElectron(std::string_view name, const std::filesystem::path& program) {
          HasNeighbour(program, "resources/app/package.json");
 }
 
-void PrepareChromium(Launch& launch) {
-  PrepareElectron(launch);
-  // It leaves folders there when a signal ends it.
-  launch.ReplaceVariable("TMPDIR", launch.folder);
-  GiveChromiumProfile(launch);
-}
-
 bool NamesChromiumProfile(const Launch& launch) {
   return launch.HasFlag("--user-data-dir") || launch.HasFlag("--temp-profile");
 }
@@ -47,16 +40,39 @@ void UseChromiumProfile(const std::string& folder, Launch& launch) {
   launch.AddFlags({"--user-data-dir=" + folder, "--no-first-run", "--no-default-browser-check"});
 }
 
-void GiveChromiumProfile(Launch& launch) {
-  if (!NamesChromiumProfile(launch)) UseChromiumProfile(launch.AddFolder("profile"), launch);
+bool PreparePrintedChromium(const RecordRequest& request, const std::string& profile_folder,
+                            Launch& launch) {
+  PrepareChromiumForEtw(request, /*is_browser_itself=*/true, launch);
+  if (NamesChromiumProfile(launch)) return false;
+  UseChromiumProfile(profile_folder, launch);
+  return true;
 }
 
-void PrepareElectron(Launch& launch) {
-  // V8 does not report the code that a collection moves, so it must move none.
-  launch.MergeFlag(
-      "--js-flags",
-      "--perfetto-code-logger --interpreted-frames-native-stack --no-compact-code-space", ' ');
-  launch.MergeFlag("--enable-features", "EnablePerfettoSystemTracing", ',');
+bool PreparePrintedElectron(const RecordRequest& request, const std::string& /*profile_folder*/,
+                            Launch& launch) {
+  PrepareChromiumForEtw(request, /*is_browser_itself=*/false, launch);
+  return false;
+}
+
+}  // namespace
+
+const Runtime kChromiumRuntime = {.name = "chromium",
+                                  .is_browser = true,
+                                  // On Windows it needs flags.
+                                  .joins_scripts = !kRecordsThroughEtw,
+                                  .is_program = IsChromium,
+                                  .start = StartChromium,
+                                  .prepare_printed = PreparePrintedChromium,
+                                  .report_missing_events = ReportMissingChromiumEvents};
+
+const Runtime kElectronRuntime = {.name = "electron",
+                                  .is_browser = true,
+                                  .is_program = IsElectron,
+                                  .start = StartElectron,
+                                  .prepare_printed = PreparePrintedElectron};
+
+void GiveChromiumProfile(Launch& launch) {
+  if (!NamesChromiumProfile(launch)) UseChromiumProfile(launch.AddFolder("profile"), launch);
 }
 
 }  // namespace tracelode::record

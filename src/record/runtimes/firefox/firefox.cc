@@ -1,14 +1,12 @@
 #include "record/runtimes/firefox/firefox.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
-#include <chrono>
-#include <utility>
 
 #include "base/io/byte_source.h"
 #include "base/text/text.h"
+#include "record/heap_problems.h"
+#include "record/windows/etw/plan.h"
 
 namespace tracelode::record {
 namespace {
@@ -29,8 +27,6 @@ user_pref("datareporting.usage.uploadEnabled", false);
 user_pref("extensions.update.enabled", false);
 user_pref("termsofuse.bypassNotification", true);
 )";
-
-}  // namespace
 
 // Firefox takes its flags with one dash or two, and in any case.
 bool NamesFirefoxProfile(const Launch& launch) {
@@ -57,6 +53,27 @@ bool IsFirefox(std::string_view name, const std::filesystem::path& program) {
           std::find(kHelpers.begin(), kHelpers.end(), name) == kHelpers.end());
 }
 
+bool PreparePrintedFirefox(const RecordRequest& request, const std::string& profile_folder,
+                           Launch& launch) {
+  PrepareFirefoxForEtw(request, launch);
+  if (NamesFirefoxProfile(launch)) return false;
+  UseFirefoxProfile(profile_folder, launch);
+  return true;
+}
+
+void ReportMissingFirefoxEvents(const EtwOptions& options, Trace& trace) {
+  if (options.records_heap) trace.problems.Add(kOwnMalloc, 1, options.heap_program);
+}
+
+}  // namespace
+
+const Runtime kFirefoxRuntime = {.name = "firefox",
+                                 .is_browser = true,
+                                 .is_program = IsFirefox,
+                                 .start = StartFirefox,
+                                 .prepare_printed = PreparePrintedFirefox,
+                                 .report_missing_events = ReportMissingFirefoxEvents};
+
 std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program) {
   // IONPERF is in every build, whether or not it is heeded.
   constexpr std::string_view kTelltale = "PERF_SPEW_DIR";
@@ -77,48 +94,14 @@ void GiveFirefoxProfile(const RecordRequest& request, Launch& launch) {
   UseFirefoxProfile(profile, launch);
 }
 
-void PrepareFirefox(const RecordRequest& request, Launch& launch) {
-  GiveFirefoxProfile(request, launch);
-  if (request.runs_gecko_profiler) {
-    launch.SetVariable("MOZ_PROFILER_STARTUP", "1");
-    // Its own native stacks would double the CPU time.
-    launch.MergeVariable("MOZ_PROFILER_STARTUP_FEATURES",
-                         request.heap_interval ? "js,memory,jsallocations" : "js", ',');
-    launch.MergeVariable("MOZ_PROFILER_STARTUP_FILTERS", "GeckoMain,DOM Worker", ',');
-    launch.SetVariable("MOZ_PROFILER_SHUTDOWN", launch.folder + "/gecko.json");
-    launch.SetVariable("MOZ_UPLOAD_DIR", launch.folder);
-    return;
-  }
-  // Content processes can write these files only if the user has turned their sandbox off.
-  launch.SetVariable("IONPERF", "func");
-  launch.SetVariable("PERF_SPEW_DIR", launch.folder);
-  launch.SetVariable("MOZ_USE_PERFORMANCE_MARKER_FILE", "1");
-  launch.SetVariable("MOZ_PERFORMANCE_MARKER_DIR", launch.folder);
-}
-
-std::optional<std::string> FindGeckoProfile(const Launch& launch, OsId pid) {
-  for (const std::string& path :
-       {fmt::format("{}/profile_0_{}.json", launch.environment.at("MOZ_UPLOAD_DIR"), pid),
-        launch.environment.at("MOZ_PROFILER_SHUTDOWN")}) {
-    if (IsRegularFile(path)) return path;
-  }
-  return std::nullopt;
-}
-
-std::function<bool()> GeckoProfileWatch(const Launch& launch, OsId pid) {
-  using Clock = std::chrono::steady_clock;
-  return [&launch, pid, size = uint64_t{0}, changed = Clock::now()]() mutable {
-    const SharedSource file = TryOpenFile(FindGeckoProfile(launch, pid).value_or(""));
-    if (!file || file->size() == 0) return false;
-    if (std::exchange(size, file->size()) != file->size()) changed = Clock::now();
-    // It saves the parent's profile first, and that stays if the other processes do not answer.
-    constexpr uint64_t kTailSize = 4096;
-    const std::vector<uint8_t> tail = file->Read(size - std::min(size, kTailSize), kTailSize);
-    const bool has_all_processes =
-        AsText(tail).find("profileGatheringLogEnd") != std::string_view::npos;
-    const std::chrono::milliseconds patience(has_all_processes ? 100 : 20'000);
-    return Clock::now() - changed > patience && AsText(tail).ends_with('}');
-  };
+void PrepareFirefoxForEtw(const RecordRequest& request, Launch& launch) {
+  launch.SetVariable("ETW_ENABLED", "1");
+  // These two give inline caches and interpreted functions frames of their own.
+  launch.SetVariable("JIT_OPTION_enableICFramePointers", "true");
+  launch.SetVariable("JIT_OPTION_emitInterpreterEntryTrampoline", "true");
+  // Its first process is only a launcher.
+  if (!launch.HasFlag("--wait-for-browser")) launch.AddFlags({"--wait-for-browser"});
+  if (!launch.folder.empty()) GiveFirefoxProfile(request, launch);
 }
 
 }  // namespace tracelode::record

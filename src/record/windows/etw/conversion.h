@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "formats/etl/supplements.h"
-#include "record/recorder.h"
+#include "record/request.h"
 
 namespace tracelode::record {
 

@@ -54,7 +54,7 @@ class EtwApi {
   virtual EtwStatus SetSampleInterval(uint32_t interval) = 0;
 
   virtual EtwStatus StartSession(const SessionSettings& settings, uint64_t& handle) = 0;
-  virtual EtwStatus SetStackEvents(uint64_t handle, std::span<const StackEvent> events) = 0;
+  virtual EtwStatus SetStackEvents(uint64_t handle, std::span<const WalkedEvent> events) = 0;
   virtual EtwStatus SetKernelFlags(uint64_t handle, uint32_t flags) = 0;
   virtual EtwStatus QuerySession(const std::string& name, RunningSession& session) = 0;
   virtual EtwStatus StopSession(uint64_t handle) = 0;

@@ -9,7 +9,7 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "formats/etl/records/event_types.h"
-#include "record/windows/etw/node_flags.h"
+#include "record/runtimes/node/node_etw.h"
 
 namespace tracelode::record {
 namespace {
@@ -106,11 +106,11 @@ std::vector<KernelFlag> KernelFlagsFor(const EtwOptions& options) {
   return flags;
 }
 
-std::vector<StackEvent> StackEventsFor(const EtwOptions& options) {
+std::vector<WalkedEvent> WalkedEventsFor(const EtwOptions& options) {
   constexpr etl::Guid kPerfInfo = etl::Guid::Parse("ce1dbfb4-137e-4da6-87b0-3f59aa102cbc");
   constexpr etl::Guid kThread = etl::Guid::Parse("3d6fa8d1-fe05-11d0-9dda-00c04fd7ba7c");
   constexpr etl::Guid kMemory = etl::Guid::Parse("3d6fa8d3-fe05-11d0-9dda-00c04fd7ba7c");
-  std::vector<StackEvent> events;
+  std::vector<WalkedEvent> events;
   if (options.rate > 0) events.push_back({kPerfInfo, 46, "Profile", "SampledProfile"});
   if (options.has_waits) {
     events.push_back({kThread, 36, "CSwitch", "CSwitch"});

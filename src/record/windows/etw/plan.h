@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "formats/etl/records/guid.h"
-#include "record/recorder.h"
+#include "record/request.h"
 
 // What to ask of ETW. The recorder and the printed commands for Microsoft's tools both follow it.
 namespace tracelode::record {
@@ -44,7 +44,7 @@ struct KernelFlag {
   bool has_stacks = false;
 };
 
-struct StackEvent {
+struct WalkedEvent {
   etl::Guid group;
   uint8_t type = 0;
   std::string_view xperf_name;
@@ -66,7 +66,7 @@ struct EtwProvider {
 };
 
 std::vector<KernelFlag> KernelFlagsFor(const EtwOptions& options);
-std::vector<StackEvent> StackEventsFor(const EtwOptions& options);
+std::vector<WalkedEvent> WalkedEventsFor(const EtwOptions& options);
 std::vector<EtwProvider> ProvidersFor(const EtwOptions& options);
 
 // What V8 expects of a filter of type 0x80000000.

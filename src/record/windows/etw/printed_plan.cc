@@ -1,15 +1,17 @@
 // The same recording for Microsoft's tools: a batch file for xperf, or a profile for WPR.
 
+#include "record/windows/etw/printed_plan.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/text/markup.h"
 #include "base/text/text.h"
-#include "record/runtimes/chromium/chromium.h"
-#include "record/runtimes/firefox/firefox.h"
+#include "record/runtimes/node/node_etw.h"
+#include "record/runtimes/runtime.h"
+#include "record/windows/etw/command_line.h"
 #include "record/windows/etw/plan.h"
-#include "record/windows/etw/runtime_flags.h"
 
 namespace tracelode::record {
 namespace {
@@ -29,22 +31,16 @@ struct PrintedPlan {
       launch = {request.command.front(), request.command};
       if (!AsPath(launch.program).has_extension())
         launch.program += UsualExtensionOf(launch.program);
-      const Runtime runtime = request.runtime.value_or(Recognise(launch));
-      PrepareForEtw(request, runtime, {}, launch);
-      AddProfile(runtime);
+      const Runtime& command = RuntimeOf(request, launch);
+      for (const Runtime* runtime : RuntimesUnder(command)) {
+        // On Windows, a browser needs flags, which no script would pass on.
+        if (runtime == &command || !runtime->is_browser)
+          has_profile |= runtime->prepare_printed(request, kPrintedProfile, launch);
+      }
     }
     options = EtwOptions::Of(request, launch.program);
     if (options.is_ring && options.max_megabytes == 0)
       options.max_megabytes = kPrintedRingMegabytes;
-  }
-
-  void AddProfile(Runtime runtime) {
-    const size_t words_before = launch.words.size();
-    if (runtime == Runtime::kChromium && !NamesChromiumProfile(launch))
-      UseChromiumProfile(kPrintedProfile, launch);
-    if (runtime == Runtime::kFirefox && !NamesFirefoxProfile(launch))
-      UseFirefoxProfile(kPrintedProfile, launch);
-    has_profile = launch.words.size() != words_before;
   }
 
   std::string HeapKey() const {
@@ -225,7 +221,7 @@ std::string XperfCommands(const RecordRequest& request) {
     lines.emplace_back("@rem xperf cannot send the URL filter. WPR can.");
   std::string kernel =
       "xperf -on " + JoinedByPlus(KernelFlagsFor(options), &KernelFlag::xperf_name);
-  const std::string stacks = JoinedByPlus(StackEventsFor(options), &StackEvent::xperf_name);
+  const std::string stacks = JoinedByPlus(WalkedEventsFor(options), &WalkedEvent::xperf_name);
   if (!stacks.empty()) kernel += " -stackwalk " + stacks;
   const bool sets_rate = options.rate != 0 && options.rate != kUsualRate;
   if (sets_rate)
@@ -262,7 +258,7 @@ std::string WprProfile(const RecordRequest& request) {
     text += WprCollector("HeapEventCollector", "Heap", "Tracelode WPR heap", options);
   text += "    <SystemProvider Id=\"System\">\n" +
           WprList("Keyword", WprNamesOf(KernelFlagsFor(options))) +
-          WprList("Stack", WprNamesOf(StackEventsFor(options))) + "    </SystemProvider>\n";
+          WprList("Stack", WprNamesOf(WalkedEventsFor(options))) + "    </SystemProvider>\n";
 
   std::string provider_ids;
   size_t number = 0;

@@ -161,7 +161,7 @@ void EtwSessions::StartKernelSession() {
 }
 
 void EtwSessions::StartEventsWithStacks() {
-  const std::vector<StackEvent> events = StackEventsFor(options_);
+  const std::vector<WalkedEvent> events = WalkedEventsFor(options_);
   if (events.empty()) return;
   const uint64_t handle = sessions_[kKernelSession].handle;
   CheckEtw(api_, api_.SetStackEvents(handle, events), "ask for stacks");

@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "record/recorder.h"
+#include "record/request.h"
 #include "record/windows/etw/etw_control.h"
 
 namespace tracelode::record {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "record/scheduled_task.h"
 #include "record/windows/etw/sessions.h"
 
 namespace tracelode::record {

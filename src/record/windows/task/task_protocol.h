@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "record/scheduled_task.h"
 #include "record/windows/etw/etw_api.h"
 #include "record/windows/etw/etw_control.h"
 

@@ -17,6 +17,8 @@
 #include "base/text/markup.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "record/machine.h"
+#include "record/scheduled_task.h"
 #include "record/windows/task/task_pipe_windows.h"
 #include "record/windows/task/task_protocol.h"
 #include "record/windows/win32/child_windows.h"

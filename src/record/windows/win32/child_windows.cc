@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "base/text/text.h"
-#include "record/windows/etw/runtime_flags.h"
+#include "record/windows/etw/command_line.h"
 
 namespace tracelode::record {
 namespace {

@@ -153,9 +153,9 @@ class WindowsEtw : public EtwApi {
     return AsStatus(code);
   }
 
-  EtwStatus SetStackEvents(uint64_t handle, std::span<const StackEvent> events) override {
+  EtwStatus SetStackEvents(uint64_t handle, std::span<const WalkedEvent> events) override {
     std::vector<CLASSIC_EVENT_ID> ids;
-    for (const StackEvent& event : events)
+    for (const WalkedEvent& event : events)
       ids.push_back({std::bit_cast<GUID>(event.group), event.type});
     return AsStatus(TraceSetInformation(handle, TraceStackTracingInfo, ids.data(),
                                         static_cast<ULONG>(ids.size() * sizeof(CLASSIC_EVENT_ID))));

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/os/system.h"
 #include "base/text/text.h"
+#include "record/machine.h"
 #include "record/runtimes/launch.h"
 #include "record/windows/win32/child_windows.h"
 #include "record/windows/win32/registry_windows.h"

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "record/runtimes/node/node_etw.h"
 #include "record/windows/etw/conversion.h"
-#include "record/windows/etw/node_flags.h"
 
 namespace tracelode::record {
 

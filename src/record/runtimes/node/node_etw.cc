@@ -1,4 +1,4 @@
-#include "record/windows/etw/node_flags.h"
+#include "record/runtimes/node/node_etw.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,6 @@
-#include "record/windows/etw/runtime_flags.h"
+#include "record/runtimes/chromium/chromium_etw.h"
+
+#include <algorithm>
 
 #include "base/io/folders.h"
 #include "base/io/inputs.h"
@@ -7,14 +9,20 @@
 #include "formats/perfetto/perfetto_reader.h"
 #include "formats/perfetto/v8_code.h"
 #include "record/runtimes/chromium/chromium.h"
-#include "record/runtimes/firefox/firefox.h"
 
 namespace tracelode::record {
 namespace {
 
 constexpr const char* kChromiumTraceFolder = "chromium";
 
-void PrepareChromiumForEtw(const RecordRequest& request, Runtime runtime, Launch& launch) {
+constexpr ProblemKind kNoChromiumMarkers = {
+    "chromium_markers_missing", "Browsers that logged no marker, not even for loading a page",
+    "--during cannot find the page's measures. The browser must know the feature "
+    "EnableEtwExports, and use the provider of Chrome or Edge, or one named with --provider."};
+
+}  // namespace
+
+void PrepareChromiumForEtw(const RecordRequest& request, bool is_browser_itself, Launch& launch) {
   // With the first, V8 ignores a filter, and with the second a session that has none.
   std::string v8_flags = request.url_filters.empty() ? "--enable-etw-stack-walking"
                                                      : "--enable-etw-by-custom-filter-only";
@@ -22,40 +30,26 @@ void PrepareChromiumForEtw(const RecordRequest& request, Runtime runtime, Launch
   v8_flags += " --interpreted-frames-native-stack --no-compact-code-space";
   launch.MergeFlag("--js-flags", v8_flags, ' ');
   launch.MergeFlag("--enable-features", "EnableEtwExports", ',');
-  if (runtime == Runtime::kChromium) {
+  if (is_browser_itself) {
     // Without these, an elevated Chrome or any Edge may start itself anew, and not as our child.
     launch.AddFlags({"--do-not-de-elevate"});
     if (AsciiLower(BaseName(launch.program)).starts_with("msedge"))
       launch.AddFlags({"--edge-skip-compat-layer-relaunch"});
   }
   if (launch.folder.empty()) return;
-  if (runtime == Runtime::kChromium) GiveChromiumProfile(launch);
+  if (is_browser_itself) GiveChromiumProfile(launch);
   if (!launch.HasFlag("--trace-startup") && !launch.HasFlag("--trace-startup-file")) {
     AskForChromiumTrace(request.heap_interval, launch);
   }
 }
 
-void PrepareFirefoxForEtw(const RecordRequest& request, Launch& launch) {
-  launch.SetVariable("ETW_ENABLED", "1");
-  // These two give inline caches and interpreted functions frames of their own.
-  launch.SetVariable("JIT_OPTION_enableICFramePointers", "true");
-  launch.SetVariable("JIT_OPTION_emitInterpreterEntryTrampoline", "true");
-  // Its first process is only a launcher.
-  if (!launch.HasFlag("--wait-for-browser")) launch.AddFlags({"--wait-for-browser"});
-  if (!launch.folder.empty()) GiveFirefoxProfile(request, launch);
-}
-
-}  // namespace
-
-void PrepareForEtw(const RecordRequest& request, Runtime runtime, const NodeSupport& node,
-                   Launch& launch) {
-  if (runtime == Runtime::kNode) {
-    PrepareNodeForEtw(request, node, launch);
-  } else if (runtime == Runtime::kFirefox) {
-    PrepareFirefoxForEtw(request, launch);
-  } else if (runtime != Runtime::kNone) {
-    PrepareChromiumForEtw(request, runtime, launch);
-  }
+void ReportMissingChromiumEvents(const EtwOptions& /*options*/, Trace& trace) {
+  const auto is_chromiums = [&](const Marker& marker) {
+    const std::string_view provider = trace.strings[marker.provider];
+    return provider != "V8.js" && provider != "Tracelode";
+  };
+  if (std::none_of(trace.markers.rows.begin(), trace.markers.rows.end(), is_chromiums))
+    trace.problems.Add(kNoChromiumMarkers, 1);
 }
 
 void AskForChromiumTrace(std::optional<uint64_t> heap_interval, Launch& launch) {
@@ -99,27 +93,6 @@ std::optional<std::string> FindChromiumTrace(const Launch& launch) {
     if (file && perfetto::StartsLikePerfettoTrace(file->Read(0, kHeadSize))) return path;
   }
   return std::nullopt;
-}
-
-std::string WindowsCommandLine(const std::vector<std::string>& words) {
-  std::string line;
-  for (const std::string& word : words) {
-    if (!line.empty()) line += ' ';
-    // The last six matter to cmd.exe, which runs scripts.
-    if (!word.empty() && word.find_first_of(" \t\n\"&|<>^%") == std::string::npos) {
-      line += word;
-      continue;
-    }
-    line += '"';
-    size_t backslashes = 0;
-    for (const char character : word) {
-      if (character == '"') line.append(backslashes + 1, '\\');
-      backslashes = character == '\\' ? backslashes + 1 : 0;
-      line += character;
-    }
-    line.append(backslashes, '\\') += '"';
-  }
-  return line;
 }
 
 }  // namespace tracelode::record

@@ -1,0 +1,72 @@
+#include "record/heap_problems.h"
+#include "record/linux/loop/live_recording.h"
+#include "record/runtimes/node/node.h"
+#include "record/runtimes/node/node_files.h"
+#include "record/runtimes/node/node_heaps.h"
+
+namespace tracelode::record {
+namespace {
+
+class NodeRun : public RuntimeRun, private Source {
+ public:
+  explicit NodeRun(const RuntimeSetup& setup) : launch_(setup.launch) {
+    if (setup.request.heap_interval) interval_ = RuntimeHeapInterval(*setup.request.heap_interval);
+    PrepareNode(setup.launch, interval_);
+  }
+
+  bool needs_call_probe() const override { return true; }
+
+  std::vector<Source*> Join(LiveRecording& recording) override {
+    recording.runtime_files().ExpectNode(launch_);
+    if (!interval_) return {};
+    recording.problems().Add(kLostJsHeapProfiles, MayReadOurScripts(launch_) ? 0 : 1,
+                             launch_.words.front());
+    const auto find_thread = [&recording](std::string_view task, TimeNs /*time*/) {
+      const perf::ThreadState* thread = recording.runtime_files().node_tasks().Find(task);
+      return thread == nullptr ? ThreadIndex() : thread->index;
+    };
+    const auto on_exit = [&recording](ProcessIndex process, TimeNs time) {
+      recording.memory().NoteShutdown(process, time);
+    };
+    heaps_.emplace(launch_.folder, *interval_, recording.origin(), recording.trace(),
+                   recording.memory().heaps(), find_thread, on_exit);
+    return {this};
+  }
+
+  void BeforeEnd(LiveRecording& recording, const Ending& ending) override {
+    if (!heaps_ || !ending.was_recording) return;
+    heaps_->AskForLastReadings(recording.end());
+    recording.Await(5 * kSecond, [&] { return heaps_->TakeLastReadings(); });
+  }
+
+ private:
+  void OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) override {
+    if (process->generates_code) heaps_->TakeExits();
+  }
+  void Poll(TimeNs /*now*/, bool /*is_slow_poll*/) override {
+    if (!is_stopped_) heaps_->TakeExits();
+  }
+  void PrepareSave(TimeNs now, LateChanges& /*changes*/) override {
+    if (!is_stopped_) heaps_->Take(now);
+  }
+  void ReportProblems(ProblemList& problems) override {
+    heaps_->ReportProblems(problems, /*is_final=*/is_stopped_);
+  }
+  void Stop(TimeNs time) override {
+    is_stopped_ = true;
+    heaps_->Take(time);
+  }
+
+  const Launch& launch_;
+  std::optional<uint64_t> interval_;
+  std::optional<NodeHeaps> heaps_;
+  bool is_stopped_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<RuntimeRun> StartNode(const RuntimeSetup& setup) {
+  return std::make_unique<NodeRun>(setup);
+}
+
+}  // namespace tracelode::record
