@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "cases.h"
-#include "support/background_program.h"
+#include "support/programs/background_program.h"
 
 namespace tracelode::bench {
 namespace {

@@ -9,8 +9,8 @@
 #include <stdexcept>
 
 #include "cases.h"
-#include "support/background_program.h"
-#include "support/browsers.h"
+#include "support/programs/background_program.h"
+#include "support/record/browsers.h"
 
 namespace tracelode::bench {
 namespace {

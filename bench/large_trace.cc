@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "support/scenario.h"
+#include "support/etl/scenario.h"
 
 namespace tracelode::bench {
 namespace {

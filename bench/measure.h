@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "support/subprocess.h"
+#include "support/programs/subprocess.h"
 
 namespace tracelode::bench {
 

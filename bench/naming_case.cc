@@ -4,8 +4,8 @@
 #include <stdexcept>
 
 #include "cases.h"
-#include "support/generated_program.h"
-#include "support/llvm_symbolizer.h"
+#include "support/symbols/generated_program.h"
+#include "support/symbols/llvm_symbolizer.h"
 
 namespace tracelode::bench {
 

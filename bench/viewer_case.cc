@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "cases.h"
-#include "support/running_viewer.h"
+#include "support/programs/running_viewer.h"
 
 namespace tracelode::bench {
 namespace {

@@ -9,7 +9,7 @@
 #include <stdexcept>
 
 #include "cases.h"
-#include "support/scenario.h"
+#include "support/etl/scenario.h"
 
 namespace tracelode::bench {
 namespace {

@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "support/background_program.h"
-#include "support/browsers.h"
+#include "support/programs/background_program.h"
+#include "support/record/browsers.h"
 
 namespace tracelode::bench {
 namespace {

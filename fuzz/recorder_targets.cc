@@ -13,7 +13,7 @@
 #include "record/linux/probe/probed_process.h"
 #include "record/windows/task/task_protocol.h"
 #include "support/byte_writer.h"
-#include "support/fake_etw.h"
+#include "support/record/fake_etw.h"
 
 namespace tracelode::fuzz {
 namespace {

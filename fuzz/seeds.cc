@@ -6,10 +6,10 @@
 #include "formats/tlode/chunks.h"
 #include "formats/tlode/tlode_writer.h"
 #include "fuzz/parts.h"
-#include "support/generated_program.h"
+#include "support/etl/scenario.h"
+#include "support/programs/subprocess.h"
 #include "support/sample_files.h"
-#include "support/scenario.h"
-#include "support/subprocess.h"
+#include "support/symbols/generated_program.h"
 
 namespace tracelode::fuzz {
 namespace {

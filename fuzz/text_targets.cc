@@ -13,7 +13,7 @@
 #include "formats/load_trace.h"
 #include "fuzz/parts.h"
 #include "labels/label_file.h"
-#include "record/linux/proc/proc_texts.h"
+#include "record/linux/proc/proc_parsers.h"
 #include "speedometer/caveats.h"
 #include "speedometer/score_files.h"
 #include "speedometer/summary_page.h"
@@ -23,7 +23,7 @@
 #include "symbols/search/symbol_path.h"
 #include "symbols/search/wanted_file.h"
 #include "trace/code/jit_name.h"
-#include "viewer/trace_site.h"
+#include "viewer/trace_server.h"
 
 namespace tracelode::fuzz {
 namespace {

@@ -21,7 +21,7 @@
 #include "report/info.h"
 #include "report/report.h"
 #include "tables/jsonl.h"
-#include "viewer/trace_site.h"
+#include "viewer/trace_server.h"
 
 namespace tracelode::fuzz {
 namespace {
@@ -184,7 +184,7 @@ class Examiner {
   }
 
   void View() {
-    const viewer::Site::Answerer answer = viewer::AnswersAbout(trace_);
+    const viewer::PageServer::Answerer answer = viewer::AnswersAbout(trace_);
     const std::multimap<std::string, std::string> parameters = {
         {"metric", std::string(AnyMetric().name)},
         {"buckets", "20"},

@@ -11,8 +11,8 @@
 #include "formats/v8/cpuprofile_reader.h"
 #include "formats/v8/heapprofile_reader.h"
 #include "fuzz/parts.h"
+#include "support/etl/scenario.h"
 #include "support/sample_files.h"
-#include "support/scenario.h"
 
 namespace tracelode::fuzz {
 namespace {

@@ -1,34 +1,34 @@
 # What the benchmarks use too. It depends on nothing in src/.
 add_library(tracelode_test_builders STATIC
-  support/background_program.cc
-  support/browsers.cc
   support/byte_writer.cc
-  support/etl_writer.cc
-  support/generated_program.cc
-  support/http_server.cc
-  support/llvm_symbolizer.cc
-  support/running_viewer.cc
+  support/etl/etl_writer.cc
+  support/etl/scenario.cc
+  support/etl/scenario_kernel.cc
+  support/etl/scenario_line.cc
+  support/etl/scenario_providers.cc
+  support/etl/xpress_compressor.cc
+  support/programs/background_program.cc
+  support/programs/http_server.cc
+  support/programs/running_viewer.cc
+  support/programs/subprocess.cc
+  support/record/browsers.cc
   support/sample_files.cc
-  support/scenario.cc
-  support/scenario_kernel.cc
-  support/scenario_line.cc
-  support/scenario_providers.cc
-  support/subprocess.cc
-  support/xpress_compressor.cc)
+  support/symbols/generated_program.cc
+  support/symbols/llvm_symbolizer.cc)
 target_include_directories(tracelode_test_builders PUBLIC .)
 target_link_libraries(tracelode_test_builders PUBLIC fmt PRIVATE PkgConfig::HTTPLIB)
 
-add_executable(make_etl support/make_etl.cc)
+add_executable(make_etl support/etl/make_etl.cc)
 target_link_libraries(make_etl PRIVATE tracelode_test_builders)
 
 add_subdirectory(record/programs)
 
 add_executable(tracelode_tests
-  analysis/call_tree_test.cc
-  analysis/compact_test.cc
-  analysis/selection_test.cc
-  analysis/vm_model_test.cc
-  analysis/wall_test.cc
+  analysis/memory/vm_model_test.cc
+  analysis/metrics/wall_test.cc
+  analysis/select/selection_test.cc
+  analysis/stacks/call_tree_test.cc
+  analysis/transform/compact_test.cc
   base/containers_test.cc
   base/inputs_test.cc
   base/text_test.cc
@@ -67,18 +67,18 @@ add_executable(tracelode_tests
   formats/v8/cpuprofile_test.cc
   fuzz/targets_test.cc
   labels/labels_test.cc
-  record/etw_files_test.cc
-  record/etw_sessions_test.cc
-  record/recording_loop_test.cc
+  record/linux/recording_loop_test.cc
+  record/windows/etw_files_test.cc
+  record/windows/etw_sessions_test.cc
   report/report_test.cc
   speedometer/archive_test.cc
-  support/corpus.cc
+  support/etl/corpus.cc
+  support/etl/stack_scenario.cc
   support/harness.cc
-  support/msf_editor.cc
-  support/recorded.cc
-  support/sample_library.cc
-  support/stack_scenario.cc
-  support/wine.cc
+  support/record/recorded.cc
+  support/record/wine.cc
+  support/symbols/msf_editor.cc
+  support/symbols/sample_library.cc
   symbols/breakpad_test.cc
   symbols/debuginfod_test.cc
   symbols/demangle_test.cc
@@ -90,9 +90,9 @@ add_executable(tracelode_tests
   symbols/server_test.cc
   symbols/source_map_test.cc
   tables/sql_test.cc
-  trace/code_index_test.cc
-  trace/jit_name_test.cc
-  trace/schema_test.cc
+  trace/code/code_index_test.cc
+  trace/code/jit_name_test.cc
+  trace/model/schema_test.cc
   unwind/agreement_test.cc
   viewer/answers_test.cc
   viewer/server_test.cc)
@@ -105,25 +105,25 @@ if(TRACELODE_SYSTEM_TESTS)
     instrument/etw_test.cc
     instrument/linux_test.cc
     instrument/package_test.cc
-    record/browser_test.cc
-    record/container_test.cc
-    record/control_test.cc
-    record/cpu_time_test.cc
-    record/faults_test.cc
-    record/gate_test.cc
-    record/heap_test.cc
-    record/leaks_test.cc
-    record/limits_test.cc
-    record/names_test.cc
-    record/node_harm_test.cc
-    record/node_test.cc
-    record/output_test.cc
-    record/runtime_heap_test.cc
-    record/stacks_test.cc
-    record/vm_test.cc
-    record/waits_test.cc
-    record/wine_node_test.cc
-    record/wine_test.cc
+    record/linux/container_test.cc
+    record/linux/control_test.cc
+    record/linux/cpu_time_test.cc
+    record/linux/faults_test.cc
+    record/linux/gate_test.cc
+    record/linux/heap_test.cc
+    record/linux/leaks_test.cc
+    record/linux/limits_test.cc
+    record/linux/names_test.cc
+    record/linux/output_test.cc
+    record/linux/stacks_test.cc
+    record/linux/vm_test.cc
+    record/linux/waits_test.cc
+    record/runtimes/browser_test.cc
+    record/runtimes/node_harm_test.cc
+    record/runtimes/node_test.cc
+    record/runtimes/runtime_heap_test.cc
+    record/windows/wine_node_test.cc
+    record/windows/wine_test.cc
     speedometer/speedometer_test.cc
     symbols/llvm_agreement_test.cc)
   add_dependencies(tracelode_tests recorded_programs)

@@ -1,5 +1,7 @@
 tracelode_layer(analysis USES trace SOURCES
-  summary.cc
+  engines/public_names.cc
+  engines/speedometer_intervals.cc
+  engines/v8_interpreter.cc
   memory/address_space.cc
   memory/counter_curves.cc
   memory/fragmentation.cc
@@ -25,12 +27,10 @@ tracelode_layer(analysis USES trace SOURCES
   stacks/flat_profile.cc
   stacks/function_lines.cc
   stacks/functions.cc
-  stacks/hidden_interpreter.cc
   stacks/stack_paths.cc
+  summary.cc
   transform/compact.cc
-  transform/engine_names.cc
   transform/extract.cc
   transform/row_copier.cc
   transform/runs.cc
-  transform/scored_names.cc
   transform/scrubber.cc)

@@ -12,7 +12,7 @@
 #include "formats/run_folder.h"
 #include "labels/label_file.h"
 #include "report/diff_report.h"
-#include "viewer/comparison_site.h"
+#include "viewer/comparison_server.h"
 
 namespace tracelode::cli {
 namespace {

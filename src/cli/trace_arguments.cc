@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "analysis/engines/speedometer_intervals.h"
+#include "analysis/engines/v8_interpreter.h"
 #include "analysis/metrics/heap_metrics.h"
-#include "analysis/stacks/hidden_interpreter.h"
 #include "analysis/transform/compact.h"
 #include "analysis/transform/runs.h"
-#include "analysis/transform/scored_names.h"
 #include "base/error.h"
 #include "base/io/folders.h"
 #include "base/io/progress.h"
@@ -17,7 +17,7 @@
 #include "formats/run_folder.h"
 #include "labels/label_file.h"
 #include "labels/label_frames.h"
-#include "symbols/binary_search.h"
+#include "symbols/search/elf_search.h"
 #include "symbols/symbolizer.h"
 
 namespace tracelode::cli {

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/trace_arguments.h"
 #include "cli/viewer_arguments.h"
-#include "viewer/trace_site.h"
+#include "viewer/trace_server.h"
 
 namespace tracelode::cli {
 namespace {

@@ -17,11 +17,11 @@ uint16_t ViewerArguments::Port() const {
   return static_cast<uint16_t>(port_ ? ParseNumberUpTo(UINT16_MAX, "--port", *port_) : 0);
 }
 
-void ViewerArguments::Show(const viewer::Site& site, const Console& console) const {
+void ViewerArguments::Show(const viewer::PageServer& server, const Console& console) const {
   const Interruption interruption;
-  console.out.Write(site.url() + "\n");
+  console.out.Write(server.url() + "\n");
   console.out.Flush();
-  const bool has_opened = !no_open_ && OpenInBrowser(site.url_for_one_use());
+  const bool has_opened = !no_open_ && OpenInBrowser(server.url_for_one_use());
   console.Tell(fmt::format("{}; Ctrl-C stops the viewer",
                            has_opened ? "opening your browser" : "open this address in a browser"));
   Interruption::Wait();

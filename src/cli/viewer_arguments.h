@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "viewer/site.h"
+#include "viewer/page_server.h"
 
 namespace tracelode::cli {
 
@@ -17,7 +17,7 @@ class ViewerArguments {
   // 0 is any. It throws a UsageError.
   uint16_t Port() const;
   // Prints the address, opens it, and returns at Ctrl-C.
-  void Show(const viewer::Site& site, const Console& console) const;
+  void Show(const viewer::PageServer& server, const Console& console) const;
 
  private:
   std::optional<std::string> port_;

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/transform/scored_names.h"
+#include "analysis/engines/speedometer_intervals.h"
 #include "base/text/units.h"
 
 namespace tracelode {

@@ -1,7 +1,5 @@
 set(common_sources
   earlier_trace.cc
-  last_seconds.cc
-  self_test.cc
   runtimes/chromium/chromium.cc
   runtimes/chromium/chromium_etw.cc
   runtimes/chromium/chromium_js_heap.cc
@@ -13,6 +11,8 @@ set(common_sources
   runtimes/node/node_etw.cc
   runtimes/node/node_heaps.cc
   runtimes/runtime.cc
+  self_test.cc
+  trace_tail.cc
   windows/etw/command_line.cc
   windows/etw/conversion.cc
   windows/etw/etw_api.cc
@@ -82,8 +82,8 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/machine.cc
   linux/no_scheduled_task.cc
   linux/output/file_sink.cc
+  linux/output/keep_last_buffer.cc
   linux/output/keep_last_sink.cc
-  linux/output/recent_events.cc
   linux/output/trace_file.cc
   linux/perfetto/perfetto_producer.cc
   linux/perfetto/perfetto_service.cc
@@ -99,7 +99,7 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/proc/attach.cc
   linux/proc/memory_poller.cc
   linux/proc/proc_files.cc
-  linux/proc/proc_texts.cc
+  linux/proc/proc_parsers.cc
   linux/proc/region_checker.cc
   linux/proc/wait_inspector.cc
   linux/recorder.cc

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/engines/speedometer_intervals.h"
 #include "analysis/transform/compact.h"
-#include "analysis/transform/scored_names.h"
 #include "base/archive/gzip_output.h"
 #include "export/export_format.h"
 #include "labels/label_frames.h"

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "analysis/engines/speedometer_intervals.h"
 #include "analysis/metrics/profile.h"
 #include "analysis/transform/extract.h"
 #include "analysis/transform/runs.h"
-#include "analysis/transform/scored_names.h"
 #include "base/error.h"
 #include "labels/labeller.h"
 #include "speedometer/profile_files.h"

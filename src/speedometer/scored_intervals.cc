@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/transform/scored_names.h"
+#include "analysis/engines/speedometer_intervals.h"
 #include "base/containers/search.h"
 
 namespace tracelode::speedometer {

@@ -1,6 +1,6 @@
 tracelode_layer(symbols USES binary trace SOURCES
-  binary_search.cc
   demangle.cc
+  search/elf_search.cc
   demangle_${TRACELODE_PLATFORM}.cc
   files/breakpad_symbols.cc
   files/dwarf_${TRACELODE_PLATFORM}.cc

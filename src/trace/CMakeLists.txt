@@ -1,12 +1,12 @@
 tracelode_layer(trace USES base SOURCES
   code/address_resolver.cc
+  code/batch_code_resolver.cc
   code/code_index.cc
   code/code_timeline.cc
-  code/code_tracker.cc
   code/jit_code_log.cc
   code/jit_frames.cc
   code/jit_name.cc
-  code/jit_names.cc
+  code/live_code_resolver.cc
   code/script_positions.cc
   model/code.cc
   model/command_end.cc

@@ -1,17 +1,17 @@
 tracelode_layer(viewer USES export serve SOURCES
   activity_tracks.cc
-  comparison_site.cc
+  comparison_server.cc
   function_history.cc
   function_view.cc
   marker_answers.cc
   memory_answers.cc
   overview.cc
   page_files.cc
+  page_server.cc
   query.cc
-  site.cc
   space_answers.cc
   stack_answers.cc
-  trace_site.cc)
+  trace_server.cc)
 
 # The page's library is installed in the build folder, so that building leaves the sources alone.
 find_program(NPM_PROGRAM npm REQUIRED NO_CMAKE_FIND_ROOT_PATH)

@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "base/io/byte_source.h"
+#include "support/etl/scenario.h"
 #include "support/harness.h"
-#include "support/scenario.h"
 
 namespace tracelode::test {
 namespace {

@@ -2,9 +2,9 @@
 #include <regex>
 #include <set>
 
-#include "support/call_scenario.h"
+#include "support/etl/call_scenario.h"
+#include "support/etl/scenario.h"
 #include "support/harness.h"
-#include "support/scenario.h"
 
 namespace tracelode::test {
 namespace {

@@ -19,11 +19,11 @@
 #include <set>
 
 #include "record/windows/etw/sessions.h"
-#include "support/fake_etw.h"
-#include "support/http_server.h"
 #include "support/perf_pipe.h"
-#include "support/recorded.h"
-#include "support/sample_library.h"
+#include "support/programs/http_server.h"
+#include "support/record/fake_etw.h"
+#include "support/record/recorded.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {

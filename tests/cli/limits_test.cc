@@ -2,8 +2,8 @@
 // memory.
 #include <fmt/format.h>
 
-#include "support/sample_library.h"
-#include "support/subprocess.h"
+#include "support/programs/subprocess.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {

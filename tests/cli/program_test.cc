@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 
 #include "large_trace.h"
-#include "support/call_scenario.h"
+#include "support/etl/call_scenario.h"
 #include "support/harness.h"
-#include "support/subprocess.h"
+#include "support/programs/subprocess.h"
 
 namespace tracelode::test {
 namespace {

@@ -1,11 +1,11 @@
 // Files as users really have them.
 #include <fmt/core.h>
 
-#include "support/call_scenario.h"
+#include "support/etl/call_scenario.h"
+#include "support/etl/scenario.h"
+#include "support/etl/stack_scenario.h"
 #include "support/perf_pipe.h"
-#include "support/recorded.h"
-#include "support/scenario.h"
-#include "support/stack_scenario.h"
+#include "support/record/recorded.h"
 
 namespace tracelode::test {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <random>
 
+#include "support/etl/scenario.h"
+#include "support/etl/scenario_line.h"
+#include "support/etl/stack_scenario.h"
 #include "support/harness.h"
-#include "support/sample_library.h"
-#include "support/scenario.h"
-#include "support/scenario_line.h"
-#include "support/stack_scenario.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {

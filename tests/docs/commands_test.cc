@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "formats/perfetto/proto.h"
-#include "support/browsers.h"
-#include "support/recorded.h"
-#include "support/scenario.h"
+#include "support/etl/scenario.h"
+#include "support/record/browsers.h"
+#include "support/record/recorded.h"
 
 namespace tracelode::test {
 namespace {

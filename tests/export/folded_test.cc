@@ -1,4 +1,4 @@
-#include "support/call_scenario.h"
+#include "support/etl/call_scenario.h"
 #include "support/harness.h"
 
 namespace tracelode::test {

@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "support/call_scenario.h"
+#include "support/etl/call_scenario.h"
 #include "support/harness.h"
 
 namespace tracelode::test {

@@ -5,9 +5,9 @@
 #include "export/export_format.h"
 #include "formats/tlode/chunks.h"
 #include "support/byte_writer.h"
-#include "support/corpus.h"
-#include "support/sample_library.h"
-#include "support/scenario.h"
+#include "support/etl/corpus.h"
+#include "support/etl/scenario.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {

@@ -3,7 +3,8 @@
 #include "formats/perfetto/proto.h"
 #include "support/harness.h"
 
-// Files of heap snapshots, with known answers. record/runtime_heap_test.cc has Chromium's own.
+// Files of heap snapshots, with known answers. record/runtimes/runtime_heap_test.cc has Chromium's
+// own.
 namespace tracelode::test {
 namespace {
 

@@ -2,9 +2,9 @@
 
 #include <regex>
 
-#include "support/call_scenario.h"
-#include "support/known_phases.h"
-#include "support/scenario.h"
+#include "support/etl/call_scenario.h"
+#include "support/etl/scenario.h"
+#include "support/record/known_phases.h"
 
 namespace tracelode::test {
 namespace {

@@ -3,8 +3,8 @@
 #include "base/text/text.h"
 #include "instrument/known_examples.h"
 #include "support/byte_writer.h"
-#include "support/scenario_line.h"
-#include "support/wine.h"
+#include "support/etl/scenario_line.h"
+#include "support/record/wine.h"
 
 namespace tracelode::test {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/recorded.h"
+#include "support/record/recorded.h"
 
 // What the two examples do, worked out from their source. Every system must give this.
 namespace tracelode::test {

@@ -1,8 +1,8 @@
 #include <regex>
 
+#include "support/etl/scenario_line.h"
+#include "support/etl/stack_scenario.h"
 #include "support/harness.h"
-#include "support/scenario_line.h"
-#include "support/stack_scenario.h"
 
 namespace tracelode::test {
 namespace {

@@ -1,9 +1,9 @@
 #include <regex>
 
 #include "base/text/terminal_text.h"
-#include "support/call_scenario.h"
+#include "support/etl/call_scenario.h"
+#include "support/etl/scenario.h"
 #include "support/harness.h"
-#include "support/scenario.h"
 
 namespace tracelode::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "support/recorded.h"
+#include "support/record/recorded.h"
 
 namespace tracelode::test {
 namespace {

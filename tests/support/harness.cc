@@ -8,8 +8,8 @@
 #include <stdexcept>
 
 #include "cli/run.h"
-#include "support/scenario.h"
-#include "support/subprocess.h"
+#include "support/etl/scenario.h"
+#include "support/programs/subprocess.h"
 
 namespace tracelode::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "support/scenario.h"
+#include "support/etl/scenario.h"
 
 namespace tracelode::test {
 

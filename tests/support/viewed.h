@@ -3,7 +3,7 @@
 #include <string>
 
 #include "support/harness.h"
-#include "support/running_viewer.h"
+#include "support/programs/running_viewer.h"
 
 namespace tracelode::test {
 

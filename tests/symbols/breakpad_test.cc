@@ -2,7 +2,7 @@
 
 #include <regex>
 
-#include "support/sample_library.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {

@@ -1,9 +1,9 @@
 #include <atomic>
 #include <chrono>
 
-#include "support/http_server.h"
-#include "support/recorded.h"
-#include "support/sample_library.h"
+#include "support/programs/http_server.h"
+#include "support/record/recorded.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {

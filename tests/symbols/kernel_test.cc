@@ -1,4 +1,4 @@
-#include "support/sample_library.h"
+#include "support/symbols/sample_library.h"
 #include "symbols/files/kernel_symbols.h"
 
 namespace tracelode::test {

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include "support/generated_program.h"
 #include "support/harness.h"
-#include "support/llvm_symbolizer.h"
-#include "support/msf_editor.h"
+#include "support/symbols/generated_program.h"
+#include "support/symbols/llvm_symbolizer.h"
+#include "support/symbols/msf_editor.h"
 
 namespace tracelode::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "support/sample_library.h"
-#include "support/scenario.h"
+#include "support/etl/scenario.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {

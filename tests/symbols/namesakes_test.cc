@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "support/sample_library.h"
+#include "support/symbols/sample_library.h"
 
 // Functions that share a name, and names that share code.
 namespace tracelode::test {

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "support/byte_writer.h"
-#include "support/corpus.h"
-#include "support/generated_program.h"
-#include "support/msf_editor.h"
-#include "support/sample_library.h"
-#include "support/scenario.h"
+#include "support/etl/corpus.h"
+#include "support/etl/scenario.h"
+#include "support/symbols/generated_program.h"
+#include "support/symbols/msf_editor.h"
+#include "support/symbols/sample_library.h"
 #include "symbols/pdb/inline_site.h"
 #include "symbols/symbol_file.h"
 

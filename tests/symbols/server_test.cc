@@ -6,9 +6,9 @@
 #include <mutex>
 
 #include "base/io/progress.h"
-#include "support/http_server.h"
-#include "support/sample_library.h"
-#include "support/wine.h"
+#include "support/programs/http_server.h"
+#include "support/record/wine.h"
+#include "support/symbols/sample_library.h"
 #include "symbols/search/downloader.h"
 
 namespace tracelode::test {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "support/sample_library.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {

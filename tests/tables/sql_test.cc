@@ -1,9 +1,9 @@
 #include <filesystem>
 #include <regex>
 
-#include "support/call_scenario.h"
+#include "support/etl/call_scenario.h"
+#include "support/etl/scenario_line.h"
 #include "support/harness.h"
-#include "support/scenario_line.h"
 #include "tables/trace_tables.h"
 
 namespace tracelode::test {

@@ -3,8 +3,8 @@
 
 #include <sstream>
 
+#include "support/etl/scenario_line.h"
 #include "support/harness.h"
-#include "support/scenario_line.h"
 #include "unwind/architecture.h"
 #include "unwind/module_rules.h"
 #include "unwind/x86_64_instruction.h"

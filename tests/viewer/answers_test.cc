@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "support/call_scenario.h"
+#include "support/etl/call_scenario.h"
 #include "support/harness.h"
-#include "support/sample_library.h"
+#include "support/symbols/sample_library.h"
 #include "support/viewed.h"
 
 namespace tracelode::test {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "support/call_scenario.h"
+#include "support/etl/call_scenario.h"
 #include "support/harness.h"
 #include "support/viewed.h"
 

@@ -7,8 +7,8 @@ add_library(mock_etw SHARED
   mock_etw.def
   mock_providers_windows.cc
   ../support/byte_writer.cc
-  ../support/etl_writer.cc
-  ../support/xpress_compressor.cc)
+  ../support/etl/etl_writer.cc
+  ../support/etl/xpress_compressor.cc)
 target_include_directories(mock_etw PRIVATE ..)
 target_link_options(mock_etw PRIVATE -static)
 set_target_properties(mock_etw PROPERTIES UNITY_BUILD OFF)

@@ -28,7 +28,7 @@
 #include <vector>
 
 #include "support/byte_writer.h"
-#include "support/etl_writer.h"
+#include "support/etl/etl_writer.h"
 #include "windows/mock_stack_walk_windows.h"
 #include "windows/mock_text.h"
 

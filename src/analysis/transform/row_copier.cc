@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/transform/engine_names.h"
+#include "analysis/engines/public_names.h"
 #include "base/containers/map_chain.h"
 #include "base/text/text.h"
 

@@ -108,7 +108,7 @@ void ReadEtl(std::span<const Input> inputs, const Supplements& supplements, Trac
 
   // Lifetimes come before any stack is resolved: an event at the trace's end can name its start.
   ProcessTracker processes(trace);
-  CodeTracker code(trace);
+  BatchCodeResolver code(trace);
   ImportProcessesAndThreads(decoded, processes, trace);
   ImportImages(decoded, supplements, processes, code, trace);
   const JitReports jit_reports = ImportJitCode(decoded, supplements, processes, code, trace);

@@ -34,7 +34,7 @@ bool IsJitdumpPath(std::string_view path) {
   return TakePrefix(name, "jit-") && ParseDecimal(TakeUntil(name, '.')) && name == "dump";
 }
 
-void Reader::Read(JitNames& names) {
+void Reader::Read(LiveCodeResolver& names) {
   // Of a larger record, only the start is needed here.
   constexpr size_t kBlockSize = size_t{256} << 10;
   const uint64_t size = file_->size();
@@ -74,7 +74,7 @@ std::optional<uint64_t> Reader::FirstTimestamp() const {
   return LoadOrZero<uint64_t>(record, 8);
 }
 
-bool Reader::ReadHeader(JitNames& names) {
+bool Reader::ReadHeader(LiveCodeResolver& names) {
   constexpr uint32_t kV8Filler = 0xDEADBEEF;
   constexpr uint64_t kCountsCycles = 1;
   const std::vector<uint8_t> header = file_->Read(0, kFileHeaderSize);
@@ -92,7 +92,7 @@ bool Reader::ReadHeader(JitNames& names) {
   return true;
 }
 
-bool Reader::ReadRecord(Bytes record, JitNames& names) {
+bool Reader::ReadRecord(Bytes record, LiveCodeResolver& names) {
   ByteReader reader(record);
   const uint32_t type = reader.U32();
   reader.Skip(4);
@@ -115,7 +115,7 @@ bool Reader::ReadRecord(Bytes record, JitNames& names) {
 }
 
 // The name precedes the code, so a record that is cut inside its code still gives all that counts.
-bool Reader::ReadLoad(ByteReader& reader, uint64_t timestamp, JitNames& names) {
+bool Reader::ReadLoad(ByteReader& reader, uint64_t timestamp, LiveCodeResolver& names) {
   reader.Skip(16);  // Process, thread and mapping.
   const uint64_t address = reader.U64();
   const uint64_t size = reader.U64();

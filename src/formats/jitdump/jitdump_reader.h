@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/io/byte_source.h"
-#include "trace/code/jit_names.h"
+#include "trace/code/live_code_resolver.h"
 
 namespace tracelode::jitdump {
 
@@ -21,7 +21,7 @@ class Reader {
       : file_(std::move(file)), origin_(origin) {}
 
   // Adds what the file has gained.
-  void Read(JitNames& names);
+  void Read(LiveCodeResolver& names);
 
   // The time of the first record, as the file has it.
   std::optional<uint64_t> FirstTimestamp() const;
@@ -31,10 +31,10 @@ class Reader {
   uint64_t malformed_records() const { return malformed_records_; }
 
  private:
-  bool ReadHeader(JitNames& names);
+  bool ReadHeader(LiveCodeResolver& names);
   // `record` may lack its end. Returns whether it was enough.
-  bool ReadRecord(Bytes record, JitNames& names);
-  bool ReadLoad(ByteReader& reader, uint64_t timestamp, JitNames& names);
+  bool ReadRecord(Bytes record, LiveCodeResolver& names);
+  bool ReadLoad(ByteReader& reader, uint64_t timestamp, LiveCodeResolver& names);
   TimeRange TimesOf(uint64_t timestamp) const;
 
   SharedSource file_;

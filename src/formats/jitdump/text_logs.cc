@@ -34,7 +34,7 @@ void LineFollower::ForEachNewLine(const std::function<void(std::string_view)>& v
   }
 }
 
-bool AddPerfMapLine(std::string_view line, TimeRange written, JitNames& names) {
+bool AddPerfMapLine(std::string_view line, TimeRange written, LiveCodeResolver& names) {
   const std::optional<uint64_t> address = TakeHex(line);
   const std::optional<uint64_t> size = TakeHex(line);
   return address && size &&

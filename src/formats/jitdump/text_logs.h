@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "base/io/byte_source.h"
-#include "trace/code/jit_names.h"
+#include "trace/code/live_code_resolver.h"
 
 // The files of lines that runtimes write beside a jitdump, or in its place.
 namespace tracelode::jitdump {
@@ -29,7 +29,7 @@ class LineFollower {
 
 // Adds a line of a perf map, "ADDRESS SIZE NAME", which was written within `written`. Returns
 // whether it made sense.
-bool AddPerfMapLine(std::string_view line, TimeRange written, JitNames& names);
+bool AddPerfMapLine(std::string_view line, TimeRange written, LiveCodeResolver& names);
 
 // Whether it is a path that ends in "marker-PID.txt" or "marker-PID-TID.txt".
 bool IsMarkerFilePath(std::string_view path);

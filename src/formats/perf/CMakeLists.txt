@@ -1,7 +1,7 @@
 tracelode_layer(perf USES jitdump unwind SOURCES
-  address_space.cc
   binaries.cc
   call_queue.cc
+  code_mappings.cc
   counted_events.cc
   cpu_ledger.cc
   event_queue.cc

@@ -32,14 +32,14 @@ struct Binary {
 
   // What an offset has turned out to be. Both are in one place, because a recorder wakes with
   // empty caches, and finding the place is most of its work.
-  struct Site {
+  struct KnownOffset {
     unwind::RuleIndex rule;
     FrameIndex frame;
   };
-  Site& SiteAt(uint64_t offset, bool is_return_address) {
-    return sites[offset << 2 | (is_return_address ? 3 : 1)];
+  KnownOffset& KnownAt(uint64_t offset, bool is_return_address) {
+    return known_offsets[offset << 2 | (is_return_address ? 3 : 1)];
   }
-  ProbingMap<uint64_t, Site> sites;
+  ProbingMap<uint64_t, KnownOffset> known_offsets;
 };
 
 // Takes a file if it is the one that was mapped, and returns whether it was.

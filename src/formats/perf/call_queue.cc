@@ -35,7 +35,7 @@ void CallQueue::Enter(TimeNs time, ThreadIndex thread, const LinuxCall& call) {
 }
 
 void CallQueue::Return(TimeNs time, ThreadIndex thread, const LinuxCall& call,
-                       std::shared_ptr<RawStack> stack) {
+                       std::shared_ptr<PendingStack> stack) {
   std::vector<OpenCall>& nested = open_calls_.GrowTo(thread);
   if (nested.empty()) {
     // A call that a seccomp filter refuses has no entry, and changes nothing.
@@ -112,7 +112,7 @@ void CallQueue::Pass(const Item& item) {
 
 VmOwner CallQueue::OwnerOf(const Item& item) {
   if (!item.stack) return {item.thread};
-  RawStack& stack = *item.stack;
+  PendingStack& stack = *item.stack;
   if (!stack.named.valid() ||
       (stack.jit_names && (item.time < stack.time || item.time >= stack.NamedUntil()))) {
     stack.time = item.time;

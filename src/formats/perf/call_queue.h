@@ -27,7 +27,7 @@ class CallQueue {
   void Enter(TimeNs time, ThreadIndex thread, const LinuxCall& call);
   // `stack` may be null, and may be shared by many calls.
   void Return(TimeNs time, ThreadIndex thread, const LinuxCall& call,
-              std::shared_ptr<RawStack> stack);
+              std::shared_ptr<PendingStack> stack);
   void Fork(TimeNs time, ProcessIndex parent, ThreadIndex child);
   void End(TimeNs time, ProcessIndex process);
   // The system's list, which was read from `time` on. Calls that are queued later may be in it or
@@ -49,7 +49,7 @@ class CallQueue {
     ThreadIndex thread;
     ProcessIndex process;  // For a fork, the parent.
     LinuxCall call;
-    std::shared_ptr<RawStack> stack;
+    std::shared_ptr<PendingStack> stack;
   };
 
   struct OpenCall {

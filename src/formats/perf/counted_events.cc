@@ -7,11 +7,12 @@
 namespace tracelode::perf {
 
 StackEventTypeIndex CountedEvents::Declare(const EventLayout& layout) {
-  return trace_.stack_event_types.Intern({trace_.strings.Intern(layout.counted_as()), layout.unit()});
+  return trace_.stack_event_types.Intern(
+      {trace_.strings.Intern(layout.counted_as()), layout.unit()});
 }
 
 void CountedEvents::Add(TimeNs time, const EventLayout& layout, const SampleRecord& sample,
-                        ThreadIndex thread, std::shared_ptr<RawStack> stack) {
+                        ThreadIndex thread, std::shared_ptr<PendingStack> stack) {
   const StackEvent event = {
       .time = time, .type = Declare(layout), .thread = thread, .value = layout.CountOf(sample)};
   sampled_.GrowTo(event.type) += event.value;
@@ -28,8 +29,11 @@ void CountedEvents::AddRemainder(TimeNs time, const EventLayout& layout, uint64_
       trace_.threads.Add({.process = trace_.processes.Add({.name = name}), .name = name});
   const FrameIndex frame =
       InternJitFrame({.function = kUnsampledTime, .kind = CodeKind::kUnknown}, trace_);
-  queue_.Add(StackEvent{.time = time, .type = type, .thread = thread, .value = static_cast<int64_t>(total - sampled)},
-             std::make_shared<RawStack>(RawStack{.sites = {{.frame = frame}}}));
+  queue_.Add(StackEvent{.time = time,
+                        .type = type,
+                        .thread = thread,
+                        .value = static_cast<int64_t>(total - sampled)},
+             std::make_shared<PendingStack>(PendingStack{.entries = {{.frame = frame}}}));
 }
 
 }  // namespace tracelode::perf

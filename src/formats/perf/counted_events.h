@@ -16,7 +16,7 @@ class CountedEvents {
   // Makes it a metric of the trace, even if it never gives a sample.
   StackEventTypeIndex Declare(const EventLayout& layout);
   void Add(TimeNs time, const EventLayout& layout, const SampleRecord& sample, ThreadIndex thread,
-           std::shared_ptr<RawStack> stack);
+           std::shared_ptr<PendingStack> stack);
   // `total` is the kernel's own count. What the samples lack of it becomes [not sampled]: those
   // that were lost, and each thread's events after its last sample.
   void AddRemainder(TimeNs time, const EventLayout& layout, uint64_t total);

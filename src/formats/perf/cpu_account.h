@@ -9,7 +9,7 @@
 
 namespace tracelode::perf {
 
-struct RawStack;
+struct PendingStack;
 
 // What CpuLedger knows of one thread.
 struct CpuAccount {
@@ -28,7 +28,7 @@ struct CpuAccount {
   struct Candidate {
     TimeRange time;
     uint16_t cpu = 0;
-    std::shared_ptr<RawStack> stack;
+    std::shared_ptr<PendingStack> stack;
   };
 
   std::optional<TimeNs> running_since;  // Its timers have been advanced up to then.

@@ -158,7 +158,7 @@ void CpuLedger::AddCall(TimeRange call, TimeNs stands_for, ThreadState& thread,
   account.time_in_calls = time_in_calls % period;
   if (time_in_calls < period) return;
 
-  const std::shared_ptr<RawStack> stack = make_stack();
+  const std::shared_ptr<PendingStack> stack = make_stack();
   // Only chance puts calls ahead of ticks, and never by much.
   constexpr size_t kMostAhead = 64;
   for (int64_t count = time_in_calls / period; count > 0; --count) {

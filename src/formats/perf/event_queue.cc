@@ -8,27 +8,27 @@
 namespace tracelode::perf {
 namespace {
 
-size_t ReviewCost(const RawStack& stack) {
+size_t ReviewCost(const PendingStack& stack) {
   constexpr size_t kFramesPerEntry = 4;
-  return kFramesPerEntry + stack.sites.size();
+  return kFramesPerEntry + stack.entries.size();
 }
 
 // The probe takes a call's stack only when the call returns.
-TimeNs LaterOf(TimeNs time, const std::shared_ptr<RawStack>& stack) {
+TimeNs LaterOf(TimeNs time, const std::shared_ptr<PendingStack>& stack) {
   return stack ? std::max(time, stack->time) : time;
 }
 
 }  // namespace
 
-void EventQueue::Add(const Sample& sample, std::shared_ptr<RawStack> stack) {
+void EventQueue::Add(const Sample& sample, std::shared_ptr<PendingStack> stack) {
   held_.push_back({LaterOf(sample.time, stack), sample, std::move(stack)});
 }
 
-void EventQueue::Add(const StackEvent& event, std::shared_ptr<RawStack> stack) {
+void EventQueue::Add(const StackEvent& event, std::shared_ptr<PendingStack> stack) {
   held_.push_back({event.time, event, std::move(stack)});
 }
 
-void EventQueue::Add(const Wait& wait, std::shared_ptr<RawStack> stack) {
+void EventQueue::Add(const Wait& wait, std::shared_ptr<PendingStack> stack) {
   held_.push_back({LaterOf(wait.end, stack), wait, std::move(stack)});
 }
 
@@ -51,7 +51,7 @@ void EventQueue::Finish() {
 }
 
 void EventQueue::Release(Held& held) {
-  RawStack* stack = held.stack.get();
+  PendingStack* stack = held.stack.get();
   if (stack != nullptr && !stack->named.valid()) {
     if (stack->jit_names) stack->named_after = stack->jit_names->late_report_count();
     NameIn(*stacks_, *stack);
@@ -91,18 +91,18 @@ void EventQueue::Release(Held& held) {
   }
 }
 
-void EventQueue::CountFaults(const RawStack& stack, ProcessIndex process) {
+void EventQueue::CountFaults(const PendingStack& stack, ProcessIndex process) {
   StackFaults& faults = faults_.GrowTo(process);
   faults.truncated += stack.is_truncated ? 1 : 0;
   faults.unnamed += stack.has_unnamed_code ? 1 : 0;
   faults.ambiguous += stack.has_ambiguous_code ? 1 : 0;
-  faults.unnamed_in_kernel +=
-      std::any_of(stack.sites.begin(), stack.sites.end(),
-                  [](const RawStack::Site& site) { return site.is_in_kernel && !site.frame.valid(); });
+  faults.unnamed_in_kernel += std::any_of(
+      stack.entries.begin(), stack.entries.end(),
+      [](const PendingStack::Entry& entry) { return entry.is_in_kernel && !entry.frame.valid(); });
 }
 
 void EventQueue::Review(Released& released) {
-  RawStack& stack = *released.stack;
+  PendingStack& stack = *released.stack;
   // The review of one event may have renamed a stack that others share.
   const bool may_change = stack.was_reviewed ||
                           stack.jit_names->late_report_count() != stack.named_after ||
@@ -125,25 +125,26 @@ void EventQueue::Review(Released& released) {
     corrections_.push_back(released.saved);
 }
 
-void EventQueue::NameIn(StackTree& tree, RawStack& stack) {
-  JitNames* names = stack.jit_names && !stack.jit_names->empty() ? stack.jit_names.get() : nullptr;
+void EventQueue::NameIn(StackTree& tree, PendingStack& stack) {
+  LiveCodeResolver* names =
+      stack.jit_names && !stack.jit_names->empty() ? stack.jit_names.get() : nullptr;
   stack.has_unnamed_code = stack.has_ambiguous_code = stack.has_untimed_code = false;
   path_.clear();
-  if (stack.is_truncated || stack.sites.empty()) {
+  if (stack.is_truncated || stack.entries.empty()) {
     path_.push_back(trace_.frames.Intern(Frame::Truncated()));
   }
-  for (auto site = stack.sites.rbegin(); site != stack.sites.rend(); ++site) {
+  for (auto entry = stack.entries.rbegin(); entry != stack.entries.rend(); ++entry) {
     // Engines name code inside their own module too, and those names win.
-    JitNames::Answer answer;
-    if (names != nullptr && !site->is_in_kernel) {
-      answer = names->Name(site->address - (site->is_return_address ? 1 : 0), stack.time, trace_);
+    LiveCodeResolver::Answer answer;
+    if (names != nullptr && !entry->is_in_kernel) {
+      answer = names->Name(entry->address - (entry->is_return_address ? 1 : 0), stack.time, trace_);
     }
     stack.has_untimed_code |= answer.is_untimed;
-    if (!answer.frame.valid()) answer.frame = site->frame;
+    if (!answer.frame.valid()) answer.frame = entry->frame;
     if (!answer.frame.valid()) {
-      answer.frame = trace_.frames.Intern(Frame::Address(site->address));
-      if (!site->is_in_kernel && answer.is_ambiguous) stack.has_ambiguous_code = true;
-      if (!site->is_in_kernel && !answer.is_ambiguous) stack.has_unnamed_code = true;
+      answer.frame = trace_.frames.Intern(Frame::Address(entry->address));
+      if (!entry->is_in_kernel && answer.is_ambiguous) stack.has_ambiguous_code = true;
+      if (!entry->is_in_kernel && !answer.is_ambiguous) stack.has_unnamed_code = true;
     }
     path_.push_back(answer.frame);
     if (answer.inlined.valid()) path_.push_back(answer.inlined);
@@ -152,10 +153,10 @@ void EventQueue::NameIn(StackTree& tree, RawStack& stack) {
   stack.generation = generation_;
 }
 
-StackIndex EventQueue::StackOf(RawStack& stack) {
+StackIndex EventQueue::StackOf(PendingStack& stack) {
   if (stack.generation != generation_) {
     // A copy, because a review goes by the faults that the stack had at first.
-    RawStack copy = stack;
+    PendingStack copy = stack;
     NameIn(*stacks_, copy);
     stack.named = copy.named;
     stack.generation = generation_;

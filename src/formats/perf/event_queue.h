@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "formats/perf/raw_stack.h"
+#include "formats/perf/pending_stack.h"
 #include "trace/model/late_changes.h"
 
 namespace tracelode::perf {
@@ -28,10 +28,10 @@ class EventQueue {
   EventQueue(Trace& trace, size_t review_frames)
       : trace_(trace), stacks_(&trace.stacks), review_room_(review_frames) {}
 
-  void Add(const Sample& sample, std::shared_ptr<RawStack> stack);
-  void Add(const StackEvent& event, std::shared_ptr<RawStack> stack);
+  void Add(const Sample& sample, std::shared_ptr<PendingStack> stack);
+  void Add(const StackEvent& event, std::shared_ptr<PendingStack> stack);
   // `stack` may be null.
-  void Add(const Wait& wait, std::shared_ptr<RawStack> stack);
+  void Add(const Wait& wait, std::shared_ptr<PendingStack> stack);
 
   // Adds the events that had happened by `time`.
   void Release(TimeNs time);
@@ -40,7 +40,7 @@ class EventQueue {
 
   // Sets `stack.named` from what is known now, in the trace's own tree. It is for the stacks of
   // other events than this queue's.
-  void Name(RawStack& stack) { NameIn(trace_.stacks, stack); }
+  void Name(PendingStack& stack) { NameIn(trace_.stacks, stack); }
 
   // From now on its events' stacks are nodes of `stacks`. Call it again whenever that has been
   // emptied, which it may be once the corrections are taken.
@@ -60,22 +60,22 @@ class EventQueue {
   struct Held {
     TimeNs time = 0;
     std::variant<Sample, Wait, StackEvent> event;
-    std::shared_ptr<RawStack> stack;
+    std::shared_ptr<PendingStack> stack;
   };
 
   struct Released {
     TimeNs time = 0;
     StackCorrection saved;
-    std::shared_ptr<RawStack> stack;
+    std::shared_ptr<PendingStack> stack;
     ProcessIndex process;
     uint32_t generation = 0;  // Of the tree that the saved stack was in.
   };
 
   void Release(Held& held);
-  void CountFaults(const RawStack& stack, ProcessIndex process);
+  void CountFaults(const PendingStack& stack, ProcessIndex process);
   void Review(Released& released);
-  void NameIn(StackTree& tree, RawStack& stack);
-  StackIndex StackOf(RawStack& stack);
+  void NameIn(StackTree& tree, PendingStack& stack);
+  StackIndex StackOf(PendingStack& stack);
 
   Trace& trace_;
   StackTree* stacks_;

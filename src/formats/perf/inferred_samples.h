@@ -22,11 +22,11 @@ class InferredSamples {
       : trace_(trace), events_(events), period_(period) {}
 
   // The stack of a timed call, with a frame such as "[kernel: read]" inside it.
-  std::shared_ptr<RawStack> InKernelUnder(const RawStack& call, std::string_view function);
+  std::shared_ptr<PendingStack> InKernelUnder(const PendingStack& call, std::string_view function);
 
-  void AddInCall(const CpuMoment& moment, std::shared_ptr<RawStack> stack);
+  void AddInCall(const CpuMoment& moment, std::shared_ptr<PendingStack> stack);
   // A CPU's own timer took it, so it is not marked as inferred.
-  void AddSpare(const CpuMoment& moment, std::shared_ptr<RawStack> stack);
+  void AddSpare(const CpuMoment& moment, std::shared_ptr<PendingStack> stack);
   // As [kernel] or as [not sampled].
   void AddStackless(const CpuMoment& moment, bool was_in_kernel);
 
@@ -36,14 +36,14 @@ class InferredSamples {
   uint64_t unsampled_count() const { return unsampled_count_; }
 
  private:
-  RawStack::Site SiteNamed(std::string_view name, CodeKind kind);
-  void Add(const CpuMoment& moment, SampleFlags flags, std::shared_ptr<RawStack> stack);
+  PendingStack::Entry EntryNamed(std::string_view name, CodeKind kind);
+  void Add(const CpuMoment& moment, SampleFlags flags, std::shared_ptr<PendingStack> stack);
 
   Trace& trace_;
   EventQueue& events_;
   TimeNs period_;
-  std::shared_ptr<RawStack> kernel_;
-  std::shared_ptr<RawStack> unsampled_;
+  std::shared_ptr<PendingStack> kernel_;
+  std::shared_ptr<PendingStack> unsampled_;
   uint64_t count_ = 0;
   uint64_t stackless_count_ = 0;
   uint64_t unsampled_count_ = 0;

@@ -8,7 +8,8 @@ bool IsInjectedCodePath(std::string_view path) {
   return MatchesGlob(BaseName(path), "jitted-*-*.so");
 }
 
-void AddInjectedCode(const ElfFile& file, TimeNs time, AddressRange addresses, JitNames& names) {
+void AddInjectedCode(const ElfFile& file, TimeNs time, AddressRange addresses,
+                     LiveCodeResolver& names) {
   const ElfSection* table = file.Find(".symtab");
   if (table == nullptr) return;
   const std::vector<ElfFunction> functions = file.Functions(*table);

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "binary/elf_file.h"
-#include "trace/code/jit_names.h"
+#include "trace/code/live_code_resolver.h"
 
 // 'perf inject --jit' turns each piece of generated code into an ELF file of its own.
 namespace tracelode::perf {
@@ -11,6 +11,7 @@ namespace tracelode::perf {
 bool IsInjectedCodePath(std::string_view path);
 
 // Gives the code at `addresses` the name that the engine gave it.
-void AddInjectedCode(const ElfFile& file, TimeNs time, AddressRange addresses, JitNames& names);
+void AddInjectedCode(const ElfFile& file, TimeNs time, AddressRange addresses,
+                     LiveCodeResolver& names);
 
 }  // namespace tracelode::perf

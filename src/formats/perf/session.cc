@@ -161,7 +161,7 @@ void Session::AddTimedCall(const TimedCall& call) {
       call.time.Intersect({std::max<TimeNs>(trace_.threads[thread->index].lifetime.begin, 0)});
   if (time.empty()) return;
 
-  std::shared_ptr<RawStack> stack;
+  std::shared_ptr<PendingStack> stack;
   const StackMaker make_stack = [&] {
     if (!stack) {
       stack = stacks_.FromReturnAddresses(time.end, *thread->process, call.return_addresses,
@@ -274,7 +274,7 @@ bool Session::HandleSample(TimeNs time, const EventLayout& layout, const RecordO
   }
 
   ThreadState& thread = tasks_.Thread(origin.pid, origin.tid);
-  std::shared_ptr<RawStack> stack = stacks_.FromSample(time, *thread.process, layout, *sample);
+  std::shared_ptr<PendingStack> stack = stacks_.FromSample(time, *thread.process, layout, *sample);
   const bool has_stack = !sample->chain.empty() || !sample->stack.empty();
   if (layout.role() == EventRole::kSwitchStack) {
     if (has_stack) thread.switch_stack = std::move(stack);
@@ -319,7 +319,7 @@ void Session::AddOutsideSample(Sample sample) {
   sample.thread = outside_thread_;
   const FrameIndex frame =
       InternJitFrame({.function = "[outside this container]", .kind = CodeKind::kUnknown}, trace_);
-  events_.Add(sample, std::make_shared<RawStack>(RawStack{.sites = {{.frame = frame}}}));
+  events_.Add(sample, std::make_shared<PendingStack>(PendingStack{.entries = {{.frame = frame}}}));
 }
 
 // The fields are the call's number at 8, then its arguments or its result.
@@ -373,7 +373,7 @@ bool Session::HandleTask(TimeNs time, const RecordOrigin& origin, Bytes record) 
     if (calls_) calls_->End(time, ended->index);
     // Its names go once no stack waits for them.
     hints_.GrowTo(ended->index).had_names = ended->jit_names->has_any();
-    ended->jit_names = std::make_shared<JitNames>();
+    ended->jit_names = std::make_shared<LiveCodeResolver>();
   }
   if (!started) return true;
 
@@ -429,7 +429,7 @@ void Session::HandleSwitch(TimeNs time, const RecordOrigin& origin, const Record
 
 const ProblemKind& Session::CauseOfUnnamedCode(ProcessIndex process) const {
   const RuntimeHints hints = hints_.GetOrDefault(process);
-  const std::shared_ptr<JitNames> names = hints.names.lock();
+  const std::shared_ptr<LiveCodeResolver> names = hints.names.lock();
   if (hints.had_names || hints.has_injected_code || (names && names->has_any()))
     return kCodeUnnamed;
   if (hints.has_gecko) return kFirefoxCodeUnnamed;

@@ -116,7 +116,7 @@ class Session {
 
   // What outlasts a process, to explain its unnamed frames.
   struct RuntimeHints {
-    std::weak_ptr<JitNames> names;
+    std::weak_ptr<LiveCodeResolver> names;
     bool had_names = false;
     bool has_gecko = false;
     bool has_injected_code = false;

@@ -44,7 +44,7 @@ class SideFiles : public SessionObserver {
   std::set<std::pair<ProcessIndex, std::string>> seen_;
   std::vector<std::pair<TimeNs, std::string>> first_reports_;  // Of each jitdump, by its name.
   // 'perf inject' may have saved their names.
-  std::vector<std::pair<std::string, std::shared_ptr<JitNames>>> missing_dumps_;
+  std::vector<std::pair<std::string, std::shared_ptr<LiveCodeResolver>>> missing_dumps_;
 };
 
 }  // namespace tracelode::perf

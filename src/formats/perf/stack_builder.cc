@@ -29,7 +29,7 @@ class ProcessCode : public unwind::CodeSpace {
     Binary& binary = *mapping->binary;
     if (!binary.rules) return &kNotAtHand;
     unwind::RuleIndex& rule =
-        binary.SiteAt(frame.address - mapping->base, frame.is_return_address).rule;
+        binary.KnownAt(frame.address - mapping->base, frame.is_return_address).rule;
     if (!rule.valid()) rule = binary.rules->Find(LinkedAddress(*mapping, frame.instruction()));
     return &(*binary.rules)[rule];
   }
@@ -116,9 +116,9 @@ bool AddThreadStart(const ProcessState& process, std::vector<WalkedFrame>& frame
 
 }  // namespace
 
-std::shared_ptr<RawStack> StackBuilder::FromSample(TimeNs time, ProcessState& process,
-                                                   const EventLayout& layout,
-                                                   const SampleRecord& sample) {
+std::shared_ptr<PendingStack> StackBuilder::FromSample(TimeNs time, ProcessState& process,
+                                                       const EventLayout& layout,
+                                                       const SampleRecord& sample) {
   // Generated code changes without notice.
   constexpr TimeNs kLifeOfRules = 1'000'000'000;
   if (time - process.rules_since > kLifeOfRules) {
@@ -137,35 +137,35 @@ std::shared_ptr<RawStack> StackBuilder::FromSample(TimeNs time, ProcessState& pr
   return Finish(time, process, is_whole || sample.chain.empty());
 }
 
-std::shared_ptr<RawStack> StackBuilder::FromSnapshot(TimeNs time, ProcessState& process,
-                                                     const unwind::ThreadSnapshot& thread) {
+std::shared_ptr<PendingStack> StackBuilder::FromSnapshot(TimeNs time, ProcessState& process,
+                                                         const unwind::ThreadSnapshot& thread) {
   kernel_chain_.clear();
   frames_.clear();
   return Finish(time, process, Walk(process, thread));
 }
 
-std::shared_ptr<RawStack> StackBuilder::FromCall(TimeNs time, ProcessState& process,
-                                                 const EventLayout& layout,
-                                                 const SampleRecord& sample) {
-  std::shared_ptr<RawStack> stack = FromSample(time, process, layout, sample);
+std::shared_ptr<PendingStack> StackBuilder::FromCall(TimeNs time, ProcessState& process,
+                                                     const EventLayout& layout,
+                                                     const SampleRecord& sample) {
+  std::shared_ptr<PendingStack> stack = FromSample(time, process, layout, sample);
   const bool has_wrapper =
       frames_.size() > 1 && !sample.stack.empty() && IsInCLibrary(process, frames_.front());
-  stack->sites.erase(
-      stack->sites.begin(),
-      stack->sites.begin() + static_cast<ptrdiff_t>(kernel_chain_.size() + (has_wrapper ? 1 : 0)));
+  stack->entries.erase(stack->entries.begin(),
+                       stack->entries.begin() +
+                           static_cast<ptrdiff_t>(kernel_chain_.size() + (has_wrapper ? 1 : 0)));
   return stack;
 }
 
-std::shared_ptr<RawStack> StackBuilder::FromKernelPart(TimeNs time, ProcessState& process,
-                                                       const SampleRecord& sample) {
+std::shared_ptr<PendingStack> StackBuilder::FromKernelPart(TimeNs time, ProcessState& process,
+                                                           const SampleRecord& sample) {
   SplitChain(sample);
   frames_.clear();
   return Finish(time, process, /*is_whole=*/true);
 }
 
-std::shared_ptr<RawStack> StackBuilder::FromReturnAddresses(TimeNs time, ProcessState& process,
-                                                            std::span<const uint64_t> addresses,
-                                                            bool is_whole, uint64_t callee) {
+std::shared_ptr<PendingStack> StackBuilder::FromReturnAddresses(TimeNs time, ProcessState& process,
+                                                                std::span<const uint64_t> addresses,
+                                                                bool is_whole, uint64_t callee) {
   kernel_chain_.clear();
   frames_.clear();
   if (callee != 0) frames_.push_back({callee, false});
@@ -231,7 +231,7 @@ FrameIndex StackBuilder::FrameIn(const CodeMapping& mapping, const WalkedFrame& 
   const uint64_t offset = frame.address - mapping.base;
   const Frame native = Frame::Native(mapping.module, offset, frame.is_return_address);
   if (mapping.binary == nullptr) return trace_.frames.Intern(native);
-  FrameIndex& known = mapping.binary->SiteAt(offset, frame.is_return_address).frame;
+  FrameIndex& known = mapping.binary->KnownAt(offset, frame.is_return_address).frame;
   if (!known.valid()) {
     known = trace_.frames.Intern(native);
     mapping.binary->is_missed = !mapping.binary->elf;
@@ -239,18 +239,20 @@ FrameIndex StackBuilder::FrameIn(const CodeMapping& mapping, const WalkedFrame& 
   return known;
 }
 
-std::shared_ptr<RawStack> StackBuilder::Finish(TimeNs time, ProcessState& process, bool is_whole) {
-  auto stack = std::make_shared<RawStack>(RawStack{.time = time, .is_truncated = !is_whole});
+std::shared_ptr<PendingStack> StackBuilder::Finish(TimeNs time, ProcessState& process,
+                                                   bool is_whole) {
+  auto stack =
+      std::make_shared<PendingStack>(PendingStack{.time = time, .is_truncated = !is_whole});
   if (process.generates_code || !process.jit_names->empty()) stack->jit_names = process.jit_names;
-  stack->sites.reserve(kernel_chain_.size() + frames_.size());
-  const auto add = [&](const AddressSpace& space, const WalkedFrame& frame) {
-    RawStack::Site site = {frame.address, {}, frame.is_return_address, &space == &kernel_};
+  stack->entries.reserve(kernel_chain_.size() + frames_.size());
+  const auto add = [&](const CodeMappings& space, const WalkedFrame& frame) {
+    PendingStack::Entry entry = {frame.address, {}, frame.is_return_address, &space == &kernel_};
     const CodeMapping* mapping = space.Find(frame.instruction());
-    if (mapping != nullptr && mapping->module.valid()) site.frame = FrameIn(*mapping, frame);
+    if (mapping != nullptr && mapping->module.valid()) entry.frame = FrameIn(*mapping, frame);
     process.has_run_generated_code |= mapping != nullptr && !mapping->module.valid();
-    stack->sites.push_back(site);
+    stack->entries.push_back(entry);
   };
-  for (const uint64_t address : kernel_chain_) add(kernel_, {address, !stack->sites.empty()});
+  for (const uint64_t address : kernel_chain_) add(kernel_, {address, !stack->entries.empty()});
   if (process.has_call_probe) RemoveProbeWrappers(process, frames_);
   for (const WalkedFrame& frame : frames_) add(process.space, frame);
   return stack;

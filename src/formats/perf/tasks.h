@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "formats/perf/address_space.h"
+#include "formats/perf/code_mappings.h"
 #include "formats/perf/cpu_account.h"
-#include "trace/code/jit_names.h"
+#include "trace/code/live_code_resolver.h"
 #include "unwind/stack_walker.h"
 
 namespace tracelode::perf {
@@ -21,7 +21,7 @@ struct ProcessState {
   bool has_ended = false;
   std::vector<OsId> tids;  // Of its living threads.
 
-  AddressSpace space;
+  CodeMappings space;
   bool awaits_program = false;  // The next file that it maps is its program.
   bool generates_code = false;
   bool has_run_generated_code = false;
@@ -29,7 +29,7 @@ struct ProcessState {
   int64_t resident_bytes = 0;     // When last read.
   bool is_instrumented = false;   // It reports through tracelode.h.
   uint64_t replaced_modules = 0;  // How often other code has come to a module's addresses.
-  std::shared_ptr<JitNames> jit_names = std::make_shared<JitNames>();
+  std::shared_ptr<LiveCodeResolver> jit_names = std::make_shared<LiveCodeResolver>();
   // The frames in which the C library starts a thread, innermost first, from whole stacks.
   std::vector<std::vector<unwind::WalkedFrame>> thread_starts;
   HashMap<uint64_t, std::optional<unwind::FrameRule>> rules_outside_frames;
@@ -42,7 +42,7 @@ struct OpenWait {
   bool is_preempted = false;
   bool is_of_new_thread = false;
   bool predates_recording = false;
-  std::shared_ptr<RawStack> stack;
+  std::shared_ptr<PendingStack> stack;
   // The stack was read while the thread seemed to wait. It counts if the wait lasted until then.
   std::optional<TimeNs> inspected_at;
 };
@@ -54,10 +54,10 @@ struct ThreadState {
   bool has_ended = false;
 
   std::optional<OpenWait> wait;
-  std::shared_ptr<RawStack> switch_stack;  // For the wait that is about to begin.
-  std::shared_ptr<RawStack> call_stack;    // For the system call that it is in.
+  std::shared_ptr<PendingStack> switch_stack;  // For the wait that is about to begin.
+  std::shared_ptr<PendingStack> call_stack;    // For the system call that it is in.
   // Waits that have ended, and may be part of a timed call that has not.
-  std::vector<std::pair<Wait, std::shared_ptr<RawStack>>> held_waits;
+  std::vector<std::pair<Wait, std::shared_ptr<PendingStack>>> held_waits;
   TimeNs seen_at = kBeforeTrace;  // By the latest sample or timed call, or at its end.
   CpuAccount account;
 

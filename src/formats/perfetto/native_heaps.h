@@ -5,7 +5,7 @@
 #include <string>
 
 #include "formats/perfetto/heap_samples.h"
-#include "trace/code/jit_names.h"
+#include "trace/code/live_code_resolver.h"
 #include "trace/trackers/heap_tracker.h"
 
 namespace tracelode::perfetto {
@@ -16,7 +16,7 @@ class NativeHeaps {
   // `interval` is the mean of the bytes between samples; 0 takes it from the samples. `names` may
   // be null.
   NativeHeaps(Trace& trace, HeapTracker& tracker, ProcessIndex process, uint64_t interval,
-              std::shared_ptr<JitNames> names)
+              std::shared_ptr<LiveCodeResolver> names)
       : trace_(trace),
         tracker_(tracker),
         process_(process),
@@ -39,7 +39,7 @@ class NativeHeaps {
   HeapTracker& tracker_;
   ProcessIndex process_;
   uint64_t interval_;
-  std::shared_ptr<JitNames> names_;
+  std::shared_ptr<LiveCodeResolver> names_;
   std::optional<TimeNs> previous_time_;
   std::map<std::string, HeapIndex> heaps_;
   std::map<std::pair<std::string, std::string>, ModuleLoad> loads_;

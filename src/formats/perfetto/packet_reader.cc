@@ -21,7 +21,7 @@ enum PacketField : uint32_t {
 
 }  // namespace
 
-PacketReader::PacketReader(ClockOrigins origins, std::shared_ptr<JitNames> names)
+PacketReader::PacketReader(ClockOrigins origins, std::shared_ptr<LiveCodeResolver> names)
     : origin_(origins.monotonic), names_(std::move(names)) {
   clocks_.AddSnapshot(std::to_array<ClockTimestamp>(
       {{ClockId::kMonotonic, origins.monotonic}, {ClockId::kBoot, origins.boot}}));

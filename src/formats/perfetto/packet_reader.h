@@ -26,7 +26,7 @@ class PacketReader {
   // For a file, whose times are the monotonic clock's own.
   PacketReader() = default;
   // For a recording, whose times count from its start.
-  PacketReader(ClockOrigins origins, std::shared_ptr<JitNames> names);
+  PacketReader(ClockOrigins origins, std::shared_ptr<LiveCodeResolver> names);
 
   void Read(uint32_t sequence_id, Bytes bytes);
   // Other threads move code than make it, so moves wait until all sequences have been read.
@@ -66,7 +66,7 @@ class PacketReader {
   uint64_t origin_ = 0;
   ClockTracker clocks_;
   ClockId primary_clock_ = ClockId::kMonotonic;  // Of the packets that name none.
-  std::shared_ptr<JitNames> names_;
+  std::shared_ptr<LiveCodeResolver> names_;
   std::map<uint32_t, Sequence> sequences_;
   std::vector<CodeMove> moves_;
   std::vector<UserTiming> timings_;

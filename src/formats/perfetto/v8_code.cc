@@ -33,7 +33,7 @@ AddressRange AddressesIn(const Message& code, uint32_t start_field) {
 }
 
 // These return false for an impossible size.
-bool AddCode(AddressRange addresses, TimeNs time, const JitName& name, JitNames& names) {
+bool AddCode(AddressRange addresses, TimeNs time, const JitName& name, LiveCodeResolver& names) {
   return names.Add({.addresses = addresses, .earliest = time, .latest = time, .name = name});
 }
 
@@ -48,7 +48,7 @@ OutsideCode InternalCode(const Message& code) {
           .kind = kind};
 }
 
-bool ReadRegExp(const Message& code, TimeNs time, JitNames& names) {
+bool ReadRegExp(const Message& code, TimeNs time, LiveCodeResolver& names) {
   enum Field : uint32_t { kPattern = 3, kStart = 4 };
   // The listing of code that was there already has no patterns.
   const std::string pattern = code.Has(kPattern) ? TextIn(code.Part(kPattern), 1) : "(unknown)";
@@ -92,7 +92,7 @@ void V8Sequence::Intern(const Message& interned) {
   }
 }
 
-bool V8Sequence::Read(const Message& packet, TimeNs time, JitNames& names,
+bool V8Sequence::Read(const Message& packet, TimeNs time, LiveCodeResolver& names,
                       std::vector<CodeMove>& moves) const {
   if (packet.Has(kJavaScriptCode)) return ReadJavaScript(packet.Part(kJavaScriptCode), time, names);
   if (const std::optional<OutsideCode> code = OutsideIn(packet))
@@ -113,7 +113,7 @@ std::optional<IsolateTag> V8Sequence::TakeIsolateTag(const Message& packet) {
                     static_cast<int32_t>(packet.Part(kJavaScriptCode).Number(kTid))};
 }
 
-bool V8Sequence::ReadJavaScript(const Message& code, TimeNs time, JitNames& names) const {
+bool V8Sequence::ReadJavaScript(const Message& code, TimeNs time, LiveCodeResolver& names) const {
   enum Field : uint32_t { kIsolate = 1, kFunction = 3, kTier = 4, kStart = 5 };
   constexpr auto kTiers = std::to_array({Tier::kUnknown, Tier::kInterpreter, Tier::kBaseline,
                                          Tier::kMaglev, Tier::kTurbofan, Tier::kTurbofan});

@@ -7,7 +7,7 @@
 #include "base/containers/hash.h"
 #include "formats/common/outside_code.h"
 #include "formats/perfetto/proto.h"
-#include "trace/code/jit_names.h"
+#include "trace/code/live_code_resolver.h"
 
 namespace tracelode::perfetto {
 
@@ -30,7 +30,7 @@ class V8Sequence {
  public:
   void Intern(const Message& interned);
   // Returns false if the packet has code whose name was in a lost packet.
-  bool Read(const Message& packet, TimeNs time, JitNames& names,
+  bool Read(const Message& packet, TimeNs time, LiveCodeResolver& names,
             std::vector<CodeMove>& moves) const;
 
   // Wasm code or a builtin, without its timestamp. The pid is as the process knows it.
@@ -47,7 +47,7 @@ class V8Sequence {
     uint32_t column = 0;
   };
 
-  bool ReadJavaScript(const Message& code, TimeNs time, JitNames& names) const;
+  bool ReadJavaScript(const Message& code, TimeNs time, LiveCodeResolver& names) const;
   OutsideCode WasmCode(const Message& code) const;
 
   std::string tagged_isolate_;

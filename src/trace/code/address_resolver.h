@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/containers/probing_map.h"
-#include "trace/code/code_tracker.h"
+#include "trace/code/batch_code_resolver.h"
 #include "trace/model/trace.h"
 
 namespace tracelode {
@@ -37,7 +37,7 @@ struct AddressJob {
 class AddressResolver {
  public:
   // `code` must be sealed. Addresses from `kernel_start` up are the kernel's.
-  AddressResolver(Trace& trace, const CodeTracker& code, uint64_t kernel_start)
+  AddressResolver(Trace& trace, const BatchCodeResolver& code, uint64_t kernel_start)
       : trace_(trace), code_(code), kernel_start_(kernel_start) {}
 
   void Resolve(std::span<AddressJob> jobs);
@@ -80,7 +80,7 @@ class AddressResolver {
   void LookUpGathered(Worker& worker) const;
 
   Trace& trace_;
-  const CodeTracker& code_;
+  const BatchCodeResolver& code_;
   uint64_t kernel_start_;
   // Saves the second cache miss that the frame table itself would cost.
   ProbingMap<NativeKey, FrameIndex> native_frames_;

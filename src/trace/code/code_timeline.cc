@@ -5,12 +5,13 @@
 
 namespace tracelode {
 
-bool CodeTimeline::Observe(Sighting sighting, TimeNs time, AddressRange addresses, uint32_t code) {
-  if (sighting != Sighting::kStart) {
+bool CodeTimeline::Observe(Observation observation, TimeNs time, AddressRange addresses,
+                           uint32_t code) {
+  if (observation != Observation::kStart) {
     CodeSpan* live = LiveSpanAt(addresses.begin);
     const bool matches = live != nullptr &&
                          (live->code == code || live->addresses == addresses || addresses.empty());
-    if (matches && sighting == Sighting::kEnd) {
+    if (matches && observation == Observation::kEnd) {
       live->lifetime.end = time;
       return true;
     }
@@ -19,16 +20,16 @@ bool CodeTimeline::Observe(Sighting sighting, TimeNs time, AddressRange addresse
       return true;
     }
     // The late end of code that has been replaced says nothing about its successor.
-    if (sighting == Sighting::kEnd && HasLiveCode(addresses)) return true;
+    if (observation == Observation::kEnd && HasLiveCode(addresses)) return true;
   }
   if (addresses.empty()) return true;
 
   const Vacated vacated = Vacate(addresses, time);
-  const TimeRange lifetime = {sighting == Sighting::kStart ? time : vacated.since,
-                              sighting == Sighting::kEnd ? time : kAfterTrace};
+  const TimeRange lifetime = {observation == Observation::kStart ? time : vacated.since,
+                              observation == Observation::kEnd ? time : kAfterTrace};
   claims_[addresses.begin] = {addresses.end, static_cast<uint32_t>(spans_.size())};
   spans_.push_back({addresses, lifetime, time, code});
-  return sighting == Sighting::kStart || !vacated.had_live_code;
+  return observation == Observation::kStart || !vacated.had_live_code;
 }
 
 CodeSpan* CodeTimeline::LiveSpanAt(uint64_t address) {

@@ -6,7 +6,7 @@
 
 #include "trace/model/code.h"
 #include "trace/model/time.h"
-#include "trace/trackers/sighting.h"
+#include "trace/trackers/observation.h"
 
 namespace tracelode {
 
@@ -28,7 +28,7 @@ class CodeTimeline {
   //
   // Returns false if present code contradicts live code. Some events were missed then, and the
   // live code keeps the time up to now.
-  bool Observe(Sighting sighting, TimeNs time, AddressRange addresses, uint32_t code);
+  bool Observe(Observation observation, TimeNs time, AddressRange addresses, uint32_t code);
 
   // The live span that begins at `address`, until the next Observe().
   CodeSpan* LiveSpanAt(uint64_t address);

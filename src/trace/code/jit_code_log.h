@@ -49,7 +49,7 @@ struct JitCode {
 };
 
 // The code that one process made, from one source. Most engines report no unloads: code lasts until
-// other code overlaps it. Unlike CodeTracker, it answers while it grows, and takes any order.
+// other code overlaps it. Unlike BatchCodeResolver, it answers while it grows, and takes any order.
 class JitCodeLog {
  public:
   struct Found {

@@ -8,8 +8,8 @@ namespace {
 // When a lifetime began that takes over an id. If its start was not seen, that was at the earliest
 // just after its predecessor was last seen.
 template <typename Known>
-TimeNs BeginningOf(Sighting sighting, TimeNs time, const Known* predecessor) {
-  if (sighting == Sighting::kStart) return time;
+TimeNs BeginningOf(Observation observation, TimeNs time, const Known* predecessor) {
+  if (observation == Observation::kStart) return time;
   return predecessor == nullptr ? kBeforeTrace : std::min(predecessor->last_seen + 1, time);
 }
 
@@ -19,12 +19,12 @@ void EndBy(TimeRange& lifetime, TimeNs time) {
 
 }  // namespace
 
-ProcessIndex ProcessTracker::ObserveProcess(Sighting sighting, TimeNs time,
+ProcessIndex ProcessTracker::ObserveProcess(Observation observation, TimeNs time,
                                             const ProcessDescription& described) {
   ++changes_;
   KnownProcess* known = pids_.Find(described.pid, time);
-  if (sighting == Sighting::kStart || known == nullptr || !IsSameProcess(*known, described)) {
-    known = &AddProcess(described.pid, BeginningOf(sighting, time, known));
+  if (observation == Observation::kStart || known == nullptr || !IsSameProcess(*known, described)) {
+    known = &AddProcess(described.pid, BeginningOf(observation, time, known));
   }
   known->last_seen = time;
   known->instance = described.instance;
@@ -35,26 +35,27 @@ ProcessIndex ProcessTracker::ObserveProcess(Sighting sighting, TimeNs time,
   if (!process.command_line.valid()) {
     process.command_line = trace_.strings.Intern(described.command_line);
   }
-  if (sighting == Sighting::kEnd) EndBy(process.lifetime, time);
+  if (observation == Observation::kEnd) EndBy(process.lifetime, time);
   return known->index;
 }
 
-ThreadIndex ProcessTracker::ObserveThread(Sighting sighting, TimeNs time, OsId pid, OsId tid) {
+ThreadIndex ProcessTracker::ObserveThread(Observation observation, TimeNs time, OsId pid,
+                                          OsId tid) {
   ++changes_;
   ProcessIndex process = ProcessAt(time, pid);
   // An ended process starts no threads: the start of the pid's next holder was lost.
-  if (sighting == Sighting::kStart && time > trace_.processes[process].lifetime.end) {
+  if (observation == Observation::kStart && time > trace_.processes[process].lifetime.end) {
     process = AddProcess(pid, time).index;
   }
 
   KnownThread* known = tids_.Find(tid, time);
-  if (sighting == Sighting::kStart || known == nullptr ||
+  if (observation == Observation::kStart || known == nullptr ||
       trace_.threads[known->index].process != process) {
-    known = &AddThread(tid, process, BeginningOf(sighting, time, known));
+    known = &AddThread(tid, process, BeginningOf(observation, time, known));
   }
   known->last_seen = time;
   known->was_observed = true;
-  if (sighting == Sighting::kEnd) EndBy(trace_.threads[known->index].lifetime, time);
+  if (observation == Observation::kEnd) EndBy(trace_.threads[known->index].lifetime, time);
   return known->index;
 }
 

@@ -6,7 +6,7 @@
 
 #include "trace/model/trace.h"
 #include "trace/trackers/id_history.h"
-#include "trace/trackers/sighting.h"
+#include "trace/trackers/observation.h"
 
 namespace tracelode {
 
@@ -24,8 +24,9 @@ class ProcessTracker {
  public:
   explicit ProcessTracker(Trace& trace) : trace_(trace) {}
 
-  ProcessIndex ObserveProcess(Sighting sighting, TimeNs time, const ProcessDescription& described);
-  ThreadIndex ObserveThread(Sighting sighting, TimeNs time, OsId pid, OsId tid);
+  ProcessIndex ObserveProcess(Observation observation, TimeNs time,
+                              const ProcessDescription& described);
+  ThreadIndex ObserveThread(Observation observation, TimeNs time, OsId pid, OsId tid);
 
   // These two make a nameless row if the id has not been observed.
   ProcessIndex ProcessAt(TimeNs time, OsId pid);

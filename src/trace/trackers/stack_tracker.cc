@@ -14,8 +14,8 @@ void Answer(const StackRequest& request, const ResolvedStack& resolved) {
 
 }  // namespace
 
-StackTracker::StackTracker(Trace& trace, const CodeTracker& code, const RawStackPool& raw_stacks,
-                           uint64_t kernel_start)
+StackTracker::StackTracker(Trace& trace, const BatchCodeResolver& code,
+                           const RawStackPool& raw_stacks, uint64_t kernel_start)
     : trace_(trace),
       raw_stacks_(raw_stacks),
       resolver_(trace, code, kernel_start),

@@ -7,7 +7,7 @@
 
 #include "base/containers/probing_map.h"
 #include "trace/code/address_resolver.h"
-#include "trace/code/code_tracker.h"
+#include "trace/code/batch_code_resolver.h"
 #include "trace/model/trace.h"
 #include "trace/trackers/prefix_cache.h"
 #include "trace/trackers/raw_stack_pool.h"
@@ -30,7 +30,7 @@ struct StackRequest {
 class StackTracker {
  public:
   // As for AddressResolver.
-  StackTracker(Trace& trace, const CodeTracker& code, const RawStackPool& raw_stacks,
+  StackTracker(Trace& trace, const BatchCodeResolver& code, const RawStackPool& raw_stacks,
                uint64_t kernel_start);
 
   // No two requests may share a target. Thousands at once are much faster than one at a time.

@@ -10,8 +10,8 @@
 #include "formats/etl/etl_reader.h"
 #include "formats/etl/records/memory_payloads.h"
 #include "formats/etl/records/payloads.h"
-#include "support/corpus.h"
-#include "support/scenario.h"
+#include "support/etl/corpus.h"
+#include "support/etl/scenario.h"
 
 namespace tracelode::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "formats/load_trace.h"
-#include "support/corpus.h"
+#include "support/etl/corpus.h"
 
 namespace tracelode::test {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "support/corpus.h"
+#include "support/etl/corpus.h"
+#include "support/etl/scenario.h"
 #include "support/harness.h"
-#include "support/scenario.h"
 
 namespace tracelode::test {
 namespace {

@@ -3,9 +3,9 @@
 #include <random>
 
 #include "formats/etl/container/xpress.h"
+#include "support/etl/scenario.h"
+#include "support/etl/xpress_compressor.h"
 #include "support/harness.h"
-#include "support/scenario.h"
-#include "support/xpress_compressor.h"
 
 namespace tracelode::test {
 namespace {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "support/corpus.h"
+#include "support/etl/corpus.h"
 #include "support/harness.h"
 
 namespace tracelode::test {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "support/recorded.h"
+#include "support/record/recorded.h"
 
 namespace tracelode::test {
 namespace {

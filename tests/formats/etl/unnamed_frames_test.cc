@@ -11,7 +11,7 @@ constexpr const char* kWithFlag = "name=node.exe command='node --enable-etw-stac
 constexpr const char* kOtherEngineReports = "1ms js.load pid=200 start=0x9000 name=elsewhere";
 
 // A process with two samples in code that nothing names.
-std::string Unnamed(const std::string& sighting, const std::string& description,
+std::string Unnamed(const std::string& observation, const std::string& description,
                     const std::string& more = "") {
   return fmt::format(R"(
     0s process.{} pid=100 {}
@@ -21,7 +21,7 @@ std::string Unnamed(const std::string& sighting, const std::string& description,
     3ms sample tid=1 stack=0x400010,0x7770,0x400020
     4ms sample tid=1 stack=0x400010
     {})",
-                     sighting, description, more);
+                     observation, description, more);
 }
 
 std::string MessageOf(const Files& trace) {

@@ -1,9 +1,9 @@
 #include <csignal>
 
-#include "support/browsers.h"
 #include "support/harness.h"
-#include "support/known_phases.h"
-#include "support/recorded_page.h"
+#include "support/record/browsers.h"
+#include "support/record/known_phases.h"
+#include "support/record/recorded_page.h"
 
 namespace tracelode::test {
 namespace {

@@ -28,7 +28,7 @@ class Jitdump : public testing::Test {
  private:
   TempFolder folder_;
   std::optional<jitdump::Reader> reader_;
-  JitNames names_;
+  LiveCodeResolver names_;
   Trace trace_;
 };
 
@@ -127,7 +127,7 @@ TEST_F(Jitdump, APerfMapThatWasBufferedNamesWhatHadOneOwner) {
 }
 
 TEST(JitdumpDamage, LyingSizesCostLittle) {
-  JitNames names;
+  LiveCodeResolver names;
   int accepted = 0;
   for (int line = 0; line < 10'000; ++line)
     accepted += jitdump::AddPerfMapLine("1000 1000000 f", {}, names) ? 1 : 0;
@@ -143,9 +143,9 @@ TEST_F(Jitdump, PerfMapGoesFirstOnlyWhereItIsAhead) {
 }
 
 TEST(InheritedCode, ReachesAGrandchild) {
-  std::shared_ptr<JitNames> names;
+  std::shared_ptr<LiveCodeResolver> names;
   for (const char* line : {"1000 10 first", "2000 10 second", "3000 10 third"}) {
-    const auto child = std::make_shared<JitNames>();
+    const auto child = std::make_shared<LiveCodeResolver>();
     if (names) child->Inherit(names, 5);
     ASSERT_TRUE(jitdump::AddPerfMapLine(line, {}, *child));
     names = child;

@@ -10,8 +10,8 @@ class LateNames : public testing::Test {
   LateNames() {
     queue_.BeginStacks(tree_);
     const ThreadIndex thread = trace_.threads.Add({.process = trace_.processes.Add({})});
-    const auto stack = std::make_shared<perf::RawStack>(
-        perf::RawStack{.time = 10, .sites = {{0x1010}}, .jit_names = names_});
+    const auto stack = std::make_shared<perf::PendingStack>(
+        perf::PendingStack{.time = 10, .entries = {{0x1010}}, .jit_names = names_});
     names_->set_may_lag();
     queue_.Add(Sample{.time = 10, .thread = thread}, stack);
     queue_.Add(Wait{.begin = 20, .ready = 30, .end = 30, .thread = thread}, stack);
@@ -44,7 +44,7 @@ class LateNames : public testing::Test {
  private:
   Trace trace_;
   StackTree tree_;
-  std::shared_ptr<JitNames> names_ = std::make_shared<JitNames>();
+  std::shared_ptr<LiveCodeResolver> names_ = std::make_shared<LiveCodeResolver>();
   perf::EventQueue queue_{trace_, 1000};
 };
 

@@ -1,6 +1,6 @@
 #include "support/harness.h"
-#include "support/known_phases.h"
-#include "support/sample_library.h"
+#include "support/record/known_phases.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {
@@ -62,12 +62,14 @@ TEST(RecordByPerf, AnyEventIsAMetricByItsName) {
   const Files data({folder.PathOf("perf.data")});
   const Json report = data.Report();
   EXPECT_EQ(report["metric"], "page-faults:u");
-  EXPECT_EQ(report["total"], std::stoll(folder.Shell(
-                                 "perf report -f --stdio | sed -n 's/.*Event count (approx.): //p'")));
+  EXPECT_EQ(
+      report["total"],
+      std::stoll(folder.Shell("perf report -f --stdio | sed -n 's/.*Event count (approx.): //p'")));
   EXPECT_THAT(WeightOf(data.Folded(), {"main>TouchMany>Touch"}), IsWithin(400, 30'000));
   EXPECT_EQ(FileOf(data.Saved()).Folded(), data.Folded());
   EXPECT_THAT(data.Text("report", {"--metric", "cpu"}), HasSubstr("try --metric page-faults:u"));
-  EXPECT_TRUE(IsRefused(data.Try("report", {"--metric", "page-faults"}), 2, "faults, page-faults:u"));
+  EXPECT_TRUE(
+      IsRefused(data.Try("report", {"--metric", "page-faults"}), 2, "faults, page-faults:u"));
 }
 
 TEST(RecordByPerf, AChainThatEndsInsideALibraryIsTruncated) {

@@ -1,4 +1,4 @@
-#include "support/corpus.h"
+#include "support/etl/corpus.h"
 
 namespace tracelode::test {
 namespace {

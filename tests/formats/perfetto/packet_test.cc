@@ -57,7 +57,7 @@ TEST_F(PerfettoChunks, AMissingChunkIsCountedAndJoinsNothingWrongly) {
 }
 
 TEST(V8Packets, NamesMovesAndLosses) {
-  const auto names = std::make_shared<JitNames>();
+  const auto names = std::make_shared<LiveCodeResolver>();
   perfetto::PacketReader reader({.monotonic = 1000, .boot = 5000}, names);
   const auto read = [&](uint32_t sequence, const MessageWriter& packet) {
     reader.Read(sequence, AsBytes(packet.bytes()));

@@ -5,8 +5,8 @@
 #include "large_trace.h"
 #include "support/byte_writer.h"
 #include "support/harness.h"
-#include "support/msf_editor.h"
-#include "support/sample_library.h"
+#include "support/symbols/msf_editor.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "formats/tlode/tlode_writer.h"
-#include "support/corpus.h"
+#include "support/etl/corpus.h"
 #include "support/harness.h"
-#include "support/sample_library.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {

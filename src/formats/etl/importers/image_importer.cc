@@ -75,7 +75,7 @@ class VolumeNames {
 }  // namespace
 
 void ImportImages(const DecodedFiles& decoded, const Supplements& supplements,
-                  ProcessTracker& processes, CodeTracker& code, Trace& trace) {
+                  ProcessTracker& processes, BatchCodeResolver& code, Trace& trace) {
   const ImageIdentities identities = ReadIdentities(decoded.About(Topic::kImageIdentity), trace);
   const VolumeNames volumes(decoded.About(Topic::kVolume));
 
@@ -103,7 +103,7 @@ void ImportImages(const DecodedFiles& decoded, const Supplements& supplements,
       supplements.complete_image(module, trace.strings);
     const ProcessIndex process =
         is_kernel ? ProcessIndex() : processes.ProcessAt(kept.time, ToOsId(image->pid));
-    code.ObserveModule(SightingOf(record), kept.time, process, image->base, module);
+    code.ObserveModule(ObservationOf(record), kept.time, process, image->base, module);
   }
 
   if (identities.empty() && !supplements.complete_image)

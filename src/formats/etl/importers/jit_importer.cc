@@ -19,23 +19,23 @@ struct JitEventType {
   Guid provider;
   uint16_t id;
   Topic topic;
-  Sighting sighting;
+  Observation observation;
 };
 
 // The engines agree on ids only: their opcodes and tasks differ.
 constexpr auto kJitEventTypes = std::to_array<JitEventType>({
-    {kJScriptProvider, 9, Topic::kJitCode, Sighting::kStart},
-    {kJScriptProvider, 10, Topic::kJitCode, Sighting::kEnd},
-    {kJScriptProvider, 5, Topic::kJitCode, Sighting::kPresent},
-    {kJScriptProvider, 6, Topic::kJitCode, Sighting::kPresent},
-    {kJScriptProvider, 41, Topic::kScriptSource, Sighting::kStart},
-    {kJScriptProvider, 42, Topic::kScriptSource, Sighting::kEnd},
-    {kJScriptProvider, 39, Topic::kScriptSource, Sighting::kPresent},
-    {kJScriptProvider, 40, Topic::kScriptSource, Sighting::kPresent},
-    {kClrProvider, 143, Topic::kJitCode, Sighting::kStart},
-    {kClrProvider, 144, Topic::kJitCode, Sighting::kEnd},
-    {kClrRundownProvider, 143, Topic::kJitCode, Sighting::kPresent},
-    {kClrRundownProvider, 144, Topic::kJitCode, Sighting::kPresent},
+    {kJScriptProvider, 9, Topic::kJitCode, Observation::kStart},
+    {kJScriptProvider, 10, Topic::kJitCode, Observation::kEnd},
+    {kJScriptProvider, 5, Topic::kJitCode, Observation::kPresent},
+    {kJScriptProvider, 6, Topic::kJitCode, Observation::kPresent},
+    {kJScriptProvider, 41, Topic::kScriptSource, Observation::kStart},
+    {kJScriptProvider, 42, Topic::kScriptSource, Observation::kEnd},
+    {kJScriptProvider, 39, Topic::kScriptSource, Observation::kPresent},
+    {kJScriptProvider, 40, Topic::kScriptSource, Observation::kPresent},
+    {kClrProvider, 143, Topic::kJitCode, Observation::kStart},
+    {kClrProvider, 144, Topic::kJitCode, Observation::kEnd},
+    {kClrRundownProvider, 143, Topic::kJitCode, Observation::kPresent},
+    {kClrRundownProvider, 144, Topic::kJitCode, Observation::kPresent},
 });
 
 const JitEventType* FindJitEventType(const Record& record) {
@@ -50,7 +50,7 @@ class ScriptSources {
  public:
   using Key = std::tuple<ProcessIndex, uint64_t, uint64_t>;
 
-  void Observe(const Key& key, Sighting sighting, TimeNs time, StringIndex url) {
+  void Observe(const Key& key, Observation observation, TimeNs time, StringIndex url) {
     std::vector<Source>& sources = sources_[key];
     const bool is_new = sources.empty() || sources.back().unloaded != kAfterTrace ||
                         (url.valid() && url != sources.back().url);
@@ -58,7 +58,7 @@ class ScriptSources {
       if (!sources.empty()) sources.back().unloaded = std::min(sources.back().unloaded, time);
       sources.push_back({url});
     }
-    if (sighting == Sighting::kEnd) sources.back().unloaded = time;
+    if (observation == Observation::kEnd) sources.back().unloaded = time;
   }
 
   // A rundown can list a function before its source, so a source counts from the end of its
@@ -83,13 +83,13 @@ class ScriptSources {
 
 class JitImporter {
  public:
-  JitImporter(const Supplements& supplements, ProcessTracker& processes, CodeTracker& code,
+  JitImporter(const Supplements& supplements, ProcessTracker& processes, BatchCodeResolver& code,
               Trace& trace)
       : supplements_(supplements), processes_(processes), code_(code), trace_(trace) {}
 
   void Import(const KeptRecord& kept) {
     const Record record = kept.Parse();
-    const Event event = {record, FindJitEventType(record)->sighting, kept.time,
+    const Event event = {record, FindJitEventType(record)->observation, kept.time,
                          processes_.ProcessAt(kept.time, ToOsId(record.pid))};
     const bool is_jscript = record.provider == kJScriptProvider;
     JitCoverage& coverage = (is_jscript ? reports_.jscript : reports_.clr)[event.process];
@@ -99,7 +99,7 @@ class JitImporter {
     if (kept.topic == Topic::kScriptSource) {
       ImportScriptSource(event, reader);
     } else {
-      coverage.has_rundown |= event.sighting == Sighting::kPresent;
+      coverage.has_rundown |= event.observation == Observation::kPresent;
       if (is_jscript) {
         ImportScriptFunction(event, reader);
       } else {
@@ -114,7 +114,7 @@ class JitImporter {
  private:
   struct Event {
     const Record& record;
-    Sighting sighting;
+    Observation observation;
     TimeNs time;
     ProcessIndex process;
   };
@@ -125,7 +125,7 @@ class JitImporter {
     reader.Skip(4);  // Flags.
     const StringIndex url = trace_.strings.Intern(ReadWideText(reader));
     if (reader.ok())
-      sources_.Observe({event.process, context, source}, event.sighting, event.time, url);
+      sources_.Observe({event.process, context, source}, event.observation, event.time, url);
   }
 
   void ImportScriptFunction(const Event& event, ByteReader& reader) {
@@ -183,14 +183,14 @@ class JitImporter {
   }
 
   void Observe(const Event& event, AddressRange addresses, const JitName& name) {
-    if (!code_.ObserveJitCode(event.sighting, event.time, event.process, addresses, name)) {
+    if (!code_.ObserveJitCode(event.observation, event.time, event.process, addresses, name)) {
       trace_.problems.Add(kJitRundownConflicts, 1, trace_.ProcessLabel(event.process));
     }
   }
 
   const Supplements& supplements_;
   ProcessTracker& processes_;
-  CodeTracker& code_;
+  BatchCodeResolver& code_;
   Trace& trace_;
   ScriptSources sources_;
   JitReports reports_;
@@ -204,7 +204,7 @@ std::optional<Topic> JitTopic(const Record& record) {
 }
 
 JitReports ImportJitCode(const DecodedFiles& decoded, const Supplements& supplements,
-                         ProcessTracker& processes, CodeTracker& code, Trace& trace) {
+                         ProcessTracker& processes, BatchCodeResolver& code, Trace& trace) {
   JitImporter importer(supplements, processes, code, trace);
   for (const KeptRecord& kept : decoded.About(Topic::kScriptSource)) importer.Import(kept);
 
@@ -217,9 +217,9 @@ JitReports ImportJitCode(const DecodedFiles& decoded, const Supplements& supplem
     for (; origin && next != outside.cend() && TimeSince(*origin, next->timestamp) < end; ++next) {
       const TimeNs time = TimeSince(*origin, next->timestamp);
       // Builtins are listed some time after their isolate has started.
-      const Sighting sighting =
-          next->kind == CodeKind::kWasm ? Sighting::kStart : Sighting::kPresent;
-      code.ObserveJitCode(sighting, time, processes.ProcessAt(time, next->pid), next->addresses,
+      const Observation observation =
+          next->kind == CodeKind::kWasm ? Observation::kStart : Observation::kPresent;
+      code.ObserveJitCode(observation, time, processes.ProcessAt(time, next->pid), next->addresses,
                           next->Name());
     }
   };

@@ -5,7 +5,7 @@
 #include "base/containers/hash.h"
 #include "formats/etl/container/decode_files.h"
 #include "formats/etl/supplements.h"
-#include "trace/code/code_tracker.h"
+#include "trace/code/batch_code_resolver.h"
 #include "trace/trackers/process_tracker.h"
 
 namespace tracelode::etl {
@@ -26,6 +26,6 @@ std::optional<Topic> JitTopic(const Record& record);
 
 // Code events of Microsoft-JScript, which V8, SpiderMonkey and Chakra all use, and of the CLR.
 JitReports ImportJitCode(const DecodedFiles& decoded, const Supplements& supplements,
-                         ProcessTracker& processes, CodeTracker& code, Trace& trace);
+                         ProcessTracker& processes, BatchCodeResolver& code, Trace& trace);
 
 }  // namespace tracelode::etl

@@ -6,10 +6,10 @@
 
 namespace tracelode::etl {
 
-Sighting SightingOf(const Record& record) {
+Observation ObservationOf(const Record& record) {
   enum Opcode : uint8_t { kStart = 1, kEnd = 2, kLoad = 10 };
-  if (record.opcode == kStart || record.opcode == kLoad) return Sighting::kStart;
-  return record.opcode == kEnd ? Sighting::kEnd : Sighting::kPresent;
+  if (record.opcode == kStart || record.opcode == kLoad) return Observation::kStart;
+  return record.opcode == kEnd ? Observation::kEnd : Observation::kPresent;
 }
 
 void ImportProcessesAndThreads(const DecodedFiles& decoded, ProcessTracker& processes,
@@ -18,7 +18,7 @@ void ImportProcessesAndThreads(const DecodedFiles& decoded, ProcessTracker& proc
   for (const KeptRecord& kept : decoded.About(Topic::kProcess)) {
     const Record record = kept.Parse();
     if (const std::optional<ProcessPayload> process = ParseProcess(record)) {
-      processes.ObserveProcess(SightingOf(record), kept.time,
+      processes.ObserveProcess(ObservationOf(record), kept.time,
                                {ToOsId(process->pid), ToOsId(process->parent_pid), process->name,
                                 process->command_line, process->key});
     } else {
@@ -29,7 +29,7 @@ void ImportProcessesAndThreads(const DecodedFiles& decoded, ProcessTracker& proc
   for (const KeptRecord& kept : decoded.About(Topic::kThread)) {
     const Record record = kept.Parse();
     if (const std::optional<ThreadPayload> thread = ParseThread(record)) {
-      const ThreadIndex index = processes.ObserveThread(SightingOf(record), kept.time,
+      const ThreadIndex index = processes.ObserveThread(ObservationOf(record), kept.time,
                                                         ToOsId(thread->pid), ToOsId(thread->tid));
       if (!thread->name.empty()) trace.threads[index].name = trace.strings.Intern(thread->name);
     } else {

@@ -18,6 +18,6 @@ void ImportProcessesAndThreads(const DecodedFiles& decoded, ProcessTracker& proc
 void NameRemainingProcesses(Trace& trace);
 
 // For process, thread and image events, which share their opcodes.
-Sighting SightingOf(const Record& record);
+Observation ObservationOf(const Record& record);
 
 }  // namespace tracelode::etl

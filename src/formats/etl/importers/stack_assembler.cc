@@ -4,7 +4,7 @@
 
 namespace tracelode::etl {
 
-StackAssembler::StackAssembler(Trace& trace, const CodeTracker& code,
+StackAssembler::StackAssembler(Trace& trace, const BatchCodeResolver& code,
                                const RawStackPool& raw_stacks, uint64_t kernel_start,
                                bool is_before_windows_10)
     : raw_stacks_(raw_stacks),

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "formats/etl/importers/system_frames.h"
-#include "trace/code/code_tracker.h"
+#include "trace/code/batch_code_resolver.h"
 #include "trace/trackers/raw_stack_pool.h"
 #include "trace/trackers/stack_tracker.h"
 
@@ -26,7 +26,7 @@ struct StackPieces {
 // Puts the pieces together into the trace's stacks, and counts what is wrong with them.
 class StackAssembler {
  public:
-  StackAssembler(Trace& trace, const CodeTracker& code, const RawStackPool& raw_stacks,
+  StackAssembler(Trace& trace, const BatchCodeResolver& code, const RawStackPool& raw_stacks,
                  uint64_t kernel_start, bool is_before_windows_10);
 
   // ETW stops walking a stack at a fixed depth, and does not say that it did.

@@ -194,10 +194,10 @@ void InstrumentedProcess::TakeCode(Message& message, const Source& source) {
   if (!message.content.ok()) return;
   JitName name = {function, url, piece.line, piece.column};
   SetReportedKindAndTier(piece.kind, piece.tier, name);
-  const Sighting sighting = message.type == MessageType::kCodeLoad     ? Sighting::kStart
-                            : message.type == MessageType::kCodeListed ? Sighting::kPresent
-                                                                       : Sighting::kEnd;
-  if (!process_->jit_names->AddExact(sighting,
+  const Observation observation = message.type == MessageType::kCodeLoad     ? Observation::kStart
+                                  : message.type == MessageType::kCodeListed ? Observation::kPresent
+                                                                             : Observation::kEnd;
+  if (!process_->jit_names->AddExact(observation,
                                      {std::min(source.on_since, message.time), message.time},
                                      AddressRange::OfSize(piece.start, piece.size), name)) {
     message.content.Fail();

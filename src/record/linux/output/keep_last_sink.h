@@ -1,6 +1,6 @@
 #pragma once
 
-#include "record/linux/output/recent_events.h"
+#include "record/linux/output/keep_last_buffer.h"
 #include "record/linux/output/sink.h"
 #include "record/linux/output/trace_file.h"
 #include "record/request.h"
@@ -22,7 +22,7 @@ class KeepLastSink : public Sink {
 
   Trace& trace_;
   TraceFile& file_;
-  RecentEvents recent_;
+  KeepLastBuffer recent_;
   const StackTree* cpu_stacks_ = nullptr;
   Trace kept_;
 };

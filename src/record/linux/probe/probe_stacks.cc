@@ -38,15 +38,16 @@ void ProbeStacks::Take(const ProbeRing& ring, const ProbeSlot& head) {
 
 void ProbeStacks::LookUpAgain() {
   for (auto known = stacks_.begin(); known != stacks_.end(); ++known) {
-    const std::shared_ptr<perf::RawStack> before = known->second.raw;
+    const std::shared_ptr<perf::PendingStack> before = known->second.raw;
     addresses_.clear();
-    for (const perf::RawStack::Site& site : before->sites) addresses_.push_back(site.address);
+    for (const perf::PendingStack::Entry& entry : before->entries)
+      addresses_.push_back(entry.address);
     known.value() = {
         session_.stacks().FromReturnAddresses(0, *process_, addresses_, !before->is_truncated)};
   }
 }
 
-std::shared_ptr<perf::RawStack> ProbeStacks::RawStackOf(uint64_t key) const {
+std::shared_ptr<perf::PendingStack> ProbeStacks::RawStackOf(uint64_t key) const {
   const auto known = stacks_.find(key);
   return known == stacks_.end() ? nullptr : known->second.raw;
 }
@@ -54,12 +55,12 @@ std::shared_ptr<perf::RawStack> ProbeStacks::RawStackOf(uint64_t key) const {
 SiteIndex ProbeStacks::SiteOf(TimeNs time, uint64_t key, HeapIndex heap, ThreadIndex thread) {
   KnownStack& known = stacks_[key];
   if (time >= known.named_until) {
-    if (!known.raw) known.raw = std::make_shared<perf::RawStack>();
-    perf::RawStack& raw = *known.raw;
+    if (!known.raw) known.raw = std::make_shared<perf::PendingStack>();
+    perf::PendingStack& raw = *known.raw;
     raw.time = time;
     session_.events().Name(raw);
     known.named_until = raw.NamedUntil();
-    known.is_truncated = raw.is_truncated || raw.sites.empty();
+    known.is_truncated = raw.is_truncated || raw.entries.empty();
     known.has_unnamed_code = raw.has_unnamed_code || raw.has_ambiguous_code;
     known.thread = {};
   }

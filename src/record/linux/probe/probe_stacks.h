@@ -17,7 +17,7 @@ class ProbeStacks {
   // For a process that cannot tell when it unloads a library: other code is at known addresses.
   void LookUpAgain();
 
-  std::shared_ptr<perf::RawStack> RawStackOf(uint64_t key) const;
+  std::shared_ptr<perf::PendingStack> RawStackOf(uint64_t key) const;
   SiteIndex SiteOf(TimeNs time, uint64_t key, HeapIndex heap, ThreadIndex thread);
   ThreadIndex ThreadOf(uint32_t tid);
   // An id may have been reused since.
@@ -28,7 +28,7 @@ class ProbeStacks {
 
  private:
   struct KnownStack {
-    std::shared_ptr<perf::RawStack> raw;
+    std::shared_ptr<perf::PendingStack> raw;
     // For the thread and heap that used it last. Most events need no more than these.
     ThreadIndex thread;
     HeapIndex heap;

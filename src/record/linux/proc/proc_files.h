@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "formats/perf/records.h"
-#include "record/linux/proc/proc_texts.h"
+#include "record/linux/proc/proc_parsers.h"
 #include "trace/trackers/vm_tracker.h"
 
 // What /proc and /sys tell. A process can end at any time, so what cannot be read is empty.
