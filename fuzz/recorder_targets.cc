@@ -4,9 +4,13 @@
 
 #include <cstring>
 
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "fuzz/parts.h"
 #include "record/linux/instrument/instrumented_process.h"
+#include "record/linux/os/descriptor.h"
+#include "record/linux/os/shared_memory.h"
+#include "record/linux/os/sockets.h"
 #include "record/linux/perfetto/perfetto_producer.h"
 #include "record/linux/perfetto/producer_heaps.h"
 #include "record/linux/probe/call_ring_reader.h"
@@ -14,6 +18,7 @@
 #include "record/windows/task/task_protocol.h"
 #include "support/byte_writer.h"
 #include "support/record/fake_etw.h"
+#include "trace/trackers/counter_tracker.h"
 
 namespace tracelode::fuzz {
 namespace {
@@ -26,9 +31,6 @@ constexpr OsId kFuzzedPid = 5'000'000;
 // A recording of one process, which began when the monotonic clock read zero.
 struct LiveTrace : perf::SessionObserver {
   static constexpr TimeNs kEnd = kSecond;
-
-  void OnRuntimeMapping(TimeNs /*time*/, const std::shared_ptr<perf::ProcessState>& /*process*/,
-                        const perf::MappingRecord& /*mapping*/) override {}
 
   void Finish(std::string_view input) {
     session.events().Finish();

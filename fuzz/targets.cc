@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "fuzz/parts.h"
 
 namespace tracelode::fuzz {

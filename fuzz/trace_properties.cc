@@ -67,11 +67,13 @@ class Examiner {
   }
 
   // Mostly one that the trace has data for.
-  const Metric& AnyMetric() {
-    const Metric* metric = nullptr;
-    for (int tries = 0; tries < 8 && (metric == nullptr || !metric->is_recorded(trace_)); ++tries)
-      metric = AllMetrics()[random_() % AllMetrics().size()];
-    return *metric;
+  Metric AnyMetric() {
+    constexpr int kMostTries = 8;
+    const std::vector<Metric> metrics = MetricsOf(trace_);
+    for (int tries = 1;; ++tries) {
+      const Metric& metric = metrics[random_() % metrics.size()];
+      if (tries == kMostTries || metric.is_recorded(trace_)) return MetricNamed(metric.name);
+    }
   }
 
   void Info() {
@@ -87,13 +89,13 @@ class Examiner {
   }
 
   void Report() {
-    ReportRequest request = {.metric = &AnyMetric(),
+    ReportRequest request = {.metric = AnyMetric(),
                              .view = static_cast<ReportView>(random_() % 6),
                              .grouping = Toss() ? Grouping::kByLine : Grouping::kByFunction,
                              .as_json = Toss(),
                              .function = "*"};
-    if (request.view == ReportView::kWakers) request.metric = &kWaitMetric;
-    if (request.view == ReportView::kCounters) request.metric = &kCpuMetric;
+    if (request.view == ReportView::kWakers) request.metric = kWaitMetric;
+    if (request.view == ReportView::kCounters) request.metric = kCpuMetric;
     StringOutput out;
     WriteReport(trace_, selection_, request, out);
     request.as_json ? RequireJson(out.text()) : RequirePrintable(out.text());
@@ -120,7 +122,7 @@ class Examiner {
   void Export() {
     const std::vector<std::string> names = ExportFormatNames();
     const ExportFormat& format = FindExportFormat(names[random_() % names.size()]);
-    const Metric& metric = AnyMetric();
+    const Metric metric = AnyMetric();
     if (format.write_profile == nullptr || (format.needs_times && metric.list_events == nullptr))
       return;
     const std::string file =
@@ -161,7 +163,7 @@ class Examiner {
     Trace saved;
     Progress unseen;
     tlode::ReadTlode({"saved", SourceOf(file.text())}, saved, unseen);
-    const Metric& metric = AnyMetric();
+    const Metric metric = AnyMetric();
     Require(Folded(saved, metric) == Folded(trace_, metric), "a saved trace has the same stacks");
   }
 
@@ -185,15 +187,14 @@ class Examiner {
 
   void View() {
     const viewer::PageServer::Answerer answer = viewer::AnswersAbout(trace_);
-    const std::multimap<std::string, std::string> parameters = {
-        {"metric", std::string(AnyMetric().name)},
-        {"buckets", "20"},
-        {"threads", "0"},
-        {"markerThreads", "0"},
-        {"curves", "0"},
-        {"curve", "0"},
-        {"space", "0"},
-        {"function", "0"}};
+    const std::multimap<std::string, std::string> parameters = {{"metric", AnyMetric().name},
+                                                                {"buckets", "20"},
+                                                                {"threads", "0"},
+                                                                {"markerThreads", "0"},
+                                                                {"curves", "0"},
+                                                                {"curve", "0"},
+                                                                {"space", "0"},
+                                                                {"function", "0"}};
     for (const char* question : {"overview", "timeline", "changes", "rise", "markers", "space",
                                  "tree", "functions", "scripts", "function", "history"}) {
       StringOutput out;

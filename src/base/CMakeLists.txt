@@ -1,4 +1,7 @@
 tracelode_layer(base SOURCES
+  text/glob.cc
+  text/paths.cc
+  text/utf8.cc
   version.cc
   archive/cabinet_${TRACELODE_PLATFORM}.cc
   archive/gzip_output.cc

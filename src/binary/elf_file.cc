@@ -8,6 +8,7 @@
 #include "base/text/debug_id.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "base/text/utf8.h"
 
 namespace tracelode {
 namespace {

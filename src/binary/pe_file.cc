@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text/debug_id.h"
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode {
 namespace {

@@ -1,4 +1,4 @@
-tracelode_layer(cli USES analysis export formats record report speedometer symbols viewer SOURCES
+tracelode_layer(cli USES export loading record report speedometer viewer SOURCES
   address_space_command.cc
   command_line.cc
   completion.cc
@@ -7,6 +7,7 @@ tracelode_layer(cli USES analysis export formats record report speedometer symbo
   export_command.cc
   info_command.cc
   man_page.cc
+  problem_line.cc
   record_command.cc
   report_command.cc
   run.cc

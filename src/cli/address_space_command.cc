@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text/units.h"
 #include "cli/command.h"
+#include "cli/problem_line.h"
 #include "cli/trace_arguments.h"
 #include "cli/values.h"
 #include "report/address_space_report.h"
@@ -40,7 +41,9 @@ class AddressSpaceCommand : public Command {
     const size_t limit = ParseLimit(limit_.value_or(json_ ? "0" : "10"));
     const std::optional<uint64_t> space =
         space_ ? std::optional(ParseSpace(*space_)) : std::nullopt;
-    const auto [trace, selection] = arguments_.Load(console, StackOwners::kWeighedEvents);
+    const LoadedTrace loaded = arguments_.Load(console, StackOwners::kWeighedEvents);
+    const Trace& trace = loaded.trace();
+    const Selection& selection = loaded.selection();
     const std::vector<SpaceView> views = ViewAddressSpaces(trace, selection, space);
     if (json_) {
       WriteAddressSpaceJson(trace, views, limit, console.out);

@@ -3,14 +3,15 @@
 #include "base/error.h"
 #include "base/io/folders.h"
 #include "cli/command.h"
+#include "cli/problem_line.h"
 #include "cli/trace_arguments.h"
 #include "cli/values.h"
 #include "cli/viewer_arguments.h"
 #include "compare/comparer.h"
 #include "compare/run_checker.h"
 #include "export/diff_flame.h"
-#include "formats/run_folder.h"
 #include "labels/label_file.h"
+#include "loading/run_folder.h"
 #include "report/diff_report.h"
 #include "viewer/comparison_server.h"
 
@@ -106,8 +107,9 @@ class DiffCommand : public Command {
           if (svg_ && IsSameFile(*svg_, path))
             throw UsageError("--svg names a trace that is being read");
         }
-        const auto [trace, selection] =
-            arguments_.LoadRun(run, console, StackOwners::kWeighedEvents);
+        const LoadedTrace loaded = arguments_.LoadRun(run, console, StackOwners::kWeighedEvents);
+        const Trace& trace = loaded.trace();
+        const Selection& selection = loaded.selection();
         if (!metric.is_recorded(trace)) throw Error(DescribeLackOf(metric, run.name, trace));
         if (const std::optional<std::string> doubt =
                 checker.DoubtAbout(run.name, trace, selection)) {

@@ -9,11 +9,12 @@
 #include "base/text/terminal_text.h"
 #include "base/text/text.h"
 #include "cli/command.h"
+#include "cli/problem_line.h"
 #include "cli/trace_arguments.h"
 #include "export/export_format.h"
 #include "formats/file_format.h"
-#include "formats/run_folder.h"
 #include "formats/tlode/tlode_reader.h"
+#include "loading/run_folder.h"
 #include "tables/jsonl.h"
 
 namespace tracelode::cli {
@@ -66,30 +67,31 @@ class ExportCommand : public Command {
 
     if (format.is_tables) return ExportTables(format, console);
 
-    SelectedTrace selected = arguments_.Load(
+    LoadedTrace selected = arguments_.Load(
         console, format.has_markers ? StackOwners::kAllEvents : StackOwners::kWeighedEvents);
     const bool takes_part =
-        extract_.scrub || (holds_trace && selected.selection.request().Narrows());
+        extract_.scrub || (holds_trace && selected.selection().request().Narrows());
     // Adding symbols to a file in place is fine, but losing a part of it is not.
     if (replaces_input &&
-        (takes_part || arguments_.is_compact() || !tlode::WasReadWhole(selected.trace)))
+        (takes_part || arguments_.is_compact() || !tlode::WasReadWhole(selected.trace())))
       RefuseToReplaceInput();
-    if (takes_part) selected.DropUnselected(extract_, console);
+    if (takes_part) DropUnselected(selected, console);
 
     std::vector<std::string> notes;
 
-    const Trace& trace = selected.trace;
+    const Trace& trace = selected.trace();
     if (holds_trace) {
       WriteTo(console, format, [&](Output& out) { format.write_trace(trace, out); });
     } else {
-      const Profile profile = BuildProfile(
-          trace, format.needs_times ? metric : arguments_.ChosenMetric(trace), selected.selection);
+      const Profile profile =
+          BuildProfile(trace, format.needs_times ? metric : arguments_.ChosenMetric(trace),
+                       selected.selection());
       const Functions functions(
           trace, lines_ && !format.has_lines ? Grouping::kByLine : Grouping::kByFunction);
       notes.insert(notes.end(), profile.notes.begin(), profile.notes.end());
       WriteTo(console, format, [&](Output& out) {
         const std::optional<std::string> warning =
-            ExportProfile(format, {trace, selected.selection, profile, functions}, out);
+            ExportProfile(format, {trace, selected.selection(), profile, functions}, out);
         if (warning) notes.push_back(*warning);
       });
     }
@@ -98,6 +100,10 @@ class ExportCommand : public Command {
   }
 
  private:
+  void DropUnselected(LoadedTrace& loaded, const Console& console) const {
+    for (const std::string& note : loaded.DropUnselected(extract_)) console.Tell(note);
+  }
+
   void ExportTables(const ExportFormat& format, const Console& console) const {
     const std::string& first = arguments_.paths().front();
     const bool has_runs = arguments_.paths().size() == 1 && IsFolder(first);
@@ -105,12 +111,12 @@ class ExportCommand : public Command {
       for (const RunFiles& run : has_runs ? RunsAt(first) : std::vector<RunFiles>{{"the trace"}}) {
         std::string id;
         const auto identify = [&](const Trace& trace) { id = TraceIdOf(trace); };
-        SelectedTrace selected =
+        LoadedTrace selected =
             has_runs ? arguments_.LoadRun(run, console, StackOwners::kAllEvents, identify)
                      : arguments_.Load(console, StackOwners::kAllEvents, identify);
-        if (extract_.scrub) selected.DropUnselected(extract_, console);
-        write(TableSource(selected.trace, selected.selection), id);
-        MentionProblems(selected.trace.problems, console, run.name);
+        if (extract_.scrub) DropUnselected(selected, console);
+        write(TableSource(selected.trace(), selected.selection()), id);
+        MentionProblems(selected.trace().problems, console, run.name);
       }
     };
     if (output_->ends_with('/') || IsFolder(*output_)) {

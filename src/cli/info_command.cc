@@ -28,8 +28,10 @@ class InfoCommand : public Command {
 
   void Run(const Console& console) override {
     arguments_.ChosenMetric();  // All metrics are counted, but a wrong name is still a mistake.
-    const auto [trace, selection] = arguments_.Load(
+    const LoadedTrace loaded = arguments_.Load(
         console, listings_.markers ? StackOwners::kAllEvents : StackOwners::kWeighedEvents);
+    const Trace& trace = loaded.trace();
+    const Selection& selection = loaded.selection();
     const Summary summary = Summarise(trace, selection);
     if (json_) {
       WriteInfoJson(trace, summary, listings_, console.out);

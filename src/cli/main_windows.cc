@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <cwchar>
 
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "cli/run.h"
 
 int wmain(int argc, wchar_t** argv) {

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text/units.h"
 #include "cli/command.h"
+#include "cli/problem_line.h"
 #include "cli/run.h"
 #include "cli/symbol_arguments.h"
 #include "cli/task_arguments.h"
@@ -10,7 +11,7 @@
 #include "cli/values.h"
 #include "record/recorder.h"
 #include "record/runtimes/runtime.h"
-#include "record/windows/etw/plan.h"
+#include "record/url_filters.h"
 #include "record/windows/etw/printed_plan.h"
 
 namespace tracelode::cli {

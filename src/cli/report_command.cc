@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text/units.h"
 #include "cli/command.h"
+#include "cli/problem_line.h"
 #include "cli/trace_arguments.h"
 #include "cli/values.h"
 #include "report/report.h"
@@ -44,7 +45,9 @@ class ReportCommand : public Command {
 
   void Run(const Console& console) override {
     ReportRequest report = Request();
-    const auto [trace, selection] = arguments_.Load(console, StackOwners::kWeighedEvents);
+    const LoadedTrace loaded = arguments_.Load(console, StackOwners::kWeighedEvents);
+    const Trace& trace = loaded.trace();
+    const Selection& selection = loaded.selection();
     if (!wakers_ && report.view != ReportView::kCounters)
       report.metric = arguments_.ChosenMetric(trace);
     WriteReport(trace, selection, report, console.out);

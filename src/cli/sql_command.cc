@@ -2,6 +2,7 @@
 
 #include "base/text/terminal_text.h"
 #include "cli/command.h"
+#include "cli/problem_line.h"
 #include "cli/trace_arguments.h"
 #include "report/query_result.h"
 
@@ -40,10 +41,10 @@ class SqlCommand : public Command {
   void Run(const Console& console) override {
     arguments_.ChosenMetric();  // The tables have all, but a wrong name is still a mistake.
     SqlQuery query(query_.value_or(""));
-    const SelectedTrace selected = arguments_.Load(console, StackOwners::kAllEvents);
-    const TableSource source(selected.trace, selected.selection);
+    const LoadedTrace selected = arguments_.Load(console, StackOwners::kAllEvents);
+    const TableSource source(selected.trace(), selected.selection());
     (json_ ? WriteQueryJson : WriteQueryText)(query, source, console.out);
-    MentionProblems(selected.trace.problems, console);
+    MentionProblems(selected.trace().problems, console);
   }
 
  private:

@@ -18,7 +18,7 @@ void SymbolArguments::AddOptionsTo(std::vector<Option>& options) {
                      &timeout_, "Symbols"});
 }
 
-SymbolPath SymbolArguments::Path(const std::vector<std::string>& inputs, Progress& progress) const {
+SymbolRequest SymbolArguments::Request(const std::vector<std::string>& inputs) const {
   SymbolRequest request = {
       .locations = locations_, .inputs = inputs, .is_for_recording = is_for_recording_};
   if (timeout_) {
@@ -29,7 +29,7 @@ SymbolPath SymbolArguments::Path(const std::vector<std::string>& inputs, Progres
     }
     request.patience = std::chrono::ceil<std::chrono::seconds>(timeout);
   }
-  return MakeSymbolPath(request, progress);
+  return request;
 }
 
 }  // namespace tracelode::cli

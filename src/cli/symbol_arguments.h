@@ -19,7 +19,10 @@ class SymbolArguments {
 
   bool names_locations() const { return !locations_.empty(); }
   // `inputs` are the files being read. Throws an Error if an argument is wrong.
-  SymbolPath Path(const std::vector<std::string>& inputs, Progress& progress) const;
+  SymbolRequest Request(const std::vector<std::string>& inputs) const;
+  SymbolPath Path(const std::vector<std::string>& inputs, Progress& progress) const {
+    return MakeSymbolPath(Request(inputs), progress);
+  }
 
  private:
   bool is_for_recording_;

@@ -2,23 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "analysis/engines/speedometer_intervals.h"
-#include "analysis/engines/v8_interpreter.h"
 #include "analysis/metrics/heap_metrics.h"
-#include "analysis/transform/compact.h"
-#include "analysis/transform/runs.h"
 #include "base/error.h"
 #include "base/io/folders.h"
-#include "base/io/progress.h"
-#include "base/text/units.h"
 #include "cli/values.h"
 #include "formats/file_format.h"
-#include "formats/load_trace.h"
-#include "formats/run_folder.h"
 #include "labels/label_file.h"
-#include "labels/label_frames.h"
-#include "symbols/search/elf_search.h"
-#include "symbols/symbolizer.h"
 
 namespace tracelode::cli {
 namespace {
@@ -108,8 +97,8 @@ SelectionRequest TraceArguments::Request() const {
   return request;
 }
 
-SelectedTrace TraceArguments::Load(const Console& console, StackOwners owners,
-                                   const Inspect& inspect) const {
+LoadedTrace TraceArguments::Load(const Console& console, StackOwners owners,
+                                 const Inspect& inspect) const {
   const bool names_runs = std::all_of(paths_.begin(), paths_.end(), [](const std::string& path) {
     return IsFolder(path) || IsTlodeFile(path);
   });
@@ -121,8 +110,8 @@ SelectedTrace TraceArguments::Load(const Console& console, StackOwners owners,
   return LoadRuns(runs, console, owners, inspect);
 }
 
-SelectedTrace TraceArguments::LoadRun(const RunFiles& run, const Console& console,
-                                      StackOwners owners, const Inspect& inspect) const {
+LoadedTrace TraceArguments::LoadRun(const RunFiles& run, const Console& console, StackOwners owners,
+                                    const Inspect& inspect) const {
   Rules();  // A mistake in them is not the run's.
   try {
     return LoadRuns({run}, console, owners, inspect);
@@ -134,65 +123,24 @@ SelectedTrace TraceArguments::LoadRun(const RunFiles& run, const Console& consol
   }
 }
 
-SelectedTrace TraceArguments::LoadRuns(const std::vector<RunFiles>& runs, const Console& console,
-                                       StackOwners owners, const Inspect& inspect) const {
-  SelectionRequest request = Request();
-  if (no_symbols_ && symbols_.names_locations()) {
+LoadedTrace TraceArguments::LoadRuns(const std::vector<RunFiles>& runs, const Console& console,
+                                     StackOwners owners, const Inspect& inspect) const {
+  const SelectionRequest selection = Request();
+  if (no_symbols_ && symbols_.names_locations())
     throw UsageError("choose one of --symbols and --no-symbols");
-  }
-  const LabelRules& rules = Rules();
-  Progress progress(console.messages);
-  const SymbolPath symbol_path = symbols_.Path(runs.front().paths, progress);
-  const auto find_binary = [&](const perf::MappingRecord& mapping, const perf::BinaryJudge& judge) {
-    SearchForElfBinary(mapping.path, mapping.build_id,
-                       no_symbols_ ? SymbolSources() : symbol_path.all, judge);
+  const auto check = [&](const Trace& trace) {
+    if (metric_) FindMetric(trace, *metric_);  // Only the trace can tell that a name is wrong.
+    if (inspect) inspect(trace);
   };
-
-  Trace trace;
-  if (runs.size() == 1) {
-    trace = LoadTrace(runs.front().paths, progress, find_binary);
-  } else {
-    for (const RunFiles& run : runs) AppendRun(LoadTrace(run.paths, progress, find_binary), trace);
-  }
-  if (metric_) FindMetric(trace, *metric_);  // Only the trace can tell that a name is wrong.
-  if (inspect) inspect(trace);
-  if (compact_) {
-    if (request.during.empty()) request.during = ScoredIntervalGlobs(trace);
-    if (request.during.empty()) {
-      throw Error(
-          "--compact finds no interval whose name ends in -sync or -async; name others with "
-          "--during");
-    }
-    trace = Compact(trace, Selection(trace, request));
-    request = request.Widened();
-  }
-  Selection selection(trace, std::move(request));
-  if (!no_symbols_) {
-    Symbolize(trace, SelectedFrames(trace, selection, owners), symbol_path, progress);
-  }
-  NoteHiddenInterpreter(trace);
-  if (!rules.empty()) InsertLabelFrames(rules, trace);
-  return {std::move(trace), std::move(selection)};
-}
-
-void SelectedTrace::DropUnselected(const ExtractOptions& options, const Console& console) {
-  const SelectionRequest request = selection.request();
-
-  std::vector<std::string> notes;
-  trace = Extract(trace, selection, options, notes);
-  selection = Selection(trace, request.Widened());
-  for (const std::string& note : notes) console.Tell(note);
-}
-
-void MentionProblems(const ProblemList& problems, const Console& console, std::string_view owner) {
-  if (problems.empty()) return;
-  std::vector<std::string> counts;
-  for (const Problem& problem : problems) {
-    counts.push_back(fmt::format("{} {}", problem.kind, FormatCount(problem.count)));
-  }
-  console.out.Flush();
-  console.Tell(fmt::format("{} has {} ({}); 'tracelode info' explains", owner,
-                           FormatCountOf(counts.size(), "problem"), fmt::join(counts, "; ")));
+  return {{.runs = runs,
+           .selection = selection,
+           .symbols = symbols_.Request(runs.front().paths),
+           .finds_symbols = !no_symbols_,
+           .owners = owners,
+           .is_compact = compact_,
+           .labels = &Rules(),
+           .inspect = check},
+          console.messages};
 }
 
 }  // namespace tracelode::cli

@@ -6,24 +6,11 @@
 #include <vector>
 
 #include "analysis/metrics/metric.h"
-#include "analysis/select/selected_frames.h"
-#include "analysis/select/selection.h"
-#include "analysis/transform/extract.h"
 #include "cli/command.h"
 #include "cli/symbol_arguments.h"
-#include "formats/run_folder.h"
-#include "labels/label_rules.h"
-#include "trace/model/trace.h"
+#include "loading/loaded_trace.h"
 
 namespace tracelode::cli {
-
-struct SelectedTrace {
-  Trace trace;
-  Selection selection;
-
-  // Leaves only the selected part in the trace, scrubbed if the options say so.
-  void DropUnselected(const ExtractOptions& options, const Console& console);
-};
 
 // The traces and the selection, which every command that reads a trace takes in the same way.
 class TraceArguments {
@@ -43,10 +30,10 @@ class TraceArguments {
   using Inspect = std::function<void(const Trace&)>;
 
   // Reads the trace, and names the frames of the selected `owners`.
-  SelectedTrace Load(const Console& console, StackOwners owners, const Inspect& inspect = {}) const;
+  LoadedTrace Load(const Console& console, StackOwners owners, const Inspect& inspect = {}) const;
   // The same for one of several runs. Its errors name it.
-  SelectedTrace LoadRun(const RunFiles& run, const Console& console, StackOwners owners,
-                        const Inspect& inspect = {}) const;
+  LoadedTrace LoadRun(const RunFiles& run, const Console& console, StackOwners owners,
+                      const Inspect& inspect = {}) const;
   // Those of --labels.
   const LabelRules& Rules() const;
   bool is_compact() const { return compact_; }
@@ -54,8 +41,8 @@ class TraceArguments {
 
  private:
   SelectionRequest Request() const;
-  SelectedTrace LoadRuns(const std::vector<RunFiles>& runs, const Console& console,
-                         StackOwners owners, const Inspect& inspect) const;
+  LoadedTrace LoadRuns(const std::vector<RunFiles>& runs, const Console& console,
+                       StackOwners owners, const Inspect& inspect) const;
 
   std::vector<std::string> paths_;
   std::optional<std::string> metric_;
@@ -74,9 +61,5 @@ class TraceArguments {
   SymbolArguments symbols_;
   bool no_symbols_ = false;
 };
-
-// The one line that commands other than `info` print about a trace's problems, if it has any.
-void MentionProblems(const ProblemList& problems, const Console& console,
-                     std::string_view owner = "the trace");
 
 }  // namespace tracelode::cli

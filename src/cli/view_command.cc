@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/problem_line.h"
 #include "cli/trace_arguments.h"
 #include "cli/viewer_arguments.h"
 #include "viewer/trace_server.h"
@@ -22,7 +23,9 @@ class ViewCommand : public Command {
   void Run(const Console& console) override {
     const uint16_t port = viewer_.Port();
     const Metric metric = arguments_.ChosenMetric();
-    const auto [trace, selection] = arguments_.Load(console, StackOwners::kWholeTrace);
+    const LoadedTrace loaded = arguments_.Load(console, StackOwners::kWholeTrace);
+    const Trace& trace = loaded.trace();
+    const Selection& selection = loaded.selection();
     MentionProblems(trace.problems, console);
     const Metric* first_shown = arguments_.chooses_metric() ? &metric : nullptr;
     viewer_.Show(viewer::ServeTrace(trace, selection, first_shown, port), console);

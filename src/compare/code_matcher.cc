@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/containers/search.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "base/text/url.h"

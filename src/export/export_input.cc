@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/containers/search.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "base/text/units.h"
 
 namespace tracelode {

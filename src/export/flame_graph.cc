@@ -8,6 +8,7 @@
 #include "analysis/metrics/weight_text.h"
 #include "analysis/stacks/call_tree.h"
 #include "base/text/units.h"
+#include "export/activity_colours.h"
 #include "export/flame_svg.h"
 
 namespace tracelode {

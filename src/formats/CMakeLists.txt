@@ -11,5 +11,4 @@ add_subdirectory(v8)
 tracelode_layer(formats USES etl gecko memory_infra perf perfetto tlode v8 SOURCES
   file_format.cc
   importers.cc
-  load_trace.cc
-  run_folder.cc)
+  load_trace.cc)

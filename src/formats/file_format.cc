@@ -4,7 +4,6 @@
 
 #include "base/io/file_type.h"
 #include "base/json/json_stream.h"
-#include "base/text/text.h"
 #include "formats/etl/etl_reader.h"
 #include "formats/tlode/tlode_reader.h"
 

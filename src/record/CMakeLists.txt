@@ -13,6 +13,7 @@ set(common_sources
   runtimes/runtime.cc
   self_test.cc
   trace_tail.cc
+  url_filters.cc
   windows/etw/command_line.cc
   windows/etw/conversion.cc
   windows/etw/etw_api.cc

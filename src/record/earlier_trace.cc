@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/io/byte_source.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "formats/file_format.h"
 
 namespace tracelode::record {

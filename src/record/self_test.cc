@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/os/system.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "base/text/units.h"
 #include "formats/load_trace.h"
 #include "record/diagnosis.h"

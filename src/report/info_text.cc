@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "base/text/units.h"
 #include "report/info.h"
 #include "report/text_table.h"

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/io/folders.h"
 #include "base/io/output.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "base/text/text_encoding.h"
 #include "base/text/units.h"
 #include "base/version.h"

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::string_view kDriverPath = "/tracelode/driver.js";
 constexpr std::string_view kDriverScript =
+#include "base/text/paths.h"
 #include "driver.js.inc"
     ;
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "record/machine.h"
 #include "record/runtimes/chromium/chromium.h"

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "base/containers/search.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "compare/comparer.h"
 #include "speedometer/scored_intervals.h"
 

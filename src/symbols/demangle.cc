@@ -6,6 +6,7 @@
 
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "base/text/utf8.h"
 
 namespace tracelode {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "base/archive/inflate.h"
 #include "base/error.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "symbols/search/running_system.h"
 
 namespace tracelode {

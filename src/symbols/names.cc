@@ -1,5 +1,7 @@
 #include "symbols/names.h"
 
+#include "base/text/text.h"
+
 namespace tracelode {
 
 bool AreOfTwoFunctions(std::string_view one, std::string_view other) {

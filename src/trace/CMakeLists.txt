@@ -10,7 +10,6 @@ tracelode_layer(trace USES base SOURCES
   code/script_positions.cc
   model/code.cc
   model/command_end.cc
-  model/counters.cc
   model/events.cc
   model/heap.cc
   model/problems.cc
@@ -20,6 +19,7 @@ tracelode_layer(trace USES base SOURCES
   model/trace.cc
   model/virtual_memory.cc
   trackers/clock_tracker.cc
+  trackers/counter_tracker.cc
   trackers/heap_tracker.cc
   trackers/marker_tracker.cc
   trackers/prefix_cache.cc

@@ -6,7 +6,8 @@
 #include "analysis/metrics/heap_metrics.h"
 #include "analysis/summary.h"
 #include "base/containers/search.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
+#include "export/activity_colours.h"
 
 namespace tracelode::viewer {
 namespace {

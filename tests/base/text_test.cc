@@ -1,7 +1,9 @@
 #include "base/io/progress.h"
+#include "base/text/glob.h"
 #include "base/text/terminal_text.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "base/text/utf8.h"
 #include "support/harness.h"
 
 namespace tracelode::test {

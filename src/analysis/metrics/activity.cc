@@ -5,24 +5,9 @@
 namespace tracelode {
 namespace {
 
-struct ActivityLook {
-  std::string_view name;
-  std::string_view colour;
-};
-
-// The colours are Paul Tol's "light" scheme, which is made for labelled cells and colour-blind
-// readers.
-constexpr std::array<ActivityLook, kActivityCount> kActivityLooks = {{
-    {"Other", "#dddddd"},
-    {"JavaScript", "#eedd88"},
-    {"JS baseline", "#bbcc33"},
-    {"JS optimised", "#aaaa00"},
-    {"JS engine", "#44bb99"},
-    {"Wasm", "#ffaabb"},
-    {"Managed", "#99ddff"},
-    {"Native", "#77aadd"},
-    {"Kernel", "#ee8866"},
-}};
+constexpr std::array<std::string_view, kActivityCount> kActivityNames = {
+    "Other", "JavaScript", "JS baseline", "JS optimised", "JS engine",
+    "Wasm",  "Managed",    "Native",      "Kernel"};
 
 Activity ScriptActivityOf(Tier tier) {
   if (tier == Tier::kBaseline) return Activity::kBaselineScript;
@@ -65,11 +50,7 @@ Activity ActivityOf(const Trace& trace, StackIndex stack) {
 }
 
 std::string_view NameOf(Activity activity) {
-  return kActivityLooks[static_cast<size_t>(activity)].name;
-}
-
-std::string_view ColourOf(Activity activity) {
-  return kActivityLooks[static_cast<size_t>(activity)].colour;
+  return kActivityNames[static_cast<size_t>(activity)];
 }
 
 }  // namespace tracelode

@@ -27,8 +27,6 @@ Activity ActivityOf(CodeKind kind, Tier tier = Tier::kUnknown);
 Activity ActivityOf(const Trace& trace, StackIndex stack);
 
 std::string_view NameOf(Activity activity);
-// As "#rrggbb". Black text can be read on each.
-std::string_view ColourOf(Activity activity);
 
 // The time that a sample covers on a time line. It is a guess if the trace gives no period.
 inline TimeNs ShownPeriod(TimeNs period_ns) {

@@ -6,6 +6,7 @@
 
 #include "base/containers/hash.h"
 #include "base/error.h"
+#include "base/text/glob.h"
 #include "base/text/text.h"
 
 namespace tracelode {

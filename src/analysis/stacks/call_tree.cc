@@ -9,7 +9,7 @@
 #include "base/containers/prefetch.h"
 #include "base/containers/search.h"
 #include "base/error.h"
-#include "base/text/text.h"
+#include "base/text/glob.h"
 
 namespace tracelode {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text/paths.h"
 #include "trace/code/jit_name.h"
 
 namespace tracelode {

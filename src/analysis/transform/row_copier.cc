@@ -4,7 +4,7 @@
 
 #include "analysis/engines/public_names.h"
 #include "base/containers/map_chain.h"
-#include "base/text/text.h"
+#include "base/text/glob.h"
 
 namespace tracelode {
 namespace {

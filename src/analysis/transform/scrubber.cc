@@ -6,8 +6,11 @@
 #include <array>
 #include <span>
 
+#include "base/text/glob.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/url.h"
+#include "base/text/utf8.h"
 
 namespace tracelode {
 namespace {

@@ -7,7 +7,7 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 
 // The layouts are those of PKWARE's APPNOTE.TXT, section 4.
 namespace tracelode {

@@ -10,7 +10,7 @@
 
 #include "base/containers/hash.h"
 #include "base/error.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 
 namespace tracelode {
 namespace {

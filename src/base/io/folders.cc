@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/io/folder_names.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 
 namespace tracelode {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/os/win32_windows.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "base/text/units.h"
 
 namespace tracelode {

@@ -7,6 +7,7 @@
 #include "base/archive/inflate.h"
 #include "base/archive/zip.h"
 #include "base/io/file_type.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/text_encoding.h"
 

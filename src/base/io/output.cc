@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/os/system.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 
 namespace tracelode {
 namespace {

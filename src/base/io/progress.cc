@@ -20,8 +20,8 @@ Progress::Progress(Output& messages, std::chrono::milliseconds quiet_period)
     : terminal_(messages.terminal_width() ? &messages : nullptr),
       next_draw_(Clock::now() + quiet_period) {}
 
-Progress::~Progress() {
-  if (!drawn_) return;
+void Progress::Erase() {
+  if (!std::exchange(drawn_, false)) return;
   try {
     terminal_->Write(kEraseLine);
     terminal_->Flush();

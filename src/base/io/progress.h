@@ -19,12 +19,14 @@ class Progress {
                     std::chrono::milliseconds quiet_period = std::chrono::milliseconds(300));
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  ~Progress();
+  ~Progress() { Erase(); }
 
   void BeginStage(std::string label, uint64_t total);
   void Advance(uint64_t amount);
   // Changes the label of the stage, for work whose steps are few and long.
   void Describe(std::string label);
+  // Clears the line for other output.
+  void Erase();
 
  private:
   using Clock = std::chrono::steady_clock;

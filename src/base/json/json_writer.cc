@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/text/terminal_text.h"
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode {
 

@@ -17,7 +17,7 @@
 #include "base/io/folder_names.h"
 #include "base/io/folders.h"
 #include "base/os/win32_windows.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 
 namespace tracelode {
 namespace {

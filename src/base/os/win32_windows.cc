@@ -5,7 +5,7 @@
 #include <array>
 
 #include "base/error.h"
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode {
 

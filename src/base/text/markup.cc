@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text/terminal_text.h"
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <span>
 
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode {
 namespace {

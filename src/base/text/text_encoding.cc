@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode {
 namespace {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/text/glob.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 

@@ -4,7 +4,7 @@
 
 #include "analysis/metrics/activity.h"
 #include "base/containers/map_chain.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "export/firefox/columns.h"
 
 namespace tracelode::firefox {

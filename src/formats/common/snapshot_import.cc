@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/containers/search.h"
+#include "trace/trackers/counter_tracker.h"
 
 namespace tracelode {
 namespace {

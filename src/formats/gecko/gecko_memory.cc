@@ -1,5 +1,7 @@
 #include "formats/gecko/gecko_memory.h"
 
+#include "trace/trackers/counter_tracker.h"
+
 namespace tracelode::gecko {
 
 void AddHeapCounter(const GeckoProcess& described, ProcessIndex process, TimeNs shift,

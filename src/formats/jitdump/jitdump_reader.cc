@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "formats/jitdump/line_tables.h"

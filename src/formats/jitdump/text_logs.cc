@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 

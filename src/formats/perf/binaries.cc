@@ -7,7 +7,9 @@
 
 #include "base/error.h"
 #include "base/os/system.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode::perf {
 namespace {

@@ -1,6 +1,7 @@
 #include "formats/perf/injected_code.h"
 
-#include "base/text/text.h"
+#include "base/text/glob.h"
+#include "base/text/paths.h"
 
 namespace tracelode::perf {
 

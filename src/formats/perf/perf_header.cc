@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "formats/perf/linux_calls.h"
 #include "unwind/architecture.h"
 
@@ -128,7 +129,8 @@ void PerfHeader::AddEvent(Bytes attributes, Bytes ids) {
     layout.set_role(EventRole::kOther);
   }
   if (layout.role() == EventRole::kOther) layout.set_role(EventRole::kCounted);
-  if (layout.role() != EventRole::kTime) layout.set_counted_as(fmt::format("event-{}", events_.size() + 1));
+  if (layout.role() != EventRole::kTime)
+    layout.set_counted_as(fmt::format("event-{}", events_.size() + 1));
   events_.push_back(layout);
 }
 
@@ -185,8 +187,9 @@ void PerfHeader::NameEvents(ByteReader& reader) {
     if (name == "sched:sched_switch") event.set_role(EventRole::kSwitchStack);
     if (const std::optional<EventRole> role = RoleOfTracepoint(name)) event.set_role(*role);
     // Events of one name would be summed, though they may count the same thing twice.
-    const bool is_taken = std::any_of(events_.begin(), events_.end(),
-                                      [&](const EventLayout& other) { return other.counted_as() == name; });
+    const bool is_taken =
+        std::any_of(events_.begin(), events_.end(),
+                    [&](const EventLayout& other) { return other.counted_as() == name; });
     if (event.role() != EventRole::kTime && !name.empty() && !is_taken) event.set_counted_as(name);
   }
 }

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/containers/search.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "formats/perf/record_order.h"
 #include "formats/perf/session.h"
 #include "formats/perf/side_files.h"

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode::perf {
 namespace {

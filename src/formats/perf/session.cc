@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "formats/jitdump/jitdump_reader.h"
 #include "formats/jitdump/text_logs.h"
 #include "formats/perf/injected_code.h"

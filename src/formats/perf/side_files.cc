@@ -4,8 +4,10 @@
 
 #include <utility>
 
-#include "base/text/text.h"
+#include "base/text/glob.h"
+#include "base/text/paths.h"
 #include "base/text/text_encoding.h"
+#include "base/text/utf8.h"
 #include "formats/jitdump/jitdump_reader.h"
 #include "formats/jitdump/text_logs.h"
 #include "formats/perf/perf_problems.h"

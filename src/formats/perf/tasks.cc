@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text/text.h"
+#include "base/text/paths.h"
 
 namespace tracelode::perf {
 

@@ -1,6 +1,6 @@
 #include "formats/perfetto/heap_samples.h"
 
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode::perfetto {
 

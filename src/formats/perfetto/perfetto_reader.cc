@@ -6,7 +6,8 @@
 
 #include "base/archive/inflate.h"
 #include "base/error.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
+#include "base/text/utf8.h"
 #include "formats/perfetto/native_heaps.h"
 #include "formats/perfetto/packet_reader.h"
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode::perfetto {
 namespace {

@@ -7,7 +7,8 @@
 
 #include "base/containers/search.h"
 #include "base/error.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
+#include "base/text/utf8.h"
 #include "formats/tlode/chunks.h"
 #include "formats/tlode/columns.h"
 #include "formats/tlode/row_reader.h"

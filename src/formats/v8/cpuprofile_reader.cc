@@ -8,8 +8,8 @@
 #include "base/containers/hash.h"
 #include "base/error.h"
 #include "base/json/json_stream.h"
-#include "base/text/text.h"
 #include "base/text/units.h"
+#include "base/text/utf8.h"
 #include "formats/v8/call_frame.h"
 #include "trace/code/jit_frames.h"
 

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "base/text/text.h"
 #include "base/text/units.h"
 #include "record/diagnosis.h"
 #include "record/linux/kernel/perf_events.h"

@@ -10,6 +10,7 @@
 #include "base/io/byte_source.h"
 #include "base/os/system.h"
 #include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "record/linux/launch/account.h"
 #include "record/request.h"
 

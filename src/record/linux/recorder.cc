@@ -7,14 +7,16 @@
 #include <algorithm>
 #include <csignal>
 
-#include "base/text/text.h"
 #include "base/text/units.h"
+#include "base/text/utf8.h"
 #include "record/heap_problems.h"
 #include "record/linux/kernel/permissions.h"
 #include "record/linux/launch/own_process.h"
 #include "record/linux/launch/scratch_folder.h"
 #include "record/linux/launch/target.h"
 #include "record/linux/loop/live_recording.h"
+#include "record/linux/os/descriptor.h"
+#include "record/linux/os/system_error.h"
 #include "record/linux/probe/call_probe.h"
 #include "record/linux/proc/attach.h"
 #include "record/runtimes/firefox/firefox.h"

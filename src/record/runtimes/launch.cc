@@ -9,6 +9,7 @@
 #include "base/io/byte_source.h"
 #include "base/io/output.h"
 #include "base/os/system.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "record/machine.h"
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/io/byte_source.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "record/machine.h"
 #include "record/runtimes/chromium/chromium.h"

@@ -7,6 +7,7 @@
 
 #include "analysis/select/selected_frames.h"
 #include "base/error.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "formats/tlode/tlode_writer.h"
 #include "record/earlier_trace.h"

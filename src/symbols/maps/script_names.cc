@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/os/parallel.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "base/text/url.h"
 #include "symbols/maps/generated_function.h"
 #include "symbols/maps/map_reference.h"

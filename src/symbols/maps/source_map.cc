@@ -7,6 +7,7 @@
 #include "base/json/json_value.h"
 #include "base/text/text.h"
 #include "base/text/url.h"
+#include "base/text/utf8.h"
 
 namespace tracelode {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "symbols/pdb/codeview.h"
 

@@ -6,6 +6,7 @@
 
 #include "base/containers/hash.h"
 #include "base/io/inputs.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 
 namespace tracelode {

@@ -7,8 +7,10 @@
 
 #include "base/containers/hash.h"
 #include "base/error.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/text_encoding.h"
+#include "base/text/utf8.h"
 
 namespace tracelode {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/io/line_reader.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "binary/elf_file.h"

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/io/inputs.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/url.h"
 #include "symbols/files/breakpad_symbols.h"

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/io/output.h"
 #include "base/os/system.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 
 namespace tracelode {
 namespace {

@@ -11,6 +11,7 @@
 #include "base/io/file_type.h"
 #include "base/io/folders.h"
 #include "base/os/system.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/url.h"
 #include "symbols/search/archive_source.h"

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/os/parallel.h"
-#include "base/text/text.h"
 
 namespace tracelode {
 

@@ -6,6 +6,8 @@
 #include <array>
 #include <initializer_list>
 
+#include "base/text/glob.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/url.h"
 

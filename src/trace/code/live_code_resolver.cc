@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/containers/search.h"
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "trace/code/jit_frames.h"
 
 namespace tracelode {

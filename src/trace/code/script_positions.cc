@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "trace/code/jit_frames.h"
 
 namespace tracelode {

@@ -5,8 +5,8 @@
 
 #include "base/containers/arena.h"
 #include "base/containers/intern_table.h"
-#include "base/text/text.h"
 #include "base/text/url.h"
+#include "base/text/utf8.h"
 #include "trace/model/indexes.h"
 
 namespace tracelode {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "trace/trackers/counter_tracker.h"
+
 namespace tracelode {
 namespace {
 

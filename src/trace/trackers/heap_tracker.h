@@ -8,6 +8,7 @@
 #include "base/containers/hash.h"
 #include "trace/model/late_changes.h"
 #include "trace/model/trace.h"
+#include "trace/trackers/counter_tracker.h"
 
 namespace tracelode {
 

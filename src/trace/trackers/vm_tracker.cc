@@ -1,6 +1,7 @@
 #include "trace/trackers/vm_tracker.h"
 
 #include "trace/code/jit_frames.h"
+#include "trace/trackers/counter_tracker.h"
 
 namespace tracelode {
 

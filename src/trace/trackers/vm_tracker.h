@@ -8,6 +8,7 @@
 
 #include "trace/model/region_map.h"
 #include "trace/model/trace.h"
+#include "trace/trackers/counter_tracker.h"
 
 namespace tracelode {
 

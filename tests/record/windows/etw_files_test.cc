@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <regex>
 
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "record/runtimes/chromium/chromium.h"
 #include "record/runtimes/firefox/firefox.h"

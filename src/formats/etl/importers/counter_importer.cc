@@ -4,6 +4,7 @@
 
 #include "formats/common/reported.h"
 #include "formats/etl/etl_problems.h"
+#include "trace/trackers/counter_tracker.h"
 
 namespace tracelode::etl {
 namespace {

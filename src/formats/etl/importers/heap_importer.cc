@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode::etl {
 namespace {

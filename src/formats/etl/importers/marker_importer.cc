@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/containers/hash.h"
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "formats/etl/etl_problems.h"
 #include "formats/etl/importers/marker_dialects.h"
 #include "formats/etl/records/tracelogging.h"

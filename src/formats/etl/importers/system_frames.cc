@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text/glob.h"
 #include "base/text/text.h"
 
 namespace tracelode::etl {

@@ -7,7 +7,7 @@
 #include <map>
 #include <string_view>
 
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "formats/etl/records/payloads.h"
 
 namespace tracelode::etl {

@@ -1,6 +1,6 @@
 #include "formats/etl/records/payloads.h"
 
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode::etl {
 namespace {

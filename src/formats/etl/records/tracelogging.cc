@@ -6,6 +6,7 @@
 
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "base/text/utf8.h"
 #include "formats/etl/container/logfile_header.h"
 #include "formats/etl/records/guid.h"
 #include "formats/etl/records/payloads.h"

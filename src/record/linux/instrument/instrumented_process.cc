@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "base/containers/search.h"
-#include "base/text/text.h"
+#include "base/text/utf8.h"
 #include "record/linux/instrument/library_problems.h"
 
 namespace tracelode::record {

@@ -7,6 +7,7 @@
 #include "formats/common/reported.h"
 #include "record/linux/instrument/library_channel.h"
 #include "record/linux/probe/probe_stacks.h"
+#include "trace/trackers/counter_tracker.h"
 #include "trace/trackers/marker_tracker.h"
 
 namespace tracelode::record {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "probe/channel.h"
+#include "record/linux/os/descriptor.h"
 #include "record/linux/probe/probe_ring.h"
 #include "trace/model/trace.h"
 

@@ -5,6 +5,8 @@
 
 #include "base/os/system.h"
 #include "record/linux/instrument/library_problems.h"
+#include "record/linux/os/sockets.h"
+#include "trace/trackers/counter_tracker.h"
 #include "tracelode/tracelode.h"
 
 namespace tracelode::record {

@@ -5,6 +5,7 @@
 
 #include "record/linux/instrument/instrumented_process.h"
 #include "record/linux/loop/source.h"
+#include "record/linux/os/descriptor.h"
 #include "record/linux/probe/ring_inbox.h"
 #include "record/request.h"
 

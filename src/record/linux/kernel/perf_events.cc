@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <queue>
 
-#include "base/text/text.h"
 #include "base/text/units.h"
 #include "record/linux/kernel/perf_open.h"
+#include "record/linux/os/descriptor.h"
+#include "record/linux/os/system_error.h"
 #include "record/linux/proc/proc_files.h"
 #include "unwind/architecture.h"
 

@@ -11,6 +11,7 @@
 #include "formats/perf/records.h"
 #include "record/linux/kernel/ring_buffer.h"
 #include "record/linux/kernel/tracepoints.h"
+#include "record/linux/os/descriptor.h"
 
 namespace tracelode::record {
 
@@ -57,7 +58,8 @@ class PerfEvents {
   void ForEachUntoldLoss(const std::function<void(perf::EventRole, uint64_t count)>& visit) const;
 
   // The kernel's own totals of the events that become stack events.
-  void ForEachCount(const std::function<void(const perf::EventLayout&, uint64_t count)>& visit) const;
+  void ForEachCount(
+      const std::function<void(const perf::EventLayout&, uint64_t count)>& visit) const;
 
   size_t sample_buffer_size() const { return channels_[kSamples].buffer_size; }
   size_t stack_copy_size() const { return channels_[kSamples].attributes.sample_stack_user; }

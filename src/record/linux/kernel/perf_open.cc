@@ -9,6 +9,7 @@
 
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "record/linux/os/descriptor.h"
 #include "record/linux/proc/proc_files.h"
 
 namespace tracelode::record {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "record/linux/system_call.h"
+#include "record/linux/os/descriptor.h"
 #include "trace/model/trace.h"
 
 namespace tracelode::record {

@@ -4,6 +4,9 @@
 
 #include <atomic>
 
+#include "record/linux/os/descriptor.h"
+#include "record/linux/os/shared_memory.h"
+
 namespace tracelode::record {
 namespace {
 

@@ -7,8 +7,8 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "formats/perf/linux_calls.h"
+#include "record/linux/os/descriptor.h"
 #include "record/linux/proc/proc_files.h"
-#include "record/linux/system_call.h"
 
 namespace tracelode::record {
 namespace {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "record/linux/system_call.h"
+#include "record/linux/os/descriptor.h"
+#include "record/linux/os/sockets.h"
 
 namespace tracelode::record {
 namespace {

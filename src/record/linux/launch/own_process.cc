@@ -11,6 +11,7 @@
 
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "record/linux/os/descriptor.h"
 
 namespace tracelode::record {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "record/linux/system_call.h"
+#include "record/linux/os/descriptor.h"
 
 namespace tracelode::record {
 

@@ -11,6 +11,9 @@
 
 #include "base/os/system.h"
 #include "probe/calls/node_options.h"
+#include "record/linux/os/descriptor.h"
+#include "record/linux/os/sockets.h"
+#include "record/linux/os/system_error.h"
 #include "record/linux/proc/proc_files.h"
 
 namespace tracelode::record {

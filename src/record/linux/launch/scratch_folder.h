@@ -4,7 +4,7 @@
 #include <string>
 
 #include "record/linux/launch/account.h"
-#include "record/linux/system_call.h"
+#include "record/linux/os/descriptor.h"
 
 namespace tracelode::record {
 

@@ -10,6 +10,9 @@
 #include <tuple>
 #include <vector>
 
+#include "record/linux/os/sockets.h"
+#include "record/linux/os/system_error.h"
+
 namespace tracelode::record {
 namespace {
 

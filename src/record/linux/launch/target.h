@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "record/linux/launch/account.h"
-#include "record/linux/system_call.h"
+#include "record/linux/os/descriptor.h"
 #include "record/runtimes/launch.h"
 
 namespace tracelode::record {

@@ -1,5 +1,6 @@
 #include "record/linux/loop/kernel_source.h"
 
+#include "record/linux/os/clock.h"
 #include "record/linux/proc/proc_files.h"
 
 namespace tracelode::record {

@@ -4,6 +4,7 @@
 
 #include "base/text/units.h"
 #include "record/linux/loop/live_code.h"
+#include "record/linux/os/clock.h"
 #include "record/linux/output/file_sink.h"
 #include "record/linux/output/keep_last_sink.h"
 #include "record/linux/proc/proc_files.h"

@@ -13,6 +13,7 @@
 #include "record/linux/loop/recording_loop.h"
 #include "record/linux/loop/runtime_files.h"
 #include "record/linux/loop/stop_signals.h"
+#include "record/linux/os/clock.h"
 #include "record/linux/output/trace_file.h"
 #include "record/linux/runtime_run.h"
 

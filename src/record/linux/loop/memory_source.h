@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "record/linux/loop/source.h"
+#include "record/linux/os/descriptor.h"
 #include "record/linux/probe/probe_service.h"
 #include "record/linux/proc/memory_poller.h"
 #include "record/linux/proc/region_checker.h"

@@ -3,8 +3,8 @@
 #include <csignal>
 #include <utility>
 
+#include "record/linux/os/clock.h"
 #include "record/linux/proc/proc_files.h"
-#include "record/linux/system_call.h"
 
 namespace tracelode::record {
 

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "base/text/utf8.h"
 #include "formats/perf/perf_problems.h"
+#include "record/linux/os/clock.h"
 #include "record/linux/proc/proc_files.h"
-#include "record/linux/system_call.h"
 
 namespace tracelode::record {
 namespace {

@@ -2,6 +2,8 @@
 
 #include <sys/signalfd.h>
 
+#include "record/linux/os/system_error.h"
+
 namespace tracelode::record {
 
 StopSignals::StopSignals() {

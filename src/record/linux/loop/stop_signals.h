@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "record/linux/loop/source.h"
-#include "record/linux/system_call.h"
+#include "record/linux/os/descriptor.h"
 
 namespace tracelode::record {
 

@@ -10,6 +10,9 @@
 
 #include "record/earlier_trace.h"
 #include "record/linux/launch/account.h"
+#include "record/linux/os/clock.h"
+#include "record/linux/os/descriptor.h"
+#include "record/linux/os/system_error.h"
 
 namespace tracelode::record {
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "formats/tlode/tlode_writer.h"
-#include "record/linux/system_call.h"
+#include "record/linux/os/descriptor.h"
 
 namespace tracelode::record {
 

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/text/units.h"
+#include "record/linux/os/clock.h"
 #include "record/linux/proc/proc_files.h"
 
 namespace tracelode::record {

@@ -9,9 +9,9 @@
 #include "formats/perf/session.h"
 #include "formats/perfetto/chunk_assembler.h"
 #include "formats/perfetto/packet_reader.h"
+#include "record/linux/os/descriptor.h"
 #include "record/linux/perfetto/producer_heaps.h"
 #include "record/linux/perfetto/producer_pages.h"
-#include "record/linux/system_call.h"
 
 namespace tracelode::record {
 

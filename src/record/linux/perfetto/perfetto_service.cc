@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "record/linux/os/sockets.h"
+
 namespace tracelode::record {
 namespace {
 

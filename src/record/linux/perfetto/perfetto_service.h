@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "record/linux/loop/source.h"
+#include "record/linux/os/descriptor.h"
 #include "record/linux/perfetto/perfetto_producer.h"
 #include "record/runtimes/launch.h"
 

@@ -7,6 +7,7 @@
 #include "formats/perfetto/memory_totals.h"
 #include "formats/perfetto/native_heaps.h"
 #include "formats/perfetto/proto.h"
+#include "trace/trackers/counter_tracker.h"
 
 namespace tracelode::record {
 

@@ -4,7 +4,8 @@
 #include <span>
 
 #include "formats/perfetto/chunk_assembler.h"
-#include "record/linux/system_call.h"
+#include "record/linux/os/descriptor.h"
+#include "record/linux/os/shared_memory.h"
 
 namespace tracelode::record {
 

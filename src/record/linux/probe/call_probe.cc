@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "formats/perf/binaries.h"
+#include "record/linux/os/system_error.h"
 #include "record/machine.h"
 
 namespace tracelode::record {

@@ -9,6 +9,7 @@
 #include "base/containers/search.h"
 #include "probe/calls/timed_functions.h"
 #include "probe/ring.h"
+#include "record/linux/os/clock.h"
 
 namespace tracelode::record {
 

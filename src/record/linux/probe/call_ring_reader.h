@@ -7,7 +7,8 @@
 
 #include "formats/perf/session.h"
 #include "probe/calls/call_ring.h"
-#include "record/linux/system_call.h"
+#include "record/linux/os/descriptor.h"
+#include "record/linux/os/shared_memory.h"
 
 namespace tracelode::record {
 

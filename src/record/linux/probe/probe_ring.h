@@ -5,7 +5,9 @@
 #include <optional>
 
 #include "probe/ring.h"
-#include "record/linux/system_call.h"
+#include "record/linux/os/clock.h"
+#include "record/linux/os/descriptor.h"
+#include "record/linux/os/shared_memory.h"
 #include "trace/model/time.h"
 
 namespace tracelode::record {

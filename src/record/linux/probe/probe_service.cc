@@ -6,6 +6,8 @@
 
 #include "base/io/byte_source.h"
 #include "record/heap_problems.h"
+#include "record/linux/os/clock.h"
+#include "record/linux/os/sockets.h"
 #include "record/machine.h"
 
 namespace tracelode::record {

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "record/linux/os/descriptor.h"
 #include "record/linux/probe/probed_process.h"
 #include "record/linux/probe/ring_inbox.h"
 #include "record/runtimes/launch.h"

@@ -6,7 +6,8 @@
 #include <filesystem>
 #include <map>
 
-#include "base/text/text.h"
+#include "base/text/utf8.h"
+#include "record/linux/os/system_error.h"
 #include "record/linux/proc/proc_files.h"
 
 namespace tracelode::record {

@@ -5,6 +5,8 @@
 
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "record/linux/os/clock.h"
+#include "record/linux/os/descriptor.h"
 
 namespace tracelode::record {
 

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "formats/perf/tasks.h"
-#include "record/linux/system_call.h"
+#include "record/linux/os/descriptor.h"
 #include "trace/model/trace.h"
+#include "trace/trackers/counter_tracker.h"
 
 namespace tracelode::record {
 

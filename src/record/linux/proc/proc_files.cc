@@ -7,11 +7,13 @@
 #include <array>
 #include <filesystem>
 
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "base/text/utf8.h"
 #include "binary/elf_file.h"
 #include "formats/perf/session.h"
-#include "record/linux/system_call.h"
+#include "record/linux/os/descriptor.h"
 #include "symbols/files/kernel_symbols.h"
 
 namespace tracelode::record {

@@ -4,7 +4,7 @@
 
 #include "base/text/text.h"
 #include "base/text/units.h"
-#include "record/linux/system_call.h"
+#include "base/text/utf8.h"
 
 namespace tracelode::record {
 namespace {

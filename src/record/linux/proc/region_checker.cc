@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "record/linux/os/clock.h"
 #include "record/linux/proc/proc_files.h"
-#include "record/linux/system_call.h"
 
 namespace tracelode::record {
 namespace {

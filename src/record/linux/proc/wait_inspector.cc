@@ -5,8 +5,8 @@
 #include "base/containers/search.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "record/linux/os/clock.h"
 #include "record/linux/proc/proc_files.h"
-#include "record/linux/system_call.h"
 
 namespace tracelode::record {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "base/io/folders.h"
 #include "base/io/inputs.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "formats/perfetto/heap_samples.h"
 #include "formats/perfetto/perfetto_reader.h"

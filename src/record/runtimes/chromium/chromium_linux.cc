@@ -3,6 +3,8 @@
 #include "formats/v8/heap_profile.h"
 #include "record/heap_problems.h"
 #include "record/linux/loop/live_recording.h"
+#include "record/linux/os/clock.h"
+#include "record/linux/os/descriptor.h"
 #include "record/linux/perfetto/perfetto_service.h"
 #include "record/linux/proc/proc_files.h"
 #include "record/runtimes/chromium/chromium.h"

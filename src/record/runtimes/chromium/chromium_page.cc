@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "base/json/json_value.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "base/text/url.h"
 
 namespace tracelode::record {

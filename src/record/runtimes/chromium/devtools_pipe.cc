@@ -4,6 +4,7 @@
 #include <array>
 #include <filesystem>
 
+#include "base/text/paths.h"
 #include "base/text/text.h"
 
 namespace tracelode::record {

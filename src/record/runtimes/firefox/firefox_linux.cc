@@ -2,7 +2,6 @@
 #include <chrono>
 #include <csignal>
 
-#include "base/text/text.h"
 #include "base/text/units.h"
 #include "formats/gecko/gecko_merge.h"
 #include "record/heap_problems.h"

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/io/byte_source.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "record/runtimes/node/node_scripts.h"
 

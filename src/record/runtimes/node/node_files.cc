@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/text/glob.h"
 #include "base/text/text.h"
 #include "probe/calls/node_options.h"
 #include "record/linux/proc/proc_files.h"

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/io/folders.h"
 #include "base/os/system.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "formats/v8/heap_profile.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/text/markup.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "record/runtimes/node/node_etw.h"
 #include "record/runtimes/runtime.h"

@@ -8,6 +8,7 @@
 #include "base/io/output.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "base/text/utf8.h"
 #include "formats/jitdump/text_logs.h"
 #include "formats/v8/heap_profile.h"
 #include "record/heap_problems.h"

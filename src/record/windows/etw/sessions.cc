@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/io/byte_source.h"
 #include "base/os/system.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 #include "base/text/units.h"
 
 namespace tracelode::record {

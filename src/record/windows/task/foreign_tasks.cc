@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "base/error.h"
-#include "base/text/text.h"
+#include "base/text/paths.h"
 
 namespace tracelode::record {
 

@@ -6,9 +6,11 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "record/scheduled_task.h"
+#include "record/url_filters.h"
 #include "record/windows/etw/sessions.h"
 
 namespace tracelode::record {

@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/io/byte_source.h"
 #include "base/text/markup.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "record/machine.h"

@@ -14,6 +14,7 @@
 #include <bit>
 
 #include "base/text/text.h"
+#include "base/text/utf8.h"
 
 namespace tracelode::record {
 namespace {

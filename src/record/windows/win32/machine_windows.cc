@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/os/system.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "record/machine.h"
 #include "record/runtimes/launch.h"

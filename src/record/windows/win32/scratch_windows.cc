@@ -7,7 +7,8 @@
 #include "base/error.h"
 #include "base/io/folders.h"
 #include "base/os/system.h"
-#include "base/text/text.h"
+#include "base/text/glob.h"
+#include "base/text/paths.h"
 
 namespace tracelode::record {
 namespace {

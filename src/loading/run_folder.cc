@@ -1,4 +1,4 @@
-#include "formats/run_folder.h"
+#include "loading/run_folder.h"
 
 #include <fmt/core.h>
 
@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/io/file_type.h"
 #include "base/io/folders.h"
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "formats/file_format.h"
 

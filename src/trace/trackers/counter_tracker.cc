@@ -1,4 +1,4 @@
-#include "trace/model/counters.h"
+#include "trace/trackers/counter_tracker.h"
 
 #include <algorithm>
 #include <utility>

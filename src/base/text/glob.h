@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string_view>
+
+namespace tracelode {
+
+// Whether all of `text` matches `pattern`, in which `*` is any run of characters, `?` any one,
+// and a backslash makes the next `*`, `?` or backslash literal.
+bool MatchesGlob(std::string_view text, std::string_view pattern);
+
+}  // namespace tracelode

@@ -1,0 +1,65 @@
+#include "loading/loaded_trace.h"
+
+#include "analysis/engines/speedometer_intervals.h"
+#include "analysis/engines/v8_interpreter.h"
+#include "analysis/transform/compact.h"
+#include "analysis/transform/runs.h"
+#include "base/error.h"
+#include "formats/load_trace.h"
+#include "labels/label_frames.h"
+#include "symbols/search/elf_search.h"
+#include "symbols/symbolizer.h"
+
+namespace tracelode {
+namespace {
+
+Trace CompactScoredIntervals(const Trace& trace, SelectionRequest request) {
+  if (request.during.empty()) request.during = ScoredIntervalGlobs(trace);
+  if (request.during.empty()) {
+    throw Error(
+        "--compact finds no interval whose name ends in -sync or -async; name others with "
+        "--during");
+  }
+  return Compact(trace, Selection(trace, request));
+}
+
+}  // namespace
+
+LoadedTrace::LoadedTrace(const LoadRequest& request, Output& messages)
+    : progress_(std::make_unique<Progress>(messages)),
+      symbol_path_(MakeSymbolPath(request.symbols, *progress_)),
+      trace_(Read(request)),
+      selection_(trace_, request.is_compact ? request.selection.Widened() : request.selection) {
+  if (request.finds_symbols)
+    Symbolize(trace_, SelectedFrames(trace_, selection_, request.owners), symbol_path_, *progress_);
+  NoteHiddenInterpreter(trace_);
+  if (request.labels != nullptr && !request.labels->empty())
+    InsertLabelFrames(*request.labels, trace_);
+  progress_->Erase();
+}
+
+std::vector<std::string> LoadedTrace::DropUnselected(const ExtractOptions& options) {
+  std::vector<std::string> notes;
+  trace_ = Extract(trace_, selection_, options, notes);
+  selection_ = Selection(trace_, selection_.request().Widened());
+  return notes;
+}
+
+Trace LoadedTrace::Read(const LoadRequest& request) const {
+  const auto find_binary = [&](const perf::MappingRecord& mapping, const perf::BinaryJudge& judge) {
+    SearchForElfBinary(mapping.path, mapping.build_id,
+                       request.finds_symbols ? symbol_path_.all : SymbolSources(), judge);
+  };
+  Trace trace;
+  if (request.runs.size() == 1) {
+    trace = LoadTrace(request.runs.front().paths, *progress_, find_binary);
+  } else {
+    for (const RunFiles& run : request.runs)
+      AppendRun(LoadTrace(run.paths, *progress_, find_binary), trace);
+  }
+  if (request.inspect) request.inspect(trace);
+  if (request.is_compact) return CompactScoredIntervals(trace, request.selection);
+  return trace;
+}
+
+}  // namespace tracelode
