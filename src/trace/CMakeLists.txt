@@ -16,6 +16,7 @@ tracelode_layer(trace USES base SOURCES
   model/region_map.cc
   model/stack_depth.cc
   model/symbols.cc
+  model/time_shift.cc
   model/trace.cc
   model/virtual_memory.cc
   trackers/clock_tracker.cc

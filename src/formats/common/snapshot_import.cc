@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/containers/search.h"
+#include "trace/model/time_shift.h"
 #include "trace/trackers/counter_tracker.h"
 
 namespace tracelode {
@@ -19,12 +20,11 @@ constexpr ProblemKind kUnmatchedClock = {
 SnapshotImport::SnapshotImport(Trace& trace)
     : trace_(trace),
       heaps_(trace),
+      processes_(trace),
+      markers_(trace),
       is_alone_(trace.recording.format.empty()),
       own_counters_(trace.counters.counters.size()),
       origin_(trace.recording.clock_origin) {
-  for (const ProcessIndex index : trace.processes.indexes()) {
-    processes_.emplace(trace.processes[index].pid, index);
-  }
   for (const ThreadIndex index : trace.threads.indexes()) {
     const Thread& thread = trace.threads[index];
     threads_.try_emplace({thread.process, thread.tid}, index);
@@ -52,16 +52,6 @@ TimeNs SnapshotImport::UntimedMoment(OsId pid, size_t number, size_t count) {
   return end - static_cast<TimeNs>(count - number);
 }
 
-ProcessIndex SnapshotImport::ProcessAt(TimeNs time, OsId pid) {
-  const auto [first, end] = processes_.equal_range(pid);
-  if (first == end) return processes_.emplace(pid, trace_.processes.Add({.pid = pid}))->second;
-  ProcessIndex found = first->second;
-  for (auto other = first; other != end; ++other) {
-    if (trace_.processes[other->second].lifetime.begin <= time) found = other->second;
-  }
-  return found;
-}
-
 ThreadIndex SnapshotImport::ThreadOf(ProcessIndex process, OsId tid) {
   // On Linux the main thread has the process's id, and inside a sandbox it has 1.
   const bool is_main = tid == kUnknownOsId || tid == 1;
@@ -86,7 +76,7 @@ void SnapshotImport::Finish() {
   SortBy(readings_, &CounterPoint::time);
   CounterTracker counters(trace_.counters);
   for (const CounterPoint& point : readings_) counters.Set(point.counter, point.time, point.value);
-  trace_.markers.SortByTime();
+  markers_.Finish();
   AddNames();
   if (is_alone_ && all_times_.begin <= all_times_.end) StartAtFirstEvent();
 }
@@ -107,9 +97,9 @@ void SnapshotImport::EndFile() {
 }
 
 void SnapshotImport::AddNames() {
-  for (const auto& [pid, index] : processes_) {
-    StringIndex& name = trace_.processes[index].name;
-    if (!name.valid()) name = trace_.strings.Intern(process_names_[pid]);
+  for (const ProcessIndex index : trace_.processes.indexes()) {
+    Process& process = trace_.processes[index];
+    if (!process.name.valid()) process.name = trace_.strings.Intern(process_names_[process.pid]);
   }
   for (const ThreadIndex index : trace_.threads.indexes()) {
     Thread& thread = trace_.threads[index];
@@ -121,12 +111,7 @@ void SnapshotImport::AddNames() {
 
 void SnapshotImport::StartAtFirstEvent() {
   const TimeNs start = all_times_.begin;
-  for (TimeNs& time : trace_.heap.blocks.time) time -= start;
-  for (TimeNs& time : trace_.heap.blocks.freed_at) time -= time == kAfterTrace ? 0 : start;
-  for (HeapSnapshot& snapshot : trace_.heap.snapshots) snapshot.time -= start;
-  for (CounterPoint& point : trace_.counters.points) point.time -= start;
-  for (Marker& marker : trace_.markers.rows)
-    marker.time = {marker.time.begin - start, marker.time.end - start};
+  ShiftTimes(trace_, -start);
   trace_.recording.duration = all_times_.end - start;
   if (origin_) trace_.recording.clock_origin = *origin_ + start;
 }

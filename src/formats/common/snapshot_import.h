@@ -9,6 +9,8 @@
 
 #include "trace/model/trace.h"
 #include "trace/trackers/heap_tracker.h"
+#include "trace/trackers/marker_tracker.h"
+#include "trace/trackers/process_tracker.h"
 
 namespace tracelode {
 
@@ -25,7 +27,7 @@ class SnapshotImport {
   TimeNs UntimedMoment(OsId pid, size_t number, size_t count);
 
   // These two make a row if the trace has none.
-  ProcessIndex ProcessAt(TimeNs time, OsId pid);
+  ProcessIndex ProcessAt(TimeNs time, OsId pid) { return processes_.ProcessAt(time, pid); }
   // Without a tid, it is the main thread.
   ThreadIndex ThreadOf(ProcessIndex process, OsId tid = kUnknownOsId);
   // The recording's own names win.
@@ -40,6 +42,7 @@ class SnapshotImport {
   bool is_alone() const { return is_alone_; }
   Trace& trace() { return trace_; }
   HeapTracker& heaps() { return heaps_; }
+  MarkerTracker& markers() { return markers_; }
 
  private:
   TimeNs Note(TimeNs time);
@@ -49,13 +52,14 @@ class SnapshotImport {
 
   Trace& trace_;
   HeapTracker heaps_;
+  ProcessTracker processes_;
+  MarkerTracker markers_;
   bool is_alone_;
   size_t own_counters_;  // Those that the recording has itself.
   std::optional<uint64_t> origin_;
   std::string file_name_;
   TimeRange file_times_ = kNever;
   TimeRange all_times_ = kNever;
-  std::multimap<OsId, ProcessIndex> processes_;
   std::map<std::pair<ProcessIndex, OsId>, ThreadIndex> threads_;
   std::map<OsId, std::string> process_names_;
   std::map<std::pair<OsId, OsId>, std::string> thread_names_;

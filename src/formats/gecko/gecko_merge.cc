@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "formats/gecko/gecko_memory.h"
 #include "formats/gecko/gecko_profile.h"
+#include "trace/trackers/marker_tracker.h"
 
 namespace tracelode::gecko {
 namespace {
@@ -90,18 +91,17 @@ Merge MergeGeckoProfile(const Input& file, uint64_t origin, Trace& trace) {
     }
   }
 
+  MarkerTracker markers(trace);
   for (const ThreadIndex thread : trace.threads.indexes()) {
     if (threads[thread.value()] == nullptr) continue;
     AddAllocations(*threads[thread.value()], thread, start, trace);
     for (const GeckoMarker& marker : threads[thread.value()]->markers) {
-      const bool is_interval = marker.phase == GeckoMarker::Phase::kInterval;
-      const TimeNs end =
-          is_interval ? std::max(marker.time.begin, marker.time.end) : marker.time.begin;
-      trace.markers.rows.push_back({{start + marker.time.begin, start + end},
-                                    is_interval,
-                                    thread,
-                                    marker.provider,
-                                    marker.name});
+      const MarkerEvent event = {thread, marker.provider, marker.name};
+      if (marker.phase == GeckoMarker::Phase::kInterval) {
+        markers.AddInterval({start + marker.time.begin, start + marker.time.end}, event);
+      } else {
+        markers.AddInstant(start + marker.time.begin, event);
+      }
     }
   }
   for (const GeckoProcess& described : profile.processes) {

@@ -180,11 +180,8 @@ void Session::AddTimedCall(const TimedCall& call) {
 void Session::AddMarker(TimeRange time, ThreadIndex thread, std::string_view provider,
                         std::string_view name) {
   if (time.begin >= markers_end_) return;
-  trace_.markers.rows.push_back({{time.begin, std::max(time.begin, time.end)},
-                                 !time.empty(),
-                                 thread,
-                                 trace_.strings.Intern(provider),
-                                 trace_.strings.Intern(NarrowToUtf8(AsBytes(name)))});
+  markers_.Add(time, {thread, trace_.strings.Intern(provider),
+                      trace_.strings.Intern(NarrowToUtf8(AsBytes(name)))});
 }
 
 void Session::AddInspection(TimeNs time, ThreadState& thread,

@@ -11,6 +11,7 @@
 #include "formats/perf/stack_builder.h"
 #include "formats/perf/tasks.h"
 #include "formats/perf/waits.h"
+#include "trace/trackers/marker_tracker.h"
 
 namespace tracelode::perf {
 
@@ -131,6 +132,7 @@ class Session {
   CountedEvents counted_{trace_, events_};
   std::optional<CallQueue> calls_;
   Waits waits_;
+  MarkerTracker markers_{trace_};
   std::optional<CpuLedger> ledger_;
   bool has_gecko_stacks_ = false;
   bool has_switches_;

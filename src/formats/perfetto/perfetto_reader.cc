@@ -115,11 +115,11 @@ class PerfettoImport {
     for (const UserTiming& timing : packets_.TakeTimings()) {
       has_timings_ = true;
       const TimeNs begin = import_.TimeOf(timing.time.begin);
-      const TimeRange time = {begin, std::max(begin, import_.TimeOf(timing.time.end))};
-      trace_.markers.rows.push_back(
-          {time, !time.empty(), import_.ThreadOf(import_.ProcessAt(begin, timing.pid), timing.tid),
-           trace_.strings.Intern(kUserTimingProvider),
-           trace_.strings.Intern(NarrowToUtf8(AsBytes(timing.name)))});
+      const TimeRange time = {begin, import_.TimeOf(timing.time.end)};
+      import_.markers().Add(time,
+                            {import_.ThreadOf(import_.ProcessAt(begin, timing.pid), timing.tid),
+                             trace_.strings.Intern(kUserTimingProvider),
+                             trace_.strings.Intern(NarrowToUtf8(AsBytes(timing.name)))});
     }
   }
 

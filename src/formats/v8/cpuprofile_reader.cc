@@ -12,6 +12,7 @@
 #include "base/text/utf8.h"
 #include "formats/v8/call_frame.h"
 #include "trace/code/jit_frames.h"
+#include "trace/trackers/process_tracker.h"
 
 namespace tracelode::v8 {
 namespace {
@@ -161,14 +162,8 @@ Timeline ReadProfile(const Input& file, json::Pattern& document) {
 ThreadIndex AddThreadOf(const Input& file, Trace& trace) {
   const StringIndex thread_name = trace.strings.Intern(NarrowToUtf8(AsBytes(FileNameOf(file))));
   const OsId pid = ParseNodeFileName(FileNameOf(file), "CPU").pid;
-  ProcessIndex process;
-  for (const ProcessIndex known : trace.processes.indexes()) {
-    if (trace.processes[known].pid == pid) process = known;
-  }
-  if (!process.valid()) {
-    process = trace.processes.Add(
-        {.pid = pid, .name = trace.strings.Intern(pid == kUnknownOsId ? "v8" : "node")});
-  }
+  const ProcessIndex process = ProcessTracker(trace).ObserveProcess(
+      Observation::kPresent, 0, {.pid = pid, .name = pid == kUnknownOsId ? "v8" : "node"});
   return trace.threads.Add({.process = process, .name = thread_name});
 }
 

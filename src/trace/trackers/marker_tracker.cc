@@ -13,6 +13,10 @@ void MarkerTracker::AddInterval(TimeRange time, const MarkerEvent& event) {
   Add({time.begin, std::max(time.begin, time.end)}, /*is_interval=*/true, event);
 }
 
+void MarkerTracker::Add(TimeRange time, const MarkerEvent& event) {
+  Add({time.begin, std::max(time.begin, time.end)}, /*is_interval=*/!time.empty(), event);
+}
+
 void MarkerTracker::Begin(TimeNs time, MarkerEvent event, const MarkerPairing& pairing,
                           IfUnpaired unpaired) {
   open_[pairing].push_back({time, std::move(event), unpaired});

@@ -46,6 +46,8 @@ class MarkerTracker {
 
   void AddInstant(TimeNs time, const MarkerEvent& event);
   void AddInterval(TimeRange time, const MarkerEvent& event);
+  // For sources that do not tell the two apart: it is an instant if it takes no time.
+  void Add(TimeRange time, const MarkerEvent& event);
 
   void Begin(TimeNs time, MarkerEvent event, const MarkerPairing& pairing, IfUnpaired unpaired);
   bool IsOpen(const MarkerPairing& pairing) const { return open_.contains(pairing); }

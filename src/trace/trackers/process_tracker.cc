@@ -19,6 +19,16 @@ void EndBy(TimeRange& lifetime, TimeNs time) {
 
 }  // namespace
 
+ProcessTracker::ProcessTracker(Trace& trace) : trace_(trace) {
+  for (const ProcessIndex index : trace.processes.indexes()) {
+    const Process& process = trace.processes[index];
+    // Another file's clock may put an event a little before its process began.
+    const TimeNs since =
+        pids_.Find(process.pid, kAfterTrace) == nullptr ? kBeforeTrace : process.lifetime.begin;
+    pids_.Add(process.pid, since, {index, since});
+  }
+}
+
 ProcessIndex ProcessTracker::ObserveProcess(Observation observation, TimeNs time,
                                             const ProcessDescription& described) {
   ++changes_;

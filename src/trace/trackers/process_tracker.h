@@ -22,7 +22,8 @@ struct ProcessDescription {
 // Gives each lifetime of a pid or tid its own row. Observe in time order; ask about any time.
 class ProcessTracker {
  public:
-  explicit ProcessTracker(Trace& trace) : trace_(trace) {}
+  // It knows the processes that the trace has already.
+  explicit ProcessTracker(Trace& trace);
 
   ProcessIndex ObserveProcess(Observation observation, TimeNs time,
                               const ProcessDescription& described);
