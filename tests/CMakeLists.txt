@@ -67,6 +67,7 @@ add_executable(tracelode_tests
   formats/v8/cpuprofile_test.cc
   fuzz/targets_test.cc
   labels/labels_test.cc
+  record/linux/perfetto_service_test.cc
   record/linux/recording_loop_test.cc
   record/windows/etw_files_test.cc
   record/windows/etw_sessions_test.cc
@@ -115,6 +116,7 @@ if(TRACELODE_SYSTEM_TESTS)
     record/linux/limits_test.cc
     record/linux/names_test.cc
     record/linux/output_test.cc
+    record/linux/problems_test.cc
     record/linux/stacks_test.cc
     record/linux/vm_test.cc
     record/linux/waits_test.cc

@@ -29,6 +29,16 @@ class SourceStream {
   }
   size_t Tell() const { return buffer_offset_ + (next_ - buffer_.data()); }
 
+  // Keeps the text that is taken between these two, after `first`.
+  void BeginCopy(char first) {
+    copy_.assign(1, first);
+    copy_from_ = next_;
+  }
+  std::string_view EndCopy() {
+    copy_.append(std::exchange(copy_from_, nullptr), next_);
+    return copy_;
+  }
+
   // Only parsing in place writes, but RapidJSON needs these to compile.
   static char* PutBegin() { return nullptr; }
   static void Put(char /*character*/) {}
@@ -36,6 +46,7 @@ class SourceStream {
 
  private:
   void Refill() {
+    if (copy_from_ != nullptr) copy_.append(std::exchange(copy_from_, buffer_.data()), end_);
     buffer_offset_ += filled_;
     filled_ = source_.ReadInto(buffer_offset_, buffer_).size();
     if (filled_ == 0) buffer_.front() = 0;
@@ -49,12 +60,15 @@ class SourceStream {
   size_t filled_ = 0;
   const uint8_t* next_ = nullptr;
   const uint8_t* end_ = nullptr;
+  const uint8_t* copy_from_ = nullptr;
+  std::string copy_;
 };
 
 // Follows the parser's events through a pattern. A callback that returns false ends the parsing.
 class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, PatternMatcher> {
  public:
-  explicit PatternMatcher(const Pattern& document) : next_(&document) {}
+  PatternMatcher(const Pattern& document, SourceStream& stream)
+      : stream_(stream), next_(&document) {}
 
   // Empty unless a limit has ended the parsing.
   const std::string& excess() const { return excess_; }
@@ -63,9 +77,9 @@ class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pa
   bool Int(int number) { return Int64(number); }
   bool Uint(unsigned number) { return Uint64(number); }
   bool Int64(int64_t number) { return Double(static_cast<double>(number)); }
-  bool Double(double number) { return Pass({.number = number}); }
+  bool Double(double number) { return Pass({.number = number, .is_number = true}); }
   bool Uint64(uint64_t number) {
-    return Pass({.whole_number = number, .number = static_cast<double>(number)});
+    return Pass({.whole_number = number, .number = static_cast<double>(number), .is_number = true});
   }
   bool String(const char* text, rapidjson::SizeType size, bool /*is_copy*/) {
     return Pass({.text = {text, size}});
@@ -76,9 +90,9 @@ class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pa
     next_ = object == nullptr ? nullptr : object->FindMember({text, size});
     return true;
   }
-  bool StartObject() { return Open(); }
+  bool StartObject() { return Open('{'); }
   bool StartArray() {
-    const bool goes_on = Open();
+    const bool goes_on = Open('[');
     if (next_ != nullptr) next_ = next_->FindElements();
     return goes_on;
   }
@@ -94,9 +108,11 @@ class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pa
   }
 
   // The parser recurses, so the limit also guards the stack.
-  bool Open() {
+  bool Open(char bracket) {
     open_.push_back(next_);
-    if (open_.size() <= kDeepestNesting) return Pass({});
+    // The parser has just taken the bracket.
+    if (next_ != nullptr && next_->on_text) stream_.BeginCopy(bracket);
+    if (open_.size() <= kDeepestNesting) return Pass({.is_object = bracket == '{'});
     excess_ = DescribeExcessNesting();
     return false;
   }
@@ -105,10 +121,12 @@ class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pa
   bool Close(std::function<void()> Pattern::*on_end) {
     next_ = open_.back();
     open_.pop_back();
+    if (next_ != nullptr && next_->on_text) next_->on_text(stream_.EndCopy());
     if (next_ != nullptr && next_->*on_end) (next_->*on_end)();
     return true;
   }
 
+  SourceStream& stream_;
   const Pattern* next_;  // Of the value that comes next. Null if that is not wanted.
   std::vector<const Pattern*> open_;
   uint64_t value_count_ = 0;
@@ -170,7 +188,7 @@ void ReadStream(const Input& file, const Pattern& document) {
   };
   if (file.source->size() > kLargestText) refuse(DescribeExcessSize(file.source->size()));
   SourceStream stream(*file.source);
-  PatternMatcher matcher(document);
+  PatternMatcher matcher(document, stream);
   if (rapidjson::Reader().Parse(stream, matcher).IsError())
     refuse(matcher.excess().empty() ? kDamagedText : matcher.excess());
 }

@@ -19,6 +19,8 @@ struct Scalar {
   std::string_view text;  // As in the file, so perhaps not valid UTF-8. It lasts for one callback.
   std::optional<uint64_t> whole_number;
   double number = 0;
+  bool is_number = false;
+  bool is_object = false;
 
   // The number × `scale`, bounded so that sums of a few cannot overflow.
   int64_t Scaled(double scale) const;
@@ -33,12 +35,16 @@ class Pattern {
   // Both add the pattern when it is first asked for. It stays where it is.
   Pattern& operator[](std::string_view key);
   Pattern& Elements();
+  // For a shape that holds itself. `elements` must outlive this.
+  void SetElements(const Pattern& elements) { shared_elements_ = &elements; }
 
   // Null if that part is not wanted.
   const Pattern* FindMember(std::string_view key) const;
-  const Pattern* FindElements() const { return elements_.get(); }
+  const Pattern* FindElements() const { return elements_ ? elements_.get() : shared_elements_; }
 
   std::function<void(const Scalar&)> on_value;  // For every value; for a container, at its start.
+  // For an object or array of no fixed shape. It gets its JSON text. Nothing inside may be wanted.
+  std::function<void(std::string_view)> on_text;
   std::function<void()> on_object_end;
   std::function<void()> on_array_end;
 
@@ -46,6 +52,7 @@ class Pattern {
   std::string key_;
   std::list<Pattern> members_;
   std::unique_ptr<Pattern> elements_;
+  const Pattern* shared_elements_ = nullptr;
 };
 
 // Throws an Error that names the file if it is damaged or beyond a limit.

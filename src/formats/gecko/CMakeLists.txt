@@ -1,5 +1,6 @@
 tracelode_layer(gecko USES trace SOURCES
   frame_names.cc
+  gecko_json.cc
   gecko_memory.cc
   gecko_merge.cc
   gecko_profile.cc

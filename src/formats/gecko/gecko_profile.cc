@@ -10,6 +10,7 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "formats/gecko/frame_names.h"
+#include "formats/gecko/gecko_json.h"
 #include "trace/code/jit_frames.h"
 
 namespace tracelode::gecko {
@@ -28,7 +29,7 @@ constexpr ProblemKind kUnknownStacks = {"malformed_records",
                                         "Samples that refer to a stack that is not in the profile",
                                         "They show as [truncated]."};
 
-// Rows are arrays, and a schema says which element is which.
+// A JsonTable inside a small tree.
 class SchemaTable {
  public:
   explicit SchemaTable(const Value& table) : table_(table) {}
@@ -42,13 +43,11 @@ class SchemaTable {
   const Value& table_;
 };
 
-const Value& ElementAt(const Value& array, const Value& position) {
-  return Element(array, WholeNumberOf(position).value_or(UINT64_MAX));
+const Value& ElementAt(const Value& array, std::optional<uint64_t> position) {
+  return Element(array, position.value_or(UINT64_MAX));
 }
 
-OsId IdOf(const Value& value) {
-  const std::optional<uint64_t> id =
-      value.is_string() ? ParseDecimal(TextOf(value)) : WholeNumberOf(value);
+OsId IdOf(std::optional<uint64_t> id) {
   return id && *id <= INT64_MAX ? static_cast<OsId>(*id) : kUnknownOsId;
 }
 
@@ -95,10 +94,9 @@ void AddStringFields(const Value& meta, StringFields& fields) {
 
 class ThreadParser {
  public:
-  ThreadParser(const Value& thread, const Value& categories, const StringFields& string_fields,
+  ThreadParser(const JsonThread& thread, const Value& categories, const StringFields& string_fields,
                const std::vector<Library>& libraries, TimeNs start, Trace& trace)
       : thread_(thread),
-        strings_(Member(thread, "stringTable")),
         categories_(categories),
         string_fields_(string_fields),
         libraries_(libraries),
@@ -108,8 +106,9 @@ class ThreadParser {
   GeckoThread Parse(MarkerChoice markers) {
     ReadFrames();
     ReadStacks();
-    return {IdOf(Member(thread_, "tid")), std::string(TextOf(Member(thread_, "name"))),
-            ReadSamples(), ReadMarkers(markers), ReadAllocations()};
+    GeckoThread thread = {IdOf(thread_.tid), thread_.name, ReadSamples()};
+    ReadMarkers(markers, thread);
+    return thread;
   }
 
  private:
@@ -130,14 +129,14 @@ class ThreadParser {
   };
 
   void ReadFrames() {
-    const SchemaTable table(Member(thread_, "frameTable"));
-    const uint64_t location_column = table.Column("location");
-    const uint64_t line_column = table.Column("line");
-    const uint64_t category_column = table.Column("category");
-    const uint64_t subcategory_column = table.Column("subcategory");
-    for (const Value& row : table.rows()) {
-      std::string_view location = TextOf(ElementAt(strings_, Element(row, location_column)));
-      const Value& category = ElementAt(categories_, Element(row, category_column));
+    const JsonTable& table = thread_.frames;
+    const uint64_t location_column = table.ColumnOf("location");
+    const uint64_t line_column = table.ColumnOf("line");
+    const uint64_t category_column = table.ColumnOf("category");
+    const uint64_t subcategory_column = table.ColumnOf("subcategory");
+    for (size_t row = 0; row < table.size(); ++row) {
+      const std::string_view location = StringAt(table.IndexAt(row, location_column));
+      const Value& category = ElementAt(categories_, table.IndexAt(row, category_column));
       KnownFrame& frame = frames_.emplace_back();
       if (category.is_object()) frame.is_idle = TextOf(Member(category, "name")) == "Idle";
       if (location == "(root)" || location.empty()) continue;
@@ -145,12 +144,11 @@ class ThreadParser {
         SetNative(*ParseHex(location.substr(2)), frame);
         continue;
       }
-      const JitName name = NameOfGeckoFrame(
-          location,
-          TextOf(ElementAt(Member(category, "subcategories"), Element(row, subcategory_column))));
+      const JitName name =
+          NameOfGeckoFrame(location, TextOf(ElementAt(Member(category, "subcategories"),
+                                                      table.IndexAt(row, subcategory_column))));
       frame.is_script = name.kind == CodeKind::kJavaScript || name.kind == CodeKind::kWasm;
-      const uint64_t line =
-          frame.is_script ? WholeNumberOf(Element(row, line_column)).value_or(0) : 0;
+      const uint64_t line = frame.is_script ? table.IndexAt(row, line_column).value_or(0) : 0;
       frame.as_innermost = frame.as_caller =
           InternJitFrame(name, trace_, static_cast<uint32_t>(line));
     }
@@ -166,12 +164,12 @@ class ThreadParser {
   }
 
   void ReadStacks() {
-    const SchemaTable table(Member(thread_, "stackTable"));
-    const uint64_t prefix_column = table.Column("prefix");
-    const uint64_t frame_column = table.Column("frame");
-    for (const Value& row : table.rows()) {
-      const std::optional<uint64_t> prefix = WholeNumberOf(Element(row, prefix_column));
-      const uint64_t number = WholeNumberOf(Element(row, frame_column)).value_or(UINT64_MAX);
+    const JsonTable& table = thread_.stacks;
+    const uint64_t prefix_column = table.ColumnOf("prefix");
+    const uint64_t frame_column = table.ColumnOf("frame");
+    for (size_t row = 0; row < table.size(); ++row) {
+      const std::optional<uint64_t> prefix = table.IndexAt(row, prefix_column);
+      const uint64_t number = table.IndexAt(row, frame_column).value_or(UINT64_MAX);
       const KnownFrame frame = number < frames_.size() ? frames_[number] : KnownFrame();
       KnownStack outer;
       if (prefix)
@@ -184,53 +182,58 @@ class ThreadParser {
   }
 
   std::vector<GeckoSample> ReadSamples() {
-    const SchemaTable table(Member(thread_, "samples"));
-    const uint64_t stack_column = table.Column("stack");
-    const uint64_t time_column = table.Column("time");
-    const uint64_t cpu_column = table.Column("threadCPUDelta");
+    const JsonTable& table = thread_.samples;
+    const uint64_t stack_column = table.ColumnOf("stack");
+    const uint64_t time_column = table.ColumnOf("time");
+    const uint64_t cpu_column = table.ColumnOf("threadCPUDelta");
     std::vector<GeckoSample> samples;
-    samples.reserve(table.rows().size());
-    for (const Value& row : table.rows()) {
-      const std::optional<uint64_t> number = WholeNumberOf(Element(row, stack_column));
+    samples.reserve(table.size());
+    for (size_t row = 0; row < table.size(); ++row) {
+      const std::optional<uint64_t> number = table.IndexAt(row, stack_column);
+      const std::optional<double> cpu_use = table.NumberAt(row, cpu_column);
       const bool is_unknown = number >= stacks_.size();
       trace_.problems.Add(kUnknownStacks, is_unknown ? 1 : 0);
       const KnownStack known = number && !is_unknown ? stacks_[*number] : KnownStack();
       const StackIndex stack = Extended(known.callers, known.innermost);
       // Gecko samples threads that sleep too.
-      const bool is_idle = known.is_idle || WholeNumberOf(Element(row, cpu_column)) == 0;
-      samples.push_back({TimeOf(Element(row, time_column)),
+      const bool is_idle = known.is_idle || cpu_use == 0;
+      samples.push_back({TimeOf(table.NumberAt(row, time_column)),
                          stack.valid() ? stack : trace_.TruncatedStack(), is_idle, known.has_script,
-                         Element(row, cpu_column).is_number()});
+                         cpu_use.has_value()});
     }
     SortBy(samples, &GeckoSample::time);
     return samples;
   }
 
-  std::vector<GeckoMarker> ReadMarkers(MarkerChoice choice) {
-    const SchemaTable table(Member(thread_, "markers"));
-    const uint64_t data_column = table.Column("data");
-    std::vector<GeckoMarker> markers;
-    for (const Value& row : table.rows()) {
-      const Value& data = Element(row, data_column);
-      const bool is_user_timing = TextOf(Member(data, "type")) == "UserTiming";
-      if ((choice == MarkerChoice::kUserTiming && !is_user_timing) || IsAllocation(data)) continue;
-      const auto field = [&](const char* name) -> const Value& {
-        return Element(row, table.Column(name));
-      };
-      markers.push_back(
-          {static_cast<GeckoMarker::Phase>(WholeNumberOf(field("phase")).value_or(0) % 4),
-           {TimeOf(field("startTime")), TimeOf(field("endTime"))},
-           trace_.strings.Intern(is_user_timing ? kUserTimingProvider : "Gecko"),
-           trace_.strings.Intern(
-               TextOf(is_user_timing ? Member(data, "name") : ElementAt(strings_, field("name")))),
-           is_user_timing ? std::vector<MarkerField>() : FieldsOf(data),
-           StackOfMarker(data)});
+  // Allocations are markers too.
+  void ReadMarkers(MarkerChoice choice, GeckoThread& thread) {
+    const JsonTable& table = thread_.markers;
+    const uint64_t name_column = table.ColumnOf("name");
+    const uint64_t begin_column = table.ColumnOf("startTime");
+    const uint64_t end_column = table.ColumnOf("endTime");
+    const uint64_t phase_column = table.ColumnOf("phase");
+    for (size_t row = 0; row < table.size(); ++row) {
+      const Value data = table.ObjectOf(row).empty() ? Value() : json::Parse(table.ObjectOf(row));
+      const std::string_view type = TextOf(Member(data, "type"));
+      const bool is_user_timing = type == "UserTiming";
+      const TimeNs begin = TimeOf(table.NumberAt(row, begin_column));
+      if (type == "JS allocation") {
+        thread.allocations.push_back(
+            {begin, StackOfMarker(data), WholeNumberOf(Member(data, "size")).value_or(0)});
+      } else if (is_user_timing || choice == MarkerChoice::kAll) {
+        const std::string_view name = is_user_timing ? TextOf(Member(data, "name"))
+                                                     : StringAt(table.IndexAt(row, name_column));
+        thread.markers.push_back(
+            {.phase =
+                 static_cast<GeckoMarker::Phase>(table.IndexAt(row, phase_column).value_or(0) % 4),
+             .time = {begin, TimeOf(table.NumberAt(row, end_column))},
+             .provider = trace_.strings.Intern(is_user_timing ? kUserTimingProvider : "Gecko"),
+             .name = trace_.strings.Intern(name),
+             .fields = is_user_timing ? std::vector<MarkerField>() : FieldsOf(data),
+             .stack = StackOfMarker(data)});
+      }
     }
-    return markers;
-  }
-
-  static bool IsAllocation(const Value& data) {
-    return TextOf(Member(data, "type")) == "JS allocation";
+    SortBy(thread.allocations, &GeckoAllocation::time);
   }
 
   // It is a profile of one sample.
@@ -243,29 +246,16 @@ class ThreadParser {
                                    : StackIndex();
   }
 
-  // Each is a marker.
-  std::vector<GeckoAllocation> ReadAllocations() {
-    const SchemaTable table(Member(thread_, "markers"));
-    const uint64_t data_column = table.Column("data");
-    std::vector<GeckoAllocation> allocations;
-    for (const Value& row : table.rows()) {
-      const Value& data = Element(row, data_column);
-      if (!IsAllocation(data)) continue;
-      allocations.push_back({TimeOf(Element(row, table.Column("startTime"))), StackOfMarker(data),
-                             WholeNumberOf(Member(data, "size")).value_or(0)});
-    }
-    SortBy(allocations, &GeckoAllocation::time);
-    return allocations;
-  }
-
   std::vector<MarkerField> FieldsOf(const Value& data) {
     std::vector<MarkerField> fields;
     if (!data.is_object()) return fields;
     const std::string_view type = TextOf(Member(data, "type"));
-    for (const auto& [name, written] : data.get_ref<const Value::object_t&>()) {
-      const bool is_index = written.is_number() && string_fields_.contains({type, name});
-      const Value& value = is_index ? ElementAt(strings_, written) : written;
+    for (const auto& [name, value] : data.get_ref<const Value::object_t&>()) {
       const StringIndex key = trace_.strings.Intern(name);
+      if (value.is_number() && string_fields_.contains({type, name})) {
+        fields.push_back({key, trace_.strings.Intern(StringAt(WholeNumberOf(value)))});
+        continue;
+      }
       if (value.is_string()) fields.push_back({key, trace_.strings.Intern(TextOf(value))});
       if (value.is_boolean()) fields.push_back({key, value.get<bool>()});
       if (value.is_number_integer()) fields.push_back({key, value.get<int64_t>()});
@@ -274,16 +264,21 @@ class ThreadParser {
     return fields;
   }
 
-  TimeNs TimeOf(const Value& milliseconds) const {
-    return TimeSince(0, start_ + json::ScaledNumberOf(milliseconds, kMillisecond));
+  std::string_view StringAt(std::optional<uint64_t> index) const {
+    if (!index || *index >= thread_.strings.size()) return {};
+    return thread_.strings[*index];
+  }
+
+  TimeNs TimeOf(std::optional<double> milliseconds) const {
+    return TimeSince(
+        0, start_ + json::Scalar{.number = milliseconds.value_or(0)}.Scaled(kMillisecond));
   }
 
   StackIndex Extended(StackIndex stack, FrameIndex frame) {
     return frame.valid() ? trace_.stacks.Extend(stack, frame) : stack;
   }
 
-  const Value& thread_;
-  const Value& strings_;
+  const JsonThread& thread_;
   const Value& categories_;
   const StringFields& string_fields_;
   const std::vector<Library>& libraries_;
@@ -304,9 +299,9 @@ TimeNs StartOf(const Value& meta, const Value& parent_meta) {
   return TimeSince(0, static_cast<uint64_t>(wall_time(meta) - wall_time(parent_meta)) * 1000);
 }
 
-std::vector<std::pair<TimeNs, int64_t>> HeapChangesOf(const Value& profile, TimeNs start) {
+std::vector<std::pair<TimeNs, int64_t>> HeapChangesOf(const Value& counters, TimeNs start) {
   std::vector<std::pair<TimeNs, int64_t>> changes;
-  for (const Value& counter : Elements(Member(profile, "counters"))) {
+  for (const Value& counter : Elements(counters)) {
     if (TextOf(Member(counter, "name")) != "malloc") continue;
     // Older versions have their samples in a group.
     const SchemaTable table(
@@ -323,15 +318,15 @@ std::vector<std::pair<TimeNs, int64_t>> HeapChangesOf(const Value& profile, Time
   return changes;
 }
 
-GeckoProcess ParseProcess(const Value& profile, const Value& parent_meta, MarkerChoice markers,
-                          Trace& trace) {
-  const Value& meta = Member(profile, "meta");
+GeckoProcess ParseProcess(const JsonProcess& profile, const Value& parent_meta,
+                          MarkerChoice markers, Trace& trace) {
+  const Value& meta = profile.meta;
   const TimeNs period = json::ScaledNumberOf(Member(meta, "interval"), kMillisecond);
   GeckoProcess process = {
       .name = AsciiLower(TextOf(Member(parent_meta, "product"))),
       .period_ns = static_cast<uint32_t>(std::clamp<TimeNs>(period, 0, UINT32_MAX))};
   std::vector<Library> libraries;
-  for (const Value& library : Elements(Member(profile, "libs"))) {
+  for (const Value& library : Elements(profile.libraries)) {
     libraries.push_back(LibraryOf(library, trace));
     process.loads.push_back({.module = libraries.back().module, .base = libraries.back().base});
   }
@@ -341,23 +336,22 @@ GeckoProcess ParseProcess(const Value& profile, const Value& parent_meta, Marker
       Member(Member(meta, "categories").is_array() ? meta : parent_meta, "categories");
   StringFields string_fields;
   for (const Value* own : {&meta, &parent_meta}) AddStringFields(*own, string_fields);
-  for (const Value& thread : Elements(Member(profile, "threads"))) {
-    process.pid = IdOf(Member(thread, "pid"));
-    const std::string_view name = TextOf(Member(thread, "processName"));
-    if (!name.empty() && &meta != &parent_meta) process.name = name;
+  for (const JsonThread& thread : profile.threads) {
+    process.pid = IdOf(thread.pid);
+    if (!thread.process_name.empty() && &meta != &parent_meta) process.name = thread.process_name;
     process.threads.push_back(ThreadParser(thread, categories, string_fields, libraries,
                                            StartOf(meta, parent_meta), trace)
                                   .Parse(markers));
   }
-  process.heap_changes = HeapChangesOf(profile, StartOf(meta, parent_meta));
+  process.heap_changes = HeapChangesOf(profile.counters, StartOf(meta, parent_meta));
   return process;
 }
 
 }  // namespace
 
 GeckoProfile ParseGeckoProfile(const Input& file, MarkerChoice markers, Trace& trace) {
-  const Value root = json::ParseFile(file);
-  const Value& meta = Member(root, "meta");
+  std::vector<JsonProcess> processes = ReadProcesses(file);
+  const Value& meta = processes.empty() ? json::Nothing() : processes.front().meta;
 
   if (meta.contains("preprocessedProfileVersion")) {
     throw Error(
@@ -366,7 +360,7 @@ GeckoProfile ParseGeckoProfile(const Input& file, MarkerChoice markers, Trace& t
                     "writes, as with MOZ_PROFILER_SHUTDOWN",
                     file.name));
   }
-  if (!meta.is_object() || !Member(root, "threads").is_array()) {
+  if (!meta.is_object() || !processes.front().has_threads) {
     throw Error(fmt::format("{} is JSON, but not a Gecko profile or a .cpuprofile", file.name));
   }
 
@@ -377,11 +371,9 @@ GeckoProfile ParseGeckoProfile(const Input& file, MarkerChoice markers, Trace& t
       std::clamp<int64_t>(start, 0, kLatestMicrosecond) * 1000,
       std::string(TextOf(Member(meta, "oscpu"))),
       static_cast<uint32_t>(WholeNumberOf(Member(meta, "logicalCPUs")).value_or(0))};
-  std::vector<const Value*> processes = {&root};
-  for (size_t i = 0; i < processes.size(); ++i) {
-    for (const Value& child : Elements(Member(*processes[i], "processes")))
-      processes.push_back(&child);
-    profile.processes.push_back(ParseProcess(*processes[i], meta, markers, trace));
+  for (JsonProcess& process : processes) {
+    profile.processes.push_back(ParseProcess(process, meta, markers, trace));
+    process.threads.clear();
   }
   return profile;
 }

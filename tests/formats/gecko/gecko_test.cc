@@ -1,9 +1,12 @@
 #include <csignal>
 
+#include "formats/gecko/gecko_merge.h"
+#include "formats/gecko/gecko_profile.h"
 #include "support/harness.h"
 #include "support/record/browsers.h"
 #include "support/record/known_phases.h"
 #include "support/record/recorded_page.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {
@@ -73,6 +76,47 @@ TEST(GeckoProfile, MarkersHaveTheirTextsAndStacks) {
   EXPECT_EQ(marker["fields"]["id"], "PAINT_TIME");
   EXPECT_EQ(marker["fields"]["val"], 1);
   EXPECT_EQ(marker["stack"], Json({"Reflow"}));
+}
+
+// Its strings come last, as Firefox writes them, and its marker is longer than the reader's buffer.
+std::string SmallGeckoProfile() {
+  return R"({"threads": [{"tid": 1, "pid": 100,
+      "samples": {"schema": {"stack": 0, "time": 1}, "data": [[0, 1.5]]},
+      "markers": {"schema": {"name": 0, "startTime": 1, "data": 2}, "data": [[0, 1, {"text": ")" +
+         std::string(600'000, 'x') + R"("}]]},
+      "frameTable": {"schema": {"location": 0}, "data": [[0]]},
+      "stackTable": {"schema": {"prefix": 0, "frame": 1}, "data": [[null, 0]]},
+      "stringTable": ["Reflow"]}],
+    "meta": {"startTimeAsClockMonotonicNanosecondsSinceBoot": 0}})";
+}
+
+TEST(GeckoProfile, KeysMayComeInAnyOrder) {
+  const FileOf file(SmallGeckoProfile());
+  Trace trace;
+  const gecko::GeckoProfile profile = gecko::ParseGeckoProfile({"profile", OpenSource(file.path())},
+                                                               gecko::MarkerChoice::kAll, trace);
+  const gecko::GeckoThread& thread = profile.processes.at(0).threads.at(0);
+  EXPECT_EQ(thread.samples.at(0).time, 1'500'000);
+  EXPECT_EQ(trace.strings[thread.markers.at(0).name], "Reflow");
+  EXPECT_EQ(trace.strings[std::get<StringIndex>(thread.markers.at(0).fields.at(0).value)].size(),
+            600'000U);
+}
+
+TEST(GeckoProfile, SamplesWithoutCpuUseAreAProblem) {
+  const FileOf file(
+      R"({"meta": {}, "threads": [{"samples": {"schema": {"time": 0}, "data": [[1], [2]]}}]})");
+  EXPECT_EQ(file.Problems()["cpu_use_unknown"], 2);
+}
+
+TEST(GeckoMerge, GeneratedCodeThatGeckoDidNotSeeIsAProblem) {
+  const FileOf file(SmallGeckoProfile());
+  Trace trace;
+  AddSample(trace, kSecond, {Frame::Address(0x1000)});
+  const gecko::Merge merge =
+      gecko::MergeGeckoProfile({"profile", OpenSource(file.path())}, 0, trace);
+  EXPECT_TRUE(merge.corrections.empty());
+  ASSERT_EQ(merge.problems.size(), 1U);
+  EXPECT_EQ(merge.problems.begin()->kind, "gecko_samples_missing");
 }
 
 }  // namespace

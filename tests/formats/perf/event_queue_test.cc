@@ -28,7 +28,8 @@ class LateNames : public testing::Test {
     queue_.Finish();
     Words stacks;
     for (const StackCorrection& correction : queue_.TakeCorrections()) {
-      std::string& text = stacks.emplace_back(correction.is_wait ? "wait" : "sample");
+      std::string& text =
+          stacks.emplace_back(correction.table == StackCorrection::Of::kWait ? "wait" : "sample");
       for (StackIndex node = correction.stack; node.valid(); node = tree_.parent(node)) {
         text += " < ";
         text +=

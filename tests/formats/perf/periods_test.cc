@@ -1,4 +1,5 @@
 #include "support/etl/corpus.h"
+#include "support/perf_pipe.h"
 
 namespace tracelode::test {
 namespace {
@@ -15,6 +16,14 @@ TEST_F(Corpus, CyclesByFrequencyWeighTheirPeriods) {
   const Json& most_sampled = FindBy(report["functions"], "name", "0xffffffff96613abf");
   EXPECT_NEAR(percent_of(most_sampled), 0.24, 0.01);
   EXPECT_EQ(most_sampled["self_samples"], 6);
+}
+
+TEST(PerfRecords, ThrottlingIsAProblem) {
+  constexpr uint32_t kThrottleRecord = 5;
+  PerfPipe file;
+  file.Sample(1, 0x401010);
+  file.Note(kThrottleRecord, 0, ByteWriter().Zeros(24));
+  EXPECT_EQ(FileOf(file.bytes()).Problems()["throttled_sampling"], 1);
 }
 
 }  // namespace

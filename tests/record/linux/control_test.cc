@@ -98,16 +98,13 @@ TEST(RecordEnding, KilledRecorder) {
   Recorded trace({"with_tables"});
   BackgroundProgram& recorder = trace.StartRecording(kUntilTold);
   ASSERT_TRUE(Eventually([&] { return trace.Has("started"); }));
-  const auto start = std::chrono::steady_clock::now();
   ASSERT_TRUE(
       trace.EventuallyHas([](const Json& info) { return info["duration_ns"] > 1'500'000'000; }));
-  usleep(400'000);
-  const std::chrono::nanoseconds recorded = std::chrono::steady_clock::now() - start;
   kill(recorder.pid(), SIGKILL);
   ASSERT_EQ(recorder.Wait(), 128 + SIGKILL);
 
-  const std::string last_second = std::to_string(recorded.count() - 1'000'000'000) + "ns";
-  EXPECT_GT(WeightOf(trace.Folded({"--from", last_second}), {"main>RunUntilTold>Hot"}), 0);
+  // How far the file lags is tested on the loop, with a clock of its own.
+  EXPECT_GT(WeightOf(trace.Folded({"--from", "1s"}), {"main>RunUntilTold>Hot"}), 0);
   EXPECT_EQ(trace.Problems()["truncated_tlode"], 1);
   ExpectThatTargetRunsOn(trace);
   EXPECT_TRUE(Eventually([&] {
@@ -154,7 +151,14 @@ TEST(RecordRunning, WholeMachine) {
   const BackgroundProgram busy({"./with_tables", "until-told"}, trace.PathOf(""),
                                trace.PathOf("busy.log"), RunAs::kOrdinaryUser);
   ASSERT_TRUE(Eventually([&] { return trace.Has("started"); }));
-  ASSERT_EQ(trace.Record({"--all", "--duration", "600ms"}, RunAs::kThisUser), 0) << trace.Log();
+  trace.StartRecording({"--all"}, RunAs::kThisUser);
+  ASSERT_TRUE(trace.EventuallyHas([&](const Json& info) {
+    return std::any_of(info["processes"].begin(), info["processes"].end(),
+                       [&](const Json& process) {
+                         return process["pid"] == busy.pid() && process["samples"] > 200;
+                       });
+  }));
+  ASSERT_EQ(trace.Interrupt(), 0) << trace.Log();
   EXPECT_GT(WeightOf(trace.Folded({"--process", std::to_string(busy.pid())}),
                      {"^>_start", "main>RunUntilTold>Hot"}),
             100);

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <regex>
 
+#include "record/runtimes/chromium/chromium_etw.h"
 #include "support/etl/scenario.h"
 #include "support/record/browsers.h"
 #include "support/record/known_phases.h"
@@ -94,7 +95,7 @@ TEST(RecordChromium, AScriptThatRunsAtOnceHasItsNamesAndMarks) {
   trace.Write("at once.html", R"(<script>
 function early() { let sum = 0; for (let i = 0; i < 3e6; i++) sum += Math.sqrt(i); return sum; }
 performance.mark('first');
-for (const end = performance.now() + 700; performance.now() < end;) early();
+for (let round = 0; round < 150; round++) globalThis.kept = early();
 performance.mark('last');</script>)");
   Words command = ChromiumCommand("at once.html");
   command.insert(command.begin() + 1, "--user-data-dir=home/mine");

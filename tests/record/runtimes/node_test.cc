@@ -59,7 +59,7 @@ TEST(RecordNode, DefaultLabelsFindTheTiersTheCollectorAndTheParser) {
   trace.Write("app.js", R"(
 function during(name, work) {
   const start = performance.now();
-  for (let i = 0; performance.now() < start + 300; i++) work(i);
+  for (let i = 0, before = process.cpuUsage(); process.cpuUsage(before).user < 300e3; i++) work(i);
   performance.measure(name, { start });
 }
 function spin() { let sum = 0; for (let i = 0; i < 1e6; i++) sum += Math.sqrt(i); return sum; }
@@ -93,7 +93,10 @@ TEST(RecordNode, UnderAScriptWithWorkersAndTheUsersOwnOptions) {
   Recorded trace;
   trace.Write("app.js", R"(
 const { Worker, isMainThread } = require('worker_threads');
-function inWorker() { const end = Date.now() + 300; while (Date.now() < end); performance.mark('worked'); }
+function inWorker() {
+  for (const before = process.cpuUsage(); process.cpuUsage(before).user < 300e3;) for (let i = 0; i < 1e6; i++);
+  performance.mark('worked');
+}
 if (isMainThread) { console.log('title', process.title); process.chdir('..'); new Worker(__filename); } else inWorker();)");
   trace.Write("start.sh", "cd sub && node ../app.js");
   trace.Shell("mkdir -m 777 sub");

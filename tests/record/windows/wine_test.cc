@@ -134,6 +134,7 @@ TEST_F(WineRecorder, RecordsEdgesMarkersAndHeapUpToTheStop) {
   // The mock's trace starts with the browser, so within the 3 s.
   EXPECT_LT(Output().Info()["duration_ns"], 4'500'000'000);
   EXPECT_EQ(Output().Problems().count("chromium_markers_missing"), 0U);
+  EXPECT_EQ(Output().Problems()["chromium_trace_missing"], 1);  // The stand-in writes none.
 }
 
 TEST_F(WineRecorder, RunsMozillasJobThroughTheTask) {
