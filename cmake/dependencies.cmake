@@ -22,9 +22,11 @@ tracelode_header_library(rapidjson rapidjson)
 tracelode_header_library(robin_map tsl)
 tracelode_header_library(toml_library toml++)
 
-# Debian has no fmt library for mingw-w64. Elsewhere the compiled one keeps builds quick.
+# Debian has no fmt library for mingw-w64. As a header alone, each layer would compile it again.
 if(WIN32)
-  target_compile_definitions(fmt INTERFACE FMT_HEADER_ONLY)
+  add_library(fmt_compiled STATIC "${CMAKE_CURRENT_LIST_DIR}/fmt_library.cc")
+  target_include_directories(fmt_compiled SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/third_party/fmt")
+  target_link_libraries(fmt INTERFACE fmt_compiled)
 else()
   find_library(FMT_LIBRARY fmt REQUIRED)
   target_link_libraries(fmt INTERFACE "${FMT_LIBRARY}")
