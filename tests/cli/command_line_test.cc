@@ -16,14 +16,19 @@ Words MatchesOf(const std::string& text, const char* pattern) {
   return {std::sregex_token_iterator(text.begin(), text.end(), expression, 1), {}};
 }
 
+// A trace may have metrics of its own, so it is read first.
+TEST(CommandLine, WrongMetricIsStatusTwo) {
+  const Scenario trace(WithApp("1ms sample tid=1 stack=0x400010"));
+  for (const char* command : {"report", "info", "address-space"})
+    EXPECT_TRUE(IsRefused(trace.Try(command, {"--metric", "joy"}), 2, "cpu, wait"));
+}
+
 TEST(CommandLine, WrongUsageIsStatusTwoBeforeAnyFileIsRead) {
   const std::vector<std::pair<Words, std::string>> mistakes = {
       {{}, "name a command"},
       {{"absent.etl"}, "no command"},
       {{"report"}, "TRACE"},
       {{"report", "absent.etl", "--bogus"}, "--bogus"},
-      {{"report", "absent.etl", "--metric", "joy"}, "cpu, wait"},
-      {{"info", "absent.etl", "--metric", "joy"}, "cpu, wait"},
       {{"report", "absent.etl", "--from", "5"}, "with a unit"},
       {{"report", "absent.etl", "--from", "2s", "--to", "1s"}, "earlier"},
       {{"report", "absent.etl", "--tree", "--inverted"}, "choose one"},

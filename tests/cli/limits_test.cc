@@ -114,7 +114,8 @@ TEST(Limits, LackOfMemoryIsOneLine) {
   GTEST_SKIP() << "it needs the cap on memory";
 #endif
   const TempFolder folder;
-  folder.Shell(R"((printf '{"meta": ['; yes '[],' | tr -d '\n' | head -c 60M) > many.json)");
+  folder.Shell(
+      R"((printf '{"meta": ['; yes '[],' | tr -d '\n' | head -c 60M; printf '[]]}') > many.json)");
   EXPECT_THAT(RunCapped(folder, "info many.json"), IsRefusal("out of memory"));
 }
 

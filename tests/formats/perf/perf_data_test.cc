@@ -58,13 +58,13 @@ TEST(RecordByPerf, ChainsWithSwitchesAndOtherEvents) {
 
 TEST(RecordByPerf, AnyEventIsAMetricByItsName) {
   const Recorded folder({"with_both"});
-  folder.Shell("perf record -q -N -g -e page-faults:u -c 100 ./with_both faults");
+  folder.Shell("perf record -q -N -g -e page-faults:u -c 100 -o perf.data ./with_both faults");
   const Files data({folder.PathOf("perf.data")});
   const Json report = data.Report();
   EXPECT_EQ(report["metric"], "page-faults:u");
-  EXPECT_EQ(
-      report["total"],
-      std::stoll(folder.Shell("perf report -f --stdio | sed -n 's/.*Event count (approx.): //p'")));
+  EXPECT_EQ(report["total"],
+            std::stoll(folder.Shell(
+                "perf report -f -i perf.data --stdio | sed -n 's/.*Event count (approx.): //p'")));
   EXPECT_THAT(WeightOf(data.Folded(), {"main>TouchMany>Touch"}), IsWithin(400, 30'000));
   EXPECT_EQ(FileOf(data.Saved()).Folded(), data.Folded());
   EXPECT_THAT(data.Text("report", {"--metric", "cpu"}), HasSubstr("try --metric page-faults:u"));
