@@ -103,9 +103,7 @@ export function SpaceView(): VNode {
     return (
       <Empty
         title={
-          overview.hasAddressSpaces
-            ? 'No address space in this selection'
-            : 'Recorded without --vm'
+          overview.hasAddressSpaces ? 'No address space in this selection' : 'Recorded without --vm'
         }
       >
         <p>{answer.note}</p>

@@ -65,11 +65,10 @@ FrameIndex NativeHeaps::FrameOf(const SampledStack::Call& call, TimeNs time) {
   const ModuleLoad* load = call.module ? &LoadOf(*call.module) : nullptr;
   if (names_ && (load == nullptr || load->base != 0)) {
     const uint64_t address = call.offset + (load == nullptr ? 0 : load->base) - 1;
-    // The block was allocated at some time since the snapshot before. If the address has had two
-    // meanings in that time, neither is safe.
-    const FrameIndex then = names_->Name(address, previous_time_.value_or(time), trace_).frame;
-    const FrameIndex now = names_->Name(address, time, trace_).frame;
-    if (now.valid() && (!then.valid() || then == now)) return now;
+    // The block was allocated at some time since the snapshot before.
+    const FrameIndex frame =
+        names_->NameDuring(address, {previous_time_.value_or(time), time + 1}, trace_);
+    if (frame.valid()) return frame;
   }
   return trace_.frames.Intern(load == nullptr ? Frame::Address(call.offset)
                                               : Frame::Native(load->module, call.offset, true));

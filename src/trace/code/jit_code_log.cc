@@ -36,6 +36,17 @@ bool JitCodeLog::Add(JitCode code) {
   return true;
 }
 
+std::vector<TimeNs> JitCodeLog::TimesOfCodeAt(uint64_t address, TimeRange time) const {
+  std::vector<TimeNs> times;
+  const auto known = buckets_.find(address / kBucketBytes);
+  if (known == buckets_.end()) return times;
+  for (const Entry& entry : known->second) {
+    if (entry.addresses.Contains(address) && time.Contains(entry.earliest))
+      times.push_back(entry.earliest);
+  }
+  return times;
+}
+
 JitCodeLog::Found JitCodeLog::Search(uint64_t address, TimeNs time) {
   const auto known = buckets_.find(address / kBucketBytes);
   if (known == buckets_.end()) return {};

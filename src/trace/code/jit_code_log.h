@@ -62,6 +62,8 @@ class JitCodeLog {
   Found Find(uint64_t address, TimeNs time) {
     return regions_[RegionOf(address)] ? Search(address, time) : Found();
   }
+  // The moments in `time` at which code was made that holds the address.
+  std::vector<TimeNs> TimesOfCodeAt(uint64_t address, TimeRange time) const;
   bool empty() const { return pieces_.empty(); }
 
   // An engine may run code a moment before it reports it, or list it when a recording attaches.

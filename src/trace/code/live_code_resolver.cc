@@ -104,6 +104,18 @@ LiveCodeResolver::Answer LiveCodeResolver::Name(uint64_t address, TimeNs time, T
   return answer;
 }
 
+FrameIndex LiveCodeResolver::NameDuring(uint64_t address, TimeRange time, Trace& trace) {
+  FrameIndex frame = Name(address, time.begin, trace).frame;
+  for (const TimeNs moment : timed_.TimesOfCodeAt(address, time)) {
+    const FrameIndex later = Name(address, moment, trace).frame;
+    if (!later.valid()) continue;
+    if (frame.valid() && trace.frames[frame].jit_function() != trace.frames[later].jit_function())
+      return {};
+    frame = later;
+  }
+  return frame;
+}
+
 LiveCodeResolver::Answer LiveCodeResolver::FramesIn(JitCode& code, uint64_t address, Trace& trace) {
   if (code.frame.valid()) return {code.frame};
   if (!code.function.valid()) {

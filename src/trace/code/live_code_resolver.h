@@ -41,6 +41,8 @@ class LiveCodeResolver {
   void Inherit(std::shared_ptr<LiveCodeResolver> parent, TimeNs time);
 
   Answer Name(uint64_t address, TimeNs time, Trace& trace);
+  // For an address that ran at some unknown moment in `time`. None if several functions were there.
+  FrameIndex NameDuring(uint64_t address, TimeRange time, Trace& trace);
 
   // Whether the process itself has reported any code.
   bool has_any() const { return !timed_.empty() || !untimed_.empty(); }

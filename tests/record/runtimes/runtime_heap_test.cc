@@ -109,8 +109,12 @@ TEST(RecordChromiumHeap, PartitionAllocScriptsAndCountersWithTheSandboxOn) {
   ASSERT_TRUE(trace.EventuallyHas([&](const Json& info) {
     return info["marker_count"] >= 3 && info["allocators"].size() == 3 &&
            LiveUnder(trace, "js", "keepArrays") > 12 * kMiB &&
-           LiveUnder(trace, "partition_alloc", "keepBuffers") > 72 * kMiB;
-  })) << trace.Log();
+           LiveUnder(trace, "partition_alloc", "measure") > 72 * kMiB;
+  })) << trace.Text("info", {"--no-symbols"})
+      << trace.Text("report", {"--no-symbols", "--metric", "heap-live"});
+  // Its optimised code makes the small buffers. Between two snapshots that may share an address
+  // with other code, and then has no name.
+  EXPECT_GT(LiveUnder(trace, "partition_alloc", "keepBuffers"), 58 * kMiB);
   const std::string pid = BuffersMeasure(trace)["pid"].dump();
   EXPECT_THAT(ReadFile("/proc/" + pid + "/status"), HasSubstr("Seccomp:\t2"));
   ASSERT_EQ(trace.Interrupt(), 0) << trace.Log();
