@@ -32,7 +32,11 @@ double CriticalValue(double degrees_of_freedom) {
   double high = 12.8;
   for (int step = 0; step < kSteps; ++step) {
     const double middle = (low + high) / 2;
-    (StudentTails(middle, degrees_of_freedom) > kSignificance ? low : high) = middle;
+    if (StudentTails(middle, degrees_of_freedom) > kSignificance) {
+      low = middle;
+    } else {
+      high = middle;
+    }
   }
   return high;
 }

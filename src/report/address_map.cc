@@ -45,7 +45,11 @@ std::string_view SymbolFor(const SpaceView& view, AddressRange cell) {
                                           std::max(region->addresses.begin, cell.begin));
     const double share =
         static_cast<double>(region->committed) / static_cast<double>(region->addresses.size());
-    (region->owner.origin == VmOrigin::kImage ? images : committed) += part * share;
+    if (region->owner.origin == VmOrigin::kImage) {
+      images += part * share;
+    } else {
+      committed += part * share;
+    }
     reserved += part * (1 - share);
   }
   const double occupied = reserved + committed + images;

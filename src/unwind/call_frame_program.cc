@@ -40,7 +40,11 @@ bool Combine(uint8_t operation, Term& left, const Term& right) {
   if (right.base || (left.base && operation != kPlus)) return false;
   switch (operation) {
     case kPlus:
-      (left.base && !left.is_loaded ? left.offset : left.addend) += right.addend;
+      if (left.base && !left.is_loaded) {
+        left.offset += right.addend;
+      } else {
+        left.addend += right.addend;
+      }
       return true;
     case kAnd:
       left.addend &= right.addend;

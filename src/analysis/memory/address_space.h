@@ -63,7 +63,7 @@ struct SpaceView {
   uint64_t unseen = 0;
   uint64_t images = 0;
   uint64_t beyond = 0;    // Occupied, but above the limit.
-  uint64_t free = 0;      // With the next.
+  uint64_t free = 0;      // All free bytes, the unusable ones included.
   uint64_t unusable = 0;  // Free, but before the next multiple of the granularity.
   AddressRange largest_hole;
 

@@ -42,7 +42,8 @@ std::vector<const Marker*> FindIntervals(const Trace& trace, const std::string& 
            MatchesGlob(fmt::format("{}/{}", trace.strings[marker.provider], name), pattern));
     }
     if (!verdict->second) continue;
-    (marker.is_interval ? found_interval : found_instant) = true;
+    found_interval |= marker.is_interval;
+    found_instant |= !marker.is_interval;
     intervals.push_back(&marker);
   }
   if (found_interval) return intervals;

@@ -56,7 +56,11 @@ void WriteAllocations(const Trace& trace, const Selection& selection,
   for (const BlockRow row : rows) {
     const HeapBlock block = trace.heap.blocks[row.value()];
     const Heap& heap = trace.heap.heaps[trace.heap.sites[block.site].heap];
-    (heap.kind == HeapKind::kAllocationsOnly ? never_freed : paired).push_back({block.time, row});
+    if (heap.kind == HeapKind::kAllocationsOnly) {
+      never_freed.push_back({block.time, row});
+    } else {
+      paired.push_back({block.time, row});
+    }
     if (block.freed_at < selection.WindowsOf(heap.process).extent().end) {
       paired.push_back({block.freed_at, row, /*is_free=*/true});
     }

@@ -40,7 +40,7 @@ struct RecordHeader {
   bool has_build_id() const { return is_preemption(); }
 };
 
-// Who and when. Times are readings of the event's clock; 0 if there is none.
+// Who and when. The time is a timestamp of the event's clock; 0 if there is none.
 struct RecordOrigin {
   OsId pid = kUnknownOsId;
   OsId tid = kUnknownOsId;

@@ -15,10 +15,10 @@ constexpr TimeNs kSecond = 1000 * kMillisecond;
 constexpr TimeNs kBeforeTrace = INT64_MIN;
 constexpr TimeNs kAfterTrace = INT64_MAX;
 
-// A clock's reading as a time of the trace. It is bounded, so that sums of times cannot overflow.
-constexpr TimeNs TimeSince(uint64_t origin, uint64_t reading) {
+// A clock's timestamp as a time of the trace. It is bounded, so that sums of times cannot overflow.
+constexpr TimeNs TimeSince(uint64_t origin, uint64_t timestamp) {
   constexpr TimeNs kFarthest = TimeNs{1} << 60;
-  return std::clamp(static_cast<TimeNs>(reading - origin), -kFarthest, kFarthest);
+  return std::clamp(static_cast<TimeNs>(timestamp - origin), -kFarthest, kFarthest);
 }
 
 // From `begin` up to, but not including, `end`.

@@ -70,13 +70,13 @@ void MarkerTracker::Finish() {
 void MarkerTracker::Add(TimeRange time, bool is_interval, const MarkerEvent& event) {
   MarkerTable& markers = trace_.markers;
   const uint32_t first_field = Index<MarkerField>::After(markers.fields.size()).value();
-  markers.rows.push_back({time,
-                          is_interval,
-                          event.thread,
-                          event.provider,
-                          event.name,
-                          event.stack,
-                          {first_field, static_cast<uint32_t>(event.fields.size())}});
+  markers.rows.push_back({.time = time,
+                          .is_interval = is_interval,
+                          .thread = event.thread,
+                          .provider = event.provider,
+                          .name = event.name,
+                          .stack = event.stack,
+                          .fields = {first_field, static_cast<uint32_t>(event.fields.size())}});
   markers.fields.insert(markers.fields.end(), event.fields.begin(), event.fields.end());
 }
 

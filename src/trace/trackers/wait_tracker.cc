@@ -82,17 +82,17 @@ void WaitTracker::AddWait(ThreadIndex thread, const ThreadState& state, TimeNs e
   const Wakeup wakeup = state.wakeup.value_or(Wakeup{.time = end});
   const TimeNs ready =
       state.preempted ? state.left_at : std::clamp(wakeup.time, state.left_at, end);
-  trace_.waits.Add({state.left_at,
-                    ready,
-                    end,
-                    thread,
-                    stack,
-                    state.reason,
-                    wakeup.waker,
-                    wakeup.stack,
-                    {.is_open = is_open,
-                     .woken_by_interrupt = wakeup.by_interrupt,
-                     .predates_recording = state.left_at == kBeforeTrace}});
+  trace_.waits.Add({.begin = state.left_at,
+                    .ready = ready,
+                    .end = end,
+                    .thread = thread,
+                    .stack = stack,
+                    .reason = state.reason,
+                    .waker = wakeup.waker,
+                    .waker_stack = wakeup.stack,
+                    .flags = {.is_open = is_open,
+                              .woken_by_interrupt = wakeup.by_interrupt,
+                              .predates_recording = state.left_at == kBeforeTrace}});
 }
 
 }  // namespace tracelode

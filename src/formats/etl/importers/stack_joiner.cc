@@ -113,7 +113,11 @@ void StackJoiner::JoinPart(CpuEvent& event, bool is_kernel) {
 
   event.pid = part->pid;
   if (part->stack.valid() && !ContradictsSample(event, *part)) {
-    (is_kernel ? event.kernel_stack : event.user_stack) = part->stack;
+    if (is_kernel) {
+      event.kernel_stack = part->stack;
+    } else {
+      event.user_stack = part->stack;
+    }
   } else {
     ++undefined_keys_;
     if (!is_kernel) event.lost_user_stack = true;

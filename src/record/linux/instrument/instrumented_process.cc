@@ -63,7 +63,7 @@ void InstrumentedProcess::Finish(TimeNs time, ProblemList& problems) {
 
 void InstrumentedProcess::ReportProblems(ProblemList& problems) {
   stacks_.ReportProblems(problems);
-  uint64_t lost = std::exchange(senseless_messages_, 0);
+  uint64_t lost = std::exchange(invalid_messages_, 0);
   uint64_t children = 0;
   for (Source& source : sources_) {
     lost += source.channel.TakeLossCount();
@@ -97,7 +97,7 @@ bool InstrumentedProcess::TakeSlots(Source& source, TimeNs time) {
     }
     std::optional<Message> message = ReadMessage(ring, slot, *own_time);
     if (message) Take(*message, source);
-    senseless_messages_ += message && message->content.ok() ? 0 : 1;
+    invalid_messages_ += message && message->content.ok() ? 0 : 1;
     ++context_.unsaved_messages;
   }
   ring.GiveBack();

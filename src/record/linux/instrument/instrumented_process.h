@@ -79,7 +79,7 @@ class InstrumentedProcess {
   std::list<Source> sources_;
   std::deque<HeldEvent> held_;
   uint64_t replaced_modules_ = 0;
-  uint64_t senseless_messages_ = 0;
+  uint64_t invalid_messages_ = 0;
   std::vector<uint64_t> words_;
   MarkerEvent marker_;
 };

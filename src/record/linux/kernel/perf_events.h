@@ -51,7 +51,7 @@ class PerfEvents {
   // TimeToFill() to fill its own, and one timer for all means fewer wakings.
   void AddPollEntries(std::vector<pollfd>& entries) const;
   int64_t TimeToFill() const;
-  // Passes on, in time order, the records up to a reading of the monotonic clock that was just
+  // Passes on, in time order, the records up to a timestamp of the monotonic clock that was just
   // taken.
   void Drain(uint64_t until, const Visit& visit, const Overflow& on_overflow);
   // Losses that no record has told of, because nothing was written after them.

@@ -95,8 +95,8 @@ RuntimeFiles::Followed& RuntimeFiles::Follow(const std::shared_ptr<perf::Process
       .process = process, .own_pid = node_tasks_.Learn(pid), .map_known_until = process->begin};
   if (HasOwnMounts(pid)) followed.root = fmt::format("/proc/{}/root", pid);
   if (node_launch_ != nullptr) {
-    followed.litter = NodeLitter::Of(*node_launch_, pid,
-                                     trace_.strings[trace_.processes[process->index].command_line]);
+    followed.temporary = NodeTemporaryFiles::Of(
+        *node_launch_, pid, trace_.strings[trace_.processes[process->index].command_line]);
   }
   return followed;
 }
@@ -105,10 +105,10 @@ void RuntimeFiles::Read(Followed& followed, TimeNs now) {
   for (Dump& dump : followed.dumps) {
     dump.reader.Read(*followed.process->jit_names);
     // Both sides have it open, so it can go at once, and is gone however either of them ends.
-    if (followed.litter.has_jitdump && dump.reader.is_from_v8() &&
+    if (followed.temporary.has_jitdump && dump.reader.is_from_v8() &&
         !std::exchange(dump.is_removed, true)) {
       unlink(followed.removed.emplace_back(dump.path).c_str());
-      if (followed.litter.has_logs) RemoveV8Logs(FolderOf(dump.path), followed.own_pid);
+      if (followed.temporary.has_logs) RemoveV8Logs(FolderOf(dump.path), followed.own_pid);
     }
   }
   ReadPerfMap(followed, now);
@@ -144,10 +144,10 @@ void RuntimeFiles::ReadPerfMap(Followed& followed, TimeNs now) {
     if (!jitdump::AddPerfMapLine(line, {since, *read_at}, *followed.process->jit_names)) {
       problems_.Add(perf::kMalformedPerfRecords, 1, path);
     }
-    if (followed.litter.has_perf_map && line.find(" Builtin:") != std::string_view::npos) {
-      followed.litter.has_perf_map = false;
+    if (followed.temporary.has_perf_map && line.find(" Builtin:") != std::string_view::npos) {
+      followed.temporary.has_perf_map = false;
       unlink(followed.removed.emplace_back(path).c_str());
-      problems_.Add(kNodeWithoutScripts, followed.litter.lacks_scripts ? 1 : 0,
+      problems_.Add(kNodeWithoutScripts, followed.temporary.lacks_scripts ? 1 : 0,
                     trace_.ProcessLabel(followed.process->index));
     }
   });
@@ -196,7 +196,7 @@ void RuntimeFiles::ReadToEnd(Followed& followed) {
     problems_.Add(perf::kCutJitdump, dump.reader.is_cut() && !followed.map ? 1 : 0, name);
     problems_.Add(perf::kMalformedPerfRecords, dump.reader.malformed_records(), name);
     // Each worker has added a log.
-    if (followed.litter.has_logs && dump.reader.is_from_v8())
+    if (followed.temporary.has_logs && dump.reader.is_from_v8())
       RemoveV8Logs(FolderOf(dump.path), followed.own_pid);
   }
   // It may have made them again. After an exec, they would be the next program's.

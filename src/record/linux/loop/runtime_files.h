@@ -23,8 +23,8 @@ class RuntimeFiles : public Source {
   RuntimeFiles(const Trace& trace, perf::Session& session, uint64_t origin)
       : trace_(trace), session_(session), origin_(origin), node_tasks_(session.tasks()) {}
 
-  // Reads the marks of the launch's Node processes, and removes their litter. `launch` must
-  // outlive this.
+  // Reads the marks of the launch's Node processes, and removes their temporary files. `launch`
+  // must outlive this.
   void ExpectNode(const Launch& launch);
 
   void OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) override;
@@ -55,7 +55,7 @@ class RuntimeFiles : public Source {
     // As the process sees them, which differs in a container.
     std::string root;
     OsId own_pid = kUnknownOsId;
-    NodeLitter litter;
+    NodeTemporaryFiles temporary;
 
     std::set<std::pair<std::string, uint64_t>> opened;  // With their inodes.
     std::vector<Dump> dumps;

@@ -47,7 +47,7 @@ void ProbeStacks::LookUpAgain() {
   }
 }
 
-std::shared_ptr<perf::PendingStack> ProbeStacks::RawStackOf(uint64_t key) const {
+std::shared_ptr<perf::PendingStack> ProbeStacks::PendingStackOf(uint64_t key) const {
   const auto known = stacks_.find(key);
   return known == stacks_.end() ? nullptr : known->second.raw;
 }

@@ -17,7 +17,7 @@ class ProbeStacks {
   // For a process that cannot tell when it unloads a library: other code is at known addresses.
   void LookUpAgain();
 
-  std::shared_ptr<perf::PendingStack> RawStackOf(uint64_t key) const;
+  std::shared_ptr<perf::PendingStack> PendingStackOf(uint64_t key) const;
   SiteIndex SiteOf(TimeNs time, uint64_t key, HeapIndex heap, ThreadIndex thread);
   ThreadIndex ThreadOf(uint32_t tid);
   // An id may have been reused since.

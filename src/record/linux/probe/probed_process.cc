@@ -49,9 +49,9 @@ void ProbedProcess::ReportProblems(ProblemList& problems) {
   constexpr uint64_t kMostCredible = uint64_t{1} << 40;
   const uint64_t drops = std::clamp(ring_.header().dropped.load(), reported_drops_, kMostCredible);
   // Only the recorder closes a ring.
-  senseless_slots_ += ring_.header().is_closed.exchange(0) == 0 ? 0 : 1;
+  invalid_slots_ += ring_.header().is_closed.exchange(0) == 0 ? 0 : 1;
   const uint64_t lost =
-      drops - std::exchange(reported_drops_, drops) + std::exchange(senseless_slots_, 0);
+      drops - std::exchange(reported_drops_, drops) + std::exchange(invalid_slots_, 0);
   const uint32_t children = ring_.header().unconnected_children.exchange(0);
   stacks_.ReportProblems(problems);
   const uint32_t bypasses = ring_.header().bypassing_libraries.exchange(0);
@@ -72,11 +72,11 @@ bool ProbedProcess::Advance(TimeNs time) {
   for (; ring_.position() < end && ring_.Peek(0, slot); ring_.Skip(1)) {
     if (slot.kind == SlotKind::kNothing ||
         (slot.kind >= SlotKind::kMore && slot.kind != SlotKind::kShutdown)) {
-      senseless_slots_ += slot.kind > SlotKind::kMore ? 1 : 0;
+      invalid_slots_ += slot.kind > SlotKind::kMore ? 1 : 0;
       continue;
     }
 
-    const auto [reading, address, size, stack_key] = slot.words;
+    const auto [timestamp, address, size, stack_key] = slot.words;
     const std::optional<TimeNs> own_time =
         TimeOfSlot(slot, context_.origin, {process_->begin, time});
     if (!own_time) {
@@ -92,7 +92,7 @@ bool ProbedProcess::Advance(TimeNs time) {
       continue;
     }
     if (size > kLargestBlock || !heap_.valid()) {
-      ++senseless_slots_;
+      ++invalid_slots_;
       continue;
     }
     const Event event = {*own_time, address, size, stack_key, stacks_.ThreadOf(slot.tid),
@@ -109,19 +109,23 @@ bool ProbedProcess::Advance(TimeNs time) {
 
 void ProbedProcess::TakeCall(TimeNs time, const ProbeSlot& slot) {
   if (!context_.settings.records_vm) {
-    ++senseless_slots_;
+    ++invalid_slots_;
     return;
   }
   perf::CallQueue& calls = *context_.session.calls();
-  const auto [reading, first, second, third] = slot.words;
+  const ThreadIndex thread = stacks_.ThreadOf(slot.tid);
   if (slot.kind == SlotKind::kCallEntry) {
-    return calls.Enter(time, stacks_.ThreadOf(slot.tid),
-                       {perf::CallQueue::kNumberFollows, {first, second, third}});
+    const auto [timestamp, address, size, third_argument] = slot.words;
+    return calls.Enter(
+        time, thread,
+        {.number = perf::CallQueue::kNumberFollows, .arguments = {address, size, third_argument}});
   }
 
-  calls.Return(time, stacks_.ThreadOf(slot.tid),
-               {static_cast<uint32_t>(third), {0, 0, 0, third >> 32}, static_cast<int64_t>(first)},
-               stacks_.RawStackOf(second));
+  const auto [timestamp, result, stack_key, number_and_argument] = slot.words;
+  const perf::LinuxCall call = {.number = static_cast<uint32_t>(number_and_argument),
+                                .arguments = {0, 0, 0, number_and_argument >> 32},
+                                .result = static_cast<int64_t>(result)};
+  calls.Return(time, thread, call, stacks_.PendingStackOf(stack_key));
 }
 
 void ProbedProcess::Apply(const Event& event) {

@@ -75,7 +75,7 @@ class ProbedProcess {
   TimeNs shutdown_at_ = kAfterTrace;
   bool is_shutting_down_ = false;
   uint64_t reported_drops_ = 0;
-  uint64_t senseless_slots_ = 0;
+  uint64_t invalid_slots_ = 0;
 };
 
 }  // namespace tracelode::record

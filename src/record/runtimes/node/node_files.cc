@@ -56,7 +56,8 @@ std::string NodeMarksPath(const Launch& launch) {
   return fmt::format("{}/{}", launch.folder, probe::kMarksFileName);
 }
 
-NodeLitter NodeLitter::Of(const Launch& launch, OsId pid, std::string_view command_line) {
+NodeTemporaryFiles NodeTemporaryFiles::Of(const Launch& launch, OsId pid,
+                                          std::string_view command_line) {
   // A script may have changed the options. Those of a process that has ended are taken to be ours.
   std::string options = launch.environment.at("NODE_OPTIONS");
   const std::string environment = ReadProcFile(pid, "environ");

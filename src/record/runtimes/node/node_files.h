@@ -18,13 +18,13 @@ std::string NodeMarksPath(const Launch& launch);
 
 // Node writes a jitdump and logs into its working folder and a perf map into /tmp, and cannot be
 // told otherwise. This says which of a process's files are there only because of the recording.
-struct NodeLitter {
+struct NodeTemporaryFiles {
   bool has_jitdump = false;
   bool has_perf_map = false;
   bool has_logs = false;
   bool lacks_scripts = false;  // It could not have read them, and so reports no marks.
 
-  static NodeLitter Of(const Launch& launch, OsId pid, std::string_view command_line);
+  static NodeTemporaryFiles Of(const Launch& launch, OsId pid, std::string_view command_line);
 };
 
 void RemoveV8Logs(const std::string& folder, OsId pid);

@@ -51,7 +51,7 @@ function save(entry) {
 
 // The recorder removes V8's files, but not once it has gone, and it does not see where workers
 // put their logs.
-function removeLitter() {
+function removeTemporaryFiles() {
   const isWorker = !ownTask().endsWith(`.${process.pid}`);
   if (!isWorker && fs.existsSync(marksPath)) return;
   const ours = '--perf-prof --perf-basic-prof';
@@ -64,7 +64,7 @@ function removeLitter() {
 }
 
 try {
-  if (!isWindows) removeLitter();
+  if (!isWindows) removeTemporaryFiles();
 } catch (error) {
   // That is no reason to keep the program from running.
 }
