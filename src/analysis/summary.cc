@@ -157,6 +157,17 @@ Summary Summarise(const Trace& trace, const Selection& selection) {
     summary.vm_events +=
         event.owner.origin == VmOrigin::kCall && selection.Contains(event.owner.thread, event.time);
   }
+  summary.stack_event_totals.Resize(trace.stack_event_types.size());
+  for (const StackEvent& event : trace.stack_events) {
+    if (selection.Contains(event.thread, event.time))
+      AddChecked(summary.stack_event_totals[event.type], event.value);
+  }
+  for (const JitFunction& function : trace.jit_functions) {
+    const bool is_stand_in =
+        (function.kind == CodeKind::kKernel || function.kind == CodeKind::kUnknown) &&
+        trace.strings[function.name].starts_with('[');
+    summary.jit_functions += is_stand_in ? 0 : 1;
+  }
   for (const Counter& counter : trace.counters.counters) {
     if (selection.Meets(counter.process)) summary.counter_names.insert(trace.strings[counter.name]);
   }

@@ -59,6 +59,8 @@ struct Summary {
   std::vector<AllocatorSummary> allocators;  // The busiest first.
   std::set<std::string_view> counter_names;
   uint64_t vm_events = 0;
+  Table<StackEventTypeIndex, int64_t> stack_event_totals;
+  uint64_t jit_functions = 0;        // In the whole trace, without stand-ins such as [kernel].
   std::vector<ModuleIndex> modules;  // The kernel's and the selected processes', by name.
 };
 

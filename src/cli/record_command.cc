@@ -61,7 +61,7 @@ class RecordCommand : public Command {
         {"--heap", "[=BYTES|all]", "Record allocations: one in BYTES (128k), or all", &heap_,
          "Options", std::to_string(record::kUsualHeapInterval)},
         {"--vm", "", "Record mmap and the other virtual-memory calls", &vm_},
-        {"--faults", "[=N]", "Record page faults: one in N (31), with its stack", &faults_,
+        {"--faults", "[=N]", "Record page faults; copy the stack at one in N (31)", &faults_,
          "Options", std::to_string(record::kUsualFaultPeriod)},
         {"--no-cpu", "", "Take no CPU samples, and leave out context switches", &no_cpu_},
         {"--user", "NAME", "Run the command as this user (default under sudo: you)", &user_},

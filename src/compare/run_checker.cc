@@ -43,6 +43,7 @@ constexpr auto kLosses = std::to_array<Loss>({
     {.kind = "lost_js_heap_profiles", .spoils = kHeaps},
     {.kind = "js_heap_unread", .spoils = kHeaps},
     {.kind = "heap_profiler_missing", .spoils = kHeaps},
+    {.kind = "lost_faults", .spoils = kStackEvents, .counts_events = true},
     {.kind = "lost_vm_calls", .spoils = kAddressSpaces, .counts_events = true},
 });
 
@@ -51,7 +52,13 @@ std::pair<uint8_t, size_t> DataOf(const Metric& metric, const Trace& trace) {
   if (metric.data == MetricData::kWaits) return {kWaits, trace.waits.size()};
   if (metric.data == MetricData::kHeaps) return {kHeaps, trace.heap.blocks.size()};
   if (metric.data == MetricData::kAddressSpaces) return {kAddressSpaces, trace.vm.events.size()};
-  if (metric.data == MetricData::kStackEvents) return {kStackEvents, trace.stack_events.size()};
+  if (metric.data == MetricData::kStackEvents) {
+    // A recording's events each stand for many faults, and a file's for one sample.
+    size_t count = 0;
+    for (const StackEvent& event : trace.stack_events)
+      count += metric.name == kPageFaults ? event.value : 1;
+    return {kStackEvents, count};
+  }
   // A recorder that infers samples has made up for those that it lost.
   const Column<SampleFlags>& flags = trace.samples.flags;
   const bool is_complete =

@@ -56,7 +56,7 @@ struct RecordRequest {
   const Runtime* runtime = nullptr;  // Otherwise it is recognised.
   bool runs_gecko_profiler = false;
   bool records_vm = false;
-  uint64_t fault_period = 0;              // One page fault in so many is sampled; 0 is none.
+  uint64_t fault_period = 0;  // The stack is copied at one page fault in so many; 0 records none.
   std::optional<uint64_t> heap_interval;  // The mean bytes between samples; 0 records every block.
   std::vector<std::string> url_filters;
   std::optional<uint64_t> max_bytes;

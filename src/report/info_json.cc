@@ -181,13 +181,18 @@ void WriteInfoJson(const Trace& trace, const Summary& summary, const InfoListing
   json.BeginObject();
   WriteRecording(trace.recording, json);
   WriteTotals(summary.totals, json);
-  json.Field("jit_functions", trace.jit_functions.size());
+  json.Field("jit_functions", summary.jit_functions);
   WriteProblems(trace.problems, json);
   write_list("processes", summary.processes, WriteProcess);
   write_list("modules", summary.modules, WriteModule);
   write_list("providers", trace.recording.providers, WriteProvider);
   write_list("marker_names", summary.marker_names, WriteMarkerName);
   write_list("allocators", summary.allocators, WriteAllocator);
+  json.Objects("stack_events", trace.stack_event_types.indexes(), [&](StackEventTypeIndex type) {
+    json.Field("name", trace.strings[trace.stack_event_types[type].name]);
+    json.Field("unit", NameOf(trace.stack_event_types[type].unit));
+    json.Field("total", summary.stack_event_totals[type]);
+  });
   json.Field("vm_events", summary.vm_events);
   json.Field("vm_source",
              TextOrNull(trace.vm.spaces.empty() ? "" : NameOf(trace.vm.spaces.begin()->source)));

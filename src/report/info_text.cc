@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/metrics/weight_text.h"
 #include "base/text/paths.h"
 #include "base/text/units.h"
 #include "report/info.h"
@@ -84,7 +85,13 @@ class InfoPrinter {
     Fact("Modules", fmt::format("{} ({} with a symbol file's identity, {} with symbols)",
                                 FormatCount(summary_.modules.size()), FormatCount(identified),
                                 FormatCount(named)));
-    Fact("JIT code", FormatCountOf(trace_.jit_functions.size(), "function"));
+    Fact("JIT code", FormatCountOf(summary_.jit_functions, "function"));
+    for (const StackEventTypeIndex index : trace_.stack_event_types.indexes()) {
+      const StackEventType& type = trace_.stack_event_types[index];
+      Fact("Events", fmt::format("{} (--metric {})",
+                                 FormatAmount(summary_.stack_event_totals[index], type.unit),
+                                 trace_.strings[type.name]));
+    }
     if (!trace_.vm.spaces.empty()) {
       Fact("VM events", fmt::format("{} (source: {})", FormatCount(summary_.vm_events),
                                     NameOf(trace_.vm.spaces.begin()->source)));

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "analysis/metrics/metric.h"
 #include "analysis/metrics/profile.h"
 
@@ -11,13 +13,22 @@ StackEventTypeIndex FindEventType(const Trace& trace, std::string_view name) {
   return {};
 }
 
+// No other name gets this far without its events.
+std::string ExplainLackOfFaults(const Trace& trace) {
+  std::vector<std::string_view> names;
+  for (const StackEventType& type : trace.stack_event_types)
+    names.push_back(trace.strings[type.name]);
+  if (names.empty()) return "The trace has no page faults. On Linux, record them with --faults.";
+  return fmt::format("The trace's events are metrics by their own names: {}.",
+                     fmt::join(names, ", "));
+}
+
 Metric StackEventMetricIn(Unit unit, const std::string& name) {
   const bool is_faults = name == kPageFaults;
   const auto collect = [=](const Trace& trace, const Selection& selection,
                            ProfileBuilder& profile) {
     const StackEventTypeIndex type = FindEventType(trace, name);
-    if (is_faults && !type.valid())
-      profile.AddNote("The trace has no page faults. On Linux, record them with --faults.");
+    if (!type.valid()) profile.AddNote(ExplainLackOfFaults(trace));
     for (const StackEvent& event : trace.stack_events) {
       if (event.type == type && selection.Contains(event.thread, event.time))
         profile.Add(event.thread, event.stack, {event.value});

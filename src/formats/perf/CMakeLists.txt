@@ -8,6 +8,7 @@ tracelode_layer(perf USES jitdump unwind SOURCES
   inferred_samples.cc
   injected_code.cc
   linux_calls.cc
+  page_faults.cc
   perf_header.cc
   perf_reader.cc
   process_clocks.cc

@@ -1,30 +1,30 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <map>
 
-#include "formats/perf/event_queue.h"
-#include "formats/perf/records.h"
+#include "formats/perf/perf_header.h"
+#include "formats/perf/session.h"
 
 namespace tracelode::perf {
 
-// Turns the samples of events that are not the CPU's timer, such as page faults, into stack events.
+// Makes each event of a perf.data file that is not its timer a type of stack event, by its name.
 class CountedEvents {
  public:
-  CountedEvents(Trace& trace, EventQueue& queue) : trace_(trace), queue_(queue) {}
+  CountedEvents(const PerfHeader& header, Session& session, Trace& trace)
+      : header_(header), session_(session), trace_(trace) {}
 
-  // Makes it a metric of the trace, even if it never gives a sample.
-  StackEventTypeIndex Declare(const EventLayout& layout);
-  void Add(TimeNs time, const EventLayout& layout, const SampleRecord& sample, ThreadIndex thread,
-           std::shared_ptr<PendingStack> stack);
-  // `total` is the kernel's own count. What the samples lack of it becomes [not sampled]: those
-  // that were lost, and each thread's events after its last sample.
-  void AddRemainder(TimeNs time, const EventLayout& layout, uint64_t total);
+  void AddSample(TimeNs time, const EventLayout& layout, const RecordOrigin& origin, Bytes record);
+  // An event that never happened is a metric too.
+  void Finish();
 
  private:
+  StackEventTypeIndex TypeOf(const EventLayout& layout);
+
+  const PerfHeader& header_;
+  Session& session_;
   Trace& trace_;
-  EventQueue& queue_;
-  Table<StackEventTypeIndex, uint64_t> sampled_;
+  std::map<std::pair<uint64_t, OsId>, uint64_t> member_totals_;  // By event id and thread.
 };
 
 }  // namespace tracelode::perf

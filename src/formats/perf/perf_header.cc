@@ -104,6 +104,11 @@ const EventLayout* PerfHeader::EventOf(Bytes record) const {
   return &events_[by_last_word == event_by_id_.end() ? 0 : by_last_word->second];
 }
 
+const EventLayout* PerfHeader::EventWithId(uint64_t id) const {
+  const auto known = event_by_id_.find(id);
+  return known == event_by_id_.end() ? nullptr : &events_[known->second];
+}
+
 std::string PerfHeader::BuildIdOf(const std::string& path) const {
   const auto known = build_ids_.find(path);
   return known == build_ids_.end() ? "" : known->second;
@@ -128,7 +133,6 @@ void PerfHeader::AddEvent(Bytes attributes, Bytes ids) {
   } else if (layout.role() == EventRole::kTime && !layout.IsPartnerOf(*first_timer_)) {
     layout.set_role(EventRole::kOther);
   }
-  if (layout.role() == EventRole::kOther) layout.set_role(EventRole::kCounted);
   if (layout.role() != EventRole::kTime)
     layout.set_counted_as(fmt::format("event-{}", events_.size() + 1));
   events_.push_back(layout);

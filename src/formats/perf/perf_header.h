@@ -22,6 +22,8 @@ class PerfHeader {
 
   // Null if there are no events.
   const EventLayout* EventOf(Bytes record) const;
+  const EventLayout* EventWithId(uint64_t id) const;
+  const std::deque<EventLayout>& events() const { return events_; }
   std::string BuildIdOf(const std::string& path) const;
   void Describe(Recording& recording, uint64_t origin) const;
 

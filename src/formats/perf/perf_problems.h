@@ -26,8 +26,8 @@ inline constexpr ProblemKind kLostOtherRecords = {
     "'tracelode doctor' says how."};
 
 inline constexpr ProblemKind kLostFaults = {
-    "lost_faults", "Samples of page faults that the kernel dropped, because its buffer was full",
-    "Their faults count as [not sampled]. Sample fewer, as with --faults=499."};
+    "lost_faults", "Page faults that the kernel dropped, because the recorder fell behind",
+    "They count as [not sampled], in 'any process'. Record on a less busy machine, or as root."};
 
 constexpr ProblemKind kLostVmCalls = {
     "lost_vm_calls",

@@ -9,6 +9,7 @@
 
 #include "base/containers/search.h"
 #include "base/text/paths.h"
+#include "formats/perf/counted_events.h"
 #include "formats/perf/record_order.h"
 #include "formats/perf/session.h"
 #include "formats/perf/side_files.h"
@@ -67,6 +68,7 @@ class PerfImport {
     side_files_.End(trace_.recording.duration);
     session_.Stop(trace_.recording.duration);
     session_.events().Finish();
+    counted_.Finish();
     if (CallQueue* calls = session_.calls()) calls->Finish();
 
     trace_.recording.format = "perf";
@@ -121,6 +123,8 @@ class PerfImport {
       ++trace_.recording.records;
       return;
     }
+    if (head.type == kSample)
+      counted_.AddSample(std::max<TimeNs>(time, 0), layout, record.origin, record.bytes);
     session_.Handle(time, layout, record.origin, record.bytes);
     session_.events().Release(kAfterTrace);
     constexpr TimeNs kLongestCall = 250'000'000;
@@ -158,6 +162,7 @@ class PerfImport {
   PerfHeader header_;
   SideFiles side_files_;
   Session session_;
+  CountedEvents counted_{header_, session_, trace_};
   std::optional<uint64_t> origin_;
   std::optional<TimeNs> nominal_period_;  // If the samples' periods are in cycles.
   std::vector<std::pair<OrderedRecord, std::vector<uint8_t>>> early_;

@@ -28,6 +28,8 @@ enum SampleField : uint64_t {
   kIdentifierField = 1 << 16,
 };
 
+enum ReadFormat : uint64_t { kReadTimes = 1 | 2, kReadId = 4, kReadGroup = 8, kReadLosses = 16 };
+
 OsId ReadId(ByteReader& reader) {
   return reader.Read<int32_t>();
 }
@@ -82,6 +84,7 @@ EventLayout::EventLayout(Bytes attributes)
   if (type == kSoftware && counter == kSwitches) role_ = EventRole::kSwitchStack;
 
   const auto flags = LoadOrZero<uint64_t>(attributes, 40);
+  is_inherited_ = (flags >> 1 & 1) != 0;
   has_frequency_ = (flags >> 10 & 1) != 0;
   has_origin_everywhere_ = (flags >> 18 & 1) != 0;
   uses_monotonic_clock_ =
@@ -152,7 +155,11 @@ std::optional<SampleRecord> EventLayout::ParseSample(Bytes record) const {
   SampleRecord sample = {.is_in_kernel = reader.Read<RecordHeader>().is_in_kernel()};
   ReadSampleStart(reader, sample.address);
   if (Has(kPeriodField)) sample.period = reader.U64();
-  if (Has(kCountersField)) SkipCounterValues(reader);
+  if (Has(kCountersField)) {
+    const Bytes rest = reader.rest();
+    SkipCounterValues(reader);
+    sample.counters = SliceOf(rest, 0, rest.size() - reader.remaining());
+  }
   if (Has(kChainField)) sample.chain = TakeWords(reader, reader.U64());
   if (Has(kRawField)) sample.raw = reader.Take(reader.U32());
   if (Has(kBranchesField)) {
@@ -173,12 +180,24 @@ std::optional<SampleRecord> EventLayout::ParseSample(Bytes record) const {
   return reader.ok() ? std::optional(sample) : std::nullopt;
 }
 
+void EventLayout::ForEachGroupMember(const SampleRecord& sample,
+                                     const std::function<void(uint64_t, uint64_t)>& visit) const {
+  if ((read_format_ & kReadGroup) == 0 || (read_format_ & kReadId) == 0) return;
+  ByteReader reader(sample.counters);
+  TakeWords(reader, 1 + std::popcount(read_format_ & kReadTimes));
+  for (bool is_first = true; !reader.empty(); is_first = false) {
+    const uint64_t total = reader.U64();
+    const uint64_t id = reader.U64();
+    TakeWords(reader, std::popcount(read_format_ & kReadLosses));
+    if (!is_first && reader.ok()) visit(id, total);
+  }
+}
+
 void EventLayout::SkipCounterValues(ByteReader& reader) const {
-  enum Format : uint64_t { kTimes = 1 | 2, kId = 4, kGroup = 8, kLostCount = 16 };
   const uint64_t count =
-      (read_format_ & kGroup) != 0 ? std::min<uint64_t>(reader.U64(), UINT32_MAX) : 1;
-  TakeWords(reader, std::popcount(read_format_ & kTimes) +
-                        count * (1 + std::popcount(read_format_ & (kId | kLostCount))));
+      (read_format_ & kReadGroup) != 0 ? std::min<uint64_t>(reader.U64(), UINT32_MAX) : 1;
+  TakeWords(reader, std::popcount(read_format_ & kReadTimes) +
+                        count * (1 + std::popcount(read_format_ & (kReadId | kReadLosses))));
 }
 
 std::optional<MappingRecord> ParseMapping(Bytes record) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -53,8 +54,9 @@ struct SampleRecord {
   uint64_t address = 0;
   bool is_in_kernel = false;
   uint64_t period = 0;
-  Bytes chain;  // Addresses and context marks.
-  Bytes raw;    // A tracepoint's fields.
+  Bytes counters;  // Those of its group, if it reads them.
+  Bytes chain;     // Addresses and context marks.
+  Bytes raw;       // A tracepoint's fields.
   bool is_32_bit = false;
   Bytes registers;  // Those of the layout's mask.
   Bytes stack;
@@ -104,7 +106,9 @@ enum class EventRole {
   kCallEntry,
   kCallReturn,
   kCallStack,
-  kCounted,  // Its samples are only stack events.
+  // The recorder's two events for PageFaults.
+  kFault,
+  kFaultStack,
   kOther,
 };
 
@@ -142,6 +146,13 @@ class EventLayout {
   bool VariesItsCycles() const;
   TimeNs NominalPeriod() const;
 
+  // With perf's modifier S, a group's first event samples, and the others only have their totals so
+  // far read. Calls `visit` with the id and total of each of those.
+  void ForEachGroupMember(const SampleRecord& sample,
+                          const std::function<void(uint64_t id, uint64_t total)>& visit) const;
+  // Each thread then has totals of its own.
+  bool is_inherited() const { return is_inherited_; }
+
   RecordOrigin OriginOf(Bytes record) const;
   std::optional<SampleRecord> ParseSample(Bytes record) const;
 
@@ -156,6 +167,7 @@ class EventLayout {
   bool is_clock_ = false;  // It counts nanoseconds, not cycles.
   uint32_t core_kind_ = 0;
   bool is_foreign_ = false;
+  bool is_inherited_ = false;
   bool has_frequency_ = false;
   bool has_origin_everywhere_ = false;
   bool uses_monotonic_clock_ = false;

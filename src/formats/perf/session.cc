@@ -37,6 +37,7 @@ Session::Session(Trace& trace, const SessionSetup& setup)
       expects_wait_stacks_(setup.keeps_waits &&
                            (!setup.sampling || setup.sampling->includes_kernel)) {
   if (setup.sampling) ledger_.emplace(trace, tasks_, events_, *setup.sampling);
+  if (setup.has_faults) faults_.emplace(trace, events_);
   if (setup.vm_source) calls_.emplace(trace, events_, *setup.vm_source);
 }
 
@@ -68,7 +69,7 @@ void Session::Handle(TimeNs time, const EventLayout& layout, const RecordOrigin&
       break;
     }
     case kLost:
-      CountLoss(layout.role(), LostCountOf(record));
+      CountLoss(time, layout.role(), LostCountOf(record));
       break;
     case kThrottle:
       losses_.Add(kThrottledSampling, layout.role() == EventRole::kCpuTimer ? 0 : 1);
@@ -133,11 +134,15 @@ void Session::MapKernel(const MappingRecord& mapping) {
   trace_.module_loads.push_back({module, {}, mapping.file_offset, {}});
 }
 
-void Session::CountLoss(EventRole role, uint64_t count) {
+void Session::CountLoss(TimeNs time, EventRole role, uint64_t count) {
   if (count == 0 || role == EventRole::kCpuTimer) return;
   // A wait or call that loses its stack is counted when it ends without one.
   if (role == EventRole::kSwitchStack || role == EventRole::kCallStack) return;
-  if (role == EventRole::kCounted) return losses_.Add(kLostFaults, count);
+  if (role == EventRole::kFaultStack) return;
+  if (role == EventRole::kFault) {
+    faults_->AddUnplaced(time, count, kUnsampledTime, CodeKind::kUnknown);
+    return losses_.Add(kLostFaults, count);
+  }
   if (IsOfCalls(role)) return losses_.Add(kLostVmCalls, count);
   losses_.Add(role == EventRole::kTime ? kLostSampleRecords : kLostOtherRecords, count);
   if (role == EventRole::kOther) ForgetSwitches();
@@ -249,12 +254,10 @@ bool Session::HandleSample(TimeNs time, const EventLayout& layout, const RecordO
   if (layout.role() == EventRole::kOther) return true;
   const std::optional<SampleRecord> sample = layout.ParseSample(record);
   if (!sample) return false;
-  if (!layout.counted_as().empty()) {
-    const ThreadState& thread = tasks_.Thread(origin.pid, origin.tid);
-    counted_.Add(time, layout, *sample, thread.index,
-                 stacks_.FromSample(time, *thread.process, layout, *sample));
+  if (layout.role() == EventRole::kFault || layout.role() == EventRole::kFaultStack) {
+    HandleFault(time, layout, origin, *sample);
+    return true;
   }
-  if (layout.role() == EventRole::kCounted) return true;
   if (IsOfCalls(layout.role())) return HandleCall(time, layout, origin, *sample);
   if (layout.role() == EventRole::kCpuTimer) {
     HandleCpuTimer(time, layout, origin, *sample);
@@ -285,6 +288,19 @@ bool Session::HandleSample(TimeNs time, const EventLayout& layout, const RecordO
   row.flags = {.is_idle = is_idle, .has_stack = has_stack};
   events_.Add(row, std::move(stack));
   return true;
+}
+
+void Session::HandleFault(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
+                          const SampleRecord& sample) {
+  const ThreadState& thread = tasks_.Thread(origin.pid, origin.tid);
+  const StackMaker make_stack = [&] {
+    return stacks_.FromSample(time, *thread.process, layout, sample);
+  };
+  if (layout.role() == EventRole::kFault) {
+    faults_->AddFault(time, thread.index, sample, make_stack);
+  } else {
+    faults_->AddStackCopy(thread.index, sample, make_stack());
+  }
 }
 
 // It samples the whole machine, so only known threads count.

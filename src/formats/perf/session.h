@@ -5,9 +5,9 @@
 #include <string_view>
 
 #include "formats/perf/call_queue.h"
-#include "formats/perf/counted_events.h"
 #include "formats/perf/cpu_ledger.h"
 #include "formats/perf/event_queue.h"
+#include "formats/perf/page_faults.h"
 #include "formats/perf/stack_builder.h"
 #include "formats/perf/tasks.h"
 #include "formats/perf/waits.h"
@@ -39,6 +39,7 @@ struct SessionSetup {
   std::optional<VmSource> vm_source;  // Otherwise it is known by the first tracepoint.
   std::optional<Sampling> sampling;   // Only if all switches are recorded too.
   bool keeps_waits = true;
+  bool has_faults = false;
 };
 
 // A call of the C library, as the call probe reports it.
@@ -62,7 +63,7 @@ class Session {
   void Map(TimeNs time, const MappingRecord& mapping);
   // Its `file_offset` is the address that offsets count from.
   void MapKernel(const MappingRecord& mapping);
-  void CountLoss(EventRole role, uint64_t count);
+  void CountLoss(TimeNs time, EventRole role, uint64_t count);
   // After a loss: a thread may have run in between, so no wait that spans it is known to be one.
   void ForgetSwitches();
   // For a process whose record was lost.
@@ -89,7 +90,8 @@ class Session {
   CallQueue* calls() { return calls_ ? &*calls_ : nullptr; }
   // Null without a Sampling.
   CpuLedger* ledger() { return ledger_ ? &*ledger_ : nullptr; }
-  CountedEvents& counted() { return counted_; }
+  // Null unless they are recorded.
+  PageFaults* faults() { return faults_ ? &*faults_ : nullptr; }
   StackBuilder& stacks() { return stacks_; }
   EventQueue& events() { return events_; }
   const Binaries& binaries() const { return binaries_; }
@@ -101,6 +103,8 @@ class Session {
   bool HandleCall(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
                   const SampleRecord& sample);
   bool HandleTask(TimeNs time, const RecordOrigin& origin, Bytes record);
+  void HandleFault(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
+                   const SampleRecord& sample);
   void HandleCpuTimer(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
                       const SampleRecord& sample);
   std::optional<CodeMapping> ModuleCodeOf(const MappingRecord& mapping,
@@ -129,7 +133,7 @@ class Session {
   Tasks tasks_;
   StackBuilder stacks_;
   EventQueue events_;
-  CountedEvents counted_{trace_, events_};
+  std::optional<PageFaults> faults_;
   std::optional<CallQueue> calls_;
   Waits waits_;
   MarkerTracker markers_{trace_};

@@ -123,7 +123,8 @@ class CommandRun {
     const bool has_own_end = target.HasEnded() && recording.signals().count() == 0;
     recording.trace().recording.command_end =
         has_own_end ? target.end() : CommandEnd{CommandEnd::Kind::kStopped};
-    if (has_own_end) recording.kernel().NoteCommandTime(target.pid(), target.cpu_time());
+    if (has_own_end)
+      recording.kernel().NoteCommandUsage(target.pid(), target.cpu_time(), target.faults());
     if (was_stopped || request_.leaves_no_process) EndCommand(target, recording);
     AwaitChildren(recording);
     if (runtime_.is_browser && !was_stopped && target.status() == 0 &&

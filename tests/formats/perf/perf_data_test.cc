@@ -72,6 +72,17 @@ TEST(RecordByPerf, AnyEventIsAMetricByItsName) {
       IsRefused(data.Try("report", {"--metric", "page-faults"}), 2, "faults, page-faults:u"));
 }
 
+TEST(RecordByPerf, MembersOfASamplingGroupAreMetricsToo) {
+  const Recorded folder({"with_both"});
+  folder.Shell(
+      "perf record -q -N -g -e '{page-faults:u,minor-faults:u,major-faults:u}:S' -c 100 -o "
+      "perf.data ./with_both faults");
+  const Json totals = Files({folder.PathOf("perf.data")}).Info()["stack_events"];
+  ASSERT_EQ(totals.size(), 3U);
+  EXPECT_THAT(totals[1]["name"].get<std::string>(), testing::StartsWith("minor-faults"));
+  EXPECT_THAT(totals[1]["total"].get<int64_t>(), IsWithin(400, 40'000));
+}
+
 TEST(RecordByPerf, AChainThatEndsInsideALibraryIsTruncated) {
   const PerfData perf({"with_both"}, "-g ./with_both chains");
   const Counts stacks = perf.data().Folded();

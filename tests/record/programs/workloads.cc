@@ -259,6 +259,21 @@ KEEP void TouchFew() {
   Touch(10'000);
 }
 
+KEEP void* TouchBriefly(void* /*unused*/) {
+  Touch(20);
+  return nullptr;
+}
+
+void FaultInShortTasks() {
+  for (int round = 0; round < 100; ++round) {
+    pthread_t thread;
+    pthread_create(&thread, nullptr, TouchBriefly, nullptr);
+    pthread_join(thread, nullptr);
+    if (fork() == 0) _exit(TouchBriefly(nullptr) == nullptr ? 0 : 1);
+    wait(nullptr);
+  }
+}
+
 int main(int argc, char** argv) {
   const std::string_view choice = argc > 1 ? argv[1] : "";
   if (choice == "chains") {
@@ -279,6 +294,7 @@ int main(int argc, char** argv) {
     TouchMany();
     TouchFew();
   }
+  if (choice == "short-faults") FaultInShortTasks();
   if (choice == "fork") ForkAndExec();
   if (choice == "plugins") {
     RunPlugin("./first.so", "InFirstPlugin");

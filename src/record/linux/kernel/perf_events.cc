@@ -85,6 +85,18 @@ void PerfEvents::AddChannel(const perf_event_attr& attributes, size_t buffer_siz
   channels_.push_back({first, perf::EventLayout(bytes), buffer_size, std::move(configs)});
 }
 
+void PerfEvents::AddFaultChannels(const EventPlan& plan, size_t sample_buffer_size) {
+  constexpr size_t kFaultStackSize = size_t{16} << 10;
+  perf_event_attr every_fault = StackAttributes(plan, 1, 0);
+  every_fault.sample_type &= ~uint64_t{PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
+  every_fault.sample_regs_user = 0;
+  AddChannel(every_fault, sample_buffer_size, {PERF_COUNT_SW_PAGE_FAULTS});
+  channels_.back().layout.set_role(perf::EventRole::kFault);
+  AddChannel(StackAttributes(plan, plan.fault_period, kFaultStackSize), sample_buffer_size / 2,
+             {PERF_COUNT_SW_PAGE_FAULTS});
+  channels_.back().layout.set_role(perf::EventRole::kFaultStack);
+}
+
 // Calls come in bursts, at a hundred times the rate of samples.
 void PerfEvents::AddCallChannels(const EventPlan& plan, size_t sample_buffer_size) {
   constexpr size_t kCallStackSize = size_t{16} << 10;
@@ -121,12 +133,7 @@ bool PerfEvents::MapBuffers(const EventPlan& plan, size_t sample_buffer_size) {
     AddChannel(StackAttributes(plan, 1, kSwitchStackSize), sample_buffer_size / 2,
                {PERF_COUNT_SW_CONTEXT_SWITCHES});
   }
-  if (plan.fault_period != 0) {
-    AddChannel(StackAttributes(plan, plan.fault_period, kSwitchStackSize), sample_buffer_size,
-               {PERF_COUNT_SW_PAGE_FAULTS});
-    channels_.back().layout.set_role(perf::EventRole::kCounted);
-    channels_.back().layout.set_counted_as(std::string(kPageFaults));
-  }
+  if (plan.fault_period != 0) AddFaultChannels(plan, sample_buffer_size);
   if (plan.calls) AddCallChannels(plan, sample_buffer_size);
   if (plan.has_cpu_timers) {
     perf_event_attr attributes = StackAttributes(plan, kSecond / rate, kSwitchStackSize);
@@ -275,29 +282,23 @@ void PerfEvents::Drain(uint64_t until, const Visit& visit, const Overflow& on_ov
 void PerfEvents::ForEachUntoldLoss(
     const std::function<void(perf::EventRole, uint64_t)>& visit) const {
   for (const Channel& channel : channels_) {
-    const uint64_t losses = TotalsOf(channel).losses;
+    const uint64_t losses = LossesOf(channel);
     if (losses > channel.told_losses) visit(channel.layout.role(), losses - channel.told_losses);
   }
 }
 
-void PerfEvents::ForEachCount(
-    const std::function<void(const perf::EventLayout&, uint64_t)>& visit) const {
-  for (const Channel& channel : channels_) {
-    if (!channel.layout.counted_as().empty()) visit(channel.layout, TotalsOf(channel).count);
-  }
-}
-
-PerfEvents::Totals PerfEvents::TotalsOf(const Channel& channel) {
-  Totals sum;
+uint64_t PerfEvents::LossesOf(const Channel& channel) {
+  uint64_t losses = 0;
   for (const auto* events : {&channel.events, &channel.short_events}) {
     for (const Descriptor& event : *events) {
-      Totals totals;
-      if (read(event.get(), &totals, sizeof(totals)) <= 0) continue;
-      sum.count += totals.count;
-      sum.losses += totals.losses;
+      struct {
+        uint64_t count = 0;
+        uint64_t losses = 0;  // If the kernel tells.
+      } totals;
+      if (read(event.get(), &totals, sizeof(totals)) > 0) losses += totals.losses;
     }
   }
-  return sum;
+  return losses;
 }
 
 }  // namespace tracelode::record

@@ -57,10 +57,6 @@ class PerfEvents {
   // Losses that no record has told of, because nothing was written after them.
   void ForEachUntoldLoss(const std::function<void(perf::EventRole, uint64_t count)>& visit) const;
 
-  // The kernel's own totals of the events that become stack events.
-  void ForEachCount(
-      const std::function<void(const perf::EventLayout&, uint64_t count)>& visit) const;
-
   size_t sample_buffer_size() const { return channels_[kSamples].buffer_size; }
   size_t stack_copy_size() const { return channels_[kSamples].attributes.sample_stack_user; }
 
@@ -78,18 +74,13 @@ class PerfEvents {
     uint64_t told_losses = 0;
   };
 
-  // As read() gives them for an event.
-  struct Totals {
-    uint64_t count = 0;
-    uint64_t losses = 0;  // If the kernel tells.
-  };
-
-  static Totals TotalsOf(const Channel& channel);
+  static uint64_t LossesOf(const Channel& channel);
   // Returns an errno value.
   int Open(perf_event_attr attributes, OsId tid, const Channel& channel,
            std::vector<Descriptor>& events) const;
   void AddChannel(const perf_event_attr& attributes, size_t buffer_size,
                   std::vector<uint64_t> configs);
+  void AddFaultChannels(const EventPlan& plan, size_t sample_buffer_size);
   void AddCallChannels(const EventPlan& plan, size_t sample_buffer_size);
   bool MapBuffers(const EventPlan& plan, size_t sample_buffer_size);
 

@@ -94,6 +94,7 @@ bool Target::HasEnded() {
             static_cast<uint32_t>(was_killed ? WTERMSIG(status) : WEXITSTATUS(status))};
     for (const timeval& time : {usage.ru_utime, usage.ru_stime})
       cpu_time_ += time.tv_sec * kSecond + time.tv_usec * 1000;
+    faults_ = usage.ru_minflt + usage.ru_majflt;
   }
   return end_.is_known();
 }

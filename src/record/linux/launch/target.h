@@ -26,8 +26,9 @@ class Target {
   // After its end: its exit status, or 128 plus the number of the signal that ended it.
   int status() const;
   CommandEnd end() const { return end_; }
-  // After its end: its own CPU time, and that of the children that it waited for.
+  // After its end: its own CPU time and page faults, and those of the children that it waited for.
   TimeNs cpu_time() const { return cpu_time_; }
+  uint64_t faults() const { return faults_; }
 
  private:
   std::string name_;
@@ -35,6 +36,7 @@ class Target {
   Descriptor control_;
   CommandEnd end_;
   TimeNs cpu_time_ = 0;
+  uint64_t faults_ = 0;
 };
 
 }  // namespace tracelode::record

@@ -16,7 +16,7 @@ constexpr ProblemKind kLostCallStacks = {
 
 KernelSource::KernelSource(const RecordRequest& request, PerfEvents& events, Trace& trace,
                            perf::Session& session, uint64_t origin)
-    : events_(events), session_(session), origin_(origin) {
+    : request_(request), events_(events), session_(session), origin_(origin) {
   // A Gecko profile is matched against the samples in the trace's own tree.
   if (!request.runs_gecko_profiler) session.events().BeginStacks(cpu_stacks_.emplace(trace).tree());
   if (request.has_waits) inspector_.emplace(session, origin);
@@ -36,7 +36,7 @@ void KernelSource::Drain(TimeNs until, const AdvanceOthers& advance_others) {
     const uint32_t type = LoadOrZero<perf::RecordHeader>(record, 0).type;
     const bool is_activity =
         type == perf::kSample || type == perf::kSwitch || type == perf::kSwitchCpuWide;
-    if (is_stopped_ && is_activity) return;
+    if (is_stopped_ && (is_activity || layout.role() == perf::EventRole::kFault)) return;
     const TimeNs time = TimeSince(origin_, origin.time);
     if (calls != nullptr) calls->Advance(time, session_);
     if (!is_activity) advance_others(time);
@@ -59,6 +59,7 @@ void KernelSource::Poll(TimeNs now, bool is_slow_poll) {
     if (is_slow_poll || ledger->includes_kernel()) CheckCpuClocks(now);
     events_.SetCpuTimers(now - ledger->latest_short_thread() < kLifeOfCpuTimers);
   }
+  if (perf::PageFaults* faults = session_.faults()) faults->Flush(now);
   if (inspector_) inspector_->InspectLongWaits(now);
 }
 
@@ -85,17 +86,32 @@ void KernelSource::Stop(TimeNs time) {
   CheckCpuClocks(time);
   if (inspector_) inspector_->InspectAllWaits();
   session_.Stop(time);
-  events_.ForEachCount([&](const perf::EventLayout& layout, uint64_t count) {
-    session_.counted().AddRemainder(time, layout, count);
+  events_.ForEachUntoldLoss([&](perf::EventRole role, uint64_t count) {
+    if (role == perf::EventRole::kFault) session_.CountLoss(time, role, count);
   });
+  if (perf::PageFaults* faults = session_.faults()) {
+    faults->Flush(time);
+    AddKernelFaults(time);
+  }
   if (command_cpu_time_ && session_.ledger() != nullptr)
     session_.ledger()->AddCommandTime(command_cpu_time_->first, command_cpu_time_->second);
 }
 
 void KernelSource::Finish() {
   session_.events().Finish();
-  events_.ForEachUntoldLoss(
-      [&](perf::EventRole role, uint64_t count) { session_.CountLoss(role, count); });
+  events_.ForEachUntoldLoss([&](perf::EventRole role, uint64_t count) {
+    if (role != perf::EventRole::kFault) session_.CountLoss(kAfterTrace, role, count);
+  });
+}
+
+// Without privileges, no event reports the faults that the kernel takes for a program, as when
+// read() fills a fresh buffer. They have no time, so a part of the recording cannot have its share.
+void KernelSource::AddKernelFaults(TimeNs time) {
+  // The command's count begins before its exec.
+  constexpr uint64_t kFaultsOfLaunch = 300;
+  const uint64_t seen = session_.faults()->total();
+  if (!request_.kept_time && command_faults_ > seen + kFaultsOfLaunch)
+    session_.faults()->AddUnplaced(time, command_faults_ - seen, kKernelTime, CodeKind::kKernel);
 }
 
 void KernelSource::CheckCpuClocks(TimeNs time) {

@@ -22,7 +22,10 @@ class KernelSource : public LeadingSource {
 
   void ExpectTimedCalls(CallRingReader ring) { call_ring_ = std::move(ring); }
   // Of the command's whole tree, once it has ended.
-  void NoteCommandTime(OsId pid, TimeNs cpu_time) { command_cpu_time_ = {pid, cpu_time}; }
+  void NoteCommandUsage(OsId pid, TimeNs cpu_time, uint64_t faults) {
+    command_cpu_time_ = {pid, cpu_time};
+    command_faults_ = faults;
+  }
   // Null if CPU events use the trace's own tree.
   const StackTree* cpu_stacks() { return cpu_stacks_ ? &cpu_stacks_->tree() : nullptr; }
 
@@ -43,7 +46,9 @@ class KernelSource : public LeadingSource {
 
  private:
   void CheckCpuClocks(TimeNs time);
+  void AddKernelFaults(TimeNs time);
 
+  const RecordRequest& request_;
   PerfEvents& events_;
   perf::Session& session_;
   uint64_t origin_;
@@ -52,6 +57,7 @@ class KernelSource : public LeadingSource {
   std::optional<CallRingReader> call_ring_;
   CrowdWatch crowd_;
   std::optional<std::pair<OsId, TimeNs>> command_cpu_time_;
+  uint64_t command_faults_ = 0;
   bool is_stopped_ = false;
 };
 
