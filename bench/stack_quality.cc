@@ -10,6 +10,7 @@
 #include <set>
 #include <thread>
 
+#include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "binary/elf_file.h"

@@ -36,7 +36,7 @@ void FollowThread(json::Pattern& pattern, const std::function<JsonThread&()>& th
 }  // namespace
 
 void JsonTable::Follow(json::Pattern& pattern, const std::function<JsonTable&()>& current) {
-  pattern["schema"].on_text = [=](std::string_view text) { current().schema_ = json::Parse(text); };
+  pattern["schema"].on_text = [=](std::string_view text) { current().schema_ = text; };
   json::Pattern& row = pattern["data"].Elements();
   row.on_value = [=](const json::Scalar& /*start*/) {
     JsonTable& table = current();
@@ -49,7 +49,7 @@ void JsonTable::Follow(json::Pattern& pattern, const std::function<JsonTable&()>
 }
 
 uint64_t JsonTable::ColumnOf(const char* name) const {
-  return json::WholeNumberOf(json::Member(schema_, name)).value_or(UINT64_MAX);
+  return json::WholeNumberOf(json::Member(json::Parse(schema_), name)).value_or(UINT64_MAX);
 }
 
 std::optional<double> JsonTable::NumberAt(size_t row, uint64_t column) const {

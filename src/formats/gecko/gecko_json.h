@@ -39,7 +39,7 @@ class JsonTable {
     return row + 1 < size() ? row_starts_[row + 1] : RowStart{cells_.size(), objects_.size()};
   }
 
-  json::Value schema_;
+  std::string schema_;  // As JSON text.
   Column<RowStart> row_starts_;
   Column<double> cells_;  // NaN for anything but a number.
   std::string objects_;
@@ -57,6 +57,7 @@ struct JsonThread {
   JsonTable markers;
 };
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an empty json::Value allocates nothing.
 struct JsonProcess {
   json::Value meta;
   json::Value libraries;

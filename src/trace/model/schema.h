@@ -250,10 +250,13 @@ void ForEachTable(const Visit& visit) {
   std::apply([&](auto... table) { (visit(table), ...); }, AllTables());
 }
 
+template <typename Key, typename Description>
+concept IsKeyOf = std::is_same_v<Key, typename Description::Key>;
+
 template <typename Key, size_t kPosition = 0>
 constexpr auto FindTableOf() {
   using Candidate = std::tuple_element_t<kPosition, AllTables>;
-  if constexpr (requires(typename Candidate::Key key) { Key{key}; }) {
+  if constexpr (IsKeyOf<Key, Candidate>) {
     return Candidate();
   } else if constexpr (kPosition + 1 < std::tuple_size_v<AllTables>) {
     return FindTableOf<Key, kPosition + 1>();

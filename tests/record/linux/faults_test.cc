@@ -41,10 +41,13 @@ TEST(RecordFaults, ShortThreadsAndProcessesCountExactly) {
 
 TEST(RecordFaults, LostOnesStayInTheTotal) {
   Recorded trace({"with_tables"});
+  trace.Write("fault.sh", R"(
+    touch started
+    until [ -e go ]; do :; done
+    for round in 1 2 3 4 5; do ./with_tables faults; done
+    touch done)");
   BackgroundProgram& recorder =
-      trace.StartRecording({"--faults", "--no-cpu", "--", "sh", "-c",
-                            "touch started; until [ -e go ]; do :; done; for i in 1 2 3 4 5; do "
-                            "./with_tables faults; done; touch done"});
+      trace.StartRecording({"--faults", "--no-cpu", "--", "sh", "fault.sh"});
   ASSERT_TRUE(Eventually([&] { return trace.Has("started"); }));
   kill(recorder.pid(), SIGSTOP);
   trace.Write("go", "");
@@ -57,13 +60,13 @@ TEST(RecordFaults, LostOnesStayInTheTotal) {
 
 TEST(RecordFaults, ThoseThatTheKernelTakesAreInTheTotal) {
   Recorded trace;
-  // The sum is of its minor and major faults, by /proc.
-  ASSERT_EQ(trace.Record({"--faults", "--no-cpu", "--", "sh", "-c",
-                          "dd if=/dev/zero of=/dev/null bs=40M count=1; read -r stat < "
-                          "/proc/$$/stat; set -- $stat; "
-                          "echo $((${10} + ${11} + ${12} + ${13})) > truth"}),
-            0)
-      << trace.Log();
+  // The fields are the minor and major faults of the shell and of its children.
+  trace.Write("read.sh", R"(
+    dd if=/dev/zero of=/dev/null bs=40M count=1
+    read -r fields < /proc/$$/stat
+    set -- $fields
+    echo $((${10} + ${11} + ${12} + ${13})) > truth)");
+  ASSERT_EQ(trace.Record({"--faults", "--no-cpu", "--", "sh", "read.sh"}), 0) << trace.Log();
   EXPECT_THAT(Sum(trace.Folded()), IsWithin(320, std::stoll(ReadFile(trace.PathOf("truth")))));
 }
 
