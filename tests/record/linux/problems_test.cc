@@ -20,11 +20,12 @@ TEST(RecordProblems, ProgramCopiedWithoutItsLibraries) {
 TEST(RecordProblems, CallsWhileTheRecorderIsStopped) {
   if (!AreUsersUnprivileged()) GTEST_SKIP() << "the kernel gives those stacks";
   Recorded trace;
-  BackgroundProgram& recorder =
-      trace.StartRecording({"--rate", "10000", "--", "sh", "-c",
-                            "touch started; until [ -e go ]; do sleep 0.01; done; "
-                            "(ulimit -t $(($(getconf _NPROCESSORS_ONLN) / 2 + 1)); exec dd "
-                            "if=/dev/zero of=/dev/null bs=1M); touch done"});
+  trace.Write("read.sh", R"(
+    touch started
+    until [ -e go ]; do sleep 0.01; done
+    (ulimit -t $(($(nproc) / 2 + 1)); exec dd if=/dev/zero of=/dev/null bs=1M)
+    touch done)");
+  BackgroundProgram& recorder = trace.StartRecording({"--rate", "10000", "--", "sh", "read.sh"});
   ASSERT_TRUE(Eventually([&] { return trace.Has("started"); }));
   kill(recorder.pid(), SIGSTOP);
   trace.Write("go", "");
