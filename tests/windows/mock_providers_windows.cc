@@ -135,6 +135,7 @@ class Session {
     file_ << writer_.HeaderBuffer();
     DescribeProcess();
     ObeyNewCommands();
+    StopSamplingAtExit();
     HANDLE sampled = OpenThread(THREAD_ALL_ACCESS, FALSE, GetCurrentThreadId());
     const auto* block = reinterpret_cast<const NT_TIB*>(NtCurrentTeb());
     std::thread([this, sampled, block] {
@@ -144,6 +145,20 @@ class Session {
     std::thread([this] {
       for (;; Sleep(2)) ObeyNewCommands();
     }).detach();
+  }
+
+  // ExitProcess ends the sampler, perhaps while that has the main thread suspended, which then
+  // never resumes. This library's own atexit() would come after that, and the C library's comes
+  // before.
+  static void StopSamplingAtExit() {
+    using Handler = int (*)();
+    const auto add_handler = std::bit_cast<Handler (*)(Handler)>(
+        GetProcAddress(GetModuleHandleA("msvcrt.dll"), "_onexit"));
+    add_handler([] {
+      const std::lock_guard lock(Get().mutex_);
+      Get().is_exiting_ = true;
+      return 0;
+    });
   }
 
   static EtlSession Settings() {
@@ -191,7 +206,7 @@ class Session {
 
   void Sample(HANDLE thread, const NT_TIB& block) {
     const std::lock_guard lock(mutex_);
-    if (enabled_.empty() || is_closed_ || SuspendThread(thread) == MAXDWORD) return;
+    if (enabled_.empty() || is_closed_ || is_exiting_ || SuspendThread(thread) == MAXDWORD) return;
     CONTEXT registers = {.ContextFlags = CONTEXT_FULL};
     GetThreadContext(thread, &registers);
     const int64_t ticks = Ticks();
@@ -256,6 +271,7 @@ class Session {
   std::map<std::string, Command> enabled_;
   size_t obeyed_ = 0;
   bool is_closed_ = false;
+  bool is_exiting_ = false;
 };
 
 std::atomic<bool> has_providers = false;
