@@ -36,8 +36,8 @@ class AddressSpaceCommand : public Command {
   }
 
   void Run(const Console& console) override {
-    arguments_.ChosenMetric(
-        kVmReservedMetric);  // It shows both of its own, but a wrong name is still a mistake.
+    // It shows both of its own metrics, but flags that conflict are a mistake.
+    arguments_.ChosenMetric(kVmReservedMetric);
     const size_t limit = ParseLimit(limit_.value_or(json_ ? "0" : "10"));
     const std::optional<uint64_t> space =
         space_ ? std::optional(ParseSpace(*space_)) : std::nullopt;

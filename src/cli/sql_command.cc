@@ -39,7 +39,7 @@ class SqlCommand : public Command {
   }
 
   void Run(const Console& console) override {
-    arguments_.ChosenMetric();  // The tables have all, but a wrong name is still a mistake.
+    arguments_.ChosenMetric();  // The tables have all, but flags that conflict are a mistake.
     SqlQuery query(query_.value_or(""));
     const LoadedTrace selected = arguments_.Load(console, StackOwners::kAllEvents);
     const TableSource source(selected.trace(), selected.selection());
