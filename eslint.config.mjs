@@ -13,7 +13,7 @@ export default [
   { files: ['**/*.js'], languageOptions: { sourceType: 'script', globals: globals.browser } },
   { files: ['src/speedometer/*.js'], languageOptions: { sourceType: 'module' } },
   { files: ['**/*.cjs', 'examples/*.js'], languageOptions: { globals: globals.node } },
-  { files: ['tests/**/*.mjs'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ['{tests,bench}/**/*.mjs'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   ...typescript.configs.strict.map((config) => ({ ...config, files: ['web/**/*.{ts,tsx}'] })),
   {
     files: ['web/**/*.{ts,tsx}'],

@@ -7,6 +7,7 @@ add_executable(tracelode_bench
   call_case.cc
   cpuprofile_case.cc
   endurance_case.cc
+  events_case.cc
   heap_case.cc
   marker_case.cc
   measure.cc
@@ -18,7 +19,7 @@ add_executable(tracelode_bench
   vm_case.cc
   workload_run.cc)
 target_link_libraries(tracelode_bench PRIVATE
-  tracelode_formats tracelode_large_trace nlohmann_json::nlohmann_json)
+  tracelode_compare tracelode_formats tracelode_large_trace nlohmann_json::nlohmann_json)
 target_compile_options(tracelode_bench PRIVATE -O1)
 target_compile_definitions(tracelode_bench PRIVATE
   TRACELODE_PROGRAM="$<TARGET_FILE:tracelode>"

@@ -21,13 +21,15 @@ Makes each case's input, times Tracelode and a peer on it in turn, and checks th
   viewer                      New selections in that trace, against its load time
   pdb, gcc, clang             Naming 100,000 offsets, against llvm-symbolizer
   node, chromium, firefox     Recording, beside perf and samply
+  chromium-events,            What engine events cost the score of --speedometer; for
+  firefox-events              Chromium, also their labels beside DevTools'
   calls                       What recording adds to a system call, a switch and an exec
   heap                        Recording allocations, beside heaptrack
   vm                          Recording and analysing virtual-memory calls
   markers                     A marker of tracelode.h, beside an empty call
   endurance                   The recorder's memory over ten minutes of Chromium
 
-  --scale N           N times as large an input, or as deep a page
+  --scale N           N times as large an input, as deep a page, or N iterations
   --runs N            Timed runs of each program (default: 5)
   --keep              Leave the inputs and recordings
   --speedometer DIR   Also record one iteration of this Speedometer 3 in each browser
@@ -59,6 +61,12 @@ Case RecordingCase(const std::string& name, Workload::Runtime runtime) {
           /*is_race=*/false};
 }
 
+Case EventsCase(const std::string& browser) {
+  return {browser + "-events",
+          [=](const Settings& settings) { MeasureEngineEvents(browser, settings); },
+          /*is_race=*/false};
+}
+
 struct Options {
   std::vector<Case> cases;
   Settings settings;
@@ -77,6 +85,8 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       RecordingCase("node", Workload::Runtime::kNode),
       RecordingCase("chromium", Workload::Runtime::kChromium),
       RecordingCase("firefox", Workload::Runtime::kFirefox),
+      EventsCase("chromium"),
+      EventsCase("firefox"),
       {"calls", MeasureCalls, /*is_race=*/false},
       {"heap", MeasureHeap, /*is_race=*/false},
       {"vm", MeasureVirtualMemory, /*is_race=*/false},

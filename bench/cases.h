@@ -33,6 +33,9 @@ void MeasureVirtualMemory(const Settings& settings);
 // The recorder's memory over ten minutes of a busy Chromium, with --heap and --vm.
 void MeasureEndurance(const Settings& settings);
 
+// What a browser's own events cost its Speedometer score, and how much they explain.
+void MeasureEngineEvents(const std::string& browser, const Settings& settings);
+
 // What a recording adds to the C library's calls, to a switch and to an exec.
 void MeasureCalls(const Settings& settings);
 

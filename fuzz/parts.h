@@ -51,6 +51,7 @@ bool RunSpeedometerArchive(std::string_view input);
 bool RunRing(std::string_view input);
 bool RunCallRing(std::string_view input);
 bool RunProducer(std::string_view input);
+bool RunNodeEvents(std::string_view input);
 bool RunTask(std::string_view input);
 
 Seeds ArchiveSeeds(const std::string& folder);
@@ -73,6 +74,7 @@ Seeds SpeedometerArchiveSeeds(const std::string& folder);
 Seeds RingSeeds(const std::string& folder);
 Seeds CallRingSeeds(const std::string& folder);
 Seeds ProducerSeeds(const std::string& folder);
+Seeds NodeEventsSeeds(const std::string& folder);
 Seeds TaskSeeds(const std::string& folder);
 
 // A scenario with the events of heaps and virtual memory.

@@ -226,6 +226,13 @@ Seeds RingSeeds(const std::string& /*folder*/) {
   return {both, both + "x"};
 }
 
+Seeds NodeEventsSeeds(const std::string& /*folder*/) {
+  return {
+      "map-create,100,0x10\ntracelode-clock,5000000,0,0\ntracelode-gc,6000000,7000000,4\n"
+      "code-deopt,3000,512,0x1000,-1,40,deopt-eager,<a.js:2:60> inlined at <a.js:4:1>,wrong map\n"
+      "tracelode-no-log,0,0,0\n"};
+}
+
 Seeds TaskSeeds(const std::string& /*folder*/) {
   const std::string request =
       "tracelode-task 1\nrate 1000\nwaits 1\nvm 1\nheap 1\nheap-program app.exe\nmegabytes 10\n"

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "base/io/output.h"
 #include "base/text/paths.h"
 #include "base/text/text.h"
 #include "fuzz/parts.h"
@@ -15,6 +16,8 @@
 #include "record/linux/perfetto/producer_heaps.h"
 #include "record/linux/probe/call_ring_reader.h"
 #include "record/linux/probe/probed_process.h"
+#include "record/linux/proc/proc_files.h"
+#include "record/runtimes/node/node_events.h"
 #include "record/windows/task/task_protocol.h"
 #include "support/byte_writer.h"
 #include "support/record/fake_etw.h"
@@ -212,7 +215,8 @@ bool RunProducer(std::string_view input) {
   auto [own_end, other_end] = record::MakeSocketPair();
   FuzzedChromium chromium(std::move(other_end));
   record::ProducerHeaps heaps(live.trace, live.session, live.heaps, 4096);
-  record::PerfettoProducer producer(std::move(own_end), live.session, {}, &heaps);
+  record::PerfettoProducer producer(
+      std::move(own_end), {.trace = live.trace, .session = live.session, .heaps = &heaps});
   for (const perfetto::Message& step : perfetto::Message(AsBytes(input)).Parts(kSteps)) {
     if (step.Has(kPage)) chromium.WriteFirstPage(step.Text(kPage));
     if (step.Has(kPacket)) chromium.WritePacket(step.Text(kPacket));
@@ -227,6 +231,23 @@ bool RunProducer(std::string_view input) {
   const bool is_known = producer.process().valid();
   live.Finish(input);
   return is_known;
+}
+
+// The file of V8's events that one thread of Node writes.
+bool RunNodeEvents(std::string_view input) {
+  LiveTrace live;
+  FileOutput file(fmt::format("{0}/{1}.{2}.{2}.v8-events", ScratchFolder(),
+                              InodeOf("/proc/self/ns/pid").value_or(0), kFuzzedPid));
+  file.Write(input);
+  file.Commit();
+  record::NodeTasks tasks(live.session.tasks());
+  record::NodeEvents events(ScratchFolder(), /*origin=*/0, live.trace, live.session, tasks);
+  events.Finish();
+  events.AddSlowData();
+  const bool has_slices = !live.trace.markers.rows.empty();
+  live.trace.markers.SortByTime();
+  live.Finish(input);
+  return has_slices;
 }
 
 // The parts are the lines for one side of the task, and what a killed recorder wrote down.

@@ -35,6 +35,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"ring", RunRing, RingSeeds, MutateBinary},
     {"call_ring", RunCallRing, CallRingSeeds, MutateBinary},
     {"producer", RunProducer, ProducerSeeds, MutateProtobuf},
+    {"node_events", RunNodeEvents, NodeEventsSeeds, MutateText},
     {"task", RunTask, TaskSeeds, MutateText},
 });
 

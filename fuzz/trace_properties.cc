@@ -16,11 +16,13 @@
 #include "fuzz/parts.h"
 #include "labels/label_file.h"
 #include "labels/label_frames.h"
+#include "labels/slice_labels.h"
 #include "report/address_space_report.h"
 #include "report/diff_report.h"
 #include "report/info.h"
 #include "report/report.h"
 #include "tables/jsonl.h"
+#include "trace/engines/process_roles.h"
 #include "viewer/trace_server.h"
 
 namespace tracelode::fuzz {
@@ -35,11 +37,6 @@ void RequirePrintable(std::string_view text) {
     const std::string_view line = TakeUntil(text, '\n');
     Require(Printable(line) == line, "text for a terminal has no control characters");
   }
-}
-
-const LabelRules& DefaultRules() {
-  static const LabelRules kRules = ReadLabelFiles({std::string(kDefaultLabels)});
-  return kRules;
 }
 
 class Examiner {
@@ -90,10 +87,14 @@ class Examiner {
 
   void Report() {
     ReportRequest request = {.metric = AnyMetric(),
-                             .view = static_cast<ReportView>(random_() % 6),
+                             .view = static_cast<ReportView>(random_() % 7),
                              .grouping = Toss() ? Grouping::kByLine : Grouping::kByFunction,
+                             .frames = static_cast<ShownFrames>(random_() % 4),
+                             .rules = &DefaultLabelRules(),
                              .as_json = Toss(),
                              .function = "*"};
+    if (Toss()) request.frames.reset();
+    if (Toss()) request.basis = Toss() ? Basis::kLabel : Basis::kModule;
     if (request.view == ReportView::kWakers) request.metric = kWaitMetric;
     if (request.view == ReportView::kCounters) request.metric = kCpuMetric;
     StringOutput out;
@@ -171,14 +172,14 @@ class Examiner {
     std::vector<std::string> notes;
     Trace part = Toss() ? Extract(trace_, selection_, {.scrub = Toss()}, notes)
                         : Compact(trace_, selection_);
-    if (Toss()) InsertLabelFrames(DefaultRules(), part);
+    if (Toss()) InsertLabelFrames(DefaultLabelRules(), part);
     Trace joined;
     AppendRun(std::move(part), joined);
     Examiner(std::move(joined), random_()).AskAny();
   }
 
   void Compare() {
-    Comparer comparer(AnyMetric(), static_cast<Basis>(random_() % 4), DefaultRules());
+    Comparer comparer(AnyMetric(), static_cast<Basis>(random_() % 4), DefaultLabelRules());
     for (const Side side : {kBefore, kAfter, kAfter}) comparer.AddRun(side, trace_, selection_);
     StringOutput out;
     WriteDiffJson(comparer.Finish(FlatOrder::kBySelf), {.has_noise = true}, out);
@@ -222,6 +223,8 @@ void ExamineTrace(Trace trace, std::string_view input) {
   for (const StringIndex text : IndexRange<StringIndex>(trace.strings.size()))
     RequireUtf8(trace.strings[text]);
   try {
+    AssignBrowserRoles(trace);
+    InsertSliceLabels(trace);
     Examiner examiner(std::move(trace), ExtendCrc32(0, AsBytes(input)));
     examiner.AskAny();
     examiner.AskAny();

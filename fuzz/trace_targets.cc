@@ -130,7 +130,8 @@ bool RunGecko(std::string_view input) {
   return ReadAndExamine(input, [&](Trace& trace, Progress&) {
     if (input.size() % 4 != 0) return gecko::ReadGeckoProfile(InputOf(input), trace);
     ReadRichScenario(trace);
-    gecko::MergeGeckoProfile(InputOf(input), test::kScenarioStartNs, trace);
+    gecko::MergeGeckoProfile(InputOf(input),
+                             {.origin = test::kScenarioStartNs, .wants_stacks = true}, trace);
   });
 }
 

@@ -67,6 +67,7 @@ add_executable(tracelode_tests
   formats/v8/cpuprofile_test.cc
   fuzz/targets_test.cc
   labels/labels_test.cc
+  labels/slices_test.cc
   record/linux/perfetto_service_test.cc
   record/linux/recording_loop_test.cc
   record/windows/etw_files_test.cc
@@ -122,6 +123,7 @@ if(TRACELODE_SYSTEM_TESTS)
     record/linux/vm_test.cc
     record/linux/waits_test.cc
     record/runtimes/browser_test.cc
+    record/runtimes/engine_events_test.cc
     record/runtimes/node_harm_test.cc
     record/runtimes/node_test.cc
     record/runtimes/runtime_heap_test.cc
@@ -148,8 +150,10 @@ if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
 endif()
 
 include(GoogleTest)
-gtest_discover_tests(tracelode_tests TEST_FILTER "-Long*:Record*:Wine*" PROPERTIES TIMEOUT 300)
-gtest_discover_tests(tracelode_tests TEST_FILTER "Long*-LongRecord*"
+set(slow_tests TlodeDamage.EveryCut*)
+gtest_discover_tests(tracelode_tests TEST_FILTER "-Long*:Record*:Wine*:${slow_tests}"
+                     PROPERTIES TIMEOUT 300)
+gtest_discover_tests(tracelode_tests TEST_FILTER "Long*:${slow_tests}-LongRecord*"
                      PROPERTIES LABELS long TIMEOUT 1800)
 # Recordings by one user share a limit on locked memory.
 string(JOIN ":" slow_recordings RecordSpeedometer.ACrash* RecordSpeedometer.GeckosStacks*

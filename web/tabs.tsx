@@ -102,6 +102,7 @@ export function Toolbar({ tab }: { tab: Tab }): VNode {
             options={[
               ['', 'All frames'],
               ['no-inline', 'Without inlined'],
+              ['merged', 'Unnamed merged'],
               ['scripts', 'Scripts only'],
             ]}
             onChoose={(frames) => update({ frames, path: '' })}

@@ -1,4 +1,5 @@
 tracelode_layer(analysis USES trace SOURCES
+  engines/deoptimisations.cc
   engines/public_names.cc
   engines/speedometer_intervals.cc
   engines/v8_interpreter.cc

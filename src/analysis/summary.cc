@@ -48,14 +48,15 @@ void SummariseMarkers(const Trace& trace, const Selection& selection, TotalsByTh
                                .try_emplace({marker.provider, marker.name},
                                             MarkerSummary{marker.provider, marker.name})
                                .first->second;
+    named.is_slice = marker.category != SliceCategory::kNone;
     ++named.count;
     named.intervals += marker.is_interval ? 1 : 0;
     AddChecked(named.duration, marker.time.end - marker.time.begin);
   }
   for (const auto& [key, named] : by_name) summary.marker_names.push_back(named);
-  std::stable_sort(
-      summary.marker_names.begin(), summary.marker_names.end(),
-      [](const MarkerSummary& a, const MarkerSummary& b) { return a.count > b.count; });
+  // An engine's slices are so many that they would hide the program's own markers.
+  SortBy(summary.marker_names,
+         [](const MarkerSummary& named) { return std::pair(named.is_slice, ~named.count); });
 }
 
 std::vector<ProcessSummary> GroupByProcess(const Trace& trace, const Selection& selection,

@@ -39,6 +39,7 @@ struct MarkerSummary {
   uint64_t count = 0;
   uint64_t intervals = 0;
   TimeNs duration = 0;  // Of the intervals, each in full.
+  bool is_slice = false;
 };
 
 // The heaps of one name and kind, in all selected processes.

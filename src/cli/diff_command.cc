@@ -10,7 +10,6 @@
 #include "compare/comparer.h"
 #include "compare/run_checker.h"
 #include "export/diff_flame.h"
-#include "labels/label_file.h"
 #include "loading/run_folder.h"
 #include "report/diff_report.h"
 #include "viewer/comparison_server.h"
@@ -94,9 +93,7 @@ class DiffCommand : public Command {
       throw UsageError(
           fmt::format("--by is function, label, marker or module, not '{}'", by_.value_or("")));
     }
-    const LabelRules rules = arguments_.Rules().empty()
-                                 ? ReadLabelFiles({std::string(kDefaultLabels)})
-                                 : arguments_.Rules();
+    const LabelRules& rules = arguments_.RulesOrDefault();
     const std::array runs = {RunsAt(paths_[kBefore].value_or("")),
                              RunsAt(paths_[kAfter].value_or(""))};
     Comparer comparer(metric, *basis, rules);

@@ -70,6 +70,8 @@ class RecordCommand : public Command {
              fmt::format("Whose flags to add (default: by the command):\n{}", ListRuntimes()),
              &runtime_},
             RuntimeNames()),
+        {"--no-engine-events", "", "Do not ask browsers and Node what they are doing",
+         &no_engine_events_},
         {"--gecko", "", "Get JavaScript stacks from Firefox's own profiler", &gecko_},
         {"--url-filter", "REGEX", "Have only matching pages report their code", &url_filters_},
         {"--report", "", "Show the hottest functions afterwards", &report_},
@@ -174,6 +176,7 @@ class RecordCommand : public Command {
                                      .output = output_.value_or("trace.tlode"),
                                      .has_waits = !no_waits_ && !no_cpu_,
                                      .user = user_,
+                                     .has_engine_events = !no_engine_events_,
                                      .runs_gecko_profiler = gecko_,
                                      .records_vm = vm_,
                                      .url_filters = url_filters_};
@@ -209,6 +212,7 @@ class RecordCommand : public Command {
   std::optional<std::string> faults_;
   std::optional<std::string> user_;
   std::optional<std::string> runtime_;
+  bool no_engine_events_ = false;
   bool gecko_ = false;
   std::vector<std::string> url_filters_;
   std::optional<std::string> max_size_;

@@ -16,6 +16,8 @@ constexpr const char* kReportExamples = R"(  tracelode report trace.etl.zip
   tracelode report trace.etl --process firefox --during '*-sync' --tree
   tracelode report trace.etl --callers GetDatePart --from 3s --to 4.5s
   tracelode report trace.etl --metric wait --thread CrRendererMain --sort total
+  tracelode report page.tlode --by label --process renderer
+  tracelode report page.tlode --tasks
   tracelode report trace.etl --wakers --process node
   tracelode report trace.tlode --metric heap-retained --from 2s --inverted
   tracelode report trace.tlode --counters)";
@@ -27,6 +29,13 @@ class ReportCommand : public Command {
         {"--tree", "", "A call tree, from each process down", &tree_},
         {"--inverted", "", "The innermost functions, and their callers", &inverted_},
         {"--callers", "F", "The callers of F: a name, a glob or part of a name", &callers_},
+        WithChoices({"--by", "B", "List by function, label or module", &by_},
+                    {"function", "label", "module"}),
+        WithChoices(
+            {"--frames", "F",
+             "all, no-inline, scripts, or merged: a module's\nunnamed frames as one", &frames_},
+            {"all", "no-inline", "scripts", "merged"}),
+        {"--tasks", "", "A browser's longest tasks, with labels and scripts", &tasks_},
         {"--wakers", "", "Who ended the waits of the selected threads", &wakers_},
         {"--counters", "", "Memory over time, and what ran while it grew most", &counters_},
         {"--counter", "NAME", "The same, for the growth of NAME (default: resident)", &counter_},
@@ -58,9 +67,10 @@ class ReportCommand : public Command {
   ReportRequest Request() const {
     const bool shows_counters = counters_ || counter_;
     if (int{tree_} + int{inverted_} + int{callers_.has_value()} + int{wakers_} +
-            int{shows_counters} >
+            int{shows_counters} + int{tasks_} >
         1) {
-      throw UsageError("choose one of --tree, --inverted, --callers, --wakers and --counters");
+      throw UsageError(
+          "choose one of --tree, --inverted, --callers, --wakers, --counters and --tasks");
     }
     ReportRequest request = {.metric = arguments_.ChosenMetric(wakers_ ? kWaitMetric : kCpuMetric),
                              .as_json = json_};
@@ -75,20 +85,41 @@ class ReportCommand : public Command {
     if (callers_) request.view = ReportView::kCallers;
     if (wakers_) request.view = ReportView::kWakers;
     if (shows_counters) request.view = ReportView::kCounters;
+    if (tasks_) request.view = ReportView::kTasks;
     if (lines_) request.grouping = Grouping::kByLine;
     request.function = callers_.value_or("");
     request.counter = counter_;
     request.order = ParseOrder(sort_.value_or("self"));
-    request.limit = ParseLimit(limit_.value_or(json_ ? "0" : "30"));
+    request.limit = ParseLimit(limit_.value_or(json_ ? "0" : tasks_ ? "10" : "30"));
     request.min_share =
         ParseShare(100, "--min-percent", min_percent_.value_or(json_ ? "0" : "0.5"));
+    ChooseRows(request);
     return request;
+  }
+
+  void ChooseRows(ReportRequest& request) const {
+    if (tasks_ && arguments_.chooses_metric()) throw UsageError("--tasks takes no metric");
+    if (frames_) request.frames = ParseShownFrames(*frames_);
+    if (frames_ && request.view >= ReportView::kWakers)
+      throw UsageError("--frames goes with a list of functions or a tree");
+    request.rules = &arguments_.RulesOrDefault();
+    if (!by_) return;
+    request.basis = FindBasis(*by_);
+    if (request.basis.value_or(Basis::kMarker) == Basis::kMarker)
+      throw UsageError(fmt::format("--by is function, label or module, not '{}'", *by_));
+    if (request.basis != Basis::kFunction &&
+        (request.view != ReportView::kFlat || lines_ || frames_ || sort_))
+      throw UsageError(fmt::format(
+          "--by {} is a list of its own; for a tree with labels, use --labels default", *by_));
   }
 
   TraceArguments arguments_;
   bool tree_ = false;
   bool inverted_ = false;
   std::optional<std::string> callers_;
+  std::optional<std::string> by_;
+  std::optional<std::string> frames_;
+  bool tasks_ = false;
   bool wakers_ = false;
   bool counters_ = false;
   std::optional<std::string> counter_;

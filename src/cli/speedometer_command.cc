@@ -55,6 +55,8 @@ class SpeedometerCommand : public Command {
          std::to_string(record::kUsualHeapInterval)},
         {"--vm", "", "Record virtual-memory calls", &vm_, "Recording"},
         {"--gecko", "", "Get JavaScript stacks from Firefox's own profiler", &gecko_, "Recording"},
+        {"--no-engine-events", "", "Do not ask the browsers what they are doing",
+         &no_engine_events_, "Recording"},
         {"--user", "NAME", "Run the browsers as this user", &user_, "Recording"},
     };
     tasks_.AddOptionsTo(options);
@@ -120,7 +122,8 @@ class SpeedometerCommand : public Command {
         .is_headless = headless_ || (!no_headless_ && !HasDisplay()),
         .has_waits = !no_waits_,
         .records_vm = vm_,
-        .runs_gecko_profiler = gecko_};
+        .runs_gecko_profiler = gecko_,
+        .has_engine_events = !no_engine_events_};
     if (rate_) {
       settings.rate =
           static_cast<uint32_t>(ParseNumberUpTo(record::kHighestRate, "--rate", *rate_));
@@ -191,6 +194,7 @@ class SpeedometerCommand : public Command {
   std::optional<std::string> heap_;
   bool vm_ = false;
   bool gecko_ = false;
+  bool no_engine_events_ = false;
   std::optional<std::string> user_;
   TaskArguments tasks_;
   SymbolArguments symbols_;

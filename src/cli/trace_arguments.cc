@@ -33,7 +33,8 @@ void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
            "event of a perf.data",
            &metric_},
           StandardMetricNames()),
-      {"--process", "NAME|PID", "Only these processes; globs work; may repeat", &processes_},
+      {"--process", "NAME|PID",
+       "Only these processes, also by role or site; globs\nwork; may repeat", &processes_},
       {"--thread", "NAME|TID", "Only these threads; globs work; may repeat", &threads_},
       {"--from", "T", "From this long after the start, as in 1.5s or 200ms", &from_},
       {"--to", "T", "Up to this long after the start", &to_},
@@ -81,6 +82,10 @@ Metric TraceArguments::ChosenMetric(const Metric& by_default) const {
 const LabelRules& TraceArguments::Rules() const {
   if (!rules_) rules_ = ReadLabelFiles(labels_);
   return *rules_;
+}
+
+const LabelRules& TraceArguments::RulesOrDefault() const {
+  return Rules().empty() ? DefaultLabelRules() : Rules();
 }
 
 SelectionRequest TraceArguments::Request() const {

@@ -36,6 +36,7 @@ class TraceArguments {
                       const Inspect& inspect = {}) const;
   // Those of --labels.
   const LabelRules& Rules() const;
+  const LabelRules& RulesOrDefault() const;
   bool is_compact() const { return compact_; }
   const std::vector<std::string>& paths() const { return paths_; }
 

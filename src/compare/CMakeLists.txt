@@ -1,4 +1,5 @@
 tracelode_layer(compare USES labels SOURCES
+  breakdown.cc
   code_matcher.cc
   comparer.cc
   comparison.cc

@@ -5,22 +5,12 @@
 
 #include "base/containers/map_chain.h"
 #include "compare/tally.h"
-#include "labels/labeller.h"
+#include "labels/engine_labels.h"
 
 namespace tracelode {
 
-std::string_view ModuleRowOf(const Trace& trace, StackIndex stack) {
-  if (!stack.valid()) return "[no stack]";
-  const Frame& frame = trace.frames[trace.stacks.last(stack)];
-  if (frame.type() == Frame::Type::kNative) return trace.ModuleName(frame.module());
-  if (frame.type() != Frame::Type::kJit) return kUnnamed;
-  const JitFunction& function = trace.jit_functions[frame.jit_function()];
-  if (function.kind == CodeKind::kKernel) return kKernelTime;
-  return trace.strings[function.name] == kUnsampledTime ? kUnsampledTime : "[generated code]";
-}
-
 void Comparer::AddRun(Side side, const Trace& trace, const Selection& selection,
-                      const Namer& namer) {
+                      const RowOfStack& namer) {
   const Profile profile = BuildProfile(trace, metric_, selection);
   Run& run = runs_.emplace_back(Run{side, profile.total});
   if (namer) {
@@ -35,11 +25,9 @@ void Comparer::AddRun(Side side, const Trace& trace, const Selection& selection,
   } else {
     const Functions functions(trace);
     Labeller labeller(trace, functions, rules_);
-    const auto label_of = [&](StackIndex stack) {
-      const std::string_view label = labeller.LabelOf(stack);
-      return label.empty() ? kUnlabelled : label;
-    };
-    WeighByName(profile, label_of, run);
+    run.labels = BreakDownByLabel(profile.stacks, labeller);
+    has_gecko_ |= HasSlicesOf(Engine::kGecko, trace);
+    has_v8_ |= HasSlicesOf(Engine::kV8, trace);
   }
   if (metric_.weighs_samples()) {
     // The runs may have different forms of the metric.
@@ -48,6 +36,7 @@ void Comparer::AddRun(Side side, const Trace& trace, const Selection& selection,
     };
     count_samples(run.total);
     for (auto& [path, weight] : run.weights) count_samples(weight);
+    for (NamedWeight& row : run.labels) count_samples(row.weight);
     lacks_periods_ |= run.total.value > 0 && run.total.detail == 0;
   } else {
     metric_ = profile.metric;  // Only a trace knows the unit of its own events.
@@ -82,10 +71,15 @@ void Comparer::WeighFunctions(const Trace& trace, const Profile& profile, Run& r
   }
 }
 
-void Comparer::WeighByName(const Profile& profile, const Namer& namer, Run& run) {
-  std::map<std::string_view, Weight> weights;
-  for (const WeightedStack& entry : profile.stacks) weights[namer(entry.stack)] += entry.weight;
-  for (const auto& [name, weight] : weights) AddNamed(name, weight, run);
+void Comparer::WeighByName(const Profile& profile, const RowOfStack& namer, Run& run) {
+  for (const auto& [name, weight] : BreakDown(profile.stacks, namer)) AddNamed(name, weight, run);
+}
+
+// Which labels can be compared is known only once all runs have been seen.
+void Comparer::AddLabels(Run& run) {
+  for (const auto& [name, weight] : std::exchange(run.labels, {}))
+    AddNamed(has_gecko_ && has_v8_ ? LabelInBothEngines(name) : std::string_view(name), weight,
+             run);
 }
 
 void Comparer::WeighMarkers(const Trace& trace, const Selection& selection, Run& run) {
@@ -110,6 +104,7 @@ Comparison Comparer::Finish(FlatOrder order) {
   };
   Comparison comparison = {metric_, uses_time ? Unit::kNanoseconds : metric_.unit, basis_, order};
 
+  for (Run& run : runs_) AddLabels(run);
   const CodeMatches matches = matcher_.Match();
   MatchTree matched_paths;
   Table<SeenPath, MatchPath> matched(paths_.index_limit());

@@ -7,14 +7,12 @@
 
 #include "analysis/metrics/profile.h"
 #include "base/containers/prefix_tree.h"
+#include "compare/breakdown.h"
 #include "compare/code_matcher.h"
 #include "compare/comparison.h"
 #include "labels/label_rules.h"
 
 namespace tracelode {
-
-// The row that a stack counts under with Basis::kModule.
-std::string_view ModuleRowOf(const Trace& trace, StackIndex stack);
 
 // Takes runs one at a time and keeps only their weights, so that no two traces are in memory.
 class Comparer {
@@ -23,10 +21,9 @@ class Comparer {
   Comparer(Metric metric, Basis basis, const LabelRules& rules)
       : metric_(std::move(metric)), basis_(basis), rules_(rules) {}
 
-  using Namer = std::function<std::string_view(StackIndex stack)>;
-
   // A namer gives each stack's row, in place of the basis.
-  void AddRun(Side side, const Trace& trace, const Selection& selection, const Namer& namer = {});
+  void AddRun(Side side, const Trace& trace, const Selection& selection,
+              const RowOfStack& namer = {});
   // Each side must have a run by now.
   Comparison Finish(FlatOrder order);
 
@@ -37,11 +34,13 @@ class Comparer {
     Side side = kBefore;
     Weight total;
     std::vector<std::pair<SeenPath, Weight>> weights;
+    Breakdown labels;
   };
 
   void WeighFunctions(const Trace& trace, const Profile& profile, Run& run);
-  void WeighByName(const Profile& profile, const Namer& namer, Run& run);
+  void WeighByName(const Profile& profile, const RowOfStack& namer, Run& run);
   void WeighMarkers(const Trace& trace, const Selection& selection, Run& run);
+  void AddLabels(Run& run);
   void AddNamed(std::string_view name, Weight weight, Run& run);
 
   Metric metric_;
@@ -52,6 +51,8 @@ class Comparer {
   std::vector<Run> runs_;
   std::array<ProblemList, 2> problems_;
   bool lacks_periods_ = false;
+  bool has_gecko_ = false;
+  bool has_v8_ = false;
 };
 
 }  // namespace tracelode

@@ -22,6 +22,7 @@ std::optional<Basis> FindBasis(std::string_view name);
 
 constexpr std::string_view kUnnamed = "[unnamed]";
 constexpr std::string_view kUnlabelled = "[unlabelled]";
+constexpr std::string_view kOffCpu = "Off the CPU";
 
 // Below this share of the weight, names or labels explain too little.
 constexpr double kLeastCoverage = 0.8;

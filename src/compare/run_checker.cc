@@ -16,65 +16,60 @@ constexpr auto kDamage =
                                      "damaged_chunks", "session_ended_early", "size_limit_reached",
                                      "truncated_file", "truncated_tlode", "wrapped_file"});
 
-enum Data : uint8_t {
-  kSamples = 1,
-  kWaits = 2,
-  kHeaps = 4,
-  kAddressSpaces = 8,
-  kStackEvents = 16,
-  kAll = 31
-};
-
 struct Loss {
   std::string_view kind;
-  uint8_t spoils = kAll;
-  bool counts_events = false;  // Then a few among many do not matter.
+  std::optional<MetricData> spoils;  // Otherwise all.
+  bool counts_events = false;        // Then a few among many do not matter.
 };
 
 constexpr auto kLosses = std::to_array<Loss>({
     {.kind = "lost_events", .counts_events = true},
     {.kind = "lost_buffers"},
     {.kind = "unfollowed_processes"},
-    {.kind = "lost_samples", .spoils = kSamples, .counts_events = true},
-    {.kind = "kernel_time_unsampled", .spoils = kSamples, .counts_events = true},
-    {.kind = "throttled_sampling", .spoils = kSamples},
-    {.kind = "unpaired_context_switches", .spoils = kWaits, .counts_events = true},
-    {.kind = "lost_heap_events", .spoils = kHeaps, .counts_events = true},
-    {.kind = "lost_js_heap_profiles", .spoils = kHeaps},
-    {.kind = "js_heap_unread", .spoils = kHeaps},
-    {.kind = "heap_profiler_missing", .spoils = kHeaps},
-    {.kind = "lost_faults", .spoils = kStackEvents, .counts_events = true},
-    {.kind = "lost_vm_calls", .spoils = kAddressSpaces, .counts_events = true},
+    {.kind = "lost_samples", .spoils = MetricData::kSamples, .counts_events = true},
+    {.kind = "kernel_time_unsampled", .spoils = MetricData::kSamples, .counts_events = true},
+    {.kind = "throttled_sampling", .spoils = MetricData::kSamples},
+    {.kind = "unpaired_context_switches", .spoils = MetricData::kWaits, .counts_events = true},
+    {.kind = "lost_heap_events", .spoils = MetricData::kHeaps, .counts_events = true},
+    {.kind = "lost_js_heap_profiles", .spoils = MetricData::kHeaps},
+    {.kind = "js_heap_unread", .spoils = MetricData::kHeaps},
+    {.kind = "heap_profiler_missing", .spoils = MetricData::kHeaps},
+    {.kind = "lost_faults", .spoils = MetricData::kStackEvents, .counts_events = true},
+    {.kind = "lost_vm_calls", .spoils = MetricData::kAddressSpaces, .counts_events = true},
 });
 
-// The data whose loss would shorten a metric's total, and how many events of it the trace has.
-std::pair<uint8_t, size_t> DataOf(const Metric& metric, const Trace& trace) {
-  if (metric.data == MetricData::kWaits) return {kWaits, trace.waits.size()};
-  if (metric.data == MetricData::kHeaps) return {kHeaps, trace.heap.blocks.size()};
-  if (metric.data == MetricData::kAddressSpaces) return {kAddressSpaces, trace.vm.events.size()};
-  if (metric.data == MetricData::kStackEvents) {
-    // A recording's events each stand for many faults, and a file's for one sample.
-    size_t count = 0;
-    for (const StackEvent& event : trace.stack_events)
-      count += metric.name == kPageFaults ? event.value : 1;
-    return {kStackEvents, count};
-  }
-  // A recorder that infers samples has made up for those that it lost.
+// How many events the trace has of those that a metric weighs.
+size_t EventCountOf(const Metric& metric, const Trace& trace) {
+  if (metric.data == MetricData::kSamples) return trace.samples.size();
+  if (metric.data == MetricData::kWaits) return trace.waits.size();
+  if (metric.data == MetricData::kHeaps) return trace.heap.blocks.size();
+  if (metric.data == MetricData::kAddressSpaces) return trace.vm.events.size();
+  // A recording's events each stand for many faults, and a file's for one sample.
+  size_t count = 0;
+  for (const StackEvent& event : trace.stack_events)
+    count += metric.name == kPageFaults ? event.value : 1;
+  return count;
+}
+
+// A recorder that infers samples has made up for those that it lost.
+bool MakesUpForLosses(const Metric& metric, const Trace& trace) {
   const Column<SampleFlags>& flags = trace.samples.flags;
-  const bool is_complete =
-      std::any_of(flags.begin(), flags.end(), [](SampleFlags one) { return one.is_inferred; });
-  return {is_complete ? 0 : kSamples, trace.samples.size()};
+  return metric.weighs_samples() &&
+         std::any_of(flags.begin(), flags.end(), [](SampleFlags one) { return one.is_inferred; });
 }
 
 std::optional<std::string> DoubtAboutProblems(const std::string& run, const Metric& metric,
                                               const Trace& trace) {
   constexpr size_t kEventsForOneLoss = 100;
-  const auto [data, events] = DataOf(metric, trace);
+  const size_t events = EventCountOf(metric, trace);
+  const bool is_complete = MakesUpForLosses(metric, trace);
   for (const Problem& problem : trace.problems) {
     if (std::find(kDamage.begin(), kDamage.end(), problem.kind) != kDamage.end())
       return fmt::format("{} is cut short or damaged ({})", run, problem.kind);
     for (const Loss& loss : kLosses) {
-      if (loss.kind != problem.kind || (loss.spoils & data) == 0) continue;
+      if (loss.kind != problem.kind || is_complete ||
+          loss.spoils.value_or(metric.data) != metric.data)
+        continue;
       if (loss.counts_events && problem.count <= events / kEventsForOneLoss) continue;
       return fmt::format("{} lacks a part of its data ({} {})", run, problem.kind,
                          FormatCount(problem.count));

@@ -3,6 +3,7 @@ tracelode_layer(export USES compare tlode SOURCES
   diff_flame.cc
   export_format.cc
   export_input.cc
+  firefox/categories.cc
   firefox/marker_writer.cc
   firefox/memory_writer.cc
   firefox/profile_writer.cc

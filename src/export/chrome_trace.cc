@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "analysis/memory/memory_curves.h"
 #include "analysis/stacks/stack_paths.h"
@@ -63,6 +64,11 @@ std::vector<CallSpan> SpansOf(std::span<const TimedStack> events, bool are_sampl
   return spans;
 }
 
+std::string_view TrackOf(const Marker& marker) {
+  if (marker.category == SliceCategory::kNone) return "Markers";
+  return NestsOnThread(marker.category) ? "Slices" : NameOf(marker.category);
+}
+
 // The spans of one track must nest, and markers need not.
 std::vector<std::vector<const Marker*>> NestInTracks(std::vector<const Marker*> markers) {
   SortBy(markers,
@@ -101,7 +107,11 @@ class ChromeTraceWriter {
     const Table<ThreadIndex, std::vector<const Marker*>> markers = input_.MarkersByThread();
     for (const ThreadIndex thread : trace_.threads.indexes()) {
       if (!events[thread].empty()) WriteCalls(thread, events[thread]);
-      for (const auto& track : NestInTracks(markers[thread])) WriteMarkers(thread, track);
+      std::map<std::string_view, std::vector<const Marker*>> by_track;
+      for (const Marker* marker : markers[thread]) by_track[TrackOf(*marker)].push_back(marker);
+      for (const auto& [name, on_track] : by_track) {
+        for (const auto& nested : NestInTracks(on_track)) WriteMarkers(thread, name, nested);
+      }
     }
     for (const MemoryCurve& curve : SelectedMemoryCurves(trace_, input_.selection))
       WriteCounter(curve);
@@ -172,12 +182,14 @@ class ChromeTraceWriter {
     }
   }
 
-  void WriteMarkers(ThreadIndex thread, std::span<const Marker* const> markers) {
+  void WriteMarkers(ThreadIndex thread, std::string_view kind,
+                    std::span<const Marker* const> markers) {
     const Track track = AddTrack(thread, distinct_tids_.TakeSpare(),
-                                 fmt::format("Markers of {}", trace_.ThreadLabel(thread)));
+                                 fmt::format("{} of {}", kind, trace_.ThreadLabel(thread)));
     for (const Marker* marker : markers) {
-      BeginEvent(marker->is_interval ? "X" : "I", trace_.strings[marker->name], "marker", track,
-                 marker->time.begin);
+      const bool is_slice = marker->category != SliceCategory::kNone;
+      BeginEvent(marker->is_interval ? "X" : "I", trace_.strings[marker->name],
+                 is_slice ? NameOf(marker->category) : "marker", track, marker->time.begin);
       if (marker->is_interval) {
         WriteDuration(marker->time);
       } else {

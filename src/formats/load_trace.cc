@@ -12,6 +12,7 @@
 #include "base/text/text.h"
 #include "base/text/units.h"
 #include "formats/file_format.h"
+#include "trace/engines/process_roles.h"
 #include "trace/model/stack_depth.h"
 
 namespace tracelode {
@@ -138,6 +139,7 @@ Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress,
     if (format->reads_recording()) format->read(inputs, context);
   }
   ReadSnapshotFiles(context);
+  AssignBrowserRoles(trace);
   const bool is_depth_limited = std::all_of(files.begin(), files.end(), [](const auto& entry) {
     return entry.first->limits_stack_depth;
   });

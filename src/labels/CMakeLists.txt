@@ -1,9 +1,11 @@
 tracelode_layer(labels USES analysis SOURCES
+  engine_labels.cc
   label_file.cc
   label_frames.cc
   label_rules.cc
   labeller.cc
-  name_template.cc)
+  name_template.cc
+  slice_labels.cc)
 target_link_libraries(tracelode_labels PRIVATE toml_library)
 tracelode_embed(labels default_labels.toml)
 

@@ -79,13 +79,16 @@ class LabelFileReader {
   }
 
   void AddLabel(const toml::table& entry) {
-    CheckKeys(entry, {"name", "funcPrefixes", "kinds", "tiers"});
+    CheckKeys(entry, {"name", "funcPrefixes", "kinds", "tiers", "under"});
     LabelRule rule = RuleWithConditions(entry);
     rule.name = *RequiredText(entry, "name");
     for (const Text* prefix : TextsOf(entry, "funcPrefixes")) {
       rule.prefixes.push_back(WithOneSpelling(**prefix));
     }
+    for (const Text* label : TextsOf(entry, "under")) rule.under.push_back(**label);
     const bool has_prefixes = entry.contains("funcPrefixes");
+    if (has_prefixes && !rule.under.empty())
+      Refuse(entry.source(), "a label with under goes by kinds or tiers, not by funcPrefixes");
     if (!has_prefixes && rule.kinds.empty() && rule.tiers.empty()) {
       Refuse(entry.source(), "this label needs funcPrefixes, kinds or tiers");
     }
@@ -212,6 +215,11 @@ LabelRules ReadLabelFiles(const std::vector<std::string>& paths) {
     LabelFileReader(path, rules).Read(text);
   }
   return rules;
+}
+
+const LabelRules& DefaultLabelRules() {
+  static const LabelRules kRules = ReadLabelFiles({std::string(kDefaultLabels)});
+  return kRules;
 }
 
 }  // namespace tracelode

@@ -15,4 +15,6 @@ constexpr std::string_view kDefaultLabels = "default";
 // names the file and line of a mistake.
 LabelRules ReadLabelFiles(const std::vector<std::string>& paths);
 
+const LabelRules& DefaultLabelRules();
+
 }  // namespace tracelode

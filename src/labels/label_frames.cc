@@ -48,7 +48,7 @@ class LabelInserter {
       if (IsLabel(frame, label) || (parent.valid() && IsLabel(trace_.stacks.last(parent), label))) {
         continue;
       }
-      parent = trace_.stacks.Extend(parent, FrameOf(label));
+      parent = trace_.stacks.Extend(parent, InternLabelFrame(label, trace_));
     }
     return trace_.stacks.Extend(parent, frame);
   }
@@ -64,11 +64,6 @@ class LabelInserter {
            trace_.strings[trace_.jit_functions[frame.jit_function()].name] == label;
   }
 
-  FrameIndex FrameOf(std::string_view label) {
-    const JitFunction function = {.name = trace_.strings.Intern(label), .kind = CodeKind::kLabel};
-    return trace_.frames.Intern(Frame::Jit(trace_.jit_functions.Intern(function), Tier::kUnknown));
-  }
-
   Trace& trace_;
   // These two see only the frames and nodes that were there before.
   const Functions functions_;
@@ -77,6 +72,11 @@ class LabelInserter {
 };
 
 }  // namespace
+
+FrameIndex InternLabelFrame(std::string_view label, Trace& trace) {
+  const JitFunction function = {.name = trace.strings.Intern(label), .kind = CodeKind::kLabel};
+  return trace.frames.Intern(Frame::Jit(trace.jit_functions.Intern(function), Tier::kUnknown));
+}
 
 void InsertLabelFrames(const LabelRules& rules, Trace& trace) {
   LabelInserter(rules, trace).Run();

@@ -24,7 +24,7 @@ std::optional<std::string> FindLabel(const LabelRules& rules, std::string_view f
                                      CodeKind kind, Tier tier) {
   const auto starts_name = [&](const std::string& prefix) { return function.starts_with(prefix); };
   for (const LabelRule& rule : rules) {
-    if (!Allows(rule.kinds, kind) || !Allows(rule.tiers, tier)) continue;
+    if (!rule.under.empty() || !Allows(rule.kinds, kind) || !Allows(rule.tiers, tier)) continue;
     if (rule.name_template) {
       for (const NameTemplate& prefix : rule.prefix_templates) {
         const std::optional<NameTemplate::Values> values = prefix.MatchStartOf(function);
@@ -36,6 +36,16 @@ std::optional<std::string> FindLabel(const LabelRules& rules, std::string_view f
     }
   }
   return std::nullopt;
+}
+
+std::string_view FindLabelUnder(const LabelRules& rules, std::string_view outer, CodeKind kind,
+                                Tier tier) {
+  for (const LabelRule& rule : rules) {
+    if (std::find(rule.under.begin(), rule.under.end(), outer) != rule.under.end() &&
+        Allows(rule.kinds, kind) && Allows(rule.tiers, tier))
+      return rule.name;
+  }
+  return {};
 }
 
 }  // namespace tracelode

@@ -4,6 +4,7 @@
 
 #include "analysis/stacks/stack_paths.h"
 #include "base/containers/map_chain.h"
+#include "labels/engine_labels.h"
 
 namespace tracelode {
 
@@ -33,14 +34,18 @@ Labeller::Scope Labeller::Enter(Scope scope, FrameIndex index,
   const bool is_script = IsScript(trace_.KindOf(frame));
   const std::vector<FrameLevel> levels = functions_.LevelsAt(index);
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-    const StringIndex label = LabelOf(*level, frame.tier());
+    StringIndex label = LabelOf(*level, frame.tier());
+    if (!label.valid() && !is_script && scope.label.valid())
+      label = LabelUnder(scope.label, functions_.KindOf(level->function), frame.tier());
     if (begun != nullptr && label.valid() && label != scope.label) begun->push_back(labels_[label]);
     if (label.valid() || is_script) {
       scope = {label,
                frame.type() == Frame::Type::kJit && trace_.KindOf(frame) != CodeKind::kLabel};
     } else if (!functions_.HasName(level->function)) {
       // Generated code is no part of what called it, even where that is known.
-      scope.is_doubtful |= scope.is_of_script || frame.type() == Frame::Type::kAddress;
+      const bool is_foreign_code =
+          frame.type() == Frame::Type::kAddress && labels_[scope.label] != kScriptLabel;
+      scope.is_doubtful |= scope.is_of_script || is_foreign_code;
     }
   }
   scope.is_known = true;
@@ -57,9 +62,15 @@ StringIndex Labeller::LabelOf(const FrameLevel& level, Tier tier) {
     info.name += "()";
   }
   if (level.file.valid()) info.name += fmt::format(" ({})", trace_.strings[level.file]);
-  const std::optional<std::string> label =
-      FindLabel(rules_, WithOneSpelling(info.name), info.kind, tier);
+  std::optional<std::string> label = FindLabel(rules_, WithOneSpelling(info.name), info.kind, tier);
+  if (!label && info.kind == CodeKind::kLabel && IsEngineLabel(info.name)) label = info.name;
   return known.value() = labels_.Intern(label.value_or(""));
+}
+
+StringIndex Labeller::LabelUnder(StringIndex outer, CodeKind kind, Tier tier) {
+  auto [known, is_new] = under_.try_emplace({outer, kind, tier});
+  if (is_new) known.value() = labels_.Intern(FindLabelUnder(rules_, labels_[outer], kind, tier));
+  return known->second;
 }
 
 }  // namespace tracelode

@@ -18,8 +18,10 @@ class Labeller {
       : trace_(trace), functions_(functions), rules_(rules) {}
 
   // The label that the stack's innermost frame counts under, or nothing. Code without a name that a
-  // script called has none, since it could be anything.
+  // script called has none unless a rule says so, since it could be anything.
   std::string_view LabelOf(StackIndex stack);
+  // The same, but for that doubt.
+  std::string_view LabelInEffect(StackIndex stack) { return labels_[ScopeOf(stack).label]; }
 
   // The labels that begin at this node, outermost first. Inlining can give it several.
   std::vector<std::string_view> LabelsBeginningAt(StackIndex node);
@@ -37,12 +39,14 @@ class Labeller {
   Scope ScopeOf(StackIndex stack);
   Scope Enter(Scope scope, FrameIndex index, std::vector<std::string_view>* begun);
   StringIndex LabelOf(const FrameLevel& level, Tier tier);
+  StringIndex LabelUnder(StringIndex outer, CodeKind kind, Tier tier);
 
   const Trace& trace_;
   const Functions& functions_;
   const LabelRules& rules_;
   StringPool labels_;
   HashMap<std::pair<FunctionIndex, Tier>, StringIndex> of_function_;
+  HashMap<std::tuple<StringIndex, CodeKind, Tier>, StringIndex> under_;
   Table<StackIndex, Scope> scopes_;
 };
 

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "formats/load_trace.h"
 #include "labels/label_frames.h"
+#include "labels/slice_labels.h"
 #include "symbols/search/elf_search.h"
 #include "symbols/symbolizer.h"
 
@@ -33,6 +34,7 @@ LoadedTrace::LoadedTrace(const LoadRequest& request, Output& messages)
   if (request.finds_symbols)
     Symbolize(trace_, SelectedFrames(trace_, selection_, request.owners), symbol_path_, *progress_);
   NoteHiddenInterpreter(trace_);
+  InsertSliceLabels(trace_);
   if (request.labels != nullptr && !request.labels->empty())
     InsertLabelFrames(*request.labels, trace_);
   progress_->Erase();

@@ -55,6 +55,16 @@ add_probe(tracelode_calls ${folder}/x86_64 calls/exports.map calls/call_timer.cc
   calls/wrappers.cc)
 target_compile_options(tracelode_calls PRIVATE -fomit-frame-pointer)
 
+# Node loads this one itself. V8 keeps its callbacks after Node has closed it.
+add_library(tracelode_node MODULE node/addon.cc)
+target_include_directories(tracelode_node PRIVATE "${include_root}")
+target_compile_options(tracelode_node PRIVATE -fno-exceptions -fno-rtti -fvisibility=hidden)
+target_link_options(tracelode_node PRIVATE LINKER:--as-needed LINKER:-z,defs LINKER:-z,nodelete
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/node/exports.map")
+set_target_properties(tracelode_node PROPERTIES PREFIX "" OUTPUT_NAME tracelode SUFFIX .node
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
+install(TARGETS tracelode_node DESTINATION ${folder})
+
 add_library(tracelode_calls_32 MODULE calls/nothing.cc)
 target_compile_options(tracelode_calls_32 PRIVATE -m32 -nostdinc)
 target_link_options(tracelode_calls_32 PRIVATE -m32 -nostdlib)

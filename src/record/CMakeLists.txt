@@ -106,6 +106,7 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/recorder.cc
   runtimes/chromium/chromium_linux.cc
   runtimes/firefox/firefox_linux.cc
+  runtimes/node/node_events.cc
   runtimes/node/node_files.cc
   runtimes/node/node_linux.cc)
 target_link_libraries(tracelode_record PRIVATE json_library)

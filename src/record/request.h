@@ -54,7 +54,8 @@ struct RecordRequest {
   bool has_waits = true;
   std::optional<std::string> user;
   const Runtime* runtime = nullptr;  // Otherwise it is recognised.
-  bool runs_gecko_profiler = false;
+  bool has_engine_events = true;
+  bool runs_gecko_profiler = false;  // For script stacks.
   bool records_vm = false;
   uint64_t fault_period = 0;  // The stack is copied at one page fault in so many; 0 records none.
   std::optional<uint64_t> heap_interval;  // The mean bytes between samples; 0 records every block.

@@ -7,11 +7,13 @@ tracelode_layer(report USES compare symbols tables SOURCES
   info_json.cc
   info_text.cc
   json_parts.cc
+  long_tasks.cc
   offset_listing.cc
   page.cc
   query_result.cc
   report.cc
   report_json.cc
   report_text.cc
+  task_report.cc
   text_parts.cc
   text_table.cc)

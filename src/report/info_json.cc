@@ -69,6 +69,8 @@ void WriteProcess(const Trace& trace, const ProcessSummary& summary, JsonWriter&
   json.BeginObject();
   json.Field("pid", process.pid);
   json.Field("name", trace.ProcessName(summary.process));
+  json.Field("role", TextOrNull(trace.strings[process.role]));
+  json.Field("site", TextOrNull(trace.strings[process.site]));
   json.Field("parent_pid", process.parent_pid);
   json.Field("command_line", TextOrNull(trace.strings[process.command_line]));
   WriteLifetime(process.lifetime, json);
@@ -153,6 +155,7 @@ void WriteMarker(const Trace& trace, const Functions& functions, const Marker& m
   json.BeginObject();
   json.Field("provider", trace.strings[marker.provider]);
   json.Field("name", trace.strings[marker.name]);
+  json.Field("category", TextOrNull(NameOf(marker.category)));
   json.Field("pid", trace.processes[thread.process].pid);
   json.Field("tid", thread.tid);
   json.Field("start_ns", marker.time.begin);

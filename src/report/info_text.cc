@@ -112,7 +112,7 @@ class InfoPrinter {
                      {"Command line", Type::kText, true}});
     for (const ProcessSummary& row : Shown(summary_.processes)) {
       const Process& process = trace_.processes[row.process];
-      table.AddRow({std::to_string(process.pid), std::string(trace_.ProcessName(row.process)),
+      table.AddRow({std::to_string(process.pid), trace_.ProcessTitle(row.process),
                     FormatCount(row.totals.samples), CountOrBlank(row.totals.samples_with_stack),
                     CountOrBlank(row.totals.waits), CountOrBlank(row.totals.markers),
                     CountOrBlank(row.threads.size()),
@@ -133,7 +133,7 @@ class InfoPrinter {
       for (const ThreadSummary& row : process.threads) {
         const Thread& thread = trace_.threads[row.thread];
         table.AddRow({std::to_string(trace_.processes[process.process].pid),
-                      std::string(trace_.ProcessName(process.process)), std::to_string(thread.tid),
+                      trace_.ProcessTitle(process.process), std::to_string(thread.tid),
                       FormatCount(row.totals.samples), CountOrBlank(row.totals.waits),
                       CountOrBlank(row.totals.markers), std::string(trace_.strings[thread.name])});
       }

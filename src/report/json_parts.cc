@@ -31,4 +31,17 @@ void WriteStack(const Functions& functions, StackIndex stack, JsonWriter& json) 
   json.EndArray();
 }
 
+void WriteThread(std::string_view key, const Trace& trace, ThreadIndex index, JsonWriter& json) {
+  if (!index.valid()) return json.Field(key, std::nullopt);
+  const Thread& thread = trace.threads[index];
+  json.Key(key).BeginObject();
+  json.Field("pid", trace.processes[thread.process].pid);
+  json.Field("process", trace.ProcessName(thread.process));
+  json.Field("role", TextOrNull(trace.strings[trace.processes[thread.process].role]));
+  json.Field("site", TextOrNull(trace.strings[trace.processes[thread.process].site]));
+  json.Field("tid", thread.tid);
+  json.Field("thread", TextOrNull(trace.strings[thread.name]));
+  json.EndObject();
+}
+
 }  // namespace tracelode

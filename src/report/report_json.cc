@@ -65,6 +65,14 @@ void WriteFunction(const FunctionInfo& function, JsonWriter& json) {
   if (function.is_folded) json.Field("folded", true);
 }
 
+void WriteBreakdown(std::string_view key, const Metric& metric, const Breakdown& rows,
+                    JsonWriter& json) {
+  json.Objects(key, rows, [&](const NamedWeight& row) {
+    json.Field("name", row.name);
+    WriteWeight("self", metric, row.weight, json);
+  });
+}
+
 void WriteTiers(const FlatRow& row, JsonWriter& json) {
   json.Key("self_by_tier").BeginObject();
   for (size_t index = 0; index < kTierCount; ++index) {
@@ -96,21 +104,20 @@ std::string_view NameOf(ReportView view) {
   return view == ReportView::kInverted ? "inverted" : "callers";
 }
 
-void WriteThread(std::string_view key, const Trace& trace, ThreadIndex index, JsonWriter& json) {
-  if (!index.valid()) return json.Field(key, std::nullopt);
-  const Thread& thread = trace.threads[index];
-  json.Key(key).BeginObject();
-  json.Field("pid", trace.processes[thread.process].pid);
-  json.Field("process", trace.ProcessName(thread.process));
-  json.Field("tid", thread.tid);
-  json.Field("thread", TextOrNull(trace.strings[thread.name]));
-  json.EndObject();
-}
-
 }  // namespace
 
-void WriteFlatJson(const Trace& trace, const Profile& profile, const FlatProfile& flat,
-                   Output& out) {
+void WriteBreakdownJson(const Trace& trace, const Profile& profile, const Breakdown& rows,
+                        Basis basis, Output& out) {
+  const std::string key = fmt::format("{}s", NameOf(basis));
+  JsonWriter json(out);
+  BeginReport(key, trace, profile.metric, profile.total, profile.notes, json);
+  WriteBreakdown(key, profile.metric, rows, json);
+  EndReport(json);
+}
+
+void WriteFlatJson(const Trace& trace, const Profile& profile, const Functions& functions,
+                   const FlatReport& report, Output& out) {
+  const FlatProfile& flat = report.flat;
   JsonWriter json(out);
   BeginReport("flat", trace, profile.metric, profile.total, profile.notes, json);
   json.Field("function_count", flat.function_count);
@@ -124,6 +131,12 @@ void WriteFlatJson(const Trace& trace, const Profile& profile, const FlatProfile
     json.EndObject();
   }
   json.EndArray();
+  if (!report.labels.empty()) WriteBreakdown("labels", profile.metric, report.labels, json);
+  json.Objects("deoptimisations", report.deoptimisations, [&](const Deoptimisations& row) {
+    WriteFunction(functions.Describe(row.function), json);
+    json.Field("reason", TextOrNull(row.reason));
+    json.Field("count", row.count);
+  });
   EndReport(json);
 }
 

@@ -11,8 +11,11 @@
 // The keys are a contract with scripts; docs/json.md describes them.
 namespace tracelode {
 
-void WriteFlatJson(const Trace& trace, const Profile& profile, const FlatProfile& flat,
-                   Output& out);
+void WriteFlatJson(const Trace& trace, const Profile& profile, const Functions& functions,
+                   const FlatReport& report, Output& out);
+
+void WriteBreakdownJson(const Trace& trace, const Profile& profile, const Breakdown& rows,
+                        Basis basis, Output& out);
 
 void WriteTreeJson(const Trace& trace, const Profile& profile, const Functions& functions,
                    const CallTree& tree, ReportView view, Output& out);

@@ -93,20 +93,10 @@ std::string NodeLabel(const Trace& trace, const Functions& functions, const Call
   return fmt::format("… {} lighter", FormatCount(node.pruned_siblings));
 }
 
-}  // namespace
-
-void PrintFlatReport(const Profile& profile, const FlatProfile& flat, Page& page) {
-  if (!PrintHeading(profile, page)) return;
+void PrintFunctions(const Profile& profile, const FlatProfile& flat, std::string_view noun,
+                    Page& page) {
   const Metric& metric = profile.metric;
   const int64_t whole = profile.total.value;
-
-  std::vector<std::string> shares;
-  for (const auto& [kind, weight] : flat.self_by_kind) {
-    shares.push_back(fmt::format("{} {}", FormatPercent(weight, whole), NameOf(kind)));
-  }
-  page.Paragraph(fmt::format("Innermost code: {}", fmt::join(shares, ", ")));
-  page.Line();
-
   std::vector<TextColumn> columns = {
       {"Self%"},
       {"Self"},
@@ -115,7 +105,7 @@ void PrintFlatReport(const Profile& profile, const FlatProfile& flat, Page& page
   AddDetailColumns(profile, columns);
   columns.insert(
       columns.end(),
-      {{"Kind", Type::kWord, true}, {"Tier", Type::kWord, true}, {"Function", Type::kText}});
+      {{"Kind", Type::kWord, true}, {"Tier", Type::kWord, true}, {Capitalised(noun), Type::kText}});
   TextTable table(std::move(columns));
   for (const FlatRow& row : flat.rows) {
     std::vector<std::string> cells = {
@@ -127,7 +117,97 @@ void PrintFlatReport(const Profile& profile, const FlatProfile& flat, Page& page
     table.AddRow(std::move(cells));
   }
   table.Print(page);
-  PrintOmitted(flat.function_count - flat.rows.size(), "more function", page);
+  PrintOmitted(flat.function_count - flat.rows.size(), fmt::format("more {}", noun), page);
+}
+
+void PrintBreakdown(const Profile& profile, const Breakdown& rows, Basis basis, size_t limit,
+                    Page& page) {
+  std::vector<TextColumn> columns = {{"Self%"}, {"Self"}};
+  AddDetailColumns(profile, columns);
+  columns.push_back({Capitalised(NameOf(basis)), Type::kText});
+  TextTable table(std::move(columns));
+  size_t omitted = 0;
+  for (size_t position = 0; position < rows.size(); ++position) {
+    const auto& [name, weight] = rows[position];
+    if (position >= limit && name != kUnlabelled) {
+      ++omitted;
+      continue;
+    }
+    std::vector<std::string> cells = {FormatPercent(weight.value, profile.total.value),
+                                      FormatAmount(weight.value, profile.metric.unit)};
+    AddDetailCells(profile, weight, cells);
+    cells.push_back(name);
+    table.AddRow(std::move(cells), name == kUnlabelled ? Style::kFaint : Style::kPlain);
+  }
+  table.Print(page);
+  PrintOmitted(omitted, fmt::format("more {}", NameOf(basis)), page);
+}
+
+// Only of the listed functions that weigh much, since a runtime has many as it warms up.
+void PrintDeoptimisations(const Profile& profile, const Functions& functions,
+                          const FlatReport& report, Page& page) {
+  constexpr size_t kMostRows = 5;
+  constexpr int64_t kSmallestShare = 20;
+  TextTable table({{"Times"}, {"Deoptimised", Type::kText}, {"Reason", Type::kText}});
+  size_t count = 0;
+  for (const Deoptimisations& row : report.deoptimisations) {
+    const auto weighs_much = [&](const FlatRow& listed) {
+      return listed.index == row.function &&
+             listed.total.value >= profile.total.value / kSmallestShare;
+    };
+    if (std::any_of(report.flat.rows.begin(), report.flat.rows.end(), weighs_much) &&
+        ++count <= kMostRows)
+      table.AddRow({FormatCount(row.count), functions.Describe(row.function).label, row.reason});
+  }
+  if (count == 0) return;
+  page.Line();
+  table.Print(page);
+}
+
+}  // namespace
+
+void PrintFlatReport(const Profile& profile, const Functions& functions, const FlatReport& report,
+                     Page& page) {
+  if (!PrintHeading(profile, page)) return;
+  std::vector<std::string> shares;
+  for (const auto& [kind, weight] : report.flat.self_by_kind) {
+    shares.push_back(
+        fmt::format("{} {}", FormatPercent(weight, profile.total.value), NameOf(kind)));
+  }
+  page.Paragraph(fmt::format("Innermost code: {}", fmt::join(shares, ", ")));
+  page.Line();
+  PrintFunctions(profile, report.flat, "function", page);
+  PrintDeoptimisations(profile, functions, report, page);
+}
+
+void PrintBrowserReport(const Profile& profile, const Breakdown& labels, const FlatProfile& scripts,
+                        const FlatProfile& others, size_t most_labels, Page& page) {
+  page.Paragraph(
+      fmt::format("{}: {}", profile.metric.name, DescribeTotal(profile.metric, profile.total)),
+      Style::kStrong);
+  page.Line();
+  PrintBreakdown(profile, labels, Basis::kLabel, most_labels, page);
+  page.Line();
+  if (scripts.rows.empty()) {
+    page.Paragraph("No sample has a script's name. Firefox gives those with 'record --gecko'.",
+                   Style::kFaint);
+  } else {
+    page.Paragraph("A script's own time includes the layout and other native code that it calls.",
+                   Style::kFaint);
+    PrintFunctions(profile, scripts, "script function", page);
+  }
+  page.Line();
+  PrintFunctions(profile, others, "other function", page);
+  PrintNotes(profile.notes, page);
+  page.Paragraph("--tasks lists the longest tasks, and --by function all functions.",
+                 Style::kFaint);
+}
+
+void PrintBreakdownReport(const Profile& profile, const Breakdown& rows, Basis basis, size_t limit,
+                          Page& page) {
+  if (!PrintHeading(profile, page)) return;
+  page.Line();
+  PrintBreakdown(profile, rows, basis, limit, page);
 }
 
 void PrintTreeReport(const Trace& trace, const Profile& profile, const Functions& functions,

@@ -10,7 +10,15 @@
 
 namespace tracelode {
 
-void PrintFlatReport(const Profile& profile, const FlatProfile& flat, Page& page);
+void PrintFlatReport(const Profile& profile, const Functions& functions, const FlatReport& report,
+                     Page& page);
+
+// A browser's time by label, then its scripts, and last its other code with the unnamed merged.
+void PrintBrowserReport(const Profile& profile, const Breakdown& labels, const FlatProfile& scripts,
+                        const FlatProfile& others, size_t most_labels, Page& page);
+
+void PrintBreakdownReport(const Profile& profile, const Breakdown& rows, Basis basis, size_t limit,
+                          Page& page);
 
 void PrintTreeReport(const Trace& trace, const Profile& profile, const Functions& functions,
                      const CallTree& tree, ReportView view, Page& page);

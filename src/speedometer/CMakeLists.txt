@@ -4,7 +4,10 @@ tracelode_layer(speedometer USES export formats record serve SOURCES
   browser.cc
   caveats.cc
   cycle.cc
+  gap_sections.cc
   gaps.cc
+  label_gaps.cc
+  main_thread_time.cc
   profile_files.cc
   results.cc
   run_cycles.cc

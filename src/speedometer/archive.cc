@@ -51,7 +51,8 @@ json::Value JsonOf(const Settings& settings) {
     browsers.push_back({{"name", browser.name},
                         {"program", browser.program},
                         {"family", browser.is_firefox ? "firefox" : "chromium"},
-                        {"sandbox", browser.has_sandbox}});
+                        {"sandbox", browser.has_sandbox},
+                        {"scored_apart", browser.is_scored_apart}});
   }
   return {{"browsers", browsers},
           {"iterations", settings.iterations},
@@ -61,7 +62,8 @@ json::Value JsonOf(const Settings& settings) {
           {"waits", settings.has_waits},
           {"heap", settings.heap_interval ? json::Value(*settings.heap_interval) : json::Value()},
           {"vm", settings.records_vm},
-          {"gecko", settings.runs_gecko_profiler}};
+          {"gecko", settings.runs_gecko_profiler},
+          {"engine_events", settings.has_engine_events}};
 }
 
 Settings SettingsOf(const json::Value& object) {
@@ -72,11 +74,13 @@ Settings SettingsOf(const json::Value& object) {
                        .has_waits = Member(object, "waits") == true,
                        .heap_interval = json::WholeNumberOf(Member(object, "heap")),
                        .records_vm = Member(object, "vm") == true,
-                       .runs_gecko_profiler = Member(object, "gecko") == true};
+                       .runs_gecko_profiler = Member(object, "gecko") == true,
+                       .has_engine_events = Member(object, "engine_events") == true};
   for (const json::Value& browser : json::Elements(Member(object, "browsers"))) {
     settings.browsers.push_back({TextAt(browser, "name"), TextAt(browser, "program"),
                                  Member(browser, "family") == "firefox",
-                                 Member(browser, "sandbox") == true});
+                                 Member(browser, "sandbox") == true,
+                                 Member(browser, "scored_apart") == true});
   }
   return settings;
 }
@@ -229,6 +233,8 @@ void Archive::AddCycle(const Browser& browser, const CycleResult& result) const 
             {"window", result.window},
             {"shown_score", result.shown_score},
             {"metrics", metrics},
+            {"profiled_score",
+             result.profiled_score ? json::Value(*result.profiled_score) : json::Value()},
             {"command", result.command},
             {"recorder_additions", result.recorder_additions},
             {"scored_intervals", result.scored_intervals},

@@ -114,10 +114,13 @@ std::vector<Browser> FindBrowsers(const std::vector<std::string>& words, const S
     for (int number = 2; std::any_of(browsers.begin(), browsers.end(), has_same_name); ++number) {
       browser.name = fmt::format("{}-{}", stem.substr(0, 32), number);
     }
-    // Firefox's marker file cannot be written from its sandbox, but its own profile has the same,
-    // and so has ETW.
+    browser.is_scored_apart =
+        browser.is_firefox && settings.has_engine_events && !record::kRecordsThroughEtw;
+    // Without its own profiler or ETW, Firefox gives its marks only in a file, which it cannot
+    // write from its sandbox.
     browser.has_sandbox = browser.is_firefox
-                              ? settings.runs_gecko_profiler || record::kRecordsThroughEtw
+                              ? settings.has_engine_events || settings.runs_gecko_profiler ||
+                                    record::kRecordsThroughEtw
                               : !record::RunsCommandsAsRoot(plan.user);
     browsers.push_back(std::move(browser));
   }
@@ -131,6 +134,7 @@ record::RecordRequest RequestFor(const Browser& browser, const Settings& setting
       .rate = settings.rate,
       .has_waits = settings.has_waits,
       .user = plan.user,
+      .has_engine_events = settings.has_engine_events,
       .runs_gecko_profiler = settings.runs_gecko_profiler && browser.is_firefox,
       .records_vm = settings.records_vm,
       .heap_interval = settings.heap_interval,

@@ -44,24 +44,38 @@ void AddCycleCaveats(const BrowserResults& results, uint64_t planned,
   }
 }
 
+void AddProfilerCaveat(const BrowserResults& results, std::vector<std::string>& caveats) {
+  std::vector<double> profiled;
+  for (const CycleResult& cycle : results.cycles) {
+    if (cycle.profiled_score) profiled.push_back(*cycle.profiled_score);
+  }
+  if (profiled.empty()) return;
+  caveats.push_back(fmt::format(
+      "{}'s own profiler distorts its score, so that is from starts without it. Its labels and CPU "
+      "times are from starts with it, which scored {:.2f}, and the labels are scaled to the scored "
+      "time.",
+      results.browser.name, Mean::Of(profiled).value));
+}
+
 void AddCoverageCaveat(const BrowserResults& results, std::vector<std::string>& caveats) {
   if (results.scored_parts.empty()) return;
   const std::string& name = results.browser.name;
   if (results.named_share < kLeastCoverage) {
     caveats.push_back(fmt::format(
         "Only {:.0f}% of {}'s scored samples are in a named function, so it is not compared by "
-        "function{}. To get names, {}.",
-        100 * results.named_share, name, results.labelled_share < kLeastCoverage ? " or label" : "",
+        "function. To get names, {}.",
+        100 * results.named_share, name,
         results.browser.is_firefox
             ? "install its debug symbols (firefox-esr-dbgsym on Debian) or, for Mozilla's builds, "
               "give --symbols mozilla, and then use --report-only. Its JavaScript needs a Nightly "
               "build or --gecko"
             : "install its debug symbols (chromium-dbgsym on Debian) or give --symbols with the "
               "folder of your own build, and then use --report-only"));
-  } else if (results.labelled_share < kLeastCoverage) {
+  }
+  if (results.labelled_share < kLeastCoverage) {
     caveats.push_back(fmt::format(
-        "Only {:.0f}% of {}'s scored samples have a label, so it is not compared by label. "
-        "--labels FILE gives other rules.",
+        "Only {:.0f}% of {}'s scored samples have a label, so labels explain little of a gap. "
+        "They come from engine events, or from symbols and the rules of --labels.",
         100 * results.labelled_share, name));
   }
 }
@@ -70,7 +84,7 @@ void AddCoverageCaveat(const BrowserResults& results, std::vector<std::string>& 
 
 std::vector<std::string> CaveatsOf(const Settings& settings) {
   std::vector<std::string> caveats;
-  if (settings.runs_gecko_profiler) {
+  if (settings.runs_gecko_profiler && !settings.has_engine_events) {
     caveats.emplace_back("--gecko distorts the score: Firefox alone also runs its own profiler.");
   }
   if (settings.heap_interval) {
@@ -95,7 +109,8 @@ std::vector<std::string> CaveatsOf(const Settings& settings) {
     caveats.push_back(fmt::format(
         "{}'s {}.", browser.name,
         browser.is_firefox
-            ? "content sandbox is off, since it could not write its marker file otherwise"
+            ? "content sandbox is off, since without engine events it must write its marks to a "
+              "file"
             : "sandbox is off, since it does not start as root otherwise; --user keeps it on"));
   }
   return caveats;
@@ -108,6 +123,7 @@ std::vector<std::string> CaveatsOf(const Results& results) {
   }
   for (const BrowserResults& browser : results.browsers) {
     AddCycleCaveats(browser, results.manifest.cycles, caveats);
+    AddProfilerCaveat(browser, caveats);
     AddCoverageCaveat(browser, caveats);
   }
   return caveats;

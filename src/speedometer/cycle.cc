@@ -4,8 +4,10 @@
 
 #include <future>
 
+#include "base/io/folders.h"
 #include "base/os/interruption.h"
 #include "base/text/units.h"
+#include "compare/statistics.h"
 #include "formats/load_trace.h"
 #include "record/recorder.h"
 #include "speedometer/browser.h"
@@ -65,12 +67,17 @@ record::RecordResult RecordOnOwnThread(const record::RecordRequest& request) {
   return std::async(std::launch::async, record).get();
 }
 
-}  // namespace
+enum class Purpose { kScoreAlone, kTrace };
 
-CycleOutcome RunCycle(const CycleRequest& cycle, BenchmarkServer& server) {
+CycleOutcome StartOnce(const CycleRequest& cycle, Purpose purpose, BenchmarkServer& server) {
   const Settings& settings = cycle.archive.manifest().settings;
   record::RecordRequest request =
       RequestFor(cycle.browser, settings, cycle.plan, server.BeginCycle(settings));
+  // It is still recorded from outside, as the other browsers are.
+  if (purpose == Purpose::kScoreAlone) {
+    request.has_engine_events = request.runs_gecko_profiler = false;
+    request.symbols.reset();
+  }
   request.output = cycle.archive.UnfinishedPath(cycle.browser, cycle.number, ".tlode");
   request.command_log = cycle.archive.UnfinishedPath(cycle.browser, cycle.number, ".log");
   PageWatch watch(cycle, server);
@@ -88,10 +95,35 @@ CycleOutcome RunCycle(const CycleRequest& cycle, BenchmarkServer& server) {
   result.number = cycle.number;
   result.command = request.command;
   result.recorder_additions = recorded.additions;
-  Progress unseen;
-  CheckScoredIntervals(LoadTrace({request.output}, unseen), measures, result);
+  if (purpose == Purpose::kTrace) {
+    Progress unseen;
+    CheckScoredIntervals(LoadTrace({request.output}, unseen), measures, result);
+  } else {
+    RemoveTree(request.output);
+  }
   outcome.result = std::move(result);
   return outcome;
+}
+
+}  // namespace
+
+CycleOutcome RunCycle(const CycleRequest& cycle, BenchmarkServer& server) {
+  if (!cycle.browser.is_scored_apart) return StartOnce(cycle, Purpose::kTrace, server);
+
+  const uint64_t iterations = cycle.archive.manifest().settings.iterations;
+  CycleRequest half = cycle;
+  half.on_progress = [&](uint64_t done) { cycle.on_progress(done / 2); };
+  CycleOutcome scored = StartOnce(half, Purpose::kScoreAlone, server);
+  if (scored.was_interrupted) scored.result.reset();
+  if (!scored.result) return scored;
+
+  half.on_progress = [&](uint64_t done) { cycle.on_progress((iterations + done) / 2); };
+  CycleOutcome traced = StartOnce(half, Purpose::kTrace, server);
+  if (!traced.result) return traced;
+  traced.result->profiled_score = Mean::Of(traced.result->Find(kScoreMetric)->values).value;
+  traced.result->metrics = std::move(scored.result->metrics);
+  traced.result->shown_score = std::move(scored.result->shown_score);
+  return traced;
 }
 
 }  // namespace tracelode::speedometer

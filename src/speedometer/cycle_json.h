@@ -29,6 +29,8 @@ inline CycleResult ReadCycleResult(const json::Value& object) {
                         .missing_intervals = number("missing_intervals"),
                         .inexact_intervals = number("inexact_intervals"),
                         .clock_error = json::ScaledNumberOf(Member(object, "clock_error_ns"), 1)};
+  if (const json::Value& score = Member(object, "profiled_score"); score.is_number())
+    result.profiled_score = score.get<double>();
   for (const json::Value& entry : json::Elements(Member(object, "metrics"))) {
     PageMetric& metric = result.metrics.emplace_back();
     metric.name = json::TextOf(Member(entry, "name"));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,7 @@ struct CycleResult {
   std::string window;
   std::string shown_score;
   std::vector<PageMetric> metrics;
+  std::optional<double> profiled_score;  // Of the trace, if the metrics are of another start.
 
   std::vector<std::string> command;
   std::vector<std::string> recorder_additions;

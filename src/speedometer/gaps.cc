@@ -20,9 +20,8 @@ std::vector<Basis> TrustworthyBases(const Rivals& rivals) {
   };
   if (rivals[kBefore]->scored_parts.empty() || rivals[kAfter]->scored_parts.empty()) return {};
   std::vector<Basis> bases;
-  if (covers_both(&BrowserResults::labelled_share)) bases.push_back(Basis::kLabel);
   if (covers_both(&BrowserResults::named_share)) bases.push_back(Basis::kFunction);
-  bases.push_back(Basis::kModule);
+  if (!covers_both(&BrowserResults::labelled_share)) bases.push_back(Basis::kModule);
   return bases;
 }
 
@@ -33,7 +32,7 @@ std::string_view FolderOfModule(const Trace& trace, ModuleIndex module) {
 
 // Firefox and Chromium have few modules in common, so each one's own are summed. They lie beside
 // the module with the most samples.
-Comparer::Namer ModuleNamerFor(const Trace& trace) {
+RowOfStack ModuleNamerFor(const Trace& trace) {
   std::map<std::string_view, size_t> samples_by_folder = {{}};
   for (const StackIndex stack : trace.samples.stack) {
     if (!stack.valid()) continue;
@@ -56,27 +55,26 @@ Comparer::Namer ModuleNamerFor(const Trace& trace) {
 
 Comparison CompareIn(const std::string& part, Basis basis, const Rivals& rivals,
                      const LabelRules& rules) {
-  const bool sums_modules = basis == Basis::kModule && rivals[kBefore]->browser.is_firefox !=
-                                                           rivals[kAfter]->browser.is_firefox;
+  const bool do_engines_differ =
+      rivals[kBefore]->browser.is_firefox != rivals[kAfter]->browser.is_firefox;
+  const bool sums_modules = basis == Basis::kModule && do_engines_differ;
   Comparer comparer(kCpuMetric, basis, rules);
   for (const Side side : {kBefore, kAfter}) {
     for (const Trace& trace : rivals[side]->scored_parts) {
       const Selection all(trace, {});
       comparer.AddRun(side, trace,
                       part.empty() ? all : all.During(trace, ScoredIntervalsOf(trace, part)),
-                      sums_modules ? ModuleNamerFor(trace) : Comparer::Namer());
+                      sums_modules ? ModuleNamerFor(trace) : RowOfStack());
     }
   }
-  return comparer.Finish(FlatOrder::kBySelf);
-}
-
-Mean TotalScoredTime(const Results& results, size_t browser) {
-  std::vector<double> totals(results.browsers[browser].cycles.size());
-  for (const SuiteResults& suite : results.suites) {
-    const std::vector<double>& times = suite.by_browser[browser].scored;
-    for (size_t cycle = 0; cycle < times.size(); ++cycle) totals[cycle] += times[cycle];
-  }
-  return Mean::Of(totals);
+  Comparison comparison = comparer.Finish(FlatOrder::kBySelf);
+  // A row without a name explains nothing, and nor does one that only one engine can have.
+  std::erase_if(comparison.rows, [&](const ComparedRow& row) {
+    return row.is_unknown || row.name == kUnnamed ||
+           (do_engines_differ && std::min(row.self.before.value, row.self.after.value) == 0);
+  });
+  comparison.tree.clear();
+  return comparison;
 }
 
 // The score is the inverse of a geometric mean, so a millisecond counts more in a short suite.
@@ -87,14 +85,13 @@ std::vector<Gap> LargestGaps(const Results& results, size_t other, bool of_suite
   for (const SuiteResults& suite : results.suites) {
     const std::span whole_suite(static_cast<const StepResults*>(&suite), 1);
     for (const StepResults& step : of_suites ? whole_suite : suite.steps) {
-      const Change change = Change::Between(Mean::Of(step.by_browser.front().scored),
-                                            Mean::Of(step.by_browser[other].scored));
+      const Change change = ScoredChangeOf(step, other);
       const double slower =
           Mean::Of(suite.by_browser[change.amount() > 0 ? other : 0].scored).value;
       const double left = slower - std::abs(change.amount());
       if (change.before.runs == 0 || change.after.runs == 0 || left <= 0) continue;
       const auto suites = static_cast<double>(results.suites.size());
-      gaps.push_back({step.name, change, std::pow(slower / left, 1 / suites) - 1});
+      gaps.push_back({&step, change, std::pow(slower / left, 1 / suites) - 1});
       if (change.p_value) p_values.push_back(*change.p_value);
     }
   }
@@ -109,17 +106,21 @@ std::vector<Gap> LargestGaps(const Results& results, size_t other, bool of_suite
 
 }  // namespace
 
+Change ScoredChangeOf(const StepResults& part, size_t other_browser) {
+  return Change::Between(Mean::Of(part.by_browser.front().scored),
+                         Mean::Of(part.by_browser[other_browser].scored));
+}
+
 std::vector<Gap> FindGaps(const Results& results, size_t other_browser, const LabelRules& rules) {
   const Rivals rivals = {&results.browsers.front(), &results.browsers[other_browser]};
   if (rivals[kBefore]->cycles.empty() || rivals[kAfter]->cycles.empty()) return {};
-  std::vector<Gap> gaps = {
-      {"", Change::Between(TotalScoredTime(results, 0), TotalScoredTime(results, other_browser))}};
+  std::vector<Gap> gaps = {{&results.all_steps, ScoredChangeOf(results.all_steps, other_browser)}};
   for (const bool of_suites : {true, false}) {
     for (Gap& gap : LargestGaps(results, other_browser, of_suites)) gaps.push_back(std::move(gap));
   }
   for (Gap& gap : gaps) {
     for (const Basis basis : TrustworthyBases(rivals)) {
-      gap.causes.push_back(CompareIn(gap.part, basis, rivals, rules));
+      gap.causes.push_back(CompareIn(gap.part->name, basis, rivals, rules));
     }
   }
   return gaps;

@@ -7,6 +7,7 @@
 #include "base/archive/gzip_output.h"
 #include "export/export_format.h"
 #include "labels/label_frames.h"
+#include "labels/slice_labels.h"
 
 namespace tracelode::speedometer {
 namespace {
@@ -28,6 +29,7 @@ void WriteProfile(const Trace& trace, const std::string& path, const record::Tel
 void WriteProfiles(Trace joined, const LabelRules& rules, const std::string& stem,
                    const record::Tell& tell) {
   WriteProfile(joined, stem + "-raw.json.gz", tell);
+  InsertSliceLabels(joined);
   InsertLabelFrames(rules, joined);
   WriteProfile(joined, stem + "-labelled.json.gz", tell);
   const std::vector<std::string> scored = ScoredIntervalGlobs(joined);

@@ -10,6 +10,8 @@
 #include "analysis/transform/runs.h"
 #include "base/error.h"
 #include "labels/labeller.h"
+#include "labels/slice_labels.h"
+#include "speedometer/main_thread_time.h"
 #include "speedometer/profile_files.h"
 #include "speedometer/scored_intervals.h"
 
@@ -52,6 +54,7 @@ BrowserResults ReadBrowser(const Archive& archive, const Browser& browser, const
       std::vector<std::string> no_notes;
       results.scored_parts.push_back(
           Extract(trace, Selection(trace, {.during = scored}), {.has_memory = false}, no_notes));
+      InsertSliceLabels(results.scored_parts.back());
     }
     AppendRun(std::move(trace), joined);
   }
@@ -77,24 +80,71 @@ std::vector<SuiteResults> ListSuites(const std::vector<BrowserResults>& browsers
   return suites;
 }
 
-void AddTimings(const BrowserResults& browser, uint64_t iterations, SuiteResults& suite) {
-  constexpr double kNanosecondsEach = 1e6;
-  Timing of_suite = {browser.MeansOf(suite.name), std::vector<double>(browser.scored_parts.size())};
-  for (StepResults& step : suite.steps) {
-    Timing& timing = step.by_browser.emplace_back(Timing{browser.MeansOf(step.name)});
-    for (const Trace& trace : browser.scored_parts) {
-      const Selection during =
-          Selection(trace, {}).During(trace, ScoredIntervalsOf(trace, step.name));
-      const Profile profile = BuildProfile(trace, kCpuMetric, during);
-      const auto time = static_cast<double>(profile.metric.TimeOf(profile.total));
-      timing.cpu.push_back(time / kNanosecondsEach / static_cast<double>(iterations));
-      of_suite.cpu[timing.cpu.size() - 1] += timing.cpu.back();
+// Gives each step its CPU time and its labels in one more cycle.
+void AddCycle(const Trace& trace, const LabelRules& rules, size_t cycle, Results& results) {
+  const double divisor = 1e6 * static_cast<double>(results.manifest.settings.iterations);
+  const Functions functions(trace);
+  Labeller labeller(trace, functions, rules);
+  const Selection all(trace, {});
+  for (SuiteResults& suite : results.suites) {
+    for (StepResults& step : suite.steps) {
+      Timing& timing = step.by_browser.back();
+      const std::vector<const Marker*> intervals = ScoredIntervalsOf(trace, step.name);
+      const Profile profile = BuildProfile(trace, kCpuMetric, all.During(trace, intervals));
+      timing.cpu.push_back(static_cast<double>(profile.metric.TimeOf(profile.total)) / divisor);
+      for (const auto& [label, time] : SplitIntervals(trace, intervals, labeller)) {
+        timing.labels[label].resize(cycle);
+        timing.labels[label].push_back(static_cast<double>(time) / divisor);
+      }
     }
   }
-  suite.by_browser.push_back(std::move(of_suite));
+}
+
+// The trace may be of another run than the score, and its intervals are not quite the page's.
+void ScaleLabelsToScore(Timing& timing) {
+  double traced = 0;
+  for (auto& [label, times] : timing.labels) {
+    times.resize(timing.cpu.size());
+    traced += Mean::Of(times).value;
+  }
+  const double scored = Mean::Of(timing.scored).value;
+  if (traced == 0 && !timing.cpu.empty())
+    timing.labels[std::string(kUnlabelled)].assign(timing.cpu.size(), traced = 1);
+  for (auto& [label, times] : timing.labels) {
+    for (double& time : times) time *= scored / traced;
+  }
+}
+
+void AddTraceTimes(const Timing& part, Timing& whole) {
+  AddByCycle(part.cpu, whole.cpu);
+  for (const auto& [label, times] : part.labels) AddByCycle(times, whole.labels[label]);
+}
+
+void AddTimings(const BrowserResults& browser, const LabelRules& rules, Results& results) {
+  for (SuiteResults& suite : results.suites) {
+    for (StepResults& step : suite.steps) step.by_browser.push_back({browser.MeansOf(step.name)});
+  }
+  for (size_t cycle = 0; cycle < browser.scored_parts.size(); ++cycle)
+    AddCycle(browser.scored_parts[cycle], rules, cycle, results);
+
+  Timing& of_all = results.all_steps.by_browser.emplace_back();
+  for (SuiteResults& suite : results.suites) {
+    Timing& of_suite = suite.by_browser.emplace_back(Timing{browser.MeansOf(suite.name)});
+    for (StepResults& step : suite.steps) {
+      ScaleLabelsToScore(step.by_browser.back());
+      AddTraceTimes(step.by_browser.back(), of_suite);
+    }
+    AddByCycle(of_suite.scored, of_all.scored);
+    AddTraceTimes(of_suite, of_all);
+  }
 }
 
 }  // namespace
+
+void AddByCycle(const std::vector<double>& values, std::vector<double>& sums) {
+  sums.resize(std::max(sums.size(), values.size()));
+  for (size_t cycle = 0; cycle < values.size(); ++cycle) sums[cycle] += values[cycle];
+}
 
 std::vector<double> BrowserResults::MeansOf(std::string_view metric) const {
   std::vector<double> means;
@@ -113,11 +163,7 @@ Results ReadResults(const Archive& archive, const LabelRules& rules, const Trace
     results.browsers.push_back(ReadBrowser(archive, browser, rules, load, tell));
   }
   results.suites = ListSuites(results.browsers);
-  for (SuiteResults& suite : results.suites) {
-    for (const BrowserResults& browser : results.browsers) {
-      AddTimings(browser, settings.iterations, suite);
-    }
-  }
+  for (const BrowserResults& browser : results.browsers) AddTimings(browser, rules, results);
   return results;
 }
 

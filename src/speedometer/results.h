@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,10 +24,16 @@ struct BrowserResults {
   std::vector<double> MeansOf(std::string_view metric) const;
 };
 
+using TimesByLabel = std::map<std::string, std::vector<double>>;
+
+// Adds each cycle's value to that cycle's sum.
+void AddByCycle(const std::vector<double>& values, std::vector<double>& sums);
+
 // Milliseconds an iteration, with a value for each cycle.
 struct Timing {
   std::vector<double> scored;
   std::vector<double> cpu;
+  TimesByLabel labels;  // Of the page's main thread. Their means add up to that of `scored`.
 };
 
 struct StepResults {
@@ -42,6 +49,7 @@ struct Results {
   Manifest manifest;
   std::vector<BrowserResults> browsers;
   std::vector<SuiteResults> suites;
+  StepResults all_steps;  // It has no name.
 };
 
 // Gives a trace with its names.

@@ -19,6 +19,10 @@ void WriteTiming(const StepResults& step, size_t browser, JsonWriter& json) {
   json.Field("name", step.name);
   WriteSeries("scored_ms", step.by_browser[browser].scored, json);
   WriteSeries("cpu_ms", step.by_browser[browser].cpu, json);
+  json.Key("labels_ms").BeginObject();
+  for (const auto& [label, times] : step.by_browser[browser].labels)
+    WriteSeries(label, times, json);
+  json.EndObject();
 }
 
 void WriteReplicates(const BrowserResults& browser, const PageMetric& metric, JsonWriter& json) {

@@ -14,6 +14,8 @@ struct Browser {
   std::string program;
   bool is_firefox = false;
   bool has_sandbox = true;
+  // Each cycle starts it twice, and takes the score from the start without its own profiler.
+  bool is_scored_apart = false;
 };
 
 // All that must be the same in every cycle of an archive.
@@ -27,6 +29,7 @@ struct Settings {
   std::optional<uint64_t> heap_interval;
   bool records_vm = false;
   bool runs_gecko_profiler = false;
+  bool has_engine_events = true;
 };
 
 // The rest, which may change when a run is resumed.

@@ -5,16 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/text/markup.h"
 #include "base/text/units.h"
 #include "speedometer/caveats.h"
-#include "speedometer/gaps.h"
+#include "speedometer/gap_sections.h"
+#include "speedometer/markup_writer.h"
 
 namespace tracelode::speedometer {
 namespace {
 
 constexpr std::string_view kSummaryStyle =
-#include "record/machine.h"
 #include "summary.css.inc"
     ;
 constexpr size_t kBrowserColours = 4;
@@ -36,42 +35,23 @@ double ScaleOf(const Steps& steps) {
   return reach * kRoomForWhiskers;
 }
 
-std::string FormatDifference(const Change& change, double divisor = 1) {
-  const std::string amount = fmt::format("{:+.1f}", change.amount() / divisor);
-  return change.margin ? fmt::format("{} ± {:.1f}", amount, *change.margin / divisor) : amount;
-}
-
-class SummaryWriter {
+class SummaryWriter : private MarkupWriter {
  public:
   SummaryWriter(const Results& results, const LabelRules& rules, Output& out)
-      : results_(results), rules_(rules), out_(out) {}
+      : MarkupWriter(out), results_(results), rules_(rules), out_(out) {}
 
   void Write() {
     WriteHead();
     WriteScores();
     WriteCaveats();
-    for (size_t other = 1; other < results_.browsers.size(); ++other) WriteGaps(other);
+    for (size_t other = 1; other < results_.browsers.size(); ++other)
+      WriteGapSections(results_, other, rules_, out_);
     WriteSuites();
     WriteProblems();
     Put("</main></body></html>\n");
   }
 
  private:
-  // Texts among the values are escaped.
-  template <typename... Values>
-  void Put(fmt::string_view markup, const Values&... values) {
-    out_.Write(fmt::format(fmt::runtime(markup), Escaped(values)...));
-  }
-
-  template <typename Value>
-  static auto Escaped(const Value& value) {
-    if constexpr (std::is_arithmetic_v<Value>) {
-      return value;
-    } else {
-      return MarkupText(value);
-    }
-  }
-
   const std::string& NameOfBrowser(size_t position) const {
     return results_.browsers[position].browser.name;
   }
@@ -150,49 +130,6 @@ class SummaryWriter {
     for (const std::string& caveat : CaveatsOf(results_.manifest.settings)) Put("<li>{}", caveat);
     Put("<li>Any recording costs some of the score, so compare it only with other recorded runs."
         "</ul>\n");
-  }
-
-  void WriteGaps(size_t other) {
-    const std::vector<Gap> gaps = FindGaps(results_, other, rules_);
-    if (gaps.empty()) return;
-    Put(R"(<h2>Where {0} differs from {1}</h2><p class="faint">Milliseconds an iteration; + means )"
-        "that {0} takes longer. The suites and steps are those that weigh most on the score, and "
-        "the tables "
-        "show the CPU time behind them. A row in italics may be noise.</p>\n",
-        NameOfBrowser(other), NameOfBrowser(0));
-    Put(R"(<div class="{}">)", gaps.front().causes.size() > 1 ? "" : "causes");
-    for (const Gap& gap : gaps) {
-      Put(R"(<section class="gap"><h3>{}</h3><p>Scored time {:.1f} → {:.1f}: <b>{}</b> ({}){}.)",
-          gap.part.empty() ? "All steps" : gap.part, gap.scored.before.value,
-          gap.scored.after.value, FormatDifference(gap.scored), FormatShareOf(gap.scored),
-          gap.scored.MayBeNoise() ? ", within the noise" : "");
-      if (!gap.part.empty()) {
-        Put(" Closing the gap would add {:.1f}% to {}'s score.", 100 * gap.score_effect,
-            NameOfBrowser(gap.scored.amount() > 0 ? other : 0));
-      }
-      Put(R"(</p><div class="causes">)");
-      for (const Comparison& cause : gap.causes) WriteCause(cause, other);
-      Put("</div></section>\n");
-    }
-    Put("</div>\n");
-    if (gaps.size() == 1)
-      Put("<p>No suite or step differs by more than the noise. More cycles tell more.</p>");
-  }
-
-  void WriteCause(const Comparison& cause, size_t other) {
-    constexpr size_t kMostRows = 7;
-    constexpr size_t kFewestRows = 3;
-    const double divisor = 1e6 * static_cast<double>(results_.manifest.settings.iterations);
-    Put(R"(<table><tr><th class="text wide">By {}<th>{}<th>{}<th>Difference</tr>)",
-        NameOf(cause.basis), NameOfBrowser(0), NameOfBrowser(other));
-    for (size_t position = 0; position < std::min(cause.rows.size(), kMostRows); ++position) {
-      const ComparedRow& row = cause.rows[position];
-      if (!row.is_finding && position >= kFewestRows) break;
-      Put(R"(<tr class="{4}"><td class="text name" title="{0}">{0}<td>{1:.1f}<td>{2:.1f}<td>{3}</tr>)",
-          row.label, row.self.before.value / divisor, row.self.after.value / divisor,
-          FormatDifference(row.self, divisor), row.is_finding ? "" : "noise");
-    }
-    Put("</table>\n");
   }
 
   void WriteTimings(const StepResults& step, double scale) {

@@ -10,6 +10,7 @@
 #include "analysis/select/selected_rows.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "trace/engines/slices.h"
 
 namespace tracelode {
 namespace {
@@ -74,7 +75,8 @@ void ListProcesses(const TableSource& source, const RowSink& sink) {
     const Process& process = trace.processes[index];
     AddRow(sink, index, Unless(kUnknownOsId, process.pid), Unless(kUnknownOsId, process.parent_pid),
            trace.ProcessName(index), trace.strings[process.command_line],
-           Unless(kBeforeTrace, process.lifetime.begin), Unless(kAfterTrace, process.lifetime.end));
+           Unless(kBeforeTrace, process.lifetime.begin), Unless(kAfterTrace, process.lifetime.end),
+           trace.strings[process.role], trace.strings[process.site]);
   }
 }
 
@@ -180,6 +182,20 @@ void ListMarkers(const TableSource& source, const RowSink& sink) {
   }
 }
 
+void ListSlices(const TableSource& source, const RowSink& sink) {
+  const Trace& trace = source.trace;
+  const Slices slices(trace);
+  for (const ThreadIndex thread : trace.threads.indexes()) {
+    for (const auto& [marker, depth] : slices.Of(thread)) {
+      if (!source.selection.Touches(thread, marker->time)) continue;
+      const std::string_view category = NameOf(marker->category);
+      AddRow(sink, marker - trace.markers.rows.data(), marker->time.begin, marker->time.end, thread,
+             NestsOnThread(marker->category) ? "thread" : category, depth, category,
+             trace.strings[marker->name]);
+    }
+  }
+}
+
 void ListMarkerFields(const TableSource& source, const RowSink& sink) {
   const Trace& trace = source.trace;
   for (size_t id = 0; id < trace.markers.rows.size(); ++id) {
@@ -281,7 +297,7 @@ std::vector<TraceTable> DerivedTables() {
       {"problems", "kind TEXT, count INTEGER, message TEXT", ListProblems},
       {"processes",
        "id INTEGER PRIMARY KEY, pid INTEGER, parent_pid INTEGER, name TEXT, command_line TEXT, "
-       "start_ns INTEGER, end_ns INTEGER",
+       "start_ns INTEGER, end_ns INTEGER, role TEXT, site TEXT",
        ListProcesses},
       {"threads",
        "id INTEGER PRIMARY KEY, process_id INTEGER, tid INTEGER, name TEXT, start_ns INTEGER, "
@@ -312,6 +328,10 @@ std::vector<TraceTable> DerivedTables() {
        "id INTEGER PRIMARY KEY, start_ns INTEGER, end_ns INTEGER, thread_id INTEGER, "
        "stack_id INTEGER, provider TEXT, name TEXT",
        ListMarkers},
+      {"slices",
+       "marker_id INTEGER, start_ns INTEGER, end_ns INTEGER, thread_id INTEGER, track TEXT, "
+       "depth INTEGER, category TEXT, name TEXT",
+       ListSlices},
       {"marker_fields", "marker_id INTEGER, name TEXT, text TEXT, number REAL", ListMarkerFields},
       {"allocations",
        "start_ns INTEGER, end_ns INTEGER, thread_id INTEGER, stack_id INTEGER, allocator TEXT, "

@@ -8,12 +8,16 @@ tracelode_layer(trace USES base SOURCES
   code/jit_name.cc
   code/live_code_resolver.cc
   code/script_positions.cc
+  engines/event_names.cc
+  engines/process_roles.cc
+  engines/slices.cc
   model/code.cc
   model/command_end.cc
   model/events.cc
   model/heap.cc
   model/problems.cc
   model/region_map.cc
+  model/slice_category.cc
   model/stack_depth.cc
   model/symbols.cc
   model/time_shift.cc

@@ -6,11 +6,15 @@
 
 #include "analysis/summary.h"
 #include "base/text/text.h"
+#include "trace/engines/slices.h"
 
 namespace tracelode::viewer {
 namespace {
 
+// The program's own markers come first, and under them the engine's outermost slices.
 constexpr size_t kMarkerLanes = 4;
+constexpr size_t kSliceLanes = 4;
+constexpr uint8_t kNoLane = UINT8_MAX;
 
 struct MarkerBar {
   const Marker* longest = nullptr;
@@ -30,6 +34,10 @@ MarkerAnswers::MarkerAnswers(const Trace& trace)
   all_free.fill(kBeforeTrace);
   Table<ThreadIndex, std::array<TimeNs, kMarkerLanes>> busy_until(trace.threads.size(), all_free);
   for (const Marker& marker : trace.markers.rows) {
+    if (marker.category != SliceCategory::kNone) {
+      lanes_.push_back(kNoLane);
+      continue;
+    }
     std::array<TimeNs, kMarkerLanes>& ends = busy_until[marker.thread];
     size_t lane = 0;
     while (lane + 1 < kMarkerLanes && ends[lane] > marker.time.begin) ++lane;
@@ -37,17 +45,30 @@ MarkerAnswers::MarkerAnswers(const Trace& trace)
     lanes_.push_back(static_cast<uint8_t>(lane));
     lane_counts_[marker.thread] = std::max(lane_counts_[marker.thread], lane + 1);
   }
+
+  const Slices slices(trace);
+  for (const ThreadIndex thread : trace.threads.indexes()) {
+    const size_t first_lane = lane_counts_[thread];
+    for (const auto& [marker, depth] : slices.Of(thread)) {
+      if (!NestsOnThread(marker->category)) continue;
+      const size_t lane = first_lane + std::min<size_t>(depth, kSliceLanes - 1);
+      lanes_[marker - trace.markers.rows.data()] = static_cast<uint8_t>(lane);
+      lane_counts_[thread] = std::max(lane_counts_[thread], lane + 1);
+    }
+  }
 }
 
 void MarkerAnswers::WriteTracks(const Query& query, const Buckets& buckets,
                                 JsonWriter& json) const {
   const auto threads = query.Rows<ThreadIndex>("markerThreads", trace_.threads.size());
   Table<ThreadIndex, std::vector<std::vector<MarkerBar>>> bars(trace_.threads.size());
-  for (const ThreadIndex thread : threads) bars[thread].resize(kMarkerLanes);
+  for (const ThreadIndex thread : threads) bars[thread].resize(lane_counts_[thread]);
   for (size_t row = 0; row < lanes_.size() && !threads.empty(); ++row) {
     const Marker& marker = trace_.markers.rows[row];
     if (marker.time.begin >= buckets.time().end) break;
-    if (bars[marker.thread].empty() || marker.time.end < buckets.time().begin) continue;
+    if (lanes_[row] == kNoLane || bars[marker.thread].empty() ||
+        marker.time.end < buckets.time().begin)
+      continue;
     std::vector<MarkerBar>& lane = bars[marker.thread][lanes_[row]];
     if (lane.empty() ||
         buckets.At(lane.back().longest->time.begin) != buckets.At(marker.time.begin)) {

@@ -24,10 +24,7 @@ Metric MetricOf(const Query& query, const Trace& trace) {
 
 ShownFrames ShownFramesOf(const Query& query) {
   const std::string frames = query.Text("frames");
-  if (frames.empty()) return ShownFrames::kAll;
-  if (frames == "no-inline") return ShownFrames::kWithoutInlined;
-  if (frames == "scripts") return ShownFrames::kScripts;
-  throw UsageError(fmt::format("frames is no-inline or scripts, not '{}'", frames));
+  return frames.empty() ? ShownFrames::kAll : ParseShownFrames(frames);
 }
 
 void WriteWeight(std::string_view key, Weight weight, JsonWriter& json) {

@@ -141,12 +141,15 @@ TEST_F(Diff, ComparesTimeAtDifferentRates) {
 TEST_F(Diff, ByLabelAndModule) {
   const Counts before = {{"JS:*f;xul!js::Nursery::collect(int);xul!Move", 2}, {"JS:*f", 5}};
   const Counts after = {{"JS:*f;v8!v8::internal::Heap::CollectGarbage(int);v8!0x10", 6},
-                        {"JS:*f;v8!0x10", 3}};
-  EXPECT_EQ(Changes(before, after, {"--by", "label"}),
-            (Counts{{"GC", 4}, {"JS optimised", -5}, {"[unlabelled]", 3}}));
-  EXPECT_THAT(Try({"--by", "label"}).out, testing::ContainsRegex("33% of .*after has no label"));
+                        {"JS:*f;v8!0x10", 1},
+                        {"v8!0x10", 3}};
+  EXPECT_EQ(Changes(before, after, {"--by", "label"}), (Counts{{"GC", 4},
+                                                               {"JS optimised", -5},
+                                                               {"Native code called by scripts", 1},
+                                                               {"[unlabelled]", 3}}));
+  EXPECT_THAT(Try({"--by", "label"}).out, testing::ContainsRegex("30% of .*after has no label"));
   EXPECT_EQ(Changes(before, after, {"--by", "module"}),
-            (Counts{{"xul", -2}, {"v8", 9}, {"[generated code]", -5}}));
+            (Counts{{"xul", -2}, {"v8", 10}, {"[generated code]", -5}}));
 }
 
 TEST_F(Diff, ByMarkerAndForEveryMetric) {

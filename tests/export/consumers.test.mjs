@@ -160,11 +160,9 @@ test('profiler-cli finds the leak, its marker and its memory track', async (t) =
   assert.ok(Math.abs(kept - live) < 1000, `${kept} and ${live}`);
 
   const { byType } = ask('thread', 'markers', '--thread', 't-0');
-  assert.deepEqual(byType.map(({ markerName }) => markerName).sort(), [
-    'arrays',
-    'buffers',
-    'garbage',
-  ]);
+  const names = byType.map(({ markerName }) => markerName);
+  for (const name of ['arrays', 'buffers', 'garbage', 'MinorGC'])
+    assert.ok(names.includes(name), name);
   const { counters } = ask('profile', 'info').processes[0];
   const { peak } = report(leaks, '--counters').counters.find(
     ({ name }) => name === 'heap-allocated',

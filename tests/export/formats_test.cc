@@ -139,7 +139,8 @@ TEST(Exports, ScrubbingReachesEveryFormat) {
   for (const std::string format : {"firefox", "pprof", "speedscope", "chrome", "svg"}) {
     const auto text_of = [&](const Words& options) {
       folder.Write("out", Exported(trace, format, options));
-      return folder.Shell("gzip -dcf out");
+      // The profiler's categories have one with the marker's name.
+      return folder.Shell(R"(gzip -dcf out | sed 's/"Paint","color"//')");
     };
     EXPECT_THAT(text_of({}), HasSubstr("example.com")) << format;
     EXPECT_THAT(text_of({"--scrub", "--process", "app"}),

@@ -45,7 +45,7 @@ TEST_F(RunArchive, Version1OpensWholeAndTheSummaryNamesThePlantedCause) {
   EXPECT_THAT(gap, testing::ContainsRegex(
                        "By label[^/]*/tr><tr class=..>[^>]*>GC<td>0.0<td>20.0<td>\\+20.0"));
   EXPECT_THAT(gap, testing::ContainsRegex(
-                       "By function[^/]*/tr><tr class=..>[^>]*>xul!js::Nursery::collect"));
+                       "by function[^/]*/tr><tr class=..>[^>]*>xul!js::Nursery::collect"));
   EXPECT_THAT(page, testing::Not(HasSubstr("<h3>Spin/Short</h3>")));
   EXPECT_THAT(page, HasSubstr("A try at cycle 2 of new failed"));
 }

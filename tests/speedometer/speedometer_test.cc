@@ -61,6 +61,10 @@ class RecordSpeedometer : public testing::Test {
     EXPECT_GE(step["scored_ms"]["mean"], 120);
     EXPECT_GT(step["cpu_ms"]["mean"], 30);
     EXPECT_LT(step["cpu_ms"]["mean"], 2 * step["scored_ms"]["mean"].get<double>());
+    double labelled = 0;
+    for (const Json& series : step["labels_ms"]) labelled += series["mean"].get<double>();
+    EXPECT_NEAR(labelled, step["scored_ms"]["mean"], 1e-6);
+    EXPECT_GT(scores["labelled_share"], 0.8);
 
     const Json suite = Read(browser + "-perfherder.json")["suites"][0];
     EXPECT_NEAR(suite["value"], scores["score"]["mean"], 1e-9);
@@ -94,10 +98,10 @@ TEST_F(RecordSpeedometer, BothBrowsersTakeTurnsAndTheArchiveHasThePagesScores) {
   ExpectPagesOwnResults("firefox");
   ExpectPagesOwnResults("chromium");
   EXPECT_THAT(Text("summary.html"),
-              AllOf(HasSubstr("Stand-in &#60;benchmark&#62;"), HasSubstr("By module"),
-                    Not(HasSubstr("By function")), HasSubstr("firefox-esr-dbgsym"),
-                    HasSubstr("firefox&#39;s content sandbox is off"),
-                    Not(HasSubstr("chromium&#39;s sandbox"))));
+              AllOf(HasSubstr("Stand-in &#60;benchmark&#62;"), HasSubstr("By label"),
+                    Not(HasSubstr("time by function")), HasSubstr("firefox-esr-dbgsym"),
+                    HasSubstr("from starts without it"), Not(HasSubstr("sandbox is off")),
+                    Not(HasSubstr("[unnamed]")), Not(HasSubstr("JS interpreter"))));
 
   const Files first({folder_.PathOf("out/chromium/cycle-0001.tlode")});
   const Files second({folder_.PathOf("out/chromium/cycle-0002.tlode")});
@@ -171,7 +175,7 @@ TEST_F(RecordSpeedometer, AWrongSuiteEndsTheRunAndAThrowOnlyTheCycle) {
 TEST_F(RecordSpeedometer, GeckosStacksGetLabelsAndKeepTheSandbox) {
   ASSERT_EQ(Run({"--browser", "firefox", "--gecko", "--cycles", "1"}), 0) << folder_.Log();
   EXPECT_THAT(Text("summary.html"),
-              AllOf(HasSubstr("--gecko distorts"), Not(HasSubstr("sandbox is off"))));
+              AllOf(HasSubstr("from starts without it"), Not(HasSubstr("sandbox is off"))));
   EXPECT_EQ(Read("firefox/cycle-0001.json")["missing_intervals"], 0);
   const Json report =
       Files({folder_.PathOf("out/firefox")}).Report({"--compact", "--labels", "default"});

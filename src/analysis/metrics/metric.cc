@@ -31,6 +31,16 @@ const Metric* FindByName(const std::vector<Metric>& metrics, std::string_view na
   return found == metrics.end() ? nullptr : &*found;
 }
 
+// To find a metric's form for a trace can take a pass over its samples.
+std::vector<Metric> UnformedMetricsOf(const Trace& trace) {
+  std::vector<Metric> metrics = StandardMetrics();
+  for (const StackEventType& type : trace.stack_event_types) {
+    const std::string name(trace.strings[type.name]);
+    if (FindByName(metrics, name) == nullptr) metrics.push_back(StackEventMetric(name));
+  }
+  return metrics;
+}
+
 std::vector<std::string> NamesOf(const std::vector<Metric>& metrics) {
   std::vector<std::string> names;
   names.reserve(metrics.size());
@@ -51,18 +61,14 @@ Metric MetricNamed(const std::string& name) {
 }
 
 std::vector<Metric> MetricsOf(const Trace& trace) {
-  std::vector<Metric> metrics = StandardMetrics();
-  for (const StackEventType& type : trace.stack_event_types) {
-    const std::string name(trace.strings[type.name]);
-    if (FindByName(metrics, name) == nullptr) metrics.push_back(StackEventMetric(name));
-  }
+  std::vector<Metric> metrics = UnformedMetricsOf(trace);
   for (Metric& metric : metrics) metric = metric.For(trace);
   return metrics;
 }
 
 Metric FindMetric(const Trace& trace, std::string_view name) {
-  const std::vector<Metric> metrics = MetricsOf(trace);
-  if (const Metric* found = FindByName(metrics, name)) return *found;
+  const std::vector<Metric> metrics = UnformedMetricsOf(trace);
+  if (const Metric* found = FindByName(metrics, name)) return found->For(trace);
   throw UsageError(fmt::format("there is no metric '{}'; choose from {}", name,
                                fmt::join(NamesOf(metrics), ", ")));
 }

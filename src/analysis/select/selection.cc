@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <utility>
 
 #include "base/containers/hash.h"
@@ -16,8 +17,13 @@ namespace {
 bool NamesProcess(std::string_view pattern, const Trace& trace, ProcessIndex process) {
   const std::string name = AsciiLower(trace.ProcessName(process));
   const std::string lower = AsciiLower(pattern);
-  return pattern == std::to_string(trace.processes[process].pid) || MatchesGlob(name, lower) ||
-         MatchesGlob(name, lower + ".exe");
+  const Process& row = trace.processes[process];
+  const auto matches = [&](std::string_view text) {
+    return !text.empty() && MatchesGlob(AsciiLower(text), lower);
+  };
+  return pattern == std::to_string(row.pid) || matches(name) || MatchesGlob(name, lower + ".exe") ||
+         matches(trace.strings[row.role]) || matches(trace.strings[row.site]) ||
+         matches(trace.ProcessTitle(process));
 }
 
 bool NamesThread(std::string_view pattern, const Trace& trace, const Thread& thread) {
@@ -29,8 +35,6 @@ bool NamesThread(std::string_view pattern, const Trace& trace, const Thread& thr
 std::vector<const Marker*> FindIntervals(const Trace& trace, const std::string& pattern) {
   std::vector<const Marker*> intervals;
   HashMap<std::pair<StringIndex, StringIndex>, bool> verdicts;
-  bool found_instant = false;
-  bool found_interval = false;
   for (const Marker& marker : trace.markers.rows) {
     auto [verdict, is_new] = verdicts.try_emplace({marker.provider, marker.name});
     if (is_new) {
@@ -41,14 +45,21 @@ std::vector<const Marker*> FindIntervals(const Trace& trace, const std::string& 
           (pattern.find('/') != std::string::npos &&
            MatchesGlob(fmt::format("{}/{}", trace.strings[marker.provider], name), pattern));
     }
-    if (!verdict->second) continue;
-    found_interval |= marker.is_interval;
-    found_instant |= !marker.is_interval;
-    intervals.push_back(&marker);
+    if (verdict->second) intervals.push_back(&marker);
   }
-  if (found_interval) return intervals;
+  // A page may give its own measure the name of an engine's slice, such as Layout.
+  const auto is_own = [](const Marker* marker) {
+    return marker->is_interval && marker->category == SliceCategory::kNone;
+  };
+  if (pattern.find('/') == std::string::npos &&
+      std::any_of(intervals.begin(), intervals.end(), is_own)) {
+    std::erase_if(intervals,
+                  [](const Marker* marker) { return marker->category != SliceCategory::kNone; });
+  }
+  if (std::any_of(intervals.begin(), intervals.end(), std::mem_fn(&Marker::is_interval)))
+    return intervals;
   throw Error(
-      found_instant
+      !intervals.empty()
           ? fmt::format("the markers that match '{}' are instants, and --during needs intervals",
                         pattern)
           : fmt::format("no marker matches '{}'; 'tracelode info' lists their names", pattern));

@@ -189,11 +189,11 @@ class TreeBuilder {
 };
 
 // The best kind of match that any function has: the whole name, a glob, or a part of the label.
-HashSet<FunctionIndex> FindFunctions(const Profile& profile, const Functions& functions,
+HashSet<FunctionIndex> FindFunctions(const WeightedPaths& paths, const Functions& functions,
                                      std::string_view pattern) {
   Table<FunctionIndex, bool> is_used(functions.size());
-  for (const WeightedStack& entry : profile.stacks) {
-    functions.ForEachIn(entry.stack, [&](FunctionIndex function) { is_used[function] = true; });
+  for (const WeightedPath& path : paths) {
+    for (const FunctionIndex function : path.functions) is_used[function] = true;
   }
 
   HashSet<FunctionIndex> exact;
@@ -229,28 +229,29 @@ CallTree BuildCallTree(const Trace& trace, const Functions& functions,
 }
 
 CallTree BuildTopDownTree(const Trace& trace, const Profile& profile, const Functions& functions,
-                          double min_share) {
-  StackPaths paths(trace, functions);
+                          double min_share, ShownFrames shown) {
+  StackPaths paths(trace, functions, shown);
   return BuildCallTree(trace, functions, paths.Of(profile),
                        {.starts_with_processes = true, .min_share = min_share});
 }
 
 CallTree BuildInvertedTree(const Trace& trace, const Profile& profile, const Functions& functions,
-                           double min_share) {
-  StackPaths paths(trace, functions);
+                           double min_share, ShownFrames shown) {
+  StackPaths paths(trace, functions, shown);
   return BuildCallTree(trace, functions, paths.Of(profile),
                        {.direction = TreeDirection::kUp, .min_share = min_share});
 }
 
 CallTree BuildCallerTree(const Trace& trace, const Profile& profile, const Functions& functions,
-                         std::string_view pattern, double min_share) {
+                         std::string_view pattern, double min_share, ShownFrames shown) {
   if (profile.stacks.empty()) return {};
   Table<FunctionIndex, bool> wanted(functions.size());
-  for (const FunctionIndex function : FindFunctions(profile, functions, pattern)) {
+  StackPaths speller(trace, functions, shown);
+  const WeightedPaths paths = speller.Of(profile);
+  for (const FunctionIndex function : FindFunctions(paths, functions, pattern)) {
     wanted[function] = true;
   }
-  StackPaths paths(trace, functions);
-  return BuildCallTree(trace, functions, PathsToCallsOf(paths.Of(profile), wanted),
+  return BuildCallTree(trace, functions, PathsToCallsOf(paths, wanted),
                        {.direction = TreeDirection::kUp, .min_share = min_share});
 }
 

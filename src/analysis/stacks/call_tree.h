@@ -50,15 +50,16 @@ CallTree BuildCallTree(const Trace& trace, const Functions& functions,
 
 // Processes, then callers before callees.
 CallTree BuildTopDownTree(const Trace& trace, const Profile& profile, const Functions& functions,
-                          double min_share);
+                          double min_share, ShownFrames shown = ShownFrames::kAll);
 
 // Innermost functions, then their callers.
 CallTree BuildInvertedTree(const Trace& trace, const Profile& profile, const Functions& functions,
-                           double min_share);
+                           double min_share, ShownFrames shown = ShownFrames::kAll);
 
 // The functions that `pattern` names, then the callers of their innermost call in each stack.
 // Throws an Error if none is in the profile.
 CallTree BuildCallerTree(const Trace& trace, const Profile& profile, const Functions& functions,
-                         std::string_view pattern, double min_share);
+                         std::string_view pattern, double min_share,
+                         ShownFrames shown = ShownFrames::kAll);
 
 }  // namespace tracelode

@@ -127,10 +127,14 @@ FlatProfile ListFunctions(const Trace& trace, std::span<const Entry> stacks,
   }
   for (const Entry& entry : stacks) {
     const auto row = row_of.find(InnermostOf(functions, entry));
-    if (row == row_of.end() || !entry.stack.valid() ||
-        row->first != functions.Innermost(entry.stack))
-      continue;
-    const Tier tier = trace.frames[trace.stacks.last(entry.stack)].tier();
+    if (row == row_of.end()) continue;
+    // Where only scripts are shown, the frames under the innermost are not.
+    StackIndex stack = entry.stack;
+    const bool is_script = IsScript(functions.KindOf(row->first));
+    while (is_script && stack.valid() && functions.Innermost(stack) != row->first)
+      stack = trace.stacks.parent(stack);
+    if (!stack.valid() || functions.Innermost(stack) != row->first) continue;
+    const Tier tier = trace.frames[trace.stacks.last(stack)].tier();
     flat.rows[row->second].self_by_tier[static_cast<size_t>(tier)] += entry.weight.value;
   }
 

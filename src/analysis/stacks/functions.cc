@@ -10,6 +10,8 @@
 namespace tracelode {
 namespace {
 
+constexpr uint64_t kAnyPosition = UINT64_MAX;
+
 const JitFunction& SourceOf(const Trace& trace, const Frame& frame) {
   const JitFunctionIndex index = frame.jit_function();
   const auto original = trace.symbols.originals.find(index);
@@ -74,6 +76,9 @@ Functions::Functions(const Trace& trace, Grouping grouping) : trace_(trace), gro
     of_frame_.Add(place.valid() ? FunctionAt(frame.module(), place) : identities_.Intern({frame}));
   }
   AddHosts(first_of_build);
+  for (const ModuleIndex module : first_of_build)
+    unnamed_code_[module] = identities_.Intern({Frame::Native(module, kAnyPosition, false)});
+  unnamed_code_[{}] = identities_.Intern({Frame::Address(kAnyPosition)});
   if (grouping == Grouping::kByFunction) FindNamesakes();
 }
 
@@ -137,6 +142,7 @@ void Functions::DescribeNative(const Identity& identity, FunctionInfo& info) con
   info.module = trace_.ModuleName(frame.module());
   info.name = identity.name.valid() ? trace_.strings[identity.name]
                                     : fmt::format("{:#x}", frame.position());
+  if (!identity.name.valid() && frame.position() == kAnyPosition) info.name = "[unnamed]";
   info.file = trace_.strings[identity.file];
   info.line = identity.line;
   info.definition = trace_.strings[identity.definition];
@@ -163,7 +169,9 @@ FunctionInfo Functions::Describe(FunctionIndex function) const {
       DescribeJitFunction(trace_, frame, info);
       break;
     case Frame::Type::kAddress:
-      info.label = info.name = fmt::format("{:#x}", frame.position());
+      info.label = info.name = frame.position() == kAnyPosition
+                                   ? "[generated code]"
+                                   : fmt::format("{:#x}", frame.position());
       break;
     case Frame::Type::kTruncated:
       info.label = info.name = "[truncated]";
@@ -183,6 +191,13 @@ bool Functions::HasName(FunctionIndex function) const {
   if (function.value() >= identities_.size()) return false;
   const Identity& identity = identities_[function];
   return identity.name.valid() || identity.frame.type() == Frame::Type::kJit;
+}
+
+FunctionIndex Functions::MergedIfUnnamed(FunctionIndex function) const {
+  if (function.value() >= identities_.size() || HasName(function)) return function;
+  const Frame& frame = identities_[function].frame;
+  if (frame.type() == Frame::Type::kTruncated) return function;
+  return unnamed_code_.at(frame.type() == Frame::Type::kNative ? frame.module() : ModuleIndex());
 }
 
 FunctionIndex Functions::OutermostAt(FrameIndex frame) const {

@@ -78,6 +78,9 @@ class Functions {
   FunctionIndex OutermostAt(FrameIndex frame) const;
   // Innermost first.
   std::vector<FrameLevel> LevelsAt(FrameIndex index) const;
+  // One that stands for all code without a name in the same module, or in none. Any other function
+  // stands for itself.
+  FunctionIndex MergedIfUnnamed(FunctionIndex function) const;
   // It stands for a stack of which only scripts are shown, if that has none.
   FunctionIndex NoScript() const { return FunctionIndex(identities_.size() + 1); }
 
@@ -125,6 +128,7 @@ class Functions {
   // The definitions of the names that a module has several times.
   HashMap<std::pair<ModuleIndex, StringIndex>, std::vector<std::string_view>> namesakes_;
   Table<FrameIndex, FunctionIndex> of_frame_;
+  HashMap<ModuleIndex, FunctionIndex> unnamed_code_;
   Table<FrameIndex, HostIndex> hosts_of_frame_;  // Empty if nothing is inlined.
   Table<HostIndex, Host> hosts_;
 };

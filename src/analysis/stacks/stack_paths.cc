@@ -1,8 +1,20 @@
 #include "analysis/stacks/stack_paths.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace tracelode {
+
+ShownFrames ParseShownFrames(std::string_view name) {
+  if (name == "all") return ShownFrames::kAll;
+  if (name == "no-inline") return ShownFrames::kWithoutInlined;
+  if (name == "scripts") return ShownFrames::kScripts;
+  if (name == "merged") return ShownFrames::kMerged;
+  throw UsageError(fmt::format("frames is all, no-inline, scripts or merged, not '{}'", name));
+}
 
 bool IsScript(CodeKind kind) {
   return kind == CodeKind::kJavaScript || kind == CodeKind::kWasm || kind == CodeKind::kRegExp ||
@@ -23,6 +35,12 @@ FunctionPath StackPaths::Spell(StackIndex stack) {
   scratch_.clear();
   if (shown_ == ShownFrames::kAll || !stack.valid()) {
     functions_.ForEachIn(stack, [&](FunctionIndex function) { scratch_.push_back(function); });
+  } else if (shown_ == ShownFrames::kMerged) {
+    functions_.ForEachIn(stack, [&](FunctionIndex function) {
+      const FunctionIndex merged = functions_.MergedIfUnnamed(function);
+      if (merged == function || scratch_.empty() || scratch_.back() != merged)
+        scratch_.push_back(merged);
+    });
   } else {
     for (; stack.valid(); stack = trace_.stacks.parent(stack)) {
       const FrameIndex frame = trace_.stacks.last(stack);

@@ -21,7 +21,11 @@ enum class ShownFrames {
   kAll,
   kWithoutInlined,
   kScripts,
+  kMerged,  // A run of frames without names in one module is one.
 };
+
+// By its name in --frames and in the viewer. Throws a UsageError.
+ShownFrames ParseShownFrames(std::string_view name);
 
 // JavaScript, Wasm, regular expressions and managed code.
 bool IsScript(CodeKind kind);

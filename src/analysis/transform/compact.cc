@@ -82,7 +82,8 @@ void MergeByName(Trace& trace) {
     process_active[trace.threads[thread].process].Widen(active[thread]);
   }
   const Table<ProcessIndex, ProcessIndex> processes = MergeInTurn(
-      trace.processes, process_active, [](const Process& process) { return process.name; });
+      trace.processes, process_active,
+      [](const Process& process) { return std::tuple(process.name, process.role, process.site); });
   for (const ThreadIndex thread : trace.threads.indexes()) {
     trace.threads[thread].process = processes[trace.threads[thread].process];
   }

@@ -5,6 +5,7 @@
 #include "analysis/engines/public_names.h"
 #include "base/containers/map_chain.h"
 #include "base/text/glob.h"
+#include "trace/engines/event_names.h"
 
 namespace tracelode {
 namespace {
@@ -23,11 +24,16 @@ bool RowCopier::HasPublicName(const Thread& thread) const {
          IsEngineThreadName(from_.strings[thread.name]);
 }
 
-// A page chooses the names of its own markers, and nothing tells them from the browser's.
+// A page chooses the names of its own markers, and Gecko names a request by its URL.
 bool RowCopier::HasPublicName(const Marker& marker) const {
-  return std::any_of(kept_markers_.begin(), kept_markers_.end(), [&](const std::string& glob) {
-    return MatchesGlob(from_.strings[marker.name], glob);
-  });
+  const std::string_view name = from_.strings[marker.name];
+  const bool is_of_engine = marker.category == SliceCategory::kRequest
+                                ? name == kRequestSlice
+                                : marker.category == CategoryOfChromiumEvent(name) ||
+                                      marker.category == CategoryOfGeckoMarker(name);
+  if (marker.category != SliceCategory::kNone && is_of_engine) return true;
+  return std::any_of(kept_markers_.begin(), kept_markers_.end(),
+                     [&](const std::string& glob) { return MatchesGlob(name, glob); });
 }
 
 bool RowCopier::HasPublicName(const Heap& heap) const {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "export/firefox/categories.h"
 #include "export/firefox/columns.h"
 
 namespace tracelode::firefox {
@@ -62,7 +63,7 @@ void MarkerWriter::WriteTable(std::span<const Marker* const> markers, SharedTabl
     return marker->is_interval ? std::optional(Milliseconds(marker->time.end)) : std::nullopt;
   });
   json.List("phase", markers, [](const Marker* marker) { return marker->is_interval ? 1 : 0; });
-  WriteSameValues("category", markers.size(), 0, json);
+  json.List("category", markers, [](const Marker* marker) { return CategoryOf(marker->category); });
   json.Objects("data", markers, [&](const Marker* marker) { WriteData(*marker, tables, json); });
   json.EndObject();
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/metrics/activity.h"
 #include "export/distinct_ids.h"
+#include "export/firefox/categories.h"
 #include "export/firefox/columns.h"
 #include "export/firefox/marker_writer.h"
 #include "export/firefox/memory_writer.h"
@@ -118,7 +119,7 @@ class ProfileWriter {
     json_.Field("eventDelay", "ms");
     json_.Field("threadCPUDelta", "ns");
     json_.EndObject();
-    SharedTables::WriteCategories(json_);
+    WriteCategories(json_);
     marker_writer_.WriteSchemas(json_);
     WriteCaveats();
     json_.EndObject();
@@ -157,7 +158,7 @@ class ProfileWriter {
     json_.Field("isMainThread", index == process.main_thread);
     json_.Field("pid", process.pid);
     const bool shows_pid = process.pid == std::to_string(trace_.processes[thread.process].pid);
-    json_.Field("processName", shows_pid ? std::string(trace_.ProcessName(thread.process))
+    json_.Field("processName", shows_pid ? trace_.ProcessTitle(thread.process)
                                          : trace_.ProcessLabel(thread.process));
     json_.Field("processType", "default");
     WriteLifetime("processStartupTime", "processShutdownTime",

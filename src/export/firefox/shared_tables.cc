@@ -1,10 +1,9 @@
 #include "export/firefox/shared_tables.h"
 
-#include <array>
-
-#include "analysis/metrics/activity.h"
+#include "analysis/stacks/stack_paths.h"
 #include "base/containers/map_chain.h"
 #include "base/text/paths.h"
+#include "export/firefox/categories.h"
 #include "export/firefox/columns.h"
 
 namespace tracelode::firefox {
@@ -25,7 +24,6 @@ SharedTables::SharedTables(const Trace& trace, const Functions& functions)
       trace_functions_(functions),
       first_of_build_(trace.FirstOfEachBuild()),
       of_stack_(trace.stacks.index_limit()),
-      of_frame_(trace.frames.size()),
       of_function_(functions.size()) {}
 
 uint32_t SharedTables::RowOf(std::string_view text) {
@@ -42,7 +40,9 @@ StackRow SharedTables::RowOf(StackIndex stack) {
   return MapChain(
       stack, of_stack_, [&](StackIndex node) { return trace_.stacks.parent(node); },
       [&](StackIndex node, StackRow row) {
-        const auto [first, count] = RowsOf(trace_.stacks.last(node));
+        const auto [first, count] =
+            RowsOf(trace_.stacks.last(node),
+                   row.valid() ? frames_[stacks_[row].frame].slice : SliceCategory::kNone);
         for (uint32_t level = 0; level < count; ++level) {
           row = stacks_.Add({FrameRow(first.value() + level), row});
         }
@@ -50,13 +50,20 @@ StackRow SharedTables::RowOf(StackIndex stack) {
       });
 }
 
-std::pair<SharedTables::FrameRow, uint32_t> SharedTables::RowsOf(FrameIndex index) {
-  if (of_frame_[index].first.valid()) return of_frame_[index];
+std::pair<SharedTables::FrameRow, uint32_t> SharedTables::RowsOf(FrameIndex index,
+                                                                 SliceCategory outer) {
+  auto [known, is_new] = of_frame_.try_emplace({index, outer});
+  if (!is_new) return known->second;
   const Frame& frame = trace_.frames[index];
   const bool is_native = frame.type() == Frame::Type::kNative;
   const LibraryRow library =
       is_native ? libraries_.Intern(first_of_build_[frame.module()]) : LibraryRow();
   FrameEntry entry = {.kind = trace_.KindOf(index), .tier = frame.tier()};
+  if (!IsScript(entry.kind) && frame.type() != Frame::Type::kAddress) entry.slice = outer;
+  if (entry.kind == CodeKind::kLabel) {
+    const StringIndex name = trace_.jit_functions[frame.jit_function()].name;
+    entry.slice = SliceOfLabel(trace_.strings[name]).value_or(outer);
+  }
   if (is_native && frame.lookup_offset() <= INT32_MAX) {
     entry.address = static_cast<int32_t>(frame.lookup_offset());
   }
@@ -72,7 +79,7 @@ std::pair<SharedTables::FrameRow, uint32_t> SharedTables::RowsOf(FrameIndex inde
     }
     frames_.Add(entry);
   }
-  return of_frame_[index] = {first, entry.inline_depth};
+  return known.value() = {first, entry.inline_depth};
 }
 
 SharedTables::FunctionRow SharedTables::RowOf(const FrameLevel& level, LibraryRow library) {
@@ -94,24 +101,6 @@ SharedTables::SymbolRow SharedTables::SymbolOf(FunctionRow function, LibraryRow 
   if (!entry.symbol.valid()) entry.symbol = symbols_.Add({library, address, entry.name});
   symbols_[entry.symbol].address = std::min(symbols_[entry.symbol].address, address);
   return entry.symbol;
-}
-
-void SharedTables::WriteCategories(JsonWriter& json) {
-  // The profiler has only these names of colours, and needs a grey one.
-  constexpr std::array<std::string_view, kActivityCount> kColours = {
-      "grey", "yellow", "brown", "orange", "green", "magenta", "lightblue", "blue", "red"};
-  json.Key("categories").BeginArray();
-  for (size_t activity = 0; activity < kActivityCount; ++activity) {
-    json.BeginObject();
-    json.Field("name", NameOf(static_cast<Activity>(activity)));
-    json.Field("color", kColours[activity]);
-    json.Key("subcategories").BeginArray();
-    json.Value("Other");
-    for (size_t tier = 1; tier < kTierCount; ++tier) json.Value(NameOf(static_cast<Tier>(tier)));
-    json.EndArray();
-    json.EndObject();
-  }
-  json.EndArray();
 }
 
 void SharedTables::Write(JsonWriter& json) const {
@@ -153,7 +142,8 @@ void SharedTables::WriteFrames(JsonWriter& json) const {
   json.List("address", frames_, &FrameEntry::address);
   json.List("inlineDepth", frames_, &FrameEntry::inline_depth);
   json.List("category", frames_, [](const FrameEntry& frame) {
-    return static_cast<int>(ActivityOf(frame.kind, frame.tier));
+    return frame.slice == SliceCategory::kNone ? CategoryOf(ActivityOf(frame.kind, frame.tier))
+                                               : CategoryOf(frame.slice);
   });
   json.List("subcategory", frames_,
             [](const FrameEntry& frame) { return static_cast<int>(frame.tier); });

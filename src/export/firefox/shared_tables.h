@@ -26,8 +26,6 @@ class SharedTables {
 
   // The keys "libs" and "shared".
   void Write(JsonWriter& json) const;
-  // The key "categories". The first is for whatever has no other.
-  static void WriteCategories(JsonWriter& json);
 
  private:
   using FrameRow = Index<struct FrameRowTag>;
@@ -49,6 +47,7 @@ class SharedTables {
     SymbolRow symbol;
     CodeKind kind = CodeKind::kUnknown;
     Tier tier = Tier::kUnknown;
+    SliceCategory slice = SliceCategory::kNone;  // Of the label that it counts under.
   };
   struct FunctionEntry {
     uint32_t name = 0;
@@ -72,8 +71,9 @@ class SharedTables {
     bool operator==(const Resource&) const = default;
   };
 
-  // The first of a frame's rows, outermost first, and their count.
-  std::pair<FrameRow, uint32_t> RowsOf(FrameIndex index);
+  // The first of a frame's rows, outermost first, and their count. Under each label it has others,
+  // since the profiler colours a sample by its innermost frame.
+  std::pair<FrameRow, uint32_t> RowsOf(FrameIndex index, SliceCategory outer);
   FunctionRow RowOf(const FrameLevel& level, LibraryRow library);
   SymbolRow SymbolOf(FunctionRow function, LibraryRow library, int32_t address);
   void WriteLibraries(JsonWriter& json) const;
@@ -96,7 +96,7 @@ class SharedTables {
 
   Table<StackIndex, StackRow> of_stack_;
   StackRow of_no_stack_;
-  Table<FrameIndex, std::pair<FrameRow, uint32_t>> of_frame_;
+  HashMap<std::pair<FrameIndex, SliceCategory>, std::pair<FrameRow, uint32_t>> of_frame_;
   Table<FunctionIndex, FunctionRow> of_function_;
   Table<FunctionRow, StringIndex> file_of_function_;
 };

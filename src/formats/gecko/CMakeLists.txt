@@ -1,8 +1,10 @@
 tracelode_layer(gecko USES trace SOURCES
   frame_names.cc
   gecko_json.cc
+  gecko_markers.cc
   gecko_memory.cc
   gecko_merge.cc
   gecko_profile.cc
-  gecko_reader.cc)
+  gecko_reader.cc
+  gecko_stacks.cc)
 target_link_libraries(tracelode_gecko PRIVATE json_library)

@@ -24,6 +24,9 @@ void FollowThread(json::Pattern& pattern, const std::function<JsonThread&()>& th
   pattern["processName"].on_value = [=](const json::Scalar& value) {
     thread().process_name = TextIn(value);
   };
+  pattern["eTLD+1"].on_value = [=](const json::Scalar& value) {
+    thread().site_url = TextIn(value);
+  };
   pattern["stringTable"].Elements().on_value = [=](const json::Scalar& value) {
     thread().strings.push_back(TextIn(value));
   };

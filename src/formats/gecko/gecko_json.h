@@ -50,6 +50,7 @@ struct JsonThread {
   std::optional<uint64_t> tid;
   std::string name;
   std::string process_name;
+  std::string site_url;
   std::vector<std::string> strings;
   JsonTable frames;
   JsonTable stacks;

@@ -15,9 +15,14 @@ struct Merge {
   ProblemList problems;
 };
 
-// Brings a Gecko profile of the same run into a trace, whose start is `origin` on the monotonic
-// clock. The trace's own samples still say when and how much each thread ran. Where Gecko saw a
-// script running at that moment, they take its stack. Throws an Error if the file is of no use.
-Merge MergeGeckoProfile(const Input& file, uint64_t origin, Trace& trace);
+struct MergeRequest {
+  uint64_t origin = 0;  // The trace's start on the monotonic clock.
+  TimeNs kept_from = 0;
+  bool wants_slices = true;
+  bool wants_stacks = false;  // The trace must then hold all its samples.
+};
+
+// Brings a Gecko profile of the same run into a trace. Throws an Error if the file is of no use.
+Merge MergeGeckoProfile(const Input& file, const MergeRequest& request, Trace& trace);
 
 }  // namespace tracelode::gecko

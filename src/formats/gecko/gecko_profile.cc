@@ -12,6 +12,8 @@
 #include "formats/gecko/frame_names.h"
 #include "formats/gecko/gecko_json.h"
 #include "trace/code/jit_frames.h"
+#include "trace/engines/event_names.h"
+#include "trace/engines/process_roles.h"
 
 namespace tracelode::gecko {
 namespace {
@@ -90,6 +92,11 @@ void AddStringFields(const Value& meta, StringFields& fields) {
         fields.emplace(TextOf(Member(schema, "name")), TextOf(Member(field, "key")));
     }
   }
+}
+
+// Whether a marker's object may be that of a page's own mark, timer or allocation.
+bool MayBeOfPage(std::string_view object) {
+  return object.find("Timing\"") != object.npos || object.find("JS allocation") != object.npos;
 }
 
 class ThreadParser {
@@ -212,28 +219,68 @@ class ThreadParser {
     const uint64_t begin_column = table.ColumnOf("startTime");
     const uint64_t end_column = table.ColumnOf("endTime");
     const uint64_t phase_column = table.ColumnOf("phase");
+    HashMap<std::string_view, SliceCategory> categories;
     for (size_t row = 0; row < table.size(); ++row) {
-      const Value data = table.ObjectOf(row).empty() ? Value() : json::Parse(table.ObjectOf(row));
+      const std::string_view name = StringAt(table.IndexAt(row, name_column));
+      auto [known, is_new] = categories.try_emplace(name);
+      if (is_new) known.value() = CategoryOfGeckoMarker(name);
+      const bool is_wanted =
+          choice == MarkerChoice::kAll ||
+          (choice == MarkerChoice::kSlices && known->second != SliceCategory::kNone);
+      // Most markers are unwanted, and their objects are the larger part of the file.
+      if (!is_wanted && known->second != SliceCategory::kNone) continue;
+      const std::string_view object = table.ObjectOf(row);
+      if (!is_wanted && !MayBeOfPage(object)) continue;
+
+      const Value data = object.empty() ? Value() : json::Parse(object);
       const std::string_view type = TextOf(Member(data, "type"));
-      const bool is_user_timing = type == "UserTiming";
-      const TimeNs begin = TimeOf(table.NumberAt(row, begin_column));
+      GeckoMarker marker = {.phase = static_cast<GeckoMarker::Phase>(
+                                table.IndexAt(row, phase_column).value_or(0) % 4),
+                            .time = {TimeOf(table.NumberAt(row, begin_column)),
+                                     TimeOf(table.NumberAt(row, end_column))},
+                            .stack = StackOfMarker(data)};
       if (type == "JS allocation") {
         thread.allocations.push_back(
-            {begin, StackOfMarker(data), WholeNumberOf(Member(data, "size")).value_or(0)});
-      } else if (is_user_timing || choice == MarkerChoice::kAll) {
-        const std::string_view name = is_user_timing ? TextOf(Member(data, "name"))
-                                                     : StringAt(table.IndexAt(row, name_column));
-        thread.markers.push_back(
-            {.phase =
-                 static_cast<GeckoMarker::Phase>(table.IndexAt(row, phase_column).value_or(0) % 4),
-             .time = {begin, TimeOf(table.NumberAt(row, end_column))},
-             .provider = trace_.strings.Intern(is_user_timing ? kUserTimingProvider : "Gecko"),
-             .name = trace_.strings.Intern(name),
-             .fields = is_user_timing ? std::vector<MarkerField>() : FieldsOf(data),
-             .stack = StackOfMarker(data)});
+            {marker.time.begin, marker.stack, WholeNumberOf(Member(data, "size")).value_or(0)});
+      } else if (type == "UserTiming" || type == "ConsoleTiming") {
+        marker.provider = trace_.strings.Intern(kUserTimingProvider);
+        marker.name =
+            trace_.strings.Intern(TextOf(Member(data, type == "UserTiming" ? "name" : "label")));
+        thread.markers.push_back(std::move(marker));
+      } else if (is_wanted) {
+        marker.provider = trace_.strings.Intern(kGeckoEvents);
+        marker.category = known->second;
+        if (choice == MarkerChoice::kAll) {
+          marker.name = trace_.strings.Intern(name);
+          marker.fields = FieldsOf(data);
+        } else {
+          DescribeSlice(name, data, marker);
+        }
+        thread.markers.push_back(std::move(marker));
       }
     }
     SortBy(thread.allocations, &GeckoAllocation::time);
+  }
+
+  // With only the fields that say what ran. A request is two markers, one after the other.
+  void DescribeSlice(std::string_view name, const Value& data, GeckoMarker& marker) {
+    const auto add_field = [&](std::string_view key, const char* gecko_key) {
+      const std::string text = AsFieldText(TextOf(Member(data, gecko_key)));
+      if (!text.empty())
+        marker.fields.push_back({trace_.strings.Intern(key), trace_.strings.Intern(text)});
+    };
+    add_field("type", "eventType");
+    add_field("detail", "name");
+    add_field("reason", "bailoutKind");
+    add_field("url", "URI");
+    add_field("url", "script");
+    if (marker.category == SliceCategory::kRequest) {
+      name = kRequestSlice;
+      marker.track = WholeNumberOf(Member(data, "id")).value_or(0);
+      marker.phase = TextOf(Member(data, "status")) == "STATUS_START" ? GeckoMarker::Phase::kBegin
+                                                                      : GeckoMarker::Phase::kEnd;
+    }
+    marker.name = trace_.strings.Intern(name);
   }
 
   // It is a profile of one sample.
@@ -318,6 +365,14 @@ std::vector<std::pair<TimeNs, int64_t>> HeapChangesOf(const Value& counters, Tim
   return changes;
 }
 
+// Every process logs its first markers as soon as the profiler has started.
+std::optional<TimeNs> OverwrittenUntil(const Value& meta, TimeNs start) {
+  const TimeNs earliest = json::ScaledNumberOf(Member(meta, "contentEarliestTime"), kMillisecond);
+  const TimeNs started = json::ScaledNumberOf(Member(meta, "profilingStartTime"), kMillisecond);
+  if (TimeSince(started, earliest) < kSecond) return std::nullopt;
+  return TimeSince(0, static_cast<uint64_t>(start) + earliest);
+}
+
 GeckoProcess ParseProcess(const JsonProcess& profile, const Value& parent_meta,
                           MarkerChoice markers, Trace& trace) {
   const Value& meta = profile.meta;
@@ -339,10 +394,12 @@ GeckoProcess ParseProcess(const JsonProcess& profile, const Value& parent_meta,
   for (const JsonThread& thread : profile.threads) {
     process.pid = IdOf(thread.pid);
     if (!thread.process_name.empty() && &meta != &parent_meta) process.name = thread.process_name;
+    if (!thread.site_url.empty()) process.site = SiteOfUrl(thread.site_url);
     process.threads.push_back(ThreadParser(thread, categories, string_fields, libraries,
                                            StartOf(meta, parent_meta), trace)
                                   .Parse(markers));
   }
+  process.overwritten_until = OverwrittenUntil(meta, StartOf(meta, parent_meta));
   process.heap_changes = HeapChangesOf(profile.counters, StartOf(meta, parent_meta));
   return process;
 }

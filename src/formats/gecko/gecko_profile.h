@@ -28,6 +28,8 @@ struct GeckoMarker {
   StringIndex name;
   std::vector<MarkerField> fields;
   StackIndex stack;
+  SliceCategory category = SliceCategory::kNone;
+  uint64_t track = 0;  // It pairs a request's begin and end.
 };
 
 struct GeckoAllocation {
@@ -51,6 +53,8 @@ struct GeckoProcess {
   std::vector<GeckoThread> threads;
   std::vector<ModuleLoad> loads;  // Without their process.
   std::vector<std::pair<TimeNs, int64_t>> heap_changes;
+  std::string site;
+  std::optional<TimeNs> overwritten_until;  // The profiler's buffer is a ring.
 };
 
 struct GeckoProfile {
@@ -62,7 +66,8 @@ struct GeckoProfile {
   std::vector<GeckoProcess> processes;
 };
 
-enum class MarkerChoice { kAll, kUserTiming };
+// Each has those of the next too.
+enum class MarkerChoice { kAll, kSlices, kUserTiming };
 
 // Throws an Error if the file is no such profile.
 GeckoProfile ParseGeckoProfile(const Input& file, MarkerChoice markers, Trace& trace);

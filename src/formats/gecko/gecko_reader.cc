@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <functional>
 
+#include "formats/gecko/gecko_markers.h"
 #include "formats/gecko/gecko_memory.h"
 #include "formats/gecko/gecko_profile.h"
-#include "trace/trackers/marker_tracker.h"
 
 namespace tracelode::gecko {
 namespace {
@@ -27,23 +27,6 @@ TimeRange SampledTimes(const GeckoProfile& profile) {
   return times.begin <= times.end ? times : TimeRange{0, 0};
 }
 
-void AddMarker(const GeckoMarker& marker, TimeNs origin, const MarkerPairing& pairing,
-               MarkerTracker& tracker) {
-  const MarkerEvent event = {pairing.thread, marker.provider, marker.name, marker.stack,
-                             marker.fields};
-  const TimeRange time = {marker.time.begin - origin, marker.time.end - origin};
-  switch (marker.phase) {
-    case GeckoMarker::Phase::kInstant:
-      return tracker.AddInstant(time.begin, event);
-    case GeckoMarker::Phase::kInterval:
-      return tracker.AddInterval(time, event);
-    case GeckoMarker::Phase::kBegin:
-      return tracker.Begin(time.begin, event, pairing, IfUnpaired::kInstant);
-    case GeckoMarker::Phase::kEnd:
-      return tracker.End(time.end, event, pairing, IfUnpaired::kInstant);
-  }
-}
-
 }  // namespace
 
 void ReadGeckoProfile(const Input& file, Trace& trace) {
@@ -63,7 +46,9 @@ void ReadGeckoProfile(const Input& file, Trace& trace) {
   MarkerTracker markers(trace);
   for (const GeckoProcess& described : profile.processes) {
     const ProcessIndex process =
-        trace.processes.Add({.pid = described.pid, .name = trace.strings.Intern(described.name)});
+        trace.processes.Add({.pid = described.pid,
+                             .name = trace.strings.Intern(described.name),
+                             .site = trace.strings.Intern(described.site)});
     for (const ModuleLoad& load : described.loads) {
       trace.module_loads.push_back({load.module, process, load.base});
     }
@@ -82,9 +67,7 @@ void ReadGeckoProfile(const Input& file, Trace& trace) {
                            0,
                            {.is_idle = sample.is_idle, .has_stack = true}});
       }
-      for (const GeckoMarker& marker : own.markers) {
-        AddMarker(marker, times.begin, {process, thread, marker.provider, 0, marker.name}, markers);
-      }
+      AddMarkers(own, thread, -times.begin, kAfterTrace, markers);
       AddAllocations(own, thread, -times.begin, trace);
       trace.recording.records += own.samples.size() + own.markers.size();
     }

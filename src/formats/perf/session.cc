@@ -184,9 +184,15 @@ void Session::AddTimedCall(const TimedCall& call) {
 
 void Session::AddMarker(TimeRange time, ThreadIndex thread, std::string_view provider,
                         std::string_view name) {
+  AddMarker(time, {thread, trace_.strings.Intern(provider),
+                   trace_.strings.Intern(NarrowToUtf8(AsBytes(name)))});
+}
+
+void Session::AddMarker(TimeRange time, const MarkerEvent& event) {
   if (time.begin >= markers_end_) return;
-  markers_.Add(time, {thread, trace_.strings.Intern(provider),
-                      trace_.strings.Intern(NarrowToUtf8(AsBytes(name)))});
+  // While the command is being ended, its slices would go on growing.
+  if (event.category != SliceCategory::kNone) time.end = std::min(time.end, markers_end_);
+  markers_.Add(time, event);
 }
 
 void Session::AddInspection(TimeNs time, ThreadState& thread,

@@ -71,6 +71,7 @@ class Session {
   void AddTimedCall(const TimedCall& call);
   void AddMarker(TimeRange time, ThreadIndex thread, std::string_view provider,
                  std::string_view name);
+  void AddMarker(TimeRange time, const MarkerEvent& event);
   // Those that begin from `time` on are dropped.
   void EndMarkers(TimeNs time) { markers_end_ = time; }
 

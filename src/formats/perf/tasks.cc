@@ -30,21 +30,20 @@ ThreadState* Tasks::FindThread(OsId tid) {
 
 std::shared_ptr<ProcessState> Tasks::Fork(TimeNs time, const TaskRecord& task) {
   const ThreadState* creator = FindThread(task.parent_tid);
-  const StringIndex name = creator != nullptr ? trace_.threads[creator->index].name : StringIndex();
+  const StringIndex name = creator != nullptr ? creator->kernel_name : StringIndex();
   if (task.pid == task.parent_pid) {
-    const ThreadIndex thread = StartThread(time, Process(task.pid), task.tid).index;
-    trace_.threads[thread].name = name;
+    Name(StartThread(time, Process(task.pid), task.tid), name);
     return nullptr;
   }
 
   const std::shared_ptr<ProcessState> parent = FindProcess(task.parent_pid);
   std::shared_ptr<ProcessState> child = StartProcess(time, task.pid);
-  const ThreadIndex thread = StartThread(time, child, task.tid).index;
+  ThreadState& thread = StartThread(time, child, task.tid);
   trace_.processes[child->index].parent_pid = task.parent_pid;
   // perf describes the processes that it found running as forks, though they inherit nothing.
   if (!parent || time == kBeforeTrace) return child;
 
-  trace_.threads[thread].name = name;
+  Name(thread, name);
   trace_.processes[child->index].name = trace_.processes[parent->index].name;
   trace_.processes[child->index].command_line = trace_.processes[parent->index].command_line;
   for (const CodeMapping& mapping : parent->space.mappings()) Map(time, *child, mapping);
@@ -74,9 +73,9 @@ void Tasks::Exit(TimeNs time, const TaskRecord& task) {
 
 // A process keeps its first name. Programs rename their main thread to say what it is doing.
 void Tasks::Rename(const TaskRecord& task) {
-  const ThreadState& thread = Thread(task.pid, task.tid);
+  ThreadState& thread = Thread(task.pid, task.tid);
   const StringIndex name = trace_.strings.Intern(task.name);
-  trace_.threads[thread.index].name = name;
+  Name(thread, name);
   StringIndex& process_name = trace_.processes[thread.process->index].name;
   if (task.tid == task.pid && !process_name.valid()) process_name = name;
 }
@@ -134,6 +133,10 @@ ThreadState& Tasks::StartThread(TimeNs time, const std::shared_ptr<ProcessState>
   process->tids.push_back(tid);
   living_[tid] = thread.get();
   return *thread;
+}
+
+void Tasks::Name(ThreadState& thread, StringIndex name) {
+  trace_.threads[thread.index].name = thread.kernel_name = name;
 }
 
 void Tasks::EndThread(TimeNs time, ThreadState& thread) {

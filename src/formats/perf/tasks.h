@@ -52,6 +52,7 @@ struct ThreadState {
   ThreadIndex index;
   std::shared_ptr<ProcessState> process;
   bool has_ended = false;
+  StringIndex kernel_name;  // New threads inherit it. A runtime may give the row a fuller one.
 
   std::optional<OpenWait> wait;
   std::shared_ptr<PendingStack> switch_stack;  // For the wait that is about to begin.
@@ -102,6 +103,7 @@ class Tasks {
  private:
   const std::shared_ptr<ProcessState>& StartProcess(TimeNs time, OsId pid);
   ThreadState& StartThread(TimeNs time, const std::shared_ptr<ProcessState>& process, OsId tid);
+  void Name(ThreadState& thread, StringIndex name);
   void EndThread(TimeNs time, ThreadState& thread);
   void EndProcess(TimeNs time, ProcessState& process);
   void NameAfterProgram(const ProcessState& process, std::string_view path);

@@ -6,6 +6,6 @@ tracelode_layer(perfetto USES import_common SOURCES
   packet_reader.cc
   perfetto_reader.cc
   proto.cc
-  user_timing.cc
+  track_events.cc
   v8_code.cc)
 target_link_libraries(tracelode_perfetto PRIVATE protozero)

@@ -11,11 +11,13 @@ namespace {
 enum PacketField : uint32_t {
   kClockSnapshot = 6,
   kTimestamp = 8,
+  kTrackEvent = 11,
   kInterned = 12,
   kSequenceFlags = 13,
   kFollowsLoss = 42,
   kClock = 58,
   kDefaults = 59,
+  kTrackDescriptor = 60,
   kIsFirst = 87,
 };
 
@@ -34,12 +36,13 @@ void PacketReader::Read(uint32_t sequence_id, Bytes bytes) {
   if (!packet.is_sound() || (packet.Number(kFollowsLoss) != 0 && !packet.Has(kIsFirst))) {
     ++losses_;
     sequence.heap.NoteLoss();
+    sequence.events.ForgetOpenEvents();
   }
   if (!packet.is_sound()) return;
 
   if ((packet.Number(kSequenceFlags) & kStateCleared) != 0) {
     sequence.code = {};
-    sequence.user_timing.ForgetInterned();
+    sequence.events.ForgetInterned();
     sequence.heap.ForgetInterned();
   }
   for (const Message& defaults : packet.Parts(kDefaults)) {
@@ -49,11 +52,14 @@ void PacketReader::Read(uint32_t sequence_id, Bytes bytes) {
   if (packet.Has(kClockSnapshot)) ReadClocks(packet.Part(kClockSnapshot), sequence);
   for (const Message& interned : packet.Parts(kInterned)) {
     sequence.code.Intern(interned);
-    sequence.user_timing.Intern(interned);
+    sequence.events.Intern(interned);
     sequence.heap.Intern(interned);
   }
 
   const TimeNs time = TimeOf(packet, sequence);
+  if (packet.Has(kTrackEvent)) return sequence.events.Read(packet.Part(kTrackEvent), time, events_);
+  if (packet.Has(kTrackDescriptor))
+    sequence.events.ReadDescriptor(packet.Part(kTrackDescriptor), thread_names_);
   if (names_) losses_ += sequence.code.Read(packet, time, *names_, moves_) ? 0 : 1;
   if (std::optional<OutsideCode> code = names_ ? std::nullopt : sequence.code.OutsideIn(packet)) {
     code->timestamp = origin_ + time;
@@ -62,13 +68,14 @@ void PacketReader::Read(uint32_t sequence_id, Bytes bytes) {
   if (std::optional<IsolateTag> tag = sequence.code.TakeIsolateTag(packet)) {
     isolate_tags_.push_back(std::move(*tag));
   }
-  if (std::optional<UserTiming> timing = sequence.user_timing.Read(packet, time)) {
-    timings_.push_back(std::move(*timing));
-  }
   if (std::optional<NativeSnapshot> snapshot = sequence.heap.Read(packet, time)) {
     snapshots_.push_back(std::move(*snapshot));
   }
   ReadMemoryTotals(packet, time, readings_);
+}
+
+void PacketReader::CloseOpenSlices(TimeNs time) {
+  for (auto& [id, sequence] : sequences_) sequence.events.CloseOpenSlices(time, events_);
 }
 
 std::vector<NativeSnapshot> PacketReader::TakeOpenSnapshots() {

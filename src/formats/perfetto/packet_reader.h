@@ -7,7 +7,7 @@
 
 #include "formats/perfetto/heap_samples.h"
 #include "formats/perfetto/memory_totals.h"
-#include "formats/perfetto/user_timing.h"
+#include "formats/perfetto/track_events.h"
 #include "formats/perfetto/v8_code.h"
 #include "trace/trackers/clock_tracker.h"
 
@@ -32,7 +32,11 @@ class PacketReader {
   // Other threads move code than make it, so moves wait until all sequences have been read.
   void ApplyMoves();
 
-  std::vector<UserTiming> TakeTimings() { return std::exchange(timings_, {}); }
+  // See TrackEventSequence.
+  void CloseOpenSlices(TimeNs time);
+
+  std::vector<TrackEvent> TakeEvents() { return std::exchange(events_, {}); }
+  std::vector<ThreadName> TakeThreadNames() { return std::exchange(thread_names_, {}); }
   std::vector<NativeSnapshot> TakeSnapshots() { return std::exchange(snapshots_, {}); }
   // The last of each sequence, which is whole only if its writer had the time to finish it.
   std::vector<NativeSnapshot> TakeOpenSnapshots();
@@ -57,7 +61,7 @@ class PacketReader {
     std::optional<IncrementalClock> incremental;
     HeapSequence heap;
     V8Sequence code;
-    UserTimingSequence user_timing;
+    TrackEventSequence events;
   };
 
   void ReadClocks(const Message& snapshot, Sequence& sequence);
@@ -69,7 +73,8 @@ class PacketReader {
   std::shared_ptr<LiveCodeResolver> names_;
   std::map<uint32_t, Sequence> sequences_;
   std::vector<CodeMove> moves_;
-  std::vector<UserTiming> timings_;
+  std::vector<TrackEvent> events_;
+  std::vector<ThreadName> thread_names_;
   std::vector<NativeSnapshot> snapshots_;
   std::vector<MemoryReading> readings_;
   std::vector<IsolateTag> isolate_tags_;

@@ -89,7 +89,7 @@ class PerfettoImport {
     }
     trace_.problems.Add(kCutPerfettoTrace, is_whole ? 0 : 1, file_.name);
     trace_.problems.Add(kLostPackets, packets_.losses(), file_.name);
-    const bool adds_to_recording = (has_timings_ && !import_.is_alone()) ||
+    const bool adds_to_recording = (has_events_ && !import_.is_alone()) ||
                                    (has_code_source_ && trace_.recording.format == "etl");
     if (!has_memory_data_ && !adds_to_recording) {
       throw Error(
@@ -112,14 +112,12 @@ class PerfettoImport {
       has_memory_data_ = true;
       import_.AddReading(import_.TimeOf(reading.time), reading.pid, reading.counter, reading.bytes);
     }
-    for (const UserTiming& timing : packets_.TakeTimings()) {
-      has_timings_ = true;
-      const TimeNs begin = import_.TimeOf(timing.time.begin);
-      const TimeRange time = {begin, import_.TimeOf(timing.time.end)};
-      import_.markers().Add(time,
-                            {import_.ThreadOf(import_.ProcessAt(begin, timing.pid), timing.tid),
-                             trace_.strings.Intern(kUserTimingProvider),
-                             trace_.strings.Intern(NarrowToUtf8(AsBytes(timing.name)))});
+    for (const TrackEvent& event : packets_.TakeEvents()) {
+      has_events_ = true;
+      const TimeNs begin = import_.TimeOf(event.time.begin);
+      const ThreadIndex thread = import_.ThreadOf(import_.ProcessAt(begin, event.pid), event.tid);
+      import_.markers().Add({begin, import_.TimeOf(event.time.end)},
+                            event.AsMarker(thread, trace_.strings));
     }
   }
 
@@ -169,7 +167,7 @@ class PerfettoImport {
   uint64_t interval_ = 0;
   bool has_memory_data_ = false;
   bool has_code_source_ = false;
-  bool has_timings_ = false;
+  bool has_events_ = false;
   std::map<ProcessIndex, NativeHeaps> heaps_;
 };
 
@@ -199,6 +197,7 @@ std::vector<OutsideCode> ReadOutsideCode(const Input& file, Progress& progress) 
   ForEachPlainPacket(file, progress, [&](Bytes packet) {
     packets.Read(static_cast<uint32_t>(Message(packet).Number(kPacketSequence)), packet);
     packets.TakeSnapshots();
+    packets.TakeEvents();
   });
   return packets.TakeOutsideCode();
 }

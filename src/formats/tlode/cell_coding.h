@@ -127,7 +127,7 @@ class CellDecoder {
   // A row with a value that a later version added cannot be interpreted.
   template <typename Enum>
   void operator()(schema::Choice<Enum> role, Enum& value) {
-    const uint64_t number = Take(0);
+    const uint64_t number = Take(role.options);
     is_usable_ &= number <= static_cast<uint64_t>(role.last);
     if (is_usable_) value = static_cast<Enum>(number);
   }

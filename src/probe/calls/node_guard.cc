@@ -9,11 +9,13 @@
 #include <cstring>
 
 #include "probe/calls/node_options.h"
+#include "probe/node/v8_events.h"
 #include "probe/system.h"
 
 namespace tracelode::probe {
 
 constinit std::atomic<FILE*> perf_map = nullptr;
+constinit std::atomic<FILE*> discarded_traces = nullptr;
 
 namespace {
 
@@ -112,7 +114,7 @@ bool IsRemovedV8File(int descriptor) {
       std::max<int64_t>(SystemCall(SYS_readlink, link.data(), target.data(), target.size()), 0));
   if (!path.ends_with(kDeleted)) return false;
   path.remove_suffix(kDeleted.size());
-  return IsV8Log(path) || IsPerfMap(path) ||
+  return IsV8Log(path) || IsPerfMap(path) || path.ends_with(kV8EventsEnding) ||
          (path.ends_with(".dump") && path.find("/jit-") != path.npos);
 }
 
@@ -130,19 +132,31 @@ void DiscardV8Output() {
 }
 
 // V8 takes only a regular file, and ignores a write that fails.
-FILE* OpenUnwritableFile() {
-  const int64_t file =
-      SystemCall(SYS_memfd_create, "tracelode-discarded", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+FILE* OpenUnwritableFile(const char* name) {
+  const int64_t file = SystemCall(SYS_memfd_create, name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
   SystemCall(SYS_fcntl, file, F_ADD_SEALS, F_SEAL_WRITE);
   return file < 0 ? nullptr : fdopen(static_cast<int>(file), "w");
+}
+
+FILE* DiscardedTraces() {
+  FILE* first = discarded_traces;
+  if (first != nullptr) return first;
+  FILE* own = OpenUnwritableFile("tracelode-discarded");
+  if (discarded_traces.compare_exchange_strong(first, own)) return own;
+  if (own != nullptr) std::fclose(own);
+  return first;
 }
 
 }  // namespace
 
 // Without its log V8 writes to the standard output, and without its perf map it aborts.
 FILE* AfterOpening(const char* path, FILE* file) {
-  if (!has_v8_flags || path == nullptr || !(IsV8Log(path) || IsPerfMap(path))) return file;
-  if (file == nullptr) return OpenUnwritableFile();
+  if (!has_v8_flags || path == nullptr) return file;
+  if (path == kDiscardedTracesPath) return DiscardedTraces();
+  if (!IsV8Log(path) && !IsPerfMap(path)) return file;
+  // The addon finds the log by its name.
+  if (file == nullptr)
+    return OpenUnwritableFile(std::strrchr(path, '/') != nullptr ? "tracelode-discarded" : path);
   if (IsPerfMap(path)) perf_map = file;
   return file;
 }

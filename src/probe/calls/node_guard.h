@@ -9,6 +9,8 @@ namespace tracelode::probe {
 
 // V8's perf map, once it is open.
 extern constinit std::atomic<FILE*> perf_map;
+// The stream behind kDiscardedTracesPath, which must never be closed.
+extern constinit std::atomic<FILE*> discarded_traces;
 
 // Returns what fopen() should, given that it has made `file`.
 FILE* AfterOpening(const char* path, FILE* file);

@@ -39,7 +39,7 @@
   X(pthread_cond_clockwait) X(sem_wait) X(sem_timedwait) X(sem_clockwait) X(sem_post) \
   X(thrd_sleep) X(thrd_join) X(cnd_wait) X(cnd_timedwait) X(getaddrinfo) X(getnameinfo) \
   X(gethostbyname) X(realpath) X(opendir) X(fdopendir) X(closedir) X(readdir) X(readdir64) \
-  X(scandir) X(scandir64) X(remove) X(fclose) X(fflush) X(fflush_unlocked) \
+  X(scandir) X(scandir64) X(remove) X(fflush) X(fflush_unlocked) \
   X(fseek) X(fseeko) X(fseeko64) X(fread) X(fread_unlocked) X(__fread_chk) \
   X(__fread_unlocked_chk) X(fwrite) X(fwrite_unlocked) X(fgets) X(fgets_unlocked) X(__fgets_chk) \
   X(fputs) X(fputs_unlocked) X(puts) X(getline) X(getdelim) X(__getdelim) X(__uflow) \
@@ -50,7 +50,7 @@
 #define TRACELODE_SPECIAL_CALLS(X) \
   X(syscall) X(pthread_mutex_lock) X(pthread_mutex_unlock) \
   X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(fopen) X(fopen64) X(vfprintf) \
-  X(__vfprintf_chk)
+  X(__vfprintf_chk) X(fclose)
 
 // clang-format on
 

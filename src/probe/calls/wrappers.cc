@@ -126,6 +126,12 @@ TRACELODE_WRAP_LOCK(pthread_rwlock_wrlock, StateOfSharedLock(lock) < kHasWriter)
 TRACELODE_WRAP_FOPEN(fopen)
 TRACELODE_WRAP_FOPEN(fopen64)
 
+Word WrapFclose(FILE* file) asm("fclose");
+Word WrapFclose(FILE* file) {
+  if (file != nullptr && file == discarded_traces.load(std::memory_order_relaxed)) return 0;
+  return CallTimed(TimedFunction("fclose"), kShortestLibraryCall, file);
+}
+
 #define TRACELODE_WRAP_VFPRINTF(name)                                            \
   Word Wrap_##name(FILE* file, Word a, Word b, Word c) asm(#name);               \
   Word Wrap_##name(FILE* file, Word a, Word b, Word c) {                         \

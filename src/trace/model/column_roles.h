@@ -80,10 +80,12 @@ struct Number {
 
 template <typename Enum>
 struct Choice {
-  constexpr Choice(std::string_view column, Enum last_value) : name(column), last(last_value) {}
+  constexpr Choice(std::string_view column, Enum last_value, Options column_options = 0)
+      : name(column), last(last_value), options(column_options) {}
 
   std::string_view name;
   Enum last;
+  Options options;
 };
 
 struct Flags {};      // A struct of bits.

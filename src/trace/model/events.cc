@@ -1,5 +1,7 @@
 #include "trace/model/events.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 #include <utility>
@@ -72,6 +74,17 @@ void WaitTable::Set(size_t row, const Wait& wait) {
 
 void MarkerTable::SortByTime() {
   SortBy(rows, [](const Marker& marker) { return marker.time.begin; });
+}
+
+std::string MarkerTable::FieldText(const Marker& marker, std::string_view key,
+                                   const StringPool& strings) const {
+  std::string text;
+  for (const MarkerField& field : FieldsOf(marker)) {
+    if (strings[field.key] != key) continue;
+    VisitValue(field, strings, [&](auto value) { text = fmt::format("{}", value); });
+    break;
+  }
+  return text;
 }
 
 }  // namespace tracelode

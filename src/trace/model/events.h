@@ -3,12 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "base/containers/column.h"
 #include "trace/model/indexes.h"
+#include "trace/model/slice_category.h"
 #include "trace/model/string_pool.h"
 #include "trace/model/time.h"
 
@@ -139,6 +141,7 @@ struct FieldRange {
 struct Marker {
   TimeRange time;  // Empty for an instant.
   bool is_interval = false;
+  SliceCategory category = SliceCategory::kNone;
   ThreadIndex thread;
   StringIndex provider;
   StringIndex name;
@@ -155,6 +158,9 @@ struct MarkerTable {
   std::span<const MarkerField> FieldsOf(const Marker& marker) const {
     return std::span(fields).subspan(marker.fields.first, marker.fields.count);
   }
+  // The value of the first field with that key, as text. Empty if there is none.
+  std::string FieldText(const Marker& marker, std::string_view key,
+                        const StringPool& strings) const;
 };
 
 }  // namespace tracelode

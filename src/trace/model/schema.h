@@ -25,6 +25,8 @@ struct Processes {
     visit(Text{"name", kDelta}, row.name);
     visit(Text{"command_line", kDelta, Privacy::kPrivate}, row.command_line);
     visit(Lifetime{}, row.lifetime);
+    visit(Text{"role", kLater}, row.role);
+    visit(Text{"site", kLater, Privacy::kPrivate}, row.site);
   }
 };
 
@@ -97,6 +99,7 @@ struct Markers {
     visit(Text{"name", 0, Privacy::kChosenName, "marker"}, row.name);
     visit(Reference{"stack_id", kOptional}, row.stack);
     visit(Fields{}, row.fields);
+    visit(Choice{"category", kLastSliceCategory, kLater}, row.category);
   }
 };
 

@@ -28,8 +28,16 @@ std::string_view Trace::ProcessName(ProcessIndex process) const {
   return name.valid() ? strings[name] : "unknown";
 }
 
+std::string Trace::ProcessTitle(ProcessIndex process) const {
+  std::string title(ProcessName(process));
+  for (const StringIndex part : {processes[process].role, processes[process].site}) {
+    if (part.valid()) title.append(" ").append(strings[part]);
+  }
+  return title;
+}
+
 std::string Trace::ProcessLabel(ProcessIndex process) const {
-  return fmt::format("{} ({})", ProcessName(process), processes[process].pid);
+  return fmt::format("{} ({})", ProcessTitle(process), processes[process].pid);
 }
 
 std::string Trace::ThreadInProcess(ThreadIndex thread) const {

@@ -33,6 +33,8 @@ struct Process {
   StringIndex name;
   StringIndex command_line;
   TimeRange lifetime;
+  StringIndex role;  // In a browser, such as "renderer".
+  StringIndex site;  // Whose pages a renderer ran.
 
   bool operator==(const Process&) const = default;
 };
@@ -126,7 +128,9 @@ struct Trace {
   TimeRange Extent() const;
   // "unknown" if the trace does not name it.
   std::string_view ProcessName(ProcessIndex process) const;
-  // "NAME (PID)"
+  // The name, and then any role and site.
+  std::string ProcessTitle(ProcessIndex process) const;
+  // "TITLE (PID)"
   std::string ProcessLabel(ProcessIndex process) const;
   // "NAME (TID)", or "thread TID" if it has no name.
   std::string ThreadLabel(ThreadIndex thread) const;

@@ -72,6 +72,7 @@ void MarkerTracker::Add(TimeRange time, bool is_interval, const MarkerEvent& eve
   const uint32_t first_field = Index<MarkerField>::After(markers.fields.size()).value();
   markers.rows.push_back({.time = time,
                           .is_interval = is_interval,
+                          .category = event.category,
                           .thread = event.thread,
                           .provider = event.provider,
                           .name = event.name,

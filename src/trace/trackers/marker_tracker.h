@@ -19,6 +19,7 @@ struct MarkerEvent {
   StringIndex name;
   StackIndex stack;
   std::vector<MarkerField> fields;
+  SliceCategory category = SliceCategory::kNone;
 };
 
 // Which begin an end belongs to: the latest open one with an equal pairing.

@@ -77,8 +77,10 @@ TEST(Waits, SelectionCutsAWait) {
 TEST(Waits, WakerIsNamedWithItsStack) {
   const Scenario trace(WithApp(kLock));
   EXPECT_EQ(trace.Report({"--wakers", "--thread", "main"})["wakers"], Json::parse(R"([{
-    "waiter": {"pid": 100, "process": "app.exe", "tid": 1, "thread": "main"},
-    "waker": {"pid": 100, "process": "app.exe", "tid": 2, "thread": "worker"},
+    "waiter": {"pid": 100, "process": "app.exe", "role": null, "site": null,
+               "tid": 1, "thread": "main"},
+    "waker": {"pid": 100, "process": "app.exe", "role": null, "site": null,
+              "tid": 2, "thread": "worker"},
     "interrupt": false, "waits": 1, "blocked_ns": 500000000,
     "waker_stacks": [{"blocked_ns": 500000000,
                       "stack": ["app.exe!0x200", "app.exe!0x210", "ntoskrnl.exe!0x99"]}]}])"));

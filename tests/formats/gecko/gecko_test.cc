@@ -113,7 +113,7 @@ TEST(GeckoMerge, GeneratedCodeThatGeckoDidNotSeeIsAProblem) {
   Trace trace;
   AddSample(trace, kSecond, {Frame::Address(0x1000)});
   const gecko::Merge merge =
-      gecko::MergeGeckoProfile({"profile", OpenSource(file.path())}, 0, trace);
+      gecko::MergeGeckoProfile({"profile", OpenSource(file.path())}, {.wants_stacks = true}, trace);
   EXPECT_TRUE(merge.corrections.empty());
   ASSERT_EQ(merge.problems.size(), 1U);
   EXPECT_EQ(merge.problems.begin()->kind, "gecko_samples_missing");

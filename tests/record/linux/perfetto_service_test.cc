@@ -33,7 +33,7 @@ ProblemList ProblemsOfAProducer(bool has_run_generated_code) {
   session.tasks().Thread(kPid, kPid).process->has_run_generated_code = has_run_generated_code;
 
   const TempFolder folder;
-  record::PerfettoService service(record::ListenAt(folder.PathOf("socket")), trace, session, {});
+  record::PerfettoService service(record::ListenAt(folder.PathOf("socket")), {trace, session});
   sockaddr_un address = {.sun_family = AF_UNIX};
   folder.PathOf("socket").copy(address.sun_path, sizeof(address.sun_path) - 1);
   const record::Descriptor producer(socket(AF_UNIX, SOCK_STREAM, 0));

@@ -133,9 +133,10 @@ TEST_P(RecordVm, ASandboxedRenderer) {
   for (const std::string& word : ChromiumCommand(server.UrlOf("page.html")))
     command.push_back(word);
   trace.StartRecording(command, GetParam());
-  ASSERT_TRUE(trace.EventuallyHas([](const Json& info) { return info["marker_count"] >= 3; }))
+  ASSERT_TRUE(trace.EventuallyHas([](const Json& info) { return CountUserTimings(info) >= 3; }))
       << trace.Log();
-  const pid_t pid = trace.Info({"--markers", "--no-symbols"})["markers"].at(0)["pid"];
+  const pid_t pid =
+      FindBy(trace.Info({"--markers", "--no-symbols"})["markers"], "provider", "UserTiming")["pid"];
   const std::string folder = "/proc/" + std::to_string(pid);
   EXPECT_THAT(ReadFile(folder + "/status"), HasSubstr("Seccomp:\t2"));
 

@@ -21,11 +21,13 @@ class PhasesPage : public RecordedPage {
   PhasesPage() : RecordedPage("phases.js") {}
 
   // Of the process that ran the script.
-  pid_t PagePid() const { return Info({"--markers", "--no-symbols"})["markers"].at(0)["pid"]; }
+  pid_t PagePid() const {
+    return FindBy(Info({"--markers", "--no-symbols"})["markers"], "name", "phaseScript")["pid"];
+  }
 };
 
 bool HasAllMarkers(const Json& info) {
-  return info["marker_count"] >= 81;
+  return CountUserTimings(info) >= 81;
 }
 
 void ExpectPhaseMarkers(const Files& trace) {
@@ -102,7 +104,7 @@ performance.mark('last');</script>)");
   command.insert(command.begin(), "--");
   trace.StartRecording(command);
   ASSERT_TRUE(trace.EventuallyHas([](const Json& info) {
-    return info["marker_names"].dump().find("last") != std::string::npos;
+    return info["marker_names"].dump().find("\"last\"") != std::string::npos;
   }));
   ASSERT_EQ(trace.Interrupt(), 0);
   EXPECT_EQ(FindBy(trace.Info({"--no-symbols"})["marker_names"], "name", "first")["count"], 1);
@@ -179,7 +181,8 @@ TEST(RecordFirefox, GeckoGivesScriptStacksAndCountsNothingTwice) {
 TEST(LongRecordFirefox, MarkerFileWhereTheUserTurnsTheSandboxOff) {
   const Variable sandbox("MOZ_DISABLE_CONTENT_SANDBOX", "1");
   PhasesPage trace;
-  trace.RecordUntilDone({}, FirefoxCommand(trace.url(), trace.PathOf("home/profile")));
+  trace.RecordUntilDone({"--no-engine-events"},
+                        FirefoxCommand(trace.url(), trace.PathOf("home/profile")));
   ASSERT_EQ(trace.Interrupt(), 0) << trace.Log();
   EXPECT_EQ(FindBy(trace.Info({"--no-symbols"})["marker_names"], "name", "phaseWasm")["intervals"],
             20);

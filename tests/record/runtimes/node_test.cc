@@ -106,7 +106,7 @@ if (isMainThread) { console.log('title', process.title); process.chdir('..'); ne
             0);
   EXPECT_THAT(trace.Log(), HasSubstr("title mine"));
   EXPECT_GT(WeightOf(trace.Folded(), {"inWorker"}), 50);
-  const Json marker = trace.Info({"--markers"})["markers"].at(0);
+  const Json marker = FindBy(trace.Info({"--markers"})["markers"], "provider", "UserTiming");
   EXPECT_NE(marker["tid"], marker["pid"]);
   EXPECT_GT(WeightOf(trace.Folded({"--thread", marker["tid"].dump()}), {"inWorker"}), 50);
   EXPECT_EQ(trace.Shell("ls sub"), "");
@@ -126,7 +126,7 @@ TEST(RecordNode, KilledInAReadOnlyFolderKeepsItsNames) {
     // Node 18 does not report the stub through which it calls its compiler.
     const bool is_node_18 = trace.Shell("node --version").starts_with("v18.");
     EXPECT_LE(trace.Problems()["unnamed_frames"], is_node_18 ? 19 : 0);
-    EXPECT_EQ(trace.Info()["marker_count"], 1);
+    EXPECT_EQ(CountUserTimings(trace.Info()), 1);
     EXPECT_THAT(trace.Listing(), testing::IsEmpty());
     EXPECT_FALSE(HasPerfMap(node));
   }

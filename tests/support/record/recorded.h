@@ -39,6 +39,14 @@ class Recorded : public TempFolder, public Files {
   std::optional<BackgroundProgram> program_;
 };
 
+// Of the program's own marks and measures, in the JSON of 'info'.
+inline int64_t CountUserTimings(const Json& info) {
+  int64_t count = 0;
+  for (const Json& named : info["marker_names"])
+    count += named["provider"] == "UserTiming" ? named["count"].get<int64_t>() : 0;
+  return count;
+}
+
 inline bool AreUsersUnprivileged() {
   return ReadFile("/proc/sys/kernel/perf_event_paranoid") == "2\n";
 }

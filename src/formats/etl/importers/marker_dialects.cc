@@ -6,6 +6,9 @@
 #include <optional>
 #include <utility>
 
+#include "formats/etl/records/event_types.h"
+#include "trace/engines/event_names.h"
+
 namespace tracelode::etl {
 namespace {
 
@@ -71,7 +74,11 @@ class MarkerBuilder {
 
     const bool is_user_timing = strings_[marker_.name] == "UserTiming";
     RenameFrom("MarkerName");
-    if (is_user_timing) RenameFrom("name");
+    if (is_user_timing) {
+      RenameFrom("name");
+    } else {
+      marker_.category = CategoryOfGeckoMarker(strings_[marker_.name]);
+    }
 
     if (phase == kInterval) {
       markers_.AddInterval({start, end}, marker_);
@@ -92,8 +99,11 @@ class MarkerBuilder {
     // The id is that of a track, on which slices nest. Older versions send none.
     const uint64_t track = AsNumber(Take("Id")).value_or(0);
     const MarkerPairing pairing = track != 0 ? OnTrack(track, {}) : ByName(phase);
-    RenameFrom("measureName");
-    RenameFrom("markName");
+    const bool is_measure = RenameFrom("measureName");
+    const bool is_mark = RenameFrom("markName");
+    const bool is_async = phase == Phase::kAsyncBegin || phase == Phase::kAsyncEnd;
+    if (!is_measure && !is_mark && (KeywordsOf(event_.record) & kChromeUserTiming) == 0)
+      CategoriseTraceEvent(is_async);
 
     if (phase == Phase::kEnd && !markers_.IsOpen(pairing) && duration.value_or(0) > 0) {
       markers_.AddInterval({time - *duration, time}, marker_);
@@ -110,6 +120,8 @@ class MarkerBuilder {
         letter ? std::string(1, static_cast<char>(*letter)) : std::string(AsText(phase_field));
     const std::optional<TimeNs> duration = MicrosecondsToDuration(AsNumber(Take("dur")));
     const std::optional<TimeNs> stated = CounterTime(AsNumber(Take("ts")).value_or(0));
+
+    CategoriseTraceEvent(/*is_async=*/false);
 
     // A complete event has a duration only once it is over.
     if (phase_text == "X" && duration.value_or(0) > 0) {
@@ -213,9 +225,16 @@ class MarkerBuilder {
 
   std::string_view TakeText(std::string_view key) { return AsText(Take(key)); }
 
-  void RenameFrom(std::string_view key) {
+  bool RenameFrom(std::string_view key) {
     const std::string_view name = TakeText(key);
     if (!name.empty()) marker_.name = strings_.Intern(name);
+    return !name.empty();
+  }
+
+  // The stages of a frame have the names of a thread's slices, such as Commit.
+  void CategoriseTraceEvent(bool is_async) {
+    const SliceCategory category = CategoryOfChromiumEvent(strings_[marker_.name]);
+    if (!is_async || !NestsOnThread(category)) marker_.category = category;
   }
 
   LoggedEvent event_;

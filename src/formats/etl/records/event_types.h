@@ -61,6 +61,7 @@ constexpr Guid kClrRundownProvider = Guid::Parse("a669021c-c450-4609-a035-5af59a
 constexpr Guid kKernelMemoryProvider = Guid::Parse("d1d93ef7-e1f2-4f45-9943-03d245fe6c00");
 constexpr Guid kFirefoxProvider = Guid::Parse("c923f508-96e4-5515-e32c-7539d1b10504");
 constexpr Guid kChromeProvider = Guid::Parse("d2d578d9-2936-45b6-a09f-30e32715f42d");
+constexpr uint64_t kChromeUserTiming = 0x10000;  // The keyword of that category.
 constexpr Guid kTracelodeProvider = Guid::Parse("fe8bdfce-5f98-5aba-21f3-43358d448d7b");
 
 // Edge writes Chrome's events under a provider for each channel: Stable, Beta, Dev, Canary,

@@ -257,6 +257,12 @@ ExtendedItems ParseExtendedItems(const Record& record) {
   return items;
 }
 
+uint64_t KeywordsOf(const Record& record) {
+  constexpr size_t kKeywordsOffset = 48;
+  if (record.source != RecordSource::kProvider) return 0;
+  return LoadOrZero<uint64_t>(record.bytes, kKeywordsOffset);
+}
+
 Guid ActivityOf(const Record& record) {
   if (record.source != RecordSource::kProvider) return {};
   return LoadOrZero<Guid>(record.bytes, kActivityOffset);

@@ -68,5 +68,6 @@ ExtendedItems ParseExtendedItems(const Record& record);
 
 // Links the events of one operation. All zeros if the record has none.
 Guid ActivityOf(const Record& record);
+uint64_t KeywordsOf(const Record& record);
 
 }  // namespace tracelode::etl

@@ -70,8 +70,7 @@ void ProcessSource::ReadCommandLine(const perf::ProcessState& process) {
   // The process may have run another program by now.
   const std::optional<TaskStatus> status = StatusOf(process.pid, process.pid);
   const perf::ThreadState* main_thread = tasks_.FindThread(process.pid);
-  if (!status || main_thread == nullptr ||
-      status->name != trace_.strings[trace_.threads[main_thread->index].name])
+  if (!status || main_thread == nullptr || status->name != trace_.strings[main_thread->kernel_name])
     return;
   const StringIndex text = trace_.strings.Intern(CommandLineOf(process.pid));
   if (text.valid()) trace_.processes[process.index].command_line = text;

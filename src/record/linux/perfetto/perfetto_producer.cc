@@ -10,6 +10,7 @@
 #include "base/text/units.h"
 #include "record/linux/os/clock.h"
 #include "record/linux/proc/proc_files.h"
+#include "trace/engines/process_roles.h"
 
 namespace tracelode::record {
 namespace {
@@ -34,22 +35,34 @@ enum FrameField : uint32_t { kRequest = 2, kBind = 3, kBindReply = 4, kCall = 5,
 
 using perfetto::kV8DataSource;
 
-MessageWriter UserTimingConfig() {
+constexpr std::string_view kTrackEventSource = "track_event";
+
+// `toplevel` would repeat the timeline's tasks, and the timeline's frame category costs ten slices
+// a frame for what AnimationFrame says in one.
+constexpr auto kEngineCategories = std::to_array<std::string_view>(
+    {"devtools.timeline", "disabled-by-default-devtools.timeline", "v8", "v8.execute", "v8.wasm",
+     "disabled-by-default-v8.compile", "cppgc"});
+
+MessageWriter TrackEventConfig(bool wants_engine_events) {
   enum Field : uint32_t { kDisabled = 1, kEnabled = 2, kWholeTimestamps = 5 };
-  return MessageWriter()
-      .Add(kDisabled, "*")
-      .Add(kEnabled, "blink.user_timing")
-      .Add(kWholeTimestamps, 1);
+  MessageWriter config;
+  config.Add(kDisabled, "*").Add(kWholeTimestamps, 1);
+  config.Add(kEnabled, "blink.user_timing").Add(kEnabled, "blink.console");
+  if (wants_engine_events) {
+    for (const std::string_view category : kEngineCategories) config.Add(kEnabled, category);
+  }
+  return config;
 }
 
 }  // namespace
 
-PerfettoProducer::PerfettoProducer(Descriptor socket, perf::Session& session,
-                                   perfetto::ClockOrigins origins, ProducerHeaps* heaps)
+PerfettoProducer::PerfettoProducer(Descriptor socket, const ProducerContext& context)
     : socket_(std::move(socket)),
-      session_(session),
-      origins_(origins),
-      heaps_(heaps),
+      trace_(context.trace),
+      session_(context.session),
+      origins_(context.origins),
+      wants_engine_events_(context.wants_engine_events),
+      heaps_(context.heaps),
       chunks_([this](uint16_t writer, Bytes packet) { packets_->Read(writer, packet); }) {}
 
 bool PerfettoProducer::Serve() {
@@ -83,11 +96,13 @@ uint64_t PerfettoProducer::Finish() {
   if (!packets_) return 0;
   pages_.TakeAll();
   chunks_.Finish();
-  Scrape();
+  pages_.PeekAll();
+  const TimeNs now = TimeSince(origins_.monotonic, ReadClock(CLOCK_MONOTONIC));
+  packets_->CloseOpenSlices(std::min(now, trace_.processes[process_->index].lifetime.end));
+  Deliver();
   if (heaps_ != nullptr) {
     // The end may have come in the middle of the last one.
     constexpr TimeNs kLongestWriting = 100 * kMillisecond;
-    const TimeNs now = TimeSince(origins_.monotonic, ReadClock(CLOCK_MONOTONIC));
     for (const perfetto::NativeSnapshot& snapshot : packets_->TakeOpenSnapshots()) {
       if (now - snapshot.time > kLongestWriting) AddSnapshot(snapshot);
     }
@@ -146,14 +161,19 @@ void PerfettoProducer::HandleCall(uint64_t request, const Message& call) {
 void PerfettoProducer::Register(std::string_view data_source) {
   enum Field : uint32_t { kName = 1, kTrackEventConfig = 113 };
   const bool is_v8 = data_source == kV8DataSource && !std::exchange(has_v8_, true);
+  const bool is_events =
+      data_source == kTrackEventSource && !std::exchange(has_track_events_, true);
   const std::optional<MessageWriter> config =
       heaps_ == nullptr ? std::nullopt : heaps_->ConfigFor(data_source);
-  if ((is_v8 || config) && !packets_) SetUpTracing();
+  if ((is_v8 || is_events || config) && !packets_) SetUpTracing();
   if (!packets_) return;
   if (config) Start(++last_instance_, *config);
-  if (!is_v8) return;
-  Start(1, MessageWriter().Add(kName, kV8DataSource));
-  Start(2, MessageWriter().Add(kName, "track_event").Add(kTrackEventConfig, UserTimingConfig()));
+  if (is_v8) Start(1, MessageWriter().Add(kName, kV8DataSource));
+  if (is_events) {
+    Start(2, MessageWriter()
+                 .Add(kName, kTrackEventSource)
+                 .Add(kTrackEventConfig, TrackEventConfig(wants_engine_events_)));
+  }
 }
 
 void PerfettoProducer::SetUpTracing() {
@@ -201,9 +221,11 @@ void PerfettoProducer::Commit(const Message& commit) {
 
 void PerfettoProducer::Deliver() {
   packets_->ApplyMoves();
-  for (const perfetto::UserTiming& timing : packets_->TakeTimings()) {
-    session_.AddMarker(timing.time, ThreadOf(timing.tid), kUserTimingProvider, timing.name);
+  for (const perfetto::ThreadName& named : packets_->TakeThreadNames()) {
+    if (const ThreadIndex thread = FindThread(named.tid); thread.valid() && !named.name.empty())
+      trace_.threads[thread].name = trace_.strings.Intern(named.name);
   }
+  for (const perfetto::TrackEvent& event : packets_->TakeEvents()) AddEvent(event);
   if (heaps_ == nullptr) return;
   for (const perfetto::NativeSnapshot& snapshot : packets_->TakeSnapshots()) AddSnapshot(snapshot);
   for (const perfetto::MemoryReading& reading : packets_->TakeReadings()) heaps_->Add(reading);
@@ -216,17 +238,33 @@ void PerfettoProducer::AddSnapshot(const perfetto::NativeSnapshot& snapshot) {
   heaps_->Add(snapshot, *process_, [&](OsId tid) { return ThreadOf(tid); });
 }
 
-// The sandbox numbers its threads anew. One that has ended unasked counts as the main thread.
-ThreadIndex PerfettoProducer::ThreadOf(OsId own_tid) {
-  auto [known, is_new] = threads_.try_emplace(own_tid);
-  if (!is_new) return known->second;
-  OsId tid = pid_;
-  for (const OsId candidate : process_->tids) {
-    if (StatusNumber(pid_, candidate, "NSpid") != own_tid) continue;
-    tid = candidate;
-    break;
+void PerfettoProducer::AddEvent(const perfetto::TrackEvent& event) {
+  if (event.name == "CommitLoad" && event.category == SliceCategory::kNavigation) {
+    // A renderer without a page of its own serves the frames of one site.
+    StringIndex& site = trace_.processes[process_->index].site;
+    const std::string_view loaded = SiteOfUrl(event.Text("url"));
+    if (!loaded.empty() && (!site.valid() || event.Number("isMainFrame") != 0))
+      site = trace_.strings.Intern(loaded);
   }
-  return known.value() = session_.tasks().Thread(pid_, tid).index;
+  // A slice on another thread than its own would give that thread's samples a wrong label.
+  const ThreadIndex thread =
+      NestsOnThread(event.category) ? FindThread(event.tid) : ThreadOf(event.tid);
+  if (thread.valid()) session_.AddMarker(event.time, event.AsMarker(thread, trace_.strings));
+}
+
+ThreadIndex PerfettoProducer::FindThread(OsId own_tid) {
+  if (const auto known = threads_.find(own_tid); known != threads_.end()) return known->second;
+  for (const OsId tid : process_->tids) {
+    const ThreadIndex thread = session_.tasks().Thread(pid_, tid).index;
+    if (!asked_threads_.insert(thread).second) continue;
+    if (const std::optional<OsId> own = StatusNumber(pid_, tid, "NSpid")) threads_[*own] = thread;
+  }
+  return threads_[own_tid];
+}
+
+ThreadIndex PerfettoProducer::ThreadOf(OsId own_tid) {
+  const ThreadIndex thread = FindThread(own_tid);
+  return thread.valid() ? thread : session_.tasks().Thread(pid_, pid_).index;
 }
 
 void PerfettoProducer::Reply(uint64_t request, const MessageWriter& reply, bool has_more,

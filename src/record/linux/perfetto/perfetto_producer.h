@@ -15,13 +15,20 @@
 
 namespace tracelode::record {
 
+// What all producers of a recording share.
+struct ProducerContext {
+  Trace& trace;
+  perf::Session& session;
+  perfetto::ClockOrigins origins;
+  bool wants_engine_events = true;
+  ProducerHeaps* heaps = nullptr;
+};
+
 // One Chromium process, connected to us as it would be to a system's Perfetto service. It writes
 // into memory that we share with it, so its names are ours at once, and survive its crash.
 class PerfettoProducer {
  public:
-  // `heaps` may be null.
-  PerfettoProducer(Descriptor socket, perf::Session& session, perfetto::ClockOrigins origins,
-                   ProducerHeaps* heaps);
+  PerfettoProducer(Descriptor socket, const ProducerContext& context);
 
   const Descriptor& socket() const { return socket_; }
   // Answers what it has sent. Returns false once the connection is over.
@@ -37,7 +44,7 @@ class PerfettoProducer {
   ProcessIndex process() const { return process_ ? process_->index : ProcessIndex(); }
 
  private:
-  // Those of code and marks, which have the first instance numbers.
+  // Those of code and track events, which have the first instance numbers.
   static constexpr int kSourceCount = 2;
 
   void HandleFrame(const perfetto::Message& frame);
@@ -48,14 +55,20 @@ class PerfettoProducer {
   void Commit(const perfetto::Message& commit);
   void Deliver();
   void AddSnapshot(const perfetto::NativeSnapshot& snapshot);
+  void AddEvent(const perfetto::TrackEvent& event);
+  // The sandbox numbers its threads anew. None if the thread has ended unasked.
+  ThreadIndex FindThread(OsId own_tid);
+  // The same, but the main thread stands in.
   ThreadIndex ThreadOf(OsId own_tid);
   void Reply(uint64_t request, const perfetto::MessageWriter& reply, bool has_more,
              int descriptor = -1);
   void Send(const perfetto::MessageWriter& frame, int descriptor = -1);
 
   Descriptor socket_;
+  Trace& trace_;
   perf::Session& session_;
   perfetto::ClockOrigins origins_;
+  bool wants_engine_events_;
   ProducerHeaps* heaps_;
   std::string received_;
   bool is_broken_ = false;
@@ -65,12 +78,14 @@ class PerfettoProducer {
   uint64_t command_request_ = 0;
   uint64_t last_instance_ = kSourceCount;
   bool has_v8_ = false;
+  bool has_track_events_ = false;
   int started_sources_ = 0;
   bool was_late_ = false;
   std::optional<perfetto::PacketReader> packets_;
   perfetto::ChunkAssembler chunks_;
   ProducerPages pages_{chunks_};
-  HashMap<OsId, ThreadIndex> threads_;
+  HashMap<OsId, ThreadIndex> threads_;  // By their own ids.
+  HashSet<ThreadIndex> asked_threads_;
 };
 
 }  // namespace tracelode::record

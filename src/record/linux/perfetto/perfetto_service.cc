@@ -10,9 +10,9 @@ namespace tracelode::record {
 namespace {
 
 constexpr ProblemKind kLostNames = {
-    "lost_jit_names", "Gaps in what Chromium reported of its code and marks",
+    "lost_jit_names", "Gaps in what Chromium reported of its code, marks and events",
     "Some frames there are unnamed or [lost], or have the name of the code that was at their "
-    "address before."};
+    "address before. Some samples there have no label."};
 
 constexpr ProblemKind kLateNames = {
     "late_jit_names", "Chromium processes that ran scripts before they began to report their code",
@@ -40,8 +40,7 @@ void PerfettoService::Serve(std::span<const pollfd> entries) {
   if (entries.back().revents == 0) return;
   Descriptor connection(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
   if (connection.valid()) {
-    producers_.push_back(
-        std::make_unique<PerfettoProducer>(std::move(connection), session_, origins_, heaps_));
+    producers_.push_back(std::make_unique<PerfettoProducer>(std::move(connection), context_));
   }
 }
 
@@ -71,9 +70,10 @@ void PerfettoService::Finish() {
 
 void PerfettoService::Dismiss(std::unique_ptr<PerfettoProducer>& producer) {
   if (const uint64_t losses = producer->Finish(); losses > 0) {
-    problems_.Add(kLostNames, losses, trace_.ProcessLabel(producer->process()));
+    problems_.Add(kLostNames, losses, context_.trace.ProcessLabel(producer->process()));
   }
-  if (producer->was_late()) problems_.Add(kLateNames, 1, trace_.ProcessLabel(producer->process()));
+  if (producer->was_late())
+    problems_.Add(kLateNames, 1, context_.trace.ProcessLabel(producer->process()));
   producer.reset();
 }
 

@@ -21,12 +21,11 @@ Descriptor ListenForProducers(Launch& launch);
 // five seconds, and keep the last ones if it crashed.
 class PerfettoService : public Source {
  public:
-  PerfettoService(Descriptor listener, const Trace& trace, perf::Session& session,
-                  perfetto::ClockOrigins origins)
-      : listener_(std::move(listener)), trace_(trace), session_(session), origins_(origins) {}
+  PerfettoService(Descriptor listener, const ProducerContext& context)
+      : listener_(std::move(listener)), context_(context) {}
 
   // Has the processes report their memory too. `heaps` must outlive this.
-  void AskForHeaps(ProducerHeaps& heaps) { heaps_ = &heaps; }
+  void AskForHeaps(ProducerHeaps& heaps) { context_.heaps = &heaps; }
 
   bool IsReporting(OsId pid) const;
 
@@ -40,10 +39,7 @@ class PerfettoService : public Source {
   void Dismiss(std::unique_ptr<PerfettoProducer>& producer);
 
   Descriptor listener_;
-  const Trace& trace_;
-  perf::Session& session_;
-  perfetto::ClockOrigins origins_;
-  ProducerHeaps* heaps_ = nullptr;
+  ProducerContext context_;
   std::vector<std::unique_ptr<PerfettoProducer>> producers_;
   ProblemList problems_;
 };

@@ -13,16 +13,16 @@ namespace {
 
 static_assert(probe::kCallProbeName == perf::kCallProbeName);
 
-std::filesystem::path LibraryFolder() {
-  return std::filesystem::path(OwnProgramPath()).parent_path().parent_path() / "lib/tracelode";
-}
-
 // LD_PRELOAD has no way to.
 bool NeedsQuoting(const std::string& path) {
   return path.find_first_of(" :$=") != std::string::npos;
 }
 
 }  // namespace
+
+std::filesystem::path LibraryFolder() {
+  return std::filesystem::path(OwnProgramPath()).parent_path().parent_path() / "lib/tracelode";
+}
 
 bool IsCallProbeInstalled() {
   return access((LibraryFolder() / "x86_64" / probe::kCallProbeName).c_str(), R_OK) == 0;

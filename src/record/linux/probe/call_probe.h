@@ -1,11 +1,15 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
 #include "record/linux/probe/call_ring_reader.h"
 #include "record/runtimes/launch.h"
 
 namespace tracelode::record {
+
+// Of the libraries that go into recorded programs.
+std::filesystem::path LibraryFolder();
 
 bool IsCallProbeInstalled();
 // A process that cannot gets a complaint from the dynamic linker.

@@ -25,7 +25,10 @@ void AskForPerfettoEvents(Launch& launch) {
 
 class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSink {
  public:
-  explicit ChromiumRun(const RuntimeSetup& setup) : launch_(setup.launch), tell_(setup.tell) {
+  explicit ChromiumRun(const RuntimeSetup& setup)
+      : launch_(setup.launch),
+        tell_(setup.tell),
+        wants_engine_events_(setup.request.has_engine_events) {
     if (setup.is_command && setup.request.heap_interval)
       interval_ = RuntimeHeapInterval(*setup.request.heap_interval);
   }
@@ -43,9 +46,12 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
 
   std::vector<Source*> Join(LiveRecording& recording) override {
     recording_ = &recording;
-    perfetto_.emplace(
-        std::move(listener_), recording.trace(), recording.session(),
-        perfetto::ClockOrigins{recording.origin(), ReadClock(CLOCK_BOOTTIME) - recording.Now()});
+    perfetto_.emplace(std::move(listener_),
+                      ProducerContext{.trace = recording.trace(),
+                                      .session = recording.session(),
+                                      .origins = {recording.origin(),
+                                                  ReadClock(CLOCK_BOOTTIME) - recording.Now()},
+                                      .wants_engine_events = wants_engine_events_});
     if (interval_) {
       HeapTracker& heaps = recording.memory().heaps();
       perfetto_->AskForHeaps(
@@ -121,6 +127,7 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
 
   Launch& launch_;
   const Tell& tell_;
+  bool wants_engine_events_;
   std::optional<uint64_t> interval_;  // If heaps are recorded.
   Descriptor listener_;
   LiveRecording* recording_ = nullptr;

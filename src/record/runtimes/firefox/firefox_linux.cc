@@ -14,26 +14,40 @@ namespace {
 
 constexpr ProblemKind kNoGeckoProfile = {
     "gecko_profile_missing", "Profiles that Firefox's own profiler should have saved, and did not",
-    "It saves one when Firefox quits or the recording is stopped, but not when Firefox crashes or "
-    "is killed."};
+    "The trace lacks the page's marks and the engine's events. Firefox saves them when it quits or "
+    "the recording is stopped, but not when it crashes or is killed."};
 
-void PrepareFirefox(const RecordRequest& request, Launch& launch) {
+// Returns whether Firefox's profiler runs for us.
+bool PrepareFirefox(const RecordRequest& request, Launch& launch) {
   GiveFirefoxProfile(request, launch);
-  if (request.runs_gecko_profiler) {
+  const bool gives_slices =
+      request.has_engine_events && !launch.environment.contains("MOZ_PROFILER_STARTUP");
+  const bool runs_profiler = gives_slices || request.runs_gecko_profiler;
+  if (runs_profiler) {
     launch.SetVariable("MOZ_PROFILER_STARTUP", "1");
-    // Its own native stacks would double the CPU time.
-    launch.MergeVariable("MOZ_PROFILER_STARTUP_FEATURES",
-                         request.heap_interval ? "js,memory,jsallocations" : "js", ',');
     launch.MergeVariable("MOZ_PROFILER_STARTUP_FILTERS", "GeckoMain,DOM Worker", ',');
     launch.SetVariable("MOZ_PROFILER_SHUTDOWN", launch.folder + "/gecko.json");
     launch.SetVariable("MOZ_UPLOAD_DIR", launch.folder);
-    return;
   }
+  if (request.runs_gecko_profiler) {
+    // Its own native stacks would double the CPU time.
+    launch.MergeVariable("MOZ_PROFILER_STARTUP_FEATURES",
+                         request.heap_interval ? "js,memory,jsallocations" : "js", ',');
+    return true;
+  }
+
   // Content processes can write these files only if the user has turned their sandbox off.
   launch.SetVariable("IONPERF", "func");
   launch.SetVariable("PERF_SPEW_DIR", launch.folder);
-  launch.SetVariable("MOZ_USE_PERFORMANCE_MARKER_FILE", "1");
-  launch.SetVariable("MOZ_PERFORMANCE_MARKER_DIR", launch.folder);
+  if (gives_slices) {
+    // Markers alone. To sample labels costs several times as much, and they miss minor GCs.
+    launch.MergeVariable("MOZ_PROFILER_STARTUP_FEATURES", "nostacksampling,nomarkerstacks", ',');
+    launch.SetVariable("MOZ_PROFILER_STARTUP_INTERVAL", "100");
+  } else {
+    launch.SetVariable("MOZ_USE_PERFORMANCE_MARKER_FILE", "1");
+    launch.SetVariable("MOZ_PERFORMANCE_MARKER_DIR", launch.folder);
+  }
+  return runs_profiler;
 }
 
 // The profile that a Firefox with this launch has saved, or is saving.
@@ -76,18 +90,24 @@ bool AskForGeckoProfile(OsId pid) {
 
 class FirefoxRun : public RuntimeRun, private Source {
  public:
-  explicit FirefoxRun(const RuntimeSetup& setup) : setup_(setup) {}
+  explicit FirefoxRun(const RuntimeSetup& setup)
+      : setup_(setup), runs_profiler_(PrepareFirefox(setup.request, setup.launch)) {
+    if (!runs_profiler_ && setup.request.has_engine_events)
+      set_advice(
+          "MOZ_PROFILER_STARTUP is set, so Firefox's profiler is left to you, and the trace gets "
+          "none of its events");
+  }
 
   std::vector<Source*> Join(LiveRecording& recording) override {
     recording_ = &recording;
     if (setup_.request.heap_interval)
       recording.problems().Add(kOwnMalloc, 1, setup_.launch.words.front());
-    if (!setup_.request.runs_gecko_profiler) return {};
+    if (!runs_profiler_) return {};
     return {this};
   }
 
   void BeforeEnd(LiveRecording& recording, const Ending& /*ending*/) override {
-    if (!setup_.request.runs_gecko_profiler) return;
+    if (!runs_profiler_) return;
     const std::set<OsId>& pids = recording.processes().running_pids();
     const auto parent = std::find_if(pids.begin(), pids.end(), AskForGeckoProfile);
     if (parent == pids.end()) return;
@@ -103,9 +123,15 @@ class FirefoxRun : public RuntimeRun, private Source {
     const std::optional<std::string> path = FindGeckoProfile(setup_.launch, parent_pid_);
     if (!path) return problems.Add(kNoGeckoProfile, 1);
     try {
-      gecko::Merge merge = gecko::MergeGeckoProfile({"Firefox's profile", OpenSource(*path)},
-                                                    recording_->origin(), recording_->trace());
-      recording_->session().NoteGeckoStacks(merge.mended);
+      const RecordRequest& request = setup_.request;
+      gecko::Merge merge = gecko::MergeGeckoProfile(
+          {"Firefox's profile", OpenSource(*path)},
+          {.origin = recording_->origin(),
+           .kept_from = request.kept_time ? recording_->end() - *request.kept_time : 0,
+           .wants_slices = request.has_engine_events,
+           .wants_stacks = request.runs_gecko_profiler},
+          recording_->trace());
+      if (request.runs_gecko_profiler) recording_->session().NoteGeckoStacks(merge.mended);
       problems.AddAll(merge.problems);
       corrections_ = std::move(merge.corrections);
     } catch (const Error& error) {
@@ -119,6 +145,7 @@ class FirefoxRun : public RuntimeRun, private Source {
   }
 
   RuntimeSetup setup_;
+  bool runs_profiler_;
   LiveRecording* recording_ = nullptr;
   OsId parent_pid_ = kUnknownOsId;
   std::vector<StackCorrection> corrections_;
@@ -127,7 +154,6 @@ class FirefoxRun : public RuntimeRun, private Source {
 }  // namespace
 
 std::unique_ptr<RuntimeRun> StartFirefox(const RuntimeSetup& setup) {
-  PrepareFirefox(setup.request, setup.launch);
   return std::make_unique<FirefoxRun>(setup);
 }
 

@@ -1,6 +1,7 @@
 #include "record/heap_problems.h"
 #include "record/linux/loop/live_recording.h"
 #include "record/runtimes/node/node.h"
+#include "record/runtimes/node/node_events.h"
 #include "record/runtimes/node/node_files.h"
 #include "record/runtimes/node/node_heaps.h"
 
@@ -9,16 +10,24 @@ namespace {
 
 class NodeRun : public RuntimeRun, private Source {
  public:
-  explicit NodeRun(const RuntimeSetup& setup) : launch_(setup.launch) {
+  explicit NodeRun(const RuntimeSetup& setup)
+      : launch_(setup.launch), wants_events_(setup.request.has_engine_events) {
     if (setup.request.heap_interval) interval_ = RuntimeHeapInterval(*setup.request.heap_interval);
     PrepareNode(setup.launch, interval_);
+    if (wants_events_) AskForNodeEvents(setup.launch);
   }
 
   bool needs_call_probe() const override { return true; }
 
   std::vector<Source*> Join(LiveRecording& recording) override {
     recording.runtime_files().ExpectNode(launch_);
-    if (!interval_) return {};
+    std::vector<Source*> sources;
+    if (wants_events_) {
+      sources.push_back(&events_.emplace(launch_.folder, recording.origin(), recording.trace(),
+                                         recording.session(),
+                                         recording.runtime_files().node_tasks()));
+    }
+    if (!interval_) return sources;
     recording.problems().Add(kLostJsHeapProfiles, MayReadOurScripts(launch_) ? 0 : 1,
                              launch_.words.front());
     const auto find_thread = [&recording](std::string_view task, TimeNs /*time*/) {
@@ -30,7 +39,8 @@ class NodeRun : public RuntimeRun, private Source {
     };
     heaps_.emplace(launch_.folder, *interval_, recording.origin(), recording.trace(),
                    recording.memory().heaps(), find_thread, on_exit);
-    return {this};
+    sources.push_back(this);
+    return sources;
   }
 
   void BeforeEnd(LiveRecording& recording, const Ending& ending) override {
@@ -58,6 +68,8 @@ class NodeRun : public RuntimeRun, private Source {
   }
 
   const Launch& launch_;
+  bool wants_events_;
+  std::optional<NodeEvents> events_;
   std::optional<uint64_t> interval_;
   std::optional<NodeHeaps> heaps_;
   bool is_stopped_ = false;

@@ -1,5 +1,5 @@
-// Tracelode has Node preload this. It adds each performance.mark() and performance.measure() to a
-// file at once, as "TASK BEGIN END NAME", so that none is lost when the program is killed.
+// Tracelode has Node preload this. It adds each performance.mark(), performance.measure() and console
+// timer to a file at once, as "TASK BEGIN END NAME", so that none is lost when the program is killed.
 'use strict';
 
 const fs = require('fs');
@@ -9,6 +9,9 @@ const isWindows = process.platform === 'win32';
 // On Windows the scripts are installed, and only the recording's files are in its folder.
 const folder = (isWindows && process.env.TRACELODE_FOLDER) || __dirname;
 const marksPath = `${folder}/marks.txt`;
+
+// A program's fake timers may replace performance.now().
+const now = performance.now.bind(performance);
 
 /** @type {{ file: number, task: string, origin: bigint } | undefined} */
 let log;
@@ -49,13 +52,18 @@ function save(entry) {
   }
 }
 
+// Those of the program itself, each after a space.
+function askedFlags() {
+  const ours = '--perf-prof --perf-basic-prof';
+  return ` ${process.env.NODE_OPTIONS} ${process.execArgv.join(' ')}`.replace(ours, '');
+}
+
 // The recorder removes V8's files, but not once it has gone, and it does not see where workers
 // put their logs.
 function removeTemporaryFiles() {
   const isWorker = !ownTask().endsWith(`.${process.pid}`);
   if (!isWorker && fs.existsSync(marksPath)) return;
-  const ours = '--perf-prof --perf-basic-prof';
-  const asked = `${process.env.NODE_OPTIONS} ${process.execArgv.join(' ')}`.replace(ours, '');
+  const asked = askedFlags();
   const log = new RegExp(`^isolate-0x[0-9a-f]+-${process.pid}-v8\\.log$`);
   const paths = / --(log|prof)/.test(asked) ? [] : fs.readdirSync('.').filter((n) => log.test(n));
   if (!isWorker && !/ --perf.prof/.test(asked)) paths.push(`jit-${process.pid}.dump`);
@@ -63,22 +71,66 @@ function removeTemporaryFiles() {
   for (const path of paths) fs.rmSync(path, { force: true });
 }
 
-try {
-  if (!isWindows) removeTemporaryFiles();
-} catch (error) {
-  // That is no reason to keep the program from running.
+// The addon is there unless the user wants no engine events. Other runtimes only act like Node.
+function reportEngineEvents() {
+  const { bun, deno, electron } = process.versions;
+  if (bun || deno || electron || !fs.readdirSync(folder).includes('tracelode.node')) return;
+  if (!fs.existsSync(marksPath)) return;
+  const settings = {
+    path: `${folder}/${ownTask()}.v8-events`,
+    isLogOurs: !/ --(log|prof|print.\w+.code|redirect|trace.(deopt|opt|turbo))/.test(askedFlags()),
+  };
+  try {
+    process.dlopen({ exports: settings }, `${folder}/tracelode.node`);
+  } catch (error) {
+    fs.appendFileSync(settings.path, 'tracelode-no-log\n');
+  }
 }
 
-const methods = Object.getPrototypeOf(performance);
-for (const name of ['mark', 'measure']) {
-  if (typeof methods[name] !== 'function') continue;
-  const value = new Proxy(methods[name], {
+/**
+ * Calls `after` with the result, the arguments and the time of each call of a method.
+ * @param {any} owner
+ * @param {string} name
+ * @param {(result: any, values: unknown[], time: number) => void} after
+ */
+function watch(owner, name, after) {
+  if (typeof owner[name] !== 'function') return;
+  const value = new Proxy(owner[name], {
     apply(method, self, values) {
-      const entry = Reflect.apply(method, self, values);
-      save(entry);
-      return entry;
+      const time = now();
+      const result = Reflect.apply(method, self, values);
+      after(result, values, time);
+      return result;
     },
   });
-  // Node 18 has them read-only, and an assignment would end the program.
-  Reflect.defineProperty(methods, name, { value });
+  // Node 18 has some read-only, and an assignment would end the program.
+  Reflect.defineProperty(owner, name, { value });
 }
+
+function watchConsoleTimers() {
+  /** @type {Map<string, number>} */
+  const starts = new Map();
+  // To convert an object again would run the program's code twice.
+  /** @param {unknown[]} values */
+  const nameOf = ([label = 'default']) => (Object(label) === label ? '[object]' : String(label));
+  watch(console, 'time', (result, values) => {
+    if (!starts.has(nameOf(values))) starts.set(nameOf(values), now());
+  });
+  watch(console, 'timeEnd', (result, values, time) => {
+    const name = nameOf(values);
+    const startTime = starts.get(name);
+    starts.delete(name);
+    if (startTime !== undefined) save({ name, startTime, duration: time - startTime });
+  });
+}
+
+for (const step of isWindows ? [] : [removeTemporaryFiles, reportEngineEvents]) {
+  try {
+    step();
+  } catch (error) {
+    // That is no reason to keep the program from running.
+  }
+}
+watch(Object.getPrototypeOf(performance), 'mark', save);
+watch(Object.getPrototypeOf(performance), 'measure', save);
+watchConsoleTimers();

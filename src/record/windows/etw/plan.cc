@@ -128,7 +128,6 @@ std::vector<WalkedEvent> WalkedEventsFor(const EtwOptions& options) {
 std::vector<EtwProvider> ProvidersFor(const EtwOptions& options) {
   constexpr uint64_t kCodeAndRundown = 0x3;  // The higher bits report every object.
   constexpr uint64_t kFirefoxUserMarkers = 0x2;
-  constexpr uint64_t kChromeUserTiming = 0x10000;
   constexpr uint64_t kWorkingSets = 0x40;
   std::vector<EtwProvider> providers = {
       {.name = etl::kJScriptProvider.ToString(),
@@ -136,7 +135,7 @@ std::vector<EtwProvider> ProvidersFor(const EtwOptions& options) {
        .has_rundown = true,
        .filter = options.url_filters.empty() ? "" : UrlFilterPayload(options.url_filters)},
       {etl::kFirefoxProvider.ToString(), kFirefoxUserMarkers},
-      {etl::kChromeProvider.ToString(), kChromeUserTiming},
+      {etl::kChromeProvider.ToString(), etl::kChromeUserTiming},
       {.name = etl::kTracelodeProvider.ToString(),
        .keywords = options.records_heap ? 0x7U : 0x3U,
        .has_stacks = options.records_heap},
@@ -145,7 +144,7 @@ std::vector<EtwProvider> ProvidersFor(const EtwOptions& options) {
        .level = 4,
        .may_be_in_kernel = true}};
   for (const etl::Guid& edge : etl::kEdgeProviders)
-    providers.push_back({edge.ToString(), kChromeUserTiming});
+    providers.push_back({edge.ToString(), etl::kChromeUserTiming});
 
   // To enable a provider again would replace what it was asked for.
   for (const std::string& text : options.providers) {
