@@ -35,7 +35,8 @@ const OWN_ROWS = new Set(ROW_OF_TITLE.map(([, row]) => row));
 async function serve(onDone) {
   const types = { '.html': 'text/html', '.css': 'text/css', '.svg': 'image/svg+xml' };
   const server = http.createServer((request, reply) => {
-    const name = path.normalize(decodeURIComponent(request.url.split('?')[0]));
+    const asked = decodeURIComponent(request.url.split('?')[0]);
+    const name = path.normalize(asked.endsWith('/') ? `${asked}index.html` : asked);
     const file = path.join(speedometer, name);
     if (name === '/done') onDone();
     if (!fs.existsSync(file) || !fs.statSync(file).isFile()) return reply.writeHead(404).end();
@@ -109,6 +110,15 @@ function add(rows, row, amount) {
 
 /** @param {object[]} events */
 async function timesOfDevTools(events) {
+  // A trace of the whole browser does not say which page it is about.
+  const page = events.findLast(
+    ({ name, args }) =>
+      name === 'CommitLoad' && args.data.isMainFrame && args.data.url.startsWith('http'),
+  );
+  const started = events.find(({ name }) => name === 'TracingStartedInBrowser');
+  started.args.data = {
+    frames: [{ ...page.args.data, processId: page.pid, isInPrimaryMainFrame: true }],
+  };
   const { parsedTrace } = await analyzeEvents(events);
   const { Renderer, UserTimings } = parsedTrace.data;
   const scored = UserTimings.performanceMeasures.filter(({ name }) => /-a?sync$/.test(name));

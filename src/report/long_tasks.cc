@@ -24,7 +24,8 @@ std::string DescribeScriptSlice(const Trace& trace, const Marker& slice) {
   const auto field = [&](std::string_view key) {
     return trace.markers.FieldText(slice, key, trace.strings);
   };
-  for (const std::string_view key : {"type", "eventType", "detail", "functionName", "url"}) {
+  for (const std::string_view key :
+       {"type", "eventType", "detail", "functionName", "fileName", "url"}) {
     if (const std::string value = field(key); !value.empty()) text += " " + value;
   }
   if (!field("url").empty() && !field("lineNumber").empty()) text += ":" + field("lineNumber");
@@ -38,6 +39,8 @@ std::string EntryOf(const Trace& trace, const Marker& task, std::span<const Slic
   for (const Slice& slice : slices) {
     const Marker& marker = *slice.marker;
     if (marker.time.begin >= task.time.end) break;
+    // V8 has a slice without details around every call.
+    if (marker.fields.count == 0 && trace.strings[marker.name].starts_with("v8.")) continue;
     if (marker.category == SliceCategory::kScript && LengthOf(marker) > LengthOf(task) / 4 &&
         (entry == nullptr || (marker.fields.count > 0 && LengthOf(marker) > LengthOf(*entry) / 2)))
       entry = &marker;

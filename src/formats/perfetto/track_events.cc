@@ -27,7 +27,7 @@ enum class EventPhase : uint64_t { kOther, kBegin, kEnd, kInstant };
 // The rest, such as the ids of frames and the outlines of boxes, would only fill the file.
 std::string_view KeptFieldKey(std::string_view key) {
   constexpr auto kKeys = std::to_array<std::string_view>(
-      {"columnNumber", "functionName", "isMainFrame", "lineNumber", "requestId", "type", "url"});
+      {"event", "fileName", "functionName", "lineNumber", "type", "url"});
   const auto* const found = std::find(kKeys.begin(), kKeys.end(), key);
   return found == kKeys.end() ? std::string_view() : *found;
 }
@@ -68,14 +68,6 @@ std::string_view TrackEvent::Text(std::string_view key) const {
       return *text;
   }
   return {};
-}
-
-int64_t TrackEvent::Number(std::string_view key) const {
-  for (const Field& field : fields) {
-    if (const auto* number = std::get_if<int64_t>(&field.value); number && field.key == key)
-      return *number;
-  }
-  return 0;
 }
 
 MarkerEvent TrackEvent::AsMarker(ThreadIndex thread, StringPool& strings) const {
@@ -146,28 +138,27 @@ void TrackEventSequence::Read(const Message& event, TimeNs time,
     open.value().pop_back();
     if (track != 0 && open->second.empty()) open_.erase(open);
     ended.time.end = time;
-    Finish(std::move(ended), finished);
+    if (!ended.name.empty()) finished.push_back(std::move(ended));
   } else if (phase == EventPhase::kInstant) {
     TrackEvent instant = Describe(event, time, SliceCategory::kNone);
     // The browser's own marks, such as navigationStart, have no type, and the console's instants
     // are its messages.
     const bool is_mark =
         event.Number(kEventType) != 0 && !instant.name.starts_with("ConsoleMessage::");
-    if (instant.category == SliceCategory::kNone ? is_mark : !NestsOnThread(instant.category))
-      Finish(std::move(instant), finished);
+    const bool is_kept =
+        instant.category == SliceCategory::kNone ? is_mark : !NestsOnThread(instant.category);
+    if (is_kept && !instant.name.empty()) finished.push_back(std::move(instant));
   }
 }
 
 void TrackEventSequence::CloseOpenSlices(TimeNs time, std::vector<TrackEvent>& finished) {
-  const auto close = [&](TrackEvent& event) {
-    if (event.category == SliceCategory::kNone || event.time.begin >= time) return;
-    event.time.end = time;
-    finished.push_back(std::move(event));
-  };
-  for (OpenEvent& open : open_[0]) close(open.event);
-  for (auto& [id, request] : requests_) close(request);
-  open_.clear();
-  requests_.clear();
+  for (auto& [track, events] : std::exchange(open_, {})) {
+    for (OpenEvent open : events) {
+      if (open.event.category == SliceCategory::kNone || open.event.time.begin >= time) continue;
+      open.event.time.end = time;
+      finished.push_back(std::move(open.event));
+    }
+  }
 }
 
 bool TrackEventSequence::IsUserTiming(const Message& event) const {
@@ -191,7 +182,8 @@ TrackEvent TrackEventSequence::Describe(const Message& event, TimeNs time,
         ReadFields(annotation, 0, described);
     }
   }
-  described.name = name;
+  const bool is_request = described.category == SliceCategory::kRequest && name == "ResourceLoad";
+  described.name = is_request ? kRequestSlice : name;
   return described;
 }
 
@@ -199,7 +191,6 @@ TrackEvent TrackEventSequence::Describe(const Message& event, TimeNs time,
 void TrackEventSequence::ReadFields(const Message& annotation, int depth, TrackEvent& event) const {
   enum Field : uint32_t {
     kKeyId = 1,
-    kBool = 2,
     kUnsigned = 3,
     kSigned = 4,
     kString = 6,
@@ -215,27 +206,10 @@ void TrackEventSequence::ReadFields(const Message& annotation, int depth, TrackE
   if (key.empty()) return;
   if (!annotation.Text(kString).empty())
     event.fields.push_back({key, AsFieldText(annotation.Text(kString))});
-  for (const uint32_t type : {kBool, kUnsigned, kSigned}) {
+  for (const uint32_t type : {kUnsigned, kSigned}) {
     if (annotation.Has(type))
       event.fields.push_back({key, static_cast<int64_t>(annotation.Number(type))});
   }
-}
-
-// A request is two instants with one id.
-void TrackEventSequence::Finish(TrackEvent event, std::vector<TrackEvent>& finished) {
-  if (event.name.empty()) return;
-  if (event.category != SliceCategory::kRequest) return finished.push_back(std::move(event));
-
-  const std::string id(event.Text("requestId"));
-  if (const auto sent = requests_.find(id); sent != requests_.end()) {
-    sent->second.time.end = event.time.begin;
-    finished.push_back(std::move(sent->second));
-    requests_.erase(sent);
-  }
-  if (event.name == "ResourceFinish") return;
-  event.name = kRequestSlice;
-  std::erase_if(event.fields, [](const TrackEvent::Field& field) { return field.key != "url"; });
-  requests_.emplace(id, std::move(event));
 }
 
 }  // namespace tracelode::perfetto

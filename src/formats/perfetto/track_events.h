@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <variant>
 #include <vector>
@@ -27,9 +26,8 @@ struct TrackEvent {
   std::string name;
   std::vector<Field> fields;
 
-  // Empty, or 0, if there is no such field.
+  // Empty if there is no such field.
   std::string_view Text(std::string_view key) const;
-  int64_t Number(std::string_view key) const;
   MarkerEvent AsMarker(ThreadIndex thread, StringPool& strings) const;
 };
 
@@ -66,7 +64,6 @@ class TrackEventSequence {
   bool IsUserTiming(const Message& event) const;
   TrackEvent Describe(const Message& event, TimeNs time, SliceCategory outer) const;
   void ReadFields(const Message& annotation, int depth, TrackEvent& event) const;
-  void Finish(TrackEvent event, std::vector<TrackEvent>& finished);
 
   OsId pid_ = kUnknownOsId;
   OsId tid_ = kUnknownOsId;
@@ -74,7 +71,6 @@ class TrackEventSequence {
   HashMap<uint64_t, Name> names_;
   HashMap<uint64_t, std::string_view> field_keys_;
   HashMap<uint64_t, std::vector<OpenEvent>> open_;  // By track. The thread's own is 0.
-  std::map<std::string, TrackEvent, std::less<>> requests_;
 };
 
 }  // namespace tracelode::perfetto

@@ -17,15 +17,17 @@ struct EventNames {
 };
 
 constexpr auto kChromiumEventNames = std::to_array<EventNames>({
-    {SliceCategory::kFrame, "AnimationFrame"},
-    {SliceCategory::kInput, "EventTiming"},
-    {SliceCategory::kRequest, "ResourceSendRequest,ResourceFinish"},
+    {SliceCategory::kFrame, "AnimationFrame,WebFrameWidgetImpl::BeginMainFrame"},
+    {SliceCategory::kInput, "EventTiming,WidgetBaseInputHandler::OnHandleInputEvent"},
+    {SliceCategory::kRequest, "ResourceFinish,ResourceLoad,ResourceSendRequest"},
     {SliceCategory::kNavigation,
-     "CommitLoad,MarkDOMContent,MarkLoad,firstContentfulPaint,largestContentfulPaint::Candidate"},
+     "CommitLoad,MarkDOMContent,MarkLoad,RenderFrameImpl::didCommitProvisionalLoad,"
+     "RenderFrameImpl::didFinishLoad,firstContentfulPaint,largestContentfulPaint::Candidate"},
     {SliceCategory::kTask, "RunTask,ThreadControllerImpl::RunTask"},
     {SliceCategory::kScript,
      "EvaluateScript,EventDispatch,FireAnimationFrame,FireIdleCallback,FunctionCall,"
-     "HandlePostMessage,RunMicrotasks,RunPostTaskCallback,TimerFire,XHRLoad,XHRReadyStateChange,"
+     "HandlePostMessage,PageAnimator::serviceScriptedAnimations,"
+     "RunMicrotasks,RunPostTaskCallback,TimerFire,XHRLoad,XHRReadyStateChange,"
      "v8.callAsConstructor,v8.callFunction,v8.evaluateModule,v8.newInstance,v8.run"},
     {SliceCategory::kJsParsing,
      "BackgroundCompileTask::Run,V8.CollectSourcePositions,V8.Compile,V8.CompileCode,"
@@ -39,11 +41,16 @@ constexpr auto kChromiumEventNames = std::to_array<EventNames>({
      "wasm.CompileLazy,wasm.SyncCompile,wasm.TopTierCompilation"},
     {SliceCategory::kDeoptimisation, "V8.DeoptimizeCode"},
     {SliceCategory::kGc, "BlinkGC.*,CppGC.*,MajorGC,MinorGC,V8.GC*"},
-    {SliceCategory::kHtmlParsing, "ParseHTML"},
-    {SliceCategory::kCssParsing, "ParseAuthorStyleSheet"},
-    {SliceCategory::kStyle, "UpdateLayoutTree"},
-    {SliceCategory::kLayout, "HitTest,IntersectionObserverController::computeIntersections,Layout"},
-    {SliceCategory::kPaint, "Commit,Decode Image,Layerize,Paint,PrePaint,RasterTask"},
+    {SliceCategory::kHtmlParsing, "HTMLDocumentParser::PumpTokenizer,ParseHTML"},
+    {SliceCategory::kCssParsing, "CSSParserImpl::parseStyleSheet,ParseAuthorStyleSheet"},
+    {SliceCategory::kStyle, "StyleEngine::updateActiveStyleSheets,UpdateLayoutTree"},
+    {SliceCategory::kLayout,
+     "HitTest,IntersectionObserverController::computeIntersections,Layout,"
+     "LocalFrameView::layout"},
+    {SliceCategory::kPaint,
+     "Commit,Decode Image,Layerize,LocalFrameView::RunCompositingInputsLifecyclePhase,"
+     "LocalFrameView::RunPaintLifecyclePhase,LocalFrameView::RunPrePaintLifecyclePhase,Paint,"
+     "PrePaint,RasterTask"},
 });
 
 // What a flush does outside a reflow is mostly to build frames for new styles, and Blink counts its

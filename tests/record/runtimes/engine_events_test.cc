@@ -75,6 +75,9 @@ TEST(RecordChromiumEvents, EachPlantedCauseLeadsItsPhase) {
   trace.ExpectPlantedCauses("CrRendererMain");
   trace.ExpectForcedLayoutUnderItsFunction();
   EXPECT_EQ(trace.Problems()["lost_jit_names"], 0);
+  // It would be there had the recording turned off the fast parser for the page's innerHTML.
+  const Counts stacks = trace.Folded({"--no-symbols"});
+  EXPECT_EQ(WeightOf(stacks, {"buildPage>HTML"}), 0);
 }
 
 TEST(RecordFirefoxEvents, EachPlantedCauseLeadsItsPhase) {

@@ -37,11 +37,12 @@ using perfetto::kV8DataSource;
 
 constexpr std::string_view kTrackEventSource = "track_event";
 
-// `toplevel` would repeat the timeline's tasks, and the timeline's frame category costs ten slices
-// a frame for what AnimationFrame says in one.
+// Not `devtools.timeline`: it turns off Blink's fast parser for innerHTML, and so makes some pages
+// take 70% longer. `blink` has the same stages of rendering. `toplevel` would repeat the tasks.
 constexpr auto kEngineCategories = std::to_array<std::string_view>(
-    {"devtools.timeline", "disabled-by-default-devtools.timeline", "v8", "v8.execute", "v8.wasm",
-     "disabled-by-default-v8.compile", "cppgc"});
+    {"blink", "rail", "disabled-by-default-devtools.timeline", "disabled-by-default-network", "v8",
+     "v8.execute", "v8.wasm", "disabled-by-default-v8.compile", "disabled-by-default-v8.gc",
+     "cppgc"});
 
 MessageWriter TrackEventConfig(bool wants_engine_events) {
   enum Field : uint32_t { kDisabled = 1, kEnabled = 2, kWholeTimestamps = 5 };
@@ -239,13 +240,10 @@ void PerfettoProducer::AddSnapshot(const perfetto::NativeSnapshot& snapshot) {
 }
 
 void PerfettoProducer::AddEvent(const perfetto::TrackEvent& event) {
-  if (event.name == "CommitLoad" && event.category == SliceCategory::kNavigation) {
-    // A renderer without a page of its own serves the frames of one site.
-    StringIndex& site = trace_.processes[process_->index].site;
-    const std::string_view loaded = SiteOfUrl(event.Text("url"));
-    if (!loaded.empty() && (!site.valid() || event.Number("isMainFrame") != 0))
-      site = trace_.strings.Intern(loaded);
-  }
+  // A renderer serves one site, and loads its page before that page's frames.
+  StringIndex& site = trace_.processes[process_->index].site;
+  if (!site.valid() && event.category == SliceCategory::kNavigation)
+    site = trace_.strings.Intern(SiteOfUrl(event.Text("url")));
   // A slice on another thread than its own would give that thread's samples a wrong label.
   const ThreadIndex thread =
       NestsOnThread(event.category) ? FindThread(event.tid) : ThreadOf(event.tid);
