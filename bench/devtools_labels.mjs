@@ -18,18 +18,18 @@ const LARGEST_DIFFERENCE = 3;
 const CATEGORIES = `blink.user_timing devtools.timeline disabled-by-default-devtools.timeline v8
   v8.execute disabled-by-default-v8.compile cppgc`.split(/\s+/);
 
-// By the titles that DevTools gives events. Others go by its category, or else by their parent.
+// Other events that DevTools shows go by its category, or else by their parent.
 /** @type {[RegExp, string][]} */
-const ROW_OF_TITLE = [
-  [/^(Layout|Hit test|Compute intersections)$/i, 'Layout'],
-  [/^Recalculate style$/i, 'Style'],
-  [/^(Pre-paint|Layerize|Paint|Commit|Paint image|Image decode)$/i, 'Paint'],
-  [/^Parse HTML$/i, 'HTML parsing'],
-  [/^Parse stylesheet$/i, 'CSS parsing'],
+const ROW_OF_EVENT = [
+  [/^(Layout|HitTest|IntersectionObserver.*)$/, 'Layout'],
+  [/^UpdateLayoutTree$/, 'Style'],
+  [/^(PrePaint|Layerize|Paint|Commit|PaintImage|Decode Image)$/, 'Paint'],
+  [/^ParseHTML$/, 'HTML parsing'],
+  [/^ParseAuthorStyleSheet$/, 'CSS parsing'],
   [/GC/, 'GC'],
-  [/^(Compile|Cache) /i, 'JS parsing'],
+  [/^(V8\.CompileCode|v8\.compile|v8\.produce)/, 'JS parsing'],
 ];
-const OWN_ROWS = new Set(ROW_OF_TITLE.map(([, row]) => row));
+const OWN_ROWS = new Set(ROW_OF_EVENT.map(([, row]) => row));
 
 /** @param {() => void} onDone */
 async function serve(onDone) {
@@ -131,8 +131,8 @@ async function timesOfDevTools(events) {
   const rows = new Map([['Other', scored.reduce((sum, step) => sum + step.dur, 0)]]);
   const visit = (node, outer) => {
     const style = getEventStyle(node.entry.name);
-    const titled = style && ROW_OF_TITLE.find(([title]) => title.test(style.title))?.[1];
-    const row = titled ?? (style?.category.name === 'scripting' ? 'Scripting' : outer);
+    const named = style && ROW_OF_EVENT.find(([names]) => names.test(node.entry.name))?.[1];
+    const row = named ?? (style?.category.name === 'scripting' ? 'Scripting' : outer);
     const time = overlap(node.entry);
     add(rows, row, time);
     add(rows, outer, -time);

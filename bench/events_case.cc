@@ -15,29 +15,28 @@ namespace {
 
 struct Cycle {
   double score = 0;
-  double profiled_score = 0;  // Firefox's, of the start that runs its profiler.
+  double profiled_score = 0;  // Of the cycle's second start, which has the events.
   double labelled_share = 0;
   double megabytes = 0;  // An iteration.
 };
 
-Cycle RunCycle(const std::string& browser, bool has_events, const Settings& settings) {
+Cycle RunCycle(const std::string& browser, const Settings& settings) {
   const std::string folder = MakeOpenFolder();
-  std::vector<std::string> command = {TRACELODE_PROGRAM,
-                                      "speedometer",
-                                      "--browser",
-                                      browser,
-                                      "--cycles",
-                                      "1",
-                                      "--settle",
-                                      "2s",
-                                      "--headless",
-                                      "-o",
-                                      "out",
-                                      "--dir",
-                                      std::filesystem::absolute(settings.speedometer),
-                                      "--iterations",
-                                      std::to_string(settings.scale)};
-  if (!has_events) command.emplace_back("--no-engine-events");
+  const std::vector<std::string> command = {TRACELODE_PROGRAM,
+                                            "speedometer",
+                                            "--browser",
+                                            browser,
+                                            "--cycles",
+                                            "1",
+                                            "--settle",
+                                            "2s",
+                                            "--headless",
+                                            "-o",
+                                            "out",
+                                            "--dir",
+                                            std::filesystem::absolute(settings.speedometer),
+                                            "--iterations",
+                                            std::to_string(settings.scale)};
   test::BackgroundProgram program(command, folder, folder + "/log", test::RunAs::kOrdinaryUser);
   test::Eventually([&] { return program.HasEnded(); }, 3600);
   if (program.Wait() != 0)
@@ -46,11 +45,9 @@ Cycle RunCycle(const std::string& browser, bool has_events, const Settings& sett
   const std::string stem = fmt::format("{}/out/{}/cycle-0001", folder, browser);
   const nlohmann::json scores =
       nlohmann::json::parse(std::ifstream(folder + "/out/scores.json"))["browsers"][0];
-  const nlohmann::json profiled =
-      nlohmann::json::parse(std::ifstream(stem + ".json"))["profiled_score"];
   const Cycle cycle = {
       .score = scores["score"]["mean"],
-      .profiled_score = profiled.is_null() ? 0 : profiled.get<double>(),
+      .profiled_score = nlohmann::json::parse(std::ifstream(stem + ".json"))["profiled_score"],
       .labelled_share = scores["labelled_share"],
       .megabytes = static_cast<double>(std::filesystem::file_size(stem + ".tlode")) / 1e6 /
                    static_cast<double>(settings.scale)};
@@ -63,13 +60,8 @@ void MeasureBrowser(const std::string& browser, const Settings& settings) {
   std::vector<double> shares;
   std::vector<double> sizes;
   for (uint64_t run = 0; run < settings.runs; ++run) {
-    // Either may gain from going first. A cycle of Firefox has both starts.
-    const bool needs_plain = browser != "firefox";
-    double plain = needs_plain && run % 2 == 0 ? RunCycle(browser, false, settings).score : 0;
-    const Cycle cycle = RunCycle(browser, true, settings);
-    if (needs_plain && run % 2 == 1) plain = RunCycle(browser, false, settings).score;
-    costs.push_back(100 *
-                    (1 - (needs_plain ? cycle.score / plain : cycle.profiled_score / cycle.score)));
+    const Cycle cycle = RunCycle(browser, settings);
+    costs.push_back(100 * (1 - cycle.profiled_score / cycle.score));
     shares.push_back(100 * cycle.labelled_share);
     sizes.push_back(cycle.megabytes);
   }

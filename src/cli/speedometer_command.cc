@@ -39,7 +39,7 @@ class SpeedometerCommand : public Command {
             {"--browser", "B", "Required: a name, a path or NAME=PATH; may repeat", &browsers_},
             {"firefox", "chromium"}),
         {"-o,--output", "OUT", "Required: the folder to make", &output_},
-        {"--cycles", "N", "Starts of each browser (default: 5)", &cycles_},
+        {"--cycles", "N", "Cycles of each browser (default: 5)", &cycles_},
         {"--iterations", "N", "Iterations in each cycle (default: 10)", &iterations_},
         {"--suites", "A,B", "Only these (default: the benchmark's usual ones)", &suites_},
         {"--headless", "", "Show no window (the default without a display)", &headless_},

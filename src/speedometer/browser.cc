@@ -114,8 +114,7 @@ std::vector<Browser> FindBrowsers(const std::vector<std::string>& words, const S
     for (int number = 2; std::any_of(browsers.begin(), browsers.end(), has_same_name); ++number) {
       browser.name = fmt::format("{}-{}", stem.substr(0, 32), number);
     }
-    browser.is_scored_apart =
-        browser.is_firefox && settings.has_engine_events && !record::kRecordsThroughEtw;
+    browser.is_scored_apart = settings.has_engine_events && !record::kRecordsThroughEtw;
     // Without its own profiler or ETW, Firefox gives its marks only in a file, which it cannot
     // write from its sandbox.
     browser.has_sandbox = browser.is_firefox

@@ -44,17 +44,21 @@ void AddCycleCaveats(const BrowserResults& results, uint64_t planned,
   }
 }
 
-void AddProfilerCaveat(const BrowserResults& results, std::vector<std::string>& caveats) {
-  std::vector<double> profiled;
-  for (const CycleResult& cycle : results.cycles) {
-    if (cycle.profiled_score) profiled.push_back(*cycle.profiled_score);
+void AddEventsCaveat(const Results& results, std::vector<std::string>& caveats) {
+  std::vector<std::string> scores;
+  for (const BrowserResults& browser : results.browsers) {
+    std::vector<double> profiled;
+    for (const CycleResult& cycle : browser.cycles) {
+      if (cycle.profiled_score) profiled.push_back(*cycle.profiled_score);
+    }
+    if (!profiled.empty())
+      scores.push_back(fmt::format("{} {:.2f}", browser.browser.name, Mean::Of(profiled).value));
   }
-  if (profiled.empty()) return;
+  if (scores.empty()) return;
   caveats.push_back(fmt::format(
-      "{}'s own profiler distorts its score, so that is from starts without it. Its labels and CPU "
-      "times are from starts with it, which scored {:.2f}, and the labels are scaled to the scored "
-      "time.",
-      results.browser.name, Mean::Of(profiled).value));
+      "Engine events cost score, so the scores are from starts without them. Labels and CPU times "
+      "are from starts with them ({}), and labels are scaled to the scored time.",
+      fmt::join(scores, ", ")));
 }
 
 void AddCoverageCaveat(const BrowserResults& results, std::vector<std::string>& caveats) {
@@ -121,9 +125,9 @@ std::vector<std::string> CaveatsOf(const Results& results) {
   for (const auto& [browser, cycle, reason] : results.manifest.failures) {
     caveats.push_back(fmt::format("A try at cycle {} of {} failed: {}.", cycle, browser, reason));
   }
+  AddEventsCaveat(results, caveats);
   for (const BrowserResults& browser : results.browsers) {
     AddCycleCaveats(browser, results.manifest.cycles, caveats);
-    AddProfilerCaveat(browser, caveats);
     AddCoverageCaveat(browser, caveats);
   }
   return caveats;

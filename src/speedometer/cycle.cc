@@ -73,7 +73,7 @@ CycleOutcome StartOnce(const CycleRequest& cycle, Purpose purpose, BenchmarkServ
   const Settings& settings = cycle.archive.manifest().settings;
   record::RecordRequest request =
       RequestFor(cycle.browser, settings, cycle.plan, server.BeginCycle(settings));
-  // It is still recorded from outside, as the other browsers are.
+  // It is still recorded from outside, which is also what ends the browser in good order.
   if (purpose == Purpose::kScoreAlone) {
     request.has_engine_events = request.runs_gecko_profiler = false;
     request.symbols.reset();

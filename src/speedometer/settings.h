@@ -14,7 +14,7 @@ struct Browser {
   std::string program;
   bool is_firefox = false;
   bool has_sandbox = true;
-  // Each cycle starts it twice, and takes the score from the start without its own profiler.
+  // Each cycle starts it twice, and takes the score from the start without engine events.
   bool is_scored_apart = false;
 };
 

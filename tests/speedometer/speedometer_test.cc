@@ -100,7 +100,7 @@ TEST_F(RecordSpeedometer, BothBrowsersTakeTurnsAndTheArchiveHasThePagesScores) {
   EXPECT_THAT(Text("summary.html"),
               AllOf(HasSubstr("Stand-in &#60;benchmark&#62;"), HasSubstr("By label"),
                     Not(HasSubstr("time by function")), HasSubstr("firefox-esr-dbgsym"),
-                    HasSubstr("from starts without it"), Not(HasSubstr("sandbox is off")),
+                    HasSubstr("from starts without them"), Not(HasSubstr("sandbox is off")),
                     Not(HasSubstr("[unnamed]")), Not(HasSubstr("JS interpreter"))));
 
   const Files first({folder_.PathOf("out/chromium/cycle-0001.tlode")});
@@ -147,7 +147,7 @@ esac)sh");
   const std::string kept = Text("chromium/cycle-0001.json");
   ASSERT_EQ(run({"2", "--resume"}), 0) << folder_.Log();
   EXPECT_EQ(Text("chromium/cycle-0001.json"), kept);
-  EXPECT_EQ(folder_.Shell("wc -l < starts"), "4\n");
+  EXPECT_EQ(folder_.Shell("wc -l < starts"), "6\n");
 }
 
 TEST_F(RecordSpeedometer, NoSignalLeavesTheBrowserRunning) {
@@ -175,7 +175,7 @@ TEST_F(RecordSpeedometer, AWrongSuiteEndsTheRunAndAThrowOnlyTheCycle) {
 TEST_F(RecordSpeedometer, GeckosStacksGetLabelsAndKeepTheSandbox) {
   ASSERT_EQ(Run({"--browser", "firefox", "--gecko", "--cycles", "1"}), 0) << folder_.Log();
   EXPECT_THAT(Text("summary.html"),
-              AllOf(HasSubstr("from starts without it"), Not(HasSubstr("sandbox is off"))));
+              AllOf(HasSubstr("from starts without them"), Not(HasSubstr("sandbox is off"))));
   EXPECT_EQ(Read("firefox/cycle-0001.json")["missing_intervals"], 0);
   const Json report =
       Files({folder_.PathOf("out/firefox")}).Report({"--compact", "--labels", "default"});
