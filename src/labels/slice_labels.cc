@@ -36,10 +36,13 @@ void LabelGeckoGeneratedCode(Trace& trace) {
   Table<ThreadIndex, bool> runs_scripts(trace.threads.size());
   bool has_any = false;
   for (const Marker& marker : trace.markers.rows) {
-    if (marker.category == SliceCategory::kScript && IsGeckoSlice(trace, marker))
-      runs_scripts[marker.thread] = has_any = true;
+    if (IsGeckoSlice(trace, marker)) runs_scripts[marker.thread] = has_any = true;
   }
   if (!has_any) return;
+  // A worker's own script runs in no slice.
+  for (const ThreadIndex thread : trace.threads.indexes()) {
+    if (trace.strings[trace.threads[thread].name] == "DOM Worker") runs_scripts[thread] = true;
+  }
 
   const FrameIndex label = InternLabelFrame(kScriptLabel, trace);
   const auto is_generated = [&](FrameIndex frame) {

@@ -32,7 +32,7 @@ void PrintTaskReport(const Trace& trace, const Functions& functions, const LongT
   if (tasks.longest.empty()) {
     page.Paragraph(
         "No task in this selection. Tasks are events of Chromium and Firefox, and Firefox reports "
-        "only those over 50 ms.");
+        "only those of main threads that take over 50 ms.");
     return;
   }
   page.Paragraph(fmt::format("tasks: {}, the longest first", FormatCount(tasks.count)),

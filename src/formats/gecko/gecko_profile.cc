@@ -399,6 +399,14 @@ GeckoProcess ParseProcess(const JsonProcess& profile, const Value& parent_meta,
                                            StartOf(meta, parent_meta), trace)
                                   .Parse(markers));
   }
+  // The parent repeats the requests of each page's process.
+  if (markers == MarkerChoice::kSlices && &meta == &parent_meta) {
+    for (GeckoThread& thread : process.threads) {
+      std::erase_if(thread.markers, [](const GeckoMarker& marker) {
+        return marker.category == SliceCategory::kRequest;
+      });
+    }
+  }
   process.overwritten_until = OverwrittenUntil(meta, StartOf(meta, parent_meta));
   process.heap_changes = HeapChangesOf(profile.counters, StartOf(meta, parent_meta));
   return process;

@@ -40,11 +40,9 @@ class JankPage : public RecordedPage {
     EXPECT_GE(CountOf("category = 'Layout'"), 800);
     EXPECT_GT(CountOf("category = 'Frame'"), 10);
     EXPECT_GT(CountOf("category = 'Paint'"), 0);
-    EXPECT_EQ(
-        CountOf("category = 'Request' AND marker_id IN (SELECT marker_id FROM marker_fields "
-                "WHERE text LIKE '%?again') AND thread_id IN (SELECT t.id FROM threads t JOIN "
-                "processes p ON p.id = process_id WHERE role = 'renderer')"),
-        1);
+    EXPECT_EQ(CountOf("category = 'Request' AND marker_id IN (SELECT marker_id FROM marker_fields "
+                      "WHERE text LIKE '%?again')"),
+              1);
 
     const Json info = Info({"--no-symbols"});
     EXPECT_EQ(FindBy(info["marker_names"], "name", "fetching")["intervals"], 1);
@@ -92,6 +90,18 @@ TEST(LongRecordFirefoxEvents, GeckoNamesTheFunctionThatForcesLayout) {
   trace.RecordWhole({"--gecko"}, FirefoxCommand(trace.page(), trace.PathOf("home/profile")));
   trace.ExpectPlantedCauses("GeckoMain");
   trace.ExpectForcedLayoutUnderItsFunction();
+}
+
+TEST(LongRecordFirefoxEvents, AWorkersOwnScriptIsJs) {
+  JankPage trace;
+  trace.Write("worker.js", R"(const end = performance.now() + 1000;
+    while (performance.now() < end) for (let n = 0; n < 1e5; n++) self.sum = Math.sqrt(n);
+    fetch('/done');)");
+  trace.Write("jank.html", "<script>new Worker('worker.js')</script>");
+  trace.RecordWhole({}, FirefoxCommand(trace.page(), trace.PathOf("home/profile")));
+  const Json report =
+      trace.Report({"--by", "label", "--process", "127.0.0.1", "--thread", "DOM Worker"});
+  EXPECT_EQ(report["labels"].at(0)["name"], "JS");
 }
 
 TEST(LongRecordFirefoxEvents, AnOverwrittenStartIsAProblem) {

@@ -102,7 +102,10 @@ void NodeEvents::ReadDeoptimisation(std::string_view fields, const Isolate& isol
   TakeUntil(fields, ',');
   TakeUntil(fields, ',');
   MarkerEvent marker = SliceOf(isolate, "V8.DeoptimizeCode", SliceCategory::kDeoptimisation);
-  AddField("kind", TakeUntil(fields, ','), marker);
+  const std::string_view kind = TakeUntil(fields, ',');
+  // Running code leaves lazily once it has been invalidated, which has a line with the reason.
+  if (kind == "deopt-lazy") return;
+  AddField("kind", kind, marker);
   std::string_view place = TakeUntil(fields, ',');
   if (TakePrefix(place, "<")) AddField("place", TakeUntil(place, '>'), marker);
   AddField("reason", fields, marker);
