@@ -78,9 +78,9 @@ void MeasureEngineEvents(const std::string& browser, const Settings& settings) {
   fmt::print("\nEvents    Cost to the score   Median   Labelled  An iteration\n");
   MeasureBrowser(browser, settings);
   if (browser != "chromium") return;
-  fmt::print("\n{}", RunOrThrow({"node", "--experimental-websocket",
-                                 TRACELODE_SOURCE_DIR "/bench/devtools_labels.mjs",
-                                 TRACELODE_PROGRAM, settings.speedometer},
+  const std::string script = TRACELODE_SOURCE_DIR "/bench/devtools_labels.mjs";
+  fmt::print("\n{}", RunOrThrow({"node", "--experimental-websocket", script, TRACELODE_PROGRAM,
+                                 settings.speedometer},
                                 /*memory_cap=*/0)
                          .out);
 }

@@ -10,8 +10,8 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-std::string SliceOf(const std::string& name, int begin_ms, int end_ms,
-                    const std::string& fields = "") {
+std::string ChromeSlice(const std::string& name, int begin_ms, int end_ms,
+                        const std::string& fields = "") {
   const auto edge = [&](const char* phase, int time, const std::string& own_fields) {
     return fmt::format(
         "{0}ms event provider=Google.Chrome tid=1 name={1} Phase:str={2} Id:u64=7 "
@@ -42,10 +42,10 @@ std::string BrowserScenario() {
     41.5ms sample tid=1 stack=0x400010,0x400090
     60ms event provider=Google.Chrome tid=1 name=performance.measure Phase:str=Begin Id:u64=9 Timestamp:us=39ms measureName:str=Layout
     60ms event provider=Google.Chrome tid=1 name=performance.measure Phase:str=End Id:u64=9 Timestamp:us=45ms
-  )" + SliceOf("RunTask", 10, 30) +
-         SliceOf("EventDispatch", 11, 22, "type:str=click") + SliceOf("Layout", 15, 21) +
-         SliceOf("MinorGC", 18, 19) + SliceOf("UpdateLayoutTree", 25, 27) +
-         SliceOf("RunTask", 40, 43);
+  )" + ChromeSlice("RunTask", 10, 30) +
+         ChromeSlice("EventDispatch", 11, 22, "type:str=click") + ChromeSlice("Layout", 15, 21) +
+         ChromeSlice("MinorGC", 18, 19) + ChromeSlice("UpdateLayoutTree", 25, 27) +
+         ChromeSlice("RunTask", 40, 43);
 }
 
 Counts RowsOf(const Json& report, const std::string& key) {
