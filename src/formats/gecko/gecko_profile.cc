@@ -177,7 +177,8 @@ class ThreadParser {
     for (size_t row = 0; row < table.size(); ++row) {
       const std::optional<uint64_t> prefix = table.IndexAt(row, prefix_column);
       const uint64_t number = table.IndexAt(row, frame_column).value_or(UINT64_MAX);
-      const KnownFrame frame = number < frames_.size() ? frames_[number] : KnownFrame();
+      static const KnownFrame kMissingFrame;
+      const KnownFrame& frame = number < frames_.size() ? frames_[number] : kMissingFrame;
       KnownStack outer;
       if (prefix)
         outer = *prefix < stacks_.size() ? stacks_[*prefix]

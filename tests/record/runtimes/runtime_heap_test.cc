@@ -167,7 +167,7 @@ TEST(RecordByChromium, ItsOwnFilesOpenAloneAndBesidePerfData) {
   EXPECT_THAT(Sum(perfetto.Folded(buffers)), IsWithin(8 * kMiB, 80 * kMiB));
   EXPECT_THAT(StepAtBuffers(perfetto, "heap-allocated", 1'000'000'000),
               IsWithin(8 * kMiB, 82 * kMiB));
-  EXPECT_EQ(perfetto.Info({"--no-symbols"})["marker_names"].size(), 3U);
+  EXPECT_EQ(CountUserTimings(perfetto.Info({"--no-symbols"})), 3);
   ExpectNamesByBreakpadId(perfetto, folder, "chrome");
 
   const Json dumped = Files({folder.PathOf("page.json")}).Report({"--counters", "--process", pid});
