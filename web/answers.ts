@@ -52,6 +52,50 @@ export interface Curve {
   isOfSnapshots: boolean;
 }
 
+export interface Snapshot {
+  number: number;
+  name: string;
+  time_ns: number;
+  thread: { tid: number; process: string; site: string | null };
+}
+
+export interface ScriptPlace {
+  url: string | null;
+  line: number | null;
+}
+
+export interface KeeperPath {
+  bytes: number;
+  steps: ({ label: string; count: number } & ScriptPlace)[];
+  sampled_count: number;
+  allocated_by: { function: string; least_count: number }[];
+}
+
+/** As `objects --json` has it. */
+export interface Objects {
+  snapshot: number;
+  total_count: number;
+  total_bytes: number;
+  detached_count: number;
+  detached_bytes: number;
+  classes: ({
+    name: string;
+    count: number;
+    self_bytes: number;
+    retained_bytes: number;
+  } & ScriptPlace)[];
+  growth: {
+    classes: ({
+      name: string;
+      bytes_before: number;
+      bytes_after: number;
+      new_count: number;
+      new_bytes: number;
+    } & ScriptPlace)[];
+  } | null;
+  paths: KeeperPath[];
+}
+
 export interface Overview extends Span {
   files: string[];
   system: string;
@@ -63,6 +107,7 @@ export interface Overview extends Span {
   allocators: string[];
   processes: Process[];
   curves: Curve[];
+  snapshots: Snapshot[];
   problems: { kind: string; count: number; message: string }[];
 }
 
@@ -232,6 +277,7 @@ export interface Comparison {
 }
 
 export interface Answers {
+  objects: Objects | { snapshot: null };
   comparison: Comparison;
   overview: Overview;
   timeline: Tracks;

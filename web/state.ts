@@ -39,6 +39,11 @@ const DEFAULTS = {
   low: '',
   high: '',
   toScale: false,
+
+  snapshot: '',
+  since: '',
+  retainers: '',
+
   theme: '',
 };
 

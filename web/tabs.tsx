@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 
 import { MarkersView } from './markers_view';
+import { ObjectsView } from './objects_view';
 import { metricNamed, usePage } from './page';
 import { Checkbox, Choice } from './parts/controls';
 import { ProblemsView } from './problems_view';
@@ -26,6 +27,7 @@ export const TABS: [Tab, ...Tab[]] = [
   { id: 'markers', title: 'Markers', View: MarkersView, hasSearch: true },
   { id: 'space', title: 'Address space', View: SpaceView, hasFrames: true },
   { id: 'problems', title: 'Problems', View: ProblemsView },
+  { id: 'objects', title: 'Objects', View: ObjectsView, hasSearch: true },
 ];
 
 function MetricOptions(): VNode {

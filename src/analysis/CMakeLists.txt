@@ -11,6 +11,7 @@ tracelode_layer(analysis USES trace SOURCES
   memory/vm_replay.cc
   metrics/activity.cc
   metrics/cpu_metric.cc
+  metrics/graph_metric.cc
   metrics/heap_metrics.cc
   metrics/idle_waits.cc
   metrics/metric.cc
@@ -21,6 +22,15 @@ tracelode_layer(analysis USES trace SOURCES
   metrics/wakers.cc
   metrics/wall_metric.cc
   metrics/weight_text.cc
+  objects/dominator_stacks.cc
+  objects/dominator_tree.cc
+  objects/heap_analysis.cc
+  objects/heap_growth.cc
+  objects/keepers.cc
+  objects/makers.cc
+  objects/object_kinds.cc
+  objects/path_tree.cc
+  objects/snapshot_choice.cc
   select/selected_frames.cc
   select/selection.cc
   select/time_windows.cc

@@ -7,6 +7,8 @@ tracelode_layer(cli USES export loading record report speedometer viewer SOURCES
   export_command.cc
   info_command.cc
   man_page.cc
+  object_output.cc
+  objects_command.cc
   problem_line.cc
   record_command.cc
   report_command.cc

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/io/folders.h"
 #include "cli/command.h"
+#include "cli/object_output.h"
 #include "cli/problem_line.h"
 #include "cli/trace_arguments.h"
 #include "cli/values.h"
@@ -10,6 +11,7 @@
 #include "compare/comparer.h"
 #include "compare/run_checker.h"
 #include "export/diff_flame.h"
+#include "formats/file_format.h"
 #include "loading/run_folder.h"
 #include "report/diff_report.h"
 #include "viewer/comparison_server.h"
@@ -20,6 +22,7 @@ namespace {
 constexpr const char* kDiffExamples = R"(  tracelode diff old.tlode new.tlode --svg diff.svg
   tracelode diff runs/old runs/new --fail-above 5%
   tracelode diff old.tlode new.tlode --metric heap-live --view
+  tracelode diff one.heapsnapshot two.heapsnapshot three.heapsnapshot
   tracelode diff out/firefox out/chromium --compact --by label
 
 Exit status 3 means that the gate has tripped.)";
@@ -36,7 +39,7 @@ class DiffCommand : public Command {
   CommandSyntax Syntax() override {
     std::vector<Option> options = {
         {"BEFORE", "", "A trace, or a folder with one for each run", &paths_[kBefore]},
-        {"AFTER", "", "The same", &paths_[kAfter]},
+        {"AFTER", "", "The same; of heap snapshots, a third may follow", &later_paths_},
         WithChoices({"--by", "B", "function (the default), label, marker or module", &by_},
                     {"function", "label", "marker", "module"}),
         WithChoices(
@@ -57,6 +60,8 @@ class DiffCommand : public Command {
   void Run(const Console& console) override {
     const DiffListing listing = Listing();
     const uint16_t port = viewer_.Port();
+    paths_[kAfter] = later_paths_.front();
+    if (ComparesObjects()) return CompareObjects(listing, console);
     const Comparison comparison = Compare(console);
     if (svg_) {
       FileOutput file(*svg_,
@@ -85,8 +90,42 @@ class DiffCommand : public Command {
     return listing;
   }
 
+  bool AreHeapSnapshots() const {
+    return IsHeapSnapshotFile(paths_[kBefore].value_or("")) &&
+           std::all_of(later_paths_.begin(), later_paths_.end(), IsHeapSnapshotFile);
+  }
+
+  // Otherwise heap snapshots are compared as stacks, by their dominator trees.
+  bool ComparesObjects() const {
+    const bool needs_stacks =
+        arguments_.chooses_metric() || by_ || sort_ || fail_above_ || svg_ || view_;
+    const bool compares_objects = !needs_stacks && AreHeapSnapshots();
+    if (later_paths_.size() > (compares_objects ? 2 : 1)) {
+      throw UsageError(
+          "diff takes two traces or folders; three heap snapshots go only with --limit and --json");
+    }
+    return compares_objects;
+  }
+
+  void CompareObjects(const DiffListing& listing, const Console& console) {
+    RunFiles files = {.paths = later_paths_};
+    files.paths.insert(files.paths.begin(), paths_[kBefore].value_or(""));
+    arguments_.SkipDominatorStacks();
+    const LoadedTrace loaded = arguments_.LoadRun(files, console, StackOwners::kWeighedEvents);
+    const std::vector<GraphSnapshot>& snapshots = loaded.trace().graphs.snapshots;
+    if (snapshots.size() != files.paths.size())
+      throw Error("each file must hold one heap snapshot");
+    const ObjectQuestion question = {.since = &snapshots.front(),
+                                     .until = snapshots.size() == 3 ? &snapshots[1] : nullptr,
+                                     .most_classes = listing.limit,
+                                     .most_paths = json_ ? size_t{100} : 3};
+    WriteObjects(loaded.trace(), snapshots.back(), question, json_, console);
+    MentionProblems(loaded.trace().problems, console);
+  }
+
   Comparison Compare(const Console& console) const {
-    const Metric metric = arguments_.ChosenMetric();
+    const Metric metric =
+        arguments_.ChosenMetric(AreHeapSnapshots() ? kHeapGraphMetric : kCpuMetric);
     const FlatOrder order = ParseOrder(sort_.value_or("self"));
     const std::optional<Basis> basis = FindBasis(by_.value_or("function"));
     if (!basis) {
@@ -139,6 +178,7 @@ class DiffCommand : public Command {
   TraceArguments arguments_;
   ViewerArguments viewer_;
   std::array<std::optional<std::string>, 2> paths_;
+  std::vector<std::string> later_paths_;
   std::optional<std::string> by_;
   std::optional<std::string> sort_;
   bool all_ = false;

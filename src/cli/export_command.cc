@@ -66,6 +66,7 @@ class ExportCommand : public Command {
     if (replaces_input && !(holds_trace && IsTlodeFile(*output_))) RefuseToReplaceInput();
 
     if (format.is_tables) return ExportTables(format, console);
+    if (holds_trace) arguments_.SkipDominatorStacks();
 
     LoadedTrace selected = arguments_.Load(
         console, format.has_markers ? StackOwners::kAllEvents : StackOwners::kWeighedEvents);

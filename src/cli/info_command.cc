@@ -28,6 +28,7 @@ class InfoCommand : public Command {
 
   void Run(const Console& console) override {
     arguments_.ChosenMetric();  // All metrics are counted, but flags that conflict are a mistake.
+    arguments_.SkipDominatorStacks();
     const LoadedTrace loaded = arguments_.Load(
         console, listings_.markers ? StackOwners::kAllEvents : StackOwners::kWeighedEvents);
     const Trace& trace = loaded.trace();

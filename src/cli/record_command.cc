@@ -21,6 +21,7 @@ constexpr const char* kRecordExamples = R"(  tracelode record --report -- node a
   tracelode record -o page.tlode -- chromium https://example.org
   tracelode record --gecko -- firefox https://example.org
   tracelode record --heap --view -- ./server
+  tracelode record --heap-graph --report -- node server.js
   tracelode record --vm --no-cpu -- ./server
   tracelode record --pid 1234 --duration 10s
   sudo tracelode record --all --rate 4000
@@ -60,6 +61,9 @@ class RecordCommand : public Command {
         {"--no-waits", "", "Leave out context switches", &no_waits_},
         {"--heap", "[=BYTES|all]", "Record allocations: one in BYTES (128k), or all", &heap_,
          "Options", std::to_string(record::kUsualHeapInterval)},
+        {"--heap-graph", "", "Also take heap snapshots of Node and Chromium", &heap_graph_},
+        {"--heap-graph-at", "GLOB", "The same, and also at these marks; may repeat", &graph_marks_},
+        {"--keep-strings", "", "Keep the snapshots' strings: the program's data", &keep_strings_},
         {"--vm", "", "Record mmap and the other virtual-memory calls", &vm_},
         {"--faults", "[=N]", "Record page faults; copy the stack at one in N (31)", &faults_,
          "Options", std::to_string(record::kUsualFaultPeriod)},
@@ -127,6 +131,7 @@ class RecordCommand : public Command {
   }
 
   void Report(const std::string& path, const Console& console) {
+    if (WantsHeapGraph()) return RunNext({"objects", "--no-symbols", "--", path}, console);
     std::vector<std::string> metrics;
     if (!no_cpu_ || !(heap_ || vm_ || faults_)) metrics.emplace_back("cpu");
     if (heap_) metrics.emplace_back("heap-live");
@@ -145,6 +150,22 @@ class RecordCommand : public Command {
     if (keep_last_) request.kept_time = ParseTime("--keep-last", *keep_last_);
     if (request.kept_time == 0) throw UsageError("--keep-last must be above zero");
     if (keep_last_ && gecko_) throw UsageError("choose one of --keep-last and --gecko");
+  }
+
+  bool WantsHeapGraph() const { return heap_graph_ || !graph_marks_.empty(); }
+
+  void AddHeapGraph(record::RecordRequest& request) const {
+    if (keep_strings_ && !WantsHeapGraph())
+      throw UsageError("--keep-strings goes with --heap-graph");
+    if (!WantsHeapGraph()) return;
+    if (IsForEtw()) {
+      throw UsageError(
+          "--heap-graph is for Linux; save a .heapsnapshot with DevTools or Node's "
+          "v8.writeHeapSnapshot(), and open that");
+    }
+    if (command_.empty()) throw UsageError("--heap-graph goes with a command");
+    request.heap_graph = {graph_marks_, keep_strings_};
+    if (!heap_) request.heap_interval = record::kUsualHeapInterval;
   }
 
   void AddEtwOptions(record::RecordRequest& request) const {
@@ -189,6 +210,7 @@ class RecordCommand : public Command {
     if (no_cpu_ && rate_) throw UsageError("choose one of --rate and --no-cpu");
     if (no_cpu_) request.rate = 0;
     if (heap_) request.heap_interval = ParseHeapInterval(*heap_);
+    AddHeapGraph(request);
     if (faults_) request.fault_period = ParseNumberUpTo(1'000'000, "--faults", *faults_);
     if (runtime_) request.runtime = ParseRuntime(*runtime_);
     if (duration_) request.duration = ParseDuration(*duration_).value_or(0);
@@ -209,6 +231,9 @@ class RecordCommand : public Command {
   bool no_cpu_ = false;
   bool vm_ = false;
   std::optional<std::string> heap_;
+  bool heap_graph_ = false;
+  std::vector<std::string> graph_marks_;
+  bool keep_strings_ = false;
   std::optional<std::string> faults_;
   std::optional<std::string> user_;
   std::optional<std::string> runtime_;

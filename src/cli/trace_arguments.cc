@@ -21,6 +21,8 @@ WaitPart ParseWaitPart(const std::string& text) {
 
 void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
   options.push_back({"TRACE", "", "One recording: its files, plain or in zip or gzip", &paths_});
+  options.push_back({"--keep-strings", "",
+                     "Also read a .heapsnapshot's strings: the program's data", &keep_strings_});
   AddSelectionTo(options);
 }
 
@@ -29,8 +31,8 @@ void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
       WithChoices(
           {"--metric", "M",
            "cpu (the default), wait (time off the CPU), wall\n(both), heap-total, heap-live, "
-           "heap-retained,\nheap-peak, heap-older-frees, vm-reserved,\nvm-committed, faults, or an "
-           "event of a perf.data",
+           "heap-retained,\nheap-peak, heap-older-frees, heap-graph,\nvm-reserved, vm-committed, "
+           "faults, or an event\nof a perf.data",
            &metric_},
           StandardMetricNames()),
       {"--process", "NAME|PID",
@@ -137,12 +139,19 @@ LoadedTrace TraceArguments::LoadRuns(const std::vector<RunFiles>& runs, const Co
     if (metric_) FindMetric(trace, *metric_);  // Only the trace can tell that a name is wrong.
     if (inspect) inspect(trace);
   };
+  const auto needs_dominator_stacks = [&](const Trace& trace) {
+    if (trace.graphs.snapshots.empty()) return false;
+    return !skips_dominator_stacks_ && (owners != StackOwners::kWeighedEvents ||
+                                        ChosenMetric(trace).data == MetricData::kHeapGraphs);
+  };
   return {{.runs = runs,
            .selection = selection,
            .symbols = symbols_.Request(runs.front().paths),
            .finds_symbols = !no_symbols_,
            .owners = owners,
            .is_compact = compact_,
+           .keeps_strings = keep_strings_,
+           .needs_dominator_stacks = needs_dominator_stacks,
            .labels = &Rules(),
            .inspect = check},
           console.messages};

@@ -34,6 +34,9 @@ class TraceArguments {
   // The same for one of several runs. Its errors name it.
   LoadedTrace LoadRun(const RunFiles& run, const Console& console, StackOwners owners,
                       const Inspect& inspect = {}) const;
+  // For a command that weighs no stacks by the metric heap-graph.
+  void SkipDominatorStacks() { skips_dominator_stacks_ = true; }
+
   // Those of --labels.
   const LabelRules& Rules() const;
   const LabelRules& RulesOrDefault() const;
@@ -57,6 +60,8 @@ class TraceArguments {
   std::optional<std::string> state_;
   bool open_waits_ = false;
   bool compact_ = false;
+  bool keep_strings_ = false;
+  bool skips_dominator_stacks_ = false;
   std::vector<std::string> labels_;
   mutable std::optional<LabelRules> rules_;
   SymbolArguments symbols_;

@@ -18,9 +18,9 @@ uint64_t ParseNumberUpTo(uint64_t highest, std::string_view option, const std::s
   return *number;
 }
 
-size_t ParseLimit(const std::string& text) {
+size_t ParseLimit(const std::string& text, std::string_view option) {
   const std::optional<uint64_t> limit = ParseDecimal(text);
-  if (!limit) throw UsageError(fmt::format("--limit needs a whole number, not '{}'", text));
+  if (!limit) throw UsageError(fmt::format("{} needs a whole number, not '{}'", option, text));
   return *limit == 0 ? SIZE_MAX : *limit;
 }
 

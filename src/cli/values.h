@@ -14,7 +14,7 @@ namespace tracelode::cli {
 uint64_t ParseNumberUpTo(uint64_t highest, std::string_view option, const std::string& text);
 
 // The value of --limit. 0 is no limit.
-size_t ParseLimit(const std::string& text);
+size_t ParseLimit(const std::string& text, std::string_view option = "--limit");
 
 TimeNs ParseTime(std::string_view option, const std::string& text);
 

@@ -4,6 +4,7 @@
 
 #include "base/io/file_type.h"
 #include "base/json/json_stream.h"
+#include "base/text/paths.h"
 #include "formats/etl/etl_reader.h"
 #include "formats/tlode/tlode_reader.h"
 
@@ -11,8 +12,8 @@ namespace tracelode {
 namespace {
 
 constexpr std::string_view kReadFormats =
-    "an ETW trace (.etl), a .tlode file, perf.data, a Gecko or V8 profile, or a trace from "
-    "Chromium";
+    "an ETW trace (.etl), a .tlode file, perf.data, a Gecko or V8 profile, a heap snapshot, or "
+    "a trace from Chromium";
 
 }  // namespace
 
@@ -26,6 +27,13 @@ const Importer* GuessFormat(std::string_view path, Bytes head) {
 
 bool IsTlodeFile(const std::string& path) {
   return IsRegularFile(path) && tlode::StartsLikeTlode(OpenSource(path)->Read(0, kHeadSize));
+}
+
+bool IsHeapSnapshotFile(const std::string& path) {
+  if (!IsRegularFile(path)) return false;
+  const Importer* format = GuessFormat(path, OpenSource(path)->Read(0, kHeadSize));
+  if (format == nullptr) return BaseName(path).find(".heapsnapshot") != std::string_view::npos;
+  return format == &ImporterNamed("heapsnapshot");
 }
 
 std::variant<const Importer*, std::string> Identify(const Input& input) {

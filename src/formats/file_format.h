@@ -14,6 +14,9 @@ const Importer* GuessFormat(std::string_view path, Bytes head);
 // A regular file, and not packed.
 bool IsTlodeFile(const std::string& path);
 
+// By its content, or by its name if it is packed.
+bool IsHeapSnapshotFile(const std::string& path);
+
 // The file's format, or else a clause that names the file and says why it cannot be read.
 std::variant<const Importer*, std::string> Identify(const Input& input);
 

@@ -14,6 +14,7 @@
 #include "formats/tlode/tlode_reader.h"
 #include "formats/v8/cpuprofile_reader.h"
 #include "formats/v8/heapprofile_reader.h"
+#include "formats/v8/heapsnapshot_reader.h"
 
 namespace tracelode {
 namespace {
@@ -89,6 +90,14 @@ constexpr auto kImporters = std::to_array<Importer>({
      .read =
          [](const Inputs& files, const ImportContext& context) {
            memory_infra::ReadMemoryInfra(files.front(), *context.snapshots);
+         }},
+    {.name = "heapsnapshot",
+     .description = "a heap snapshot",
+     .role = ImportRole::kSnapshotSeries,
+     .recognises = [](const FileHead& head) { return HasAnyKey(head, {"snapshot/meta"}); },
+     .read =
+         [](const Inputs& files, const ImportContext& context) {
+           v8::ReadHeapSnapshots(files, context.keeps_strings, *context.snapshots);
          }},
     {.name = "cpuprofile",
      .description = "a .cpuprofile",

@@ -33,6 +33,7 @@ struct ImportContext {
   const etl::Supplements& etl_supplements;
   Trace& trace;
   Progress& progress;
+  bool keeps_strings = false;           // Of heap snapshots.
   SnapshotImport* snapshots = nullptr;  // Once the recording has been read.
 };
 

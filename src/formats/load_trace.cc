@@ -128,13 +128,15 @@ void CheckThatTheyGoTogether(const FilesByFormat& files) {
 }  // namespace
 
 Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress,
-                const perf::BinarySearch& find_binary, const etl::Supplements& etl_supplements) {
+                const perf::BinarySearch& find_binary, const etl::Supplements& etl_supplements,
+                bool keeps_strings) {
   Trace trace;
   FilesByFormat files;
   for (const std::string& path : paths) AddUsableFiles(path, progress, files, trace.problems);
   CheckThatTheyGoTogether(files);
 
-  const ImportContext context = {files, find_binary, etl_supplements, trace, progress};
+  const ImportContext context = {files, find_binary, etl_supplements,
+                                 trace, progress,    keeps_strings};
   for (const auto& [format, inputs] : files) {
     if (format->reads_recording()) format->read(inputs, context);
   }

@@ -16,6 +16,6 @@ namespace tracelode {
 // perf.data needs its binaries to be read at all. `find_binary` looks for those that have moved.
 Trace LoadTrace(const std::vector<std::string>& paths, Progress& progress,
                 const perf::BinarySearch& find_binary = {},
-                const etl::Supplements& etl_supplements = {});
+                const etl::Supplements& etl_supplements = {}, bool keeps_strings = false);
 
 }  // namespace tracelode

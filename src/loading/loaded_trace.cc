@@ -2,6 +2,7 @@
 
 #include "analysis/engines/speedometer_intervals.h"
 #include "analysis/engines/v8_interpreter.h"
+#include "analysis/objects/dominator_stacks.h"
 #include "analysis/transform/compact.h"
 #include "analysis/transform/runs.h"
 #include "base/error.h"
@@ -37,12 +38,16 @@ LoadedTrace::LoadedTrace(const LoadRequest& request, Output& messages)
   InsertSliceLabels(trace_);
   if (request.labels != nullptr && !request.labels->empty())
     InsertLabelFrames(*request.labels, trace_);
+  if (request.needs_dominator_stacks && request.needs_dominator_stacks(trace_))
+    AddDominatorStacks(trace_);
   progress_->Erase();
 }
 
 std::vector<std::string> LoadedTrace::DropUnselected(const ExtractOptions& options) {
   std::vector<std::string> notes;
+  const bool had_dominator_stacks = !trace_.graphs.dominator_stacks.empty();
   trace_ = Extract(trace_, selection_, options, notes);
+  if (had_dominator_stacks) AddDominatorStacks(trace_);
   selection_ = Selection(trace_, selection_.request().Widened());
   return notes;
 }
@@ -54,7 +59,8 @@ Trace LoadedTrace::Read(const LoadRequest& request) const {
   };
   Trace trace;
   if (request.runs.size() == 1) {
-    trace = LoadTrace(request.runs.front().paths, *progress_, find_binary);
+    trace =
+        LoadTrace(request.runs.front().paths, *progress_, find_binary, {}, request.keeps_strings);
   } else {
     for (const RunFiles& run : request.runs)
       AppendRun(LoadTrace(run.paths, *progress_, find_binary), trace);

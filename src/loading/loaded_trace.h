@@ -21,6 +21,9 @@ struct LoadRequest {
   bool finds_symbols = true;
   StackOwners owners = StackOwners::kWeighedEvents;  // Whose frames get names.
   bool is_compact = false;
+  bool keeps_strings = false;  // Of the heap snapshots that it reads from V8's files.
+  // Whether a question will need the metric heap-graph, which takes time to prepare.
+  std::function<bool(const Trace&)> needs_dominator_stacks;
   const LabelRules* labels = nullptr;
   // Sees the trace as it was read, before it is compacted or labelled.
   std::function<void(const Trace&)> inspect;

@@ -56,7 +56,7 @@ add_probe(tracelode_calls ${folder}/x86_64 calls/exports.map calls/call_timer.cc
 target_compile_options(tracelode_calls PRIVATE -fomit-frame-pointer)
 
 # Node loads this one itself. V8 keeps its callbacks after Node has closed it.
-add_library(tracelode_node MODULE node/addon.cc)
+add_library(tracelode_node MODULE node/addon.cc node/heap_limit.cc)
 target_include_directories(tracelode_node PRIVATE "${include_root}")
 target_compile_options(tracelode_node PRIVATE -fno-exceptions -fno-rtti -fvisibility=hidden)
 target_link_options(tracelode_node PRIVATE LINKER:--as-needed LINKER:-z,defs LINKER:-z,nodelete

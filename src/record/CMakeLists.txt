@@ -71,6 +71,7 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/launch/scratch_folder.cc
   linux/launch/target.cc
   linux/loop/cpu_stacks.cc
+  linux/loop/graph_source.cc
   linux/loop/kernel_source.cc
   linux/loop/live_code.cc
   linux/loop/live_recording.cc
@@ -104,11 +105,14 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/proc/region_checker.cc
   linux/proc/wait_inspector.cc
   linux/recorder.cc
+  runtimes/chromium/chromium_graphs.cc
   runtimes/chromium/chromium_linux.cc
   runtimes/firefox/firefox_linux.cc
   runtimes/node/node_events.cc
   runtimes/node/node_files.cc
+  runtimes/node/node_graphs.cc
   runtimes/node/node_linux.cc)
 target_link_libraries(tracelode_record PRIVATE json_library)
 target_include_directories(tracelode_record PRIVATE "${PROJECT_SOURCE_DIR}/include")
-tracelode_embed(record runtimes/node/node_heap.cjs runtimes/node/node_marks.cjs)
+tracelode_embed(record runtimes/node/node_graph.cjs runtimes/node/node_heap.cjs
+  runtimes/node/node_marks.cjs)

@@ -34,6 +34,12 @@ constexpr uint64_t RuntimeHeapInterval(uint64_t interval) {
   return std::max<uint64_t>(interval / 4, 1024);
 }
 
+// Heap snapshots are taken at the end in any case.
+struct HeapGraphRequest {
+  std::vector<std::string> marks;  // Globs.
+  bool keeps_strings = false;
+};
+
 // Scheduled tasks that wrap xperf.
 struct ForeignTasks {
   std::string start;
@@ -59,6 +65,7 @@ struct RecordRequest {
   bool records_vm = false;
   uint64_t fault_period = 0;  // The stack is copied at one page fault in so many; 0 records none.
   std::optional<uint64_t> heap_interval;  // The mean bytes between samples; 0 records every block.
+  std::optional<HeapGraphRequest> heap_graph;  // It needs a heap_interval and a command.
   std::vector<std::string> url_filters;
   std::optional<uint64_t> max_bytes;
   std::optional<TimeNs> kept_time;  // Only so much of the end is kept.

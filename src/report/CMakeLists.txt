@@ -8,6 +8,9 @@ tracelode_layer(report USES compare symbols tables SOURCES
   info_text.cc
   json_parts.cc
   long_tasks.cc
+  object_report.cc
+  object_report_json.cc
+  object_report_text.cc
   offset_listing.cc
   page.cc
   query_result.cc

@@ -1,4 +1,5 @@
 tracelode_layer(tables USES analysis SOURCES
+  graph_tables.cc
   jsonl.cc
   sql_query.cc
   stack_numbers.cc

@@ -10,47 +10,12 @@
 #include "analysis/select/selected_rows.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "tables/graph_tables.h"
+#include "tables/table_cells.h"
 #include "trace/engines/slices.h"
 
 namespace tracelode {
 namespace {
-
-template <std::integral Integer>
-TableCell CellOf(Integer number) {
-  return static_cast<int64_t>(number);
-}
-
-TableCell CellOf(bool truth) {
-  return truth;
-}
-
-TableCell CellOf(double number) {
-  return number;
-}
-
-TableCell CellOf(std::string_view text) {
-  return text.empty() ? TableCell() : text;
-}
-
-template <typename Tag>
-TableCell CellOf(Index<Tag> index) {
-  return index.valid() ? CellOf(index.value()) : TableCell();
-}
-
-template <typename Value>
-TableCell CellOf(const std::optional<Value>& value) {
-  return value ? CellOf(*value) : TableCell();
-}
-
-template <typename... Values>
-void AddRow(const RowSink& sink, const Values&... values) {
-  sink(std::array{CellOf(values)...});
-}
-
-template <typename Value>
-std::optional<Value> Unless(Value unknown, Value value) {
-  return value == unknown ? std::nullopt : std::optional(value);
-}
 
 void ListTraces(const TableSource& source, const RowSink& sink) {
   const Recording& recording = source.trace.recording;
@@ -362,6 +327,7 @@ std::vector<std::string_view> TraceTable::ColumnNames() const {
 std::span<const TraceTable> AllTables() {
   static const std::vector<TraceTable> kTables = [] {
     std::vector<TraceTable> tables = DerivedTables();
+    for (TraceTable& table : GraphTablesForSql()) tables.push_back(std::move(table));
     schema::ForEachTable([&]<typename Description>(Description /*table*/) {
       if constexpr (Description::kInfo.sql == schema::Sql::kPlain)
         tables.push_back(PlainTable<Description>());

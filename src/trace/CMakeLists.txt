@@ -9,12 +9,14 @@ tracelode_layer(trace USES base SOURCES
   code/live_code_resolver.cc
   code/script_positions.cc
   engines/event_names.cc
+  engines/graph_texts.cc
   engines/process_roles.cc
   engines/slices.cc
   model/code.cc
   model/command_end.cc
   model/events.cc
   model/heap.cc
+  model/heap_graph.cc
   model/problems.cc
   model/region_map.cc
   model/slice_category.cc

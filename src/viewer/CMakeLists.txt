@@ -1,10 +1,11 @@
-tracelode_layer(viewer USES export serve SOURCES
+tracelode_layer(viewer USES export report serve SOURCES
   activity_tracks.cc
   comparison_server.cc
   function_history.cc
   function_view.cc
   marker_answers.cc
   memory_answers.cc
+  object_answers.cc
   overview.cc
   page_files.cc
   page_server.cc

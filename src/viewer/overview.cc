@@ -8,6 +8,7 @@
 #include "base/containers/search.h"
 #include "base/text/paths.h"
 #include "export/activity_colours.h"
+#include "report/object_report.h"
 
 namespace tracelode::viewer {
 namespace {
@@ -96,6 +97,7 @@ void WriteOverview(const Trace& trace, const MarkerAnswers& markers, const Memor
     json.Field("colour", ColourOf(static_cast<Activity>(activity)));
   });
   WriteMetrics(trace, json);
+  WriteSnapshotList(trace, json);
   WriteProcesses(trace, summary, markers, json);
   json.Objects("curves", memory.curves(), [&](const MemoryCurve& curve) {
     json.Field("id", &curve - memory.curves().data());

@@ -8,6 +8,7 @@
 
 #include "base/text/url.h"
 #include "viewer/activity_tracks.h"
+#include "viewer/object_answers.h"
 #include "viewer/overview.h"
 #include "viewer/space_answers.h"
 #include "viewer/stack_answers.h"
@@ -24,6 +25,7 @@ std::string FirstState(const Trace& trace, const Selection& selection, const Met
   if (metric != nullptr && metric->name != kCpuMetric.name) {
     state += fmt::format("{}metric={}", state.empty() ? "" : "&", PercentEncode(metric->name));
   }
+  if (metric != nullptr && metric->data == MetricData::kHeapGraphs) state += "&tab=objects";
   return state.empty() ? "" : "#" + state;
 }
 
@@ -35,6 +37,7 @@ class TraceAnswers {
         markers_(trace),
         memory_(trace),
         spaces_(trace),
+        objects_(trace),
         stacks_(trace) {}
 
   bool Answer(std::string_view question, const Query& query, JsonWriter& json) {
@@ -55,6 +58,9 @@ class TraceAnswers {
     } else if (question == "space") {
       const std::lock_guard lock(spaces_mutex_);
       spaces_.Write(query, json);
+    } else if (question == "objects") {
+      const std::lock_guard lock(objects_mutex_);
+      objects_.Write(query, json);
     } else {
       return AnswerAboutStacks(question, query, json);
     }
@@ -83,6 +89,8 @@ class TraceAnswers {
   const MemoryAnswers memory_;
   std::mutex spaces_mutex_;
   SpaceAnswers spaces_;
+  std::mutex objects_mutex_;
+  ObjectAnswers objects_;
   std::mutex stacks_mutex_;
   StackAnswers stacks_;
 };

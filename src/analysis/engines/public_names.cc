@@ -30,11 +30,12 @@ constexpr auto kEngineThreads = std::to_array<std::string_view>({
     "Backgro~Pool", "SamplerThread"});
 // clang-format on
 
-constexpr auto kEngineHeaps = std::to_array<std::string_view>({"malloc", "partition_alloc", "js"});
+constexpr auto kEngineHeaps =
+    std::to_array<std::string_view>({"malloc", "partition_alloc", "js", "blink_gc"});
 
-constexpr auto kOwnCounters =
-    std::to_array<std::string_view>({"resident", "anonymous", "virtual", "committed", "vm-reserved",
-                                     "vm-committed", "private-footprint", "heap-allocated"});
+constexpr auto kOwnCounters = std::to_array<std::string_view>(
+    {"resident", "anonymous", "virtual", "committed", "vm-reserved", "vm-committed",
+     "private-footprint", "heap-allocated", "blink-heap"});
 
 }  // namespace
 

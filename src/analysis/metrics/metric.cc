@@ -12,17 +12,10 @@ namespace tracelode {
 namespace {
 
 std::vector<Metric> StandardMetrics() {
-  return {kCpuMetric,
-          kWaitMetric,
-          kWallMetric,
-          kHeapTotalMetric,
-          kHeapLiveMetric,
-          kHeapRetainedMetric,
-          kHeapPeakMetric,
-          kOlderFreesMetric,
-          kVmReservedMetric,
-          kVmCommittedMetric,
-          StackEventMetric(std::string(kPageFaults))};
+  return {kCpuMetric,        kWaitMetric,        kWallMetric,
+          kHeapTotalMetric,  kHeapLiveMetric,    kHeapRetainedMetric,
+          kHeapPeakMetric,   kOlderFreesMetric,  kHeapGraphMetric,
+          kVmReservedMetric, kVmCommittedMetric, StackEventMetric(std::string(kPageFaults))};
 }
 
 const Metric* FindByName(const std::vector<Metric>& metrics, std::string_view name) {
@@ -74,7 +67,9 @@ Metric FindMetric(const Trace& trace, std::string_view name) {
 }
 
 Metric DefaultMetricOf(const Trace& trace) {
-  if (kCpuMetric.is_recorded(trace) || trace.stack_event_types.empty()) return kCpuMetric;
+  if (kCpuMetric.is_recorded(trace)) return kCpuMetric;
+  if (trace.stack_event_types.empty())
+    return kHeapGraphMetric.is_recorded(trace) ? kHeapGraphMetric : kCpuMetric;
   return StackEventMetric(std::string(trace.strings[trace.stack_event_types.begin()->name]));
 }
 

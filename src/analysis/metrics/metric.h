@@ -41,7 +41,7 @@ struct TimedStack {
 using TimedStackSink = std::function<void(ThreadIndex thread, const TimedStack& event)>;
 
 // The events that a metric weighs.
-enum class MetricData { kSamples, kWaits, kHeaps, kAddressSpaces, kStackEvents };
+enum class MetricData { kSamples, kWaits, kHeaps, kHeapGraphs, kAddressSpaces, kStackEvents };
 
 // The parts of a SelectionRequest that only some metrics heed.
 struct MetricFilters {
@@ -83,7 +83,8 @@ struct Metric {
   // Then one of its measures counts samples, and the other is their time.
   bool weighs_samples() const { return data == MetricData::kSamples; }
   bool weighs_memory() const {
-    return data == MetricData::kHeaps || data == MetricData::kAddressSpaces;
+    return data == MetricData::kHeaps || data == MetricData::kHeapGraphs ||
+           data == MetricData::kAddressSpaces;
   }
   int64_t SamplesOf(Weight weight) const {
     return unit == Unit::kSamples ? weight.value : weight.detail;
@@ -96,6 +97,7 @@ struct Metric {
 extern const Metric kCpuMetric;
 extern const Metric kWaitMetric;
 extern const Metric kWallMetric;
+extern const Metric kHeapGraphMetric;  // It needs AddDominatorStacks().
 extern const Metric kVmReservedMetric;
 extern const Metric kVmCommittedMetric;
 
@@ -111,7 +113,7 @@ Metric MetricNamed(const std::string& name);
 std::vector<Metric> MetricsOf(const Trace& trace);
 // One of those. Throws a UsageError that lists the names.
 Metric FindMetric(const Trace& trace, std::string_view name);
-// `cpu`, unless the trace has stack events in place of samples.
+// `cpu`, unless the trace has stack events or heap graphs in place of samples.
 Metric DefaultMetricOf(const Trace& trace);
 
 }  // namespace tracelode

@@ -28,6 +28,9 @@ void VisitStacks(const Trace& trace, const Selection& selection, StackOwners own
 void ForEachSelectedStack(const Trace& trace, const Selection& selection,
                           const std::function<void(StackIndex)>& visit) {
   VisitStacks(trace, selection, StackOwners::kAllEvents, visit);
+  for (const DominatorStack& branch : trace.graphs.dominator_stacks) {
+    if (selection.Includes(branch.thread)) visit(branch.stack);
+  }
 }
 
 FrameSet SelectedFrames(const Trace& trace, const Selection& selection, StackOwners owners) {

@@ -6,6 +6,7 @@
 #include "base/containers/map_chain.h"
 #include "base/text/glob.h"
 #include "trace/engines/event_names.h"
+#include "trace/engines/graph_texts.h"
 
 namespace tracelode {
 namespace {
@@ -60,6 +61,25 @@ SiteIndex RowCopier::CopyAsOutside(SiteIndex index) {
   AllocationSite site = SelectedPartOf(index);
   site.is_outside = true;
   return SiteIndex(Add<schema::AllocationSites>(site));
+}
+
+std::shared_ptr<const HeapGraph> RowCopier::Copy(const std::shared_ptr<const HeapGraph>& graph) {
+  if (scrubber_ == nullptr) return graph;
+  const auto scrub_code = [&](std::string_view text) {
+    // V8's own names have slashes that are no part of a path.
+    const size_t last_part = text.rfind(" / ");
+    const size_t start = last_part == std::string_view::npos ? 0 : last_part + 3;
+    if (text.substr(0, start).find("://") != std::string_view::npos) return scrubber_->Text(text);
+    return std::string(text.substr(0, start)) + scrubber_->Location(text.substr(start));
+  };
+  const auto copy = std::make_shared<HeapGraph>(*graph);
+  // Nothing proves that a property's name is code, and not a key that the program was given.
+  RemoveProgramData(
+      *copy,
+      {.code = scrub_code,
+       .url = [&](std::string_view url) { return scrubber_->Location(url); },
+       .property = [&](std::string_view name) { return scrubber_->Numbered("property", name); }});
+  return copy;
 }
 
 FieldRange RowCopier::Copy(FieldRange fields) {

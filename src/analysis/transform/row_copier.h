@@ -34,7 +34,8 @@ class RowCopier {
       if constexpr (std::is_same_v<Role, schema::Text>) {
         cell = CopyText(role, cell, has_public_name);
       } else if constexpr (std::is_same_v<Role, schema::Reference> ||
-                           std::is_same_v<Role, schema::Fields>) {
+                           std::is_same_v<Role, schema::Fields> ||
+                           std::is_same_v<Role, schema::Graph>) {
         cell = Copy(cell);
       }
     });
@@ -53,6 +54,7 @@ class RowCopier {
   ModuleIndex Copy(ModuleIndex index);
   StackIndex Copy(StackIndex stack);
   FieldRange Copy(FieldRange fields);
+  std::shared_ptr<const HeapGraph> Copy(const std::shared_ptr<const HeapGraph>& graph);
 
   template <typename Key>
   bool HasCopied(Key key) {

@@ -150,6 +150,10 @@ Scrubber::Scrubber(const Trace& trace) {
   for (const SourceFile& file : recording.original_files) learn_from(file.name);
   for (const StringIndex text : IndexRange<StringIndex>(trace.strings.size()))
     learn_from(trace.strings[text]);
+  for (const GraphSnapshot& snapshot : trace.graphs.snapshots) {
+    for (const ScriptPlace& place : snapshot.graph->places)
+      learn_from(snapshot.graph->names[place.url]);
+  }
 }
 
 void Scrubber::LearnFromUrls(std::string_view text) {

@@ -6,9 +6,9 @@
 
 namespace tracelode::json {
 
-std::string DescribeExcessSize(uint64_t bytes) {
+std::string DescribeExcessSize(uint64_t bytes, uint64_t limit) {
   return fmt::format("is {} of JSON, and the limit is {}; record less", FormatBytes(bytes),
-                     FormatBytes(kLargestText));
+                     FormatBytes(limit));
 }
 
 std::string DescribeExcessNesting() {

@@ -12,7 +12,7 @@ constexpr size_t kDeepestNesting = 1000;
 constexpr uint64_t kMostValues = 250'000'000;
 
 // Why a file is refused, as clauses that follow its name.
-std::string DescribeExcessSize(uint64_t bytes);
+std::string DescribeExcessSize(uint64_t bytes, uint64_t limit = kLargestText);
 std::string DescribeExcessNesting();
 std::string DescribeExcessValues();
 constexpr const char* kDamagedText = "is JSON that is cut short or damaged";

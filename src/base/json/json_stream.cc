@@ -5,14 +5,46 @@
 #include <rapidjson/reader.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
 
 #include "base/error.h"
 #include "base/json/json_limits.h"
+#include "base/text/units.h"
 
 namespace tracelode::json {
 namespace {
+
+constexpr size_t kEscapeSize = 6;  // Of a \u and its four digits.
+
+// Which half of a surrogate pair the text begins with, as an escape: 1, 2, or 0 for neither.
+int SurrogateHalfAt(std::string_view text) {
+  if (text.size() < kEscapeSize || !text.starts_with("\\u")) return 0;
+  const uint64_t unit = ParseHex(text.substr(2, 4)).value_or(0);
+  if (unit < 0xD800 || unit > 0xDFFF) return 0;
+  return unit < 0xDC00 ? 1 : 2;
+}
+
+// JavaScript's strings may hold half a surrogate pair, for which RapidJSON refuses the whole file.
+// Replaces those that begin before `end`, and returns the first position from there that is inside
+// no escape.
+size_t ReplaceLoneSurrogates(std::span<uint8_t> bytes, size_t end) {
+  const std::string_view text = AsText(bytes);
+  size_t position = 0;
+  for (size_t escape = 0; (escape = text.find('\\', position)) < end;) {
+    const int half = SurrogateHalfAt(text.substr(escape));
+    if (half == 1 && SurrogateHalfAt(text.substr(escape + kEscapeSize)) == 2) {
+      position = escape + 2 * kEscapeSize;
+    } else if (half != 0) {
+      std::copy_n("fffd", 4, &bytes[escape + 2]);
+      position = escape + kEscapeSize;
+    } else {
+      position = escape + 2;
+    }
+  }
+  return std::clamp(position, end, text.size());
+}
 
 // A ByteSource as RapidJSON's input. It gives zero at the end.
 class SourceStream {
@@ -28,6 +60,38 @@ class SourceStream {
     return character;
   }
   size_t Tell() const { return buffer_offset_ + (next_ - buffer_.data()); }
+
+  // Takes the elements of an array up to its closing bracket. Returns false if one is no whole
+  // number, or has more than 18 digits.
+  bool TakeWholeNumbers(const std::function<void(std::span<const uint64_t>)>& take) {
+    constexpr uint64_t kLargest = 1'000'000'000'000'000'000;
+    std::array<uint64_t, 4096> batch;
+    size_t count = 0;
+    uint64_t number = 0;
+    enum { kFirst, kAfterComma, kInNumber, kAfterNumber } state = kFirst;
+    for (;; Refill()) {
+      for (const uint8_t *next = next_, *end = end_; next != end; ++next) {
+        if (const unsigned digit = *next - '0'; digit < 10) {
+          if (state == kAfterNumber) return false;
+          state = kInNumber;
+          number = number * 10 + digit;
+          if (number >= kLargest) return false;
+        } else if (*next == ',' && state >= kInNumber) {
+          state = kAfterComma;
+          batch[count++] = std::exchange(number, 0);
+          if (count == batch.size()) take({batch.data(), std::exchange(count, 0)});
+        } else if (*next == '\n' || *next == ' ' || *next == '\r' || *next == '\t') {
+          if (state == kInNumber) state = kAfterNumber;
+        } else {
+          if (*next != ']' || state == kAfterComma) return false;
+          if (state != kFirst) batch[count++] = number;
+          take({batch.data(), count});
+          next_ = next;
+          return true;
+        }
+      }
+    }
+  }
 
   // Keeps the text that is taken between these two, after `first`.
   void BeginCopy(char first) {
@@ -48,7 +112,9 @@ class SourceStream {
   void Refill() {
     if (copy_from_ != nullptr) copy_.append(std::exchange(copy_from_, buffer_.data()), end_);
     buffer_offset_ += filled_;
-    filled_ = source_.ReadInto(buffer_offset_, buffer_).size();
+    const size_t size = source_.ReadInto(buffer_offset_, buffer_).size();
+    filled_ = ReplaceLoneSurrogates(std::span(buffer_).first(size),
+                                    std::min(size, buffer_.size() - 2 * kEscapeSize));
     if (filled_ == 0) buffer_.front() = 0;
     next_ = buffer_.data();
     end_ = next_ + std::max<size_t>(filled_, 1);
@@ -93,6 +159,9 @@ class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pa
   bool StartObject() { return Open('{'); }
   bool StartArray() {
     const bool goes_on = Open('[');
+    // The parser then finds the array empty.
+    if (goes_on && next_ != nullptr && next_->on_whole_numbers)
+      return stream_.TakeWholeNumbers(next_->on_whole_numbers);
     if (next_ != nullptr) next_ = next_->FindElements();
     return goes_on;
   }
@@ -112,7 +181,8 @@ class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pa
     open_.push_back(next_);
     // The parser has just taken the bracket.
     if (next_ != nullptr && next_->on_text) stream_.BeginCopy(bracket);
-    if (open_.size() <= kDeepestNesting) return Pass({.is_object = bracket == '{'});
+    if (open_.size() <= kDeepestNesting)
+      return Pass({.is_object = bracket == '{', .is_array = bracket == '['});
     excess_ = DescribeExcessNesting();
     return false;
   }
@@ -182,11 +252,12 @@ const Pattern* Pattern::FindMember(std::string_view key) const {
   return nullptr;
 }
 
-void ReadStream(const Input& file, const Pattern& document) {
+void ReadStream(const Input& file, const Pattern& document, uint64_t largest_size) {
   const auto refuse = [&](std::string_view clause) {
     throw Error(fmt::format("{} {}", file.name, clause));
   };
-  if (file.source->size() > kLargestText) refuse(DescribeExcessSize(file.source->size()));
+  if (file.source->size() > largest_size)
+    refuse(DescribeExcessSize(file.source->size(), largest_size));
   SourceStream stream(*file.source);
   PatternMatcher matcher(document, stream);
   if (rapidjson::Reader().Parse(stream, matcher).IsError())

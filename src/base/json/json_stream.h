@@ -6,10 +6,12 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "base/io/inputs.h"
+#include "base/json/json_limits.h"
 
 // Reads JSON in one pass and without a tree, so that a large file takes no memory of its own.
 namespace tracelode::json {
@@ -21,6 +23,7 @@ struct Scalar {
   double number = 0;
   bool is_number = false;
   bool is_object = false;
+  bool is_array = false;
 
   // The number × `scale`, bounded so that sums of a few cannot overflow.
   int64_t Scaled(double scale) const;
@@ -45,6 +48,8 @@ class Pattern {
   std::function<void(const Scalar&)> on_value;  // For every value; for a container, at its start.
   // For an object or array of no fixed shape. It gets its JSON text. Nothing inside may be wanted.
   std::function<void(std::string_view)> on_text;
+  // For a long array of nothing but whole numbers, which it gets in batches, several times faster.
+  std::function<void(std::span<const uint64_t>)> on_whole_numbers;
   std::function<void()> on_object_end;
   std::function<void()> on_array_end;
 
@@ -56,7 +61,7 @@ class Pattern {
 };
 
 // Throws an Error that names the file if it is damaged or beyond a limit.
-void ReadStream(const Input& file, const Pattern& document);
+void ReadStream(const Input& file, const Pattern& document, uint64_t largest_size = kLargestText);
 
 // The keys of the outer two levels, as "key", "key/inner" and, in a list of objects, "[]/inner".
 // The text may be only the start of a document.

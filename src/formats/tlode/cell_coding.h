@@ -4,8 +4,10 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <memory>
 
 #include "formats/tlode/columns.h"
+#include "formats/tlode/graph_coding.h"
 #include "formats/tlode/rows.h"
 #include "trace/model/column_roles.h"
 #include "trace/model/trace.h"
@@ -56,6 +58,10 @@ class CellEncoder {
   void operator()(schema::Fields /*role*/, FieldRange fields) {
     columns_.Step(references_.RefOf(fields));
     columns_.Number(fields.count);
+  }
+
+  void operator()(schema::Graph /*role*/, const std::shared_ptr<const HeapGraph>& graph) {
+    columns_.Number(CountGraphRows(*graph));
   }
 
  private:
@@ -150,6 +156,11 @@ class CellDecoder {
   void operator()(schema::Fields /*role*/, FieldRange& fields) {
     const Ref first = Take(schema::kDelta);
     if (const uint64_t count = Take(0); count > 0) fields = rows_.FieldsAt(first, count);
+  }
+
+  void operator()(schema::Graph /*role*/, std::shared_ptr<const HeapGraph>& graph) {
+    graph = rows_.graph().Take(Take(0));
+    is_usable_ &= graph != nullptr;
   }
 
  private:

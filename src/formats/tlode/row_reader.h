@@ -50,6 +50,8 @@ class RowReader {
   void Add(uint64_t number, const FreeRow& row);
   void Add(uint64_t number, const PoolRow& row);
 
+  GraphAssembler& graph() { return graph_; }
+
   // Whether a reference has led nowhere, or a row was impossible.
   bool has_faults() const { return faults_ > 0; }
 
@@ -109,6 +111,7 @@ class RowReader {
   RowMap<PlaceIndex> places_;
   RowMap<StackIndex> stacks_;
   RowMap<uint32_t> fields_;
+  GraphAssembler graph_;
 };
 
 }  // namespace tracelode::tlode

@@ -314,4 +314,71 @@ struct PoolRow {
   }
 };
 
+// The parts of a heap graph. See graph_coding.h.
+
+struct GraphNameRow {
+  static constexpr std::string_view kKind = "GTXT";
+  std::string text;
+
+  void Transfer(auto& columns) { columns.Text(text); }
+};
+
+struct ScriptPlaceRow {
+  static constexpr std::string_view kKind = "GPLC";
+  uint64_t url = 0;
+  uint64_t line = 0;
+  uint64_t column = 0;
+
+  void Transfer(auto& columns) {
+    columns.Number(url);
+    columns.Number(line);
+    columns.Number(column);
+  }
+};
+
+struct ObjectRow {
+  static constexpr std::string_view kKind = "GOBJ";
+  uint64_t type = 0;
+  uint64_t name = 0;
+  uint64_t id = 0;
+  uint64_t self_bytes = 0;
+  uint64_t is_detached = 0;
+  uint64_t place = 0;
+  uint64_t edge_count = 0;
+
+  void Transfer(auto& columns) {
+    columns.Number(type);
+    columns.Number(name);
+    columns.Step(id);
+    columns.Number(self_bytes);
+    columns.Number(is_detached);
+    columns.Number(place);
+    columns.Number(edge_count);
+  }
+};
+
+struct EdgeRow {
+  static constexpr std::string_view kKind = "GEDG";
+  uint64_t type = 0;
+  uint64_t label = 0;
+  uint64_t target = 0;
+
+  void Transfer(auto& columns) {
+    columns.Number(type);
+    columns.Step(label);
+    columns.Step(target);
+  }
+};
+
+struct OriginRow {
+  static constexpr std::string_view kKind = "GORG";
+  uint64_t object = 0;
+  uint64_t key = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(object);
+    columns.Number(key);
+  }
+};
+
 }  // namespace tracelode::tlode

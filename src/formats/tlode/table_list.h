@@ -14,12 +14,14 @@ using OverviewRows = std::tuple<RecordingRow, ClockRow, FileRow, EventTypeRow, P
 using CodeRows =
     std::tuple<TextRow, ModuleRow, JitFunctionRow, OriginalRow, FrameRow, OriginalLineRow, PlaceRow,
                FrameNameRow, ModuleSymbolsRow, StackRow, FieldRow>;
+using GraphRows = std::tuple<GraphNameRow, ScriptPlaceRow, ObjectRow, EdgeRow, OriginRow>;
+
 // These change rows of the schema's tables.
 using LateRows = std::tuple<CorrectionRow, StackEventCorrectionRow, FreeRow, PoolRow>;
 
 // The order of writing: each table refers only to itself and to those before it.
-using AllKinds =
-    decltype(std::tuple_cat(OverviewRows(), CodeRows(), schema::AllTables(), LateRows()));
+using AllKinds = decltype(std::tuple_cat(OverviewRows(), CodeRows(), GraphRows(),
+                                         schema::AllTables(), LateRows()));
 
 template <typename Kind>
 constexpr std::string_view NameOfKind() {

@@ -128,6 +128,8 @@ class FileReader {
       if (!columns.is_sound()) return;
       if constexpr (requires(RowReader & reader) { reader.Add(number, row); }) {
         rows_.Add(number, row);
+      } else if constexpr (requires(GraphAssembler & graph) { graph.Add(row); }) {
+        rows_.graph().Add(row);
       } else {
         std::get<RowMap<Kind>&>(overview_.Tables()).Set(number, row);
       }

@@ -246,9 +246,12 @@ class Writer::Content {
            std::span(trace_.markers.fields).subspan(fields.first, fields.count))
         last_field_ = tables_.Add(FieldRowOf(field));
     });
+    constexpr bool kHasGraph = std::is_same_v<Description, schema::GraphSnapshots>;
+    if constexpr (kHasGraph) AddGraphRows(*row.graph, tables_);
     tables_.AddWith<Description>([&](ColumnWriter& columns) {
       Description::Columns(row, CellEncoder<References>(columns, references));
     });
+    if constexpr (kHasGraph) tables_.Flush();
   }
 
   void AddLateChanges(const LateChanges& changes) {

@@ -1,2 +1,9 @@
-tracelode_layer(v8 USES import_common SOURCES call_frame.cc cpuprofile_reader.cc heap_profile.cc heapprofile_reader.cc)
+tracelode_layer(v8 USES import_common SOURCES
+  call_frame.cc
+  cpuprofile_reader.cc
+  heap_profile.cc
+  heapprofile_reader.cc
+  heapsnapshot_parser.cc
+  heapsnapshot_reader.cc
+  object_origins.cc)
 target_link_libraries(tracelode_v8 PRIVATE json_library)

@@ -18,16 +18,6 @@ namespace {
 
 using LiveBlocks = std::vector<HeapTracker::LiveBlock>;
 
-CallFrame CallFrameOf(const json::Value& frame) {
-  const json::Value& script = Member(frame, "scriptId");
-  return {
-      .function = json::TextOf(Member(frame, "functionName")),
-      .url = json::TextOf(Member(frame, "url")),
-      .line = WholeNumberOf(Member(frame, "lineNumber")),
-      .column = WholeNumberOf(Member(frame, "columnNumber")),
-      .script_id = WholeNumberOf(script).value_or(ParseDecimal(json::TextOf(script)).value_or(0))};
-}
-
 // Each stack has the blocks of the list in which it is larger.
 LiveBlocks LargerOfEachStack(const LiveBlocks& before, const LiveBlocks& now, const Trace& trace) {
   const auto stack_of = [&](const HeapTracker::LiveBlock& block) {
@@ -55,6 +45,16 @@ HashMap<uint64_t, uint32_t> CountOlderSamples(const json::Value& profile, uint64
 }
 
 }  // namespace
+
+CallFrame CallFrameOf(const json::Value& frame) {
+  const json::Value& script = Member(frame, "scriptId");
+  return {
+      .function = json::TextOf(Member(frame, "functionName")),
+      .url = json::TextOf(Member(frame, "url")),
+      .line = WholeNumberOf(Member(frame, "lineNumber")),
+      .column = WholeNumberOf(Member(frame, "columnNumber")),
+      .script_id = WholeNumberOf(script).value_or(ParseDecimal(json::TextOf(script)).value_or(0))};
+}
 
 uint64_t HeapProfiles::History::NewestSampleBy(TimeNs time) {
   const auto later = newest_samples.upper_bound(time);
@@ -135,6 +135,29 @@ bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner&
   return true;
 }
 
+void HeapProfiles::AddBlinkHeap(uint64_t bytes, TimeNs time, const HeapOwner& owner) {
+  const ProcessIndex process = trace_.threads[owner.thread].process;
+  const HeapIndex heap = heaps_.SnapshotHeap({.process = process,
+                                              .name = trace_.strings.Intern(kBlinkHeap),
+                                              .kind = HeapKind::kSnapshots,
+                                              .instance = owner.isolate});
+  const StackIndex stack = trace_.stacks.Extend(
+      {},
+      InternJitFrame(
+          {.function = "[Blink's heap: DOM, style and layout]", .kind = CodeKind::kLabel}, trace_));
+  const HeapTracker::LiveBlock block = {trace_.heap.sites.Intern({heap, owner.thread, stack}),
+                                        bytes};
+  heaps_.AddSnapshot(time, heap, std::span(&block, 1));
+  threads_[heap] = owner.thread;
+  blink_bytes_[heap] = static_cast<int64_t>(bytes);
+  int64_t of_process = 0;
+  for (const auto& [other, size] : blink_bytes_)
+    of_process += trace_.heap.heaps[other].process == process ? size : 0;
+  counters_.Set(
+      trace_.counters.counters.Intern({process, trace_.strings.Intern(kBlinkHeapCounter)}), time,
+      of_process);
+}
+
 void HeapProfiles::EndWorkers(TimeNs now) {
   // A thread that ends only as part of its process's exit frees nothing.
   constexpr TimeNs kLongestExit = 250'000'000;
@@ -151,6 +174,7 @@ void HeapProfiles::EndWorkers(TimeNs now) {
     heaps_.Forget(entry.first);
     located_.erase(entry.first);
     histories_.erase(entry.first);
+    blink_bytes_.erase(entry.first);
     return true;
   });
 }

@@ -5,10 +5,15 @@
 #include <tuple>
 
 #include "base/json/json_value.h"
+#include "formats/v8/call_frame.h"
+#include "trace/trackers/counter_tracker.h"
 #include "trace/trackers/heap_tracker.h"
 
 // What V8's sampling heap profiler gives: the live objects of one isolate, by stack.
 namespace tracelode::v8 {
+
+// Its texts are views into `frame`.
+CallFrame CallFrameOf(const json::Value& frame);
 
 struct HeapOwner {
   ThreadIndex thread;
@@ -32,6 +37,10 @@ class HeapProfiles {
   // Adds one snapshot. Returns false, and adds nothing, if `profile` is none.
   bool Add(const json::Value& profile, TimeNs time, const HeapOwner& owner,
            Moment moment = Moment::kBetweenTasks);
+  // Blink tells only the size of its collected heap. That becomes a heap of one block, so that
+  // totals hold it, and a counter.
+  void AddBlinkHeap(uint64_t bytes, TimeNs time, const HeapOwner& owner);
+
   bool HasHeapOf(ThreadIndex thread) const { return read_threads_.contains(thread); }
 
   // Empties the heaps of the workers whose threads have ended, and forgets those of ended
@@ -60,6 +69,8 @@ class HeapProfiles {
   HashSet<ThreadIndex> read_threads_;
   std::map<HeapIndex, NodeFrames> located_;  // In each heap's latest profile.
   std::map<HeapIndex, History> histories_;
+  std::map<HeapIndex, int64_t> blink_bytes_;
+  CounterTracker counters_{trace_.counters};
 };
 
 }  // namespace tracelode::v8

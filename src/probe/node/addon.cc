@@ -2,7 +2,6 @@
 // no script can: Node's own observers need a turn of the event loop, and its trace files are lost
 // to a signal.
 #include <dirent.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -12,37 +11,28 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
 
+#include "probe/node/heap_limit.h"
+#include "probe/node/node_api.h"
 #include "probe/node/v8_events.h"
 
 namespace tracelode::probe {
 namespace {
 
-// Node's headers are not needed for so few functions, all of which take opaque pointers.
-using Handle = void*;
 using GcCallback = void (*)(Handle isolate, int type, int flags, void* data);
 using AddGcCallback = void (*)(Handle isolate, GcCallback callback, void* data, int types);
 
-template <typename Function>
-bool Find(const char* name, Function& function) {
-  function = reinterpret_cast<Function>(dlsym(RTLD_DEFAULT, name));
-  return function != nullptr;
-}
-
 struct NodeFunctions {
-  Handle (*current_isolate)() = nullptr;
   AddGcCallback add_gc_prologue = nullptr;
   AddGcCallback add_gc_epilogue = nullptr;
   void (*set_flags)(const char*) = nullptr;
   int (*get_property)(Handle, Handle, const char*, Handle*) = nullptr;
   int (*set_property)(Handle, Handle, const char*, Handle) = nullptr;
-  int (*get_text)(Handle, Handle, char*, size_t, size_t*) = nullptr;
   int (*get_bool)(Handle, Handle, bool*) = nullptr;
   int (*add_cleanup_hook)(Handle, void (*)(void*), void*) = nullptr;
 
   bool FindAll() {
-    return Find("_ZN2v87Isolate10GetCurrentEv", current_isolate) &&
+    return CurrentIsolate() != nullptr &&
            Find(
                "_ZN2v87Isolate21AddGCPrologueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_"
                "S2_",
@@ -53,8 +43,7 @@ struct NodeFunctions {
                add_gc_epilogue) &&
            Find("_ZN2v82V818SetFlagsFromStringEPKc", set_flags) &&
            Find("napi_get_named_property", get_property) &&
-           Find("napi_set_named_property", set_property) &&
-           Find("napi_get_value_string_utf8", get_text) && Find("napi_get_value_bool", get_bool) &&
+           Find("napi_set_named_property", set_property) && Find("napi_get_value_bool", get_bool) &&
            Find("napi_add_env_cleanup_hook", add_cleanup_hook);
   }
 };
@@ -62,12 +51,6 @@ struct NodeFunctions {
 thread_local int events_file = -1;
 thread_local uint64_t gc_begin = 0;
 thread_local int gc_depth = 0;  // A collection can start the marking for the next.
-
-uint64_t Now() {
-  timespec time = {};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
-}
 
 void WriteLine(std::string_view kind, uint64_t first = 0, uint64_t second = 0, int third = 0) {
   std::array<char, 128> line;
@@ -137,8 +120,8 @@ void Start(Handle environment, Handle settings) {
   std::array<char, 4096> path;
   bool is_log_ours = false;
   Handle value = nullptr;
-  if (!node.FindAll() || node.get_property(environment, settings, "path", &value) != 0 ||
-      node.get_text(environment, value, path.data(), path.size(), nullptr) != 0 ||
+  if (!node.FindAll() ||
+      !ReadTextProperty(environment, settings, "path", path.data(), path.size()) ||
       node.get_property(environment, settings, "isLogOurs", &value) != 0 ||
       node.get_bool(environment, value, &is_log_ours) != 0)
     return;
@@ -147,7 +130,7 @@ void Start(Handle environment, Handle settings) {
   node.add_cleanup_hook(environment, CloseEventsFile, nullptr);
 
   constexpr int kAllGcTypes = -1;
-  Handle isolate = node.current_isolate();
+  Handle isolate = CurrentIsolate();
   node.add_gc_prologue(isolate, BeginGc, nullptr, kAllGcTypes);
   node.add_gc_epilogue(isolate, EndGc, nullptr, kAllGcTypes);
   if (is_log_ours && DoesProbeDiscardTraces() && RedirectLog(isolate)) {
@@ -163,6 +146,8 @@ void Start(Handle environment, Handle settings) {
 // NOLINTNEXTLINE(readability-identifier-naming): Node looks for this name.
 extern "C" [[gnu::visibility("default")]] void* napi_register_module_v1(void* environment,
                                                                         void* exports) {
+  // It is loaded once for each of the two, and each does nothing without its own settings.
   tracelode::probe::Start(environment, exports);
+  tracelode::probe::WatchHeapLimit(environment, exports);
   return exports;
 }

@@ -14,6 +14,9 @@ constexpr std::string_view kAnonymousFunction = "(anonymous)";
 // is this and a tag, and sees which thread reports that code.
 constexpr std::string_view kIsolateTagPrefix = "tracelodeIsolate_";
 
+// The function by which node_graph.cjs keeps the main script's variables alive.
+constexpr std::string_view kMainScriptHolder = "tracelodeMainScript";
+
 // The parts of a JIT function's name. They are views into the text that was parsed.
 struct JitName {
   std::string_view function;

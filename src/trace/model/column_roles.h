@@ -91,5 +91,6 @@ struct Choice {
 struct Flags {};      // A struct of bits.
 struct Addresses {};  // An AddressRange.
 struct Fields {};     // A FieldRange. They are private.
+struct Graph {};      // A pointer to a HeapGraph.
 
 }  // namespace tracelode::schema

@@ -16,6 +16,7 @@ constexpr std::string_view kAnonymousCounter = "anonymous";
 constexpr std::string_view kCommittedCounter = "committed";
 constexpr std::string_view kVirtualCounter = "virtual";
 constexpr std::string_view kHeapCounter = "heap-allocated";
+constexpr std::string_view kBlinkHeapCounter = "blink-heap";
 constexpr std::string_view kVmReservedCounter = "vm-reserved";
 constexpr std::string_view kVmCommittedCounter = "vm-committed";
 

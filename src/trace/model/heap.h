@@ -32,6 +32,7 @@ std::string_view NameOf(HeapKind kind);
 
 constexpr std::string_view kMallocHeap = "malloc";
 constexpr std::string_view kJavaScriptHeap = "js";
+constexpr std::string_view kBlinkHeap = "blink_gc";
 
 // One allocator in one process.
 struct Heap {

@@ -189,6 +189,32 @@ struct HeapSnapshots {
   }
 };
 
+struct GraphSnapshots {
+  static constexpr TableInfo kInfo = {"heap_graphs", "GRAF", Rows::kMemoryEvents, Sql::kDerived};
+  using Row = GraphSnapshot;
+  static auto& In(auto& trace) { return trace.graphs.snapshots; }
+  static void Columns(auto& row, auto&& visit) {
+    visit(Time{"time_ns"}, row.time);
+    visit(Reference{"thread_id"}, row.thread);
+    visit(Text{"name", 0, Privacy::kChosenName, "snapshot"}, row.name);
+    visit(Graph{}, row.graph);
+  }
+};
+
+struct GraphAllocations {
+  static constexpr TableInfo kInfo = {"graph_allocations", "GALC", Rows::kMemoryEvents,
+                                      Sql::kDerived};
+  using Row = GraphAllocation;
+  static auto& In(auto& trace) { return trace.graphs.allocations; }
+  static void Columns(auto& row, auto&& visit) {
+    visit(Time{"time_ns"}, row.time);
+    visit(Reference{"thread_id"}, row.thread);
+    visit(Reference{"stack_id", kOptional}, row.stack);
+    visit(Number{"key"}, row.key);
+    visit(Number{"count"}, row.count);
+  }
+};
+
 struct VmSpaces {
   static constexpr TableInfo kInfo = {"vm_spaces", "VSPC", Rows::kShared, Sql::kDerived};
   using Row = VmSpace;
@@ -244,8 +270,8 @@ struct CounterPoints {
 // A table refers only to those before it.
 using AllTables =
     std::tuple<Processes, Threads, ModuleLoads, Samples, Waits, Markers, StackEventTypes,
-               StackEvents, Heaps, AllocationSites, HeapBlocks, OlderFrees, HeapSnapshots, VmSpaces,
-               VmEvents, Counters, CounterPoints>;
+               StackEvents, Heaps, AllocationSites, HeapBlocks, OlderFrees, HeapSnapshots,
+               GraphSnapshots, GraphAllocations, VmSpaces, VmEvents, Counters, CounterPoints>;
 
 // Calls `visit` with an instance of each description.
 template <typename Visit>

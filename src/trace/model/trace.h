@@ -13,6 +13,7 @@
 #include "trace/model/counters.h"
 #include "trace/model/events.h"
 #include "trace/model/heap.h"
+#include "trace/model/heap_graph.h"
 #include "trace/model/indexes.h"
 #include "trace/model/problems.h"
 #include "trace/model/stack_events.h"
@@ -120,6 +121,7 @@ struct Trace {
   InternTable<StackEventTypeIndex, StackEventType> stack_event_types;
   Column<StackEvent> stack_events;
   HeapTables heap;
+  GraphTables graphs;
   VmTables vm;
   CounterTables counters;
   ProblemList problems;

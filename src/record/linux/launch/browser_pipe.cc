@@ -25,6 +25,8 @@ class BrowserSocket : public BrowserPipe {
         send(own_end_.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL), 0);
   }
 
+  int descriptor() const override { return own_end_.get(); }
+
  private:
   Descriptor own_end_;
   Descriptor browser_end_;

@@ -88,7 +88,7 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
   for (const std::unique_ptr<RuntimeRun>& runtime : runtimes_) {
     for (Source* source : runtime->Join(*this)) sources.push_back(source);
   }
-  sources.insert(sources.end(), {&libraries_, &memory_});
+  sources.insert(sources.end(), {&graphs_, &libraries_, &memory_});
   loop_.emplace(trace_, static_cast<LoopClock&>(*this), kernel_, sources, *sink_,
                 [this](const std::string& cause) {
                   if (!request_.command.empty()) tell_(cause + "; the command runs on unrecorded");

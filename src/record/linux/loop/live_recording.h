@@ -7,6 +7,7 @@
 
 #include "base/io/progress.h"
 #include "record/linux/instrument/library_service.h"
+#include "record/linux/loop/graph_source.h"
 #include "record/linux/loop/kernel_source.h"
 #include "record/linux/loop/memory_source.h"
 #include "record/linux/loop/process_source.h"
@@ -54,6 +55,7 @@ class LiveRecording : private perf::SessionObserver, private LoopClock {
   RuntimeFiles& runtime_files() { return runtime_files_; }
   LibraryService& libraries() { return libraries_; }
   MemorySource& memory() { return memory_; }
+  GraphSource& graphs() { return graphs_; }
   std::span<const std::unique_ptr<RuntimeRun>> runtimes() const { return runtimes_; }
 
  private:
@@ -81,6 +83,7 @@ class LiveRecording : private perf::SessionObserver, private LoopClock {
   RuntimeFiles runtime_files_;
   MemorySource memory_;
   LibraryService libraries_;
+  GraphSource graphs_{request_, trace_};
   std::vector<std::unique_ptr<RuntimeRun>> runtimes_;
   std::unique_ptr<Sink> sink_;
   std::optional<RecordingLoop> loop_;

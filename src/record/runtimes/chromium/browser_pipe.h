@@ -15,6 +15,8 @@ class BrowserPipe {
   virtual ~BrowserPipe() = default;
   virtual size_t Read(std::span<char> buffer) = 0;
   virtual size_t Write(std::string_view bytes) = 0;
+  // For poll(), where the system has that.
+  virtual int descriptor() const { return -1; }
 };
 
 // Each system has its own. The browser inherits our ends too, so that it does not quit if the

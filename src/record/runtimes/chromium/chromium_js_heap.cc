@@ -20,9 +20,8 @@ std::string IsolateIn(const json::Value& result) {
 
 ChromiumJsHeap::ChromiumJsHeap(DevToolsPipe& pipe, IsolateProfileSink& sink, uint64_t interval)
     : pipe_(pipe), sink_(sink), interval_(interval) {
-  pipe.set_listener([this](std::string_view event, const json::Value& parameters) {
-    OnEvent(event, parameters);
-  });
+  pipe.AddListener(
+      [this](const DevToolsPipe::Event& event) { OnEvent(event.name, event.parameters); });
   FollowTargetsOf("");
 }
 
@@ -53,11 +52,33 @@ bool ChromiumJsHeap::TakeLastReadings() {
   });
 }
 
+std::map<std::string, std::string> ChromiumJsHeap::SessionsByTag() const {
+  // A session's latest isolate is the one that it has now.
+  std::map<std::string, const Isolate*> by_session;
+  for (const auto& [id, isolate] : isolates_) {
+    if (!sessions_.contains(isolate.session)) continue;
+    const Isolate*& latest = by_session[isolate.session];
+    if (latest == nullptr || latest->seen_at < isolate.seen_at) latest = &isolate;
+  }
+  std::map<std::string, std::string> sessions;
+  for (const auto& [session, isolate] : by_session) {
+    if (sink_.Knows(isolate->tag)) sessions[isolate->tag] = session;
+  }
+  return sessions;
+}
+
+void ChromiumJsHeap::VisitSoon() {
+  for (auto& [session, due] : sessions_) {
+    if (due != kAfterTrace) due = sink_.Now();
+  }
+}
+
 void ChromiumJsHeap::AddProfiles() {
   for (auto& [id, isolate] : isolates_) {
     if (!isolate.profile) continue;
     if (sink_.Knows(isolate.tag)) {
-      sink_.Add({isolate.tag, isolate.number, isolate.profile_time, *isolate.profile});
+      sink_.Add({isolate.tag, isolate.number, isolate.profile_time, *isolate.profile,
+                 isolate.blink_bytes});
       isolate.profile = nullptr;
     } else if (sink_.Now() - isolate.profile_time > 2 * kLongestPause) {
       isolate.profile = nullptr;
@@ -96,6 +117,8 @@ void ChromiumJsHeap::Visit(const std::string& session) {
                if (id.empty()) return;
                Isolate& isolate =
                    isolates_.try_emplace(id, Isolate{.number = isolates_.size()}).first->second;
+               isolate.session = session;
+               isolate.seen_at = sink_.Now();
                if (is_last ? std::exchange(isolate.was_asked_for_last, true)
                            : has_stopped_ || sink_.Now() < isolate.due)
                  return;
@@ -121,22 +144,31 @@ void ChromiumJsHeap::ReadProfile(const std::string& session, const std::string& 
   const auto profile = std::make_shared<json::Value>();
   pipe_.Call(session, "HeapProfiler.getSamplingProfile", json::Value::object(),
              [profile](const json::Value& result) { *profile = json::Member(result, "profile"); });
-  pipe_.Call(
-      session, "Runtime.getIsolateId", json::Value::object(),
-      [this, session, id, profile, asked_at, is_last = has_stopped_](const json::Value& result) {
-        if (is_last) owing_last_.erase(session);
-        const TimeNs now = sink_.Now();
-        Isolate& isolate = isolates_[id];
-        isolate.due = asked_at + std::clamp((now - asked_at) * kPausePerCost, kShortestPause / 2,
-                                            kLongestPause);
-        if (IsolateIn(result) != id) {
-          // The page has navigated, and the tag may have run in its new process.
-          isolate.tag.clear();
-          return;
-        }
-        isolate.profile = profile;
-        isolate.profile_time = now;
-      });
+  // The profile has just had the garbage collected.
+  const auto blink_bytes = std::make_shared<std::optional<uint64_t>>();
+  pipe_.Call(session, "Runtime.getHeapUsage", json::Value::object(),
+             [blink_bytes](const json::Value& result) {
+               const json::Value& used = json::Member(result, "embedderHeapUsedSize");
+               if (used.is_number())
+                 *blink_bytes = std::max<int64_t>(json::ScaledNumberOf(used, 1), 0);
+             });
+  pipe_.Call(session, "Runtime.getIsolateId", json::Value::object(),
+             [this, session, id, profile, blink_bytes, asked_at,
+              is_last = has_stopped_](const json::Value& result) {
+               if (is_last) owing_last_.erase(session);
+               const TimeNs now = sink_.Now();
+               Isolate& isolate = isolates_[id];
+               isolate.due = asked_at + std::clamp((now - asked_at) * kPausePerCost,
+                                                   kShortestPause / 2, kLongestPause);
+               if (IsolateIn(result) != id) {
+                 // The page has navigated, and the tag may have run in its new process.
+                 isolate.tag.clear();
+                 return;
+               }
+               isolate.profile = profile;
+               isolate.blink_bytes = *blink_bytes;
+               isolate.profile_time = now;
+             });
 }
 
 }  // namespace tracelode::record

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -14,6 +15,7 @@ struct IsolateProfile {
   uint64_t isolate = 0;
   TimeNs time = 0;
   const json::Value& profile;
+  std::optional<uint64_t> blink_bytes;  // In Blink's collected heap, if the version tells.
 };
 
 class IsolateProfileSink {
@@ -39,6 +41,11 @@ class ChromiumJsHeap {
   void AskForLastReadings();
   // Returns whether all have come.
   bool TakeLastReadings();
+  // One session for each isolate whose thread is known.
+  std::map<std::string, std::string> SessionsByTag() const;
+  // Looks for new isolates at the next Advance().
+  void VisitSoon();
+
   // Those whose isolate never became known.
   uint64_t lost_profiles() const { return lost_profiles_; }
 
@@ -51,6 +58,9 @@ class ChromiumJsHeap {
     // A profile waits here until the isolate's process is known.
     std::shared_ptr<const json::Value> profile;
     TimeNs profile_time = 0;
+    std::optional<uint64_t> blink_bytes;
+    std::string session;  // The latest to have had it.
+    TimeNs seen_at = 0;
     bool was_asked_for_last = false;
   };
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/text/glob.h"
 #include "formats/v8/heap_profile.h"
 #include "record/heap_problems.h"
 #include "record/linux/loop/live_recording.h"
@@ -8,6 +9,7 @@
 #include "record/linux/perfetto/perfetto_service.h"
 #include "record/linux/proc/proc_files.h"
 #include "record/runtimes/chromium/chromium.h"
+#include "record/runtimes/chromium/chromium_graphs.h"
 #include "record/runtimes/chromium/chromium_js_heap.h"
 #include "record/runtimes/chromium/chromium_page.h"
 
@@ -28,6 +30,7 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
   explicit ChromiumRun(const RuntimeSetup& setup)
       : launch_(setup.launch),
         tell_(setup.tell),
+        graph_request_(setup.request.heap_graph),
         wants_engine_events_(setup.request.has_engine_events) {
     if (setup.is_command && setup.request.heap_interval)
       interval_ = RuntimeHeapInterval(*setup.request.heap_interval);
@@ -58,6 +61,7 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
           native_heaps_.emplace(recording.trace(), recording.session(), heaps, *interval_));
       js_profiles_.emplace(recording.trace(), heaps);
       if (pipe_) js_heaps_.emplace(*pipe_, static_cast<IsolateProfileSink&>(*this), *interval_);
+      if (pipe_ && graph_request_) graphs_.emplace(*pipe_, launch_.folder, recording.graphs());
     }
     return {this, &*perfetto_};
   }
@@ -68,9 +72,62 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
     js_heaps_->AskForLastReadings();
     if (!recording.Await(10 * kSecond, [&] { return js_heaps_->TakeLastReadings(); }))
       recording.problems().Add(kUnreadJsHeaps, 1, launch_.words.front());
+    if (graphs_) TakeLastSnapshots();
   }
 
  private:
+  void TakeLastSnapshots() {
+    tell_("taking heap snapshots");
+    AwaitSnapshots();
+    for (const auto& [tag, session] : js_heaps_->SessionsByTag()) {
+      graphs_->Take(session,
+                    {.time = Now(), .thread = native_heaps_->ThreadOfIsolate(tag), .name = "end"});
+    }
+    AwaitSnapshots();
+  }
+
+  void AwaitSnapshots() {
+    const TimeNs deadline = Now() + 10 * kSecond;
+    recording_->Await(GraphSource::kLongestSnapshot, [&] {
+      return !graphs_->is_busy() || (Now() > deadline && !graphs_->has_answering_page());
+    });
+    graphs_->GiveUp();
+  }
+
+  void FindWantedMarks() {
+    const Trace& trace = recording_->trace();
+    for (const Marker& marker : trace.markers.rows) {
+      if (marker.is_interval || trace.strings[marker.provider] != "UserTiming") continue;
+      const auto matches = [&](const std::string& glob) {
+        return MatchesGlob(trace.strings[marker.name], glob);
+      };
+      if (std::any_of(graph_request_->marks.begin(), graph_request_->marks.end(), matches) &&
+          seen_marks_.emplace(marker.thread, marker.time.begin).second)
+        pending_marks_.push_back(marker);
+    }
+  }
+
+  void Release(TimeNs /*named_until*/) override {
+    if (!graphs_ || graph_request_->marks.empty() || recording_->has_stopped()) return;
+    FindWantedMarks();
+    if (pending_marks_.empty()) return;
+    js_heaps_->VisitSoon();
+    for (const auto& [tag, session] : js_heaps_->SessionsByTag()) {
+      const ThreadIndex thread = native_heaps_->ThreadOfIsolate(tag);
+      const auto mark = std::find_if(pending_marks_.begin(), pending_marks_.end(),
+                                     [&](const Marker& marker) { return marker.thread == thread; });
+      if (mark == pending_marks_.end() || graphs_->IsTaking(session)) continue;
+      graphs_->Take(session, {.time = Now(),
+                              .thread = thread,
+                              .name = std::string(recording_->trace().strings[mark->name])});
+      pending_marks_.erase(mark);
+    }
+  }
+
+  void AddPollEntries(std::vector<pollfd>& entries) const override {
+    if (graphs_ && graphs_->is_busy()) entries.push_back({pipe_->descriptor(), POLLIN, 0});
+  }
+
   void Serve(std::span<const pollfd> /*entries*/) override {
     if (is_page_pending_ && !recording_->IsOver() &&
         page_->Advance([&] { return AreRenderersReporting(); }))
@@ -93,6 +150,10 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
 
   void Finish() override {
     StopAwaitingPage();
+    if (graphs_) graphs_->GiveUp();
+    for (const Marker& mark : pending_marks_)
+      recording_->graphs().NoteMissing(
+          fmt::format("a page at '{}'", recording_->trace().strings[mark.name]));
     if (!native_heaps_) return;
     const Trace& trace = recording_->trace();
     for (const std::string_view name : {kMallocHeap, kJavaScriptHeap}) {
@@ -108,8 +169,11 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
   }
   // The last ones count as made at the recording's end.
   void Add(const IsolateProfile& reading) override {
-    js_profiles_->Add(reading.profile, std::min(reading.time, recording_->end() - 1),
-                      {native_heaps_->ThreadOfIsolate(reading.tag), reading.isolate, *interval_});
+    const TimeNs time = std::min(reading.time, recording_->end() - 1);
+    const v8::HeapOwner owner = {native_heaps_->ThreadOfIsolate(reading.tag), reading.isolate,
+                                 *interval_};
+    js_profiles_->Add(reading.profile, time, owner);
+    if (reading.blink_bytes) js_profiles_->AddBlinkHeap(*reading.blink_bytes, time, owner);
   }
 
   bool AreRenderersReporting() const {
@@ -127,6 +191,7 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
 
   Launch& launch_;
   const Tell& tell_;
+  const std::optional<HeapGraphRequest>& graph_request_;
   bool wants_engine_events_;
   std::optional<uint64_t> interval_;  // If heaps are recorded.
   Descriptor listener_;
@@ -138,6 +203,9 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
   std::optional<PerfettoService> perfetto_;
   std::optional<v8::HeapProfiles> js_profiles_;
   std::optional<ChromiumJsHeap> js_heaps_;
+  std::optional<ChromiumGraphs> graphs_;
+  std::set<std::pair<ThreadIndex, TimeNs>> seen_marks_;
+  std::vector<Marker> pending_marks_;  // Each is to get a snapshot.
 };
 
 }  // namespace

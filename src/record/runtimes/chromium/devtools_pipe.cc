@@ -45,7 +45,11 @@ void DevToolsPipe::Call(const std::string& session, std::string_view method, jso
 
 void DevToolsPipe::Serve() {
   std::array<char, 16384> buffer;
-  while (const size_t count = pipe_->Read(buffer)) {
+  // A heap snapshot must not keep the recorder from its other work.
+  constexpr int kMostReads = 128;
+  for (int reads = 0; reads < kMostReads; ++reads) {
+    const size_t count = pipe_->Read(buffer);
+    if (count == 0) break;
     std::string_view piece(buffer.data(), count);
     while (piece.find('\0') != std::string_view::npos) {
       received_ += TakeUntil(piece, '\0');
@@ -60,8 +64,12 @@ void DevToolsPipe::Handle(const json::Value& message) {
   using json::Member;
   if (const std::optional<uint64_t> id = json::WholeNumberOf(Member(message, "id"))) {
     if (const auto answer = answers_.extract(*id)) answer.mapped()(Member(message, "result"));
-  } else if (listener_) {
-    listener_(json::TextOf(Member(message, "method")), Member(message, "params"));
+    return;
+  }
+  for (const Listener& listener : listeners_) {
+    listener({.name = json::TextOf(Member(message, "method")),
+              .session = json::TextOf(Member(message, "sessionId")),
+              .parameters = Member(message, "params")});
   }
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/json/json_value.h"
 #include "record/runtimes/chromium/browser_pipe.h"
@@ -20,14 +21,21 @@ class DevToolsPipe {
 
   // Gets the result, which is null after an error.
   using Answer = std::function<void(const json::Value&)>;
-  using Listener = std::function<void(std::string_view event, const json::Value& parameters)>;
+  struct Event {
+    std::string_view name;
+    std::string_view session;
+    const json::Value& parameters;
+  };
+  using Listener = std::function<void(const Event&)>;
 
   // Without a session, it goes to the browser.
   void Call(const std::string& session, std::string_view method, json::Value parameters,
             Answer answer = {});
-  void set_listener(Listener listener) { listener_ = std::move(listener); }
-  // Passes on all that has arrived.
+  void AddListener(Listener listener) { listeners_.push_back(std::move(listener)); }
+  // Passes on what has arrived, up to a few megabytes.
   void Serve();
+  // To wait on, or -1.
+  int descriptor() const { return pipe_->descriptor(); }
 
  private:
   void Handle(const json::Value& message);
@@ -37,7 +45,7 @@ class DevToolsPipe {
   std::string received_;
   uint64_t last_id_ = 0;
   std::map<uint64_t, Answer> answers_;
-  Listener listener_;
+  std::vector<Listener> listeners_;
 };
 
 }  // namespace tracelode::record

@@ -37,11 +37,14 @@ TimeNs TakeLogTime(std::string_view& fields) {
 
 }  // namespace
 
-void AskForNodeEvents(const Launch& launch) {
+void LinkNodeAddon(const Launch& launch, std::string_view name) {
   std::error_code ignored;  // The script goes on without it.
   std::filesystem::create_symlink(LibraryFolder() / probe::kNodeAddonName,
-                                  std::filesystem::path(launch.folder) / probe::kNodeAddonName,
-                                  ignored);
+                                  std::filesystem::path(launch.folder) / name, ignored);
+}
+
+void AskForNodeEvents(const Launch& launch) {
+  LinkNodeAddon(launch, probe::kNodeAddonName);
 }
 
 // The process is about to let go of its names.

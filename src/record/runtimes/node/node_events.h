@@ -16,6 +16,9 @@ namespace tracelode::record {
 // Has each Node process of the launch load the addon that reports V8's events.
 void AskForNodeEvents(const Launch& launch);
 
+// Puts the addon beside our scripts. Each of them looks for it under a name of its own.
+void LinkNodeAddon(const Launch& launch, std::string_view name);
+
 // Makes slices of the collections and deoptimisations in the addon's files.
 class NodeEvents : public Source {
  public:

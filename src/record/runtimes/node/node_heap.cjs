@@ -15,6 +15,8 @@ const notableBytes = 16 << 20;
 const [free, reading, exiting] = [0, 1, 2];
 
 const isWatcher = require.main === module;
+// The watcher has the main thread call process[Symbol.for(lastSnapshotKey)]().
+const lastSnapshotKey = 'tracelode.takeLastSnapshot';
 /** @type {{ folder: string, ownTask: () => string }} */
 const marks = isWatcher ? threads.workerData : require(`${__dirname}/marks.cjs`);
 const folder = marks.folder;
@@ -101,6 +103,10 @@ function watchMainThread({ task, gate, resident }) {
     const isIdle = isMainThreadIdle();
     const session = new Session();
     session.connectToMainThread();
+    if (kind === 'last') {
+      const expression = `process[Symbol.for('${lastSnapshotKey}')]?.()`;
+      session.post('Runtime.evaluate', { expression, silent: true });
+    }
     read(session, task, kind === 'reading' && !isIdle ? 'busy' : kind, () => {
       session.disconnect();
       Atomics.store(gate, 0, free);
@@ -118,12 +124,23 @@ function start() {
   const resident = process.memoryUsage.rss();
   const session = new Session();
   session.connect();
+  /** @type {() => void} */
+  let takeLastSnapshot = () => {};
+  if (process.env.TRACELODE_HEAP_GRAPH) {
+    takeLastSnapshot = require(`${__dirname}/graph.cjs`).start(session);
+    Object.defineProperty(process, Symbol.for(lastSnapshotKey), { value: takeLastSnapshot });
+  }
   if (threads.isMainThread) {
     save(task, 'start');
     const options = { workerData: { folder, task, gate, resident }, execArgv: [], env: {} };
     new threads.Worker(__filename, options).on('error', () => {}).unref();
   } else {
-    keepReading((kind, done) => read(session, task, kind, done), 250, resident);
+    /** @type {(kind: string, done: () => void) => void} */
+    const readOnce = (kind, done) => {
+      if (kind === 'last') takeLastSnapshot();
+      read(session, task, kind, done);
+    };
+    keepReading(readOnce, 250, resident);
   }
   // Unlike at process.exit(), the variables of the program's modules have died by then.
   let hasRunOut = false;
@@ -135,6 +152,7 @@ function start() {
     if (threads.isMainThread && isRecording()) save(task, 'exit');
     Atomics.wait(gate, 0, reading, longestPauseMs);
     Atomics.store(gate, 0, exiting);
+    takeLastSnapshot();
     if (isRecording()) read(session, task, hasRunOut ? 'remains' : 'reading', () => {});
   });
   const samplingInterval = Number(process.env.TRACELODE_JS_HEAP);

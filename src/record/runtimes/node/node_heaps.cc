@@ -61,7 +61,7 @@ NodeHeaps::~NodeHeaps() = default;
 void NodeHeaps::Take(TimeNs time) {
   for (const NodeHeapFile& saved : ListNodeHeapFiles(folder_)) {
     const TimeNs made_at = TimeSince(origin_, saved.timestamp);
-    if (made_at < time) Take(made_at, saved);
+    if (made_at < time && saved.kind != "graph") Take(made_at, saved);
   }
   profiles_->EndWorkers(time);
 }

@@ -22,6 +22,7 @@ namespace tracelode::record {
 //   last      The one that AskNodeForLastReadings() brings.
 //   exit      The process begins to shut down.
 //   remains   A profile from after the program's last callback.
+//   graph     Goes with a heap snapshot. NodeGraphs takes it.
 struct NodeHeapFile {
   uint64_t timestamp = 0;
   std::string path;

@@ -3,6 +3,7 @@
 #include "record/runtimes/node/node.h"
 #include "record/runtimes/node/node_events.h"
 #include "record/runtimes/node/node_files.h"
+#include "record/runtimes/node/node_graphs.h"
 #include "record/runtimes/node/node_heaps.h"
 
 namespace tracelode::record {
@@ -11,10 +12,13 @@ namespace {
 class NodeRun : public RuntimeRun, private Source {
  public:
   explicit NodeRun(const RuntimeSetup& setup)
-      : launch_(setup.launch), wants_events_(setup.request.has_engine_events) {
+      : launch_(setup.launch),
+        wants_events_(setup.request.has_engine_events),
+        wants_graphs_(setup.request.heap_graph.has_value()) {
     if (setup.request.heap_interval) interval_ = RuntimeHeapInterval(*setup.request.heap_interval);
     PrepareNode(setup.launch, interval_);
     if (wants_events_) AskForNodeEvents(setup.launch);
+    if (wants_graphs_) AskForNodeGraphs(*setup.request.heap_graph, setup.launch);
   }
 
   bool needs_call_probe() const override { return true; }
@@ -40,13 +44,25 @@ class NodeRun : public RuntimeRun, private Source {
     heaps_.emplace(launch_.folder, *interval_, recording.origin(), recording.trace(),
                    recording.memory().heaps(), find_thread, on_exit);
     sources.push_back(this);
+    if (wants_graphs_) {
+      sources.push_back(&graphs_.emplace(launch_.folder, recording.origin(),
+                                         recording.runtime_files().node_tasks(),
+                                         recording.graphs()));
+    }
     return sources;
   }
 
   void BeforeEnd(LiveRecording& recording, const Ending& ending) override {
     if (!heaps_ || !ending.was_recording) return;
     heaps_->AskForLastReadings(recording.end());
-    recording.Await(5 * kSecond, [&] { return heaps_->TakeLastReadings(); });
+    TimeNs deadline = recording.Now() + 5 * kSecond;
+    recording.Await(GraphSource::kLongestSnapshot, [&] {
+      if (graphs_ && graphs_->IsWriting()) {
+        deadline = recording.Now() + 5 * kSecond;
+        return false;
+      }
+      return heaps_->TakeLastReadings() || recording.Now() > deadline;
+    });
   }
 
  private:
@@ -69,9 +85,11 @@ class NodeRun : public RuntimeRun, private Source {
 
   const Launch& launch_;
   bool wants_events_;
+  bool wants_graphs_;
   std::optional<NodeEvents> events_;
   std::optional<uint64_t> interval_;
   std::optional<NodeHeaps> heaps_;
+  std::optional<NodeGraphs> graphs_;
   bool is_stopped_ = false;
 };
 

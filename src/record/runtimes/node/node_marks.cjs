@@ -134,3 +134,6 @@ for (const step of isWindows ? [] : [removeTemporaryFiles, reportEngineEvents]) 
 watch(Object.getPrototypeOf(performance), 'mark', save);
 watch(Object.getPrototypeOf(performance), 'measure', save);
 watchConsoleTimers();
+
+exports.watch = watch;
+exports.askedFlags = askedFlags;
