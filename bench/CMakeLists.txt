@@ -9,6 +9,7 @@ add_executable(tracelode_bench
   endurance_case.cc
   events_case.cc
   heap_case.cc
+  heap_graph_case.cc
   marker_case.cc
   measure.cc
   naming_case.cc

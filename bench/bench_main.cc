@@ -19,6 +19,8 @@ Makes each case's input, times Tracelode and a peer on it in turn, and checks th
   standard, scattered, hard   'report' on a 1 GB trace, against md5sum
   cpuprofile                  Opening a 50 MB .cpuprofile, against md5sum and the baseline
   viewer                      New selections in that trace, against its load time
+  objects                     A 230 MB heap snapshot and long linked lists, against md5sum
+  retained                    Retained sizes, against DevTools' own reader
   pdb, gcc, clang             Naming 100,000 offsets, against llvm-symbolizer
   node, chromium, firefox     Recording, beside perf and samply
   chromium-events,            What engine events cost the score of --speedometer; for
@@ -78,6 +80,8 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       ReportCase("scattered", {.own_frames = 80}),
       ReportCase("hard", {.unique_percent = 80, .samples_per_reload = 10}),
       {"cpuprofile", MeasureCpuProfile},
+      {"objects", MeasureHeapGraph},
+      {"retained", CompareRetainedSizes, /*is_race=*/false},
       {"viewer", MeasureViewer, /*is_race=*/false},
       NamingCase("pdb", ""),
       NamingCase("gcc", "g++ -g"),

@@ -17,6 +17,11 @@ void MeasureReport(const std::string& name, TraceShape shape, const Settings& se
 // Opening a 50 MB .cpuprofile, against md5sum and the baseline.
 void MeasureCpuProfile(const Settings& settings);
 
+// 'tracelode objects' on a 230 MB heap snapshot and on linked lists, against md5sum.
+void MeasureHeapGraph(const Settings& settings);
+// Its retained sizes against DevTools', on snapshots from Node and Chromium.
+void CompareRetainedSizes(const Settings& settings);
+
 // 'tracelode symbolize' against llvm-symbolizer. Without a compiler, the program is for Windows.
 void MeasureNaming(const std::string& name, const std::string& elf_compiler,
                    const Settings& settings);

@@ -7,6 +7,7 @@
 #include "formats/tlode/tlode_writer.h"
 #include "fuzz/parts.h"
 #include "support/etl/scenario.h"
+#include "support/heap_snapshot.h"
 #include "support/programs/subprocess.h"
 #include "support/sample_files.h"
 #include "support/symbols/generated_program.h"
@@ -91,7 +92,7 @@ Seeds TlodeSeeds(const std::string& /*folder*/) {
   StringOutput rich;
   tlode::WriteTlode(RichTrace(), rich);
   Seeds seeds = {DataFile("version1.tlode"), WithoutChecksums(rich.text())};
-  for (const char* name : {"", "-corrections", "-memory", "-pools", "-vm"})
+  for (const char* name : {"", "-corrections", "-graph", "-memory", "-pools", "-vm"})
     seeds.push_back(WithoutChecksums(DataFile(fmt::format("version1{}.tlode", name))));
   return seeds;
 }
@@ -118,6 +119,10 @@ Seeds MemoryInfraSeeds(const std::string& /*folder*/) {
 
 Seeds V8ProfileSeeds(const std::string& /*folder*/) {
   return {test::kCpuProfile, test::HeapProfile("app.js", 4, 2000)};
+}
+
+Seeds HeapSnapshotSeeds(const std::string& /*folder*/) {
+  return {test::LeakyPageSnapshot(), test::SnapshotBuilder().Text()};
 }
 
 Seeds PdbSeeds(const std::string& folder) {

@@ -23,6 +23,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"gecko", RunGecko, GeckoSeeds, MutateJson},
     {"memory_infra", RunMemoryInfra, MemoryInfraSeeds, MutateJson},
     {"v8_profile", RunV8Profile, V8ProfileSeeds, MutateJson},
+    {"heap_snapshot", RunHeapSnapshot, HeapSnapshotSeeds, MutateText},
     {"pdb", RunSymbolFile, PdbSeeds, MutateBinary},
     {"binary", RunSymbolFile, BinarySeeds, MutateBinary},
     {"symbol_text", RunSymbolFile, SymbolTextSeeds, MutateText},

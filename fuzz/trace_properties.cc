@@ -1,6 +1,7 @@
 // What must hold for any trace that a reader has accepted, however damaged its file was.
 #include <array>
 
+#include "analysis/objects/dominator_stacks.h"
 #include "analysis/transform/compact.h"
 #include "analysis/transform/extract.h"
 #include "analysis/transform/runs.h"
@@ -20,6 +21,7 @@
 #include "report/address_space_report.h"
 #include "report/diff_report.h"
 #include "report/info.h"
+#include "report/object_report.h"
 #include "report/report.h"
 #include "tables/jsonl.h"
 #include "trace/engines/process_roles.h"
@@ -50,6 +52,7 @@ class Examiner {
                                        &Examiner::Totals,  &Examiner::Tables,  &Examiner::Save,
                                        &Examiner::Reshape, &Examiner::Compare, &Examiner::View};
     (this->*kQuestions[random_() % kQuestions.size()])();
+    if (!trace_.graphs.snapshots.empty()) Objects();
   }
 
  private:
@@ -100,6 +103,20 @@ class Examiner {
     StringOutput out;
     WriteReport(trace_, selection_, request, out);
     request.as_json ? RequireJson(out.text()) : RequirePrintable(out.text());
+  }
+
+  void Objects() {
+    const Functions functions(trace_);
+    const HeapAnalysis heap(trace_.graphs.snapshots.back());
+    Require(heap.dominators.retained_bytes.front() == heap.graph.TotalBytes(),
+            "the root retains every object");
+    ObjectQuestion question = {.since = Toss() ? &trace_.graphs.snapshots.front() : nullptr};
+    if (Toss()) question.retainers_of = "*";
+    const ObjectReport report(trace_, functions, heap, question);
+    StringOutput text;
+    Page page(text, 80, /*use_colour=*/false);
+    PrintObjectReport(report, page);
+    RequirePrintable(text.text());
   }
 
   void Spaces() {
@@ -196,8 +213,9 @@ class Examiner {
                                                                 {"curve", "0"},
                                                                 {"space", "0"},
                                                                 {"function", "0"}};
-    for (const char* question : {"overview", "timeline", "changes", "rise", "markers", "space",
-                                 "tree", "functions", "scripts", "function", "history"}) {
+    for (const char* question :
+         {"overview", "timeline", "changes", "rise", "markers", "space", "tree", "functions",
+          "scripts", "function", "history", "objects"}) {
       StringOutput out;
       JsonWriter json(out);
       try {
@@ -225,6 +243,7 @@ void ExamineTrace(Trace trace, std::string_view input) {
   try {
     AssignBrowserRoles(trace);
     InsertSliceLabels(trace);
+    AddDominatorStacks(trace);
     Examiner examiner(std::move(trace), ExtendCrc32(0, AsBytes(input)));
     examiner.AskAny();
     examiner.AskAny();

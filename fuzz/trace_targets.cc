@@ -10,6 +10,7 @@
 #include "formats/tlode/tlode_reader.h"
 #include "formats/v8/cpuprofile_reader.h"
 #include "formats/v8/heapprofile_reader.h"
+#include "formats/v8/heapsnapshot_reader.h"
 #include "fuzz/parts.h"
 #include "support/etl/scenario.h"
 #include "support/sample_files.h"
@@ -149,6 +150,12 @@ bool RunV8Profile(std::string_view input) {
   }
   return ReadSnapshots(
       input, [&](SnapshotImport& import, Progress&) { v8::ReadHeapProfiles(files, import); });
+}
+
+bool RunHeapSnapshot(std::string_view input) {
+  return ReadSnapshots(input, [&](SnapshotImport& import, Progress&) {
+    v8::ReadHeapSnapshots({InputOf(input), InputOf(input)}, input.size() % 2 == 0, import);
+  });
 }
 
 }  // namespace tracelode::fuzz

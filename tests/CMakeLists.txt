@@ -7,6 +7,7 @@ add_library(tracelode_test_builders STATIC
   support/etl/scenario_line.cc
   support/etl/scenario_providers.cc
   support/etl/xpress_compressor.cc
+  support/heap_snapshot.cc
   support/programs/background_program.cc
   support/programs/http_server.cc
   support/programs/running_viewer.cc
@@ -26,6 +27,7 @@ add_subdirectory(record/programs)
 add_executable(tracelode_tests
   analysis/memory/vm_model_test.cc
   analysis/metrics/wall_test.cc
+  analysis/objects/objects_test.cc
   analysis/select/selection_test.cc
   analysis/stacks/call_tree_test.cc
   analysis/transform/compact_test.cc
@@ -126,6 +128,7 @@ if(TRACELODE_SYSTEM_TESTS)
     record/runtimes/engine_events_test.cc
     record/runtimes/node_harm_test.cc
     record/runtimes/node_test.cc
+    record/runtimes/heap_graph_test.cc
     record/runtimes/runtime_heap_test.cc
     record/windows/wine_node_test.cc
     record/windows/wine_test.cc

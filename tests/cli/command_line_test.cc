@@ -77,8 +77,8 @@ TEST(CommandLine, ProblemsAreOneLineOfMessagesAndNoFailure) {
 
 TEST(Manual, DescribesEveryOption) {
   const std::string manual = ReadFile(TRACELODE_SOURCE_DIR "/docs/commands.md");
-  for (const char* command : {"record", "info", "report", "address-space", "export", "view", "diff",
-                              "sql", "speedometer"}) {
+  for (const char* command : {"record", "info", "report", "objects", "address-space", "export",
+                              "view", "diff", "sql", "speedometer"}) {
     const Words options = MatchesOf(Tracelode({command, "--help"}).out, "(--[a-z-]+)");
     EXPECT_GT(options.size(), 10U);
     for (const std::string& option : options)

@@ -212,3 +212,20 @@ test('a gate that has tripped ends the viewer with its status', async (t) => {
   const { stop } = await openViewer(t, words);
   assert.equal(await stop(), 3);
 });
+
+test('a heap snapshot opens on its classes and their keepers', async (t) => {
+  const file = tracelode.newPath('heapsnapshot');
+  const script = `class Kept { bytes = new Array(1000).fill(0); }
+    globalThis[${JSON.stringify(MARKUP)}] = Array.from({ length: 1000 }, () => new Kept());
+    v8.writeHeapSnapshot(${JSON.stringify(file)});`;
+  tracelode.run(process.execPath, ['-e', script]);
+  const { page } = await openViewer(t, ['view', '--keep-strings', file]);
+  await shows(part(page, 'Keepers'), /property <img.*element: Kept.*× 1,000/s);
+  await part(page, 'Search').fill('kept');
+  await shows(firstRow(page, 'Classes'), /^7\.\d MiB .* 1,000 Kept/);
+  await firstRow(page, 'Classes').click();
+  await shows(part(page, 'Keepers'), /^Who keeps Kept/);
+  await showTab(page, 'Call tree');
+  await shows(part(page, 'Total'), /^heap-graph: 1\d\.\d MiB/);
+  assert.equal(await page.evaluate(() => globalThis.ran), undefined);
+});

@@ -48,7 +48,8 @@ class DominatorFinder {
   }
 
  private:
-  // A vertex in the forest of those that have been processed.
+  // The vertices that have been processed form a forest. To save memory, the fields of one that has
+  // not are its parent, the first vertex that waits for it, and its semidominator so far.
   struct Link {
     uint32_t ancestor;
     uint32_t best;       // The vertex with the lowest semidominator on the way up to `ancestor`.
@@ -78,7 +79,7 @@ class DominatorFinder {
   void AddVertex(uint32_t object, uint32_t parent) {
     vertex_of_[object] = static_cast<uint32_t>(object_of_.size());
     object_of_.push_back(object);
-    parent_.push_back(parent);
+    links_.push_back({parent, kNone, parent});
   }
 
   void Search(uint32_t start) {
@@ -88,7 +89,7 @@ class DominatorFinder {
     for (uint32_t edge = graph_.first_edge[start];;) {
       if (edge == graph_.first_edge[object + 1]) {
         if (next_edges.empty()) return;
-        object = object_of_[parent_[vertex_of_[object]]];
+        object = object_of_[links_[vertex_of_[object]].ancestor];
         edge = next_edges.back();
         next_edges.pop_back();
       } else if (const uint32_t target = graph_.edge_target[edge];
@@ -105,7 +106,7 @@ class DominatorFinder {
 
   void NumberVertices() {
     object_of_.reserve(graph_.size());
-    parent_.reserve(graph_.size());
+    links_.reserve(graph_.size());
     Search(HeapGraph::kRoot);
     if (object_of_.size() == graph_.size()) return;
     // An object with only weak references is a root of its own. Cycles of the rest are taken apart.
@@ -121,12 +122,11 @@ class DominatorFinder {
 
   // Of the predecessors that come before a vertex only the first matters, and most edges are such.
   void ListPredecessors() {
-    semi_ = parent_;
     first_predecessor_.resize(graph_.size() + size_t{2});
     ForEachRetainingEdge([&](uint32_t object, uint32_t target) {
       const uint32_t from = vertex_of_[object];
       const uint32_t to = vertex_of_[target];
-      semi_[to] = std::min(semi_[to], from);
+      links_[to].best_semi = std::min(links_[to].best_semi, from);
       if (from > to) ++first_predecessor_[to + 2];
     });
     std::partial_sum(first_predecessor_.begin(), first_predecessor_.end(),
@@ -155,33 +155,28 @@ class DominatorFinder {
 
   Column<uint32_t> FindDominators() {
     const uint32_t count = graph_.size();
-    links_.resize(count);
+    // The vertices of one semidominator wait for it in a list, which is chained through this.
     Column<uint32_t> dominator(count);
-    // The vertices of one semidominator are a list, which is chained through `dominator`.
-    Column<uint32_t> first_waiting(count, kNone);
+    std::vector<bool> shares_dominator(count);  // With the vertex that `dominator` names.
     for (uint32_t vertex = count; vertex-- > 0;) {
-      for (uint32_t waiting = first_waiting[vertex]; waiting != kNone;) {
+      auto [parent, waiting, semi] = links_[vertex];
+      while (waiting != kNone) {
         const Link& link = Evaluate(waiting, vertex);
+        shares_dominator[waiting] = link.best_semi < vertex;
         waiting = std::exchange(dominator[waiting], link.best_semi < vertex ? link.best : vertex);
       }
-      if (vertex == 0) break;
-      uint32_t& semi = semi_[vertex];
       for (uint32_t entry = first_predecessor_[vertex];
            semi > 0 && entry < first_predecessor_[vertex + 1]; ++entry)
         semi = std::min(semi, Evaluate(later_predecessors_[entry], vertex).best_semi);
-      links_[vertex] = {parent_[vertex], vertex, semi};
-      if (semi == parent_[vertex]) {
-        dominator[vertex] = semi;
-      } else {
-        dominator[vertex] = std::exchange(first_waiting[semi], vertex);
-      }
+      links_[vertex] = {parent, vertex, semi};
+      dominator[vertex] = semi == parent ? semi : std::exchange(links_[semi].best, vertex);
     }
     for (uint32_t vertex = 1; vertex < count; ++vertex) {
-      if (dominator[vertex] != semi_[vertex]) dominator[vertex] = dominator[dominator[vertex]];
+      if (shares_dominator[vertex]) dominator[vertex] = dominator[dominator[vertex]];
     }
     links_ = Column<Link>();
-    for (Column<uint32_t>* column : {&semi_, &parent_, &first_predecessor_, &later_predecessors_})
-      *column = Column<uint32_t>();
+    first_predecessor_ = Column<uint32_t>();
+    later_predecessors_ = Column<uint32_t>();
     return dominator;
   }
 
@@ -212,8 +207,6 @@ class DominatorFinder {
   const Column<uint8_t> is_of_program_;
   Column<uint32_t> vertex_of_;
   Column<uint32_t> object_of_;
-  Column<uint32_t> parent_;
-  Column<uint32_t> semi_;
   Column<uint32_t> first_predecessor_;
   Column<uint32_t> later_predecessors_;
   Column<Link> links_;

@@ -59,6 +59,19 @@ class CellFiller {
     fields = {static_cast<uint32_t>(trace_.markers.fields.size()), 1};
     trace_.markers.fields.push_back({trace_.strings.Intern("secret key"), ++serial_});
   }
+  void operator()(schema::Graph /*role*/, std::shared_ptr<const HeapGraph>& shared) {
+    HeapGraph graph = {.type = {ObjectType::kString},
+                       .name = {1},
+                       .id = {1},
+                       .self_bytes = {static_cast<uint64_t>(++serial_)},
+                       .is_detached = {0},
+                       .place = {0},
+                       .first_edge = {0, 0},
+                       .places = {{}}};
+    graph.names.Add("");
+    graph.names.Add("secret string");
+    shared = std::make_shared<const HeapGraph>(std::move(graph));
+  }
 
  private:
   ModuleIndex NewModule() { return trace_.modules.Intern({.path = trace_.strings.Intern("lib")}); }
@@ -126,6 +139,10 @@ struct CellPrinter {
   void operator()(schema::Addresses /*role*/, AddressRange addresses) {
     Put(addresses.begin);
     Put(addresses.end);
+  }
+  void operator()(schema::Graph /*role*/, const std::shared_ptr<const HeapGraph>& graph) {
+    Put(graph->TotalBytes());
+    if (!omits_private) Put(graph->NameAt(0));
   }
   void operator()(schema::Fields /*role*/, FieldRange fields) {
     if (omits_private) return;

@@ -93,12 +93,13 @@ function isMainThreadIdle() {
 
 // From a thread of its own, which can interrupt a script that never yields. Node announces a
 // debugger if one is connected at its exit, so `gate` keeps the two apart.
-/** @param {{ task: string, gate: Int32Array, resident: number }} main */
-function watchMainThread({ task, gate, resident }) {
+/** @param {{ task: string, gate: Int32Array, resident: number, readsItself: boolean }} main */
+function watchMainThread({ task, gate, resident, readsItself }) {
   const { Session } = require('inspector');
   setInterval(() => {}, 2 ** 30);
   /** @type {(kind: string, done: () => void) => void} */
   const readOnce = (kind, done) => {
+    if (readsItself && kind !== 'last') return done();
     if (Atomics.compareExchange(gate, 0, free, reading) !== free) return;
     const isIdle = isMainThreadIdle();
     const session = new Session();
@@ -130,11 +131,15 @@ function start() {
     takeLastSnapshot = require(`${__dirname}/graph.cjs`).start(session);
     Object.defineProperty(process, Symbol.for(lastSnapshotKey), { value: takeLastSnapshot });
   }
+  // V8 forgets its objects' ids when a session ends, and snapshots at marks are compared by them.
+  const readsItself = !threads.isMainThread || (process.env.TRACELODE_HEAP_GRAPH || '[]') !== '[]';
   if (threads.isMainThread) {
     save(task, 'start');
-    const options = { workerData: { folder, task, gate, resident }, execArgv: [], env: {} };
+    const workerData = { folder, task, gate, resident, readsItself };
+    const options = { workerData, execArgv: [], env: {} };
     new threads.Worker(__filename, options).on('error', () => {}).unref();
-  } else {
+  }
+  if (readsItself) {
     /** @type {(kind: string, done: () => void) => void} */
     const readOnce = (kind, done) => {
       if (kind === 'last') takeLastSnapshot();
