@@ -181,6 +181,7 @@ class Examiner {
     Trace saved;
     Progress unseen;
     tlode::ReadTlode({"saved", SourceOf(file.text())}, saved, unseen);
+    AddDominatorStacks(saved);
     const Metric metric = AnyMetric();
     Require(Folded(saved, metric) == Folded(trace_, metric), "a saved trace has the same stacks");
   }

@@ -21,8 +21,8 @@ WaitPart ParseWaitPart(const std::string& text) {
 
 void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
   options.push_back({"TRACE", "", "One recording: its files, plain or in zip or gzip", &paths_});
-  options.push_back({"--keep-strings", "",
-                     "Also read a .heapsnapshot's strings: the program's data", &keep_strings_});
+  options.push_back(
+      {"--keep-strings", "", "Read a .heapsnapshot's strings, which are private", &keep_strings_});
   AddSelectionTo(options);
 }
 

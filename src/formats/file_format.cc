@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/io/file_type.h"
+#include "base/io/folders.h"
 #include "base/json/json_stream.h"
 #include "base/text/paths.h"
 #include "formats/etl/etl_reader.h"
@@ -30,9 +31,10 @@ bool IsTlodeFile(const std::string& path) {
 }
 
 bool IsHeapSnapshotFile(const std::string& path) {
-  if (!IsRegularFile(path)) return false;
-  const Importer* format = GuessFormat(path, OpenSource(path)->Read(0, kHeadSize));
-  if (format == nullptr) return BaseName(path).find(".heapsnapshot") != std::string_view::npos;
+  const SharedSource file = TryOpenFile(path);
+  const Importer* format = file ? GuessFormat(path, file->Read(0, kHeadSize)) : nullptr;
+  if (format == nullptr)
+    return !IsFolder(path) && BaseName(path).find(".heapsnapshot") != std::string_view::npos;
   return format == &ImporterNamed("heapsnapshot");
 }
 

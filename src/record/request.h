@@ -93,6 +93,7 @@ struct RecordResult {
   ProblemList problems;
   std::vector<std::string> additions;  // The flags and variables that the command was given.
   bool was_interrupted = false;
+  bool has_ended_itself = false;  // On Linux: the command did, before the recording was stopped.
   bool has_kept_earlier_trace = false;  // Nothing ran, so nothing was written.
   bool is_system_wide = false;          // Some file tells of other processes than those asked for.
 };

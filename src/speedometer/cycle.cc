@@ -40,12 +40,14 @@ class PageWatch {
     return has_timed_out_ || !state.failure.empty() || Interruption::HasCome();
   }
 
-  std::string Failure(int status) const {
+  std::string Failure(const record::RecordResult& recorded) const {
     const PageState state = server_.state();
     if (!state.failure.empty()) return state.failure;
     const std::string when = state.is_loaded ? fmt::format("in iteration {}", state.iterations + 1)
                                              : "before the page loaded";
-    if (!has_timed_out_) return fmt::format("the browser ended with status {} {}", status, when);
+    // The time may run out while a crashed browser's children are being ended.
+    if (!has_timed_out_ || recorded.has_ended_itself)
+      return fmt::format("the browser ended with status {} {}", recorded.status, when);
     return fmt::format("the browser hung or its tab crashed {}, and was ended after {}", when,
                        FormatDuration(cycle_.plan.timeout));
   }
@@ -89,7 +91,7 @@ CycleOutcome StartOnce(const CycleRequest& cycle, Purpose purpose, BenchmarkServ
                           .was_interrupted = recorded.was_interrupted || Interruption::HasCome()};
   auto [result, measures] = server.TakeResults();
   if (!state.has_results) {
-    outcome.failure = watch.Failure(recorded.status);
+    outcome.failure = watch.Failure(recorded);
     return outcome;
   }
   result.number = cycle.number;

@@ -33,7 +33,7 @@ TEST(RecordHeapGraph, NodesKeeperAndMakerAfterTheScriptHasRunOut) {
       trace.Rows("SELECT count(*) FROM heap_nodes WHERE name LIKE 'item %'", {"--no-symbols"}),
       Json::parse("[[0]]"));
   EXPECT_EQ(trace.Problems()["heap_graph_missing"], 0);
-  EXPECT_THAT(trace.Listing(), testing::UnorderedElementsAre("listeners.js", "trace.tlode"));
+  EXPECT_THAT(trace.Listing(), testing::ElementsAre("listeners.js"));
 }
 
 TEST(RecordHeapGraph, ChromiumsListenerByItsTypeAndBlinksHeap) {

@@ -26,6 +26,10 @@ void GraphSource::AddSlowData() {
       v8::AddHeapSnapshot(
           {"The snapshot of " + trace_.ThreadInProcess(file.thread), OpenSource(file.path)},
           {file.time, file.thread, trace_.strings.Intern(file.name)}, file.context, trace_);
+      trace_.markers.rows.push_back({.time = {file.time, file.time},
+                                     .thread = file.thread,
+                                     .provider = trace_.strings.Intern("Tracelode"),
+                                     .name = trace_.strings.Intern("Heap snapshot: " + file.name)});
     } catch (const Error& error) {
       NoteMissing(error.what());
     }

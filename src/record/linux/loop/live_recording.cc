@@ -121,10 +121,13 @@ RecordResult LiveRecording::Finish(Progress& progress) {
   loop_->AddSlowData();
 
   Trace& saved = sink_->Complete();
+  const CommandEnd::Kind end_kind = trace_.recording.command_end.kind;
   RecordResult result = {
       .samples = request_.kept_time ? saved.samples.size() : session_.events().sample_count(),
       .duration = end(),
       .problems = saved.problems,
+      .has_ended_itself =
+          end_kind == CommandEnd::Kind::kExited || end_kind == CommandEnd::Kind::kSignalled,
       .is_system_wide = request_.is_system_wide};
   AddNames(saved, progress);
   file_.Finish();
