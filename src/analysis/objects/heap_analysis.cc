@@ -12,9 +12,10 @@ HeapAnalysis::HeapAnalysis(const GraphSnapshot& analysed)
       dominators = BuildDominatorTree(graph);
     } else {
       kinds = FindObjectKinds(graph);
-      paths = FindShortestPaths(graph, kinds);
     }
   });
+  // Only now, since to find the dominators takes the most memory.
+  paths = FindShortestPaths(graph, kinds);
 }
 
 std::vector<ClassTotal> SumByClass(const HeapAnalysis& heap) {
