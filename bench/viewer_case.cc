@@ -26,10 +26,13 @@ struct View {
 };
 
 const std::vector<View> kViews = {
-    {"flame graph", {"changes?", "tree?parts=1500&", "scripts?", "tree?up=1&parts=100&"}},
-    {"call tree", {"changes?", "tree?parts=200&", "scripts?", "tree?up=1&parts=100&"}},
-    {"inverted", {"changes?", "tree?up=1&parts=200&", "scripts?", "tree?up=1&parts=100&"}},
-    {"functions", {"changes?", "functions?limit=300&", "scripts?", "tree?up=1&parts=100&"}}};
+    {"flame graph",
+     {"changes?", "digest?", "tree?parts=1500&", "scripts?", "tree?up=1&parts=100&"}},
+    {"call tree", {"changes?", "digest?", "tree?parts=200&", "scripts?", "tree?up=1&parts=100&"}},
+    {"inverted",
+     {"changes?", "digest?", "tree?up=1&parts=200&", "scripts?", "tree?up=1&parts=100&"}},
+    {"functions",
+     {"changes?", "digest?", "functions?limit=300&", "scripts?", "tree?up=1&parts=100&"}}};
 
 // No two have the same start, so none can be answered from memory.
 double TimeSelections(const test::RunningViewer& viewer, const View& view, int64_t length,
@@ -45,6 +48,14 @@ double TimeSelections(const test::RunningViewer& viewer, const View& view, int64
     seconds.push_back(SecondsSince(start));
   }
   return Median(seconds);
+}
+
+// Each pan is to another time, so none can be answered from memory.
+double TimePans(const test::RunningViewer& viewer, const Json& overview, int64_t length,
+                const Settings& settings) {
+  const std::string thread = overview["processes"][0]["threads"][0]["id"].dump();
+  return TimeSelections(viewer, {"", {fmt::format("chart?thread={}&buckets=1200&", thread)}},
+                        length, settings);
 }
 
 double TimeTracks(const test::RunningViewer& viewer, const Json& overview) {
@@ -108,6 +119,10 @@ void MeasureViewer(const Settings& settings) {
     }
     fmt::print("\n");
   }
+  fmt::print("{:<12}", "flame chart");
+  for (const int64_t length : {whole / 100, whole / 10, whole})
+    fmt::print(" {} ", as_cell(TimePans(*viewer, overview, length, settings)));
+  fmt::print("\n");
   fmt::print("{:<42} {}\n", "all tracks", as_cell(TimeTracks(*viewer, overview)));
   CheckFunctions(*viewer, truth);
   if (!settings.keep) std::filesystem::remove(path);

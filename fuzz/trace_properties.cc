@@ -209,6 +209,7 @@ class Examiner {
     const std::multimap<std::string, std::string> parameters = {{"metric", AnyMetric().name},
                                                                 {"buckets", "20"},
                                                                 {"threads", "0"},
+                                                                {"thread", "0"},
                                                                 {"markerThreads", "0"},
                                                                 {"curves", "0"},
                                                                 {"curve", "0"},
@@ -216,7 +217,7 @@ class Examiner {
                                                                 {"function", "0"}};
     for (const char* question :
          {"overview", "timeline", "changes", "rise", "markers", "space", "tree", "functions",
-          "scripts", "function", "history", "objects"}) {
+          "scripts", "function", "history", "objects", "digest", "chart", "call", "windows"}) {
       StringOutput out;
       JsonWriter json(out);
       try {

@@ -100,6 +100,7 @@ add_executable(tracelode_tests
   trace/model/schema_test.cc
   unwind/agreement_test.cc
   viewer/answers_test.cc
+  viewer/chart_test.cc
   viewer/server_test.cc)
 # These spend their time in other programs.
 if(TRACELODE_SYSTEM_TESTS)
@@ -180,4 +181,5 @@ function(tracelode_script_test name file)
 endfunction()
 tracelode_script_test(RecordScript.ExportConsumers export/consumers.test.mjs)
 tracelode_script_test(RecordScript.ViewerPage viewer/page.test.mjs)
+tracelode_script_test(RecordScript.ViewerGestures viewer/gestures.test.mjs)
 tracelode_script_test(RecordScript.DuckDb tables/duckdb.test.mjs)

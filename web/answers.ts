@@ -108,7 +108,7 @@ export interface Overview extends Span {
   processes: Process[];
   curves: Curve[];
   snapshots: Snapshot[];
-  problems: { kind: string; count: number; message: string }[];
+  problems: { kind: string; count: number; message: string; cause: string }[];
 }
 
 /** Percents of each bucket. An array is empty if all would be 0. */
@@ -202,7 +202,40 @@ export interface MarkerList {
   count: number;
   nameCount: number;
   names: { provider: string; name: string; count: number; intervals: number; duration: number }[];
-  markers: (Span & { name: string; thread: string; stack: number | null; fields: string[] })[];
+  markers: (Span & {
+    name: string;
+    thread: string;
+    process: number;
+    stack: number | null;
+    fields: string[];
+  })[];
+}
+
+export interface Digest {
+  metric: string;
+  total: number;
+  /** Only for a browser's samples. */
+  labels: { name: string; weight: number }[];
+  /** The kinds of those that bear on these stacks. */
+  problems: string[];
+}
+
+/** A slice, or with an empty category a marker. It stands for `count` that begin in its pixel. */
+export interface ChartBar extends Span {
+  name: string;
+  category: string;
+  count: number;
+  fields: string[];
+}
+
+export interface Chart extends Span {
+  thread: number;
+  sampleCount: number;
+  drawnCount: number;
+  isCut: boolean;
+  names: Name[];
+  calls: { name: number[]; depth: number[]; from: number[]; to: number[]; at: number[] };
+  lanes: { track: string; bars: ChartBar[] }[];
 }
 
 /** Addresses are hexadecimal text. */
@@ -232,6 +265,7 @@ export interface Space {
   images: number;
   free: number;
   largestFree: number;
+  largestFreeAt: string;
   regionCount: number;
   holeCount: number;
   failedCallCount: number;
@@ -283,6 +317,10 @@ export interface Answers {
   timeline: Tracks;
   changes: { changes: Change[] };
   rise: Partial<Span>;
+  windows: { windows: Span[] };
+  digest: Digest;
+  chart: Chart;
+  call: Span;
   tree: TreeAnswer;
   functions: Totals & { count: number; functions: FunctionRow[] };
   scripts: { metric: string; functions: (Name & { weight: number })[] };

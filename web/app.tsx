@@ -4,7 +4,14 @@ import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import type { Overview } from './answers';
 import { formatDuration } from './format';
 import { handleKey, otherTheme, SHORTCUTS, showHelp } from './keys';
-import { type Page, PageContext, selectedTime, selectionParameters, usePage } from './page';
+import {
+  type Page,
+  PageContext,
+  selectedTime,
+  selectionParameters,
+  stackParameters,
+  usePage,
+} from './page';
 import { ProblemsBanner } from './problems_view';
 import { useAnswer } from './server';
 import { Growth } from './stacks/growth';
@@ -46,8 +53,8 @@ function Help(): VNode {
         Ctrl-click adds another.
       </p>
       <p>
-        In a flame graph, click to pick a function and double-click to zoom. The browser's Back
-        button undoes any step.
+        In the flame chart, click a call or slice to select its time. In a flame graph, click to
+        pick a function and double-click to zoom. The browser's Back button undoes any step.
       </p>
       <h2>Keys</h2>
       <dl>
@@ -107,14 +114,17 @@ function usePrefersDark(): boolean {
 
 export function App({ overview }: { overview: Overview }): VNode {
   const [state, update] = useAddressState();
-  const [timelineShare, setTimelineShare] = useState(45);
+  const [timelineShare, setTimelineShare] = useState(innerHeight < 800 ? 32 : 40);
   const prefersDark = usePrefersDark();
-  const page: Page = {
-    overview,
-    state,
-    update,
-    isDark: state.theme === '' ? prefersDark : state.theme === 'dark',
-  };
+  const tab = TABS.find(({ id }) => id === state.tab) ?? TABS[0];
+  const isDark = state.theme === '' ? prefersDark : state.theme === 'dark';
+  const page: Page = { overview, state, update, isDark, windows: [] };
+  const marked = useAnswer('windows', state.during.length === 0 ? null : selectionParameters(page));
+  page.windows = marked.answer?.windows ?? [];
+  const stacks = tab.metric
+    ? { ...selectionParameters(page), metric: tab.metric }
+    : stackParameters(page);
+  page.digest = useAnswer('digest', stacks).answer;
   // Before the canvases read their colours, which an effect of this component would be too late for.
   document.documentElement.dataset.theme = page.isDark ? 'dark' : 'light';
   useLayoutEffect(() => {
@@ -125,7 +135,6 @@ export function App({ overview }: { overview: Overview }): VNode {
 
   const changes =
     useAnswer('changes', selectedTime(page) && selectionParameters(page)).answer?.changes ?? [];
-  const tab = TABS.find(({ id }) => id === state.tab) ?? TABS[0];
   return (
     <PageContext.Provider value={page}>
       <div class="top" style={{ maxHeight: `${timelineShare}vh` }}>

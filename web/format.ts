@@ -73,10 +73,16 @@ export function fileName(path: string): string {
   return path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);
 }
 
+/** An offset, or a run of them. It says nothing without its module. */
+export function isNameless({ name }: Name): boolean {
+  return name.startsWith('0x') || name === '[unnamed]';
+}
+
 /** A native function without its template arguments and parameters, which can run to pages. */
-export function shortName({ name, module }: Name): string {
+export function shortName(whole: Name): string {
+  const { name, module } = whole;
   if (module === undefined) return name;
-  if (name.startsWith('0x')) return `${module}!${name}`;
+  if (isNameless(whole)) return `${module}!${name}`;
   if (/\boperator\b/.test(name)) return name;
   let depth = 0;
   let short = '';

@@ -43,11 +43,12 @@ function nextMetric({ overview, state }: Page): Partial<State> {
 }
 
 function undoNarrowest({ state }: Page): Partial<State> {
+  const searchKey = TABS.find(({ id }) => id === state.tab)?.searchKey;
   const steps: [boolean, Partial<State>][] = [
     [state.picked !== '', { picked: '' }],
-    [state.path !== '', { path: '' }],
+    [state.path !== '' && state.tab === 'flame', { path: '' }],
     [state.low !== '' && state.tab === 'space', { low: '', high: '' }],
-    [state.search !== '', { search: '' }],
+    [searchKey !== undefined && state[searchKey] !== '', { [searchKey ?? 'search']: '' }],
     [state.focus !== '', { focus: '' }],
     [state.from !== null || state.to !== null, { from: null, to: null }],
   ];
@@ -74,7 +75,7 @@ export const SHORTCUTS: Shortcut[] = [
   {
     keys: TABS.map((_, index) => String(index + 1)),
     meaning: 'Choose a view',
-    act: (_, which) => ({ tab: (TABS[which] ?? TABS[0]).id, path: '' }),
+    act: (_, which) => ({ tab: (TABS[which] ?? TABS[0]).id }),
   },
   {
     keys: ['v'],
@@ -92,7 +93,7 @@ export const SHORTCUTS: Shortcut[] = [
   {
     keys: ['f'],
     meaning: 'Focus on the picked function',
-    act: ({ state }) => ({ focus: state.picked, path: '' }),
+    act: ({ state }) => (state.picked === '' ? null : { focus: state.picked, path: '' }),
   },
   {
     keys: ['w', 's'],

@@ -3,9 +3,9 @@ import { useState } from 'preact/hooks';
 
 import type { MarkerList } from './answers';
 import { formatCount, formatCountOf, formatDuration, formatTime } from './format';
-import { selectionParameters, usePage } from './page';
+import { selectionParameters, timeOfMarker, usePage } from './page';
 import { Empty, Failure } from './parts/controls';
-import { Cell, Grid, Heading } from './parts/grid';
+import { Cell, Grid, Heading, SortHeading } from './parts/grid';
 import { Stack } from './parts/names';
 import { useAnswer } from './server';
 
@@ -34,7 +34,7 @@ function MarkerNames({ answer }: { answer: MarkerList }): VNode {
                   type="button"
                   class="link"
                   title="Select the time during these"
-                  onClick={() => update({ during: [literal(name)] })}
+                  onClick={() => update({ during: [literal(name)], from: null, to: null })}
                 >
                   {name}
                 </button>
@@ -55,12 +55,15 @@ function MarkerNames({ answer }: { answer: MarkerList }): VNode {
 }
 
 function MarkerDetails({ marker, onClose }: { marker: Marker; onClose: () => void }): VNode {
-  const { update } = usePage();
+  const page = usePage();
   return (
     <aside aria-label="Marker">
       <div class="buttons">
         {marker.to > marker.from && (
-          <button type="button" onClick={() => update({ from: marker.from, to: marker.to })}>
+          <button
+            type="button"
+            onClick={() => page.update(timeOfMarker(page, marker, marker.process))}
+          >
             Select its time
           </button>
         )}
@@ -83,7 +86,8 @@ export function MarkersView(): VNode {
   const page = usePage();
   const { answer, error } = useAnswer('markers', {
     ...selectionParameters(page),
-    search: page.state.search,
+    search: page.state.markerSearch,
+    sort: page.state.markerSort,
     limit: LIMIT,
   });
   const [chosen, setChosen] = useState<Marker | null>(null);
@@ -103,7 +107,7 @@ export function MarkersView(): VNode {
     return (
       <Empty
         title={
-          page.state.search === ''
+          page.state.markerSearch === ''
             ? 'No markers in this selection'
             : 'No marker in this selection has that name'
         }
@@ -117,7 +121,7 @@ export function MarkersView(): VNode {
         <output aria-label="Total">
           <b>{formatCountOf(answer.count, 'marker')}</b>
           {answer.count > LIMIT &&
-            `; the first ${formatCount(LIMIT)} are listed. Select less, or search.`}
+            `; the ${page.state.markerSort === 'length' ? 'longest' : 'first'} ${formatCount(LIMIT)} are listed`}
         </output>
       </div>
       <div class="with-aside">
@@ -129,11 +133,17 @@ export function MarkersView(): VNode {
             setChosen(marker);
             page.update({ cursor: marker.from }, true);
           }}
-          onOpen={({ from, to }) => to > from && page.update({ from, to })}
+          onOpen={(marker) =>
+            marker.to > marker.from && page.update(timeOfMarker(page, marker, marker.process))
+          }
           heading={
             <>
-              <Heading kind="wide number">Start</Heading>
-              <Heading kind="wide number">Length</Heading>
+              <SortHeading stateKey="markerSort" order="">
+                Start
+              </SortHeading>
+              <SortHeading stateKey="markerSort" order="length">
+                Length
+              </SortHeading>
               <Heading kind="short text">Thread</Heading>
               <Heading kind="text">Name</Heading>
             </>

@@ -133,7 +133,7 @@ function rowsOf({ classes, growth }: Objects): ClassRow[] {
 
 export function ObjectsView(): VNode {
   const page = usePage();
-  const { snapshot, since, retainers, search } = page.state;
+  const { snapshot, since, retainers, classSearch: search } = page.state;
   const hasSnapshots = page.overview.snapshots.length > 0;
   const { answer, error } = useAnswer(
     'objects',

@@ -1,7 +1,7 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 
-import type { Metric, Overview, Span } from './answers';
+import type { Digest, Metric, Overview, Span } from './answers';
 import type { Parameters, State, Update } from './state';
 
 export interface Page {
@@ -9,6 +9,9 @@ export interface Page {
   state: State;
   update: Update;
   isDark: boolean;
+  /** The selected times, if markers select them. */
+  windows: Span[];
+  digest?: Digest;
 }
 
 export const PageContext = createContext<Page | null>(null);
@@ -33,6 +36,25 @@ export function shownTime({ state, overview }: Page): Span {
   return from !== null && to !== null && from < to
     ? { from, to }
     : { from: overview.from, to: overview.to };
+}
+
+/** What --during would select if this were the only marker of its name. */
+export function timeOfMarker(
+  { overview, state }: Page,
+  { from, to }: Span,
+  process: number,
+): Partial<State> {
+  const own = overview.processes.find(({ id }) => id === process)?.threads ?? [];
+  const threads = state.threads.filter((id) => own.some((thread) => thread.id === id));
+  const isNarrower = threads.length > 0 && !state.processes.includes(process);
+  if (isNarrower) return { from, to, during: [], threads, processes: [] };
+  return {
+    from,
+    to,
+    during: [],
+    threads: [],
+    processes: overview.processes.length > 1 ? [process] : [],
+  };
 }
 
 export function selectionParameters({ state }: Page): Parameters {

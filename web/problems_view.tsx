@@ -4,18 +4,21 @@ import { formatCount, formatCountOf } from './format';
 import { usePage } from './page';
 import { Empty } from './parts/controls';
 
+/** One sentence, and only if a problem bears on what is shown. */
 export function ProblemsBanner(): VNode {
-  const { overview, update } = usePage();
+  const { overview, digest, update } = usePage();
   const { problems } = overview;
   if (problems.length === 0) return <span class="problems faint">No problems found</span>;
+  const [first, ...others] = problems.filter(({ kind }) => digest?.problems.includes(kind));
+  const more = others.length === 0 ? '' : `, and ${formatCountOf(others.length, 'more problem')}`;
   return (
     <button
       type="button"
-      class="problems warning"
-      onClick={() => update({ tab: 'problems', path: '' })}
+      class={`problems ${first ? 'warning' : 'link faint'}`}
+      title={first?.message}
+      onClick={() => update({ tab: 'problems' })}
     >
-      ⚠ {formatCountOf(problems.length, 'problem')}:{' '}
-      {problems.map(({ kind, count }) => `${kind} ${formatCount(count)}`).join(', ')}
+      {first ? `⚠ ${first.cause}: ${formatCount(first.count)}${more}.` : 'What the trace lacks'}
     </button>
   );
 }

@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
+import { useCallback, useLayoutEffect, useRef, useState } from 'preact/hooks';
 
 export type Parameters = Record<
   string,
@@ -27,6 +27,11 @@ const DEFAULTS = {
   picked: '',
   path: '',
   sort: '',
+  /** The ids of the tree rows that the user has opened, and negated those closed. */
+  toggledRows: [] as number[],
+  markerSearch: '',
+  markerSort: '',
+  noise: false,
 
   viewFrom: null as number | null,
   viewTo: null as number | null,
@@ -43,6 +48,7 @@ const DEFAULTS = {
   snapshot: '',
   since: '',
   retainers: '',
+  classSearch: '',
 
   theme: '',
 };
@@ -55,12 +61,33 @@ export type Update = (change: Partial<State>, isFleeting?: boolean) => void;
 /** Their values may hold commas, so the key is repeated. */
 const TEXT_LISTS = new Set(['during', 'allocator']);
 
+/** Thousands of ids would not fit an address. Bit B of digit D of a bitmap stands for 4D + B. */
+const ID_LISTS = new Set(['threads', 'processes']);
+
+function encodeIds(ids: number[]): string {
+  const LONGEST_LIST = 200;
+  const list = ids.join();
+  if (list.length <= LONGEST_LIST) return list;
+  const digits: number[] = [];
+  for (const id of ids) digits[id >> 2] = (digits[id >> 2] ?? 0) | (1 << (id & 3));
+  const bitmap = `x${Array.from(digits, (digit = 0) => digit.toString(16)).join('')}`;
+  return bitmap.length < list.length ? bitmap : list;
+}
+
+function decodeNumbers(text: string): number[] {
+  if (!text.startsWith('x')) return text.split(',').map(Number).filter(Number.isInteger);
+  return Array.from(text.slice(1)).flatMap((digit, position) =>
+    [0, 1, 2, 3].filter((bit) => (parseInt(digit, 16) >> bit) & 1).map((bit) => 4 * position + bit),
+  );
+}
+
 export function encode(parameters: Parameters): string {
   const parts: string[] = [];
   for (const [key, value] of Object.entries(parameters)) {
     if (value === undefined || value === null || value === false) continue;
-    const texts =
-      Array.isArray(value) && TEXT_LISTS.has(key) ? value : [value === true ? 1 : value];
+    let texts: unknown[] = [value === true ? 1 : value];
+    if (Array.isArray(value) && TEXT_LISTS.has(key)) texts = value;
+    if (Array.isArray(value) && ID_LISTS.has(key)) texts = [encodeIds(value)];
     for (const text of texts.map(String).filter((one) => one !== '')) {
       parts.push(`${key}=${encodeURIComponent(text).replaceAll('%2C', ',')}`);
     }
@@ -75,8 +102,7 @@ function decode(fragment: string): State {
     const text = given.get(key);
     if (text === null || text === '') continue;
     if (TEXT_LISTS.has(key)) state[key] = given.getAll(key);
-    else if (Array.isArray(usual))
-      state[key] = text.split(',').map(Number).filter(Number.isInteger);
+    else if (Array.isArray(usual)) state[key] = decodeNumbers(text);
     else if (usual === null) state[key] = Number.isInteger(Number(text)) ? Number(text) : null;
     else state[key] = typeof usual === 'boolean' ? text === '1' : text;
   }
@@ -97,7 +123,7 @@ export function useAddressState(): [State, Update] {
   const latest = useRef(state);
   const timer = useRef(0);
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const restore = (): void => {
       clearTimeout(timer.current);
       setState((latest.current = decode(location.hash)));

@@ -1,5 +1,7 @@
 import type { VNode } from 'preact';
 
+import type { Overview } from './answers';
+import { ChartView } from './chart/chart_view';
 import { MarkersView } from './markers_view';
 import { ObjectsView } from './objects_view';
 import { metricNamed, usePage } from './page';
@@ -13,21 +15,48 @@ export interface Tab {
   title: string;
   View: () => VNode;
   isOfMetric?: boolean;
-  hasSearch?: boolean;
+  /** The metric whose problems concern it, if it is not the chosen one. */
+  metric?: string;
+  /** Each kind of thing has a search of its own, which must not filter the others. */
+  searchKey?: 'search' | 'markerSearch' | 'classSearch';
   hasFrames?: boolean;
+  /** Without its data, it is listed only while it is shown. */
+  hasData?: (overview: Overview) => boolean;
 }
 
-const OF_STACKS = { isOfMetric: true, hasSearch: true, hasFrames: true };
+const OF_STACKS = { isOfMetric: true, searchKey: 'search', hasFrames: true } as const;
 
 export const TABS: [Tab, ...Tab[]] = [
   { id: 'flame', title: 'Flame graph', View: FlameView, ...OF_STACKS },
   { id: 'tree', title: 'Call tree', View: CallTreeView, ...OF_STACKS },
   { id: 'inverted', title: 'Inverted', View: InvertedView, ...OF_STACKS },
   { id: 'functions', title: 'Functions', View: FunctionsView, ...OF_STACKS },
-  { id: 'markers', title: 'Markers', View: MarkersView, hasSearch: true },
-  { id: 'space', title: 'Address space', View: SpaceView, hasFrames: true },
-  { id: 'problems', title: 'Problems', View: ProblemsView },
-  { id: 'objects', title: 'Objects', View: ObjectsView, hasSearch: true },
+  {
+    id: 'chart',
+    title: 'Flame chart',
+    View: ChartView,
+    metric: 'cpu',
+    searchKey: 'search',
+    hasFrames: true,
+  },
+  { id: 'markers', title: 'Markers', View: MarkersView, searchKey: 'markerSearch' },
+  {
+    id: 'space',
+    title: 'Address space',
+    View: SpaceView,
+    metric: 'vm-reserved',
+    hasFrames: true,
+    hasData: (overview) => overview.hasAddressSpaces,
+  },
+  {
+    id: 'objects',
+    title: 'Objects',
+    View: ObjectsView,
+    metric: 'heap-graph',
+    searchKey: 'classSearch',
+    hasData: (overview) => overview.snapshots.length > 0,
+  },
+  { id: 'problems', title: 'Problems', View: ProblemsView, hasData: () => false },
 ];
 
 function MetricOptions(): VNode {
@@ -78,22 +107,26 @@ function MetricOptions(): VNode {
 }
 
 export function Toolbar({ tab }: { tab: Tab }): VNode {
-  const { state, update } = usePage();
+  const { overview, state, update } = usePage();
+  const { searchKey } = tab;
   return (
     <div class="toolbar">
       <div role="tablist">
-        {TABS.map(({ id, title }, index) => (
-          <button
-            key={id}
-            type="button"
-            role="tab"
-            aria-selected={id === tab.id}
-            title={`Key: ${index + 1}`}
-            onClick={() => update({ tab: id, path: '' })}
-          >
-            {title}
-          </button>
-        ))}
+        {TABS.map(
+          ({ id, title, hasData }, index) =>
+            (id === tab.id || (hasData?.(overview) ?? true)) && (
+              <button
+                key={id}
+                type="button"
+                role="tab"
+                aria-selected={id === tab.id}
+                title={`Key: ${index + 1}`}
+                onClick={() => update({ tab: id })}
+              >
+                {title}
+              </button>
+            ),
+        )}
       </div>
       {tab.isOfMetric && <MetricOptions />}
       {tab.hasFrames && (
@@ -110,16 +143,20 @@ export function Toolbar({ tab }: { tab: Tab }): VNode {
             onChoose={(frames) => update({ frames, path: '' })}
           />
           {/* Each line is then a function, so the functions' numbers change. */}
-          <Checkbox flag="lines" label="Lines" reset={{ focus: '', picked: '', path: '' }} />
+          <Checkbox
+            flag="lines"
+            label="Lines"
+            reset={{ focus: '', picked: '', path: '', toggledRows: [] }}
+          />
         </>
       )}
-      {tab.hasSearch && (
+      {searchKey && (
         <input
           type="search"
           aria-label="Search"
           placeholder="Search ( / )"
-          value={state.search}
-          onInput={(event) => update({ search: event.currentTarget.value }, true)}
+          value={state[searchKey]}
+          onInput={(event) => update({ [searchKey]: event.currentTarget.value }, true)}
         />
       )}
     </div>

@@ -24,6 +24,7 @@ constexpr const char* kExportExamples =
     R"(  tracelode export trace.etl --format folded -o stacks.txt
   tracelode export trace.etl --format firefox --process node -o profile.json.gz
   tracelode export trace.tlode --format svg --metric heap-live -o heap.svg
+  tracelode export page.tlode --format html --process renderer -o page.html
   tracelode export trace.etl --format folded --metric wait --process node -o -
   tracelode export out/firefox --format jsonl -o tables/
   tracelode export trace.etl --format tlode --symbols mozilla -o named.tlode
@@ -57,8 +58,8 @@ class ExportCommand : public Command {
     const Metric metric = arguments_.ChosenMetric();
     if (format.needs_times && metric.list_events == nullptr) {
       throw UsageError(
-          fmt::format("{} holds only what takes time, so not {}; firefox, pprof, speedscope and "
-                      "svg hold every metric",
+          fmt::format("{} holds only what takes time, so not {}; firefox, pprof, speedscope, "
+                      "svg and html hold every metric",
                       format.name, metric.name));
     }
     const bool holds_trace = format.write_trace != nullptr;
@@ -91,8 +92,9 @@ class ExportCommand : public Command {
           trace, lines_ && !format.has_lines ? Grouping::kByLine : Grouping::kByFunction);
       notes.insert(notes.end(), profile.notes.begin(), profile.notes.end());
       WriteTo(console, format, [&](Output& out) {
-        const std::optional<std::string> warning =
-            ExportProfile(format, {trace, selected.selection(), profile, functions}, out);
+        const std::optional<std::string> warning = ExportProfile(
+            format, {trace, selected.selection(), profile, functions, &arguments_.RulesOrDefault()},
+            out);
         if (warning) notes.push_back(*warning);
       });
     }

@@ -28,7 +28,9 @@ class ViewCommand : public Command {
     const Selection& selection = loaded.selection();
     MentionProblems(trace.problems, console);
     const Metric* first_shown = arguments_.chooses_metric() ? &metric : nullptr;
-    viewer_.Show(viewer::ServeTrace(trace, selection, first_shown, port), console);
+    viewer_.Show(
+        viewer::ServeTrace(trace, selection, first_shown, arguments_.RulesOrDefault(), port),
+        console);
   }
 
  private:

@@ -11,7 +11,8 @@ tracelode_layer(export USES compare tlode SOURCES
   flame_graph.cc
   flame_svg.cc
   folded.cc
+  html_page.cc
   pprof.cc
   speedscope.cc)
 target_link_libraries(tracelode_export PRIVATE protozero)
-tracelode_embed(export flame_svg.js)
+tracelode_embed(export flame_svg.js html_page.css)

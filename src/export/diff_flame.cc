@@ -51,9 +51,10 @@ std::vector<std::string> FootnotesOf(const Comparison& comparison) {
 
 FlamePicture DrawComparison(const Comparison& comparison) {
   FlamePicture picture = {
-      .title = fmt::format("{} from {} to {}: {}", comparison.metric.name,
+      .title = fmt::format("{} from {} to {}: {}{}", comparison.metric.name,
                            comparison.sides[kBefore].name, comparison.sides[kAfter].name,
-                           comparison.Describe(comparison.total)),
+                           comparison.Describe(comparison.total),
+                           comparison.total.MayBeNoise() ? ", within the noise" : ""),
       .legend = {{ColourOfShift(1), "More"},
                  {ColourOfShift(-1), "Less"},
                  {ColourOfShift(0), comparison.total.margin ? "Within the noise" : "The same"}},

@@ -10,6 +10,7 @@
 #include "export/firefox/profile_writer.h"
 #include "export/flame_graph.h"
 #include "export/folded.h"
+#include "export/html_page.h"
 #include "export/pprof.h"
 #include "export/speedscope.h"
 #include "formats/tlode/tlode_writer.h"
@@ -32,6 +33,7 @@ constexpr auto kFormats = std::to_array<ExportFormat>({
      .needs_times = true,
      .is_browser_json = true},
     {.name = "svg", .write_profile = WriteFlameGraph},
+    {.name = "html", .write_profile = WriteHtmlPage},
     {.name = "jsonl", .has_markers = true, .is_tables = true},
     {.name = "tlode", .write_trace = tlode::WriteTlode, .is_binary = true, .has_markers = true},
 });

@@ -6,6 +6,7 @@
 #include "analysis/metrics/profile.h"
 #include "analysis/select/selection.h"
 #include "analysis/stacks/functions.h"
+#include "labels/label_rules.h"
 #include "trace/model/trace.h"
 
 namespace tracelode {
@@ -16,6 +17,7 @@ struct ExportInput {
   const Selection& selection;
   const Profile& profile;
   const Functions& functions;
+  const LabelRules* rules = nullptr;  // Otherwise the built-in ones.
 
   const Metric& metric() const { return profile.metric; }
   // The metric and the trace's first file, as in "cpu in trace.etl".

@@ -15,11 +15,10 @@ namespace tracelode {
 namespace {
 
 // Bug trackers limit an attachment's size. Returns the share below which calls are merged too.
-std::pair<CallTree, double> TreeThatFits(const ExportInput& input) {
+std::pair<CallTree, double> TreeThatFits(const ExportInput& input,
+                                         std::span<const WeightedPath> paths) {
   constexpr size_t kMostBoxes = 10'000;
   constexpr double kCoarsest = 0.01;
-  StackPaths speller(input.trace, input.functions);
-  const WeightedPaths paths = speller.Of(input.profile);
   for (double thinnest = 0.0002;; thinnest *= 2) {
     CallTree tree = BuildCallTree(input.trace, input.functions, paths,
                                   {.starts_with_processes = true, .min_share = thinnest});
@@ -30,9 +29,9 @@ std::pair<CallTree, double> TreeThatFits(const ExportInput& input) {
 
 }  // namespace
 
-void WriteFlameGraph(const ExportInput& input, Output& out) {
+FlamePicture DrawFlameGraph(const ExportInput& input, std::span<const WeightedPath> paths) {
   const Profile& profile = input.profile;
-  const auto [tree, thinnest] = TreeThatFits(input);
+  const auto [tree, thinnest] = TreeThatFits(input, paths);
   FlamePicture picture = {
       .title = fmt::format("{}: {}", input.Title(), DescribeTotal(input.metric(), profile.total)),
       .footnotes = input.Caveats()};
@@ -57,7 +56,7 @@ void WriteFlameGraph(const ExportInput& input, Output& out) {
     const Activity activity = ActivityOf(info.kind);
     activities.insert(activity);
     // An offset says nothing without its module.
-    const bool is_offset = !info.module.empty() && info.name.starts_with("0x");
+    const bool is_offset = !info.module.empty() && !input.functions.HasName(node.function);
     picture.boxes.push_back(
         {.depth = node.depth,
          .left = static_cast<double>(left) / whole,
@@ -71,7 +70,12 @@ void WriteFlameGraph(const ExportInput& input, Output& out) {
   for (const Activity activity : activities) {
     picture.legend.push_back({std::string(ColourOf(activity)), std::string(NameOf(activity))});
   }
-  WriteFlameSvg(picture, out);
+  return picture;
+}
+
+void WriteFlameGraph(const ExportInput& input, Output& out) {
+  StackPaths speller(input.trace, input.functions);
+  WriteFlameSvg(DrawFlameGraph(input, speller.Of(input.profile)), out);
 }
 
 }  // namespace tracelode

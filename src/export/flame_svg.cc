@@ -41,6 +41,11 @@ void WriteBox(const FlameBox& box, Output& out) {
 }  // namespace
 
 void WriteFlameSvg(const FlamePicture& picture, Output& out) {
+  out.Write("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+  WriteFlameElement(picture, out);
+}
+
+void WriteFlameElement(const FlamePicture& picture, Output& out) {
   size_t rows = 0;
   for (const FlameBox& box : picture.boxes) rows = std::max(rows, box.depth + 1);
   std::vector<std::string> footnotes;
@@ -49,8 +54,7 @@ void WriteFlameSvg(const FlamePicture& picture, Output& out) {
   }
 
   out.Write(fmt::format(
-      R"(<?xml version="1.0" encoding="UTF-8"?>
-<svg xmlns="http://www.w3.org/2000/svg" width="{}" height="{}" font-family="sans-serif" font-size="12">
+      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{}" height="{}" font-family="sans-serif" font-size="12">
 <style>#boxes rect {{ stroke: #fff }} #boxes .match rect {{ fill: #000 }} #boxes .match text {{ fill: #fff }}</style>
 <rect width="100%" height="100%" fill="#fff"/>
 <text x="8" y="22" font-size="16" font-weight="bold">{}</text>

@@ -33,5 +33,7 @@ struct FlamePicture {
 
 // Roots are at the top, so that a deep graph opens at them. Any text is safe.
 void WriteFlameSvg(const FlamePicture& picture, Output& out);
+// The same as an element of a page.
+void WriteFlameElement(const FlamePicture& picture, Output& out);
 
 }  // namespace tracelode

@@ -12,8 +12,12 @@ const boxes = Array.from(document.querySelectorAll('#boxes > svg'), (element) =>
   label: (element.firstChild?.textContent ?? '').split('\n')[0] ?? '',
 }));
 
-/** @param {{left: number, width: number}} shown */
-function zoomTo(shown) {
+let shown = { left: 0, width: 100 };
+let searched = '';
+
+/** @param {{left: number, width: number}} part */
+function zoomTo(part) {
+  shown = part;
   for (const box of boxes) {
     const left = Math.max(box.left, shown.left);
     const width = Math.min(box.left + box.width, shown.left + shown.width) - left;
@@ -21,10 +25,12 @@ function zoomTo(shown) {
     box.element.setAttribute('x', `${(100 * (left - shown.left)) / shown.width}%`);
     box.element.setAttribute('width', `${(100 * Math.max(width, 0)) / shown.width}%`);
   }
+  search(searched);
 }
 
 /** @param {string} text */
 function search(text) {
+  searched = text;
   let share = 0;
   let countedUpTo = 0;
   for (const box of boxes) {
@@ -32,7 +38,8 @@ function search(text) {
     box.element.classList.toggle('match', matches);
     // A match under another is counted already.
     if (!matches || box.left < countedUpTo - ROUNDING) continue;
-    share += box.width;
+    const right = Math.min(box.left + box.width, shown.left + shown.width);
+    share += (100 * Math.max(right - Math.max(box.left, shown.left), 0)) / shown.width;
     countedUpTo = box.left + box.width;
   }
   statusLine.textContent =
@@ -49,5 +56,5 @@ window.addEventListener('keydown', (event) => {
     search('');
   }
 });
-document.documentElement.setAttribute('width', '100%');
+statusLine.parentElement?.setAttribute('width', '100%');
 statusLine.textContent = HINT;

@@ -15,6 +15,7 @@ namespace {
 
 std::string WithPlace(std::string_view name, std::string_view url, uint32_t line) {
   if (url.empty()) return std::string(name);
+  url = url.substr(0, url.find('?'));
   return fmt::format("{} ({}:{})", name, url.starts_with("node:") ? url : BaseName(url), line);
 }
 
@@ -74,7 +75,8 @@ void PrintGrowthSummary(const ObjectReport& report, const HeapGrowth& growth, Pa
   page.Paragraph(growth.is_one_heap
                      ? fmt::format("{} New: {}.", change, added)
                      : change +
-                           " The snapshots are of different heaps, so the paths show where the "
+                           " The snapshots are of different heaps or in the wrong order, so the "
+                           "paths show where the "
                            "classes that grew are kept, and not which objects are new.");
 }
 

@@ -52,7 +52,8 @@ void ListEdges(const TableSource& source, const RowSink& sink) {
         const EdgeType type = graph.edge_type[edge];
         AddRow(sink, id, graph.id[object], graph.id[graph.edge_target[edge]], NameOf(type),
                graph.EdgeNameAt(edge),
-               IsNumbered(type) ? std::optional(graph.edge_label[edge]) : std::nullopt);
+               IsNumbered(type) ? Unless(HeapGraph::kRemovedIndex, graph.edge_label[edge])
+                                : std::nullopt);
       }
     }
   });

@@ -1,6 +1,8 @@
 tracelode_layer(viewer USES export report serve SOURCES
   activity_tracks.cc
   comparison_server.cc
+  first_state.cc
+  flame_chart.cc
   function_history.cc
   function_view.cc
   marker_answers.cc
@@ -10,6 +12,7 @@ tracelode_layer(viewer USES export report serve SOURCES
   page_files.cc
   page_server.cc
   query.cc
+  relevant_problems.cc
   space_answers.cc
   stack_answers.cc
   trace_server.cc)

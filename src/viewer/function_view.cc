@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/metrics/activity.h"
+#include "base/os/system.h"
 #include "base/text/text.h"
 
 namespace tracelode::viewer {
@@ -34,9 +35,9 @@ const Table<FunctionIndex, bool>& FunctionView::Matching(const std::string& text
   if (text == searched_) return matching_;
   searched_ = text;
   for (size_t row = lower_case_labels_.size(); row < functions_.size(); ++row) {
-    lower_case_labels_.Add(AsciiLower(functions_.Describe(FunctionIndex(row)).label));
+    lower_case_labels_.Add(LowerCase(functions_.Describe(FunctionIndex(row)).label));
   }
-  const std::string wanted = AsciiLower(text);
+  const std::string wanted = LowerCase(text);
   for (const FunctionIndex function : matching_.indexes()) {
     matching_[function] =
         !wanted.empty() && lower_case_labels_[function].find(wanted) != std::string::npos;

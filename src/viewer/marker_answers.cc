@@ -5,6 +5,8 @@
 #include <array>
 
 #include "analysis/summary.h"
+#include "base/containers/search.h"
+#include "base/os/system.h"
 #include "base/text/text.h"
 #include "trace/engines/slices.h"
 
@@ -13,7 +15,6 @@ namespace {
 
 // The program's own markers come first, and under them the engine's outermost slices.
 constexpr size_t kMarkerLanes = 4;
-constexpr size_t kSliceLanes = 4;
 constexpr uint8_t kNoLane = UINT8_MAX;
 
 struct MarkerBar {
@@ -48,10 +49,9 @@ MarkerAnswers::MarkerAnswers(const Trace& trace)
 
   const Slices slices(trace);
   for (const ThreadIndex thread : trace.threads.indexes()) {
-    const size_t first_lane = lane_counts_[thread];
+    const size_t lane = lane_counts_[thread];
     for (const auto& [marker, depth] : slices.Of(thread)) {
-      if (!NestsOnThread(marker->category)) continue;
-      const size_t lane = first_lane + std::min<size_t>(depth, kSliceLanes - 1);
+      if (!NestsOnThread(marker->category) || depth > 0) continue;
       lanes_[marker - trace.markers.rows.data()] = static_cast<uint8_t>(lane);
       lane_counts_[thread] = std::max(lane_counts_[thread], lane + 1);
     }
@@ -98,23 +98,25 @@ void MarkerAnswers::WriteList(const Query& query, JsonWriter& json) const {
   constexpr int64_t kMostRows = 100'000;
   const auto limit = static_cast<size_t>(query.Number("limit", 1, kMostRows, 200));
   const Summary summary = Summarise(trace_, Selection(trace_, query.Request(trace_)));
-  const std::string search = AsciiLower(query.Text("search"));
+  const std::string search = LowerCase(query.Text("search"));
   std::vector<MarkerSummary> names;
   HashSet<std::pair<StringIndex, StringIndex>> wanted;
   uint64_t count = 0;
   for (const MarkerSummary& name : summary.marker_names) {
     const std::string text =
         fmt::format("{}/{}", trace_.strings[name.provider], trace_.strings[name.name]);
-    if (AsciiLower(text).find(search) == std::string::npos) continue;
+    if (LowerCase(text).find(search) == std::string::npos) continue;
     wanted.insert({name.provider, name.name});
     count += name.count;
     if (names.size() < limit) names.push_back(name);
   }
   std::vector<const Marker*> markers;
   for (const Marker* marker : summary.markers) {
-    if (markers.size() < limit && wanted.contains({marker->provider, marker->name}))
-      markers.push_back(marker);
+    if (wanted.contains({marker->provider, marker->name})) markers.push_back(marker);
   }
+  if (query.Text("sort") == "length")
+    SortBy(markers, [](const Marker* marker) { return -LengthOf(*marker); });
+  markers.resize(std::min(markers.size(), limit));
 
   json.Field("count", count);
   json.Field("nameCount", wanted.size());
@@ -134,10 +136,15 @@ void MarkerAnswers::WriteMarker(const Marker& marker, JsonWriter& json) const {
   json.Field("to", marker.time.end);
   json.Field("thread", trace_.ThreadLabel(marker.thread));
   json.Field("stack", marker.stack);
-  json.List("fields", trace_.markers.FieldsOf(marker), [&](const MarkerField& field) {
+  json.Field("process", trace_.threads[marker.thread].process);
+  WriteMarkerFields(trace_, marker, json);
+}
+
+void WriteMarkerFields(const Trace& trace, const Marker& marker, JsonWriter& json) {
+  json.List("fields", trace.markers.FieldsOf(marker), [&](const MarkerField& field) {
     std::string text;
-    VisitValue(field, trace_.strings,
-               [&](auto value) { text = fmt::format("{}={}", trace_.strings[field.key], value); });
+    VisitValue(field, trace.strings,
+               [&](auto value) { text = fmt::format("{}={}", trace.strings[field.key], value); });
     return text;
   });
 }

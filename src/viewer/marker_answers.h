@@ -9,6 +9,9 @@
 
 namespace tracelode::viewer {
 
+// The key "fields", each as "NAME=VALUE".
+void WriteMarkerFields(const Trace& trace, const Marker& marker, JsonWriter& json);
+
 class MarkerAnswers {
  public:
   explicit MarkerAnswers(const Trace& trace);
@@ -19,7 +22,8 @@ class MarkerAnswers {
   // The key "markers", for the threads in "markerThreads". Those of one lane that begin in one
   // bucket are one bar.
   void WriteTracks(const Query& query, const Buckets& buckets, JsonWriter& json) const;
-  // The selected markers that match the search: their names with totals, and the first few whole.
+  // The selected markers that match the search: their names with totals, and the first few whole,
+  // by their start or with "sort=length" by their length.
   void WriteList(const Query& query, JsonWriter& json) const;
 
  private:

@@ -21,6 +21,23 @@ std::span<const CounterPoint> PointsFor(const MemoryCurve& curve, TimeRange time
   return {first == nullptr ? curve.points.data() : first, last + 1};
 }
 
+// A counter and the snapshots of a heap are read at different moments, so a rise of the one may
+// show in the other a step sooner or later. Returns `time` with such steps of at least `bytes`.
+TimeRange SnapshotsAround(const MemoryCurve& heap, TimeRange time, int64_t bytes) {
+  const std::span<const CounterPoint> points = heap.points;
+  const auto position_of = [&](TimeNs moment) -> size_t {
+    const CounterPoint* before = PointBefore(heap, moment + 1);
+    return before == nullptr ? 0 : before - points.data() + 1;
+  };
+  const size_t first = std::max<size_t>(position_of(time.begin), 1) - 1;
+  const size_t end = std::min(position_of(time.end) + 2, points.size());
+  for (size_t step = first; step < end; ++step) {
+    const CounterPoint before = step == 0 ? CounterPoint() : points[step - 1];
+    if (points[step].value - before.value >= bytes) time.Widen({before.time, points[step].time});
+  }
+  return time;
+}
+
 }  // namespace
 
 MemoryAnswers::MemoryAnswers(const Trace& trace)
@@ -88,8 +105,17 @@ void MemoryAnswers::WriteChanges(const Query& query, JsonWriter& json) const {
 void MemoryAnswers::WriteSteepestRise(const Query& query, JsonWriter& json) const {
   const MemoryCurve& curve = curves_[query.RequiredRow("curve", curves_.size())];
   const TimeRange time = query.Time(trace_.Extent());
-  const CounterGrowth rise = SteepestRise(PointsFor(curve, time), TimeWindows({time}));
+  const std::span<const CounterPoint> known = PointsFor(curve, time);
+  std::vector<CounterPoint> points(known.begin(), known.end());
+  if (curve.heap.valid() && PointBefore(curve, time.begin) == nullptr)
+    points.insert(points.begin(), {.time = time.begin});  // Its first snapshot is all growth.
+  CounterGrowth rise = SteepestRise(points, TimeWindows({time}));
   if (rise.bytes == 0) return;
+  const TimeRange own_time = rise.time;
+  for (const MemoryCurve& heap : curves_) {
+    if (!curve.heap.valid() && heap.heap.valid() && heap.process == curve.process)
+      rise.time.Widen(SnapshotsAround(heap, own_time, rise.bytes / 10));
+  }
   // What a point adds came after the point before it, and by its own time.
   json.Field("from", rise.time.begin + 1);
   json.Field("to", rise.time.end + 1);

@@ -55,7 +55,10 @@ void WriteProcesses(const Trace& trace, Summary& summary, const MarkerAnswers& m
     return count;
   };
   SortBy(summary.processes, [&](const ProcessSummary& process) {
-    return idleness_of(process.totals, memory_events_of(process));
+    // Pages come before the browser around them.
+    return std::pair(
+        !trace.processes[process.process].site.valid() || BusySamples(process.totals) == 0,
+        idleness_of(process.totals, memory_events_of(process)));
   });
   for (ProcessSummary& process : summary.processes) {
     SortBy(process.threads, [&](const ThreadSummary& thread) {
@@ -111,6 +114,7 @@ void WriteOverview(const Trace& trace, const MarkerAnswers& markers, const Memor
     json.Field("kind", problem.kind);
     json.Field("count", problem.count);
     json.Field("message", problem.Message());
+    json.Field("cause", problem.cause);
   });
 }
 

@@ -16,6 +16,16 @@ namespace {
   throw UsageError(fmt::format("'{}' is no value for {} in this trace", value, key));
 }
 
+// In order. See Query::ExpandBitmap().
+std::string ListOfRows(const std::vector<uint32_t>& rows) {
+  std::string list = fmt::format("{}", fmt::join(rows, ","));
+  constexpr size_t kLongestList = 200;
+  if (list.size() <= kLongestList) return list;
+  std::vector<uint8_t> digits(rows.back() / 4 + 1);
+  for (const uint32_t row : rows) digits[row / 4] |= 1 << row % 4;
+  return digits.size() < list.size() ? fmt::format("x{:x}", fmt::join(digits, "")) : list;
+}
+
 // Every thread of a process is shorter as the process.
 void AddThreadParameters(const Trace& trace, const Selection& selection,
                          std::vector<std::string>& parts) {
@@ -24,12 +34,12 @@ void AddThreadParameters(const Trace& trace, const Selection& selection,
     for (const ThreadIndex thread : trace.threads.indexes()) {
       if (selection.Includes(thread)) rows.push_back(thread.value());
     }
-    parts.push_back(fmt::format("threads={}", fmt::join(rows, ",")));
+    parts.push_back("threads=" + ListOfRows(rows));
   } else if (!selection.request().processes.empty()) {
     for (const ProcessIndex process : trace.processes.indexes()) {
       if (selection.Includes(process)) rows.push_back(process.value());
     }
-    parts.push_back(fmt::format("processes={}", fmt::join(rows, ",")));
+    parts.push_back("processes=" + ListOfRows(rows));
   }
 }
 
@@ -91,7 +101,9 @@ SelectionRequest Query::Request(const Trace& trace) const {
   std::vector<ThreadIndex> threads = Rows<ThreadIndex>("threads", trace.threads.size());
   const std::vector<ProcessIndex> processes =
       Rows<ProcessIndex>("processes", trace.processes.size());
-  if (threads.empty() && processes.empty()) return request;
+  // As --process does, which for waits and memory differs from naming all its threads.
+  if (threads.empty() && !processes.empty()) request.picked_processes = processes;
+  if (threads.empty()) return request;
   Table<ProcessIndex, bool> is_picked(trace.processes.size());
   for (const ProcessIndex process : processes) is_picked[process] = true;
   for (const ThreadIndex thread : trace.threads.indexes()) {
@@ -99,6 +111,20 @@ SelectionRequest Query::Request(const Trace& trace) const {
   }
   request.picked_threads = std::move(threads);
   return request;
+}
+
+std::string Query::ExpandBitmap(std::string_view key, const std::string& text) {
+  std::string_view digits = text;
+  if (!TakePrefix(digits, "x")) return text;
+  std::vector<size_t> rows;
+  for (size_t position = 0; position < digits.size(); ++position) {
+    const std::optional<uint64_t> bits = ParseHex(digits.substr(position, 1));
+    if (!bits) RefuseValue(key, text);
+    for (size_t bit = 0; bit < 4; ++bit) {
+      if ((*bits >> bit & 1) != 0) rows.push_back(4 * position + bit);
+    }
+  }
+  return fmt::format("{}", fmt::join(rows, ","));
 }
 
 std::vector<std::string_view> Query::PartsOf(std::string_view list) {

@@ -29,11 +29,11 @@ class Query {
   // From "from" and "to", in nanoseconds.
   TimeRange Time(TimeRange if_absent = {}) const;
 
-  // Numbers with commas between them.
+  // Numbers with commas between them, or "x" and a bitmap: see ExpandBitmap().
   template <typename IndexType>
   std::vector<IndexType> Rows(const std::string& key, size_t table_size) const {
     std::vector<IndexType> rows;
-    const std::string list = Text(key);
+    const std::string list = ExpandBitmap(key, Text(key));
     for (const std::string_view part : PartsOf(list))
       rows.emplace_back(ParseRow(key, part, table_size));
     return rows;
@@ -55,6 +55,10 @@ class Query {
   static size_t ParseRow(std::string_view key, std::string_view text, size_t table_size);
 
  private:
+  // A list of thousands would not fit an address. Bit B of hexadecimal digit D stands for row 4D +
+  // B.
+  static std::string ExpandBitmap(std::string_view key, const std::string& text);
+
   const std::multimap<std::string, std::string>& parameters_;
 };
 

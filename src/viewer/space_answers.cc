@@ -139,9 +139,12 @@ void SpaceAnswers::Write(const Query& query, JsonWriter& json) {
     return view.space.process == wanted;
   });
   const SpaceView& view = found == views_.end() ? views_.front() : *found;
-  const AddressRange shown = {
-      std::max(query.Address("low").value_or(0), view.limits.begin),
-      std::min(query.Address("high").value_or(UINT64_MAX), view.limits.end)};
+  AddressRange shown = view.limits;
+  // A zoom belongs to the process in which it was made.
+  if (!wanted.valid() || found != views_.end()) {
+    shown = {std::max(query.Address("low").value_or(0), shown.begin),
+             std::min(query.Address("high").value_or(UINT64_MAX), shown.end)};
+  }
   json.Key("space").BeginObject();
   WriteTotals(view, json);
   json.Objects("cells",
@@ -160,6 +163,7 @@ void SpaceAnswers::WriteTotals(const SpaceView& view, JsonWriter& json) const {
   json.Field("images", view.images);
   json.Field("free", view.free);
   json.Field("largestFree", view.largest_hole.size());
+  json.Field("largestFreeAt", fmt::format("{:x}", view.largest_hole.begin));
   json.Field("regionCount", view.reserved_regions);
   json.Field("holeCount", view.holes.size());
   json.Field("failedCallCount", view.failed_call_count);

@@ -12,7 +12,9 @@
 #include "base/containers/search.h"
 #include "base/error.h"
 #include "base/text/text.h"
+#include "compare/breakdown.h"
 #include "viewer/function_history.h"
+#include "viewer/relevant_problems.h"
 
 namespace tracelode::viewer {
 namespace {
@@ -109,6 +111,7 @@ FunctionView& StackAnswers::ViewFor(const Query& query) {
   if (!view_ || !view_->Is(grouping, shown)) {
     paths_.reset();
     view_.emplace(trace_, grouping, shown);
+    labeller_.emplace(trace_, view_->functions(), rules_);
   }
   return *view_;
 }
@@ -221,6 +224,34 @@ void StackAnswers::WriteScripts(const Query& query, JsonWriter& json) {
     view_->WriteFields(function, json);
     json.Field("weight", weights[function]);
   });
+}
+
+void StackAnswers::WriteDigest(const Query& query, JsonWriter& json) {
+  const std::span<const WeightedPath> paths = PathsFor(query);
+  const auto has_role = [](const Process& process) { return process.role.valid(); };
+  Breakdown labels;
+  if (profile_.metric.weighs_samples() &&
+      std::any_of(trace_.processes.begin(), trace_.processes.end(), has_role))
+    labels = BreakDownByLabel(std::vector<WeightedStack>(paths.begin(), paths.end()), *labeller_);
+  json.Field("metric", profile_.metric.name);
+  json.Field("total", profile_.total.value);
+  json.Objects("labels", labels, [&](const NamedWeight& row) {
+    json.Field("name", row.name);
+    json.Field("weight", row.weight.value);
+  });
+  json.List("problems",
+            RelevantProblems(trace_, profile_.metric, paths, view_->functions(), *labeller_),
+            &Problem::kind);
+}
+
+void StackAnswers::WriteChart(const Query& query, JsonWriter& json) {
+  FunctionView& view = ViewFor(query);
+  view.Matching(query.Text("search"));
+  chart_.Write(query, view, json);
+}
+
+void StackAnswers::WriteCall(const Query& query, JsonWriter& json) {
+  chart_.WriteCall(query, ViewFor(query), json);
 }
 
 void StackAnswers::WriteFunction(const Query& query, JsonWriter& json) {

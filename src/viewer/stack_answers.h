@@ -5,6 +5,8 @@
 #include "analysis/metrics/profile.h"
 #include "analysis/stacks/stack_paths.h"
 #include "base/json/json_writer.h"
+#include "labels/labeller.h"
+#include "viewer/flame_chart.h"
 #include "viewer/function_view.h"
 #include "viewer/query.h"
 
@@ -14,13 +16,18 @@ namespace tracelode::viewer {
 // keeps that one's profile. Each method writes the fields of one object.
 class StackAnswers {
  public:
-  explicit StackAnswers(const Trace& trace) : trace_(trace) {}
+  StackAnswers(const Trace& trace, const LabelRules& rules)
+      : trace_(trace), rules_(rules), chart_(trace) {}
 
   // A call tree in either direction, or the part of it under "path".
   void WriteTree(const Query& query, JsonWriter& json);
   void WriteFunctionList(const Query& query, JsonWriter& json);
   // The script functions that are innermost in most of the weight, whatever native code they call.
   void WriteScripts(const Query& query, JsonWriter& json);
+  // The weight by label, if the trace is of a browser, and the problems that bear on it.
+  void WriteDigest(const Query& query, JsonWriter& json);
+  void WriteChart(const Query& query, JsonWriter& json);
+  void WriteCall(const Query& query, JsonWriter& json);
   // One function's weight, by source line and by tier.
   void WriteFunction(const Query& query, JsonWriter& json);
   // Its samples, or its live bytes, over time.
@@ -35,7 +42,10 @@ class StackAnswers {
   void WriteTotals(const Query& query, std::span<const WeightedPath> shown, JsonWriter& json) const;
 
   const Trace& trace_;
+  const LabelRules& rules_;
+  FlameChart chart_;
   std::optional<FunctionView> view_;
+  std::optional<Labeller> labeller_;  // Of the view's functions.
   SelectionRequest request_;
   std::optional<std::string> metric_;  // As the query named it.
   Profile profile_;

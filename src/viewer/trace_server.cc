@@ -8,6 +8,7 @@
 
 #include "base/text/url.h"
 #include "viewer/activity_tracks.h"
+#include "viewer/first_state.h"
 #include "viewer/object_answers.h"
 #include "viewer/overview.h"
 #include "viewer/space_answers.h"
@@ -16,29 +17,41 @@
 namespace tracelode::viewer {
 namespace {
 
-std::string FirstState(const Trace& trace, const Selection& selection, const Metric* metric) {
-  const std::vector<Metric> metrics = MetricsOf(trace);
-  for (const Metric& other : metrics) {
-    if (metric == nullptr && other.is_recorded(trace)) metric = &other;
+// The times that are selected in any selected process, with gaps too thin to see filled.
+void WriteWindows(const Trace& trace, const Query& query, JsonWriter& json) {
+  constexpr TimeNs kMostWindows = 2000;
+  const Selection selection(trace, query.Request(trace));
+  std::vector<TimeRange> all;
+  for (const ProcessIndex process : trace.processes.indexes()) {
+    if (!selection.Includes(process)) continue;
+    for (const TimeRange& part : selection.WindowsOf(process).PartsOf(trace.Extent()))
+      all.push_back(part);
   }
-  std::string state = ParametersOf(trace, selection);
-  if (metric != nullptr && metric->name != kCpuMetric.name) {
-    state += fmt::format("{}metric={}", state.empty() ? "" : "&", PercentEncode(metric->name));
+  const TimeWindows merged(std::move(all));
+  const TimeNs thinnest = std::ssize(merged.ranges()) <= kMostWindows
+                              ? 0
+                              : (merged.extent().end - merged.extent().begin) / kMostWindows;
+  std::vector<TimeRange> windows;
+  for (const TimeRange& window : merged.ranges()) {
+    if (windows.empty() || window.begin - windows.back().end >= thinnest) windows.push_back(window);
+    windows.back().end = window.end;
   }
-  if (metric != nullptr && metric->data == MetricData::kHeapGraphs) state += "&tab=objects";
-  return state.empty() ? "" : "#" + state;
+  json.Objects("windows", windows, [&](const TimeRange& window) {
+    json.Field("from", window.begin);
+    json.Field("to", window.end);
+  });
 }
 
 class TraceAnswers {
  public:
-  explicit TraceAnswers(const Trace& trace)
+  TraceAnswers(const Trace& trace, const LabelRules& rules)
       : trace_(trace),
         activity_(trace),
         markers_(trace),
         memory_(trace),
         spaces_(trace),
         objects_(trace),
-        stacks_(trace) {}
+        stacks_(trace, rules) {}
 
   bool Answer(std::string_view question, const Query& query, JsonWriter& json) {
     if (question == "overview") {
@@ -51,6 +64,8 @@ class TraceAnswers {
       memory_.WriteTracks(query, buckets, json);
     } else if (question == "changes") {
       memory_.WriteChanges(query, json);
+    } else if (question == "windows") {
+      WriteWindows(trace_, query, json);
     } else if (question == "rise") {
       memory_.WriteSteepestRise(query, json);
     } else if (question == "markers") {
@@ -73,6 +88,9 @@ class TraceAnswers {
         kAnswers = {{"tree", &StackAnswers::WriteTree},
                     {"functions", &StackAnswers::WriteFunctionList},
                     {"scripts", &StackAnswers::WriteScripts},
+                    {"digest", &StackAnswers::WriteDigest},
+                    {"chart", &StackAnswers::WriteChart},
+                    {"call", &StackAnswers::WriteCall},
                     {"function", &StackAnswers::WriteFunction},
                     {"history", &StackAnswers::WriteFunctionHistory},
                     {"stack", &StackAnswers::WriteStack}};
@@ -97,13 +115,13 @@ class TraceAnswers {
 
 }  // namespace
 
-PageServer::Answerer AnswersAbout(const Trace& trace) {
-  return std::bind_front(&TraceAnswers::Answer, std::make_shared<TraceAnswers>(trace));
+PageServer::Answerer AnswersAbout(const Trace& trace, const LabelRules& rules) {
+  return std::bind_front(&TraceAnswers::Answer, std::make_shared<TraceAnswers>(trace, rules));
 }
 
 PageServer ServeTrace(const Trace& trace, const Selection& selection, const Metric* metric,
-                      uint16_t port) {
-  return {FirstState(trace, selection, metric), AnswersAbout(trace), port};
+                      const LabelRules& rules, uint16_t port) {
+  return {FirstState(trace, selection, metric), AnswersAbout(trace, rules), port};
 }
 
 }  // namespace tracelode::viewer

@@ -194,7 +194,7 @@ test(
   },
 );
 
-test('the flame graph zooms and searches, and names stay text', async (t) => {
+test('the flame graph zooms and searches, also in a page, and names stay text', async (t) => {
   const trace = tracelode.scenario(`
     0s js.load pid=100 start=0x1000 name=main
     0s js.load pid=100 start=0x2000 name='${MARKUP}'
@@ -213,6 +213,15 @@ test('the flame graph zooms and searches, and names stay text', async (t) => {
 
   page.once('dialog', (dialog) => dialog.accept('ONERROR'));
   await page.keyboard.press('/');
-  await shows({ innerText: () => page.textContent('#status') }, /is in 25\.0%/);
+  await shows({ innerText: () => page.textContent('#status') }, /is in 100\.0%/);
   assert.equal(await page.evaluate(() => globalThis.ran), undefined);
+
+  const shared = await openPage(t, pathToFileURL(exported('html', trace)).href);
+  await shows(shared.locator('h1'), /: 4 samples/);
+  await shows(shared.locator('#functions tr').nth(1), /^75\.0% 3 100\.0% 4 main$/);
+  await shows(shared.locator('#functions tr').nth(2), /^25\.0% 1 25\.0% 1 <img/);
+  await shows(shared.locator('#labels'), /100\.0% 4 JS/);
+  await shared.locator('#boxes > svg').last().locator('text').click();
+  assert.equal(await shared.locator('#boxes > svg').last().getAttribute('width'), '100%');
+  assert.equal(await shared.evaluate(() => globalThis.ran), undefined);
 });

@@ -4,17 +4,22 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { after } from 'node:test';
 
-import { chromium } from 'playwright-core';
+import playwright from 'playwright-core';
 
 import { PROGRAM, run } from './tracelode.mjs';
 
-const browser = await chromium.launch({
-  executablePath: run('sh', ['-c', 'command -v chromium']).trim(),
-});
-after(() => browser.close());
+const pathOf = (program) => run('sh', ['-c', `command -v ${program}`]).trim();
+const LAUNCHERS = {
+  chromium: () => playwright.chromium.launch({ executablePath: pathOf('chromium') }),
+  // Playwright's usual driver needs a patched Firefox.
+  firefox: () => playwright._bidiFirefox.launch({ executablePath: pathOf('firefox-esr') }),
+};
+const browsers = {};
+after(() => Promise.all(Object.values(browsers).map(async (browser) => (await browser).close())));
 
 /** The test fails if the page throws, or asks for anything that is not from where it came. */
-export async function openPage(t, url, options = {}) {
+export async function openPage(t, url, { browser: name = 'chromium', ...options } = {}) {
+  const browser = await (browsers[name] ??= LAUNCHERS[name]());
   const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, ...options });
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.message));

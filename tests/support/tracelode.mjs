@@ -34,7 +34,7 @@ export function report(...words) {
 }
 
 export function exported(format, ...words) {
-  const file = newPath({ svg: 'svg', pprof: 'pb.gz' }[format] ?? 'json');
+  const file = newPath({ svg: 'svg', html: 'html', pprof: 'pb.gz' }[format] ?? 'json');
   run(PROGRAM, ['export', '--format', format, '-o', file, ...words]);
   return file;
 }

@@ -64,7 +64,8 @@ test('pv-x64 has the numbers of PerfView in every view', NEEDS_CORPUS, async (t)
 
   await part(page, 'Metric').selectOption('heap-retained');
   await shows(page.locator('main h2'), /^Recorded without --heap$/);
-  await showTab(page, 'Address space');
+  await page.getByRole('heading', { level: 1 }).click();
+  await page.keyboard.press('7');
   await shows(page.locator('main h2'), /^Recorded without --vm$/);
 });
 
@@ -128,7 +129,7 @@ const SMALL = scenario(`
 
 test('names stay text in every view, and problems are in sight', async (t) => {
   const { page } = await openViewer(t, ['view', SMALL]);
-  await shows(page.locator('header'), /problem.*lost_events 3/);
+  await shows(page.locator('header'), /⚠ Events lost while recording.*: 3\./);
   await page.locator('.track.thread', { hasText: MARKUP }).waitFor();
   for (const tab of ['Flame graph', 'Call tree', 'Inverted', 'Functions', 'Markers']) {
     await showTab(page, tab);

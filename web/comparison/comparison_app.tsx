@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 
 import type { ChangeBox, Comparison } from '../answers';
 import { Cell, Grid, Heading } from '../parts/grid';
@@ -8,7 +7,8 @@ import { ChangeFlame } from './change_flame';
 
 export function ComparisonApp({ comparison }: { comparison: Comparison }): VNode {
   const [state, update] = useAddressState();
-  const [showsNoise, setShowsNoise] = useState(false);
+  const hasFindings = comparison.rows.some((row) => row.isFinding);
+  const showsNoise = state.noise || !hasFindings;
   const isDark = matchMedia('(prefers-color-scheme: dark)').matches;
   document.documentElement.dataset.theme = isDark ? 'dark' : 'light';
 
@@ -33,8 +33,13 @@ export function ComparisonApp({ comparison }: { comparison: Comparison }): VNode
           Show all
         </button>
         <label>
-          <input type="checkbox" checked={showsNoise} onChange={() => setShowsNoise(!showsNoise)} />
-          List the noise too
+          <input
+            type="checkbox"
+            checked={showsNoise}
+            disabled={!hasFindings}
+            onChange={() => update({ noise: !showsNoise })}
+          />
+          {hasFindings ? 'List the noise too' : 'Nothing changed by more than the noise'}
         </label>
         {comparison.legend.map(({ colour, meaning }) => (
           <span key={meaning}>

@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useEffect } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 
+import { usePage } from '../page';
 import { reveal, useViewport } from './canvas';
 
 const ROW_HEIGHT = 22;
@@ -23,10 +24,17 @@ export interface GridProps<Row> {
 export function Grid<Row>(props: GridProps<Row>): VNode {
   const { rows, current } = props;
   const [ref, viewport] = useViewport();
-  const first = Math.floor(viewport.top / ROW_HEIGHT);
   const pageRows = Math.ceil(viewport.height / ROW_HEIGHT);
-  useEffect(() => {
-    if (current >= 0) reveal(ref.current, current * ROW_HEIGHT, (current + 2) * ROW_HEIGHT);
+  // The list may just have become shorter than its scroll position.
+  const first = Math.max(
+    Math.min(Math.floor(viewport.top / ROW_HEIGHT), rows.length - pageRows),
+    0,
+  );
+  // A row that was clicked stays under the pointer, for the second click.
+  const clicked = useRef(-1);
+  useLayoutEffect(() => {
+    if (current >= 0 && current !== clicked.current)
+      reveal(ref.current, current * ROW_HEIGHT, (current + 2) * ROW_HEIGHT);
   }, [current]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -41,6 +49,7 @@ export function Grid<Row>(props: GridProps<Row>): VNode {
     const step = steps[event.key];
     const row = rows[Math.min(Math.max(current + (step ?? 0), 0), rows.length - 1)];
     if (row === undefined || event.altKey || event.target !== event.currentTarget) return;
+    clicked.current = -1;
     if (step !== undefined) props.onMove(row);
     else if (event.key === 'Enter') props.onOpen?.(row);
     else if (!props.onKey?.(event.key, row)) return;
@@ -73,7 +82,10 @@ export function Grid<Row>(props: GridProps<Row>): VNode {
             role="row"
             aria-selected={first + offset === current}
             aria-expanded={props.isExpanded?.(row)}
-            onClick={() => props.onMove(row)}
+            onClick={() => {
+              clicked.current = first + offset;
+              props.onMove(row);
+            }}
             onDblClick={() => props.onOpen?.(row)}
           >
             {props.cellsOf(row)}
@@ -97,6 +109,28 @@ export function Heading({
     <span class={kind} role="columnheader">
       {children}
     </span>
+  );
+}
+
+export function SortHeading(props: {
+  stateKey: 'sort' | 'markerSort';
+  order: string;
+  children: string;
+}): VNode {
+  const { state, update } = usePage();
+  const isChosen = state[props.stateKey] === props.order;
+  return (
+    <Heading kind="wide number">
+      <button
+        type="button"
+        class="link"
+        aria-pressed={isChosen}
+        onClick={() => update({ [props.stateKey]: props.order })}
+      >
+        {props.children}
+        {isChosen && ' ▾'}
+      </button>
+    </Heading>
   );
 }
 

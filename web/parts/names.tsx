@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
 
 import type { Name } from '../answers';
-import { fileName, formatCount, shortName } from '../format';
+import { fileName, formatCount, isNameless, shortName } from '../format';
 import { usePage } from '../page';
 import { useAnswer } from '../server';
 import { Swatch } from './controls';
@@ -14,7 +15,7 @@ export function isFunction(name: Name): boolean {
 export function FunctionName({ name }: { name: Name }): VNode {
   const { overview } = usePage();
   const origin = name.place === undefined ? name.module : fileName(name.place);
-  const isOffset = name.name.startsWith('0x');
+  const isOffset = isNameless(name);
   return (
     <span class="name" title={[name.name, name.module, name.place].filter(Boolean).join('\n')}>
       {isFunction(name) && <Swatch colour={overview.activities[name.activity]?.colour} />}
@@ -47,15 +48,21 @@ export function Stack({ id, limit = Infinity }: { id: number | null; limit?: num
   const { frames, lines } = usePage().state;
   const { answer, error, isStale } = useAnswer('stack', { stack: id, frames, lines });
   const functions = isStale ? [] : (answer?.functions ?? []);
+  const [isWhole, setIsWhole] = useState(false);
+  const shown = isWhole ? functions : functions.slice(0, limit);
   return (
     <ol class="stack">
-      {functions.slice(0, limit).map((name, index) => (
+      {shown.map((name, index) => (
         <li key={index}>
           <FunctionName name={name} />
         </li>
       ))}
-      {functions.length > limit && (
-        <li class="faint">… {formatCount(functions.length - limit)} more</li>
+      {functions.length > shown.length && (
+        <li>
+          <button type="button" class="link" onClick={() => setIsWhole(true)}>
+            … {formatCount(functions.length - shown.length)} more
+          </button>
+        </li>
       )}
       {error !== undefined && <li role="alert">{error}</li>}
     </ol>

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 
-import type { Cell } from '../answers';
+import type { Cell, Space } from '../answers';
 import { usePage } from '../page';
 import { pointIn, useCanvas, useViewport } from '../parts/canvas';
 import { type Pointer, Tooltip } from '../parts/tooltip';
@@ -11,14 +11,21 @@ import { MapLayout } from './map_layout';
 const TOOLTIP_FRAMES = 10;
 
 interface MapProps {
-  cells: Cell[];
+  space: Space;
   chosen: Cell | null;
   onChoose: (cell: Cell | null) => void;
   /** The regions with this stack are outlined. */
   markedStack: number | null | undefined;
 }
 
-export function SpaceMap({ cells, chosen, onChoose, markedStack }: MapProps): VNode {
+export function SpaceMap({ space, chosen, onChoose, markedStack }: MapProps): VNode {
+  const { cells } = space;
+  const hole = BigInt(`0x${space.largestFreeAt}`);
+  const largestHole = useMemo(
+    () =>
+      cells.findIndex(({ low, high }) => BigInt(`0x${low}`) <= hole && hole < BigInt(`0x${high}`)),
+    [cells],
+  );
   const { update } = usePage();
   const [ref, { width, height }] = useViewport();
   const layout = useMemo(() => new MapLayout(cells, width, height), [cells, width, height]);
@@ -36,6 +43,7 @@ export function SpaceMap({ cells, chosen, onChoose, markedStack }: MapProps): VN
         surface,
         (cell, index) =>
           index === current ||
+          (index === largestHole && space.largestFree > 0) ||
           (index >= first && index <= last) ||
           (markedStack !== undefined && cell.owner?.stack === markedStack),
       ),
@@ -49,7 +57,7 @@ export function SpaceMap({ cells, chosen, onChoose, markedStack }: MapProps): VN
   const cellNear = (index: number): Cell | undefined =>
     cells[Math.min(Math.max(index, 0), cells.length - 1)];
   const zoomTo = (from: number, to: number): void =>
-    update({ low: cellNear(from)?.low, high: cellNear(to)?.high });
+    update({ space: String(space.id), low: cellNear(from)?.low, high: cellNear(to)?.high });
   const zoomAround = (index: number): void => {
     const reach = Math.floor(cells.length / 16);
     zoomTo(index - reach, index + reach);

@@ -63,7 +63,11 @@ function SpaceTotals({ space }: { space: Space }): VNode {
       `reserved in all, in ${formatCountOf(space.regionCount, 'region')}`,
     ],
     ['image', space.images, 'of images'],
-    ['free', space.free, `free, at most ${formatBytes(space.largestFree)} in one piece`],
+    [
+      'free',
+      space.free,
+      `free, at most ${formatBytes(space.largestFree)} in one piece, outlined at 0x${space.largestFreeAt}`,
+    ],
   ] as const;
   return (
     <output aria-label="Total" class="legend">
@@ -89,6 +93,7 @@ export function SpaceView(): VNode {
     threads,
     processes,
     to,
+    during: cursor === null ? state.during : [],
     space: wanted,
     low,
     high,
@@ -111,6 +116,7 @@ export function SpaceView(): VNode {
     );
   }
 
+  const isZoomed = low !== '' && (wanted === '' || wanted === String(space.id));
   const cell = space.cells.find((other) => other.low === chosen?.low) ?? null;
   return (
     <div class={`view ${isStale ? 'stale' : ''}`}>
@@ -124,7 +130,7 @@ export function SpaceView(): VNode {
           />
           <span>at {formatTime(space.time)}</span>
           <Checkbox flag="toScale" label="To scale" />
-          {low !== '' && (
+          {isZoomed && (
             <Chip undo={{ low: '', high: '' }}>
               0x{low} to 0x{high}
             </Chip>
@@ -139,12 +145,7 @@ export function SpaceView(): VNode {
         <SpaceTotals space={space} />
       </div>
       <div class="with-aside">
-        <SpaceMap
-          cells={space.cells}
-          chosen={cell}
-          onChoose={setChosen}
-          markedStack={markedStack}
-        />
+        <SpaceMap space={space} chosen={cell} onChoose={setChosen} markedStack={markedStack} />
         {cell ? (
           <aside aria-label="Region" aria-live="polite">
             <button type="button" class="close" aria-label="Close" onClick={() => setChosen(null)}>

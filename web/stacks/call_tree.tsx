@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 
 import type { TreeAnswer } from '../answers';
 import { formatAmount, formatCountOf } from '../format';
@@ -63,26 +63,32 @@ function useGrafts(
   return { ...outcome, load, isLoaded: (node) => partsOf.has(node) };
 }
 
+/** FNV-1a, over the keys of a path. */
+function idOfChild(parentId: number, key = ''): number {
+  let id = parentId;
+  for (const character of `/${key}`) id = Math.imul(id ^ character.charCodeAt(0), 16777619) >>> 0;
+  return id;
+}
+
 // Stacks are deep and fork seldom, so only a fork is indented.
 function listRows(
   root: TreeNode,
-  ids: Map<string, number>,
-  choices: Map<number, boolean>,
+  rootId: number,
+  toggledRows: number[],
   opensItself: (node: TreeNode) => boolean,
 ): TreeRow[] {
   const rowsUnder = (parent: TreeRow): TreeRow[] => {
     const { children } = parent.node;
     const isOnlyChild = children.length === 1 && parent.node !== root;
     return (parent.isOpen ? children : []).map((node) => {
-      const path = `${parent.id}/${node.name?.key}`;
-      const id = ids.get(path) ?? ids.size + 1;
-      ids.set(path, id);
-      const isOpen =
-        node.children.length > 0 && (choices.get(id) ?? (isOnlyChild || opensItself(node)));
+      const id = idOfChild(parent.id, node.name?.key);
+      const isWanted =
+        isOnlyChild || opensItself(node) ? !toggledRows.includes(-id) : toggledRows.includes(id);
+      const isOpen = node.children.length > 0 && isWanted;
       return { node, id, indent: parent.indent + (isOnlyChild ? 0 : 1), isOpen };
     });
   };
-  return walk(rowsUnder({ node: root, id: 0, indent: -1, isOpen: true }), rowsUnder);
+  return walk(rowsUnder({ node: root, id: rootId, indent: -1, isOpen: true }), rowsUnder);
 }
 
 function TreeName({ row, onToggle }: { row: TreeRow; onToggle: () => void }): VNode {
@@ -117,21 +123,19 @@ export function CallTree(props: {
 }): VNode {
   const OPEN_SHARE = 0.25;
   const { answer, whole, isInverted } = props;
-  const { update } = usePage();
+  const { state, update } = usePage();
   const root = useMemo(() => readTree(answer), [answer]);
   const grafts = useGrafts(root, props.parameters);
-  const ids = useRef(new Map<string, number>());
-  const [choices, setChoices] = useState(new Map<number, boolean>());
   const [currentId, setCurrentId] = useState(0);
   const rows = useMemo(
     () =>
       listRows(
         root,
-        ids.current,
-        choices,
+        isInverted ? 2 : 1,
+        state.toggledRows,
         (node) => !isInverted && node.weight[0] >= OPEN_SHARE * answer.base[0],
       ),
-    [root, choices, grafts.version],
+    [root, state.toggledRows, grafts.version],
   );
   useEffect(() => {
     for (const { node, isOpen } of props.isStale ? [] : rows) {
@@ -141,7 +145,8 @@ export function CallTree(props: {
   }, [rows, props.isStale]);
 
   const toggle = ({ node, id, isOpen }: TreeRow): void => {
-    if (node.name) setChoices(new Map(choices).set(id, !isOpen));
+    const others = state.toggledRows.filter((other) => Math.abs(other) !== id);
+    if (node.name) update({ toggledRows: [...others, isOpen ? -id : id] }, true);
     else if (node.parent && !props.isStale) grafts.load(node.parent);
   };
   const move = (row: TreeRow | undefined): void => {
@@ -160,12 +165,22 @@ export function CallTree(props: {
     return true;
   };
 
+  // A function that was picked elsewhere is shown at its first row.
+  const moved = rows.findIndex(({ id }) => id === currentId);
+  const movedName = rows[moved]?.node.name;
+  const isElsewhere =
+    state.picked !== '' &&
+    (moved < 0 || (movedName && isFunction(movedName) && movedName.key !== state.picked));
+  const current = isElsewhere
+    ? rows.findIndex(({ node }) => node.name?.key === state.picked)
+    : moved;
+
   if (grafts.error !== undefined) return <Failure error={grafts.error} />;
   return (
     <Grid
       label={isInverted ? 'Inverted tree' : 'Call tree'}
       rows={rows}
-      current={rows.findIndex(({ id }) => id === currentId)}
+      current={current}
       onMove={move}
       onOpen={toggle}
       onKey={onKey}

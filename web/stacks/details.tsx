@@ -32,6 +32,27 @@ function WeightedNames(props: {
   );
 }
 
+function Labels(): VNode | null {
+  const LEAST_SHARE = 0.02;
+  const MOST_ROWS = 6;
+  const { digest } = usePage();
+  const rows = digest?.labels.filter(({ weight }) => weight >= LEAST_SHARE * digest.total) ?? [];
+  if (!digest || rows.length === 0) return null;
+  return (
+    <>
+      <h3>Time by label</h3>
+      <ol class="stack labels" aria-label="Time by label">
+        {rows.slice(0, MOST_ROWS).map(({ name, weight }) => (
+          <li key={name} style={{ '--share': `${(100 * weight) / digest.total}%` }}>
+            <span class="amount">{formatPercent(weight, digest.total)}</span>
+            <span class="name">{name}</span>
+          </li>
+        ))}
+      </ol>
+    </>
+  );
+}
+
 function Suspects(): VNode {
   const PARTS = 100;
   const parameters = stackParameters(usePage());
@@ -43,6 +64,7 @@ function Suspects(): VNode {
     : [];
   return (
     <aside aria-label="Suspects" class={scripts.isStale || tree.isStale ? 'stale' : ''}>
+      <Labels />
       {scripts.answer && (
         <WeightedNames
           title="Innermost scripts"
@@ -100,7 +122,7 @@ function PickedFunction(): VNode {
         <button type="button" onClick={() => update({ focus: state.picked, path: '' })}>
           Focus
         </button>
-        <button type="button" onClick={() => update({ tab: 'functions', path: '' })}>
+        <button type="button" onClick={() => update({ tab: 'functions' })}>
           Callers and callees
         </button>
         <button
@@ -128,7 +150,7 @@ function PickedFunction(): VNode {
             ))}
             {answer.tiers.map(({ name, total }) => (
               <>
-                <dt>{name}</dt>
+                <dt>{name || 'unknown tier'}</dt>
                 <dd>{formatPercent(total, answer.total[0])} of its total</dd>
               </>
             ))}

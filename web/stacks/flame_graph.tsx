@@ -123,7 +123,6 @@ export function FlameGraph(props: FlameProps): VNode {
   const choose = (node: TreeNode | null | undefined): void => {
     if (!node) return;
     setChosen(node);
-    reveal(ref.current, topOf(node.depth), topOf(node.depth) + BOX_HEIGHT);
     if (node.name && isFunction(node.name)) onPick?.(node.name.key);
   };
   const open = (node: TreeNode | null | undefined): void => {
@@ -131,10 +130,15 @@ export function FlameGraph(props: FlameProps): VNode {
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     const first = flame.rows[Math.max(flame.zoomDepth - 1, 0)]?.[0];
-    if (event.key === 'Enter') open(current);
-    else if (event.key.startsWith('Arrow') && !event.altKey)
-      choose(current ? neighbour(flame, current, event.key, growsUp) : first);
-    else return;
+    if (event.key === 'Enter') {
+      open(current);
+    } else if (event.key.startsWith('Arrow') && !event.altKey) {
+      const next = current ? neighbour(flame, current, event.key, growsUp) : first;
+      choose(next);
+      if (next) reveal(ref.current, topOf(next.depth), topOf(next.depth) + BOX_HEIGHT);
+    } else {
+      return;
+    }
     event.preventDefault();
   };
 

@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import type { Answers, FunctionRow } from '../answers';
 import { formatCountOf } from '../format';
 import { stackParameters, usePage } from '../page';
-import { Cell, Grid, Heading } from '../parts/grid';
+import { Cell, Grid, Heading, SortHeading } from '../parts/grid';
 import { FunctionName } from '../parts/names';
 import { useAnswer } from '../server';
 import { FLAME_PARTS, FlameGraph } from './flame_graph';
@@ -32,23 +32,6 @@ function Neighbours({ title, growsUp }: { title: string; growsUp: boolean }): VN
   );
 }
 
-function SortHeading({ order, children }: { order: string; children: string }): VNode {
-  const { state, update } = usePage();
-  return (
-    <Heading kind="wide number">
-      <button
-        type="button"
-        class="link"
-        aria-pressed={state.sort === order}
-        onClick={() => update({ sort: order })}
-      >
-        {children}
-        {state.sort === order && ' ▾'}
-      </button>
-    </Heading>
-  );
-}
-
 /** The heaviest functions, beside the callers and callees of the picked one. */
 export function FunctionList({
   answer,
@@ -72,9 +55,13 @@ export function FunctionList({
         heading={
           <>
             <Heading>Self%</Heading>
-            <SortHeading order="">Self</SortHeading>
+            <SortHeading stateKey="sort" order="">
+              Self
+            </SortHeading>
             <Heading>Total%</Heading>
-            <SortHeading order="total">Total</SortHeading>
+            <SortHeading stateKey="sort" order="total">
+              Total
+            </SortHeading>
             <Heading kind="text">Function</Heading>
           </>
         }

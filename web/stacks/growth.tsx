@@ -7,7 +7,9 @@ import type { State } from '../state';
 import { MINOR_CURVES } from '../timeline/rows';
 
 const NOTABLE_BYTES = 64 * 1024;
-const MOST_SHOWN = 4;
+const MOST_SHOWN = 3;
+/** Both a counter, and the metric that explains it. */
+const COMMITTED = 'vm-committed';
 
 /** The view that says who made memory grow, if the trace can tell. */
 export function whoAllocated({ overview, state }: Page): Partial<State> | null {
@@ -36,6 +38,7 @@ export function Growth({ changes }: { changes: Change[] }): VNode | null {
       : `${name} of ${overview.processes.find(({ id }) => id === process)?.label}`;
   const next = whoAllocated(page);
   const isAnswered = next?.metric === state.metric;
+  const hasCommitted = rises.some(({ curve }) => curve.name === COMMITTED);
   // Growth is known only at the snapshot after it, which may lie beyond the selection.
   const largest = rises.find(({ curve }) => curve.name.includes('heap'))?.bytes ?? 0;
   const late = named
@@ -43,7 +46,7 @@ export function Growth({ changes }: { changes: Change[] }): VNode | null {
     .sort((a, b) => (b.nextBytes ?? 0) - (a.nextBytes ?? 0))[0];
   return (
     <div class="growth" role="group" aria-label="Growth">
-      <span>
+      <span class="rises">
         In this time:{' '}
         {rises.slice(0, MOST_SHOWN).map(({ curve, bytes }, index) => (
           <span key={curve.id}>
@@ -53,12 +56,21 @@ export function Growth({ changes }: { changes: Change[] }): VNode | null {
         ))}
         .
       </span>
-      {next === null && (
+      {next === null && !hasCommitted && (
         <span>The trace was recorded without --heap, so it shows only what ran meanwhile.</span>
       )}
       {next && !isAnswered && (
         <button type="button" class="primary" onClick={() => update(next)}>
           Who allocated it?
+        </button>
+      )}
+      {hasCommitted && state.metric !== COMMITTED && (
+        <button
+          type="button"
+          class={next ? '' : 'primary'}
+          onClick={() => update({ metric: COMMITTED, picked: '', path: '' })}
+        >
+          Who committed it?
         </button>
       )}
       {isAnswered && late?.nextSnapshot !== undefined && (

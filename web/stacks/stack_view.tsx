@@ -31,7 +31,7 @@ function Summary({ answer, whole }: { answer: Totals; whole: Whole }): VNode {
             {formatWeight(answer.shown, whole.metric)}
           </output>
         )}
-        {state.path !== '' && <Chip undo={{ path: '' }}>zoomed in</Chip>}
+        {state.path !== '' && state.tab === 'flame' && <Chip undo={{ path: '' }}>zoomed in</Chip>}
       </div>
       {answer.notes.length > 0 && answer.total[0] > 0 && (
         <details>

@@ -2,17 +2,17 @@ import type { RefObject } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 
 import type { Tracks } from '../answers';
-import { selectedTime, usePage } from '../page';
+import { selectedTime, timeOfMarker, usePage } from '../page';
 import { pointIn } from '../parts/canvas';
 import type { Pointer } from '../parts/tooltip';
 import type { State } from '../state';
 import { markerAt } from './drawing';
 import { narrowedTo } from './label';
 import type { Row } from './rows';
-import { panned, type Scale, zoomed, zoomedToSelection } from './scale';
+import { type Scale, wheeled, zoomedToSelection } from './scale';
 import { dataOf } from './track';
 
-export const LABEL_WIDTH = 250;
+export const LABEL_WIDTH = 230;
 
 const GRIP = 4;
 
@@ -70,7 +70,9 @@ export function useGestures(
   const click = ({ row, x, y }: Spot): void => {
     const bar = row && markerAt(scale, dataOf(row, tracks).bars ?? [], x, y);
     page.update(
-      bar && bar.to > bar.from ? { from: bar.from, to: bar.to } : { cursor: scale.timeAt(x) },
+      row?.kind === 'markers' && bar && bar.to > bar.from
+        ? timeOfMarker(page, bar, row.process.id)
+        : { cursor: scale.timeAt(x) },
     );
   };
 
@@ -110,20 +112,9 @@ export function useGestures(
     },
     onWheel(event) {
       const spot = spotOf(event);
-      const isZoom = event.ctrlKey || event.metaKey || spot.row === undefined;
-      const sideways = event.shiftKey
-        ? event.deltaX || event.deltaY
-        : Math.abs(event.deltaX) > Math.abs(event.deltaY)
-          ? event.deltaX
-          : 0;
-      if (!isOnTracks(spot) || (!isZoom && sideways === 0)) return;
-      event.preventDefault();
-      page.update(
-        sideways === 0
-          ? zoomed(page, Math.exp(event.deltaY / 300), scale.timeAt(spot.x))
-          : panned(page, sideways / scale.width),
-        true,
-      );
+      const change =
+        isOnTracks(spot) && wheeled(page, scale, event, spot.x, spot.row === undefined);
+      if (change) page.update(change, true);
     },
   };
   return { hover, isOnEdge: hover !== null && edgeOpposite(hover) !== undefined, handlers };

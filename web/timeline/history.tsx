@@ -8,7 +8,7 @@ import { useAnswer } from '../server';
 import { drawCurve } from './drawing';
 import type { Scale } from './scale';
 
-const HEIGHT = 38;
+export const HISTORY_HEIGHT = 38;
 
 /** The picked function over time: what it holds of the heap, or when it ran or waited. */
 export function HistoryTrack({ scale, buckets }: { scale: Scale; buckets: number }): VNode | null {
@@ -30,7 +30,7 @@ export function HistoryTrack({ scale, buckets }: { scale: Scale; buckets: number
   const values = answer?.values ?? [];
   const ref = useCanvas(
     scale.width,
-    HEIGHT - 1,
+    HISTORY_HEIGHT - 1,
     (surface) => {
       const low = values.map((value, bucket) =>
         bucket === 0 ? 0 : Math.min(value, values[bucket - 1] ?? 0),
@@ -45,7 +45,7 @@ export function HistoryTrack({ scale, buckets }: { scale: Scale; buckets: number
   const meaning =
     { wait: 'when it waited', wall: 'when it ran or waited' }[page.state.metric] ?? 'when it ran';
   return (
-    <div class="track history" style={{ height: `${HEIGHT}px` }}>
+    <div class="track history" style={{ height: `${HISTORY_HEIGHT}px` }}>
       <div class="label">
         <div class="curve-name">
           <FunctionName name={answer} />

@@ -53,8 +53,28 @@ export function panned(page: Page, share: number): Partial<State> {
   return viewOf(page, from + share * (to - from), to - from);
 }
 
-export function zoomedToSelection(page: Page): Partial<State> {
+export function viewAround(page: Page, { from, to }: Span): Partial<State> {
   const MARGIN = 0.05;
-  const { from, to } = selectedTime(page) ?? page.overview;
   return viewOf(page, from - MARGIN * (to - from), (1 + 2 * MARGIN) * (to - from));
+}
+
+export function zoomedToSelection(page: Page): Partial<State> {
+  const [first, last] = [page.windows[0], page.windows.at(-1)];
+  if (first && last) return viewAround(page, { from: first.from, to: last.to });
+  return viewAround(page, selectedTime(page) ?? page.overview);
+}
+
+/** Ctrl zooms around `x`, and Shift moves. Null leaves the wheel to scroll. */
+export function wheeled(
+  page: Page,
+  scale: Scale,
+  event: WheelEvent,
+  x: number,
+  alwaysZooms = false,
+): Partial<State> | null {
+  const isSideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
+  if (!isSideways && !event.ctrlKey && !event.metaKey && !alwaysZooms) return null;
+  event.preventDefault();
+  if (isSideways) return panned(page, (event.deltaX || event.deltaY) / scale.width);
+  return zoomed(page, Math.exp(event.deltaY / 300), scale.timeAt(x));
 }

@@ -58,12 +58,14 @@ export function SelectionBar(): VNode {
         )}
         <Picks />
         {state.during.length > 0 && (
-          <Chip undo={{ during: [] }}>during {state.during.join(', ')}</Chip>
+          <Chip undo={{ during: [] }}>
+            during {state.during.join(', ').replace(/\\([*?\\])/g, '$1')}
+          </Chip>
         )}
         {state.cursor !== null && (
           <Chip undo={{ cursor: null }}>cursor at {formatTime(state.cursor)}</Chip>
         )}
-        {time && (
+        {(time || state.during.length > 0) && (
           <button type="button" class="link" onClick={() => update(zoomedToSelection(page))}>
             Zoom in
           </button>

@@ -9,13 +9,14 @@ import { Tooltip } from '../parts/tooltip';
 import { useAnswer } from '../server';
 import type { Parameters } from '../state';
 import { LABEL_WIDTH, useGestures } from './gestures';
-import { HistoryTrack } from './history';
+import { HISTORY_HEIGHT, HistoryTrack } from './history';
 import { Label } from './label';
 import { layOutRows, type Row } from './rows';
 import { Scale } from './scale';
 import { dataOf, Track, TrackFacts } from './track';
 
 const PIXELS_A_BUCKET = 1.5;
+const RULER_HEIGHT = 21;
 
 function rowParameters(rows: Row[]): Parameters {
   return {
@@ -61,6 +62,15 @@ function Overlay({ scale }: { scale: Scale }): VNode {
           style={{ left: `${pixel(time.from)}px`, width: `${pixel(time.to) - pixel(time.from)}px` }}
         />
       )}
+      {page.windows
+        .filter(({ from, to }) => to > scale.shown.from && from < scale.shown.to)
+        .map(({ from, to }) => (
+          <div
+            key={from}
+            class="window"
+            style={{ left: `${pixel(from)}px`, width: `${pixel(to) - pixel(from)}px` }}
+          />
+        ))}
       {page.state.cursor !== null && (
         <div class="cursor" style={{ left: `${pixel(page.state.cursor)}px` }} />
       )}
@@ -93,18 +103,22 @@ export function Timeline({ changes }: { changes: Change[] }): VNode {
   );
   const { hover, isOnEdge, handlers } = useGestures(list, rows, scale, tracks);
   const last = rows.at(-1);
+  const tracksHeight = last ? last.top + last.height : 0;
 
   return (
     <section
       class={`timeline ${isOnEdge ? 'on-edge' : ''}`}
       aria-label="Timeline"
-      style={{ '--label-width': `${LABEL_WIDTH}px` }}
+      // It has room for the history from the start, so that to pick a function moves nothing.
+      style={{
+        '--label-width': `${LABEL_WIDTH}px`,
+        height: `${RULER_HEIGHT + tracksHeight + HISTORY_HEIGHT}px`,
+      }}
       {...handlers}
     >
       <Ruler scale={scale} />
-      <HistoryTrack scale={scale} buckets={buckets} />
       <div class="tracks" ref={list}>
-        <div style={{ height: `${last ? last.top + last.height : 0}px` }}>
+        <div style={{ height: `${tracksHeight}px` }}>
           {near.map((row) => (
             <div
               key={row.key}
@@ -119,6 +133,7 @@ export function Timeline({ changes }: { changes: Change[] }): VNode {
           ))}
         </div>
       </div>
+      <HistoryTrack scale={scale} buckets={buckets} />
       <Overlay scale={scale} />
       {hover?.row && tracks && (
         <Tooltip at={hover}>

@@ -12,27 +12,39 @@
 namespace tracelode {
 namespace {
 
-// For each object of `later`, whether `earlier` has it. None if their ids name different objects.
+// Only their ids are sure to last.
+bool IsScriptObject(const HeapGraph& graph, uint32_t object) {
+  return graph.type[object] == ObjectType::kObject || graph.type[object] == ObjectType::kClosure;
+}
+
+// For each object of `later`, whether `earlier` has it. None if their ids name different objects,
+// or `later` is in fact the earlier.
 std::optional<std::vector<bool>> FindSurvivors(const HeapGraph& earlier, const HeapGraph& later) {
   // An object is renamed only if its prototype is changed.
   constexpr uint64_t kMostRenamed = 200;  // One in so many.
   ProbingMap<uint64_t, uint32_t> by_id;
   by_id.Reserve(earlier.size());
-  for (uint32_t object = 0; object < earlier.size(); ++object)
+  uint32_t newest_id = 0;
+  for (uint32_t object = 0; object < earlier.size(); ++object) {
     by_id[earlier.id[object] + uint64_t{1}] = object;
+    if (IsScriptObject(earlier, object)) newest_id = std::max(newest_id, earlier.id[object]);
+  }
   std::vector<bool> survives(later.size());
   uint64_t compared = 0;
   uint64_t renamed = 0;
+  uint64_t backdated = 0;  // Ids only grow, so a new object cannot have an old one.
   for (uint32_t object = 0; object < later.size(); ++object) {
     const uint32_t* same = by_id.Find(later.id[object] + uint64_t{1});
-    if (same == nullptr) continue;
-    survives[object] = true;
-    if (later.type[object] != ObjectType::kObject && later.type[object] != ObjectType::kClosure)
-      continue;
-    ++compared;
-    renamed += earlier.NameAt(*same) == later.NameAt(object) ? 0 : 1;
+    survives[object] = same != nullptr;
+    if (!IsScriptObject(later, object)) continue;
+    if (same == nullptr) {
+      backdated += later.id[object] < newest_id ? 1 : 0;
+    } else {
+      ++compared;
+      renamed += earlier.NameAt(*same) == later.NameAt(object) ? 0 : 1;
+    }
   }
-  if (compared == 0 || renamed * kMostRenamed > compared) return std::nullopt;
+  if (compared == 0 || renamed * kMostRenamed > compared || backdated > 0) return std::nullopt;
   return survives;
 }
 
@@ -86,7 +98,9 @@ HeapGrowth FindGrowth(const HeapGraph& first, const HeapGraph* middle, const Hea
   const std::optional<std::vector<bool>> was_made =
       middle == nullptr ? std::vector<bool>(graph.size(), true) : FindSurvivors(*middle, graph);
   if (middle != nullptr && (!is_old || !was_made))
-    throw Error("the three snapshots are not of one heap, so their objects cannot be followed");
+    throw Error(
+        "the three snapshots are not of one heap in this order, so their objects cannot be "
+        "followed");
   HeapGrowth growth = {.is_one_heap = is_old.has_value()};
   std::vector<bool> is_new(graph.size());
   for (uint32_t object = 0; is_old && was_made && object < graph.size(); ++object)

@@ -15,14 +15,20 @@ using StepAmounts = Table<StepIndex, ObjectAmount>;
 
 class KeeperList {
  public:
-  KeeperList(const HeapAnalysis& heap, StepAmounts own)
+  KeeperList(const HeapAnalysis& heap, StepAmounts own, const ObjectWeight& weight_of)
       : steps_(heap.paths.steps), totals_(std::move(own)), counts_(steps_.size()) {
     for (size_t number = steps_.size() - 1; number > 0; --number)
       totals_[steps_[StepIndex(number)].parent] += totals_[StepIndex(number)];
+    Table<StepIndex, int64_t> weighed_counts(steps_.size());
     for (uint32_t object = 0; object < heap.graph.size(); ++object) {
       const StepIndex step = heap.paths.of_object[object];
       const PathStep& known = steps_[step];
-      if (!known.kind.valid() || known.kind == heap.kinds.of_object[object]) ++counts_[step];
+      if (known.kind.valid() && known.kind != heap.kinds.of_object[object]) continue;
+      ++counts_[step];
+      if (weight_of(object) > 0) ++weighed_counts[step];
+    }
+    for (const StepIndex step : steps_.indexes()) {
+      if (weighed_counts[step] > 0) counts_[step] = weighed_counts[step];
     }
   }
 
@@ -77,7 +83,7 @@ std::vector<Keeper> FindMainKeepers(const HeapAnalysis& heap, const ObjectWeight
     if (const uint64_t bytes = weight_of(object); bytes > 0)
       own[heap.paths.of_object[object]].AddObject(bytes);
   }
-  KeeperList list(heap, std::move(own));
+  KeeperList list(heap, std::move(own), weight_of);
   const auto is_notable = [&](StepIndex step) {
     return step != PathTree::kRoot &&
            list.TotalFrom(step).bytes > list.TotalFrom(PathTree::kRoot).bytes / kNotableShare;
@@ -112,7 +118,7 @@ std::vector<Keeper> FindRetainers(const HeapAnalysis& heap, std::string_view nam
     own[heap.paths.of_object[object]].AddObject(
         is_outermost ? heap.dominators.retained_bytes[object] : 0);
   }
-  KeeperList list(heap, own);
+  KeeperList list(heap, own, weight_of);
   for (const StepIndex step : own.indexes()) {
     if (own[step].count > 0) list.Add(step, step, own[step]);
   }

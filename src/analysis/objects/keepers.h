@@ -15,7 +15,7 @@ using ObjectWeight = std::function<uint64_t(uint32_t object)>;
 
 struct KeeperStep {
   StepIndex step;
-  int64_t count = 0;  // Of the objects at this step.
+  int64_t count = 0;  // Of the counted objects at this step, or of all if none is.
   int64_t bytes = 0;  // Of the counted objects at this step and beyond it.
 };
 

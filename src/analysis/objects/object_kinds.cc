@@ -47,8 +47,8 @@ Role RoleOf(ObjectType type, std::string_view name, bool is_detached) {
   if (!HasOwnName(type)) return Role::kOrdinary;
   if (IsInternalName(name)) return Role::kInternal;
   if (is_detached) return Role::kDetached;
-  if (name.starts_with("Window /") || name.starts_with("Window [JSGlobalObject]"))
-    return Role::kGlobal;
+  // Blink's object, since V8's global object does not tell whether its frame has been removed.
+  if (type == ObjectType::kNative && name.starts_with("Window /")) return Role::kGlobal;
   const bool is_dom = type == ObjectType::kNative && (name.starts_with('<') || name == "Text");
   return is_dom ? Role::kDomNode : Role::kOrdinary;
 }

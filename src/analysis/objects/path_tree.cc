@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "base/containers/hash.h"
+#include "base/text/text.h"
 #include "trace/engines/graph_texts.h"
 
 namespace tracelode {
@@ -17,6 +19,14 @@ constexpr uint32_t kNoEdge = UINT32_MAX;
 
 bool ReadTheSame(const PathStep& a, const PathStep& b) {
   return a.holding == b.holding && a.name == b.name && a.kind == b.kind;
+}
+
+bool IsNameOfListLink(std::string_view property) {
+  constexpr auto kEndings =
+      std::to_array<std::string_view>({"next", "prev", "previous", "head", "tail"});
+  const std::string name = AsciiLower(property);
+  return std::any_of(kEndings.begin(), kEndings.end(),
+                     [&](std::string_view ending) { return name.ends_with(ending); });
 }
 
 class PathBuilder {
@@ -68,6 +78,10 @@ class PathBuilder {
     return step.kind.valid() ? kinds_.kinds[step.kind].role : Role::kOrdinary;
   }
 
+  bool IsListLink(const PathStep& step) const {
+    return step.holding == Holding::kProperty && IsNameOfListLink(graph_.names[step.name]);
+  }
+
   // For a step that is new.
   StepIndex Merge(PathStep step) {
     constexpr size_t kLongestPath = 64;
@@ -84,6 +98,8 @@ class PathBuilder {
         graph_.names[owner.name] == "_events" && graph_.names[step.name] != "__proto__")
       return Intern({owner.parent, Holding::kListener, step.name, step.kind});
     if (ReadTheSame(step, owner)) return step.parent;
+    // A doubly linked list is reached from both ends, and is still one.
+    if (IsListLink(step) && IsListLink(owner) && owner.kind == step.kind) return step.parent;
     size_t length = 0;
     for (StepIndex above = step.parent; above != PathTree::kRoot; ++length) {
       const PathStep& earlier = paths_.steps[above];
@@ -91,13 +107,18 @@ class PathBuilder {
         return above;
       above = earlier.parent;
     }
-    return length < kLongestPath ? paths_.steps.Add(step) : step.parent;
+    if (length >= kLongestPath) return step.parent;
+    if (!IsListLink(step)) return paths_.steps.Add(step);
+    StepIndex& list = lists_[{step.parent, step.kind}];
+    if (!list.valid()) list = paths_.steps.Add(step);
+    return list;
   }
 
   const HeapGraph& graph_;
   const ObjectKinds& kinds_;
   PathTree paths_;
   HashMap<PathStep, StepIndex> merged_;
+  HashMap<std::pair<StepIndex, KindIndex>, StepIndex> lists_;  // By their owner.
 };
 
 // A breadth-first search in rounds, each of which admits edges that explain less.

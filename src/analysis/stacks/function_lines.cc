@@ -1,7 +1,6 @@
 #include "analysis/stacks/function_lines.h"
 
 #include <algorithm>
-#include <bitset>
 #include <utility>
 
 namespace tracelode {
@@ -52,23 +51,22 @@ FunctionLines WeighLines(const Trace& trace, const Functions& functions,
     if (is_self) result.self += path.weight;
 
     passed.clear();
-    std::bitset<kTierCount> tiers;
+    Tier tier = Tier::kUnknown;  // Of its innermost call, so that the tiers add up.
     for (StackIndex node = path.stack; node.valid() && calls > 0;
          node = trace.stacks.parent(node)) {
       const FrameIndex frame = trace.stacks.last(node);
       for (const LineKey& line : lines_of_frames.At(frame)) {
         --calls;
-        tiers.set(static_cast<size_t>(trace.frames[frame].tier()));
+        if (passed.empty()) tier = trace.frames[frame].tier();
         if (std::find(passed.begin(), passed.end(), line) == passed.end()) passed.push_back(line);
       }
     }
     for (const LineKey& line : passed) by_line[line].total += path.weight.value;
     if (is_self && !passed.empty()) by_line[passed.front()].self += path.weight.value;
-    for (size_t tier = 1; tier < kTierCount; ++tier) {
-      if (tiers[tier]) result.total_by_tier[static_cast<Tier>(tier)] += path.weight.value;
-    }
+    result.total_by_tier[tier] += path.weight.value;
   }
 
+  if (result.total_by_tier.size() == 1) result.total_by_tier.erase(Tier::kUnknown);
   if (by_line.size() == 1 && by_line.begin()->first.second == 0) return result;
   for (const auto& [key, weight] : by_line) {
     result.lines.push_back({key.first, key.second, weight.self, weight.total});

@@ -17,8 +17,8 @@ struct LineWeight {
   int64_t total = 0;
 };
 
-// Where in one function its weight lies. A recursive stack counts once in each line and tier that
-// it passes through, so those can add up to more than the total.
+// Where in one function its weight lies. A recursive stack counts once in each line that it passes
+// through, so lines can add up to more than the total. Its tier is that of its innermost call.
 struct FunctionLines {
   Weight self;
   Weight total;

@@ -66,8 +66,10 @@ Weight SumOf(std::span<const WeightedPath> paths) {
 WeightedPaths PathsToCallsOf(std::span<const WeightedPath> paths,
                              const Table<FunctionIndex, bool>& wanted) {
   return NarrowPaths(paths, [&](WeightedPath& path) {
-    const auto call = std::find_if(path.functions.rbegin(), path.functions.rend(),
-                                   [&](FunctionIndex function) { return wanted[function]; });
+    const auto end = path.functions.rend();
+    auto call = std::find_if(path.functions.rbegin(), end,
+                             [&](FunctionIndex function) { return wanted[function]; });
+    while (call != end && call + 1 != end && call[1] == *call) ++call;
     path.functions = {path.functions.begin(), call.base()};
     return !path.functions.empty();
   });

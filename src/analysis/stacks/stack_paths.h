@@ -71,7 +71,8 @@ WeightedPaths NarrowPaths(std::span<const WeightedPath> paths, const Narrow& nar
   return kept;
 }
 
-// The paths that hold one of some functions, up to its innermost call.
+// The paths that hold one of some functions, up to its innermost call. If it calls itself, that is
+// the call by another function.
 WeightedPaths PathsToCallsOf(std::span<const WeightedPath> paths,
                              const Table<FunctionIndex, bool>& wanted);
 // The paths that hold the function, from its outermost call.

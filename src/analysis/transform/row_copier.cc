@@ -45,6 +45,10 @@ bool RowCopier::HasPublicName(const Counter& counter) const {
   return IsOwnCounterName(from_.strings[counter.name]);
 }
 
+bool RowCopier::HasPublicName(const GraphSnapshot& snapshot) const {
+  return from_.strings[snapshot.name] == "end" || from_.strings[snapshot.name] == "heap limit";
+}
+
 Process RowCopier::SelectedPartOf(ProcessIndex index) const {
   Process process = from_.processes[index];
   if (!selection_.Includes(index)) process.command_line = {};
@@ -78,7 +82,7 @@ std::shared_ptr<const HeapGraph> RowCopier::Copy(const std::shared_ptr<const Hea
       *copy,
       {.code = scrub_code,
        .url = [&](std::string_view url) { return scrubber_->Location(url); },
-       .property = [&](std::string_view name) { return scrubber_->Numbered("property", name); }});
+       .property = [&](std::string_view name) { return scrubber_->Numbered("name", name); }});
   return copy;
 }
 

@@ -73,6 +73,7 @@ class RowCopier {
   bool HasPublicName(const Marker& marker) const;
   bool HasPublicName(const Heap& heap) const;
   bool HasPublicName(const Counter& counter) const;
+  bool HasPublicName(const GraphSnapshot& snapshot) const;
   static bool HasPublicName(const auto& /*row*/) { return false; }
 
   // The row without what the selection leaves out of it.

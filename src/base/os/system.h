@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "base/io/byte_reader.h"
 
@@ -94,5 +95,8 @@ void FreePages(void* pages, size_t size);
 
 // The CPUs this process may run on.
 size_t UsableCpuCount();
+
+// Of UTF-8 text, in every alphabet.
+std::string LowerCase(std::string_view text);
 
 }  // namespace tracelode

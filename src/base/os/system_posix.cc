@@ -14,6 +14,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <locale>
 #include <new>
 #include <system_error>
 #include <thread>
@@ -21,6 +22,7 @@
 #include "base/error.h"
 #include "base/io/folder_names.h"
 #include "base/io/folders.h"
+#include "base/text/utf8.h"
 
 namespace tracelode {
 namespace {
@@ -221,6 +223,14 @@ size_t UsableCpuCount() {
   if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
 #endif
   return std::max(1U, std::thread::hardware_concurrency());
+}
+
+std::string LowerCase(std::string_view text) {
+  static const std::locale kUnicode("C.UTF-8");
+  static const auto& kLetters = std::use_facet<std::ctype<wchar_t>>(kUnicode);
+  std::string lower;
+  while (!text.empty()) AppendUtf8(kLetters.tolower(static_cast<wchar_t>(TakeUtf8(text))), lower);
+  return lower;
 }
 
 }  // namespace tracelode

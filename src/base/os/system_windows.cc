@@ -231,4 +231,10 @@ size_t UsableCpuCount() {
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
+std::string LowerCase(std::string_view text) {
+  std::wstring wide = ToWide(text);
+  CharLowerBuffW(wide.data(), static_cast<DWORD>(wide.size()));
+  return FromWide(wide);
+}
+
 }  // namespace tracelode

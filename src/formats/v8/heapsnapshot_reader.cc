@@ -60,7 +60,8 @@ void MarkDetachedObjects(Column<DomState>& states, HeapGraph& graph) {
         const uint32_t target = graph.edge_target[edge];
         if (graph.edge_type[edge] == EdgeType::kWeak ||
             graph.edge_type[edge] == EdgeType::kHidden ||
-            graph.type[target] != ObjectType::kNative || states[target] != DomState::kUnknown)
+            graph.type[target] != ObjectType::kNative || states[target] != DomState::kUnknown ||
+            graph.NameAt(target).starts_with("system / "))
           continue;
         states[target] = state;
         pending.push_back(target);

@@ -56,6 +56,11 @@ class NameMover {
 
 std::string Filtered(const std::function<std::string(std::string_view)>& filter,
                      std::string_view text) {
+  // Such a URL is the script itself.
+  for (const std::string_view start : {"data:text/", "data:application/"}) {
+    if (const size_t url = text.find(start); url != std::string_view::npos)
+      text = text.substr(0, url + std::string_view("data:").size());
+  }
   return filter && !text.empty() ? filter(text) : std::string(text);
 }
 
@@ -91,6 +96,10 @@ void RemoveProgramData(HeapGraph& graph, const GraphTextFilters& filters) {
       uint32_t& label = graph.edge_label[edge];
       if (type == EdgeType::kProperty && has_keys) {
         label = 0;
+      } else if (type == EdgeType::kElement && graph.type[object] == ObjectType::kObject) {
+        // A sparse index is a key, such as an account's number.
+        if (label > graph.first_edge[object + 1] - graph.first_edge[object])
+          label = HeapGraph::kRemovedIndex;
       } else if (type == EdgeType::kProperty || type == EdgeType::kListener) {
         properties.Move(label);
       } else if (!IsNumbered(type)) {
@@ -98,6 +107,11 @@ void RemoveProgramData(HeapGraph& graph, const GraphTextFilters& filters) {
       }
     }
     if (IsNamedByItsValue(graph.type[object])) graph.name[object] = 0;
+    // Symbol.toStringTag and computed keys can give an object or a function any text for a name.
+    const std::string_view name = graph.NameAt(object);
+    if (graph.type[object] != ObjectType::kNative && name.find('@') != std::string_view::npos &&
+        name.find('/') == std::string_view::npos)
+      graph.name[object] = 0;
     code.Move(graph.name[object]);
   }
   NameMover urls(graph.names, kept,

@@ -79,6 +79,7 @@ struct ObjectOrigin {
 // Stored by column. Objects and edges are known by their positions, and object 0 is the root.
 struct HeapGraph {
   static constexpr uint32_t kRoot = 0;
+  static constexpr uint32_t kRemovedIndex = UINT32_MAX;  // As the label of an element.
   static constexpr uint64_t kMostObjects = 500'000'000;
   static constexpr uint64_t kMostEdges = 4'000'000'000;
   static constexpr uint64_t kMostBytes = uint64_t{1} << 50;

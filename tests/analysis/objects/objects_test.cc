@@ -180,6 +180,33 @@ TEST(Objects, ADebuggersReferenceTakesNothingFromTheProgram) {
   EXPECT_THAT(LabelsOf(answer["paths"][1]), ElementsAre("(held only weakly)"));
 }
 
+TEST(Objects, ARemovedFramesWindowIsNoRoot) {
+  SnapshotBuilder heap;
+  const size_t callback = heap.Add("closure", "hello", 10);
+  const size_t frame = heap.AddObject("Window [JSGlobalObject]", 10);
+  heap.SetProperty(SnapshotBuilder::kGlobal, "kept", callback);
+  heap.Link(callback, "internal", "context", frame);
+  heap.SetProperty(frame, "big", heap.AddObject("Big", 5000));
+  EXPECT_THAT(LabelsOf(ObjectsOf(FileOf(heap.Text()))["paths"][0]),
+              testing::Contains("property kept: closure hello"));
+}
+
+TEST(Objects, ARingIsOnePathAndASparseIndexIsData) {
+  SnapshotBuilder heap;
+  const size_t list = heap.AddObject("List", 10);
+  heap.Link(SnapshotBuilder::kGlobal, "element", "4111111111", list);
+  for (size_t link = list; link <= list + 20; ++link) {
+    const size_t next = link < list + 20 ? heap.AddObject("Timer", 100) : list;
+    heap.SetProperty(link, "_idleNext", next);
+    heap.SetProperty(next, "_idlePrev", link);
+  }
+  const FileOf file(heap.Text());
+  EXPECT_EQ(ObjectsOf(file)["paths"][0]["bytes"], 2000);
+  const std::string index = "SELECT max(number) FROM heap_edges";
+  EXPECT_EQ(file.Rows(index)[0][0], nullptr);
+  EXPECT_EQ(file.Rows(index, {"--keep-strings"})[0][0], 4'111'111'111);
+}
+
 // Each letter is a cached object, and its place in the alphabet its id.
 std::string CacheSnapshot(const std::string& letters, const std::string& owner = "Cache") {
   SnapshotBuilder heap;
@@ -203,6 +230,9 @@ TEST(ObjectDiff, TwoAndThreeSnapshots) {
   EXPECT_THAT(LabelsOf(two["paths"][0]),
               ElementsAre("global", "property cache: Cache", "element: Entry"));
   EXPECT_EQ(two["paths"][0]["bytes"], 500);
+  EXPECT_EQ(two["paths"][0]["steps"][2]["count"], 5);
+  EXPECT_EQ(Json::parse(Files({third, first}).Text("diff", {"--json"}))["growth"]["is_one_heap"],
+            false);
 
   const Files all({first, second, third});
   EXPECT_EQ(Json::parse(all.Text("diff", {"--json"}))["growth"]["new_bytes"], 200);

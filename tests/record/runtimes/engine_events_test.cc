@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "support/record/recorded_page.h"
+#include "support/viewed.h"
 
 namespace tracelode::test {
 namespace {
@@ -49,11 +50,22 @@ class JankPage : public RecordedPage {
     EXPECT_EQ(FindBy(info["processes"], "site", "127.0.0.1")["role"], "renderer");
     EXPECT_GT(FindBy(info["processes"], "role", "browser")["samples"], 100);
     EXPECT_GT(FindBy(info["processes"], "role", "network")["samples"], 0);
+    ExpectFirstScreenOn(main_thread);
     const Json task = LongestTaskOf("blocking");
     EXPECT_GE(task["duration_ns"], 399'000'000);
     EXPECT_EQ(task["thread"]["thread"], main_thread);
     EXPECT_EQ(FileOf(Saved({"--scrub", "--no-symbols"})).Rows("SELECT count(site) FROM processes"),
               Json::parse("[[0]]"));
+  }
+
+  void ExpectFirstScreenOn(const std::string& main_thread) const {
+    const Viewed viewer(*this, {"--no-symbols"});
+    const Json page = viewer["overview"]["processes"][0];
+    EXPECT_THAT(page["label"], HasSubstr("127.0.0.1"));
+    EXPECT_THAT(page["threads"][0]["label"], testing::StartsWith(main_thread));
+    EXPECT_EQ(viewer.first_state(), "frames=merged&threads=" + page["threads"][0]["id"].dump());
+    EXPECT_EQ(viewer["digest?during=layout&" + viewer.first_state()]["labels"][0]["name"],
+              "Layout");
   }
 
   Json LongestTaskOf(const std::string& phase) const {

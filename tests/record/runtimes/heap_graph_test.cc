@@ -62,6 +62,26 @@ TEST(RecordHeapGraph, AProgramWithoutOneIsAProblem) {
   EXPECT_EQ(trace.Problems()["heap_graph_missing"], 1);
 }
 
+TEST(LongRecordHeapGraph, AWorkerGivesOneOrIsAProblem) {
+  Recorded trace;
+  trace.Write("pool.js", R"(
+    const { Worker, isMainThread, parentPort } = require('worker_threads');
+    if (isMainThread) {
+      const worker = new Worker(__filename);
+      worker.on('message', () => (process.argv[2] ? worker.terminate() : process.exit()));
+    } else {
+      globalThis.kept = new (class OfWorker {})();
+      parentPort.on('message', () => {}).postMessage('ready');
+    })");
+  ASSERT_EQ(trace.Record({"--heap-graph", "--", "node", "pool.js"}), 0);
+  EXPECT_EQ(
+      trace.Rows("SELECT count(*) FROM heap_nodes WHERE class = 'OfWorker'", {"--no-symbols"}),
+      Json::parse("[[1]]"));
+  EXPECT_EQ(trace.Problems()["heap_graph_missing"], 0);
+  ASSERT_EQ(trace.Record({"--heap-graph-at", "typo", "--", "node", "pool.js", "terminate"}), 0);
+  EXPECT_EQ(trace.Problems()["heap_graph_missing"], 2);
+}
+
 TEST(LongRecordHeapGraph, BeforeNodeRunsOutOfMemory) {
   Recorded trace;
   trace.Write("grow.js", "class Entry {}\nglobalThis.all = [];\nfor (;;) all.push(new Entry());");

@@ -1,17 +1,25 @@
 #include "record/linux/loop/graph_source.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <map>
 
 #include "base/containers/search.h"
 #include "base/error.h"
+#include "base/text/glob.h"
 
 namespace tracelode::record {
 
 void GraphSource::AddSlowData() {
   if (!request_.heap_graph) return;
   if (files_.empty() && problems_.empty()) NoteMissing(request_.command.front());
+  for (const std::string& glob : request_.heap_graph->marks) {
+    const auto matches = [&](const File& file) { return MatchesGlob(file.name, glob); };
+    if (!files_.empty() && std::none_of(files_.begin(), files_.end(), matches))
+      NoteMissing(fmt::format("any at a mark '{}'", glob));
+  }
   // A snapshot is known by its thread and time, so those of one thread must differ.
   SortBy(files_, &File::time);
   std::map<ThreadIndex, TimeNs> next_times;

@@ -1,5 +1,6 @@
 // node_heap.cjs loads this for --heap-graph. It writes each heap snapshot to "graph-TASK-TIME", and
-// then its name and the sampling profile of that moment to "heap-TASK-TIME.graph".
+// then its name and the sampling profile of that moment to "heap-TASK-TIME.graph". A thread that
+// still owes its last one has a file "due-TASK".
 'use strict';
 const fs = require('fs');
 const url = require('url');
@@ -46,7 +47,7 @@ function keepMainScriptVariables(session) {
     if (place !== main && place !== url.pathToFileURL(main).href) return;
     const start = { scriptId, lineNumber: 0, columnNumber: 0 };
     const question = { start, restrictToFunction: true };
-    session.post('Debugger.getPossibleBreakpoints', question, (error, found) => {
+    session.post('Debugger.getPossibleBreakpoints', question, (error, /** @type {any} */ found) => {
       const location = error ? undefined : found.locations[0];
       if (location) session.post('Debugger.setBreakpoint', { location });
       else session.post('Debugger.disable');
@@ -63,6 +64,24 @@ function keepMainScriptVariables(session) {
   session.post('Debugger.enable');
   // In case a loader gives the script another name.
   setTimeout(() => session.post('Debugger.disable'), 5000).unref();
+}
+
+// As a task's name begins: "NAMESPACE.PID."
+function ownProcess() {
+  return marks.ownTask().replace(/\d+$/, '');
+}
+
+// For those that have begun to write. A worker that is busy or has been terminated never does.
+function awaitWorkers() {
+  const [patienceMs, longestSnapshotMs] = [500, 600000];
+  const start = Date.now();
+  for (;;) {
+    const names = fs.readdirSync(folder);
+    const owing = names.filter((name) => name.startsWith(`due-${ownProcess()}`));
+    const isWriting = owing.some((due) => fs.statSync(`${folder}/${due}`, { throwIfNoEntry: false })?.size);
+    if (owing.length === 0 || Date.now() - start > (isWriting ? longestSnapshotMs : patienceMs)) return;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  }
 }
 
 // No script can run at that moment, so the addon writes this snapshot.
@@ -98,11 +117,20 @@ function snapshotAtMarks(session) {
 exports.start = (session) => {
   // A package manager's heap is not what the user asked about.
   if (/\/(np[mx](-cli)?|yarn|pnpm|corepack)(\.c?js)?$/.test(process.argv[1] || '')) return () => {};
-  let hasEnded = false;
+  const duePath = `${folder}/due-${marks.ownTask()}`;
+  const endingPath = `${folder}/ending-${ownProcess()}`;
+  fs.writeFileSync(duePath, '');
   const takeLast = () => {
-    if (hasEnded) return;
-    hasEnded = true;
-    takeSnapshot(session, 'end');
+    try {
+      if (!fs.existsSync(duePath)) return;
+      fs.writeFileSync(duePath, 'writing');
+      if (isMainThread) fs.writeFileSync(endingPath, '');
+      takeSnapshot(session, 'end');
+      fs.unlinkSync(duePath);
+      if (isMainThread) awaitWorkers();
+    } catch (error) {
+      // The recording is over.
+    }
   };
   /** @param {NodeJS.Signals} signal */
   const onSignal = (signal) => {
@@ -110,7 +138,11 @@ exports.start = (session) => {
     if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
   };
   snapshotAtMarks(session);
-  if (!isMainThread) return takeLast;
+  if (!isMainThread) {
+    // No exit handler of a worker runs when the main thread exits.
+    setInterval(() => fs.existsSync(endingPath) && takeLast(), 100).unref();
+    return takeLast;
+  }
 
   // Ctrl-C reaches Node as soon as the recorder. Each listener has gone before the program's run.
   for (const signal of endingSignals) process.prependOnceListener(signal, onSignal);

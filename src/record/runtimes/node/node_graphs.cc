@@ -29,7 +29,7 @@ void AskForNodeGraphs(const HeapGraphRequest& request, Launch& launch) {
 }
 
 bool NodeGraphs::IsWriting() const {
-  const std::vector<std::string> unfinished = UnfinishedTasks();
+  const std::vector<std::string> unfinished = TasksOfFiles("graph-");
   return std::any_of(unfinished.begin(), unfinished.end(), [&](const std::string& task) {
     const perf::ThreadState* thread = tasks_.Find(task);
     return thread != nullptr && !thread->process->has_ended;
@@ -46,8 +46,13 @@ void NodeGraphs::Poll(TimeNs /*now*/, bool is_slow_poll) {
 
 void NodeGraphs::Finish() {
   TakeFinished();
-  for (size_t count = UnfinishedTasks().size(); count > 0; --count)
-    graphs_.NoteMissing("one that Node could not finish");
+  std::set<std::string> owing;
+  for (const std::string& task : TasksOfFiles("due-")) {
+    if (!out_of_memory_.contains(task)) owing.insert(task);
+  }
+  for (const std::string& task : TasksOfFiles("graph-")) owing.insert(task);
+  for (const std::string& task : owing)
+    graphs_.NoteMissing("Node's thread " + task.substr(task.rfind('.') + 1));
 }
 
 void NodeGraphs::TakeFinished() {
@@ -63,6 +68,7 @@ void NodeGraphs::TakeFinished() {
     std::string_view text = AsText(bytes);
     const std::string name = NarrowToUtf8(AsBytes(TakeUntil(text, '\n')));
     taken_paths_.insert(path);
+    if (name == "heap limit") out_of_memory_.insert(note.task);
     graphs_.Add({.path = path,
                  .time = TimeSince(origin_, note.timestamp),
                  .thread = thread->index,
@@ -71,14 +77,14 @@ void NodeGraphs::TakeFinished() {
   }
 }
 
-std::vector<std::string> NodeGraphs::UnfinishedTasks() const {
+std::vector<std::string> NodeGraphs::TasksOfFiles(std::string_view prefix) const {
   std::vector<std::string> tasks;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(folder_, error), end; !error && entry != end;
        entry.increment(error)) {
     const std::string file_name = entry->path().filename();
     std::string_view name = file_name;
-    if (TakePrefix(name, "graph-") && !taken_paths_.contains(entry->path()))
+    if (TakePrefix(name, prefix) && !taken_paths_.contains(entry->path()))
       tasks.emplace_back(TakeUntil(name, '-'));
   }
   return tasks;

@@ -30,14 +30,15 @@ class NodeGraphs : public Source {
   void Finish() override;
 
   void TakeFinished();
-  // The names of their threads.
-  std::vector<std::string> UnfinishedTasks() const;
+  // The names of the threads that have such a file, unless it has been taken.
+  std::vector<std::string> TasksOfFiles(std::string_view prefix) const;
 
   std::string folder_;
   uint64_t origin_;
   NodeTasks& tasks_;
   GraphSource& graphs_;
   std::set<std::string> taken_paths_;
+  std::set<std::string> out_of_memory_;  // Tasks.
 };
 
 }  // namespace tracelode::record

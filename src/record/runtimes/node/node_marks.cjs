@@ -104,7 +104,7 @@ function watch(owner, name, after) {
     },
   });
   // Node 18 has some read-only, and an assignment would end the program.
-  Reflect.defineProperty(owner, name, { value });
+  Reflect.defineProperty(owner, name, { value, configurable: true });
 }
 
 function watchConsoleTimers() {
