@@ -73,6 +73,13 @@ WeightedPaths PathsUnder(const Trace& trace, std::span<const WeightedPath> paths
   });
 }
 
+bool EndAtCallFromOutside(WeightedPath& path) {
+  FunctionPath& calls = path.functions;
+  while (calls.size() > 1 && calls[calls.size() - 2] == calls.back())
+    calls = calls.first(calls.size() - 1);
+  return true;
+}
+
 // Each name is sent once, however many nodes have it.
 void WriteNodes(const Trace& trace, const FunctionView& view, const NodePath& path,
                 const CallTree& tree, JsonWriter& json) {
@@ -171,6 +178,7 @@ void StackAnswers::WriteTree(const Query& query, JsonWriter& json) {
     Table<FunctionIndex, bool> wanted(functions.size());
     wanted[root] = true;
     paths = own = PathsToCallsOf(paths, wanted);
+    if (query.Flag("foldsRecursion")) paths = own = NarrowPaths(paths, EndAtCallFromOutside);
   } else if (root.valid()) {
     paths = own = PathsFromCallsOf(paths, root);
   }

@@ -73,7 +73,8 @@ TEST(ViewerAnswers, SearchIgnoresCaseInEveryAlphabetAndCallersSkipRecursion) {
   const Viewed viewer(trace);
   const Json found = viewer["functions?search=%C3%BCBERpr"];
   EXPECT_EQ(found["shown"][0], 3);
-  const Json callers = viewer["tree?up=1&root=" + found["functions"][0]["key"].get<std::string>()];
+  const Json callers =
+      viewer["tree?up=1&foldsRecursion=1&root=" + found["functions"][0]["key"].get<std::string>()];
   EXPECT_EQ(callers["nodes"]["value"], Json::parse("[3, 3]"));
   EXPECT_EQ(callers["names"][1]["name"], "main");
 }

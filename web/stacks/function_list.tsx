@@ -15,6 +15,7 @@ function Neighbours({ title, growsUp }: { title: string; growsUp: boolean }): VN
     ...stackParameters(page),
     root: page.state.picked,
     up: growsUp,
+    foldsRecursion: true,
     parts: FLAME_PARTS / 2,
   });
   return (

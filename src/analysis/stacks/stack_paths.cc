@@ -66,10 +66,8 @@ Weight SumOf(std::span<const WeightedPath> paths) {
 WeightedPaths PathsToCallsOf(std::span<const WeightedPath> paths,
                              const Table<FunctionIndex, bool>& wanted) {
   return NarrowPaths(paths, [&](WeightedPath& path) {
-    const auto end = path.functions.rend();
-    auto call = std::find_if(path.functions.rbegin(), end,
-                             [&](FunctionIndex function) { return wanted[function]; });
-    while (call != end && call + 1 != end && call[1] == *call) ++call;
+    const auto call = std::find_if(path.functions.rbegin(), path.functions.rend(),
+                                   [&](FunctionIndex function) { return wanted[function]; });
     path.functions = {path.functions.begin(), call.base()};
     return !path.functions.empty();
   });

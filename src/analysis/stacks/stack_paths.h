@@ -71,8 +71,7 @@ WeightedPaths NarrowPaths(std::span<const WeightedPath> paths, const Narrow& nar
   return kept;
 }
 
-// The paths that hold one of some functions, up to its innermost call. If it calls itself, that is
-// the call by another function.
+// The paths that hold one of some functions, up to its innermost call.
 WeightedPaths PathsToCallsOf(std::span<const WeightedPath> paths,
                              const Table<FunctionIndex, bool>& wanted);
 // The paths that hold the function, from its outermost call.
