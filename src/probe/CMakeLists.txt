@@ -37,12 +37,15 @@ function(add_probe name destination exports)
 endfunction()
 
 add_probe(tracelode_probe ${folder} exports.map
+  allocator_wrappers.cc
   c_functions.cc
   connection.cc
   deep_binding.cc
   heap_events.cc
+  linked_module.cc
   malloc_regions.cc
   operators.cc
+  redirection.cc
   ring_writer.cc
   shutdown.cc
   stack_sender.cc

@@ -16,12 +16,10 @@ namespace tracelode::probe {
 namespace {
 
 constinit NextFunction<int(void*)> next_dlclose("dlclose");
-constinit NextFunction<void(void*, int)> next_dallocx("dallocx");
-constinit NextFunction<void(void*, size_t, int)> next_sdallocx("sdallocx");
 
 [[gnu::constructor]] void FindCFunctions() {
   FindAll(next_malloc, next_memalign, next_free, next_calloc, next_realloc, next_aligned_alloc,
-          next_posix_memalign, next_dlclose, next_dallocx, next_sdallocx);
+          next_posix_memalign, next_dlclose);
 }
 
 template <typename... Arguments>
@@ -48,17 +46,6 @@ template <typename... Arguments>
   return AllocateAndReport(next, size, arguments...);
 }
 
-// Some libraries call jemalloc's own two wherever they find them.
-template <typename... Rest>
-void FreeWithOptions(NextFunction<void(void*, Rest...)>& next, void* block, Rest... rest) {
-  if (!next.is_known()) return free(block);
-  if (SkipsFree(block)) return next.CallKnown(block, rest...);
-  HeapCall call;
-  call.BeginFree(block);
-  call.EndFree(/*has_happened=*/true);
-  next.CallKnown(block, rest...);
-}
-
 [[gnu::noinline]] void FreeAndReport(void* block) {
   // The dynamic linker may free an old message while it looks for free() itself.
   if (block == nullptr || (is_finding_next && !next_free.is_known())) return;
@@ -76,12 +63,6 @@ void FreeWithOptions(NextFunction<void(void*, Rest...)>& next, void* block, Rest
     return next_free.CallKnown(block);
   }
   FreeAndReport(block);
-}
-
-// No allocator grants SIZE_MAX bytes.
-size_t ProductOf(size_t count, size_t size) {
-  size_t product = 0;
-  return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
 }
 
 // It counts as a free and an allocation, whether or not the block moves.
@@ -156,14 +137,6 @@ int posix_memalign(void** memptr, size_t alignment, size_t size) noexcept {
 
 void free(void* ptr) noexcept {
   probe::Free(ptr);
-}
-
-void dallocx(void* ptr, int flags) noexcept {
-  probe::FreeWithOptions(probe::next_dallocx, ptr, flags);
-}
-
-void sdallocx(void* ptr, size_t size, int flags) noexcept {
-  probe::FreeWithOptions(probe::next_sdallocx, ptr, size, flags);
 }
 
 // The rest are made of those above. They call them by name, because a program may have its own.

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <utility>
 
-#include "probe/next_function.h"
+#include "probe/redirection.h"
 
 namespace tracelode::probe {
 
@@ -44,7 +44,7 @@ void TurnOff() {
 void ConnectProcess(bool is_just_forked) {
   const bool is_forked = settings.ring_number > 0;
   // This takes the dynamic linker's lock, which a thread that is waiting for us may hold.
-  const bool has_own_malloc = !is_forked && IsDefinedEarlier("malloc");
+  const uint32_t allocator = is_forked ? settings.allocator : DescribeAllocator();
   // First, or a fork at this moment would leave its child waiting for ever.
   const bool is_wiped = is_forked || SystemCall(SYS_madvise, &process_state, sizeof(process_state),
                                                 MADV_WIPEONFORK) == 0;
@@ -55,9 +55,12 @@ void ConnectProcess(bool is_just_forked) {
   }
 
   if (!settings.is_read) ReadSettings();
+  settings.allocator = allocator;
+  // It may be a browser that a script has started.
+  settings.expects_sandbox |= (allocator & kHidesOwnCalls) != 0;
   ++settings.ring_number;
   const bool is_safe = is_wiped && (!is_forked || is_just_forked || !settings.expects_sandbox);
-  const RingOptions options = {settings.interval, has_own_malloc, is_forked,
+  const RingOptions options = {settings.interval, allocator, is_forked,
                                settings.expects_sandbox};
   if (!is_safe || settings.socket_path[0] == 0 ||
       !process_state.ring.Connect(settings.socket_path.data(), options)) {
@@ -67,25 +70,27 @@ void ConnectProcess(bool is_just_forked) {
   }
   if (settings.ancestor != nullptr) SystemCall(SYS_munmap, settings.ancestor, kPageSize);
   settings.ancestor = process_state.ring.header();
-  settings.records_heap &= !has_own_malloc;
   skips_frees = settings.interval > 0 || !settings.records_heap;
   process_state.phase = Phase::kRecording;
 }
 
 // Not on the first call: by then the process may have forbidden itself to make sockets.
-void ConnectNow() {
+[[gnu::constructor]] void Start() {
+  ConnectNow();
+  if (process_state.phase != Phase::kRecording) return;
+  pthread_atfork(nullptr, nullptr, ConnectNow);
+  if (settings.records_heap && !RedirectAllocator())
+    ++process_state.ring.header()->bypassing_libraries;
+}
+
+}  // namespace
+
+[[gnu::noinline]] void ConnectNow() {
   const bool was_busy = std::exchange(thread_state.is_busy, true);
   if (process_state.phase == Phase::kNew) ConnectProcess(/*is_just_forked=*/true);
   PrepareThread();
   thread_state.is_busy = was_busy;
 }
-
-[[gnu::constructor]] void Start() {
-  ConnectNow();
-  if (process_state.phase == Phase::kRecording) pthread_atfork(nullptr, nullptr, ConnectNow);
-}
-
-}  // namespace
 
 [[gnu::noinline]] bool PrepareThread() {
   // The dynamic linker may allocate before the C library has its environment.

@@ -22,6 +22,7 @@ struct Settings {
   bool records_heap = false;
   bool records_vm = false;
   bool expects_sandbox = false;
+  uint32_t allocator = 0;  // As in RingHeader.
   uint64_t interval = 0;
   std::array<char, sizeof(sockaddr_un::sun_path)> socket_path{};
   uint64_t ring_number = 0;        // Counts the forks that led to this process.
@@ -32,6 +33,8 @@ struct ThreadState {
   uint64_t budget = 0;  // A smaller block is not sampled, and comes off it.
   bool is_busy = false;
   uint32_t tid = 0;
+  uint32_t heap_events = 0;  // Counts those that it has reported.
+  uint64_t total_read_at = 0;
   uint64_t ring_number = 0;  // Of the ring that `tid` and `gaps` were set for.
   SampleGaps gaps;
   CoarseClock clock;
@@ -58,6 +61,18 @@ extern constinit std::atomic<bool> skips_frees;
 inline bool IsConnected() {
   return process_state.phase.load(std::memory_order_acquire) == ProcessState::Phase::kRecording &&
          thread_state.ring_number == settings.ring_number && !process_state.ring.is_closed();
+}
+
+// For a process that has only just begun, and so is in no sandbox yet.
+void ConnectNow();
+
+// Firefox makes its children with clone(), which runs no handler. Each calls the allocator before
+// it enters its sandbox.
+inline void ConnectIfCloned() {
+  if (process_state.phase.load(std::memory_order_relaxed) == ProcessState::Phase::kNew &&
+      (settings.allocator & kIsMozillas) != 0) [[unlikely]] {
+    ConnectNow();
+  }
 }
 
 // Connects the process and the thread if need be. The thread must be marked as busy.

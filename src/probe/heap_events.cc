@@ -6,6 +6,7 @@ void HeapCall::BeginFree(const void* block) {
   freed_ = reinterpret_cast<uint64_t>(block);
   if (!is_recording_ || block == nullptr) return;
   if (settings.interval > 0 && !process_state.sampled.Remove(freed_)) return;
+  ++thread_state.heap_events;
   free_position_ = process_state.ring.Reserve(1);
   free_time_ = thread_state.clock.Now();
 }
@@ -23,6 +24,7 @@ void HeapCall::Allocated(const void* block, size_t size, const CallSite& caller)
   if (!is_recording_ || SkipsAllocation(size)) return;
   DrawBudget();
   if (block == nullptr) return;
+  ++thread_state.heap_events;
 
   const std::optional<uint64_t> stack = SendOwnStack(caller);
   if (!stack) return;

@@ -21,6 +21,12 @@ inline bool SkipsFree(const void* block) {
          !process_state.sampled.MayHold(reinterpret_cast<uint64_t>(block));
 }
 
+// No allocator grants SIZE_MAX bytes.
+inline size_t ProductOf(size_t count, size_t size) {
+  size_t product = 0;
+  return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
+}
+
 // One call of the allocator. Whatever the thread allocates meanwhile is not reported, so the probe
 // never enters itself.
 class HeapCall {

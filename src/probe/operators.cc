@@ -53,7 +53,8 @@ bool IsUsualModule(const char* path) {
          std::strstr(path, "libstdc++") != nullptr || std::strstr(path, "libc++") != nullptr;
 }
 
-[[gnu::constructor, gnu::noinline]] void FindOperators() {
+// Before the other constructors: once they are redirected, the program's look like the probe's.
+[[gnu::constructor(101), gnu::noinline]] void FindOperators() {
   if (operators != Operators::kUnknown) return;
   bool is_replaced = false;
   for (size_t i = 0; i < kOperatorNames.size(); ++i) {

@@ -29,6 +29,7 @@ enum class SlotKind : uint8_t {
   kMore,        // The rest of the slot before: return addresses, innermost first, or bytes.
   kMessage,     // Of the instrumentation library.
   kShutdown,    // Time. The program has called exit(), or returned from main().
+  kHeapTotal,   // Time, zero, the bytes in use by the allocator's own count.
 };
 
 struct Slot {
@@ -44,12 +45,18 @@ constexpr uint32_t StampOf(uint64_t position) {
 
 constexpr size_t kFramesPerSlot = std::tuple_size_v<decltype(Slot::words)>;
 
+// What is known of the process's malloc.
+constexpr uint32_t kComesBeforeProbe = 1;
+constexpr uint32_t kHidesOwnCalls = 2;  // Its module has other code, whose calls are not seen.
+constexpr uint32_t kIsMozillas = 4;
+constexpr uint32_t kReportsTotals = 8;  // In kHeapTotal slots.
+
 // Each side's counter has a cache line of its own.
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 struct RingHeader {
   uint64_t magic;
-  uint64_t start_time;      // On the monotonic clock, like all times here.
-  uint32_t has_own_malloc;  // Then the probe sees no allocations.
+  uint64_t start_time;  // On the monotonic clock, like all times here.
+  uint32_t allocator;   // The bits above.
   uint32_t is_forked;
   std::atomic<uint32_t> is_closed;  // The recorder wants no more.
   std::atomic<uint64_t> dropped;
@@ -61,10 +68,12 @@ struct RingHeader {
   alignas(128) std::atomic<uint64_t> consumed;
 };
 
+// From this many bytes between samples, events are few.
+constexpr uint64_t kSparseInterval = uint64_t{16} << 10;
+
 // The header is followed by a power of two of slots.
 constexpr size_t SlotCountFor(uint64_t interval) {
-  constexpr uint64_t kSparse = uint64_t{16} << 10;
-  return interval >= kSparse ? size_t{1} << 14 : size_t{1} << 17;
+  return interval >= kSparseInterval ? size_t{1} << 14 : size_t{1} << 17;
 }
 
 constexpr size_t RingSizeOf(size_t slot_count) {

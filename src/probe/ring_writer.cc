@@ -91,7 +91,7 @@ bool RingWriter::Connect(const char* socket_path, const RingOptions& options) {
   const int file =
       connection.is_open() ? Create("tracelode-probe", slot_count, RingSizeOf(slot_count)) : -1;
   if (file < 0) return false;
-  header_->has_own_malloc = options.has_own_malloc;
+  header_->allocator = options.allocator;
   header_->is_forked = options.is_forked;
   header_->parent_pid = static_cast<uint32_t>(SystemCall(SYS_getppid));
   recorder_pid_ = options.expects_sandbox ? 0 : connection.Peer().pid;

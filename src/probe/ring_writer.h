@@ -11,7 +11,7 @@ namespace tracelode::probe {
 
 struct RingOptions {
   uint64_t interval = 0;
-  bool has_own_malloc = false;
+  uint32_t allocator = 0;
   bool is_forked = false;
   bool expects_sandbox = false;
 };

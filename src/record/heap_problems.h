@@ -13,9 +13,10 @@ constexpr ProblemKind kHeapNotSeen = {
     "Their counters are still there."};
 constexpr ProblemKind kOwnMalloc = {
     "own_malloc",
-    "Programs whose allocations were not recorded, because they define malloc themselves",
-    "Link the allocator as a shared library, or have it report through tracelode.h. For Firefox on "
-    "Linux, --gecko adds its heap counter and its JavaScript allocations."};
+    "Programs whose own allocations were not recorded, because they define malloc themselves",
+    "On Linux, the calls of their libraries are recorded, and a block that the program itself "
+    "frees stays live. Link the allocator as a shared library, or have it report through "
+    "tracelode.h."};
 constexpr ProblemKind kNoHeapProfiler = {
     "heap_profiler_missing",
     "Heaps that are not in the trace, because the browser did not report them",

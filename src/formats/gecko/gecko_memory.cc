@@ -7,8 +7,11 @@ namespace tracelode::gecko {
 void AddHeapCounter(const GeckoProcess& described, ProcessIndex process, TimeNs shift,
                     Trace& trace) {
   if (described.heap_changes.empty()) return;
+  const size_t known_counters = trace.counters.counters.size();
   const CounterIndex counter = trace.counters.counters.Intern(
       {process, trace.strings.Intern(kHeapCounter), /*is_relative=*/true});
+  // The probe has read the same allocator, and knows its level too.
+  if (counter.value() < known_counters) return;
   CounterTracker tracker(trace.counters);
   double bytes = 0;
   for (const auto& [time, change] : described.heap_changes) {

@@ -92,8 +92,13 @@ class CommandRun {
   }
 
   RecordResult Run(const EventPlan& plan, Progress& progress) {
-    probe_ = {runtime_.is_browser ? std::nullopt : request_.heap_interval,
-              request_.records_vm && !plan.calls, runtime_.is_browser};
+    const bool is_firefox = &runtime_ == &kFirefoxRuntime;
+    // Chromium has a heap profiler of its own.
+    const bool probes_heap = !runtime_.is_browser || is_firefox;
+    probe_ = {.heap_interval = probes_heap ? request_.heap_interval : std::nullopt,
+              .records_vm = request_.records_vm && !plan.calls,
+              .expects_sandbox = runtime_.is_browser,
+              .is_firefox = is_firefox};
     LibraryInvitation invitation(request_);
     // It changes nothing for other programs, so the user is not told.
     if (&runtime_ != &kNoRuntime || probe_.is_needed())

@@ -28,8 +28,12 @@ class HeapTracker {
   void FreeAll(TimeNs time, HeapIndex heap);
   // The block is carved up by `carver`. Nothing happens if it is not known.
   void MarkAsPool(HeapIndex heap, uint64_t address, HeapIndex carver);
-  // For a heap whose bytes are in another's pools. Call it before its first event.
+  // For a heap whose bytes are in another's pools, or come through AddToCounter(). Call it before
+  // its first event.
   void LeaveOutOfCounter(HeapIndex heap) { heaps_.GrowTo(heap).is_counted = false; }
+  void AddToCounter(TimeNs time, ProcessIndex process, double bytes) {
+    Change(time, process, bytes);
+  }
   bool IsLive(HeapIndex heap, uint64_t address) {
     return heaps_.GrowTo(heap).live.contains(address);
   }

@@ -139,7 +139,11 @@ void ProbeService::Admit(Arrival& arrival) {
   if (!process || process->has_ended) return;
   awaited_.erase(process->index);
   accounted_.insert(process->index);
-  if (context_.settings.heap_interval && header.has_own_malloc != 0) {
+  // Firefox's program is little but its allocator, and the browser is in its libraries.
+  const bool is_launcher =
+      context_.settings.is_firefox && (header.allocator & probe::kIsMozillas) != 0;
+  if (context_.settings.heap_interval && (header.allocator & probe::kHidesOwnCalls) != 0 &&
+      !is_launcher) {
     problems_.Add(kOwnMalloc, 1, context_.trace.ProcessLabel(process->index));
   }
   processes_.try_emplace(process->index, context_, process, std::move(arrival.ring));

@@ -14,9 +14,9 @@ constexpr ProblemKind kLostHeapEvents = {
     "program wrote over the probe's memory."};
 
 constexpr ProblemKind kProbeBypassed = {
-    "probe_bypassed", "Libraries that were loaded with RTLD_DEEPBIND, and call malloc unseen",
-    "Their blocks are missing, and those that they free stay live. Load them by a path with a "
-    "slash, or without that flag."};
+    "probe_bypassed", "Libraries whose calls of the allocator the probe could not redirect",
+    "Their blocks are missing, and those that they free stay live. Load them without "
+    "RTLD_DEEPBIND, or by a path with a slash. A security policy may also forbid the redirection."};
 
 }  // namespace
 
@@ -25,13 +25,18 @@ ProbedProcess::ProbedProcess(const ProbeContext& context,
     : context_(context),
       process_(std::move(process)),
       ring_(std::move(ring)),
+      allocator_(ring_.header().allocator),
       stacks_(context.trace, context.session, process_) {
-  if (!context.settings.heap_interval || ring_.header().has_own_malloc != 0) return;
+  if (!context.settings.heap_interval) return;
   heap_ = context.trace.heap.heaps.Intern(
       {process_->index, context.trace.strings.Intern(kMallocHeap), HeapKind::kEvents,
        context.settings.interval() == 0 ? HeapSampling::kNone : HeapSampling::kBySize,
        context.settings.interval()});
-  if (ring_.header().is_forked != 0) context.heaps.NoteOlderBlocks(process_->index);
+  if (reports_totals()) {
+    context.heaps.LeaveOutOfCounter(heap_);
+  } else if (ring_.header().is_forked != 0) {
+    context.heaps.NoteOlderBlocks(process_->index);
+  }
 }
 
 void ProbedProcess::Release(TimeNs time) {
@@ -70,8 +75,8 @@ bool ProbedProcess::Advance(TimeNs time) {
   ProbeSlot slot;
   bool is_at_unwritten_slot = true;
   for (; ring_.position() < end && ring_.Peek(0, slot); ring_.Skip(1)) {
-    if (slot.kind == SlotKind::kNothing ||
-        (slot.kind >= SlotKind::kMore && slot.kind != SlotKind::kShutdown)) {
+    if (slot.kind == SlotKind::kNothing || slot.kind == SlotKind::kMore ||
+        slot.kind == SlotKind::kMessage || slot.kind > SlotKind::kHeapTotal) {
       invalid_slots_ += slot.kind > SlotKind::kMore ? 1 : 0;
       continue;
     }
@@ -130,9 +135,13 @@ void ProbedProcess::TakeCall(TimeNs time, const ProbeSlot& slot) {
 
 void ProbedProcess::Apply(const Event& event) {
   HeapTracker& heaps = context_.heaps;
-  const bool begins_shutdown = event.kind == SlotKind::kShutdown || event.time >= shutdown_at_;
-  if (begins_shutdown && !std::exchange(is_shutting_down_, true)) heaps.Forget(heap_);
-  if (event.kind == SlotKind::kShutdown) return;
+  if (event.kind == SlotKind::kShutdown) return BeginShutdown();
+  if (event.time >= shutdown_at_) BeginShutdown();
+  if (event.kind == SlotKind::kHeapTotal) {
+    if (is_shutting_down_ || !reports_totals()) return;
+    const auto before = static_cast<double>(std::exchange(total_, event.size));
+    return heaps.AddToCounter(event.time, process_->index, static_cast<double>(total_) - before);
+  }
   if (event.kind == SlotKind::kAllocation) {
     const SiteIndex site = stacks_.SiteOf(event.time, event.stack_key, heap_, event.thread);
     return heaps.Allocate(event.time, site, event.address, event.size);
@@ -140,7 +149,15 @@ void ProbedProcess::Apply(const Event& event) {
   if (heaps.Free(event.time, heap_, event.address) || context_.settings.interval() > 0 ||
       is_shutting_down_)
     return;
+  // The program itself may have allocated it a moment ago.
+  if ((allocator_ & probe::kHidesOwnCalls) != 0) return;
   heaps.AddOlderFree(event.time, context_.trace.heap.sites.Intern({heap_, event.thread}));
+}
+
+void ProbedProcess::BeginShutdown() {
+  if (std::exchange(is_shutting_down_, true)) return;
+  context_.heaps.Forget(heap_);
+  if (reports_totals()) context_.heaps.LeaveOutOfCounter(heap_);
 }
 
 }  // namespace tracelode::record

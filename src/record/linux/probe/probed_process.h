@@ -15,6 +15,7 @@ struct ProbeSettings {
   std::optional<uint64_t> heap_interval;
   bool records_vm = false;
   bool expects_sandbox = false;
+  bool is_firefox = false;
 
   // It also sets the size of the rings.
   uint64_t interval() const { return heap_interval.value_or(kUsualHeapInterval); }
@@ -64,16 +65,20 @@ class ProbedProcess {
 
   void TakeCall(TimeNs time, const ProbeSlot& slot);
   void Apply(const Event& event);
+  void BeginShutdown();
+  bool reports_totals() const { return (allocator_ & probe::kReportsTotals) != 0; }
 
   const ProbeContext& context_;
   std::shared_ptr<perf::ProcessState> process_;
   ProbeRing ring_;
+  uint32_t allocator_;  // A copy, since the process can write to its ring.
   HeapIndex heap_;
   ProbeStacks stacks_;
   std::deque<Event> held_;
 
   TimeNs shutdown_at_ = kAfterTrace;
   bool is_shutting_down_ = false;
+  uint64_t total_ = 0;
   uint64_t reported_drops_ = 0;
   uint64_t invalid_slots_ = 0;
 };

@@ -4,7 +4,6 @@
 
 #include "base/text/units.h"
 #include "formats/gecko/gecko_merge.h"
-#include "record/heap_problems.h"
 #include "record/linux/loop/live_recording.h"
 #include "record/linux/proc/proc_files.h"
 #include "record/runtimes/firefox/firefox.h"
@@ -100,8 +99,6 @@ class FirefoxRun : public RuntimeRun, private Source {
 
   std::vector<Source*> Join(LiveRecording& recording) override {
     recording_ = &recording;
-    if (setup_.request.heap_interval)
-      recording.problems().Add(kOwnMalloc, 1, setup_.launch.words.front());
     if (!runs_profiler_) return {};
     return {this};
   }
