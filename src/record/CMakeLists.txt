@@ -90,6 +90,7 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/perfetto/perfetto_service.cc
   linux/perfetto/producer_heaps.cc
   linux/perfetto/producer_pages.cc
+  linux/perfetto/shim_entries.cc
   linux/probe/call_probe.cc
   linux/probe/call_ring_reader.cc
   linux/probe/probe_ring.cc

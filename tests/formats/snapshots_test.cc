@@ -160,6 +160,44 @@ TEST(Snapshots, PerfettoMatchesModulesByIdAndDropsPartialOnes) {
   EXPECT_EQ(Sum(compressed.Folded({"--metric", "heap-peak"})), 12288);
 }
 
+// Each stack is one sample of 4096 bytes: its allocator, and offsets from the outermost on.
+std::string SnapshotOfStacks(
+    uint64_t milliseconds,
+    const std::vector<std::pair<std::string, std::vector<uint64_t>>>& stacks) {
+  std::string packets;
+  for (const auto& [allocator, offsets] : stacks) {
+    MessageWriter interned;
+    MessageWriter stack = MessageWriter().Add(1, 1);
+    interned.Add(50, MessageWriter().Add(1, 1).Add(2, allocator))
+        .Add(16, MessageWriter().Add(1, 1).Add(2, "000000000000000000000000000000011"))
+        .Add(17, MessageWriter().Add(1, 1).Add(2, "app"))
+        .Add(19, MessageWriter().Add(1, 1).Add(2, 1).Add(7, 1));
+    for (const uint64_t offset : offsets) {
+      interned.Add(6, MessageWriter().Add(1, offset).Add(3, 1).Add(4, offset));
+      stack.Add(2, offset);
+    }
+    packets += SamplePacket(milliseconds, 4096,
+                            MessageWriter().Add(13, 1).Add(12, interned.Add(7, stack)));
+  }
+  return packets;
+}
+
+TEST(Snapshots, PerfettoStacksLoseOnlyTheFramesThatMustBeTheSamplers) {
+  // The sampler is 0xa1 and 0xa2, and the shim's hook 0xb1. All of malloc's stacks share 0x20 too.
+  const std::string first = SnapshotOfStacks(100, {{"malloc", {0x10, 0x20, 0xb1, 0xa2, 0xa1}},
+                                                   {"malloc", {0x11, 0x20, 0xb1, 0xa2, 0xa1}}});
+  const Counts alone = FileOf(first).Folded({"--metric", "heap-live"});
+  EXPECT_EQ(WeightOf(alone, {"0x20>0xb1>0xa2>0xa1>$"}), 8192);
+
+  const FileOf both(first + SnapshotOfStacks(200, {{"partition_alloc", {0x12, 0x30, 0xa2, 0xa1}},
+                                                   {"partition_alloc", {0x13, 0x31}}}));
+  EXPECT_EQ(WeightOf(both.Folded({"--metric", "heap-peak", "--allocator", "malloc"}), {"0x20>$"}),
+            8192);
+  const Counts live = both.Folded({"--metric", "heap-live"});
+  EXPECT_EQ(WeightOf(live, {"0x12>0x30>$"}), 4096);
+  EXPECT_EQ(WeightOf(live, {"0x13>0x31>$"}), 4096);
+}
+
 TEST(Snapshots, StrayOrCutJsonCostsNoRecording) {
   const Scenario etl(WithApp("1ms sample tid=1 stack=0x400010"));
   const TempFolder folder;

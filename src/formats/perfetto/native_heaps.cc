@@ -23,7 +23,7 @@ std::string NameToShow(const SampledModule& module) {
 
 }  // namespace
 
-void NativeHeaps::Add(const NativeSnapshot& snapshot,
+void NativeHeaps::Add(const NativeSnapshot& snapshot, const SamplerFrames& sampler,
                       const std::function<ThreadIndex(OsId)>& thread_of, ProblemList& problems) {
   if (!snapshot.is_whole) return problems.Add(kPartialSnapshots, 1, trace_.ProcessLabel(process_));
   if (interval_ == 0) {
@@ -43,7 +43,7 @@ void NativeHeaps::Add(const NativeSnapshot& snapshot,
                                     HeapKind::kSnapshots, HeapSampling::kScaled, interval_});
     }
     const AllocationSite site = {heap, thread_of(sample.tid),
-                                 StackOf(sample.stack.get(), snapshot.time)};
+                                 StackOf(sample, sampler, snapshot.time)};
     blocks[heap].push_back({trace_.heap.sites.Intern(site), sample.bytes});
   }
   for (const auto& [heap, live] : blocks) tracker_.AddSnapshot(snapshot.time, heap, live);
@@ -51,9 +51,12 @@ void NativeHeaps::Add(const NativeSnapshot& snapshot,
 }
 
 // A stack is named when it first appears, which is soonest after its code ran.
-StackIndex NativeHeaps::StackOf(SampledStack* stack, TimeNs time) {
+StackIndex NativeHeaps::StackOf(const HeapSample& sample, const SamplerFrames& sampler,
+                                TimeNs time) {
+  SampledStack* const stack = sample.stack.get();
   if (stack == nullptr) return trace_.TruncatedStack();
   if (stack->named.valid()) return stack->named;
+  stack->calls.resize(stack->calls.size() - sampler.CountIn(sample));
   // Chromium never withdraws a stack, so a long recording would keep the calls of them all.
   for (const SampledStack::Call& call : std::exchange(stack->calls, {})) {
     stack->named = trace_.stacks.Extend(stack->named, FrameOf(call, time));

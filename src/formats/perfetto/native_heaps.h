@@ -5,6 +5,7 @@
 #include <string>
 
 #include "formats/perfetto/heap_samples.h"
+#include "formats/perfetto/sampler_frames.h"
 #include "trace/code/live_code_resolver.h"
 #include "trace/trackers/heap_tracker.h"
 
@@ -23,15 +24,15 @@ class NativeHeaps {
         interval_(interval),
         names_(std::move(names)) {}
 
-  void Add(const NativeSnapshot& snapshot, const std::function<ThreadIndex(OsId)>& thread_of,
-           ProblemList& problems);
+  void Add(const NativeSnapshot& snapshot, const SamplerFrames& sampler,
+           const std::function<ThreadIndex(OsId)>& thread_of, ProblemList& problems);
   // Once the process has ended.
   void Forget() {
     for (const auto& [name, heap] : heaps_) tracker_.Forget(heap);
   }
 
  private:
-  StackIndex StackOf(SampledStack* stack, TimeNs time);
+  StackIndex StackOf(const HeapSample& sample, const SamplerFrames& sampler, TimeNs time);
   FrameIndex FrameOf(const SampledStack::Call& call, TimeNs time);
   const ModuleLoad& LoadOf(const SampledModule& module);
 

@@ -87,6 +87,7 @@ class PerfettoImport {
       snapshot.is_whole &= is_whole;
       Add(snapshot);
     }
+    AddHeldSnapshots();
     trace_.problems.Add(kCutPerfettoTrace, is_whole ? 0 : 1, file_.name);
     trace_.problems.Add(kLostPackets, packets_.losses(), file_.name);
     const bool adds_to_recording = (has_events_ && !import_.is_alone()) ||
@@ -150,13 +151,23 @@ class PerfettoImport {
     }
   }
 
+  // Snapshots wait for the first that shows which frames are the sampler's.
   void Add(NativeSnapshot& snapshot) {
     has_memory_data_ = true;
-    snapshot.time = import_.TimeOf(snapshot.time);
-    const ProcessIndex process = import_.ProcessAt(snapshot.time, snapshot.pid);
-    heaps_.try_emplace(process, trace_, import_.heaps(), process, interval_, nullptr)
-        .first->second.Add(
-            snapshot, [&](OsId tid) { return import_.ThreadOf(process, tid); }, trace_.problems);
+    sampler_.Learn(snapshot, nullptr);
+    held_snapshots_.push_back(std::move(snapshot));
+    if (sampler_.has_seen_both_allocators()) AddHeldSnapshots();
+  }
+
+  void AddHeldSnapshots() {
+    for (NativeSnapshot& snapshot : std::exchange(held_snapshots_, {})) {
+      snapshot.time = import_.TimeOf(snapshot.time);
+      const ProcessIndex process = import_.ProcessAt(snapshot.time, snapshot.pid);
+      heaps_.try_emplace(process, trace_, import_.heaps(), process, interval_, nullptr)
+          .first->second.Add(
+              snapshot, sampler_, [&](OsId tid) { return import_.ThreadOf(process, tid); },
+              trace_.problems);
+    }
   }
 
   const Input& file_;
@@ -168,6 +179,8 @@ class PerfettoImport {
   bool has_memory_data_ = false;
   bool has_code_source_ = false;
   bool has_events_ = false;
+  SamplerFrames sampler_;
+  std::vector<NativeSnapshot> held_snapshots_;
   std::map<ProcessIndex, NativeHeaps> heaps_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "record/linux/perfetto/shim_entries.h"
+
 namespace tracelode::record {
 
 std::optional<perfetto::MessageWriter> ProducerHeaps::ConfigFor(
@@ -24,9 +26,17 @@ std::optional<perfetto::MessageWriter> ProducerHeaps::ConfigFor(
 void ProducerHeaps::Add(const perfetto::NativeSnapshot& snapshot, const perf::ProcessState& process,
                         const std::function<ThreadIndex(OsId)>& thread_of) {
   if (snapshot.time >= stopped_at_) return;
+  sampler_.Learn(snapshot, [&](const std::string& debug_id) {
+    std::vector<AddressRange> entries;
+    session_.binaries().ForEach([&](const perf::Binary& binary) {
+      if (binary.elf && trace_.strings[trace_.modules[binary.module].debug_id] == debug_id)
+        entries = ShimEntriesOf(*binary.elf);
+    });
+    return entries;
+  });
   processes_
       .try_emplace(process.index, trace_, tracker_, process.index, interval_, process.jit_names)
-      .first->second.Add(snapshot, thread_of, problems_);
+      .first->second.Add(snapshot, sampler_, thread_of, problems_);
 }
 
 void ProducerHeaps::Add(const perfetto::MemoryReading& reading) {

@@ -46,6 +46,7 @@ class ProducerHeaps {
   uint64_t interval_;
   CounterTracker counters_;
   TimeNs stopped_at_ = kAfterTrace;
+  perfetto::SamplerFrames sampler_;
   std::map<ProcessIndex, perfetto::NativeHeaps> processes_;
   std::map<std::string, ThreadIndex> isolates_;
   ProblemList problems_;
