@@ -8,6 +8,7 @@ add_executable(tracelode_bench
   cpuprofile_case.cc
   endurance_case.cc
   events_case.cc
+  firefox_heap_case.cc
   heap_case.cc
   marker_case.cc
   measure.cc

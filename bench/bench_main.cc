@@ -25,6 +25,7 @@ Makes each case's input, times Tracelode and a peer on it in turn, and checks th
   firefox-events              Chromium, also their labels beside DevTools'
   calls                       What recording adds to a system call, a switch and an exec
   heap                        Recording allocations, beside heaptrack
+  firefox-heap                What --heap adds to a recording of --speedometer in Firefox
   vm                          Recording and analysing virtual-memory calls
   markers                     A marker of tracelode.h, beside an empty call
   endurance                   The recorder's memory over ten minutes of Chromium
@@ -89,6 +90,7 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       EventsCase("firefox"),
       {"calls", MeasureCalls, /*is_race=*/false},
       {"heap", MeasureHeap, /*is_race=*/false},
+      {"firefox-heap", MeasureFirefoxHeap, /*is_race=*/false},
       {"vm", MeasureVirtualMemory, /*is_race=*/false},
       {"markers", MeasureMarkers, /*is_race=*/false},
       {"endurance", MeasureEndurance, /*is_race=*/false}};

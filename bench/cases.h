@@ -27,6 +27,9 @@ void MeasureViewer(const Settings& settings);
 // The cost of 'tracelode record --heap', beside heaptrack.
 void MeasureHeap(const Settings& settings);
 
+// What --heap adds to the CPU time of a recording of Speedometer in Firefox.
+void MeasureFirefoxHeap(const Settings& settings);
+
 // The cost of a call under 'tracelode record --vm', and how 'address-space' scales.
 void MeasureVirtualMemory(const Settings& settings);
 

@@ -108,6 +108,7 @@ if(TRACELODE_SYSTEM_TESTS)
     instrument/etw_test.cc
     instrument/linux_test.cc
     instrument/package_test.cc
+    record/linux/allocators_test.cc
     record/linux/container_test.cc
     record/linux/control_test.cc
     record/linux/cpu_time_test.cc

@@ -76,6 +76,13 @@ uint64_t CallWith(AnyFunction function, const Arguments& arguments) {
   if (thread_state.heap_events != events) ReportTotal();
 }
 
+// The allocator has handed out a sampled block's address again, so its own module has freed that.
+[[gnu::noinline]] void ReportUnseenFree(const void* block) {
+  const HeapCall call;
+  if (call.is_recording() && block != nullptr && process_state.sampled.Remove(AsWord(block)))
+    WriteSlot(SlotKind::kFree, AsWord(block), /*third=*/1, 0);
+}
+
 // For a call that gives up a block which may have been sampled.
 [[gnu::noinline]] uint64_t CallAndReportFree(size_t number, const Arguments& arguments) {
   const AllocatorFunction& function = kAllocatorFunctions[number];
@@ -123,6 +130,8 @@ uint64_t Wrapper(uint64_t first, uint64_t second, uint64_t third, uint64_t fourt
     const NewBlock block = BlockOf(kFunction, arguments, result);
     if (!SkipsAllocation(block.size)) [[unlikely]] {
       ReportAllocation(block);
+    } else if (process_state.sampled.MayHold(AsWord(block.address))) [[unlikely]] {
+      ReportUnseenFree(block.address);
     }
     return result;
   }

@@ -60,8 +60,7 @@ void ConnectProcess(bool is_just_forked) {
   settings.expects_sandbox |= (allocator & kHidesOwnCalls) != 0;
   ++settings.ring_number;
   const bool is_safe = is_wiped && (!is_forked || is_just_forked || !settings.expects_sandbox);
-  const RingOptions options = {settings.interval, allocator, is_forked,
-                               settings.expects_sandbox};
+  const RingOptions options = {settings.interval, allocator, is_forked, settings.expects_sandbox};
   if (!is_safe || settings.socket_path[0] == 0 ||
       !process_state.ring.Connect(settings.socket_path.data(), options)) {
     if (settings.ancestor != nullptr) ++settings.ancestor->unconnected_children;

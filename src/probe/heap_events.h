@@ -39,6 +39,8 @@ class HeapCall {
   HeapCall& operator=(const HeapCall&) = delete;
   ~HeapCall() { thread_state.is_busy = !is_outermost_; }
 
+  bool is_recording() const { return is_recording_; }
+
   // Another thread may get the address as soon as the allocator has it back, so a free takes its
   // place in the ring before, though only the allocator's answer tells whether it happened.
   void BeginFree(const void* block);

@@ -22,7 +22,8 @@ class LinkedModule {
   // Null unless the module exports a plain function of that name.
   Elf64_Sym* FindFunction(const char* name) const;
 
-  // Calls visit(name, slot) for each word that holds a symbol's address, or will after a first call.
+  // Calls visit(name, slot) for each word that holds a symbol's address, or will after a first
+  // call.
   template <typename Visit>
   void ForEachSlot(const Visit& visit) const {
     for (const std::span<const Elf64_Rela> table : {relocations_, call_relocations_}) {

@@ -22,7 +22,7 @@ constexpr size_t kMostFrames = 512;
 enum class SlotKind : uint8_t {
   kNothing,
   kAllocation,  // Time, address, size, the stack's key.
-  kFree,        // Time, address.
+  kFree,        // Time, address, whether it happened unseen at some time before.
   kCallEntry,   // Time, and the first three arguments of a system call.
   kCallReturn,  // Time, result, the stack's key, the call's number with its fourth argument above.
   kStack,       // Time, key, frame count, whether it is whole. Slots of frames follow.

@@ -23,6 +23,10 @@ class HeapTracker {
   void Allocate(TimeNs time, SiteIndex site, uint64_t address, uint64_t size);
   // Returns false, and does nothing, if the block is not known.
   bool Free(TimeNs time, HeapIndex heap, uint64_t address);
+  // For a block that turns out to have been freed at some time before.
+  void AddMissedFree(TimeNs time, HeapIndex heap, uint64_t address) {
+    if (Free(time, heap, address)) ++levels_[trace_.heap.heaps[heap].process].missed_frees;
+  }
   // For a block that was not known, in a heap that is not sampled.
   void AddOlderFree(TimeNs time, SiteIndex site);
   void FreeAll(TimeNs time, HeapIndex heap);

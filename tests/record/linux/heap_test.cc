@@ -153,7 +153,7 @@ TEST(RecordHeap, TheProgramBehavesAsWithoutTheProbe) {
   EXPECT_EQ(trace.Record({"--heap", "--", "sh", "-c",
                           "LD_PRELOAD=libjemalloc.so.2:$LD_PRELOAD exec ./copy"}),
             0);
-  EXPECT_EQ(trace.Problems()["own_malloc"], 1);
+  EXPECT_FALSE(trace.Problems().contains("own_malloc"));
   EXPECT_EQ(trace.Record({"--heap=all", "--", "./checked"}), 0) << trace.Log();
 }
 
@@ -219,7 +219,7 @@ TEST(RecordHeap, SaysWhereItSeesNothing) {
 
   ASSERT_EQ(trace.Record({"--heap=all", "--", "./allocations_with_own_malloc", "leak", "9"}), 0);
   EXPECT_THAT(trace.Log(), HasSubstr("define malloc themselves"));
-  EXPECT_THAT(trace.Text("report", {"--metric", "heap-live"}), HasSubstr("no heap data"));
+  EXPECT_EQ(WeightOf(Live(trace), {"Leak"}), 0);
 }
 
 TEST(RecordHeap, TheProbeBringsNoLibraryButC) {

@@ -239,7 +239,7 @@ void ForkWithoutDescriptors() {
 KEEP void FreeBySize() {
   const auto release =
       reinterpret_cast<void (*)(void*, size_t, int)>(dlsym(RTLD_DEFAULT, "sdallocx"));
-  release(Used(std::malloc(5000)), 5000, 0);
+  if (release != nullptr) release(Used(std::malloc(5000)), 5000, 0);
 }
 
 KEEP void Grow() {

@@ -132,6 +132,68 @@ TEST(RecordChromiumHeap, PartitionAllocScriptsAndCountersWithTheSandboxOn) {
   EXPECT_EQ(total["total"], 0);
   EXPECT_THAT(total["notes"].dump(), HasSubstr("cannot give heap-total"));
   ExpectNamesByBreakpadId(trace, trace, "chromium");
+
+  // With the sampler's frames, one function would have it all.
+  const Json native = trace.Report({"--metric", "heap-live", "--allocator", "malloc"});
+  for (const Json& function : native["functions"]) {
+    EXPECT_LT(function["self"], native["total"].get<int64_t>() * 9 / 10) << function["label"];
+    EXPECT_NE(function["label"], "chromium!malloc");
+  }
+}
+
+// The page keeps 64 buffers of 1 MiB, and drops them. Large garbage then brings on a collection.
+constexpr const char* kBuffersPage = R"(<script>
+let kept = [];
+let collected = 0;
+const registry = new FinalizationRegistry(() => collected++);
+const pause = () => new Promise((resolve) => setTimeout(resolve, 50));
+function keep() {
+  for (let i = 0; i < 64; i++) registry.register((kept[i] = new ArrayBuffer(1 << 20)), i);
+}
+(async () => {
+  const start = performance.now();
+  await pause();
+  keep();
+  await pause();
+  performance.measure('buffers', { start });
+  await pause();
+  kept = null;
+  for (; collected < 64; await pause()) new ArrayBuffer(32 << 20);
+  // One more collection cannot begin before the buffers' own has freed them.
+  registry.register({}, 64);
+  for (; collected < 65; await pause()) new ArrayBuffer(32 << 20);
+  fetch('/done');
+})();
+</script>)";
+
+TEST(RecordFirefoxMalloc, BuffersComeAndGoWithTheSandboxOn) {
+  LeaksPage trace;
+  trace.Write("page.html", kBuffersPage);
+  trace.RecordUntilDone({"--heap", "--no-symbols"},
+                        FirefoxCommand(trace.url(), trace.PathOf("home/profile")));
+  const std::string sandboxed = trace.Shell("grep -ls 'Seccomp:.2' /proc/[0-9]*/status || true");
+  ASSERT_EQ(trace.Interrupt(), 0) << trace.Log();
+
+  const Json measure = BuffersMeasure(trace);
+  EXPECT_THAT(sandboxed, HasSubstr("/" + measure["pid"].dump() + "/"));
+  const Words retained = {"--no-symbols", "--process",     measure["pid"].dump(),
+                          "--metric",     "heap-retained", "--during",
+                          "buffers"};
+  EXPECT_THAT(Sum(trace.Folded(retained)), IsWithin(6 * kMiB, 64 * kMiB));
+  EXPECT_THAT(StepAtBuffers(trace, "heap-allocated", 0), IsWithin(6 * kMiB, 64 * kMiB));
+  const std::string query = fmt::format(
+      "SELECT count(*), count(a.end_ns) FROM allocations a JOIN threads t ON t.id = a.thread_id "
+      "WHERE size = 1048576 AND tid = {} AND a.start_ns BETWEEN {} AND {}",
+      measure["pid"].dump(), measure["start_ns"].dump(), measure["end_ns"].dump());
+  const Json buffers = trace.Rows(query, {"--no-symbols"})[0];
+  EXPECT_THAT(buffers[0].get<int64_t>(), IsWithin(6, 64));
+  EXPECT_EQ(buffers[1], buffers[0]) << "not all were freed";
+  // The browser, the fork server, services and content processes.
+  EXPECT_GE(FindBy(trace.Info({"--no-symbols"})["allocators"], "name", "malloc")["heaps"], 4);
+  for (const char* kind : {"own_malloc", "heap_not_seen", "lost_heap_events", "missed_frees",
+                           "probe_bypassed", "unnamed_heap_frames"}) {
+    EXPECT_FALSE(trace.Problems().contains(kind)) << kind;
+  }
 }
 
 TEST(RecordFirefoxHeap, CountersStepAndScriptsAllocate) {
@@ -143,7 +205,7 @@ TEST(RecordFirefoxHeap, CountersStepAndScriptsAllocate) {
   EXPECT_THAT(StepAtBuffers(trace, "heap-allocated", 100'000'000), IsWithin(20 * kMiB, 90 * kMiB));
   EXPECT_EQ(FindBy(trace.Report({"--counters", "--no-symbols"})["counters"], "name",
                    "heap-allocated")["relative"],
-            true);
+            false);
 
   // It makes 200,000 objects and as many arrays.
   const Json report = trace.Report({"--metric", "heap-total", "--allocator", "js", "--no-symbols"});

@@ -23,6 +23,7 @@ class ProbeStacks {
   // An id may have been reused since.
   void ForgetLatestThread() { latest_thread_ = {}; }
 
+  void ForgetUnnamedFrames() { unnamed_ = 0; }
   // Counts since the last call.
   void ReportProblems(ProblemList& problems);
 

@@ -58,6 +58,8 @@ void ProbedProcess::ReportProblems(ProblemList& problems) {
   const uint64_t lost =
       drops - std::exchange(reported_drops_, drops) + std::exchange(invalid_slots_, 0);
   const uint32_t children = ring_.header().unconnected_children.exchange(0);
+  // Firefox's release builds never name their code, which firefox_jit_unnamed says.
+  if (context_.settings.is_firefox && process_->jit_names->empty()) stacks_.ForgetUnnamedFrames();
   stacks_.ReportProblems(problems);
   const uint32_t bypasses = ring_.header().bypassing_libraries.exchange(0);
   if (lost + children + bypasses == 0) return;
@@ -146,6 +148,7 @@ void ProbedProcess::Apply(const Event& event) {
     const SiteIndex site = stacks_.SiteOf(event.time, event.stack_key, heap_, event.thread);
     return heaps.Allocate(event.time, site, event.address, event.size);
   }
+  if (event.size != 0) return heaps.AddMissedFree(event.time, heap_, event.address);
   if (heaps.Free(event.time, heap_, event.address) || context_.settings.interval() > 0 ||
       is_shutting_down_)
     return;
