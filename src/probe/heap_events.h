@@ -21,6 +21,12 @@ inline bool SkipsFree(const void* block) {
          !process_state.sampled.MayHold(reinterpret_cast<uint64_t>(block));
 }
 
+// No allocator grants SIZE_MAX bytes.
+inline size_t ProductOf(size_t count, size_t size) {
+  size_t product = 0;
+  return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
+}
+
 // One call of the allocator. Whatever the thread allocates meanwhile is not reported, so the probe
 // never enters itself.
 class HeapCall {
@@ -32,6 +38,8 @@ class HeapCall {
   HeapCall(const HeapCall&) = delete;
   HeapCall& operator=(const HeapCall&) = delete;
   ~HeapCall() { thread_state.is_busy = !is_outermost_; }
+
+  bool is_recording() const { return is_recording_; }
 
   // Another thread may get the address as soon as the allocator has it back, so a free takes its
   // place in the ring before, though only the allocator's answer tells whether it happened.

@@ -23,13 +23,21 @@ class HeapTracker {
   void Allocate(TimeNs time, SiteIndex site, uint64_t address, uint64_t size);
   // Returns false, and does nothing, if the block is not known.
   bool Free(TimeNs time, HeapIndex heap, uint64_t address);
+  // For a block that turns out to have been freed at some time before.
+  void AddMissedFree(TimeNs time, HeapIndex heap, uint64_t address) {
+    if (Free(time, heap, address)) ++levels_[trace_.heap.heaps[heap].process].missed_frees;
+  }
   // For a block that was not known, in a heap that is not sampled.
   void AddOlderFree(TimeNs time, SiteIndex site);
   void FreeAll(TimeNs time, HeapIndex heap);
   // The block is carved up by `carver`. Nothing happens if it is not known.
   void MarkAsPool(HeapIndex heap, uint64_t address, HeapIndex carver);
-  // For a heap whose bytes are in another's pools. Call it before its first event.
+  // For a heap whose bytes are in another's pools, or come through AddToCounter(). Call it before
+  // its first event.
   void LeaveOutOfCounter(HeapIndex heap) { heaps_.GrowTo(heap).is_counted = false; }
+  void AddToCounter(TimeNs time, ProcessIndex process, double bytes) {
+    Change(time, process, bytes);
+  }
   bool IsLive(HeapIndex heap, uint64_t address) {
     return heaps_.GrowTo(heap).live.contains(address);
   }
