@@ -35,8 +35,10 @@ unwind::FrameRule LoadedRuleAt(uint64_t address) {
   // Unlike dl_iterate_phdr, this takes no lock.
   dl_find_object found;
   if (_dl_find_object(reinterpret_cast<void*>(address), &found) != 0) return {};
-  const LoadedModule module(found);
   const auto origin = reinterpret_cast<uint64_t>(found.dlfo_eh_frame);
+  // For a program with gaps between its segments, such as Node, the answer covers only one of them.
+  if (_dl_find_object(found.dlfo_eh_frame, &found) != 0) return {};
+  const LoadedModule module(found);
   const Bytes header = module.From(origin);
   if (LoadOrZero<uint32_t>(header, 0) != kUsualFrameIndex) return {};
 

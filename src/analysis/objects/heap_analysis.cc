@@ -1,22 +1,15 @@
 #include "analysis/objects/heap_analysis.h"
 
 #include "base/containers/search.h"
-#include "base/os/parallel.h"
 
 namespace tracelode {
 
 HeapAnalysis::HeapAnalysis(const GraphSnapshot& analysed)
-    : snapshot(analysed), graph(*analysed.graph) {
-  RunWorkers(2, [&](size_t worker) {
-    if (worker == 0) {
-      dominators = BuildDominatorTree(graph);
-    } else {
-      kinds = FindObjectKinds(graph);
-    }
-  });
-  // Only now, since to find the dominators takes the most memory.
-  paths = FindShortestPaths(graph, kinds);
-}
+    : snapshot(analysed),
+      graph(*analysed.graph),
+      dominators(BuildDominatorTree(graph)),
+      kinds(FindObjectKinds(graph)),
+      paths(FindShortestPaths(graph, kinds)) {}
 
 std::vector<ClassTotal> SumByClass(const HeapAnalysis& heap) {
   std::vector<ClassTotal> totals(heap.kinds.classes.size());

@@ -16,8 +16,8 @@ struct HeapAnalysis {
 
   const GraphSnapshot& snapshot;
   const HeapGraph& graph;
+  DominatorTree dominators;  // First, since to find them takes the most memory.
   ObjectKinds kinds;
-  DominatorTree dominators;
   PathTree paths;  // The shortest.
 };
 

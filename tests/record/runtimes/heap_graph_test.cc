@@ -33,6 +33,9 @@ TEST(RecordHeapGraph, NodesKeeperAndMakerAfterTheScriptHasRunOut) {
       trace.Rows("SELECT count(*) FROM heap_nodes WHERE name LIKE 'item %'", {"--no-symbols"}),
       Json::parse("[[0]]"));
   EXPECT_EQ(trace.Problems()["heap_graph_missing"], 0);
+  // Node's program has gaps between its segments, and code without frame pointers at its start.
+  EXPECT_THAT(trace.Text("export", {"--format", "folded", "--metric", "heap-total", "-o", "-"}),
+              testing::Not(HasSubstr("[truncated];node!__libc_csu_init")));
   EXPECT_THAT(trace.Listing(), testing::ElementsAre("listeners.js"));
 }
 
