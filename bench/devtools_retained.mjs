@@ -41,7 +41,8 @@ function asBigArray(numbers) {
 }
 
 // DevTools splits plain objects by their properties, and gives the size of the engine's arrays to
-// their owners. So only the classes that neither changes can be compared.
+// their owners. It also lists closures and objects named Function under one key, and loses one of
+// the two. So only the other classes can be compared.
 async function retainedByDevTools(reader, file) {
   const profile = JSON.parse(fs.readFileSync(file, 'utf8'));
   profile.nodes = asBigArray(profile.nodes);
@@ -49,7 +50,8 @@ async function retainedByDevTools(reader, file) {
   const snapshot = await reader.createJSHeapSnapshotForTesting(profile);
   const classes = Object.values(snapshot.getAggregatesByClassKey(false, 'allObjects'));
   const isAlone = (one) => classes.filter(({ name }) => name === one.name).length === 1;
-  const isComparable = ({ name }) => !/^(Object$|\{|\((array|system)\)|system \/)/.test(name);
+  const isComparable = ({ name }) =>
+    !/^(Object$|Function$|\{|\((array|system)\)|system \/)/.test(name);
   return classes.filter((one) => one.maxRet >= SMALLEST_CLASS && isComparable(one) && isAlone(one));
 }
 

@@ -82,20 +82,20 @@ class DominatorFinder {
     links_.push_back({parent, kNone, parent});
   }
 
+  // The next edge of each vertex on the way down waits in its link.
   void Search(uint32_t start) {
     AddVertex(start, 0);
-    Column<uint32_t> next_edges;  // Of the objects on the way down to this one.
     uint32_t object = start;
     for (uint32_t edge = graph_.first_edge[start];;) {
       if (edge == graph_.first_edge[object + 1]) {
-        if (next_edges.empty()) return;
-        object = object_of_[links_[vertex_of_[object]].ancestor];
-        edge = next_edges.back();
-        next_edges.pop_back();
+        if (object == start) return;
+        const uint32_t parent = links_[vertex_of_[object]].ancestor;
+        object = object_of_[parent];
+        edge = std::exchange(links_[parent].best, kNone);
       } else if (const uint32_t target = graph_.edge_target[edge];
                  vertex_of_[target] == kNone && Retains(object, edge)) {
         AddVertex(target, vertex_of_[object]);
-        next_edges.push_back(edge + 1);
+        links_[vertex_of_[object]].best = edge + 1;
         object = target;
         edge = graph_.first_edge[object];
       } else {

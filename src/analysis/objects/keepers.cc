@@ -77,6 +77,7 @@ Table<KindIndex, bool> KindsNamed(const ObjectKinds& known, std::string_view nam
 
 std::vector<Keeper> FindMainKeepers(const HeapAnalysis& heap, const ObjectWeight& weight_of) {
   constexpr int64_t kNotableShare = 30;  // One in so many.
+  constexpr int64_t kMany = 3;
   const Table<StepIndex, PathStep>& steps = heap.paths.steps;
   StepAmounts own(steps.size());
   for (uint32_t object = 0; object < heap.graph.size(); ++object) {
@@ -89,18 +90,30 @@ std::vector<Keeper> FindMainKeepers(const HeapAnalysis& heap, const ObjectWeight
            list.TotalFrom(step).bytes > list.TotalFrom(PathTree::kRoot).bytes / kNotableShare;
   };
   Table<StepIndex, uint32_t> notable_branches(steps.size());
+  Table<StepIndex, StepIndex> heaviest_branch(steps.size());
   for (const StepIndex step : steps.indexes()) {
-    if (is_notable(step)) ++notable_branches[steps[step].parent];
+    if (!is_notable(step)) continue;
+    ++notable_branches[steps[step].parent];
+    StepIndex& heaviest = heaviest_branch[steps[step].parent];
+    if (!heaviest.valid() || list.TotalFrom(heaviest).bytes < list.TotalFrom(step).bytes)
+      heaviest = step;
   }
   for (const StepIndex end : steps.indexes()) {
     if (!is_notable(end) || notable_branches[end] > 0) continue;
-    // It is counted from where its objects become many, but not from above another keeper.
-    StepIndex start = end;
-    for (StepIndex above = steps[end].parent;
-         above != PathTree::kRoot && notable_branches[above] == 1; above = steps[above].parent) {
-      if (list.CountAt(above) > 1) start = above;
+    // It counts from where its objects become many. If those have several large fields, the path of
+    // the largest stands for them all, or a large leak would rank as several small ones.
+    StepIndex counted_from = end;
+    StepIndex own_from = end;
+    bool has_forked = false;
+    for (StepIndex step = end;
+         steps[step].parent != PathTree::kRoot && heaviest_branch[steps[step].parent] == step;) {
+      step = steps[step].parent;
+      has_forked |= notable_branches[step] > 1;
+      if (list.CountAt(step) < kMany) continue;
+      counted_from = step;
+      if (!has_forked) own_from = step;
     }
-    list.Add(end, start, list.TotalFrom(start));
+    list.Add(end, own_from, list.TotalFrom(counted_from));
   }
   return list.TakeRanked();
 }

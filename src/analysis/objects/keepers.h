@@ -21,7 +21,7 @@ struct KeeperStep {
 
 struct Keeper {
   std::vector<KeeperStep> path;  // From the root, without it.
-  StepIndex start;               // The step from which on it is counted.
+  StepIndex start;               // From here on, no other keeper shares its objects.
   ObjectAmount kept;
 };
 

@@ -50,7 +50,7 @@ const Value& ElementAt(const Value& array, std::optional<uint64_t> position) {
 }
 
 OsId IdOf(std::optional<uint64_t> id) {
-  return id && *id <= INT64_MAX ? static_cast<OsId>(*id) : kUnknownOsId;
+  return id && *id <= UINT32_MAX ? static_cast<OsId>(*id) : kUnknownOsId;
 }
 
 struct Library {

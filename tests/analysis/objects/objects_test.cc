@@ -43,7 +43,8 @@ void ExpectLeakyPage(const Files& trace) {
   ASSERT_EQ(paths.size(), 2U);
   EXPECT_THAT(LabelsOf(paths[0]), ElementsAre("global", "listener: closure onResize",
                                               "variable dialog: Detached <div>"));
-  EXPECT_EQ(paths[0]["bytes"], 15'000);
+  EXPECT_EQ(paths[0]["bytes"], 21'150);
+  EXPECT_EQ(paths[0]["steps"][2]["bytes"], 15'000);
   EXPECT_EQ(paths[0]["steps"][1]["line"], 7);
   EXPECT_EQ(paths[0]["steps"][1]["count"], 3);
   EXPECT_THAT(LabelsOf(paths[1]), ElementsAre("global", "listener: closure onResize",
