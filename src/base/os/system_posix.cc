@@ -227,9 +227,9 @@ size_t UsableCpuCount() {
 
 std::string LowerCase(std::string_view text) {
   static const std::locale kUnicode("C.UTF-8");
-  static const auto& kLetters = std::use_facet<std::ctype<wchar_t>>(kUnicode);
+  static const auto& letters = std::use_facet<std::ctype<wchar_t>>(kUnicode);
   std::string lower;
-  while (!text.empty()) AppendUtf8(kLetters.tolower(static_cast<wchar_t>(TakeUtf8(text))), lower);
+  while (!text.empty()) AppendUtf8(letters.tolower(static_cast<wchar_t>(TakeUtf8(text))), lower);
   return lower;
 }
 

@@ -19,7 +19,7 @@ Json ObjectsOf(const Files& trace, Words options = {}) {
   return Json::parse(trace.Text("objects", options));
 }
 
-Words LabelsOf(const Json& path) {
+Words StepsOf(const Json& path) {
   Words labels;
   for (const Json& step : path["steps"]) labels.push_back(step["label"]);
   return labels;
@@ -41,14 +41,14 @@ void ExpectLeakyPage(const Files& trace) {
 
   const Json& paths = answer["paths"];
   ASSERT_EQ(paths.size(), 2U);
-  EXPECT_THAT(LabelsOf(paths[0]), ElementsAre("global", "listener: closure onResize",
-                                              "variable dialog: Detached <div>"));
+  EXPECT_THAT(StepsOf(paths[0]), ElementsAre("global", "listener: closure onResize",
+                                             "variable dialog: Detached <div>"));
   EXPECT_EQ(paths[0]["bytes"], 21'150);
   EXPECT_EQ(paths[0]["steps"][2]["bytes"], 15'000);
   EXPECT_EQ(paths[0]["steps"][1]["line"], 7);
   EXPECT_EQ(paths[0]["steps"][1]["count"], 3);
-  EXPECT_THAT(LabelsOf(paths[1]), ElementsAre("global", "listener: closure onResize",
-                                              "variable rows: Row", "property next: Row"));
+  EXPECT_THAT(StepsOf(paths[1]), ElementsAre("global", "listener: closure onResize",
+                                             "variable rows: Row", "property next: Row"));
   EXPECT_EQ(paths[1]["bytes"], 6000);
   EXPECT_EQ(paths[1]["allocated_by"][0]["least_count"], 12);
   EXPECT_THAT(paths[1]["allocated_by"][0]["function"], testing::StartsWith("loadRows app.js:2"));
@@ -72,7 +72,7 @@ TEST(Objects, RetainersOfAClassOrAFunction) {
   const FileOf page(LeakyPageSnapshot());
   const Json values = ObjectsOf(page, {"--retainers", "Value"})["paths"];
   ASSERT_EQ(values.size(), 1U);
-  EXPECT_THAT(LabelsOf(values[0]),
+  EXPECT_THAT(StepsOf(values[0]),
               ElementsAre("global", "property key: Key", "WeakMap value: Value"));
   EXPECT_EQ(ObjectsOf(page, {"--retainers", "onResize"})["paths"][0]["bytes"], 21'150);
   const Json detached = ObjectsOf(page, {"--retainers", "Detached *"})["paths"];
@@ -161,7 +161,7 @@ TEST(Objects, AListOfAnyLengthNeedsNoStack) {
   }
   const Json answer = ObjectsOf(FileOf(heap.Text()));
   EXPECT_EQ(FindBy(answer["classes"], "name", "Link")["retained_bytes"], 8 * kLength);
-  EXPECT_THAT(LabelsOf(answer["paths"][0]), ElementsAre("global", "property next: Link"));
+  EXPECT_THAT(StepsOf(answer["paths"][0]), ElementsAre("global", "property next: Link"));
 }
 
 TEST(Objects, ADebuggersReferenceTakesNothingFromTheProgram) {
@@ -177,8 +177,8 @@ TEST(Objects, ADebuggersReferenceTakesNothingFromTheProgram) {
   const Json answer = ObjectsOf(FileOf(heap.Text()));
   EXPECT_EQ(FindBy(answer["classes"], "name", "Owner")["retained_bytes"], 510);
   EXPECT_EQ(answer["total_bytes"], 590);
-  EXPECT_EQ(LabelsOf(answer["paths"][0]).back(), "property field: Inspected");
-  EXPECT_THAT(LabelsOf(answer["paths"][1]), ElementsAre("(held only weakly)"));
+  EXPECT_EQ(StepsOf(answer["paths"][0]).back(), "property field: Inspected");
+  EXPECT_THAT(StepsOf(answer["paths"][1]), ElementsAre("(held only weakly)"));
 }
 
 TEST(Objects, ARemovedFramesWindowIsNoRoot) {
@@ -188,7 +188,7 @@ TEST(Objects, ARemovedFramesWindowIsNoRoot) {
   heap.SetProperty(SnapshotBuilder::kGlobal, "kept", callback);
   heap.Link(callback, "internal", "context", frame);
   heap.SetProperty(frame, "big", heap.AddObject("Big", 5000));
-  EXPECT_THAT(LabelsOf(ObjectsOf(FileOf(heap.Text()))["paths"][0]),
+  EXPECT_THAT(StepsOf(ObjectsOf(FileOf(heap.Text()))["paths"][0]),
               testing::Contains("property kept: closure hello"));
 }
 
@@ -228,7 +228,7 @@ TEST(ObjectDiff, TwoAndThreeSnapshots) {
   EXPECT_EQ(two["growth"]["bytes_after"].get<int>() - two["growth"]["bytes_before"].get<int>(),
             400);
   EXPECT_EQ(FindBy(two["growth"]["classes"], "name", "Entry")["new_count"], 5);
-  EXPECT_THAT(LabelsOf(two["paths"][0]),
+  EXPECT_THAT(StepsOf(two["paths"][0]),
               ElementsAre("global", "property cache: Cache", "element: Entry"));
   EXPECT_EQ(two["paths"][0]["bytes"], 500);
   EXPECT_EQ(two["paths"][0]["steps"][2]["count"], 5);

@@ -90,7 +90,7 @@ void KeepLastBuffer::DropOldRows(Description /*table*/) {
   const auto rows = std::exchange(Description::In(trace_), {});
   bool has_kept_one = false;
   for (size_t position = 0; position < rows.size(); ++position) {
-    const typename Description::Row row = rows[position];
+    const typename Description::Row& row = rows[position];
     if (schema::TimeOf<Description>(row).end >= whole_from_ || (kKeepsNumbers && has_kept_one)) {
       schema::AddRow<Description>(trace_, row);
       has_kept_one = true;
