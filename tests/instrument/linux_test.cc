@@ -127,7 +127,7 @@ TEST(RecordLibrary, ForksReportAsThemselves) {
   EXPECT_EQ(trace.Rows("SELECT m.name, count(*), count(DISTINCT process_id) FROM markers m "
                        "JOIN threads t ON t.id = thread_id GROUP BY 1"),
             Json::parse(R"([["in child", 5, 5]])"));
-  EXPECT_THAT(trace.Folded({"--metric", "heap-live"}),
+  EXPECT_THAT(trace.Folded({"--metric", "heap-live", "--allocator", "pool"}),
               testing::AllOf(testing::SizeIs(5), testing::Each(testing::Pair(testing::_, 700))));
   ExpectNoReportLost(trace);
 }

@@ -40,8 +40,17 @@ async function spotIn(locator, share, y) {
   return [box.x + share * box.width, box.y + y];
 }
 
-function doubleClickSlowly(page, [x, y]) {
-  return page.mouse.dblclick(x, y, { delay: 100 });
+async function doubleClickSlowly(page, browser, [x, y]) {
+  await page.mouse.dblclick(x, y, { delay: 100 });
+  if (browser !== 'firefox') return;
+  // Firefox counts clicks only within one WebDriver command, and Playwright sends one per press.
+  await page.evaluate(
+    (at) =>
+      document
+        .elementFromPoint(at.clientX, at.clientY)
+        .dispatchEvent(new MouseEvent('dblclick', at)),
+    { clientX: x, clientY: y, bubbles: true },
+  );
 }
 
 for (const browser of ['chromium', 'firefox']) {
@@ -71,7 +80,7 @@ for (const browser of ['chromium', 'firefox']) {
     const page = await open(t);
     const graph = part(page, 'Flame graph').locator('canvas');
     const before = await graph.boundingBox();
-    await doubleClickSlowly(page, await spotIn(graph, 0.4, 2.5 * 18));
+    await doubleClickSlowly(page, browser, await spotIn(graph, 0.4, 2.5 * 18));
     await shows(part(page, 'Function'), /parse/);
     await eventually(async () =>
       assert.equal((await stateOf(page)).get('path')?.split(',').length, 3),
@@ -90,7 +99,7 @@ for (const browser of ['chromium', 'firefox']) {
     const chart = part(page, 'Flame chart').locator('canvas');
     await page.mouse.click(...(await spotIn(chart, 0.2, 2.5 * 17)));
     await shows(part(page, 'Selection'), /^0\.001\d* s to 0\.041\d* s/);
-    await doubleClickSlowly(page, await spotIn(chart, 0.7, 2.5 * 17));
+    await doubleClickSlowly(page, browser, await spotIn(chart, 0.7, 2.5 * 17));
     await shows(part(page, 'Total'), /^6\d samples in view/);
     await showTab(page, 'Functions');
     await shows(part(page, 'Total'), /^cpu: 60 samples/);

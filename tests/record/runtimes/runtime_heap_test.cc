@@ -107,7 +107,7 @@ TEST(RecordChromiumHeap, PartitionAllocScriptsAndCountersWithTheSandboxOn) {
     GTEST_SKIP() << "this Chromium does not report its native heaps";
   trace.RecordUntilDone({"--heap"}, ChromiumCommand(trace.url()));
   ASSERT_TRUE(trace.EventuallyHas([&](const Json& info) {
-    return CountUserTimings(info) >= 3 && info["allocators"].size() == 3 &&
+    return CountUserTimings(info) >= 3 && info["allocators"].size() == 4 &&
            LiveUnder(trace, "js", "keepArrays") > 12 * kMiB &&
            LiveUnder(trace, "partition_alloc", "measure") > 72 * kMiB;
   })) << trace.Text("info", {"--no-symbols"})
