@@ -120,9 +120,12 @@ exports.start = (session) => {
   const duePath = `${folder}/due-${marks.ownTask()}`;
   const endingPath = `${folder}/ending-${ownProcess()}`;
   fs.writeFileSync(duePath, '');
+  let hasBegunLast = false;
   const takeLast = () => {
+    // The watcher's request can interrupt this function while it runs for a signal.
+    if (hasBegunLast) return;
+    hasBegunLast = true;
     try {
-      if (!fs.existsSync(duePath)) return;
       fs.writeFileSync(duePath, 'writing');
       if (isMainThread) fs.writeFileSync(endingPath, '');
       takeSnapshot(session, 'end');
