@@ -22,7 +22,7 @@ std::string ListOfRows(const std::vector<uint32_t>& rows) {
   constexpr size_t kLongestList = 200;
   if (list.size() <= kLongestList) return list;
   std::vector<uint8_t> digits(rows.back() / 4 + 1);
-  for (const uint32_t row : rows) digits[row / 4] |= 1 << row % 4;
+  for (const uint32_t row : rows) digits[row / 4] |= static_cast<uint8_t>(1U << row % 4);
   return digits.size() < list.size() ? fmt::format("x{:x}", fmt::join(digits, "")) : list;
 }
 
