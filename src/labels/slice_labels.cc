@@ -10,6 +10,7 @@
 #include "labels/label_frames.h"
 #include "labels/labeller.h"
 #include "trace/engines/event_names.h"
+#include "trace/engines/process_roles.h"
 #include "trace/engines/slices.h"
 #include "trace/model/table_passes.h"
 
@@ -141,9 +142,8 @@ class SliceLabelInserter {
 
 void InsertSliceLabels(Trace& trace) {
   const auto is_slice = [](const Marker& marker) { return NestsOnThread(marker.category); };
-  const auto has_role = [](const Process& process) { return process.role.valid(); };
   if (std::none_of(trace.markers.rows.begin(), trace.markers.rows.end(), is_slice) &&
-      std::none_of(trace.processes.begin(), trace.processes.end(), has_role))
+      !HasBrowser(trace))
     return;
   LabelGeckoGeneratedCode(trace);
   SliceLabelInserter(trace).Run();

@@ -46,8 +46,7 @@ std::string FirstState(const Trace& trace, const Selection& selection, const Met
   if (metric != nullptr && metric->data == MetricData::kHeapGraphs)
     parts.emplace_back("tab=objects");
 
-  const auto has_role = [](const Process& process) { return process.role.valid(); };
-  if (std::any_of(trace.processes.begin(), trace.processes.end(), has_role)) {
+  if (HasBrowser(trace)) {
     parts.emplace_back("frames=merged");
     const bool is_free =
         !selection.request().NamesThreads() && selection.request().processes.empty();

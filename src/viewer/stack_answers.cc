@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/text/text.h"
 #include "compare/breakdown.h"
+#include "trace/engines/process_roles.h"
 #include "viewer/function_history.h"
 #include "viewer/relevant_problems.h"
 
@@ -236,10 +237,8 @@ void StackAnswers::WriteScripts(const Query& query, JsonWriter& json) {
 
 void StackAnswers::WriteDigest(const Query& query, JsonWriter& json) {
   const std::span<const WeightedPath> paths = PathsFor(query);
-  const auto has_role = [](const Process& process) { return process.role.valid(); };
   Breakdown labels;
-  if (profile_.metric.weighs_samples() &&
-      std::any_of(trace_.processes.begin(), trace_.processes.end(), has_role))
+  if (profile_.metric.weighs_samples() && HasBrowser(trace_))
     labels = BreakDownByLabel(std::vector<WeightedStack>(paths.begin(), paths.end()), *labeller_);
   json.Field("metric", profile_.metric.name);
   json.Field("total", profile_.total.value);

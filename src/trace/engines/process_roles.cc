@@ -1,5 +1,6 @@
 #include "trace/engines/process_roles.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -82,6 +83,11 @@ void AssignBrowserRoles(Trace& trace) {
     if (thread.tid == trace.processes[thread.process].pid && !main_threads[thread.process].empty())
       thread.name = trace.strings.Intern(main_threads[thread.process]);
   }
+}
+
+bool HasBrowser(const Trace& trace) {
+  return std::any_of(trace.processes.begin(), trace.processes.end(),
+                     [](const Process& process) { return process.role.valid(); });
 }
 
 bool IsBrowserMainThread(const Trace& trace, ThreadIndex thread) {

@@ -15,6 +15,9 @@ constexpr std::string_view kNetworkRole = "network";
 // engine's name for them, which Linux is not told since it would become that of the process.
 void AssignBrowserRoles(Trace& trace);
 
+// Whether any process has been given a role.
+bool HasBrowser(const Trace& trace);
+
 // Of a browser's interface, or of its pages.
 bool IsBrowserMainThread(const Trace& trace, ThreadIndex thread);
 

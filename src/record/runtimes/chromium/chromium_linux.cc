@@ -97,7 +97,7 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
   void FindWantedMarks() {
     const Trace& trace = recording_->trace();
     for (const Marker& marker : trace.markers.rows) {
-      if (marker.is_interval || trace.strings[marker.provider] != "UserTiming") continue;
+      if (marker.is_interval || trace.strings[marker.provider] != kUserTimingProvider) continue;
       const auto matches = [&](const std::string& glob) {
         return MatchesGlob(trace.strings[marker.name], glob);
       };
