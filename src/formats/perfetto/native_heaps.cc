@@ -21,6 +21,20 @@ std::string NameToShow(const SampledModule& module) {
   return is_file_name ? module.name : "chrome";
 }
 
+// On Linux, Chromium follows frame pointers. The system's libraries may keep none, and there it
+// scans the stack, and takes what earlier calls have left for callers. Returns how many of the
+// outermost calls may be such. Where Chromium is itself made of libraries, none can be told.
+size_t CountScannedCalls(const std::vector<SampledStack::Call>& calls) {
+  if (calls.empty() || !calls.back().module) return 0;
+  const SampledModule& program = *calls.back().module;
+  if (AsciiLower(program.name).ends_with(".pdb") || program.name.find(".so") != std::string::npos)
+    return 0;
+  for (size_t depth = calls.size(); depth-- > 0;) {
+    if (calls[depth].module && calls[depth].module->debug_id != program.debug_id) return depth;
+  }
+  return 0;
+}
+
 }  // namespace
 
 void NativeHeaps::Add(const NativeSnapshot& snapshot, const SamplerFrames& sampler,
@@ -56,11 +70,13 @@ StackIndex NativeHeaps::StackOf(const HeapSample& sample, const SamplerFrames& s
   SampledStack* const stack = sample.stack.get();
   if (stack == nullptr) return trace_.TruncatedStack();
   if (stack->named.valid()) return stack->named;
-  stack->calls.resize(stack->calls.size() - sampler.CountIn(sample));
+  const size_t scanned = CountScannedCalls(stack->calls);
+  const size_t end = stack->calls.size() - sampler.CountIn(sample);
   // Chromium never withdraws a stack, so a long recording would keep the calls of them all.
-  for (const SampledStack::Call& call : std::exchange(stack->calls, {})) {
-    stack->named = trace_.stacks.Extend(stack->named, FrameOf(call, time));
-  }
+  const std::vector<SampledStack::Call> calls = std::exchange(stack->calls, {});
+  if (scanned > 0) stack->named = trace_.TruncatedStack();
+  for (size_t depth = scanned; depth < end; ++depth)
+    stack->named = trace_.stacks.Extend(stack->named, FrameOf(calls[depth], time));
   return stack->named;
 }
 

@@ -139,6 +139,10 @@ TEST(RecordChromiumHeap, PartitionAllocScriptsAndCountersWithTheSandboxOn) {
     EXPECT_LT(function["self"], native["total"].get<int64_t>() * 9 / 10) << function["label"];
     EXPECT_NE(function["label"], "chromium!malloc");
   }
+  // Fontconfig and HarfBuzz allocate, and Debian builds them without frame pointers.
+  for (const auto& [stack, bytes] : trace.Folded({"--no-symbols", "--allocator", "malloc"})) {
+    EXPECT_THAT(stack, testing::Not(testing::ContainsRegex("chromium!.*lib(fontconfig|harfbuzz)")));
+  }
 }
 
 // The page keeps 64 buffers of 1 MiB, and drops them. Large garbage then brings on a collection.
