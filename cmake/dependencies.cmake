@@ -36,6 +36,7 @@ endif()
 add_library(cabinet_library INTERFACE)
 add_library(demangle_library INTERFACE)
 add_library(desktop_library INTERFACE)
+add_library(digest_library INTERFACE)
 add_library(dwarf_library INTERFACE)
 add_library(http_library INTERFACE)
 add_library(http_server_library INTERFACE)
@@ -45,6 +46,7 @@ if(WIN32)
   target_link_libraries(cabinet_library INTERFACE cabinet)
   target_link_libraries(demangle_library INTERFACE dbghelp)
   target_link_libraries(desktop_library INTERFACE shell32 ws2_32)
+  target_link_libraries(digest_library INTERFACE bcrypt)
   target_link_libraries(http_library INTERFACE winhttp)
 
   # Debian builds cpp-httplib for Linux only. ./dev unpacks its source package here.
@@ -61,6 +63,17 @@ if(WIN32)
   target_compile_definitions(sqlite_library PRIVATE SQLITE_ENABLE_MATH_FUNCTIONS
                              SQLITE_OMIT_LOAD_EXTENSION)
   target_include_directories(sqlite_library SYSTEM INTERFACE "${sqlite_source}")
+
+  # And for Capstone, with the processors that Tracelode knows.
+  set(capstone_source "${PROJECT_SOURCE_DIR}/build/sources/capstone")
+  file(GLOB capstone_files "${capstone_source}/*.c" "${capstone_source}/arch/X86/*.c"
+       "${capstone_source}/arch/AArch64/*.c")
+  add_library(capstone_library STATIC ${capstone_files})
+  set_target_properties(capstone_library PROPERTIES UNITY_BUILD OFF)
+  target_compile_options(capstone_library PRIVATE -w -O0)
+  target_compile_definitions(capstone_library PRIVATE CAPSTONE_HAS_X86 CAPSTONE_HAS_ARM64
+                             CAPSTONE_USE_SYS_DYN_MEM)
+  target_include_directories(capstone_library SYSTEM PUBLIC "${capstone_source}/include")
 else()
   set(TRACELODE_PLATFORM posix)
   find_library(MSPACK_LIBRARY mspack REQUIRED)
@@ -72,6 +85,13 @@ else()
   find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED)
   target_link_libraries(dwarf_library INTERFACE "${DW_LIBRARY}" "${ELF_LIBRARY}" "${ZSTD_LIBRARY}"
                         "${DEFLATE_LIBRARY}")
+
+  find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+  target_link_libraries(digest_library INTERFACE OpenSSL::Crypto)
+
+  find_library(CAPSTONE_LIBRARY NAMES libcapstone.a capstone REQUIRED)
+  add_library(capstone_library INTERFACE)
+  target_link_libraries(capstone_library INTERFACE "${CAPSTONE_LIBRARY}")
 
   find_package(LibLZMA REQUIRED)
   target_link_libraries(xz_library INTERFACE LibLZMA::LibLZMA)

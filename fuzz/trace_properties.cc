@@ -206,18 +206,20 @@ class Examiner {
 
   void View() {
     const viewer::PageServer::Answerer answer = viewer::AnswersAbout(trace_);
-    const std::multimap<std::string, std::string> parameters = {{"metric", AnyMetric().name},
-                                                                {"buckets", "20"},
-                                                                {"threads", "0"},
-                                                                {"thread", "0"},
-                                                                {"markerThreads", "0"},
-                                                                {"curves", "0"},
-                                                                {"curve", "0"},
-                                                                {"space", "0"},
-                                                                {"function", "0"}};
-    for (const char* question :
-         {"overview", "timeline", "changes", "rise", "markers", "space", "tree", "functions",
-          "scripts", "function", "history", "objects", "digest", "chart", "call", "windows"}) {
+    const std::multimap<std::string, std::string> parameters = {
+        {"metric", AnyMetric().name},
+        {"buckets", "20"},
+        {"threads", "0"},
+        {"thread", "0"},
+        {"markerThreads", "0"},
+        {"curves", "0"},
+        {"curve", "0"},
+        {"space", "0"},
+        {"assembly", random_() % 2 == 0 ? "1" : "0"},
+        {"function", "0"}};
+    for (const char* question : {"overview", "timeline", "changes", "rise", "markers", "space",
+                                 "tree", "functions", "scripts", "function", "history", "objects",
+                                 "digest", "chart", "call", "windows", "code"}) {
       StringOutput out;
       JsonWriter json(out);
       try {

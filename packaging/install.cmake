@@ -7,8 +7,8 @@ install(FILES README.md CHANGELOG.md LICENSE DESTINATION "${doc}")
 install(DIRECTORY docs examples DESTINATION "${doc}")
 
 # The notices of the libraries whose code is inside the program or beside it, as Debian has them.
-set(built_in libcli11-dev libcpp-httplib-dev libfmt-dev libprotozero-dev libtomlplusplus-dev
-             nlohmann-json3-dev rapidjson-dev robin-map-dev)
+set(built_in libcapstone-dev libcli11-dev libcpp-httplib-dev libfmt-dev libprotozero-dev
+             libtomlplusplus-dev nlohmann-json3-dev rapidjson-dev robin-map-dev)
 if(WIN32)
   list(APPEND built_in libz-mingw-w64-dev mingw-w64-common)
 else()

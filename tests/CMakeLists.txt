@@ -31,6 +31,8 @@ add_executable(tracelode_tests
   analysis/select/selection_test.cc
   analysis/stacks/call_tree_test.cc
   analysis/transform/compact_test.cc
+  annotate/assembly_test.cc
+  annotate/source_test.cc
   base/containers_test.cc
   base/inputs_test.cc
   base/text_test.cc
@@ -105,6 +107,7 @@ add_executable(tracelode_tests
 # These spend their time in other programs.
 if(TRACELODE_SYSTEM_TESTS)
   target_sources(tracelode_tests PRIVATE
+    annotate/recorded_test.cc
     docs/commands_test.cc
     formats/perf/perf_data_test.cc
     install/install_test.cc

@@ -193,6 +193,46 @@ export interface FunctionAnswer extends FunctionRow {
   tiers: { name: string; total: number }[];
 }
 
+export interface RowWeight {
+  self: number;
+  total: number;
+}
+
+interface Annotation extends FunctionRow {
+  metric: string;
+  unplaced: RowWeight;
+  remarks: string[];
+}
+
+export interface SourceAnswer extends Annotation {
+  files: { file: string; proof: string; read_from: string | null; note: string | null }[];
+  lines: (RowWeight & { file: string; line: number; text: string | null })[];
+}
+
+export interface Instruction extends RowWeight {
+  block: number;
+  address: string;
+  bytes: string;
+  text: string;
+  own: boolean;
+  file?: string;
+  line?: number;
+  source?: string;
+  inlined?: string;
+  callee?: string;
+}
+
+export interface AssemblyAnswer extends Annotation {
+  blocks: (RowWeight & {
+    owner: string;
+    tier: string | null;
+    processor: string;
+    address: string;
+    size: number;
+  })[];
+  instructions: Instruction[];
+}
+
 export interface History extends Name, Span {
   measure: 'bytes' | 'percent';
   values: number[];
@@ -325,6 +365,7 @@ export interface Answers {
   functions: Totals & { count: number; functions: FunctionRow[] };
   scripts: { metric: string; functions: (Name & { weight: number })[] };
   function: FunctionAnswer;
+  code: SourceAnswer | AssemblyAnswer;
   history: History;
   stack: { functions: Name[] };
   markers: MarkerList;

@@ -74,12 +74,12 @@ export function fileName(path: string): string {
 }
 
 /** An offset, or a run of them. It says nothing without its module. */
-export function isNameless({ name }: Name): boolean {
+export function isNameless({ name }: Pick<Name, 'name'>): boolean {
   return name.startsWith('0x') || name === '[unnamed]';
 }
 
 /** A native function without its template arguments and parameters, which can run to pages. */
-export function shortName(whole: Name): string {
+export function shortName(whole: Pick<Name, 'name' | 'module'>): string {
   const { name, module } = whole;
   if (module === undefined) return name;
   if (isNameless(whole)) return `${module}!${name}`;

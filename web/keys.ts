@@ -1,7 +1,7 @@
 import { type Page, shownTime } from './page';
 import { whoAllocated } from './stacks/growth';
 import type { State } from './state';
-import { TABS } from './tabs';
+import { KEYED_TABS, TABS } from './tabs';
 import { panned, zoomed, zoomedToSelection } from './timeline/scale';
 
 interface Shortcut {
@@ -73,7 +73,7 @@ export function showHelp(): undefined {
 
 export const SHORTCUTS: Shortcut[] = [
   {
-    keys: TABS.map((_, index) => String(index + 1)),
+    keys: TABS.slice(0, KEYED_TABS).map((_, index) => String(index + 1)),
     meaning: 'Choose a view',
     act: (_, which) => ({ tab: (TABS[which] ?? TABS[0]).id }),
   },

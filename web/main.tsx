@@ -2,6 +2,7 @@
 import './styles/base.css';
 import './styles/timeline.css';
 import './styles/views.css';
+import './styles/code.css';
 import './styles/comparison.css';
 
 import { render } from 'preact';

@@ -32,6 +32,8 @@ const DEFAULTS = {
   markerSearch: '',
   markerSort: '',
   noise: false,
+  assembly: false,
+  whole: false,
 
   viewFrom: null as number | null,
   viewTo: null as number | null,

@@ -8,7 +8,13 @@ import { metricNamed, usePage } from './page';
 import { Checkbox, Choice } from './parts/controls';
 import { ProblemsView } from './problems_view';
 import { SpaceView } from './space/space_view';
-import { CallTreeView, FlameView, FunctionsView, InvertedView } from './stacks/stack_view';
+import {
+  CallTreeView,
+  FlameView,
+  FunctionsView,
+  InvertedView,
+  SourceView,
+} from './stacks/stack_view';
 
 export interface Tab {
   id: string;
@@ -26,6 +32,9 @@ export interface Tab {
 
 const OF_STACKS = { isOfMetric: true, searchKey: 'search', hasFrames: true } as const;
 
+/** The digits choose the first so many. */
+export const KEYED_TABS = 9;
+
 export const TABS: [Tab, ...Tab[]] = [
   { id: 'flame', title: 'Flame graph', View: FlameView, ...OF_STACKS },
   { id: 'tree', title: 'Call tree', View: CallTreeView, ...OF_STACKS },
@@ -39,6 +48,7 @@ export const TABS: [Tab, ...Tab[]] = [
     searchKey: 'search',
     hasFrames: true,
   },
+  { id: 'source', title: 'Source', View: SourceView, ...OF_STACKS },
   { id: 'markers', title: 'Markers', View: MarkersView, searchKey: 'markerSearch' },
   {
     id: 'space',
@@ -120,7 +130,7 @@ export function Toolbar({ tab }: { tab: Tab }): VNode {
                 type="button"
                 role="tab"
                 aria-selected={id === tab.id}
-                title={`Key: ${index + 1}`}
+                title={index < KEYED_TABS ? `Key: ${index + 1}` : undefined}
                 onClick={() => update({ tab: id })}
               >
                 {title}

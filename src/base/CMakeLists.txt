@@ -22,6 +22,7 @@ tracelode_layer(base SOURCES
   json/json_value.cc
   json/json_writer.cc
   os/desktop_${TRACELODE_PLATFORM}.cc
+  os/digest_${TRACELODE_PLATFORM}.cc
   os/interruption.cc
   os/parallel.cc
   os/system_${TRACELODE_PLATFORM}.cc
@@ -32,8 +33,9 @@ tracelode_layer(base SOURCES
   text/units.cc
   text/url.cc)
 target_link_libraries(tracelode_base PUBLIC fmt robin_map Threads::Threads
-                                     PRIVATE cabinet_library desktop_library http_library
-                                             json_library rapidjson xz_library ZLIB::ZLIB)
+                                     PRIVATE cabinet_library desktop_library digest_library
+                                             http_library json_library rapidjson xz_library
+                                             ZLIB::ZLIB)
 if(WIN32)
   target_sources(tracelode_base PRIVATE os/win32_windows.cc)
 endif()

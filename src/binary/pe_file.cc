@@ -43,8 +43,9 @@ PeFile::PeFile(SharedSource source) : source_(std::move(source)) {
       source_->Read(start + kFileHeaderSize, LoadOrZero<uint16_t>(header, 20));
   image_size_ = LoadOrZero<uint32_t>(optional, 56);
   checksum_ = LoadOrZero<uint32_t>(optional, 64);
-  const Bytes directories =
-      SliceOf(optional, LoadOrZero<uint16_t>(optional, 0) == k64BitMagic ? 112 : 96);
+  const bool is_64_bit = LoadOrZero<uint16_t>(optional, 0) == k64BitMagic;
+  image_base_ = is_64_bit ? LoadOrZero<uint64_t>(optional, 24) : LoadOrZero<uint32_t>(optional, 28);
+  const Bytes directories = SliceOf(optional, is_64_bit ? 112 : 96);
   directories_.assign(directories.begin(), directories.end());
 
   const size_t section_count = LoadOrZero<uint16_t>(header, 6);

@@ -43,6 +43,8 @@ class PeFile {
   PeMachine machine() const { return machine_; }
   uint32_t link_time() const { return link_time_; }
   uint32_t image_size() const { return image_size_; }
+  // The address that it was linked for.
+  uint64_t image_base() const { return image_base_; }
   uint32_t checksum() const { return checksum_; }
 
   PdbReference Pdb() const;
@@ -71,6 +73,7 @@ class PeFile {
   PeMachine machine_{};
   uint32_t link_time_ = 0;
   uint32_t image_size_ = 0;
+  uint64_t image_base_ = 0;
   uint32_t checksum_ = 0;
   std::vector<uint8_t> directories_;
   std::vector<PeSection> sections_;

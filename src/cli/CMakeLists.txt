@@ -1,5 +1,6 @@
 tracelode_layer(cli USES export loading record report speedometer viewer SOURCES
   address_space_command.cc
+  annotate_command.cc
   command_line.cc
   completion.cc
   diff_command.cc

@@ -70,6 +70,7 @@ std::unique_ptr<Command> MakeDoctorCommand();
 std::unique_ptr<Command> MakeTaskCommand();
 std::unique_ptr<Command> MakeInfoCommand();
 std::unique_ptr<Command> MakeReportCommand();
+std::unique_ptr<Command> MakeAnnotateCommand();
 std::unique_ptr<Command> MakeObjectsCommand();
 std::unique_ptr<Command> MakeAddressSpaceCommand();
 std::unique_ptr<Command> MakeViewCommand();

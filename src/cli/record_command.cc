@@ -77,6 +77,7 @@ class RecordCommand : public Command {
         {"--no-engine-events", "", "Do not ask browsers and Node what they are doing",
          &no_engine_events_},
         {"--gecko", "", "Get JavaScript stacks from Firefox's own profiler", &gecko_},
+        {"--keep-scripts", "", "Keep the text of sampled scripts in the trace", &keep_scripts_},
         {"--url-filter", "REGEX", "Have only matching pages report their code", &url_filters_},
         {"--report", "", "Show the hottest functions afterwards", &report_},
         {"--view", "", "Open the viewer afterwards", &view_},
@@ -185,8 +186,8 @@ class RecordCommand : public Command {
     if (int{!command_.empty()} + int{pid_.has_value()} + int{all_ && !has_all_with_command} != 1) {
       throw UsageError("say what to record: one of -- COMMAND, --pid N and --all");
     }
-    if (command_.empty() && (user_ || runtime_ || gecko_)) {
-      throw UsageError("--user, --runtime and --gecko go with a command");
+    if (command_.empty() && (user_ || runtime_ || gecko_ || keep_scripts_)) {
+      throw UsageError("--user, --runtime, --gecko and --keep-scripts go with a command");
     }
     if (output_ == "-" || output_ == "") throw UsageError("-o needs a file");
     if (no_symbols_ && symbols_.names_locations())
@@ -199,6 +200,7 @@ class RecordCommand : public Command {
                                      .user = user_,
                                      .has_engine_events = !no_engine_events_,
                                      .runs_gecko_profiler = gecko_,
+                                     .keeps_scripts = keep_scripts_,
                                      .records_vm = vm_,
                                      .url_filters = url_filters_};
     record::CheckUrlFilters(url_filters_);
@@ -239,6 +241,7 @@ class RecordCommand : public Command {
   std::optional<std::string> runtime_;
   bool no_engine_events_ = false;
   bool gecko_ = false;
+  bool keep_scripts_ = false;
   std::vector<std::string> url_filters_;
   std::optional<std::string> max_size_;
   std::optional<std::string> keep_last_;

@@ -23,6 +23,7 @@ std::vector<std::unique_ptr<Command>> MakeCommands() {
   commands.push_back(MakeRecordCommand());
   commands.push_back(MakeInfoCommand());
   commands.push_back(MakeReportCommand());
+  commands.push_back(MakeAnnotateCommand());
   commands.push_back(MakeObjectsCommand());
   commands.push_back(MakeAddressSpaceCommand());
   commands.push_back(MakeViewCommand());

@@ -26,6 +26,13 @@ void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
   AddSelectionTo(options);
 }
 
+void TraceArguments::AddSourceOptionTo(std::vector<Option>& options) {
+  options.push_back(
+      {"--source", "[FROM=]DIR",
+       "A folder of source files, or the one that stands for\nthe build's folder FROM; may repeat",
+       &source_locations_, "Symbols"});
+}
+
 void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
   const std::vector<Option> selection = {
       WithChoices(

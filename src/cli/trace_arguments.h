@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/symbol_arguments.h"
 #include "loading/loaded_trace.h"
+#include "symbols/sources/source_path.h"
 
 namespace tracelode::cli {
 
@@ -18,6 +19,9 @@ class TraceArguments {
   void AddOptionsTo(std::vector<Option>& options);
   // All but the traces themselves.
   void AddSelectionTo(std::vector<Option>& options);
+  // For a command that shows source code. Sources() throws an Error if a folder is wrong.
+  void AddSourceOptionTo(std::vector<Option>& options);
+  SourcePath Sources() const { return MakeSourcePath(source_locations_, symbols_.Request(paths_)); }
 
   // It throws a UsageError. Call it before Load(), so that a mistake costs no waiting.
   Metric ChosenMetric(const Metric& by_default = kCpuMetric) const;
@@ -65,6 +69,7 @@ class TraceArguments {
   std::vector<std::string> labels_;
   mutable std::optional<LabelRules> rules_;
   SymbolArguments symbols_;
+  std::vector<std::string> source_locations_;
   bool no_symbols_ = false;
 };
 

@@ -17,20 +17,22 @@ class ViewCommand : public Command {
     std::vector<Option> options;
     viewer_.AddOptionsTo(options);
     arguments_.AddOptionsTo(options);
+    arguments_.AddSourceOptionTo(options);
     return {"view", "Explore a trace in your browser", kViewExamples, options};
   }
 
   void Run(const Console& console) override {
     const uint16_t port = viewer_.Port();
     const Metric metric = arguments_.ChosenMetric();
+    const SourcePath sources = arguments_.Sources();
     const LoadedTrace loaded = arguments_.Load(console, StackOwners::kWholeTrace);
     const Trace& trace = loaded.trace();
     const Selection& selection = loaded.selection();
     MentionProblems(trace.problems, console);
     const Metric* first_shown = arguments_.chooses_metric() ? &metric : nullptr;
-    viewer_.Show(
-        viewer::ServeTrace(trace, selection, first_shown, arguments_.RulesOrDefault(), port),
-        console);
+    viewer_.Show(viewer::ServeTrace(trace, selection, first_shown, arguments_.RulesOrDefault(),
+                                    {loaded.symbol_path(), sources}, port),
+                 console);
   }
 
  private:

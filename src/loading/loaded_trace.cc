@@ -32,8 +32,11 @@ LoadedTrace::LoadedTrace(const LoadRequest& request, Output& messages)
       symbol_path_(MakeSymbolPath(request.symbols, *progress_)),
       trace_(Read(request)),
       selection_(trace_, request.is_compact ? request.selection.Widened() : request.selection) {
-  if (request.finds_symbols)
+  if (request.finds_symbols) {
     Symbolize(trace_, SelectedFrames(trace_, selection_, request.owners), symbol_path_, *progress_);
+  } else {
+    std::erase_if(symbol_path_.all, [](const auto& source) { return source->is_remote(); });
+  }
   NoteHiddenInterpreter(trace_);
   InsertSliceLabels(trace_);
   if (request.labels != nullptr && !request.labels->empty())

@@ -37,6 +37,8 @@ class LoadedTrace {
 
   const Trace& trace() const { return trace_; }
   const Selection& selection() const { return selection_; }
+  // It has no server if the request was for no symbols.
+  const SymbolPath& symbol_path() const { return symbol_path_; }
 
   // Leaves only the selected part in the trace, scrubbed if the options say so. Returns sentences
   // on what the user should check.

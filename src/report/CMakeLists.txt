@@ -1,7 +1,10 @@
-tracelode_layer(report USES compare symbols tables SOURCES
+tracelode_layer(report USES annotate compare symbols tables SOURCES
   address_map.cc
   address_space_json.cc
   address_space_text.cc
+  annotate.cc
+  annotation_json.cc
+  annotation_text.cc
   counter_report.cc
   diff_report.cc
   info_json.cc

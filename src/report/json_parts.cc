@@ -1,5 +1,7 @@
 #include "report/json_parts.h"
 
+#include <fmt/core.h>
+
 #include <vector>
 
 namespace tracelode {
@@ -18,6 +20,56 @@ void WriteProblems(const ProblemList& problems, JsonWriter& json) {
     json.EndObject();
   }
   json.EndArray();
+}
+
+void WriteWeight(std::string_view key, const Metric& metric, Weight weight, JsonWriter& json) {
+  const auto write_part = [&](std::string_view name, int64_t amount) {
+    json.Field(fmt::format("{}_{}_{}", key, name, NameOf(metric.detail_unit)), amount);
+  };
+  json.Field(key, weight.value);
+  if (metric.detail_name.empty()) return;
+  if (metric.weighs_samples()) {
+    json.Field(fmt::format("{}_time_ns", key), metric.TimeOf(weight));
+    json.Field(fmt::format("{}_samples", key), metric.SamplesOf(weight));
+    return;
+  }
+  if (metric.unit == Unit::kBytes) {
+    json.Field(fmt::format("{}_{}", key, metric.detail_name), weight.detail);
+    json.Field(fmt::format("{}_error", key), weight.Error());
+    return;
+  }
+  if (!metric.remainder_name.empty())
+    write_part(metric.remainder_name, weight.value - weight.detail);
+  write_part(metric.detail_name, weight.detail);
+}
+
+void BeginReport(std::string_view view, const Trace& trace, const Metric& metric, Weight total,
+                 const std::vector<std::string>& notes, JsonWriter& json) {
+  json.BeginObject();
+  json.Field("view", view);
+  json.Field("metric", metric.name);
+  json.Field("unit", NameOf(metric.unit));
+  WriteWeight("total", metric, total, json);
+  json.List("notes", notes);
+  WriteProblems(trace.problems, json);
+}
+
+void EndReport(JsonWriter& json) {
+  json.EndObject();
+  json.Finish();
+}
+
+void WriteFunction(const FunctionInfo& function, JsonWriter& json) {
+  json.Field("label", function.label);
+  json.Field("name", function.name);
+  json.Field("kind", NameOf(function.kind));
+  if (!function.module.empty()) json.Field("module", function.module);
+  if (!function.url.empty()) json.Field("url", function.url);
+  if (!function.file.empty()) json.Field("file", function.file);
+  if (function.line != 0) json.Field("line", function.line);
+  if (function.column != 0) json.Field("column", function.column);
+  if (!function.definition.empty()) json.Field("definition", function.definition);
+  if (function.is_folded) json.Field("folded", true);
 }
 
 void WriteStack(const Functions& functions, StackIndex stack, JsonWriter& json) {

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
+#include "analysis/metrics/metric.h"
 #include "analysis/stacks/functions.h"
 #include "base/json/json_writer.h"
 #include "trace/model/trace.h"
@@ -11,6 +14,18 @@
 namespace tracelode {
 
 std::optional<std::string_view> TextOrNull(std::string_view text);
+
+// Writes "self", then "self_time_ns" and "self_samples", or "self_count" and "self_error", or two
+// parts such as "self_blocked_ns" and "self_runnable_ns".
+void WriteWeight(std::string_view key, const Metric& metric, Weight weight, JsonWriter& json);
+
+// Opens the document of a report on weighted stacks, with the keys that all have.
+void BeginReport(std::string_view view, const Trace& trace, const Metric& metric, Weight total,
+                 const std::vector<std::string>& notes, JsonWriter& json);
+void EndReport(JsonWriter& json);
+
+// The keys that identify a function.
+void WriteFunction(const FunctionInfo& function, JsonWriter& json);
 
 // The key "problems".
 void WriteProblems(const ProblemList& problems, JsonWriter& json);

@@ -35,6 +35,11 @@ tracelode_layer(symbols USES binary trace SOURCES
   search/symbol_path.cc
   search/symbol_source.cc
   search/wanted_file.cc
+  sources/recorded_sources.cc
+  sources/source_file.cc
+  sources/source_fit.cc
+  sources/source_path.cc
+  sources/source_search.cc
   symbol_file.cc
   symbolizer.cc)
 if(NOT WIN32)

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "base/archive/inflate.h"
 #include "base/error.h"
+#include "base/io/folders.h"
 #include "base/text/paths.h"
 #include "symbols/search/running_system.h"
 
@@ -43,12 +43,20 @@ std::string PeKey(const BuildIdentity& identity, bool by_link_time) {
   return stamp == 0 ? "" : fmt::format("{:08X}/{:#x}", stamp, identity.image_size);
 }
 
-std::string AbsolutePath(const std::string& path) {
-  std::error_code ignored;
-  return path.empty() ? "" : PathText(std::filesystem::weakly_canonical(AsPath(path), ignored));
-}
-
 }  // namespace
+
+WantedModule WantedModuleOf(const Trace& trace, ModuleIndex index) {
+  const Module& module = trace.modules[index];
+  const auto text = [&](StringIndex string) { return std::string(trace.strings[string]); };
+  return {.path = text(module.path),
+          .identity = {.debug_file = text(module.debug_file),
+                       .debug_id = text(module.debug_id),
+                       .build_id = text(module.build_id),
+                       .image_size = module.size,
+                       .link_time = module.link_time,
+                       .checksum = module.checksum},
+          .is_kernel = module.is_kernel};
+}
 
 ModuleSearch::ModuleSearch(WantedModule module, const SymbolSources& sources)
     : module_(WithBreakpadId(std::move(module))), sources_(sources) {}
@@ -63,7 +71,7 @@ ModuleSearch ModuleSearch::StartingFrom(const std::string& path, const SymbolSou
   const SymbolFile::Facts& facts = file.symbols->facts();
   // A symbol file does not say what its module is called, so nothing else can be looked for.
   ModuleSearch search(
-      facts.has_code ? WantedModule{AbsolutePath(path), facts.identity} : WantedModule(), sources);
+      facts.has_code ? WantedModule{CanonicalPath(path), facts.identity} : WantedModule(), sources);
   const std::vector<WantedFile> wanted = FilesWantedFor(search.module_);
   for (const std::shared_ptr<SymbolSource>& source : sources) source->Prepare(wanted);
   search.Keep(std::move(file));
@@ -110,6 +118,16 @@ void ModuleSearch::FindFiles() {
   for (const FoundFile& file : files_) FindSharedDwarf(file);
 }
 
+SharedSource ModuleSearch::FindCode() {
+  FindBinary(Reach::kThisMachine);
+  FindBinary(Reach::kServers);
+  return Binary() == nullptr ? nullptr : Decompressed(Binary()->input.source);
+}
+
+FunctionRanges ModuleSearch::Ranges() const {
+  return Binary() == nullptr ? FunctionRanges() : Binary()->symbols->Ranges();
+}
+
 void ModuleSearch::FindBinary(Reach reach) {
   const WantedFile wanted = WantedBinary(module_);
   for (const std::shared_ptr<SymbolSource>& source : sources_) {
@@ -123,9 +141,9 @@ void ModuleSearch::FindDebugFile(Reach reach) {
   const std::string link =
       binary == nullptr ? "" : binary->symbols->facts().debug_link.value_or(DebugLink()).name;
   std::vector<WantedFile> wanted = {
-      module_.is_elf()
-          ? WantedElfDebug(module_, link, binary == nullptr ? "" : AbsolutePath(binary->input.path))
-          : WantedPdb(module_),
+      module_.is_elf() ? WantedElfDebug(module_, link,
+                                        binary == nullptr ? "" : CanonicalPath(binary->input.path))
+                       : WantedPdb(module_),
       WantedBreakpad(module_)};
 
   for (const std::shared_ptr<SymbolSource>& source : sources_) {
@@ -143,7 +161,7 @@ void ModuleSearch::FindDebugFile(Reach reach) {
 void ModuleSearch::FindSharedDwarf(const FoundFile& user) {
   const std::optional<SharedDwarfLink>& link = user.symbols->facts().shared_dwarf;
   if (!link) return;
-  const WantedFile wanted = WantedSharedDwarf(*link, AbsolutePath(user.input.path));
+  const WantedFile wanted = WantedSharedDwarf(*link, CanonicalPath(user.input.path));
   const auto judge = [&](const SymbolInput& input) {
     auto fault = MismatchUnlessEqual(input, "the build id", ElfFile(input.source).build_id(),
                                      link->build_id);
@@ -226,8 +244,7 @@ SymbolDetail ModuleSearch::best_detail() const {
 }
 
 ModuleSearch::Result ModuleSearch::Name(std::span<Lookup> lookups, Names& names) {
-  const FunctionRanges ranges =
-      Binary() == nullptr ? FunctionRanges() : Binary()->symbols->Ranges();
+  const FunctionRanges ranges = Ranges();
   Result result;
   for (const FoundFile& file : files_) {
     if (result.detail != SymbolDetail::kNone && AllHavePlaces(lookups)) break;

@@ -8,8 +8,11 @@
 
 #include "symbols/names.h"
 #include "symbols/search/symbol_source.h"
+#include "trace/model/trace.h"
 
 namespace tracelode {
+
+WantedModule WantedModuleOf(const Trace& trace, ModuleIndex index);
 
 // Gathers the files that belong to one build of a module, and names its offsets from them.
 class ModuleSearch {
@@ -25,6 +28,11 @@ class ModuleSearch {
   // Asks a server only for what is not on this machine.
   void FindFiles();
   SymbolDetail best_detail() const;
+  // After FindFiles(): the program or library itself, which names may not have needed. Null if it
+  // is missing.
+  SharedSource FindCode();
+  // From its unwind table.
+  FunctionRanges Ranges() const;
 
   struct Result {
     SymbolDetail detail = SymbolDetail::kNone;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "binary/function_ranges.h"
@@ -35,6 +37,7 @@ struct FunctionName {
 struct Names {
   StringPool strings;
   PlaceTable places;
+  std::map<StringIndex, std::string> checksums;  // Of source files, as ProgramText has them.
 
   // Symbol files can hold any bytes.
   StringIndex AddText(std::string_view text) { return strings.InternNarrow(AsBytes(text)); }

@@ -57,19 +57,6 @@ std::vector<BuildJob> GroupByBuild(const Trace& trace, const FrameSet& wanted) {
   return jobs;
 }
 
-WantedModule WantedModuleOf(const Trace& trace, const BuildJob& job) {
-  const Module& module = trace.modules[job.modules.front()];
-  const auto text = [&](StringIndex index) { return std::string(trace.strings[index]); };
-  return {.path = text(module.path),
-          .identity = {.debug_file = text(module.debug_file),
-                       .debug_id = text(module.debug_id),
-                       .build_id = text(module.build_id),
-                       .image_size = module.size,
-                       .link_time = module.link_time,
-                       .checksum = module.checksum},
-          .is_kernel = module.is_kernel};
-}
-
 bool IsNamed(const Trace& trace, FrameIndex frame) {
   const PlaceIndex place = trace.symbols.of_frame.GetOrDefault(frame);
   return place.valid() && trace.symbols.places[place].function.valid();
@@ -81,7 +68,7 @@ size_t CountUnnamed(const Trace& trace, const BuildJob& job) {
 }
 
 void RunJob(const Trace& trace, const SymbolSources& sources, BuildJob& job) {
-  ModuleSearch search(WantedModuleOf(trace, job), sources);
+  ModuleSearch search(WantedModuleOf(trace, job.modules.front()), sources);
   search.FindFiles();
   if (search.best_detail() > SymbolDetail::kNone) {
     // A damaged file can have names without saying how good they are.
@@ -124,6 +111,10 @@ void Store(const BuildJob& job, Trace& trace) {
         (trace.symbols.places[place].function.valid() || !IsNamed(trace, job.asked[i]))) {
       trace.symbols.of_frame.GrowTo(job.asked[i]) = place;
     }
+  }
+  for (const auto& [file, checksum] : job.names.checksums) {
+    for (const ModuleIndex module : job.modules)
+      trace.program_text.checksums[{module, strings[file]}] = trace.strings.Intern(checksum);
   }
   if (job.found.detail <= job.known_detail) return;
   for (const ModuleIndex module : job.modules) {
@@ -178,7 +169,8 @@ void Symbolize(Trace& trace, const FrameSet& wanted, const SymbolPath& path, Pro
   for (BuildJob& job : jobs) {
     if (job.known_detail == SymbolDetail::kLines && CountUnnamed(trace, job) == 0) continue;
     searches.push_back(&job);
-    for (WantedFile& file : ModuleSearch::FilesWantedFor(WantedModuleOf(trace, job))) {
+    for (WantedFile& file :
+         ModuleSearch::FilesWantedFor(WantedModuleOf(trace, job.modules.front()))) {
       files.push_back(std::move(file));
     }
   }

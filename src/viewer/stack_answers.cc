@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/text/text.h"
 #include "compare/breakdown.h"
+#include "report/annotation_report.h"
 #include "trace/engines/process_roles.h"
 #include "viewer/function_history.h"
 #include "viewer/relevant_problems.h"
@@ -280,6 +281,24 @@ void StackAnswers::WriteFunction(const Query& query, JsonWriter& json) {
     json.Field("name", NameOf(tier.first));
     json.Field("total", tier.second);
   });
+}
+
+void StackAnswers::WriteCode(const Query& query, JsonWriter& json) {
+  constexpr size_t kMostBlocks = 20;
+  const std::span<const WeightedPath> paths = PathsFor(query);
+  const FunctionIndex function(query.RequiredRow("function", view_->functions().size()));
+  const AnnotationRequest request = {
+      trace_,   view_->functions(), paths,
+      function, locations_,         query.Flag("whole") ? std::optional(SIZE_MAX) : std::nullopt};
+  const auto write = [&](const auto& listing) {
+    view_->WriteOwnFields(function, json);
+    json.Field("metric", profile_.metric.name);
+    WriteWeight("self", listing.self, json);
+    WriteWeight("total", listing.total, json);
+    WriteListing(listing, json);
+  };
+  if (query.Flag("assembly")) return write(ListAssembly(request, kMostBlocks));
+  write(ListSource(request));
 }
 
 void StackAnswers::WriteFunctionHistory(const Query& query, JsonWriter& json) {

@@ -4,6 +4,7 @@
 
 #include "analysis/metrics/profile.h"
 #include "analysis/stacks/stack_paths.h"
+#include "annotate/annotation.h"
 #include "base/json/json_writer.h"
 #include "labels/labeller.h"
 #include "viewer/flame_chart.h"
@@ -16,8 +17,8 @@ namespace tracelode::viewer {
 // keeps that one's profile. Each method writes the fields of one object.
 class StackAnswers {
  public:
-  StackAnswers(const Trace& trace, const LabelRules& rules)
-      : trace_(trace), rules_(rules), chart_(trace) {}
+  StackAnswers(const Trace& trace, const LabelRules& rules, CodeLocations locations)
+      : trace_(trace), rules_(rules), locations_(std::move(locations)), chart_(trace) {}
 
   // A call tree in either direction, or the part of it under "path".
   void WriteTree(const Query& query, JsonWriter& json);
@@ -30,6 +31,8 @@ class StackAnswers {
   void WriteCall(const Query& query, JsonWriter& json);
   // One function's weight, by source line and by tier.
   void WriteFunction(const Query& query, JsonWriter& json);
+  // Its text or its machine code, with their weights.
+  void WriteCode(const Query& query, JsonWriter& json);
   // Its samples, or its live bytes, over time.
   void WriteFunctionHistory(const Query& query, JsonWriter& json);
   // The functions of one stack, innermost first.
@@ -43,6 +46,7 @@ class StackAnswers {
 
   const Trace& trace_;
   const LabelRules& rules_;
+  CodeLocations locations_;
   FlameChart chart_;
   std::optional<FunctionView> view_;
   std::optional<Labeller> labeller_;  // Of the view's functions.

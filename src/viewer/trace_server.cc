@@ -44,14 +44,14 @@ void WriteWindows(const Trace& trace, const Query& query, JsonWriter& json) {
 
 class TraceAnswers {
  public:
-  TraceAnswers(const Trace& trace, const LabelRules& rules)
+  TraceAnswers(const Trace& trace, const LabelRules& rules, const CodeLocations& locations)
       : trace_(trace),
         activity_(trace),
         markers_(trace),
         memory_(trace),
         spaces_(trace),
         objects_(trace),
-        stacks_(trace, rules) {}
+        stacks_(trace, rules, locations) {}
 
   bool Answer(std::string_view question, const Query& query, JsonWriter& json) {
     if (question == "overview") {
@@ -92,6 +92,7 @@ class TraceAnswers {
                     {"chart", &StackAnswers::WriteChart},
                     {"call", &StackAnswers::WriteCall},
                     {"function", &StackAnswers::WriteFunction},
+                    {"code", &StackAnswers::WriteCode},
                     {"history", &StackAnswers::WriteFunctionHistory},
                     {"stack", &StackAnswers::WriteStack}};
     const auto answer = kAnswers.find(question);
@@ -115,13 +116,15 @@ class TraceAnswers {
 
 }  // namespace
 
-PageServer::Answerer AnswersAbout(const Trace& trace, const LabelRules& rules) {
-  return std::bind_front(&TraceAnswers::Answer, std::make_shared<TraceAnswers>(trace, rules));
+PageServer::Answerer AnswersAbout(const Trace& trace, const LabelRules& rules,
+                                  const CodeLocations& locations) {
+  return std::bind_front(&TraceAnswers::Answer,
+                         std::make_shared<TraceAnswers>(trace, rules, locations));
 }
 
 PageServer ServeTrace(const Trace& trace, const Selection& selection, const Metric* metric,
-                      const LabelRules& rules, uint16_t port) {
-  return {FirstState(trace, selection, metric), AnswersAbout(trace, rules), port};
+                      const LabelRules& rules, const CodeLocations& locations, uint16_t port) {
+  return {FirstState(trace, selection, metric), AnswersAbout(trace, rules, locations), port};
 }
 
 }  // namespace tracelode::viewer

@@ -65,7 +65,7 @@ test('pv-x64 has the numbers of PerfView in every view', NEEDS_CORPUS, async (t)
   await part(page, 'Metric').selectOption('heap-retained');
   await shows(page.locator('main h2'), /^Recorded without --heap$/);
   await page.getByRole('heading', { level: 1 }).click();
-  await page.keyboard.press('7');
+  await page.keyboard.press('8');
   await shows(page.locator('main h2'), /^Recorded without --vm$/);
 });
 

@@ -102,7 +102,7 @@ function ChartSummary({ thread, answer }: { thread: Thread; answer?: Chart }): V
             {answer.isCut && ', and for the rest of the time'}
           </output>
         )}
-        <span class="faint">Drag to move, double-click or Ctrl and the wheel to zoom.</span>
+        <span class="faint hint">Drag to move, double-click or Ctrl and the wheel to zoom.</span>
       </div>
     </div>
   );

@@ -11,6 +11,8 @@ export interface GridProps<Row> {
   heading: ComponentChildren;
   rows: Row[];
   current: number;
+  /** A current row that is out of sight comes to the middle, for those whose neighbours matter. */
+  revealsMiddle?: boolean;
   cellsOf: (row: Row) => ComponentChildren;
   onMove: (row: Row) => void;
   /** Enter, or a double click. */
@@ -33,8 +35,13 @@ export function Grid<Row>(props: GridProps<Row>): VNode {
   // A row that was clicked stays under the pointer, for the second click.
   const clicked = useRef(-1);
   useLayoutEffect(() => {
-    if (current >= 0 && current !== clicked.current)
-      reveal(ref.current, current * ROW_HEIGHT, (current + 2) * ROW_HEIGHT);
+    const element = ref.current;
+    if (!element || current < 0 || current === clicked.current) return;
+    const top = current * ROW_HEIGHT;
+    const isFar =
+      top < element.scrollTop - ROW_HEIGHT || top > element.scrollTop + element.clientHeight;
+    const margin = props.revealsMiddle && isFar ? element.clientHeight / 2 - ROW_HEIGHT : 0;
+    reveal(element, top - margin, top + 2 * ROW_HEIGHT + margin);
   }, [current]);
 
   const onKeyDown = (event: KeyboardEvent): void => {

@@ -125,6 +125,9 @@ function PickedFunction(): VNode {
         <button type="button" onClick={() => update({ tab: 'functions' })}>
           Callers and callees
         </button>
+        <button type="button" onClick={() => update({ tab: 'source' })}>
+          Source
+        </button>
         <button
           type="button"
           class="close"

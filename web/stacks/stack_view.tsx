@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 
 import type { Totals } from '../answers';
+import { CodeView } from '../code/code_view';
 import { formatPercent, formatWeight, shortName } from '../format';
 import { metricNamed, stackParameters, usePage } from '../page';
 import { Chip, Empty, Failure } from '../parts/controls';
@@ -87,11 +88,13 @@ function NothingToShow({ answer, whole: { metric } }: { answer: Totals; whole: W
   );
 }
 
-/** What the four views of weighted stacks have around them. */
+/** What the views of weighted stacks have around them. */
 function Frame<Answer extends Totals>({
   asked,
+  hasDetails = true,
   children,
 }: {
+  hasDetails?: boolean;
   asked: Asked<Answer>;
   children: (answer: Answer, whole: Whole) => ComponentChildren;
 }): VNode | null {
@@ -107,7 +110,7 @@ function Frame<Answer extends Totals>({
       {answer.shown[0] > 0 ? (
         <div class="with-aside">
           {children(answer, whole)}
-          <Details />
+          {hasDetails && <Details />}
         </div>
       ) : (
         <NothingToShow answer={answer} whole={whole} />
@@ -182,6 +185,15 @@ export function FunctionsView(): VNode {
           onMore={() => setLimit(Math.min(10 * limit, MOST_ROWS))}
         />
       )}
+    </Frame>
+  );
+}
+
+export function SourceView(): VNode {
+  const asked = useAnswer('functions', { ...stackParameters(usePage()), limit: 100 });
+  return (
+    <Frame asked={asked} hasDetails={false}>
+      {(answer, whole) => <CodeView functions={answer.functions} metric={whole.metric} />}
     </Frame>
   );
 }

@@ -188,7 +188,8 @@ class TreeBuilder {
   CallTree tree_;
 };
 
-// The best kind of match that any function has: the whole name, a glob, or a part of the label.
+}  // namespace
+
 HashSet<FunctionIndex> FindFunctions(const WeightedPaths& paths, const Functions& functions,
                                      std::string_view pattern) {
   Table<FunctionIndex, bool> is_used(functions.size());
@@ -220,8 +221,6 @@ HashSet<FunctionIndex> FindFunctions(const WeightedPaths& paths, const Functions
   if (!by_part.empty()) return by_part;
   throw Error(fmt::format("no function in the selection matches '{}'", pattern));
 }
-
-}  // namespace
 
 CallTree BuildCallTree(const Trace& trace, const Functions& functions,
                        std::span<const WeightedPath> paths, const TreeShape& shape) {

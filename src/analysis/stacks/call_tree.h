@@ -56,6 +56,11 @@ CallTree BuildTopDownTree(const Trace& trace, const Profile& profile, const Func
 CallTree BuildInvertedTree(const Trace& trace, const Profile& profile, const Functions& functions,
                            double min_share, ShownFrames shown = ShownFrames::kAll);
 
+// The functions of the paths that have `pattern` as their name or label, or else match it as a
+// glob, or else contain it. Throws an Error if there is none.
+HashSet<FunctionIndex> FindFunctions(const WeightedPaths& paths, const Functions& functions,
+                                     std::string_view pattern);
+
 // The functions that `pattern` names, then the callers of their innermost call in each stack.
 // Throws an Error if none is in the profile.
 CallTree BuildCallerTree(const Trace& trace, const Profile& profile, const Functions& functions,

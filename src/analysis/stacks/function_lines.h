@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <span>
 #include <vector>
@@ -9,6 +10,19 @@
 #include "analysis/stacks/stack_paths.h"
 
 namespace tracelode {
+
+// A frame of one function, and the line that the function was at.
+struct FunctionCall {
+  FrameIndex frame;
+  StringIndex file;
+  uint32_t line = 0;  // 0 is unknown.
+};
+
+// Visits each path that holds the function, with its calls there, innermost first.
+void ForEachPathThrough(
+    const Trace& trace, const Functions& functions, std::span<const WeightedPath> paths,
+    FunctionIndex function,
+    const std::function<void(const WeightedPath&, std::span<const FunctionCall>)>& visit);
 
 struct LineWeight {
   StringIndex file;

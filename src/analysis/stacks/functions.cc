@@ -12,12 +12,6 @@ namespace {
 
 constexpr uint64_t kAnyPosition = UINT64_MAX;
 
-const JitFunction& SourceOf(const Trace& trace, const Frame& frame) {
-  const JitFunctionIndex index = frame.jit_function();
-  const auto original = trace.symbols.originals.find(index);
-  return original == trace.symbols.originals.end() ? trace.jit_functions[index] : original->second;
-}
-
 uint32_t SourceLineAt(const Trace& trace, FrameIndex index) {
   const Frame& frame = trace.frames[index];
   if (!trace.symbols.originals.contains(frame.jit_function())) return frame.jit_line();
@@ -26,7 +20,7 @@ uint32_t SourceLineAt(const Trace& trace, FrameIndex index) {
 }
 
 void DescribeJitFunction(const Trace& trace, const Frame& frame, FunctionInfo& info) {
-  const JitFunction& function = SourceOf(trace, frame);
+  const JitFunction& function = trace.SourceOf(frame.jit_function());
   info.name = trace.strings[function.name];
   info.url = trace.strings[function.url];
   info.line = function.line;
@@ -212,7 +206,8 @@ FunctionIndex Functions::OutermostAt(FrameIndex frame) const {
 std::vector<FrameLevel> Functions::LevelsAt(FrameIndex index) const {
   const Frame& frame = trace_.frames[index];
   if (frame.type() == Frame::Type::kJit) {
-    return {{of_frame_[index], SourceOf(trace_, frame).url, SourceLineAt(trace_, index)}};
+    return {
+        {of_frame_[index], trace_.SourceOf(frame.jit_function()).url, SourceLineAt(trace_, index)}};
   }
   PlaceIndex place = trace_.symbols.of_frame.GetOrDefault(index);
   if (!place.valid()) return {{of_frame_[index]}};

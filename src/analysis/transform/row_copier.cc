@@ -125,7 +125,41 @@ JitFunctionIndex RowCopier::Copy(JitFunctionIndex index) {
       original != from_.symbols.originals.end()) {
     to_.symbols.originals[copy] = copy_texts(original->second);
   }
+  CopyScript(index, copy);
+  CopyChecksum({}, from_.jit_functions[index].url);
+  CopyChecksum({}, from_.SourceOf(index).url);
   return copy;
+}
+
+CodePieceIndex RowCopier::Copy(CodePieceIndex index) {
+  if (scrubber_ != nullptr) return {};
+  return CopyOnce(index, code_, [&] {
+    CodePiece code = from_.program_text.code[index];
+    code.function = Copy(code.function);
+    for (CodePiece::Line& row : code.lines) {
+      if (row.inlined.valid()) row.inlined = Copy(row.inlined);
+    }
+    return to_.program_text.code.Add(std::move(code));
+  });
+}
+
+void RowCopier::CopyScript(JitFunctionIndex function, JitFunctionIndex copy) {
+  const auto found = from_.program_text.scripts.find(function);
+  if (scrubber_ != nullptr || found == from_.program_text.scripts.end()) return;
+  const KeptScript& script = found->second;
+  const StringIndex text =
+      CopyOnce(script.text, script_texts_, [&] { return CopyText(script.text); });
+  to_.program_text.scripts[copy] = {CopyText(script.url), text, script.first_line};
+}
+
+void RowCopier::CopyChecksum(ModuleIndex module, StringIndex file) {
+  const auto found = from_.program_text.checksums.find({module, file});
+  if (scrubber_ != nullptr || found == from_.program_text.checksums.end()) return;
+  const StringIndex checksum = CopyText(found->second);
+  const auto known =
+      to_.program_text.checksums.try_emplace({Copy(module), CopyText(file)}, checksum).first;
+  // Joined runs may have had different versions.
+  if (known->second != checksum) known.value() = {};
 }
 
 FrameIndex RowCopier::Copy(FrameIndex index) {
@@ -134,12 +168,16 @@ FrameIndex RowCopier::Copy(FrameIndex index) {
     if (frame.type() == Frame::Type::kNative) {
       frame = Frame::Native(Copy(frame.module()), frame.position(), frame.is_return_address());
     } else if (frame.type() == Frame::Type::kJit) {
-      frame = Frame::Jit(Copy(frame.jit_function()), frame.tier(), frame.jit_line(),
-                         frame.jit_column());
+      frame =
+          Frame::Jit(Copy(frame.jit_function()), frame.tier(), frame.jit_line(), frame.jit_column())
+              .InCode(Copy(frame.code()), frame.code_offset());
     }
     const FrameIndex copy = to_.frames.Intern(frame);
     const PlaceIndex place = Copy(from_.symbols.of_frame.GetOrDefault(index));
     if (place.valid()) to_.symbols.of_frame.GrowTo(copy) = place;
+    for (PlaceIndex level = from_.symbols.of_frame.GetOrDefault(index); level.valid();
+         level = from_.symbols.places[level].inlined_at)
+      CopyChecksum(from_.frames[index].module(), from_.symbols.places[level].file);
     if (const auto line = from_.symbols.original_lines.find(index);
         line != from_.symbols.original_lines.end())
       to_.symbols.original_lines[copy] = line->second;

@@ -86,6 +86,10 @@ class RowCopier {
 
   JitFunctionIndex Copy(JitFunctionIndex index);
   FrameIndex Copy(FrameIndex index);
+  // Scrubbing leaves out what these three copy.
+  CodePieceIndex Copy(CodePieceIndex index);
+  void CopyScript(JitFunctionIndex function, JitFunctionIndex copy);
+  void CopyChecksum(ModuleIndex module, StringIndex file);
   PlaceIndex Copy(PlaceIndex innermost);
   StringIndex CopyText(const schema::Text& role, StringIndex text, bool has_public_name);
   StringIndex CopyText(StringIndex index,
@@ -98,6 +102,8 @@ class RowCopier {
   Trace& to_;
   schema::PerTable<Copies> copies_;
   Table<ModuleIndex, ModuleIndex> modules_;
+  Table<CodePieceIndex, CodePieceIndex> code_;
+  Table<StringIndex, StringIndex> script_texts_;
   Table<FrameIndex, FrameIndex> frames_;
   Table<PlaceIndex, PlaceIndex> places_;
   Table<StackIndex, StackIndex> stacks_;

@@ -1,4 +1,4 @@
 tracelode_layer(jitdump USES trace SOURCES
   jitdump_reader.cc
-  line_tables.cc
+  code_file.cc
   text_logs.cc)

@@ -7,7 +7,7 @@
 #include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
-#include "formats/jitdump/line_tables.h"
+#include "formats/jitdump/code_file.h"
 #include "trace/code/jit_name.h"
 
 namespace tracelode::jitdump {
@@ -89,7 +89,7 @@ bool Reader::ReadHeader(LiveCodeResolver& names) {
   }
   if ((LoadOrZero<uint64_t>(header, 32) & kCountsCycles) != 0) origin_.reset();
   is_from_v8_ = LoadOrZero<uint32_t>(header, 16) == kV8Filler;
-  line_source_ = names.Keep(OpenLineTables(file_, is_from_v8_));
+  code_file_ = names.Keep(OpenCodeFile(file_, LoadOrZero<Processor>(header, 12), is_from_v8_));
   return true;
 }
 
@@ -98,7 +98,7 @@ bool Reader::ReadRecord(Bytes record, LiveCodeResolver& names) {
   const uint32_t type = reader.U32();
   reader.Skip(4);
   const uint64_t timestamp = reader.U64();
-  if (type == kLoad) return ReadLoad(reader, timestamp, names);
+  if (type == kLoad) return ReadLoad(record, timestamp, names);
   if (type == kLineTable) {
     lines_position_ = position_;
     lines_address_ = reader.U64();
@@ -115,8 +115,9 @@ bool Reader::ReadRecord(Bytes record, LiveCodeResolver& names) {
   return reader.ok();
 }
 
-// The name precedes the code, so a record that is cut inside its code still gives all that counts.
-bool Reader::ReadLoad(ByteReader& reader, uint64_t timestamp, LiveCodeResolver& names) {
+// The name precedes the code, so a record that is cut inside its code still gives a name.
+bool Reader::ReadLoad(Bytes record, uint64_t timestamp, LiveCodeResolver& names) {
+  ByteReader reader(SliceOf(record, kRecordHeaderSize));
   reader.Skip(16);  // Process, thread and mapping.
   const uint64_t address = reader.U64();
   const uint64_t size = reader.U64();
@@ -124,6 +125,8 @@ bool Reader::ReadLoad(ByteReader& reader, uint64_t timestamp, LiveCodeResolver& 
   const std::string_view name = reader.CString();
   if (!reader.ok()) return false;
 
+  const uint64_t code_start = record.size() - reader.remaining();
+  const bool has_code = size <= LoadOrZero<uint32_t>(record, 4) - code_start;
   const TimeRange times = TimesOf(timestamp);
   const bool has_lines = lines_position_ != 0 && lines_address_ == address;
   const bool has_bytecode_lines = has_lines && is_from_v8_ && RunsBytecode(ParseJitName(name).tier);
@@ -132,8 +135,9 @@ bool Reader::ReadLoad(ByteReader& reader, uint64_t timestamp, LiveCodeResolver& 
                                       .latest = times.end,
                                       .name = {.function = name, .kind = CodeKind::kUnknown},
                                       .needs_parsing = true,
-                                      .line_source = has_lines ? line_source_ : nullptr,
-                                      .line_position = lines_position_,
+                                      .file = code_file_,
+                                      .line_position = has_lines ? lines_position_ : 0,
+                                      .code_position = has_code ? position_ + code_start : 0,
                                       .has_bytecode_lines = has_bytecode_lines});
   lines_position_ = 0;
   malformed_records_ += is_possible ? 0 : 1;

@@ -34,12 +34,12 @@ class Reader {
   bool ReadHeader(LiveCodeResolver& names);
   // `record` may lack its end. Returns whether it was enough.
   bool ReadRecord(Bytes record, LiveCodeResolver& names);
-  bool ReadLoad(ByteReader& reader, uint64_t timestamp, LiveCodeResolver& names);
+  bool ReadLoad(Bytes record, uint64_t timestamp, LiveCodeResolver& names);
   TimeRange TimesOf(uint64_t timestamp) const;
 
   SharedSource file_;
   std::optional<uint64_t> origin_;
-  const JitLineSource* line_source_ = nullptr;
+  const JitCodeFile* code_file_ = nullptr;
   uint64_t position_ = 0;
   uint64_t seen_size_ = 0;
   bool is_from_v8_ = false;

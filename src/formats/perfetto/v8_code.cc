@@ -28,6 +28,16 @@ std::string TextIn(const Message& string, uint32_t first_field) {
   return text + Utf16ToUtf8(swapped);
 }
 
+// Returns the number of the script's first line, given the line of a position in UTF-16 units.
+uint32_t FirstLineOf(std::string_view script, uint64_t position, uint32_t line) {
+  for (uint64_t units = 0; units < position && !script.empty() && line > 1;) {
+    const char32_t character = TakeUtf8(script);
+    units += character > 0xFFFF ? 2 : 1;
+    if (character == '\n') --line;
+  }
+  return line;
+}
+
 // The size follows the start.
 AddressRange AddressesIn(const Message& code, uint32_t start_field) {
   return AddressRange::OfSize(code.Number(start_field), code.Number(start_field + 1));
@@ -59,6 +69,13 @@ bool ReadRegExp(const Message& code, TimeNs time, LiveCodeResolver& names) {
 
 }  // namespace
 
+MessageWriter V8SourceConfig(bool wants_script_texts) {
+  enum Field : uint32_t { kName = 1, kV8Config = 127, kLogScriptSources = 1 };
+  return MessageWriter()
+      .Add(kName, kV8DataSource)
+      .Add(kV8Config, MessageWriter().Add(kLogScriptSources, wants_script_texts ? 1 : 0));
+}
+
 void V8Sequence::Intern(const Message& interned) {
   enum Table : uint32_t {
     kNames = 31,
@@ -72,15 +89,23 @@ void V8Sequence::Intern(const Message& interned) {
     std::string_view text = function_names_[name.Number(kId)] = TextIn(name, 2);
     if (TakePrefix(text, kIsolateTagPrefix)) tagged_isolate_ = text;
   }
-  for (const Message& function : interned.Parts(kFunctions)) {
-    enum Field : uint32_t { kName = 2, kScript = 3, kLine = 7, kColumn = 8 };
-    functions_[function.Number(kId)] = {function.Number(kName), function.Number(kScript),
-                                        static_cast<uint32_t>(function.Number(kLine)),
-                                        static_cast<uint32_t>(function.Number(kColumn))};
+  for (const Message& message : interned.Parts(kScripts)) {
+    enum Field : uint32_t { kName = 4, kSource = 5 };
+    Script& script = scripts_[message.Number(kId)] = {TextIn(message.Part(kName), 1)};
+    std::string text = TextIn(message.Part(kSource), 1);
+    if (!text.empty() && text.size() <= ProgramText::kLargestSource)
+      script.source = std::make_shared<ReportedScript>(ReportedScript{std::move(text)});
   }
-  for (const Message& script : interned.Parts(kScripts)) {
-    constexpr uint32_t kName = 4;
-    scripts_[script.Number(kId)] = TextIn(script.Part(kName), 1);
+  for (const Message& message : interned.Parts(kFunctions)) {
+    enum Field : uint32_t { kName = 2, kScript = 3, kPosition = 6, kLine = 7, kColumn = 8 };
+    const Function& function =
+        functions_[message.Number(kId)] = {message.Number(kName), message.Number(kScript),
+                                           static_cast<uint32_t>(message.Number(kLine)),
+                                           static_cast<uint32_t>(message.Number(kColumn))};
+    const auto script = scripts_.find(function.script);
+    ReportedScript* source = script == scripts_.end() ? nullptr : script->second.source.get();
+    if (source != nullptr && source->first_line == 0)
+      source->first_line = FirstLineOf(source->text, message.Number(kPosition), function.line);
   }
   for (const Message& script : interned.Parts(kWasmScripts)) {
     constexpr uint32_t kUrl = 3;
@@ -130,16 +155,25 @@ bool V8Sequence::ReadJavaScript(const Message& code, TimeNs time, LiveCodeResolv
   // It must still cover the code that it has replaced.
   JitName name = {.function = "[lost]",
                   .tier = kTiers[code.Number(kTier) < kTiers.size() ? code.Number(kTier) : 0]};
+  std::shared_ptr<ReportedScript> source;
   if (is_known) {
     const auto text = function_names_.find(function->second.name);
-    const auto url = scripts_.find(function->second.script);
+    const auto script = scripts_.find(function->second.script);
     if (text != function_names_.end())
       name.function = text->second.empty() ? kAnonymousFunction : text->second;
-    if (url != scripts_.end()) name.url = url->second;
+    if (script != scripts_.end()) {
+      name.url = script->second.url;
+      source = script->second.source;
+    }
     name.line = function->second.line;
     name.column = function->second.column;
   }
-  return AddCode(addresses, time, name, names) && is_known;
+  return names.Add({.addresses = addresses,
+                    .earliest = time,
+                    .latest = time,
+                    .name = name,
+                    .script = source}) &&
+         is_known;
 }
 
 std::optional<OutsideCode> V8Sequence::OutsideIn(const Message& packet) const {

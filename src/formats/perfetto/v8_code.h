@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -12,6 +13,9 @@
 namespace tracelode::perfetto {
 
 constexpr std::string_view kV8DataSource = "dev.v8.code";
+
+// A DataSourceConfig.
+MessageWriter V8SourceConfig(bool wants_script_texts);
 
 // A piece of code that a garbage collection moved.
 struct CodeMove {
@@ -46,6 +50,10 @@ class V8Sequence {
     uint32_t line = 0;
     uint32_t column = 0;
   };
+  struct Script {
+    std::string url;
+    std::shared_ptr<ReportedScript> source;  // Only if it was asked for.
+  };
 
   bool ReadJavaScript(const Message& code, TimeNs time, LiveCodeResolver& names) const;
   OutsideCode WasmCode(const Message& code) const;
@@ -53,7 +61,7 @@ class V8Sequence {
   std::string tagged_isolate_;
   HashMap<uint64_t, std::string> function_names_;
   HashMap<uint64_t, Function> functions_;
-  HashMap<uint64_t, std::string> scripts_;
+  HashMap<uint64_t, Script> scripts_;
   HashMap<uint64_t, std::string> wasm_scripts_;
   HashMap<uint64_t, AddressRange> code_ranges_;  // By isolate.
   HashMap<uint64_t, OsId> pids_;

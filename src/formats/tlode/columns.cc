@@ -60,7 +60,12 @@ void ColumnReader::Step(uint64_t& value) {
 }
 
 void ColumnReader::Text(std::string& text) {
-  text = TakeText(NextColumn());
+  text = NarrowToUtf8(TakeBytes(NextColumn()));
+}
+
+void ColumnReader::Blob(std::vector<uint8_t>& bytes) {
+  const Bytes taken = TakeBytes(NextColumn());
+  bytes.assign(taken.begin(), taken.end());
 }
 
 void ColumnReader::Texts(std::vector<std::string>& texts) {
@@ -68,7 +73,8 @@ void ColumnReader::Texts(std::vector<std::string>& texts) {
   Column& column = NextColumn();
   const uint64_t count = TakeNumber(column);
   is_sound_ &= count <= kMostTexts;
-  for (uint64_t i = 0; i < count && is_sound_; ++i) texts.push_back(TakeText(column));
+  for (uint64_t i = 0; i < count && is_sound_; ++i)
+    texts.push_back(NarrowToUtf8(TakeBytes(column)));
 }
 
 uint64_t ColumnReader::TakeNumber(Column& column) {
@@ -77,10 +83,10 @@ uint64_t ColumnReader::TakeNumber(Column& column) {
   return value;
 }
 
-std::string ColumnReader::TakeText(Column& column) {
-  const Bytes text = column.reader.Take(TakeNumber(column));
+Bytes ColumnReader::TakeBytes(Column& column) {
+  const Bytes bytes = column.reader.Take(TakeNumber(column));
   is_sound_ &= column.reader.ok();
-  return NarrowToUtf8(text);
+  return bytes;
 }
 
 }  // namespace tracelode::tlode

@@ -39,6 +39,7 @@ class ColumnWriter {
   void Step(int64_t value) { Step(static_cast<uint64_t>(value)); }
   void Text(const std::string& text) { Append(NextColumn(), text); }
   void Texts(const std::vector<std::string>& texts);
+  void Blob(const std::vector<uint8_t>& bytes) { Text(std::string(AsText(bytes))); }
 
  private:
   struct Column {
@@ -93,6 +94,7 @@ class ColumnReader {
   void Step(int64_t& value) { Step(reinterpret_cast<uint64_t&>(value)); }
   void Text(std::string& text);
   void Texts(std::vector<std::string>& texts);
+  void Blob(std::vector<uint8_t>& bytes);
 
  private:
   struct Column {
@@ -102,7 +104,7 @@ class ColumnReader {
 
   Column& NextColumn();
   uint64_t TakeNumber(Column& column);
-  std::string TakeText(Column& column);
+  Bytes TakeBytes(Column& column);
 
   std::vector<Column> columns_;
   size_t next_column_ = 0;

@@ -12,6 +12,10 @@ Enum EnumUpTo(Enum last, uint64_t value) {
   return static_cast<Enum>(value <= static_cast<uint64_t>(last) ? value : 0);
 }
 
+Tier TierOf(uint64_t value) {
+  return EnumUpTo(static_cast<Tier>(kTierCount - 1), value);
+}
+
 uint32_t Low32(uint64_t value) {
   return static_cast<uint32_t>(value);
 }
@@ -47,6 +51,37 @@ void RowReader::Add(uint64_t /*number*/, const OriginalLineRow& row) {
   if (frame.valid()) trace_.symbols.original_lines[frame] = Low32(row.line);
 }
 
+void RowReader::Add(uint64_t number, const CodePieceRow& row) {
+  const JitFunctionIndex function = Lookup(jit_functions_, row.function);
+  if (!function.valid()) return;
+  code_.Set(number,
+            trace_.program_text.code.Add({.function = function,
+                                          .tier = TierOf(row.tier),
+                                          .processor = static_cast<Processor>(row.processor),
+                                          .address = row.address,
+                                          .bytes = row.bytes}));
+}
+
+void RowReader::Add(uint64_t /*number*/, const CodeLineRow& row) {
+  const CodePieceIndex code = Lookup(code_, row.code);
+  if (!code.valid()) return;
+  std::vector<CodePiece::Line>& lines = trace_.program_text.code[code].lines;
+  if (lines.empty() || lines.back().offset <= Low32(row.offset))
+    lines.push_back({Low32(row.offset), Low32(row.line), Lookup(jit_functions_, row.inlined)});
+}
+
+void RowReader::Add(uint64_t /*number*/, const ScriptRow& row) {
+  const JitFunctionIndex function = Lookup(jit_functions_, row.function);
+  const StringIndex text = Lookup(texts_, row.text);
+  if (function.valid() && text.valid())
+    trace_.program_text.scripts[function] = {TextAt(row.url), text, Low32(row.first_line)};
+}
+
+void RowReader::Add(uint64_t /*number*/, const ChecksumRow& row) {
+  trace_.program_text.checksums[{Lookup(modules_, row.module), TextAt(row.file)}] =
+      TextAt(row.checksum);
+}
+
 void RowReader::Add(uint64_t number, const FrameRow& row) {
   Frame frame = Frame::Truncated();
   if (row.type == static_cast<uint64_t>(Frame::Type::kNative)) {
@@ -55,8 +90,8 @@ void RowReader::Add(uint64_t number, const FrameRow& row) {
   } else if (row.type == static_cast<uint64_t>(Frame::Type::kJit)) {
     const JitFunctionIndex function = Lookup(jit_functions_, row.owner);
     if (function.valid())
-      frame = Frame::Jit(function, EnumUpTo(static_cast<Tier>(kTierCount - 1), row.tier),
-                         Low32(row.position), Low32(row.position >> 32));
+      frame = Frame::Jit(function, TierOf(row.tier), Low32(row.position), Low32(row.position >> 32))
+                  .InCode(Lookup(code_, row.code), Low32(row.code_offset));
   } else if (row.type == static_cast<uint64_t>(Frame::Type::kAddress)) {
     frame = Frame::Address(row.position);
   } else if (row.type != static_cast<uint64_t>(Frame::Type::kTruncated)) {

@@ -39,6 +39,10 @@ class RowReader {
   void Add(uint64_t number, const JitFunctionRow& row);
   void Add(uint64_t number, const OriginalRow& row);
   void Add(uint64_t number, const OriginalLineRow& row);
+  void Add(uint64_t number, const CodePieceRow& row);
+  void Add(uint64_t number, const CodeLineRow& row);
+  void Add(uint64_t number, const ScriptRow& row);
+  void Add(uint64_t number, const ChecksumRow& row);
   void Add(uint64_t number, const FrameRow& row);
   void Add(uint64_t number, const PlaceRow& row);
   void Add(uint64_t number, const FrameNameRow& row);
@@ -107,6 +111,7 @@ class RowReader {
   RowMap<StringIndex> texts_;
   RowMap<ModuleIndex> modules_;
   RowMap<JitFunctionIndex> jit_functions_;
+  RowMap<CodePieceIndex> code_;
   RowMap<FrameIndex> frames_;
   RowMap<PlaceIndex> places_;
   RowMap<StackIndex> stacks_;

@@ -153,6 +153,66 @@ struct JitFunctionRow {
   }
 };
 
+struct CodePieceRow {
+  static constexpr std::string_view kKind = "CODE";
+  Ref function = 0;
+  uint64_t tier = 0;
+  uint64_t processor = 0;
+  uint64_t address = 0;
+  std::vector<uint8_t> bytes;
+
+  void Transfer(auto& columns) {
+    columns.Step(function);
+    columns.Number(tier);
+    columns.Number(processor);
+    columns.Step(address);
+    columns.Blob(bytes);
+  }
+};
+
+struct CodeLineRow {
+  static constexpr std::string_view kKind = "CLIN";
+  Ref code = 0;
+  uint64_t offset = 0;
+  uint64_t line = 0;
+  Ref inlined = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(code);
+    columns.Step(offset);
+    columns.Step(line);
+    columns.Number(inlined);
+  }
+};
+
+struct ScriptRow {
+  static constexpr std::string_view kKind = "SCRP";
+  Ref function = 0;
+  Ref url = 0;
+  Ref text = 0;
+  uint64_t first_line = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(function);
+    columns.Step(url);
+    columns.Step(text);
+    columns.Number(first_line);
+  }
+};
+
+struct ChecksumRow {
+  static constexpr std::string_view kKind = "CSUM";
+  Ref module = 0;
+  Ref file = 0;
+  Ref checksum = 0;
+
+  void Transfer(auto& columns) {
+    columns.Step(module);
+    columns.Step(file);
+    columns.Step(checksum);
+  }
+};
+
 struct FrameRow {
   static constexpr std::string_view kKind = "FRAM";
   uint64_t type = 0;
@@ -160,6 +220,8 @@ struct FrameRow {
   uint64_t position = 0;
   uint64_t tier = 0;
   uint64_t is_return_address = 0;
+  Ref code = 0;
+  uint64_t code_offset = 0;
 
   void Transfer(auto& columns) {
     columns.Number(type);
@@ -167,6 +229,8 @@ struct FrameRow {
     columns.Number(position);
     columns.Number(tier);
     columns.Number(is_return_address);
+    columns.LaterNumber(code);
+    columns.LaterNumber(code_offset);
   }
 };
 

@@ -11,9 +11,9 @@ namespace tracelode::tlode {
 
 using OverviewRows = std::tuple<RecordingRow, ClockRow, FileRow, EventTypeRow, ProblemRow>;
 // What the schema's tables refer to.
-using CodeRows =
-    std::tuple<TextRow, ModuleRow, JitFunctionRow, OriginalRow, FrameRow, OriginalLineRow, PlaceRow,
-               FrameNameRow, ModuleSymbolsRow, StackRow, FieldRow>;
+using CodeRows = std::tuple<TextRow, ModuleRow, JitFunctionRow, OriginalRow, CodePieceRow,
+                            CodeLineRow, ScriptRow, ChecksumRow, FrameRow, OriginalLineRow,
+                            PlaceRow, FrameNameRow, ModuleSymbolsRow, StackRow, FieldRow>;
 using GraphRows = std::tuple<GraphNameRow, ScriptPlaceRow, ObjectRow, EdgeRow, OriginRow>;
 
 // These change rows of the schema's tables.

@@ -85,6 +85,7 @@ class Writer::Content {
     for (const StackCorrection& correction : changes.stacks) CpuStacks().used.Add(correction.stack);
     AddFrames();
     AddSymbols();
+    AddSources();
     schema::ForEachTable([&](auto table) { AddRows(table); });
     AddLateChanges(changes);
     for (const JitFunctionIndex function : trace_.jit_functions.indexes()) RefOf(function);
@@ -179,7 +180,11 @@ class Writer::Content {
       FrameRow row = {static_cast<uint64_t>(frame.type()), 0, frame.position(),
                       static_cast<uint64_t>(frame.tier()), frame.is_return_address()};
       if (frame.type() == Frame::Type::kNative) row.owner = SameRow(frame.module());
-      if (frame.type() == Frame::Type::kJit) row.owner = RefOf(frame.jit_function());
+      if (frame.type() == Frame::Type::kJit) {
+        row.owner = RefOf(frame.jit_function());
+        row.code = RefOf(frame.code());
+        row.code_offset = frame.code_offset();
+      }
       frames_[index] = tables_.Add(row);
     }
   }
@@ -210,6 +215,21 @@ class Writer::Content {
       if (frames_.GetOrDefault(frame) == 0) continue;
       if (std::exchange(original_lines_.GrowTo(frame), line) != line)
         tables_.Add(OriginalLineRow{frames_[frame], line});
+    }
+  }
+
+  void AddSources() {
+    const ProgramText& text = trace_.program_text;
+    for (const auto& [function, script] :
+         std::map<JitFunctionIndex, KeptScript>(text.scripts.begin(), text.scripts.end())) {
+      if (std::exchange(script_texts_.GrowTo(function), script.text) == script.text) continue;
+      tables_.Add(
+          ScriptRow{RefOf(function), RefOf(script.url), RefOf(script.text), script.first_line});
+    }
+    for (const auto& [source, checksum] :
+         std::map<SourceKey, StringIndex>(text.checksums.begin(), text.checksums.end())) {
+      if (checksums_.insert(source).second)
+        tables_.Add(ChecksumRow{SameRow(source.first), RefOf(source.second), RefOf(checksum)});
     }
   }
 
@@ -289,12 +309,26 @@ class Writer::Content {
   }
 
   Ref RefOf(JitFunctionIndex index) {
+    if (!index.valid()) return 0;
     uint32_t& ref = jit_functions_.GrowTo(index);
     const JitFunction& function = trace_.jit_functions[index];
     if (ref == 0) {
       ref = tables_.Add(JitFunctionRow{RefOf(function.name), RefOf(function.url), function.line,
                                        function.column, static_cast<uint64_t>(function.kind)});
     }
+    return ref;
+  }
+
+  Ref RefOf(CodePieceIndex index) {
+    if (!index.valid()) return 0;
+    uint32_t& ref = code_.GrowTo(index);
+    if (ref != 0) return ref;
+    const CodePiece& code = trace_.program_text.code[index];
+    ref =
+        tables_.Add(CodePieceRow{RefOf(code.function), static_cast<uint64_t>(code.tier),
+                                 static_cast<uint64_t>(code.processor), code.address, code.bytes});
+    for (const CodePiece::Line& row : code.lines)
+      tables_.Add(CodeLineRow{ref, row.offset, row.line, RefOf(row.inlined)});
     return ref;
   }
 
@@ -336,6 +370,7 @@ class Writer::Content {
   // The references of the rows that are written when first used.
   Table<StringIndex, uint32_t> texts_;
   Table<JitFunctionIndex, uint32_t> jit_functions_;
+  Table<CodePieceIndex, uint32_t> code_;
   Table<FrameIndex, uint32_t> frames_;
   Table<PlaceIndex, uint32_t> places_;
 
@@ -349,6 +384,8 @@ class Writer::Content {
   Table<ModuleIndex, ModuleSymbols> module_symbols_;
   Table<JitFunctionIndex, JitFunction> originals_;
   Table<FrameIndex, uint32_t> original_lines_;
+  Table<JitFunctionIndex, StringIndex> script_texts_;
+  HashSet<SourceKey> checksums_;
 };
 
 Writer::Writer(Output& out, DeflateEffort effort) : out_(out), effort_(effort) {

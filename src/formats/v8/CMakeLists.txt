@@ -5,5 +5,6 @@ tracelode_layer(v8 USES import_common SOURCES
   heapprofile_reader.cc
   heapsnapshot_parser.cc
   heapsnapshot_reader.cc
+  line_ticks.cc
   object_origins.cc)
 target_link_libraries(tracelode_v8 PRIVATE json_library)

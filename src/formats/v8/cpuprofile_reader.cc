@@ -11,6 +11,7 @@
 #include "base/text/units.h"
 #include "base/text/utf8.h"
 #include "formats/v8/call_frame.h"
+#include "formats/v8/line_ticks.h"
 #include "trace/code/jit_frames.h"
 #include "trace/trackers/process_tracker.h"
 
@@ -42,11 +43,19 @@ class CallTree {
     frame["scriptId"].on_value = [this](const Scalar& id) {
       read_.script_id = id.whole_number.value_or(ParseDecimal(id.text).value_or(0));
     };
+    json::Pattern& count = node["positionTicks"].Elements();
+    count["line"].on_value = [this](const Scalar& line) {
+      read_count_.line = static_cast<uint32_t>(line.whole_number.value_or(0));
+    };
+    count["ticks"].on_value = [this](const Scalar& ticks) {
+      read_count_.ticks = static_cast<uint32_t>(ticks.whole_number.value_or(0));
+    };
+    count.on_object_end = [this] { read_.counts.push_back(std::exchange(read_count_, {})); };
     node.on_object_end = [this] { AddReadNode(); };
   }
 
-  // Nothing if the node is missing, or its ancestors form a circle.
-  std::optional<StackIndex> StackOf(uint64_t leaf) {
+  // For the next sample of that node. Nothing if it is missing, or its ancestors form a circle.
+  std::optional<StackIndex> NextStackOf(uint64_t leaf) {
     const auto position = positions_.find(leaf);
     if (position == positions_.end()) return std::nullopt;
     unmapped_.clear();
@@ -64,7 +73,7 @@ class CallTree {
     }
     for (auto node = unmapped_.rbegin(); node != unmapped_.rend(); ++node)
       stack = (*node)->stack = trace_.stacks.Extend(stack, (*node)->frame);
-    return stack;
+    return line_ticks_.Next(nodes_[position->second].ticks, stack, trace_);
   }
 
   bool IsIdle(uint64_t id) const { return nodes_[positions_.at(id)].is_idle; }
@@ -76,6 +85,7 @@ class CallTree {
     FrameIndex frame;  // None if only other nodes mention it.
     uint32_t parent = kNoParent;
     StackIndex stack;
+    LineTicks::Cursor ticks;
     bool is_root = false;
     bool is_idle = false;
     bool is_visited = false;
@@ -91,6 +101,7 @@ class CallTree {
     std::optional<uint64_t> line;
     std::optional<uint64_t> column;
     uint64_t script_id = 0;
+    std::vector<LineTicks::Count> counts;
   };
 
   uint32_t PositionOf(uint64_t id) {
@@ -109,19 +120,23 @@ class CallTree {
     const uint32_t parent = read.parent ? PositionOf(*read.parent) : nodes_[position].parent;
     const std::string function = NarrowToUtf8(AsBytes(read.function));
     const std::string url = NarrowToUtf8(AsBytes(read.url));
-    nodes_[position] = {
-        .frame = InternJitFrame(
-            NameOf(CallFrame{function, url, read.line, read.column, read.script_id}), trace_),
-        .parent = parent,
-        .is_root = function == "(root)",
-        .is_idle = function == "(idle)"};
+    const JitName name = NameOf(CallFrame{function, url, read.line, read.column, read.script_id});
+    // A builtin's ticks are at its caller's lines.
+    const bool has_lines = name.kind == CodeKind::kJavaScript && name.line != 0;
+    nodes_[position] = {.frame = InternJitFrame(name, trace_),
+                        .parent = parent,
+                        .ticks = has_lines ? line_ticks_.Add(read.counts) : LineTicks::Cursor(),
+                        .is_root = function == "(root)",
+                        .is_idle = function == "(idle)"};
   }
 
   Trace& trace_;
   ReadNode read_;
+  LineTicks::Count read_count_;
+  LineTicks line_ticks_;
   HashMap<uint64_t, uint32_t> positions_;  // In nodes_, by id.
   std::vector<Node> nodes_;
-  std::vector<Node*> unmapped_;  // Only for StackOf, which it spares an allocation.
+  std::vector<Node*> unmapped_;  // Only for NextStackOf, which it spares an allocation.
 };
 
 // The profile's samples, as the file has them.
@@ -182,7 +197,7 @@ TimeRange AddProfile(const Input& file, Trace& trace) {
   for (size_t i = 0; i < timeline.node_ids.size(); ++i) {
     time = TimeSince(0, time + timeline.deltas[i]);
     const uint64_t id = timeline.node_ids[i];
-    const std::optional<StackIndex> stack = tree.StackOf(id);
+    const std::optional<StackIndex> stack = tree.NextStackOf(id);
     unknown_nodes += stack ? 0 : 1;
     own.Add({.time = time,
              .thread = thread,

@@ -24,6 +24,7 @@
 #include "record/windows/win32/etw_calls_windows.h"
 #include "record/windows/win32/machine_windows.h"
 #include "record/windows/win32/scratch_windows.h"
+#include "symbols/sources/recorded_sources.h"
 #include "symbols/symbolizer.h"
 
 namespace tracelode::record {
@@ -258,6 +259,8 @@ class WindowsRun {
       Symbolize(trace, SelectedFrames(trace, Selection(trace, {}), StackOwners::kWholeTrace),
                 *request_.symbols, progress);
     }
+    NoteRecordedSources(trace, request_.symbols.value_or(SymbolPath()).named,
+                        request_.keeps_scripts);
     FileOutput file(request_.output);
     tlode::WriteTlode(trace, file);
     SetEarlierTraceAside(request_.output);

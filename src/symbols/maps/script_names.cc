@@ -49,7 +49,8 @@ class ScriptSearch {
 
   void Run(const SymbolSources& sources) {
     for (const std::shared_ptr<SymbolSource>& source : sources) {
-      if (SearchIn(*source)) return;
+      is_from_named_place_ = SearchIn(*source);
+      if (is_from_named_place_) return;
     }
     if (!was_mapped_) SearchIn(*MakeOwnPathSource());
   }
@@ -73,6 +74,14 @@ class ScriptSearch {
       trace.symbols.originals[uses_[i].function] = original;
       for (const FrameIndex frame : uses_[i].frames) StoreLine(frame, place->source, trace);
     }
+  }
+
+  MappedSources TakeSources() {
+    MappedSources sources = {map_name_, is_from_named_place_};
+    if (!map_) return sources;
+    for (auto& [name, text] : map_->TakeSourceTexts())
+      sources.texts[ResolveUrl(map_url_, name)] = std::move(text);
+    return sources;
   }
 
  private:
@@ -132,6 +141,7 @@ class ScriptSearch {
                               BaseName(map->file()) != WantedScript(url_).plain_paths.back();
     if (is_for_other || !FitMap(functions_, *map, has_script)) return Mismatch(input);
     map_ = std::move(map);
+    map_name_ = input.name;
     return std::nullopt;
   }
 
@@ -146,6 +156,8 @@ class ScriptSearch {
   std::set<int64_t> wanted_lines_;
   bool was_mapped_ = false;
   std::string map_url_;
+  std::string map_name_;
+  bool is_from_named_place_ = false;
   std::unique_ptr<SourceMap> map_;
   std::vector<SymbolFault> faults_;
 };
@@ -191,6 +203,19 @@ void ApplySourceMaps(Trace& trace, const FrameSet& wanted, const SymbolSources& 
     progress.Advance(1);
   });
   for (const ScriptSearch& search : searches) search.Store(trace, faults);
+}
+
+MappedSources FindMappedSources(const Trace& trace, StringIndex script_url,
+                                const SymbolSources& sources) {
+  if (WantedScript(trace.strings[script_url]).plain_paths.empty()) return {};
+  ScriptSearch search(trace.strings[script_url]);
+  for (const auto& [function, original] : trace.symbols.originals) {
+    if (trace.jit_functions[function].url == script_url) search.Add(function, {}, trace);
+  }
+  const std::vector<WantedFile> files = search.WantedFiles();
+  for (const std::shared_ptr<SymbolSource>& source : sources) source->Prepare(files);
+  search.Run(sources);
+  return search.TakeSources();
 }
 
 }  // namespace tracelode

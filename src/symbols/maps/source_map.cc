@@ -84,6 +84,7 @@ class SourceMapParser {
 
  private:
   void AddContent(const std::string* source, std::string_view text) {
+    if (source != nullptr) map_.source_texts_[*source] = text;
     SourceMap::Content& content = map_.contents_[source] = {AsColumns(text), {0}};
     for (size_t i = 0; i < content.text.size(); ++i) {
       if (content.text[i] == '\n') content.line_starts.push_back(i + 1);

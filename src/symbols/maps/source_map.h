@@ -36,6 +36,8 @@ class SourceMap {
   std::span<const Segment> SegmentsOn(int64_t line) const;
   // The source from the segment on, in the form of AsColumns(), if the map holds its text.
   std::optional<std::string_view> SourceFrom(const Segment& segment) const;
+  // Takes the texts of the sources that it holds, by their names.
+  std::map<std::string, std::string> TakeSourceTexts() { return std::move(source_texts_); }
 
  private:
   friend class SourceMapParser;
@@ -49,6 +51,7 @@ class SourceMap {
   size_t source_count_ = 0;
   std::map<const std::string*, Content> contents_;
   std::set<std::string> texts_;
+  std::map<std::string, std::string> source_texts_;
   std::map<int64_t, std::vector<Segment>> lines_;
 };
 

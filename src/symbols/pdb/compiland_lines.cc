@@ -1,10 +1,12 @@
 #include "symbols/pdb/compiland_lines.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/containers/search.h"
 #include "symbols/pdb/codeview.h"
 #include "symbols/pdb/dbi_stream.h"
+#include "symbols/sources/source_file.h"
 
 namespace tracelode::pdb {
 
@@ -63,6 +65,16 @@ void CompilandLines::Decode(const Block& block) {
     }
   }
   SortBy(rows_, &Row::address);
+}
+
+std::string CompilandLines::ChecksumOfFile(uint32_t file) const {
+  constexpr auto kKinds = std::to_array({DigestKind::kMd5, DigestKind::kSha1, DigestKind::kSha256});
+  ByteReader entry(SliceOf(files_, uint64_t{file} + 4));
+  const uint8_t size = entry.U8();
+  const uint8_t kind = entry.U8();
+  const Bytes digest = entry.Take(size);
+  if (!entry.ok() || kind == 0 || kind > kKinds.size()) return "";
+  return ChecksumText(kKinds[kind - 1], digest);
 }
 
 FileLine CompilandLines::DefinitionOf(uint32_t inlinee) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "base/containers/hash.h"
@@ -26,6 +27,8 @@ class CompilandLines {
   FileLine DefinitionOf(uint32_t inlinee) const;
   // An offset in the PDB's strings, or 0.
   uint32_t NameOfFile(uint32_t file) const { return LoadOrZero<uint32_t>(files_, file); }
+  // Of the file's content, as "ALGORITHM:HEX". Empty if the compiler took none.
+  std::string ChecksumOfFile(uint32_t file) const;
 
   // Link-time code generation inlines across compilands, and then marks ids with the top bit.
   static bool IsImported(uint32_t id) { return id >> 31 != 0; }

@@ -41,9 +41,12 @@ PdbTexts::PdbTexts(const MsfFile& msf, std::span<const CompilandEntry> compiland
       strings_(CachedSource(SliceSource(NamedStream(msf, "/names"), 12, UINT64_MAX))),
       ids_(msf) {}
 
-StringIndex PdbTexts::Path(uint32_t string_offset) {
-  auto [path, is_new] = paths_.try_emplace(string_offset);
-  if (is_new) path.value() = names_.AddText(strings_->ReadText(string_offset));
+StringIndex PdbTexts::Path(uint32_t file, const CompilandLines& user) {
+  auto [path, is_new] = paths_.try_emplace(user.NameOfFile(file));
+  if (!is_new) return path->second;
+  path.value() = names_.AddText(strings_->ReadText(path->first));
+  if (std::string checksum = user.ChecksumOfFile(file); path->second.valid() && !checksum.empty())
+    names_.checksums[path->second] = std::move(checksum);
   return path->second;
 }
 

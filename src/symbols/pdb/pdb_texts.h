@@ -22,7 +22,7 @@ class PdbTexts {
  public:
   PdbTexts(const MsfFile& msf, std::span<const CompilandEntry> compilands, Names& names);
 
-  StringIndex Path(uint32_t string_offset);
+  StringIndex Path(uint32_t file, const CompilandLines& user);
   FunctionName Inlinee(uint32_t id, const CompilandLines& user, SourceLine start);
   // Overloads have one name, and differ in `type`. A function's inlined copies may start on another
   // line than it does, so the first `start` that is given stands for all.

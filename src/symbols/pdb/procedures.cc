@@ -167,9 +167,7 @@ class ProcedureWalk {
     }
   }
 
-  SourceLine Resolve(FileLine source) {
-    return {texts_.Path(lines_.NameOfFile(source.file)), source.line};
-  }
+  SourceLine Resolve(FileLine source) { return {texts_.Path(source.file, lines_), source.line}; }
 
   struct Scope {
     uint32_t start = 0;

@@ -17,12 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Opening a share would reach the network, and send the user's credentials, on a trace's word.
-bool IsOnThisMachine(const std::string& path) {
-  const bool is_share = path.find_first_not_of("/\\") >= 2 || path.starts_with("\\?");
-  return !is_share && AsPath(path).is_absolute();
-}
-
 class FolderSource : public SymbolSource {
  public:
   explicit FolderSource(std::string folder)
@@ -137,6 +131,11 @@ class OwnPathSource : public SymbolSource {
 };
 
 }  // namespace
+
+bool IsOnThisMachine(const std::string& path) {
+  const bool is_share = path.find_first_not_of("/\\") >= 2 || path.starts_with("\\?");
+  return !is_share && AsPath(path).is_absolute();
+}
 
 std::shared_ptr<SymbolSource> MakeFolderSource(std::string folder) {
   return std::make_shared<FolderSource>(std::move(folder));

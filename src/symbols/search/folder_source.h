@@ -7,6 +7,10 @@
 
 namespace tracelode {
 
+// Whether the path is absolute, and not of a network share. Opening a share on a trace's word would
+// send the user's credentials.
+bool IsOnThisMachine(const std::string& path);
+
 // A plain folder, a symbol store of one or two tiers, or a tree of build ids. It need not exist.
 std::shared_ptr<SymbolSource> MakeFolderSource(std::string folder);
 

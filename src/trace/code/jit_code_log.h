@@ -3,6 +3,8 @@
 #include <bitset>
 #include <cstdint>
 #include <deque>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "base/containers/hash.h"
@@ -19,12 +21,22 @@ struct JitLine {
   JitFunctionIndex inlined;  // The function that the line is in, if not the code's own.
 };
 
-// A file that holds line tables. Few are ever needed, so they are read only then.
-class JitLineSource {
+// A file that holds machine code and line tables. Few are ever needed, so they are read only then.
+class JitCodeFile {
  public:
-  virtual ~JitLineSource() = default;
+  virtual ~JitCodeFile() = default;
   virtual std::vector<JitLine> ReadLines(uint64_t position, uint64_t code_size,
                                          std::string_view url) const = 0;
+  // Fewer bytes if the rest has not been written yet.
+  virtual std::vector<uint8_t> ReadCode(uint64_t position, uint64_t size) const = 0;
+  virtual Processor processor() const = 0;
+};
+
+// A script as its engine compiled it.
+struct ReportedScript {
+  std::string text;
+  uint32_t first_line = 0;  // 0 until one of its functions has told.
+  StringIndex kept;         // Takes the text's place on first use.
 };
 
 // One piece of generated code.
@@ -35,8 +47,10 @@ struct JitCode {
   TimeNs latest = 0;
   JitName name;
   bool needs_parsing = false;  // Then `name.function` is all that the engine wrote.
-  const JitLineSource* line_source = nullptr;
-  uint64_t line_position = 0;
+  const JitCodeFile* file = nullptr;
+  uint64_t line_position = 0;  // In that file. Each is 0 if it has no such part.
+  uint64_t code_position = 0;
+  std::shared_ptr<ReportedScript> script;
   // Its table does not go by offsets in this code. It only lists the function's positions.
   bool has_bytecode_lines = false;
   bool is_exact = false;   // It was not there before `earliest`.
@@ -45,7 +59,8 @@ struct JitCode {
   // Filled in on first use.
   JitFunctionIndex function;
   std::vector<JitLine> lines;
-  FrameIndex frame;  // If it has no lines.
+  CodePieceIndex kept;
+  FrameIndex frame;  // If all its addresses have the same.
 };
 
 // The code that one process made, from one source. Most engines report no unloads: code lasts until

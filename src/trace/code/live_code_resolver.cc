@@ -8,6 +8,38 @@
 #include "trace/code/jit_frames.h"
 
 namespace tracelode {
+namespace {
+
+void KeepScript(const JitCode& code, Trace& trace) {
+  ReportedScript& script = *code.script;
+  if (!script.kept.valid()) script.kept = trace.strings.Intern(std::exchange(script.text, {}));
+  trace.program_text.scripts.try_emplace(
+      code.function,
+      KeptScript{trace.jit_functions[code.function].url, script.kept, script.first_line});
+}
+
+void KeepMachineCode(JitCode& code, Trace& trace) {
+  constexpr uint64_t kLargestPiece = uint64_t{4} << 20;
+  // An interpreted function's machine code is a copy of the interpreter's entry.
+  if (code.name.tier == Tier::kInterpreter || code.addresses.size() > kLargestPiece) {
+    code.code_position = 0;
+    return;
+  }
+  CodePiece piece = {.function = code.function,
+                     .tier = code.name.tier,
+                     .processor = code.file->processor(),
+                     .address = code.addresses.begin,
+                     .bytes = code.file->ReadCode(code.code_position, code.addresses.size())};
+  if (piece.bytes.size() < code.addresses.size()) return;
+  for (const JitLine& row : code.lines) {
+    if (piece.lines.empty() || piece.lines.back().line != row.line ||
+        piece.lines.back().inlined != row.inlined)
+      piece.lines.push_back({row.offset, row.line, row.inlined});
+  }
+  code.kept = trace.program_text.code.Add(std::move(piece));
+}
+
+}  // namespace
 
 bool LiveCodeResolver::Add(JitCode code) {
   code.name.function = Copy(code.name.function);
@@ -77,8 +109,8 @@ std::optional<uint64_t> LiveCodeResolver::InOriginalBuiltins(uint64_t address) c
   return std::nullopt;
 }
 
-const JitLineSource* LiveCodeResolver::Keep(std::unique_ptr<JitLineSource> source) {
-  return line_sources_.emplace_back(std::move(source)).get();
+const JitCodeFile* LiveCodeResolver::Keep(std::unique_ptr<JitCodeFile> source) {
+  return code_files_.emplace_back(std::move(source)).get();
 }
 
 void LiveCodeResolver::Inherit(std::shared_ptr<LiveCodeResolver> parent, TimeNs time) {
@@ -118,29 +150,33 @@ FrameIndex LiveCodeResolver::NameDuring(uint64_t address, TimeRange time, Trace&
 
 LiveCodeResolver::Answer LiveCodeResolver::FramesIn(JitCode& code, uint64_t address, Trace& trace) {
   if (code.frame.valid()) return {code.frame};
-  if (!code.function.valid()) {
-    const std::string text = NarrowToUtf8(AsBytes(code.name.function));
-    const JitName name =
-        code.needs_parsing ? ParseJitName(text, {.kind = code.name.kind}) : code.name;
-    code.function = InternJitFunction(name, trace);
-    code.name.tier = name.tier;
-    if (code.line_source != nullptr && !code.has_bytecode_lines) {
-      code.lines = code.line_source->ReadLines(code.line_position, code.addresses.size(), name.url);
-      if (name.kind == CodeKind::kJavaScript) positions_.Attribute(name, code.lines, trace);
-    }
-  }
-  const JitLine* found =
-      LastAtOrBefore(code.lines, address - code.addresses.begin, &JitLine::offset);
+  if (!code.function.valid()) AddFunctionOf(code, trace);
+  if (code.code_position != 0 && !code.kept.valid()) KeepMachineCode(code, trace);
+  const auto offset = static_cast<uint32_t>(address - code.addresses.begin);
+  const JitLine* found = LastAtOrBefore(code.lines, offset, &JitLine::offset);
   const JitLine row = found == nullptr ? JitLine() : *found;
   const auto frame_of = [&](JitFunctionIndex function, const JitLine& place) {
-    return trace.frames.Intern(Frame::Jit(function, code.name.tier, place.line, place.column));
+    return trace.frames.Intern(
+        Frame::Jit(function, code.name.tier, place.line, place.column).InCode(code.kept, offset));
   };
   // The table does not say where the call was.
   if (row.inlined.valid())
     return {.frame = frame_of(code.function, {}), .inlined = frame_of(row.inlined, row)};
   const FrameIndex frame = frame_of(code.function, row);
-  if (code.lines.empty()) code.frame = frame;
+  if (code.lines.empty() && code.code_position == 0) code.frame = frame;
   return {frame};
+}
+
+void LiveCodeResolver::AddFunctionOf(JitCode& code, Trace& trace) {
+  const std::string text = NarrowToUtf8(AsBytes(code.name.function));
+  const JitName name =
+      code.needs_parsing ? ParseJitName(text, {.kind = code.name.kind}) : code.name;
+  code.function = InternJitFunction(name, trace);
+  code.name.tier = name.tier;
+  if (code.script) KeepScript(code, trace);
+  if (code.line_position == 0 || code.has_bytecode_lines) return;
+  code.lines = code.file->ReadLines(code.line_position, code.addresses.size(), name.url);
+  if (name.kind == CodeKind::kJavaScript) positions_.Attribute(name, code.lines, trace);
 }
 
 JitCodeLog::Found LiveCodeResolver::Find(uint64_t address, TimeNs time) {

@@ -36,7 +36,7 @@ class LiveCodeResolver {
   // Of anonymous executable memory. One may be V8's copy of its builtins, which it does not report.
   void NoteRegion(AddressRange addresses);
   // Keeps a file open for the code that refers to it.
-  const JitLineSource* Keep(std::unique_ptr<JitLineSource> source);
+  const JitCodeFile* Keep(std::unique_ptr<JitCodeFile> source);
   // Until it makes its own, a forked process runs the code that its parent had.
   void Inherit(std::shared_ptr<LiveCodeResolver> parent, TimeNs time);
 
@@ -59,11 +59,12 @@ class LiveCodeResolver {
   // The address in V8's own builtins that one in their copy stands for.
   std::optional<uint64_t> InOriginalBuiltins(uint64_t address) const;
   Answer FramesIn(JitCode& code, uint64_t address, Trace& trace);
+  void AddFunctionOf(JitCode& code, Trace& trace);
   bool IsCovered(const JitCode& code, uint64_t address, TimeNs time) const;
   std::string_view Copy(std::string_view text);
 
   Arena<char> texts_;
-  std::vector<std::unique_ptr<JitLineSource>> line_sources_;
+  std::vector<std::unique_ptr<JitCodeFile>> code_files_;
   std::vector<std::pair<TimeNs, AddressRange>> covers_;
   std::vector<TimeNs> exact_changes_;  // In order.
   ScriptPositions positions_;

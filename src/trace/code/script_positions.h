@@ -17,7 +17,7 @@ class ScriptPositions {
  public:
   // Of code that has bytecode lines. Its name must outlive this.
   void Add(const JitCode& code) {
-    unread_.push_back({code.name.function, code.line_source, code.line_position});
+    unread_.push_back({code.name.function, code.file, code.line_position});
   }
 
   // Marks the rows that are another function's than `own`, or clears them if that one is unknown.
@@ -26,7 +26,7 @@ class ScriptPositions {
  private:
   struct LineTable {
     std::string_view name;
-    const JitLineSource* source = nullptr;
+    const JitCodeFile* source = nullptr;
     uint64_t position = 0;
   };
   using Owner = uint32_t;

@@ -54,4 +54,18 @@ std::string_view NameOf(Tier tier) {
   return "unknown";
 }
 
+std::string_view NameOf(Processor processor) {
+  switch (processor) {
+    case Processor::kX86:
+      return "x86";
+    case Processor::kX64:
+      return "x86-64";
+    case Processor::kArm64:
+      return "arm64";
+    case Processor::kUnknown:
+      break;
+  }
+  return "unknown";
+}
+
 }  // namespace tracelode

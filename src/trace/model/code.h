@@ -40,9 +40,13 @@ enum class Tier : uint8_t {
 };
 constexpr size_t kTierCount = static_cast<size_t>(Tier::kOptimized) + 1;
 
+// With the numbers that ELF gives them. A file may hold any other.
+enum class Processor : uint16_t { kUnknown = 0, kX86 = 3, kX64 = 62, kArm64 = 183 };
+
 // The words that reports and JSON use.
 std::string_view NameOf(CodeKind kind);
 std::string_view NameOf(Tier tier);
+std::string_view NameOf(Processor processor);
 
 struct AddressRange {
   uint64_t begin = 0;
@@ -115,6 +119,14 @@ class Frame {
   }
   static Frame Truncated() { return {0, 0, Type::kTruncated, Tier::kUnknown, false}; }
 
+  // The same JIT frame, at an instruction of code that the trace has kept.
+  Frame InCode(CodePieceIndex code, uint32_t offset) const {
+    Frame placed = *this;
+    placed.code_ = code;
+    placed.code_offset_ = code.valid() ? offset : 0;
+    return placed;
+  }
+
   Type type() const { return type_; }
   ModuleIndex module() const { return ModuleIndex(owner_); }
   JitFunctionIndex jit_function() const { return JitFunctionIndex(owner_); }
@@ -122,6 +134,9 @@ class Frame {
   // The place in its script that a JIT frame was at. Both count from 1; 0 is unknown.
   uint32_t jit_line() const { return static_cast<uint32_t>(position_); }
   uint32_t jit_column() const { return static_cast<uint32_t>(position_ >> 32); }
+  CodePieceIndex code() const { return code_; }
+  // For a caller, it lies inside the call instruction.
+  uint32_t code_offset() const { return code_offset_; }
   // The offset in the module for a native frame, or a bare address.
   uint64_t position() const { return position_; }
   // If so, the code that was running is the call just before position().
@@ -131,7 +146,7 @@ class Frame {
   // already belong to the next line, inlined function or function.
   uint64_t lookup_offset() const { return position_ - (is_return_address_ && position_ > 0); }
 
-  auto Key() const { return std::tie(position_, owner_, type_); }
+  auto Key() const { return std::tie(position_, owner_, code_offset_, type_); }
   bool operator==(const Frame&) const = default;
 
  private:
@@ -144,6 +159,8 @@ class Frame {
 
   uint64_t position_;
   uint32_t owner_;
+  CodePieceIndex code_;
+  uint32_t code_offset_ = 0;
   Type type_;
   Tier tier_;
   bool is_return_address_;

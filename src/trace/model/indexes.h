@@ -4,6 +4,7 @@
 
 namespace tracelode {
 
+using CodePieceIndex = Index<struct CodePieceTag>;
 using CounterIndex = Index<struct CounterTag>;
 using FrameIndex = Index<struct FrameTag>;
 using HeapIndex = Index<struct HeapTag>;

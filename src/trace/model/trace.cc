@@ -68,6 +68,11 @@ CodeKind Trace::KindOf(FrameIndex frame) const {
   return KindOf(frames[frame]);
 }
 
+const JitFunction& Trace::SourceOf(JitFunctionIndex function) const {
+  const auto original = symbols.originals.find(function);
+  return original == symbols.originals.end() ? jit_functions[function] : original->second;
+}
+
 Table<ModuleIndex, ModuleIndex> Trace::FirstOfEachBuild() const {
   HashMap<std::tuple<std::string, StringIndex, StringIndex, uint32_t, bool>, ModuleIndex> known;
   Table<ModuleIndex, ModuleIndex> first;

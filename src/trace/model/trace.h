@@ -16,6 +16,7 @@
 #include "trace/model/heap_graph.h"
 #include "trace/model/indexes.h"
 #include "trace/model/problems.h"
+#include "trace/model/program_text.h"
 #include "trace/model/stack_events.h"
 #include "trace/model/string_pool.h"
 #include "trace/model/symbols.h"
@@ -115,6 +116,7 @@ struct Trace {
   InternTable<FrameIndex, Frame> frames;
   StackTree stacks;
   Symbols symbols;
+  ProgramText program_text;
   SampleTable samples;
   WaitTable waits;
   MarkerTable markers;
@@ -142,6 +144,8 @@ struct Trace {
   CodeKind KindOf(const Frame& frame) const;
   // It also knows an engine's builtins by their symbols.
   CodeKind KindOf(FrameIndex frame) const;
+  // As it is in its source: its original, if a source map gave one.
+  const JitFunction& SourceOf(JitFunctionIndex function) const;
   // A stack of which nothing is known, or the root of one whose outer part is missing.
   StackIndex TruncatedStack() { return stacks.Extend({}, frames.Intern(Frame::Truncated())); }
   // For each module, the first with its name and identity. One file can have several paths.

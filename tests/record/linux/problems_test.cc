@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "support/record/recorded.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {

@@ -9,6 +9,7 @@
 #include "record/linux/output/keep_last_sink.h"
 #include "record/linux/proc/proc_files.h"
 #include "record/machine.h"
+#include "symbols/sources/recorded_sources.h"
 #include "symbols/symbolizer.h"
 
 namespace tracelode::record {
@@ -146,13 +147,16 @@ bool LiveRecording::HasRunNothing() const {
 }
 
 void LiveRecording::AddNames(Trace& trace, Progress& progress) {
-  if (!request_.symbols || file_.failure()) return;
-  SymbolPath path = *request_.symbols;
-  path.all.push_back(MakeHeldBinarySource(session_.binaries()));
-  // Problems about symbols depend on the machine that reads the file.
-  const ProblemList problems = trace.problems;
-  Symbolize(trace, file_.SavedFrames(), path, progress);
-  trace.problems = problems;
+  if (file_.failure()) return;
+  SymbolPath path = request_.symbols.value_or(SymbolPath());
+  if (request_.symbols) {
+    path.all.push_back(MakeHeldBinarySource(session_.binaries()));
+    // Problems about symbols depend on the machine that reads the file.
+    const ProblemList problems = trace.problems;
+    Symbolize(trace, file_.SavedFrames(), path, progress);
+    trace.problems = problems;
+  }
+  NoteRecordedSources(trace, path.named, request_.keeps_scripts);
   file_.Save(trace, {});
 }
 

@@ -63,6 +63,7 @@ PerfettoProducer::PerfettoProducer(Descriptor socket, const ProducerContext& con
       session_(context.session),
       origins_(context.origins),
       wants_engine_events_(context.wants_engine_events),
+      wants_script_texts_(context.wants_script_texts),
       heaps_(context.heaps),
       chunks_([this](uint16_t writer, Bytes packet) { packets_->Read(writer, packet); }) {}
 
@@ -169,7 +170,7 @@ void PerfettoProducer::Register(std::string_view data_source) {
   if ((is_v8 || is_events || config) && !packets_) SetUpTracing();
   if (!packets_) return;
   if (config) Start(++last_instance_, *config);
-  if (is_v8) Start(1, MessageWriter().Add(kName, kV8DataSource));
+  if (is_v8) Start(1, perfetto::V8SourceConfig(wants_script_texts_));
   if (is_events) {
     Start(2, MessageWriter()
                  .Add(kName, kTrackEventSource)

@@ -21,6 +21,7 @@ struct ProducerContext {
   perf::Session& session;
   perfetto::ClockOrigins origins;
   bool wants_engine_events = true;
+  bool wants_script_texts = false;
   ProducerHeaps* heaps = nullptr;
 };
 
@@ -69,6 +70,7 @@ class PerfettoProducer {
   perf::Session& session_;
   perfetto::ClockOrigins origins_;
   bool wants_engine_events_;
+  bool wants_script_texts_;
   ProducerHeaps* heaps_;
   std::string received_;
   bool is_broken_ = false;

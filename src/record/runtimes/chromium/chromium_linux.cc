@@ -31,7 +31,8 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
       : launch_(setup.launch),
         tell_(setup.tell),
         graph_request_(setup.request.heap_graph),
-        wants_engine_events_(setup.request.has_engine_events) {
+        wants_engine_events_(setup.request.has_engine_events),
+        wants_script_texts_(setup.request.keeps_scripts) {
     if (setup.is_command && setup.request.heap_interval)
       interval_ = RuntimeHeapInterval(*setup.request.heap_interval);
   }
@@ -54,7 +55,8 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
                                       .session = recording.session(),
                                       .origins = {recording.origin(),
                                                   ReadClock(CLOCK_BOOTTIME) - recording.Now()},
-                                      .wants_engine_events = wants_engine_events_});
+                                      .wants_engine_events = wants_engine_events_,
+                                      .wants_script_texts = wants_script_texts_});
     if (interval_) {
       HeapTracker& heaps = recording.memory().heaps();
       perfetto_->AskForHeaps(
@@ -193,6 +195,7 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
   const Tell& tell_;
   const std::optional<HeapGraphRequest>& graph_request_;
   bool wants_engine_events_;
+  bool wants_script_texts_;
   std::optional<uint64_t> interval_;  // If heaps are recorded.
   Descriptor listener_;
   LiveRecording* recording_ = nullptr;

@@ -1,4 +1,4 @@
-#include "formats/jitdump/line_tables.h"
+#include "formats/jitdump/code_file.h"
 
 #include <optional>
 #include <utility>
@@ -8,10 +8,10 @@
 namespace tracelode::jitdump {
 namespace {
 
-class LineTables : public JitLineSource {
+class CodeFile : public JitCodeFile {
  public:
-  LineTables(SharedSource file, bool is_from_v8)
-      : file_(std::move(file)), is_from_v8_(is_from_v8) {}
+  CodeFile(SharedSource file, Processor processor, bool is_from_v8)
+      : file_(std::move(file)), processor_(processor), is_from_v8_(is_from_v8) {}
 
   std::vector<JitLine> ReadLines(uint64_t position, uint64_t code_size,
                                  std::string_view url) const override {
@@ -27,6 +27,12 @@ class LineTables : public JitLineSource {
     }
     return lines.value_or(std::vector<JitLine>());
   }
+
+  std::vector<uint8_t> ReadCode(uint64_t position, uint64_t size) const override {
+    return file_->Read(position, size);
+  }
+
+  Processor processor() const override { return processor_; }
 
  private:
   // Nothing if the record does not add up, and no rows if none is about the function's own file.
@@ -72,13 +78,14 @@ class LineTables : public JitLineSource {
   }
 
   SharedSource file_;
+  Processor processor_;
   bool is_from_v8_;
 };
 
 }  // namespace
 
-std::unique_ptr<JitLineSource> OpenLineTables(SharedSource file, bool is_from_v8) {
-  return std::make_unique<LineTables>(std::move(file), is_from_v8);
+std::unique_ptr<JitCodeFile> OpenCodeFile(SharedSource file, Processor processor, bool is_from_v8) {
+  return std::make_unique<CodeFile>(std::move(file), processor, is_from_v8);
 }
 
 }  // namespace tracelode::jitdump
