@@ -77,10 +77,12 @@ function MetricOptions(): VNode {
     <>
       <Choice
         label="Metric"
+        title={chosen?.meaning}
         value={state.metric}
         options={overview.metrics.map(({ name, meaning, isRecorded }) => [
           name,
-          `${name}: ${isRecorded ? meaning : 'not in this trace'}`,
+          // The closed list has no room for the chosen one's meaning.
+          name === state.metric ? name : `${name}: ${isRecorded ? meaning : 'not in this trace'}`,
         ])}
         onChoose={(metric) => update({ metric, path: '' })}
       />

@@ -1,9 +1,19 @@
 // What a person does with the mouse, at a person's speed, in Chromium and in Firefox.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { eventually, openViewer, shows } from '../support/browser.mjs';
-import { MIB, report, scenario } from '../support/tracelode.mjs';
+import {
+  folder,
+  MARKUP,
+  MIB,
+  newPath,
+  PROGRAM,
+  report,
+  run,
+  scenario,
+} from '../support/tracelode.mjs';
 
 const part = (page, label) => page.getByLabel(label, { exact: true });
 const showTab = (page, name) => page.getByRole('tab', { name }).click();
@@ -53,6 +63,19 @@ async function doubleClickSlowly(page, browser, [x, y]) {
   );
 }
 
+const SPIN_SCRIPT = newPath('js');
+const SPIN_TRACE = newPath('tlode');
+fs.writeFileSync(
+  SPIN_SCRIPT,
+  `function spin(sum) { // ${MARKUP}
+  for (let i = 1; i < 1e5; i++)
+    sum = ((sum + i) % 1000003) % 999983;
+  return sum;
+}
+for (const end = Date.now() + 300; Date.now() < end; ) globalThis.sum = spin(1);`,
+);
+run(PROGRAM, ['record', '-o', SPIN_TRACE, '--', process.execPath, SPIN_SCRIPT], { cwd: folder });
+
 for (const browser of ['chromium', 'firefox']) {
   const open = async (t) => {
     const viewport = { width: 1024, height: 640 };
@@ -60,6 +83,22 @@ for (const browser of ['chromium', 'firefox']) {
     await shows(part(page, 'Total'), /^cpu: 189 samples/);
     return page;
   };
+
+  test(`${browser}: the source has the lines of a report, and leads to their assembly`, async (t) => {
+    const { page } = await openViewer(t, ['view', SPIN_TRACE], { browser });
+    await showTab(page, 'Source');
+    const hot = report(SPIN_TRACE, '--lines').functions.find(
+      ({ name, line }) => name === 'spin' && line === 3,
+    );
+    const source = page.getByRole('grid', { name: 'Source' });
+    await shows(source, new RegExp(` ${hot.self} \\d+ [\\d.]+% 3 sum = `));
+    assert.ok((await source.innerText()).includes(MARKUP));
+    await source.getByRole('row').filter({ hasText: 'for (let' }).click();
+    await page.getByRole('button', { name: 'Assembly' }).click();
+    const assembly = page.getByRole('grid', { name: 'Assembly' });
+    await shows(assembly, /for \(let i = 1; i < 1e5; i\+\+\) ?\d+\.js:2 .* (cmp|add)/);
+    assert.equal(await page.evaluate(() => globalThis.ran), undefined);
+  });
 
   test(`${browser}: a marker selects what --during does`, async (t) => {
     const page = await open(t);

@@ -8,6 +8,7 @@ import { Checkbox, Empty, Failure } from '../parts/controls';
 import { Cell, Grid, Heading } from '../parts/grid';
 import { FunctionName } from '../parts/names';
 import { useAnswer } from '../server';
+import { WeightedNames } from '../stacks/details';
 import { assemblyRows, type CodeRow, hottestRow, sourceRows } from './code_rows';
 
 type Code = Answers['code'];
@@ -137,11 +138,17 @@ function FunctionCode({ shown, metric }: { shown: string; metric: Metric }): VNo
 /** The picked function's text or instructions, beside the heaviest functions. */
 export function CodeView(props: { functions: FunctionRow[]; metric: Metric }): VNode {
   const { functions, metric } = props;
-  const { overview, state, update } = usePage();
-  const hasCode = ({ name, activity }: FunctionRow): boolean =>
-    !name.startsWith('[') && overview.activities[activity]?.name !== 'Other';
-  const listed = functions.filter(hasCode);
-  const shown = state.picked === '' ? listed[0]?.key : state.picked;
+  const page = usePage();
+  const { overview, state } = page;
+  const asked = useAnswer('scripts', stackParameters(page));
+  if (!asked.answer && asked.error === undefined) return <Empty title="Working…" />;
+  const scripts = asked.answer?.functions ?? [];
+  const listed = functions.filter(
+    ({ name, activity, self }) =>
+      self[0] > 0 && !name.startsWith('[') && overview.activities[activity]?.name !== 'Other',
+  );
+  // Where there are scripts, the native code is usually an engine's, without its source.
+  const shown = state.picked === '' ? (scripts[0] ?? listed[0])?.key : state.picked;
   return (
     <>
       {shown === undefined ? (
@@ -150,21 +157,18 @@ export function CodeView(props: { functions: FunctionRow[]; metric: Metric }): V
         <FunctionCode key={shown} shown={shown} metric={metric} />
       )}
       <aside aria-label="Heaviest functions">
-        <h3>Heaviest functions</h3>
-        <ol class="stack">
-          {listed.map((row) => (
-            <li key={row.key}>
-              <button
-                type="button"
-                aria-pressed={row.key === shown}
-                onClick={() => update({ picked: row.key })}
-              >
-                <span class="amount">{formatAmount(row.self[0], metric.unit)}</span>
-                <FunctionName name={row} />
-              </button>
-            </li>
-          ))}
-        </ol>
+        <WeightedNames
+          title="Innermost scripts"
+          metric={metric.name}
+          current={shown}
+          rows={scripts.map((name) => [name, name.weight])}
+        />
+        <WeightedNames
+          title="Most self weight"
+          metric={metric.name}
+          current={shown}
+          rows={listed.map((row) => [row, row.self[0]])}
+        />
       </aside>
     </>
   );

@@ -40,6 +40,7 @@ export function Checkbox(props: { flag: Flag; label: string; reset?: Partial<Sta
 
 export function Choice(props: {
   label: string;
+  title?: string;
   value: string;
   options: [value: string, text: string][];
   onChoose: (value: string) => void;
@@ -47,7 +48,7 @@ export function Choice(props: {
   return (
     <select
       aria-label={props.label}
-      title={props.label}
+      title={props.title ?? props.label}
       value={props.value}
       onChange={(event) => props.onChoose(event.currentTarget.value)}
     >

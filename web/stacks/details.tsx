@@ -7,7 +7,9 @@ import { FullName, FunctionName } from '../parts/names';
 import { useAnswer } from '../server';
 import { readTree, walk } from './tree';
 
-function WeightedNames(props: {
+export function WeightedNames(props: {
+  /** The key of one to mark. */
+  current?: string;
   title: string;
   metric: string;
   rows: [name: Name, weight: number][];
@@ -21,7 +23,11 @@ function WeightedNames(props: {
       <ol class="stack" aria-label={props.title}>
         {props.rows.map(([name, weight], index) => (
           <li key={index}>
-            <button type="button" onClick={() => update({ picked: name.key })}>
+            <button
+              type="button"
+              aria-current={name.key === props.current}
+              onClick={() => update({ picked: name.key })}
+            >
               <span class="amount">{formatAmount(weight, metric.unit)}</span>
               <FunctionName name={name} />
             </button>
