@@ -47,8 +47,10 @@ void WriteAnnotation(const Trace& trace, const Selection& selection, const CodeL
   const Profile profile = BuildProfile(trace, request.metric, selection);
   StackPaths speller(trace, functions);
   const WeightedPaths paths = speller.Of(profile);
-  if (paths.empty() && !profile.notes.empty())
-    throw Error(fmt::format("the selection has no {}. {}", profile.metric.name, profile.notes[0]));
+  if (paths.empty()) {
+    throw Error(fmt::format("the selection has no {}{}", profile.metric.name,
+                            profile.notes.empty() ? "" : ". " + profile.notes.front()));
+  }
   const FlatProfile matches = RankMatches(trace, paths, functions, request.function);
   if (matches.rows.empty())
     throw Error(fmt::format("'{}' has no weight in the selection", request.function));

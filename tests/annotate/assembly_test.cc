@@ -112,7 +112,7 @@ TEST(LongAssembly, AllOfTheCLibraryHasObjdumpsInstructions) {
   EXPECT_LT(unknown, expected.size() / 50);
 }
 
-// tests/data/version1-code.tlode was written from this.
+// tests/data/version1-code.tlode holds the same.
 Trace TraceWithGeneratedCode() {
   Trace trace;
   const StringIndex url = trace.strings.Intern("https://shop.example/app.js");

@@ -21,6 +21,10 @@ TEST(Demangle, AgreesWithBinutils) {
 
 TEST(Demangle, LeavesOutWhatSplitsOneFunction) {
   EXPECT_EQ(Demangle("_Z3maxIiET_S0_S0_"), "max<int>(int, int)");
+  // LLVM's demangler refuses this return type of GCC's.
+  EXPECT_EQ(Demangle("_ZN3CLI6detail16checked_multiplyIiEENSt9enable_ifIXsrSt11is_integralIT_"
+                     "E5valueEbE4typeERS4_S4_"),
+            "CLI::detail::checked_multiply<int>(int&, int)");
   EXPECT_EQ(Demangle("_ZN2js3RunEi.constprop.0.cold"), "js::Run(int)");
   EXPECT_EQ(Demangle("parse.part.0"), "parse");
   EXPECT_EQ(Demangle("runtime.mallocgc"), "runtime.mallocgc");

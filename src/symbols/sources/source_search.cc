@@ -106,9 +106,16 @@ class SourceSearch {
       if (!is_named && !MayReadUnnamed(file.path)) return false;
     }
     const std::optional<std::string> bytes = ReadSourceBytes(*file.source);
-    if (bytes) return TakeText(file.name, *bytes, is_named);
-    return Refuse(
-        fmt::format("{} is larger than {}.", file.name, FormatBytes(ProgramText::kLargestSource)));
+    if (!bytes) {
+      return Refuse(fmt::format("{} is larger than {}.", file.name,
+                                FormatBytes(ProgramText::kLargestSource)));
+    }
+    if (!TakeText(file.name, *bytes, is_named)) return false;
+    if (result_.proof == SourceProof::kNames &&
+        ModificationTime(file.path).value_or(0) > LatestUnchangedTime(/*is_map=*/false))
+      result_.note =
+          "It is newer than the code that ran, so the weights may stand at the wrong lines.";
+    return true;
   }
 
   bool SearchMap(const SymbolSources& map_sources) {
