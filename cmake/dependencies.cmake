@@ -41,6 +41,7 @@ add_library(dwarf_library INTERFACE)
 add_library(http_library INTERFACE)
 add_library(http_server_library INTERFACE)
 add_library(xz_library INTERFACE)
+add_library(zstd_library INTERFACE)
 if(WIN32)
   set(TRACELODE_PLATFORM windows)
   target_link_libraries(cabinet_library INTERFACE cabinet)
@@ -74,6 +75,34 @@ if(WIN32)
   target_compile_definitions(capstone_library PRIVATE CAPSTONE_HAS_X86 CAPSTONE_HAS_ARM64
                              CAPSTONE_USE_SYS_DYN_MEM)
   target_include_directories(capstone_library SYSTEM PUBLIC "${capstone_source}/include")
+
+  # And for the decoders of Zstandard and xz.
+  set(zstd_source "${PROJECT_SOURCE_DIR}/build/sources/libzstd/lib")
+  file(GLOB zstd_files "${zstd_source}/common/*.c" "${zstd_source}/decompress/*.c")
+  add_library(zstd_decoder STATIC ${zstd_files})
+  target_compile_definitions(zstd_decoder PRIVATE ZSTD_DISABLE_ASM DYNAMIC_BMI2=0)
+  target_include_directories(zstd_decoder SYSTEM INTERFACE "${zstd_source}")
+  target_link_libraries(zstd_library INTERFACE zstd_decoder)
+
+  set(xz_source "${PROJECT_SOURCE_DIR}/build/sources/xz-utils/src")
+  set(xz_files check/check check/crc32_fast check/crc32_table check/crc64_fast check/crc64_table
+      check/sha256 common/block_decoder common/block_header_decoder common/block_util common/common
+      common/filter_common common/filter_decoder common/filter_flags_decoder common/index_hash
+      common/stream_decoder common/stream_flags_common common/stream_flags_decoder
+      common/vli_decoder common/vli_size lz/lz_decoder lzma/lzma2_decoder lzma/lzma_decoder)
+  list(TRANSFORM xz_files REPLACE ".+" "${xz_source}/liblzma/\\0.c")
+  set(xz_folders check common delta lz lzma rangecoder simple ../common)
+  list(TRANSFORM xz_folders PREPEND "${xz_source}/liblzma/")
+  add_library(xz_decoder STATIC ${xz_files})
+  target_compile_definitions(xz_decoder PUBLIC LZMA_API_STATIC PRIVATE HAVE_CHECK_CRC32
+                             HAVE_CHECK_CRC64 HAVE_CHECK_SHA256 HAVE_DECODER_LZMA2 HAVE_INTTYPES_H
+                             HAVE_STDBOOL_H HAVE_STDINT_H NDEBUG)
+  target_include_directories(xz_decoder SYSTEM PUBLIC "${xz_source}/liblzma/api"
+                             PRIVATE ${xz_folders})
+  target_link_libraries(xz_library INTERFACE xz_decoder)
+  set_target_properties(xz_decoder zstd_decoder PROPERTIES UNITY_BUILD OFF)
+  target_compile_options(xz_decoder PRIVATE -w -O1)
+  target_compile_options(zstd_decoder PRIVATE -w -O1)
 else()
   set(TRACELODE_PLATFORM posix)
   find_library(MSPACK_LIBRARY mspack REQUIRED)
@@ -82,6 +111,7 @@ else()
   find_library(DW_LIBRARY dw REQUIRED)
   find_library(ELF_LIBRARY elf REQUIRED)
   find_library(ZSTD_LIBRARY zstd REQUIRED)
+  target_link_libraries(zstd_library INTERFACE "${ZSTD_LIBRARY}")
   find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED)
   target_link_libraries(dwarf_library INTERFACE "${DW_LIBRARY}" "${ELF_LIBRARY}" "${ZSTD_LIBRARY}"
                         "${DEFLATE_LIBRARY}")

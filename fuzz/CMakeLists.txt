@@ -4,6 +4,7 @@ add_library(tracelode_fuzz_targets STATIC
   recorder_seeds.cc
   recorder_targets.cc
   seeds.cc
+  ../tests/support/foreign_files.cc
   symbol_targets.cc
   targets.cc
   text_targets.cc

@@ -2,8 +2,8 @@
 #include <charconv>
 #include <cstring>
 
+#include "base/io/protobuf.h"
 #include "base/json/json_value.h"
-#include "formats/perfetto/proto.h"
 #include "fuzz/parts.h"
 
 namespace tracelode::fuzz {
@@ -135,7 +135,7 @@ std::string MutateProtobuf(std::string input, Random& random) {
   } else {
     chosen->bytes = MutateProtobuf(chosen->bytes, random);
   }
-  perfetto::MessageWriter message;
+  MessageWriter message;
   for (const WireField& field : fields) {
     if (field.value) message.Add(field.number, *field.value);
     if (!field.value) message.Add(field.number, field.bytes);

@@ -2,17 +2,17 @@
 #include <fmt/core.h>
 
 #include "base/archive/inflate.h"
+#include "base/io/protobuf.h"
 #include "binary/elf_file.h"
-#include "formats/perfetto/proto.h"
 #include "fuzz/parts.h"
 #include "probe/channel.h"
+#include "support/foreign_files.h"
 #include "support/perf_pipe.h"
 #include "support/sample_files.h"
 
 namespace tracelode::fuzz {
 namespace {
 
-using perfetto::MessageWriter;
 using test::ByteWriter;
 
 std::string PerfRecords(const std::string& build_id) {
@@ -140,7 +140,8 @@ Seeds PerfettoSeeds(const std::string& /*folder*/) {
   for (const MessageWriter& packet : ChromiumPackets(100, test::kScenarioStartNs))
     trace.Add(1, packet);
   const std::string packed = "\x78\x9C" + std::string(AsText(Deflate(AsBytes(trace.bytes()))));
-  return {trace.bytes(), MessageWriter().Add(1, MessageWriter().Add(50, packed)).bytes()};
+  return {trace.bytes(), test::PerfettoTrace(/*has_samples=*/true),
+          MessageWriter().Add(1, MessageWriter().Add(50, packed)).bytes()};
 }
 
 Seeds ProducerSeeds(const std::string& /*folder*/) {

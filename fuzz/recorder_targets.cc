@@ -217,7 +217,7 @@ bool RunProducer(std::string_view input) {
   record::ProducerHeaps heaps(live.trace, live.session, live.heaps, 4096);
   record::PerfettoProducer producer(
       std::move(own_end), {.trace = live.trace, .session = live.session, .heaps = &heaps});
-  for (const perfetto::Message& step : perfetto::Message(AsBytes(input)).Parts(kSteps)) {
+  for (const Message& step : Message(AsBytes(input)).Parts(kSteps)) {
     if (step.Has(kPage)) chromium.WriteFirstPage(step.Text(kPage));
     if (step.Has(kPacket)) chromium.WritePacket(step.Text(kPacket));
     chromium.Send(step.Text(kFrame));

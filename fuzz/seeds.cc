@@ -7,6 +7,8 @@
 #include "formats/tlode/tlode_writer.h"
 #include "fuzz/parts.h"
 #include "support/etl/scenario.h"
+#include "support/etl/system_scenario.h"
+#include "support/foreign_files.h"
 #include "support/heap_snapshot.h"
 #include "support/programs/subprocess.h"
 #include "support/sample_files.h"
@@ -70,8 +72,9 @@ Seeds ArchiveSeeds(const std::string& folder) {
   profile.Commit();
   Seeds seeds;
   for (const char* command :
-       {"cat a.tlode", "gzip -nc a.tlode", "zip -qX - a.tlode b.heapprofile | cat",
-        "zip -qX0 0.zip a.tlode && cat 0.zip", "zip -qX -fz 64.zip a.tlode && cat 64.zip",
+       {"cat a.tlode", "gzip -nc a.tlode", "xz -c a.tlode", "zstd -c a.tlode",
+        "zip -qX - a.tlode b.heapprofile | cat", "zip -qX0 0.zip a.tlode && cat 0.zip",
+        "zip -qX -fz 64.zip a.tlode && cat 64.zip",
         "zip -qX0 outer.zip 0.zip && gzip -nc outer.zip", "iconv -t UTF-16LE b.heapprofile"}) {
     seeds.push_back(test::RunShell(folder, command));
   }
@@ -80,10 +83,14 @@ Seeds ArchiveSeeds(const std::string& folder) {
 
 Seeds EtlSeeds(const std::string& /*folder*/) {
   const std::string memory = test::RichScenario() + MemoryScenario();
-  return {test::EverythingTrace(""), test::EverythingTrace("compressed"),
+  return {test::EverythingTrace(""),
+          test::EverythingTrace("compressed"),
           test::BuildEtl("session buffer=2048\n" + memory),
           test::BuildEtl("session buffer=2048 bits=32 clock=cycles circular\n" +
                          test::WithApp("2ms sample tid=1 stack=0x400010 cpu=1" + MemoryScenario())),
+          test::BuildEtl("session buffer=2048\n" +
+                         test::WithApp(test::FileScenario() + test::ProcessorScenario() +
+                                       test::DesktopScenario())),
           test::EverythingTrace("clock=system") + std::string(kPartBreak) +
               test::BuildEtl(test::WithApp("session buffer=2048\n3ms sample tid=1 ip=0x1010"))};
 }
@@ -113,12 +120,36 @@ Seeds GeckoSeeds(const std::string& /*folder*/) {
   return {test::kGeckoProfile, profile.dump()};
 }
 
-Seeds MemoryInfraSeeds(const std::string& /*folder*/) {
-  return {test::HeapsV2Trace(), "[" + test::HeapsV2Event(1, 100, 70) + "]"};
+Seeds ProcessedSeeds(const std::string& /*folder*/) {
+  json::Value ours = json::Parse(test::kProcessedProfile);
+  ours["meta"]["importedFrom"] = "Tracelode";
+  return {test::kProcessedProfile, ours.dump()};
+}
+
+Seeds TraceEventsSeeds(const std::string& /*folder*/) {
+  const std::string exported = R"([{"ph": "M", "name": "tracelode_metric", "args": {"name": "cpu"}},
+      {"ph": "X", "name": "app!main", "ts": 1, "dur": 2, "args": {"depth": 0, "self": 2}}])";
+  return {test::kChromeTrace, exported, test::HeapsV2Trace(),
+          "[" + test::HeapsV2Event(1, 100, 70) + "]"};
+}
+
+Seeds PprofSeeds(const std::string& /*folder*/) {
+  return {test::PprofProfile()};
+}
+
+Seeds SpeedscopeSeeds(const std::string& /*folder*/) {
+  return {test::kSpeedscopeFile};
+}
+
+Seeds FoldedSeeds(const std::string& /*folder*/) {
+  return {test::kFoldedStacks, "app (7);[truncated];app!0x10;0x20 1.5\n"};
 }
 
 Seeds V8ProfileSeeds(const std::string& /*folder*/) {
-  return {test::kCpuProfile, test::HeapProfile("app.js", 4, 2000)};
+  const std::string old_form =
+      R"({"head": {"functionName": "f", "id": 1, "hitCount": 1, "children": [
+      {"functionName": "g", "id": 2, "hitCount": 1}]}, "samples": [1, 2], "timestamps": [5, 9]})";
+  return {test::kCpuProfile, old_form, test::HeapProfile("app.js", 4, 2000)};
 }
 
 Seeds HeapSnapshotSeeds(const std::string& /*folder*/) {

@@ -1,13 +1,17 @@
 #include "base/error.h"
 #include "formats/etl/etl_reader.h"
+#include "formats/folded/folded_reader.h"
 #include "formats/gecko/gecko_merge.h"
 #include "formats/gecko/gecko_reader.h"
+#include "formats/gecko/processed_reader.h"
 #include "formats/load_trace.h"
-#include "formats/memory_infra/memory_infra_reader.h"
 #include "formats/perf/perf_reader.h"
 #include "formats/perfetto/perfetto_reader.h"
+#include "formats/pprof/pprof_reader.h"
+#include "formats/speedscope/speedscope_reader.h"
 #include "formats/tlode/chunks.h"
 #include "formats/tlode/tlode_reader.h"
+#include "formats/trace_events/json_trace_reader.h"
 #include "formats/v8/cpuprofile_reader.h"
 #include "formats/v8/heapprofile_reader.h"
 #include "formats/v8/heapsnapshot_reader.h"
@@ -136,15 +140,35 @@ bool RunGecko(std::string_view input) {
   });
 }
 
-bool RunMemoryInfra(std::string_view input) {
+bool RunTraceEvents(std::string_view input) {
   return ReadSnapshots(input, [&](SnapshotImport& import, Progress&) {
-    memory_infra::ReadMemoryInfra(InputOf(input), import);
+    trace_events::ReadJsonTrace(InputOf(input), import);
   });
+}
+
+bool RunProcessed(std::string_view input) {
+  return ReadAndExamine(
+      input, [&](Trace& trace, Progress&) { gecko::ReadProcessedProfile(InputOf(input), trace); });
+}
+
+bool RunPprof(std::string_view input) {
+  return ReadAndExamine(
+      input, [&](Trace& trace, Progress&) { pprof::ReadPprof(InputOf(input), nullptr, trace); });
+}
+
+bool RunSpeedscope(std::string_view input) {
+  return ReadAndExamine(
+      input, [&](Trace& trace, Progress&) { speedscope::ReadSpeedscope(InputOf(input), trace); });
+}
+
+bool RunFolded(std::string_view input) {
+  return ReadAndExamine(
+      input, [&](Trace& trace, Progress&) { folded::ReadFoldedStacks(InputOf(input), trace); });
 }
 
 bool RunV8Profile(std::string_view input) {
   const std::vector<Input> files = {InputOf(input), InputOf(input)};
-  if (input.find("\"head\"") == std::string_view::npos) {
+  if (input.find("\"selfSize\"") == std::string_view::npos) {
     return ReadAndExamine(input,
                           [&](Trace& trace, Progress&) { v8::ReadCpuProfiles(files, trace); });
   }

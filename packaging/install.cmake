@@ -10,7 +10,7 @@ install(DIRECTORY docs examples DESTINATION "${doc}")
 set(built_in libcapstone-dev libcli11-dev libcpp-httplib-dev libfmt-dev libprotozero-dev
              libtomlplusplus-dev nlohmann-json3-dev rapidjson-dev robin-map-dev)
 if(WIN32)
-  list(APPEND built_in libz-mingw-w64-dev mingw-w64-common)
+  list(APPEND built_in liblzma-dev libzstd-dev libz-mingw-w64-dev mingw-w64-common)
 else()
   list(APPEND built_in libdeflate-dev llvm-19-dev)
 endif()

@@ -6,6 +6,7 @@ add_library(tracelode_test_builders STATIC
   support/etl/scenario_kernel.cc
   support/etl/scenario_line.cc
   support/etl/scenario_providers.cc
+  support/etl/system_scenario.cc
   support/etl/xpress_compressor.cc
   support/heap_snapshot.cc
   support/programs/background_program.cc
@@ -55,19 +56,27 @@ add_executable(tracelode_tests
   formats/etl/marker_test.cc
   formats/etl/process_test.cc
   formats/etl/stack_test.cc
+  formats/etl/system_events_test.cc
   formats/etl/unnamed_frames_test.cc
   formats/etl/vm_test.cc
   formats/etl/wait_test.cc
+  formats/foreign_corpus_test.cc
   formats/gecko/gecko_test.cc
+  formats/gecko/processed_test.cc
   formats/jitdump/jitdump_test.cc
+  formats/perf/chains_test.cc
   formats/perf/cpu_ledger_test.cc
   formats/perf/event_queue_test.cc
   formats/perf/periods_test.cc
+  formats/perfetto/file_test.cc
   formats/perfetto/packet_test.cc
+  formats/read_back_test.cc
   formats/snapshots_test.cc
+  formats/summed_formats_test.cc
   formats/tlode/damage_test.cc
   formats/tlode/memory_test.cc
   formats/tlode/round_trip_test.cc
+  formats/trace_events/json_trace_test.cc
   formats/v8/cpuprofile_test.cc
   fuzz/targets_test.cc
   labels/labels_test.cc
@@ -186,4 +195,5 @@ endfunction()
 tracelode_script_test(RecordScript.ExportConsumers export/consumers.test.mjs)
 tracelode_script_test(RecordScript.ViewerPage viewer/page.test.mjs)
 tracelode_script_test(RecordScript.ViewerGestures viewer/gestures.test.mjs)
+tracelode_script_test(RecordScript.BrowserTraces formats/trace_events/browser_traces.test.mjs)
 tracelode_script_test(RecordScript.DuckDb tables/duckdb.test.mjs)

@@ -256,6 +256,9 @@ export interface Digest {
   total: number;
   /** Only for a browser's samples. */
   labels: { name: string; weight: number }[];
+  /** What else the metric can be listed by, such as "file", and the heaviest of those. */
+  subject: string;
+  subjects: { name: string; weight: number }[];
   /** The kinds of those that bear on these stacks. */
   problems: string[];
 }

@@ -18,6 +18,7 @@ tracelode_layer(analysis USES trace SOURCES
   metrics/profile.cc
   metrics/stack_event_metric.cc
   metrics/vm_metrics.cc
+  metrics/wait_files.cc
   metrics/wait_metric.cc
   metrics/wakers.cc
   metrics/wall_metric.cc

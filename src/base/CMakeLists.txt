@@ -6,8 +6,9 @@ tracelode_layer(base SOURCES
   archive/cabinet_${TRACELODE_PLATFORM}.cc
   archive/gzip_output.cc
   archive/inflate.cc
-  archive/xz_${TRACELODE_PLATFORM}.cc
+  archive/xz.cc
   archive/zip.cc
+  archive/zstd.cc
   containers/fingerprint.cc
   io/byte_source.cc
   io/file_type.cc
@@ -17,6 +18,7 @@ tracelode_layer(base SOURCES
   io/line_reader.cc
   io/output.cc
   io/progress.cc
+  io/protobuf.cc
   json/json_limits.cc
   json/json_stream.cc
   json/json_value.cc
@@ -34,8 +36,8 @@ tracelode_layer(base SOURCES
   text/url.cc)
 target_link_libraries(tracelode_base PUBLIC fmt robin_map Threads::Threads
                                      PRIVATE cabinet_library desktop_library digest_library
-                                             http_library json_library rapidjson xz_library
-                                             ZLIB::ZLIB)
+                                             http_library json_library protozero rapidjson
+                                             xz_library ZLIB::ZLIB zstd_library)
 if(WIN32)
   target_sources(tracelode_base PRIVATE os/win32_windows.cc)
 endif()

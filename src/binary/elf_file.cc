@@ -104,6 +104,14 @@ std::optional<uint64_t> ElfFile::FileOffsetOf(uint64_t address) const {
   return std::nullopt;
 }
 
+std::optional<uint64_t> ElfFile::AddressOf(uint64_t file_offset) const {
+  for (const ElfSegment& segment : segments_) {
+    const uint64_t distance = file_offset - segment.file_offset;
+    if (distance < segment.file_size) return segment.address + distance;
+  }
+  return std::nullopt;
+}
+
 void ElfFile::ReadSections(uint64_t offset, size_t entry_size, uint64_t count,
                            uint32_t names_index) {
   // Numbers too large for the file's header stand in the first section's.

@@ -82,6 +82,7 @@ class ElfFile {
   const ElfSegment& unwind_index() const { return unwind_index_; }
 
   std::optional<uint64_t> FileOffsetOf(uint64_t address) const;
+  std::optional<uint64_t> AddressOf(uint64_t file_offset) const;
 
   // Null unless the section exists and has content.
   const ElfSection* Find(std::string_view name) const;

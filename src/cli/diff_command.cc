@@ -40,8 +40,10 @@ class DiffCommand : public Command {
     std::vector<Option> options = {
         {"BEFORE", "", "A trace, or a folder with one for each run", &paths_[kBefore]},
         {"AFTER", "", "The same; of heap snapshots, a third may follow", &later_paths_},
-        WithChoices({"--by", "B", "function (the default), label, marker or module", &by_},
-                    {"function", "label", "marker", "module"}),
+        WithChoices(
+            {"--by", "B", "function (the default), label, marker, module,\nfile, endpoint or type",
+             &by_},
+            {"function", "label", "marker", "module", "file", "endpoint", "type"}),
         WithChoices(
             {"--sort", "self|total", "The change to rank functions by (default: self)", &sort_},
             {"self", "total"}),
@@ -124,18 +126,18 @@ class DiffCommand : public Command {
   }
 
   Comparison Compare(const Console& console) const {
-    const Metric metric =
-        arguments_.ChosenMetric(AreHeapSnapshots() ? kHeapGraphMetric : kCpuMetric);
+    Metric metric = arguments_.ChosenMetric(AreHeapSnapshots() ? kHeapGraphMetric : kCpuMetric);
     const FlatOrder order = ParseOrder(sort_.value_or("self"));
     const std::optional<Basis> basis = FindBasis(by_.value_or("function"));
     if (!basis) {
       throw UsageError(
-          fmt::format("--by is function, label, marker or module, not '{}'", by_.value_or("")));
+          fmt::format("--by is function, label, marker, module, file, endpoint or type, not '{}'",
+                      by_.value_or("")));
     }
     const LabelRules& rules = arguments_.RulesOrDefault();
     const std::array runs = {RunsAt(paths_[kBefore].value_or("")),
                              RunsAt(paths_[kAfter].value_or(""))};
-    Comparer comparer(metric, *basis, rules);
+    std::optional<Comparer> comparer;
     RunChecker checker(metric, arguments_.is_compact());
     for (const Side side : {kBefore, kAfter}) {
       for (const RunFiles& run : runs[side]) {
@@ -146,16 +148,29 @@ class DiffCommand : public Command {
         const LoadedTrace loaded = arguments_.LoadRun(run, console, StackOwners::kWeighedEvents);
         const Trace& trace = loaded.trace();
         const Selection& selection = loaded.selection();
+        if (!comparer) {
+          // A pprof or folded file has metrics of its own. A run of ours that lacks samples is
+          // broken.
+          const bool is_ours = trace.recording.source_format().empty();
+          metric = is_ours ? MetricIn(trace, metric) : arguments_.ChosenMetric(trace);
+          if (metric.data == MetricData::kStackEvents) metric = metric.For(trace);
+          comparer.emplace(metric, *basis, rules);
+        }
         if (!metric.is_recorded(trace)) throw Error(DescribeLackOf(metric, run.name, trace));
         if (const std::optional<std::string> doubt =
                 checker.DoubtAbout(run.name, trace, selection)) {
           if (fail_above_) throw Error(*doubt + ", so the gate cannot judge it");
           console.Tell(*doubt);
         }
-        comparer.AddRun(side, trace, selection);
+        if (const Unit unit = metric.For(trace).unit;
+            !metric.weighs_samples() && unit != metric.unit)
+          throw Error(fmt::format("{} counts {} in another unit than the first run", run.name,
+                                  metric.name));
+        comparer->AddRun(side, trace, selection);
       }
     }
-    Comparison comparison = comparer.Finish(order);
+    if (!comparer) throw Error("there are no runs to compare");
+    Comparison comparison = comparer->Finish(order);
     for (const Side side : {kBefore, kAfter})
       comparison.sides[side].name = paths_[side].value_or("");
     return comparison;

@@ -81,6 +81,7 @@ class RecordCommand : public Command {
         {"--url-filter", "REGEX", "Have only matching pages report their code", &url_filters_},
         {"--report", "", "Show the hottest functions afterwards", &report_},
         {"--view", "", "Open the viewer afterwards", &view_},
+        {"--io", "", "Also record disks, files, the network and interrupts", &io_, "Windows"},
         {"--provider", "P", "Also record NAME[:KEYWORDS[:LEVEL[:stack]]]", &providers_, "Windows"},
         {"--keep-etl", "", "Keep the .etl files too, for WPA", &keep_etl_, "Windows"},
         WithChoices({"--print", "xperf|wprp", "Record nothing; print the same for xperf or WPR",
@@ -172,10 +173,10 @@ class RecordCommand : public Command {
   void AddEtwOptions(record::RecordRequest& request) const {
     if (print_ && print_ != "xperf" && print_ != "wprp")
       throw UsageError("--print takes xperf or wprp");
-    if (!IsForEtw() && (keep_etl_ || !providers_.empty())) {
-      throw UsageError("--provider and --keep-etl are for Windows");
+    if (!IsForEtw() && (io_ || keep_etl_ || !providers_.empty())) {
+      throw UsageError("--io, --provider and --keep-etl are for Windows");
     }
-    if (IsForEtw() && faults_) throw UsageError("--faults is for Linux");
+    request.records_io = io_;
     request.providers = providers_;
     request.keeps_etl = keep_etl_;
     request.foreign_tasks = tasks_.Tasks();
@@ -246,6 +247,7 @@ class RecordCommand : public Command {
   std::optional<std::string> max_size_;
   std::optional<std::string> keep_last_;
   std::vector<std::string> providers_;
+  bool io_ = false;
   bool keep_etl_ = false;
   std::optional<std::string> print_;
   TaskArguments tasks_;

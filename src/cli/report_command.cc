@@ -18,6 +18,7 @@ constexpr const char* kReportExamples = R"(  tracelode report trace.etl.zip
   tracelode report trace.etl --metric wait --thread CrRendererMain --sort total
   tracelode report page.tlode --by label --process renderer
   tracelode report page.tlode --tasks
+  tracelode report trace.etl --metric disk --by file
   tracelode report trace.etl --wakers --process node
   tracelode report trace.tlode --metric heap-retained --from 2s --inverted
   tracelode report trace.tlode --counters)";
@@ -29,8 +30,8 @@ class ReportCommand : public Command {
         {"--tree", "", "A call tree, from each process down", &tree_},
         {"--inverted", "", "The innermost functions, and their callers", &inverted_},
         {"--callers", "F", "The callers of F: a name, a glob or part of a name", &callers_},
-        WithChoices({"--by", "B", "List by function, label or module", &by_},
-                    {"function", "label", "module"}),
+        WithChoices({"--by", "B", "List by function, label, module, file, endpoint\nor type", &by_},
+                    {"function", "label", "module", "file", "endpoint", "type"}),
         WithChoices(
             {"--frames", "F",
              "all, no-inline, scripts, or merged: a module's\nunnamed frames as one", &frames_},
@@ -106,7 +107,8 @@ class ReportCommand : public Command {
     if (!by_) return;
     request.basis = FindBasis(*by_);
     if (request.basis.value_or(Basis::kMarker) == Basis::kMarker)
-      throw UsageError(fmt::format("--by is function, label or module, not '{}'", *by_));
+      throw UsageError(
+          fmt::format("--by is function, label, module, file, endpoint or type, not '{}'", *by_));
     if (request.basis != Basis::kFunction &&
         (request.view != ReportView::kFlat || lines_ || frames_ || sort_))
       throw UsageError(fmt::format(

@@ -20,7 +20,7 @@ WaitPart ParseWaitPart(const std::string& text) {
 }  // namespace
 
 void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
-  options.push_back({"TRACE", "", "One recording: its files, plain or in zip or gzip", &paths_});
+  options.push_back({"TRACE", "", "One recording: its files, plain or compressed", &paths_});
   options.push_back(
       {"--keep-strings", "", "Read a .heapsnapshot's strings, which are private", &keep_strings_});
   AddSelectionTo(options);
@@ -39,7 +39,7 @@ void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
           {"--metric", "M",
            "cpu (the default), wait (time off the CPU), wall\n(both), heap-total, heap-live, "
            "heap-retained,\nheap-peak, heap-older-frees, heap-graph,\nvm-reserved, vm-committed, "
-           "faults, or an event\nof a perf.data",
+           "faults, or one of the\ntrace's own that info lists, such as disk",
            &metric_},
           StandardMetricNames()),
       {"--process", "NAME|PID",
@@ -113,10 +113,11 @@ SelectionRequest TraceArguments::Request() const {
 
 LoadedTrace TraceArguments::Load(const Console& console, StackOwners owners,
                                  const Inspect& inspect) const {
-  const bool names_runs = std::all_of(paths_.begin(), paths_.end(), [](const std::string& path) {
-    return IsFolder(path) || IsTlodeFile(path);
-  });
-  if (!compact_ || !names_runs) return LoadRuns({{"", paths_}}, console, owners, inspect);
+  const auto names_runs = [](const std::string& path) {
+    return IsFolder(path) || IsWholeRecording(path);
+  };
+  if (!compact_ || !std::all_of(paths_.begin(), paths_.end(), names_runs))
+    return LoadRuns({{"", paths_}}, console, owners, inspect);
   std::vector<RunFiles> runs;
   for (const std::string& path : paths_) {
     for (RunFiles& run : RunsAt(path)) runs.push_back(std::move(run));

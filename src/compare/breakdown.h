@@ -28,5 +28,8 @@ using RowOfStack = std::function<std::string_view(StackIndex stack)>;
 
 Breakdown BreakDown(std::span<const WeightedStack> stacks, const RowOfStack& row_of);
 Breakdown BreakDownByLabel(std::span<const WeightedStack> stacks, Labeller& labeller);
+// By the metric's subject, which must be `subject`. Otherwise it throws a UsageError.
+Breakdown BreakDownBySubject(const Trace& trace, const Metric& metric, const Selection& selection,
+                             std::string_view subject);
 
 }  // namespace tracelode

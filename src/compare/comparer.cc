@@ -19,6 +19,10 @@ void Comparer::AddRun(Side side, const Trace& trace, const Selection& selection,
     WeighFunctions(trace, profile, run);
   } else if (basis_ == Basis::kMarker) {
     WeighMarkers(trace, selection, run);
+  } else if (IsSubject(basis_)) {
+    for (const auto& [name, weight] :
+         BreakDownBySubject(trace, profile.metric, selection, NameOf(basis_)))
+      AddNamed(name, weight, run);
   } else if (basis_ == Basis::kModule) {
     WeighByName(
         profile, [&](StackIndex stack) { return ModuleRowOf(trace, stack); }, run);
@@ -98,7 +102,7 @@ void Comparer::AddNamed(std::string_view name, Weight weight, Run& run) {
 }
 
 Comparison Comparer::Finish(FlatOrder order) {
-  const bool uses_time = metric_.unit == Unit::kSamples && !lacks_periods_;
+  const bool uses_time = metric_.weighs_samples() && !lacks_periods_;
   const auto amount_of = [&](Weight weight) {
     return static_cast<double>(uses_time ? weight.detail : weight.value);
   };

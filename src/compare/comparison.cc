@@ -10,13 +10,14 @@
 namespace tracelode {
 
 std::string_view NameOf(Basis basis) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"function", "label", "module", "marker"});
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"function", "label", "module", "marker", "file", "endpoint", "type"});
   return kNames[static_cast<size_t>(basis)];
 }
 
 std::optional<Basis> FindBasis(std::string_view name) {
-  for (const Basis basis : {Basis::kFunction, Basis::kLabel, Basis::kModule, Basis::kMarker}) {
+  for (const Basis basis : {Basis::kFunction, Basis::kLabel, Basis::kModule, Basis::kMarker,
+                            Basis::kFile, Basis::kEndpoint, Basis::kType}) {
     if (NameOf(basis) == name) return basis;
   }
   return std::nullopt;
@@ -64,7 +65,7 @@ std::vector<std::string> Comparison::Notes() const {
       total.margin ? "Weights are means of a run, and ± is a 95% confidence interval."
                    : "With one run a side, a change cannot be told from noise; compare two "
                      "folders of runs for that."};
-  if (unit == Unit::kSamples) {
+  if (unit == Unit::kSamples && metric.weighs_samples()) {
     notes.emplace_back("A trace lacks its sampling rate, so samples are compared, not time.");
   }
   for (const Side side : {kBefore, kAfter}) {

@@ -15,7 +15,12 @@ namespace tracelode {
 enum Side : uint8_t { kBefore, kAfter };
 
 // What is compared.
-enum class Basis { kFunction, kLabel, kModule, kMarker };
+// The last three are subjects of metrics.
+enum class Basis { kFunction, kLabel, kModule, kMarker, kFile, kEndpoint, kType };
+
+constexpr bool IsSubject(Basis basis) {
+  return basis >= Basis::kFile;
+}
 
 std::string_view NameOf(Basis basis);
 std::optional<Basis> FindBasis(std::string_view name);

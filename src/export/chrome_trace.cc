@@ -22,6 +22,8 @@ int64_t Microseconds(TimeNs time) {
 struct CallSpan {
   FunctionIndex function;
   TimeRange time;
+  size_t depth = 0;
+  int64_t self = 0;  // Its exact weight, which its time only approaches.
 };
 
 // Samples do not come exactly a period apart. So that their spans neither break up nor overlap,
@@ -44,9 +46,9 @@ std::vector<CallSpan> SpansOf(std::span<const TimedStack> events, bool are_sampl
     for (; open.size() > depth; open.pop_back()) spans[open.back()].time.end = end;
   };
   for (const TimedStack& event : events) {
-    const TimeRange time =
+    TimeRange time =
         are_samples ? PlaceSample(event.time, end) : event.time.Intersect({end, kAfterTrace});
-    if (time.empty()) continue;
+    time.end = std::max(time.begin, time.end);
     const FunctionPath path = paths.Of(event.stack);
     size_t shared = 0;
     while (time.begin == end && shared < std::min(open.size(), path.size()) &&
@@ -55,9 +57,10 @@ std::vector<CallSpan> SpansOf(std::span<const TimedStack> events, bool are_sampl
     }
     close_down_to(shared);
     for (const FunctionIndex function : path.subspan(shared)) {
-      open.push_back(spans.size());
-      spans.push_back({function, time});
+      spans.push_back({function, time, open.size()});
+      open.push_back(spans.size() - 1);
     }
+    if (!open.empty()) spans[open.back()].self += event.value;
     end = time.end;
   }
   close_down_to(0);
@@ -103,6 +106,7 @@ class ChromeTraceWriter {
   void Write() {
     json_.BeginObject();
     json_.Key("traceEvents").BeginArray();
+    WriteMetric();
     const Table<ThreadIndex, Column<TimedStack>> events = input_.EventsByThread();
     const Table<ThreadIndex, std::vector<const Marker*>> markers = input_.MarkersByThread();
     for (const ThreadIndex thread : trace_.threads.indexes()) {
@@ -139,6 +143,15 @@ class ChromeTraceWriter {
     json_.Field("pid", track.pid);
     json_.Field("tid", track.tid);
     json_.Field("ts", Microseconds(time));
+  }
+
+  void WriteMetric() {
+    BeginEvent("M", "tracelode_metric", "__metadata", {}, 0);
+    json_.Key("args").BeginObject();
+    json_.Field("name", input_.metric().name);
+    json_.Field("unit", NameOf(input_.metric().unit));
+    json_.EndObject();
+    json_.EndObject();
   }
 
   void WriteDuration(TimeRange time) {
@@ -178,6 +191,10 @@ class ChromeTraceWriter {
       BeginEvent("X", label, NameOf(input_.functions.KindOf(span.function)), track,
                  span.time.begin);
       WriteDuration(span.time);
+      json_.Key("args").BeginObject();
+      json_.Field("depth", span.depth);
+      json_.Field("self", span.self);
+      json_.EndObject();
       json_.EndObject();
     }
   }

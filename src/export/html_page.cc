@@ -35,14 +35,11 @@ void WriteLabelTable(const ExportInput& input, Output& out) {
   out.Write("</table>\n");
 }
 
-void WriteFunctionTable(const ExportInput& input, std::span<const WeightedPath> paths,
-                        Output& out) {
-  constexpr size_t kMostRows = 200;
-  const FlatProfile flat =
-      BuildFlatProfile(input.trace, paths, input.functions, FlatOrder::kBySelf, kMostRows, nullptr);
-  out.Write(
-      "<h2>Functions</h2>\n<table id=\"functions\">"
-      "<tr><th>Self%<th>Self<th>Total%<th>Total<th>Function\n");
+void WriteFunctionTable(const ExportInput& input, const FlatProfile& flat, std::string_view heading,
+                        std::string_view id, Output& out) {
+  out.Write(fmt::format(
+      "<h2>{}</h2>\n<table id=\"{}\"><tr><th>Self%<th>Self<th>Total%<th>Total<th>Function\n",
+      heading, id));
   for (const FlatRow& row : flat.rows) {
     out.Write(fmt::format("<tr>{}{}<td>{}\n", ShareAndAmount(input.profile, row.self),
                           ShareAndAmount(input.profile, row.total),
@@ -54,6 +51,21 @@ void WriteFunctionTable(const ExportInput& input, std::span<const WeightedPath> 
         fmt::format("<p>… and {}.</p>\n",
                     FormatCountOf(flat.function_count - flat.rows.size(), "lighter function")));
   }
+}
+
+// A script that forces layouts has no weight of its own among all functions.
+void WriteScriptTable(const ExportInput& input, Output& out) {
+  constexpr size_t kMostRows = 30;
+  Table<FunctionIndex, bool> is_script;
+  for (const FunctionIndex function : IndexRange<FunctionIndex>(input.functions.size()))
+    is_script.Add(IsScript(input.functions.KindOf(function)));
+  StackPaths speller(input.trace, input.functions, ShownFrames::kScripts);
+  const FlatProfile scripts =
+      BuildFlatProfile(input.trace, speller.Of(input.profile), input.functions, FlatOrder::kBySelf,
+                       kMostRows, &is_script);
+  if (!scripts.rows.empty())
+    WriteFunctionTable(input, scripts, "Scripts, each with the native code that it calls",
+                       "scripts", out);
 }
 
 }  // namespace
@@ -74,7 +86,12 @@ void WriteHtmlPage(const ExportInput& input, Output& out) {
   WriteFlameElement(picture, out);
   out.Write("</div>\n");
   WriteLabelTable(input, out);
-  WriteFunctionTable(input, paths, out);
+  WriteScriptTable(input, out);
+  constexpr size_t kMostFunctions = 200;
+  WriteFunctionTable(input,
+                     BuildFlatProfile(input.trace, paths, input.functions, FlatOrder::kBySelf,
+                                      kMostFunctions, nullptr),
+                     "Functions", "functions", out);
   out.Write("<h2>Notes and problems</h2>\n<ul id=\"problems\">\n");
   for (const std::string& note : notes) out.Write(fmt::format("<li>{}\n", MarkupText(note)));
   if (input.trace.problems.empty()) out.Write("<li>The trace has no known problems.\n");

@@ -7,14 +7,16 @@
 #include "base/json/json_stream.h"
 #include "base/text/paths.h"
 #include "formats/etl/etl_reader.h"
+#include "formats/perf/perf_reader.h"
 #include "formats/tlode/tlode_reader.h"
 
 namespace tracelode {
 namespace {
 
 constexpr std::string_view kReadFormats =
-    "an ETW trace (.etl), a .tlode file, perf.data, a Gecko or V8 profile, a heap snapshot, or "
-    "a trace from Chromium";
+    "an ETW trace (.etl), a .tlode file, perf.data, a Chrome or Perfetto trace, a Firefox, V8, "
+    "pprof "
+    "or speedscope profile, folded stacks or a heap snapshot";
 
 }  // namespace
 
@@ -28,6 +30,17 @@ const Importer* GuessFormat(std::string_view path, Bytes head) {
 
 bool IsTlodeFile(const std::string& path) {
   return IsRegularFile(path) && tlode::StartsLikeTlode(OpenSource(path)->Read(0, kHeadSize));
+}
+
+bool IsWholeRecording(const std::string& path) {
+  const Importer* format = IsRegularFile(path) ? GuessFormat(path, UnpackedHeadOf(path)) : nullptr;
+  return format != nullptr && format->role == ImportRole::kWholeRecording;
+}
+
+std::string FileBehind(const std::string& path) {
+  const std::string inner = path + (path.ends_with('/') ? "data" : "/data");
+  const SharedSource file = TryOpenFile(inner);
+  return file && perf::StartsLikePerfData(file->Read(0, kHeadSize)) ? inner : path;
 }
 
 bool IsHeapSnapshotFile(const std::string& path) {
@@ -62,8 +75,7 @@ std::variant<const Importer*, std::string> Identify(const Input& input) {
     case etl::Recognition::kOtherFormat:
       break;
   }
-  return fmt::format("{} is not {}, nor a zip or gzip file that holds one", input.name,
-                     kReadFormats);
+  return fmt::format("{} is not {}, nor an archive that holds one", input.name, kReadFormats);
 }
 
 }  // namespace tracelode

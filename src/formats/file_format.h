@@ -14,6 +14,12 @@ const Importer* GuessFormat(std::string_view path, Bytes head);
 // A regular file, and not packed.
 bool IsTlodeFile(const std::string& path);
 
+// A regular file, perhaps compressed, of a format that holds all of one recording.
+bool IsWholeRecording(const std::string& path);
+
+// The path itself, unless it is a folder that perf wrote in place of a file.
+std::string FileBehind(const std::string& path);
+
 // By its content, or by its name if it is packed.
 bool IsHeapSnapshotFile(const std::string& path);
 

@@ -5,13 +5,16 @@
 #include <iterator>
 
 #include "formats/etl/etl_reader.h"
+#include "formats/folded/folded_reader.h"
 #include "formats/gecko/gecko_reader.h"
 #include "formats/jitdump/jitdump_reader.h"
-#include "formats/memory_infra/memory_infra_reader.h"
 #include "formats/perf/perf_reader.h"
 #include "formats/perf/side_files.h"
 #include "formats/perfetto/perfetto_reader.h"
+#include "formats/pprof/pprof_reader.h"
+#include "formats/speedscope/speedscope_reader.h"
 #include "formats/tlode/tlode_reader.h"
+#include "formats/trace_events/json_trace_reader.h"
 #include "formats/v8/cpuprofile_reader.h"
 #include "formats/v8/heapprofile_reader.h"
 #include "formats/v8/heapsnapshot_reader.h"
@@ -33,6 +36,23 @@ void ReadEtlFiles(const Inputs& files, const ImportContext& context) {
     std::move(code.begin(), code.end(), std::back_inserter(supplements.outside_code));
   }
   etl::ReadEtl(files, supplements, context.trace, context.progress);
+}
+
+void ReadPerfFiles(const Inputs& files, const ImportContext& context) {
+  Inputs others = FilesOf("perf-side-file", context);
+  for (const Input& part : FilesOf("perf-part", context)) others.push_back(part);
+  perf::ReadPerfData(files.front(), others, context.find_binary, context.trace, context.progress);
+}
+
+void ReadPprofFile(const Inputs& files, const ImportContext& context) {
+  const auto find_elf = [&](const std::string& path, const std::string& build_id) {
+    const perf::BinarySearch search = [&](const perf::MappingRecord& mapping,
+                                          const perf::BinaryJudge& judge) {
+      perf::SearchHereAndElsewhere(mapping, judge, context.find_binary);
+    };
+    return perf::Binaries(context.trace, search).Find({.build_id = build_id, .path = path});
+  };
+  pprof::ReadPprof(files.front(), find_elf, context.trace);
 }
 
 bool HasAnyKey(const FileHead& head, std::initializer_list<const char*> keys) {
@@ -58,11 +78,7 @@ constexpr auto kImporters = std::to_array<Importer>({
      .description = "a perf.data file",
      .rank = 1,
      .recognises = [](const FileHead& head) { return perf::StartsLikePerfData(head.bytes); },
-     .read =
-         [](const Inputs& files, const ImportContext& context) {
-           perf::ReadPerfData(files.front(), FilesOf("perf-side-file", context),
-                              context.find_binary, context.trace, context.progress);
-         }},
+     .read = ReadPerfFiles},
     {.name = "perf-side-file",
      .description = "a jitdump, perf map or marker file",
      .role = ImportRole::kSideFile,
@@ -85,11 +101,13 @@ constexpr auto kImporters = std::to_array<Importer>({
      .role = ImportRole::kSnapshots,
      .recognises =
          [](const FileHead& head) {
-           return HasAnyKey(head, {"traceEvents", "[]/ph"});
+           return HasAnyKey(head,
+                            {"traceEvents", "[]/ph", "[]/args", "displayTimeUnit", "otherData",
+                             "metadata/source", "metadata/dataOrigin", "metadata/startTime"});
          },
      .read =
          [](const Inputs& files, const ImportContext& context) {
-           memory_infra::ReadMemoryInfra(files.front(), *context.snapshots);
+           trace_events::ReadJsonTrace(files.front(), *context.snapshots);
          }},
     {.name = "heapsnapshot",
      .description = "a heap snapshot",
@@ -106,6 +124,7 @@ constexpr auto kImporters = std::to_array<Importer>({
      // A heap snapshot has nodes too.
      .recognises =
          [](const FileHead& head) {
+           if (HasAnyKey(head, {"head/hitCount", "head/functionName"})) return true;
            return HasAnyKey(head, {"nodes", "timeDeltas"}) &&
                   !HasAnyKey(head, {"snapshot", "head"});
          },
@@ -114,25 +133,54 @@ constexpr auto kImporters = std::to_array<Importer>({
     {.name = "heapprofile",
      .description = "a .heapprofile",
      .role = ImportRole::kSnapshotSeries,
-     // The old form of .cpuprofile has a head too.
-     .recognises =
-         [](const FileHead& head) {
-           return HasAnyKey(head, {"head"}) &&
-                  !HasAnyKey(head, {"head/hitCount", "head/functionName"});
-         },
+     // The old form of .cpuprofile has a head too, and comes first.
+     .recognises = [](const FileHead& head) { return HasAnyKey(head, {"head"}); },
      .read = [](const Inputs& files,
                 const ImportContext& context) { v8::ReadHeapProfiles(files, *context.snapshots); }},
+    {.name = "speedscope",
+     .description = "a speedscope file",
+     .rank = kRankOfSums,
+     .recognises =
+         [](const FileHead& head) {
+           return HasAnyKey(head, {"profiles", "shared/frames", "activeProfileIndex"});
+         },
+     .read =
+         [](const Inputs& files, const ImportContext& context) {
+           speedscope::ReadSpeedscope(files.front(), context.trace);
+         }},
     {.name = "gecko",
-     .description = "a Gecko profile",
+     .description = "a Firefox profile",
      .rank = 2,
      .recognises =
          [](const FileHead& head) {
-           return HasAnyKey(head, {"libs", "meta"});
+           return HasAnyKey(head, {"libs", "meta", "shared/stringArray", "shared/stackTable",
+                                   "shared/frameTable"});
          },
      .read =
          [](const Inputs& files, const ImportContext& context) {
            gecko::ReadGeckoProfile(files.front(), context.trace);
          }},
+    {.name = "pprof",
+     .description = "a pprof profile",
+     .rank = kRankOfSums,
+     .recognises = [](const FileHead& head) { return pprof::StartsLikePprof(head.bytes); },
+     .read = ReadPprofFile},
+    {.name = "folded",
+     .description = "a file of folded stacks",
+     .rank = kRankOfSums,
+     .recognises =
+         [](const FileHead& head) {
+           return head.json_keys.empty() && folded::StartsLikeFoldedStacks(head.path, head.bytes);
+         },
+     .read =
+         [](const Inputs& files, const ImportContext& context) {
+           folded::ReadFoldedStacks(files.front(), context.trace);
+         }},
+    {.name = "perf-part",
+     .description = "a part of what 'perf record --threads' wrote",
+     .role = ImportRole::kSideFile,
+     .rank = 1,
+     .recognises = [](const FileHead& head) { return perf::IsPartName(head.path); }},
 });
 
 }  // namespace

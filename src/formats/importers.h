@@ -46,6 +46,9 @@ enum class ImportRole {
   kSnapshotSeries,  // The same, but the files are read together.
 };
 
+// Of formats that hold little more than stacks and their sums.
+constexpr int kRankOfSums = 3;
+
 struct Importer {
   std::string_view name;
   std::string_view description;  // As in "a .tlode file".

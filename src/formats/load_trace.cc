@@ -45,7 +45,7 @@ void ReadSnapshotFiles(ImportContext context) {
   const bool has_recording = !context.trace.recording.format.empty();
   SnapshotImport snapshots(context.trace);
   context.snapshots = &snapshots;
-  // An archive often has Chromium's own trace beside the recording, with no memory dumps.
+  // An archive may have a file beside the recording that adds nothing to it.
   const auto read_if_usable = [&](const Importer& format, const std::vector<Input>& inputs) {
     try {
       format.read(inputs, context);
@@ -76,7 +76,7 @@ void KeepLowestRank(FilesByFormat& files, ProblemList& problems) {
 
 void AddUsableFiles(const std::string& path, Progress& progress, FilesByFormat& files,
                     ProblemList& problems) {
-  UnpackedPath unpacked = UnpackPath(path, IsTraceMember, progress);
+  UnpackedPath unpacked = UnpackPath(FileBehind(path), IsTraceMember, progress);
   FilesByFormat found;
   for (Input& file : unpacked.files) {
     std::variant<const Importer*, std::string> identified = Identify(file);
@@ -110,7 +110,7 @@ void CheckThatTheyGoTogether(const FilesByFormat& files) {
   }
   for (const auto& [format, inputs] : files) {
     if (format->role == ImportRole::kSideFile && !files.contains(&ImporterNamed("perf"))) {
-      throw Error(fmt::format("{} is {}, which holds no samples; name its perf.data file too",
+      throw Error(fmt::format("{} is {}, which cannot be read alone; name its perf.data file too",
                               inputs.front().name, format->description));
     }
     if (format->role == ImportRole::kWholeRecording &&

@@ -9,6 +9,7 @@
 #include "formats/load_trace.h"
 #include "labels/label_frames.h"
 #include "labels/slice_labels.h"
+#include "symbols/demangle.h"
 #include "symbols/search/elf_search.h"
 #include "symbols/symbolizer.h"
 
@@ -23,6 +24,15 @@ Trace CompactScoredIntervals(const Trace& trace, SelectionRequest request) {
         "--during");
   }
   return Compact(trace, Selection(trace, request));
+}
+
+// pprof and Perfetto may have a symbol in the place of a name.
+void DemangleNames(Trace& trace) {
+  if (trace.recording.format != "pprof" && trace.recording.format != "perfetto") return;
+  trace.symbols.places.ChangeRows([&](SourcePlace& place) {
+    const std::string_view name = trace.strings[place.function];
+    if (IsMangled(name)) place.function = trace.strings.Intern(Demangle(name));
+  });
 }
 
 }  // namespace
@@ -68,6 +78,7 @@ Trace LoadedTrace::Read(const LoadRequest& request) const {
     for (const RunFiles& run : request.runs)
       AppendRun(LoadTrace(run.paths, *progress_, find_binary), trace);
   }
+  DemangleNames(trace);
   if (request.inspect) request.inspect(trace);
   if (request.is_compact) return CompactScoredIntervals(trace, request.selection);
   return trace;

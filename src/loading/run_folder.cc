@@ -14,16 +14,30 @@
 namespace tracelode {
 namespace {
 
-bool IsTraceFile(const std::string& path) {
+// Nothing if it is no trace.
+std::optional<int> RankOf(const std::string& path) {
   const std::string name = AsciiLower(BaseName(path));
   if (name.starts_with('.') || name.ends_with(".partial") || name.ends_with(".old") ||
       !IsRegularFile(path))
-    return false;
+    return std::nullopt;
   // A damaged run must fail to load, and not go missing.
-  if (name.ends_with(".tlode") || name.ends_with(".etl")) return true;
+  if (name.ends_with(".tlode") || name.ends_with(".etl")) return 0;
   const std::vector<uint8_t> head = UnpackedHeadOf(path);
+  if (IsZip(head)) return 0;
   const Importer* format = GuessFormat(path, head);
-  return IsZip(head) || (format != nullptr && format->role != ImportRole::kSideFile);
+  if (format == nullptr || format->role == ImportRole::kSideFile) return std::nullopt;
+  return format->rank;
+}
+
+// Folded stacks and the like that lie beside fuller traces were made from those.
+std::vector<std::string> TraceFilesIn(const std::string& folder) {
+  std::vector<std::string> traces;
+  std::vector<std::string> sums;
+  for (const std::string& path : ListFolder(folder)) {
+    if (const std::optional<int> rank = RankOf(path))
+      (*rank < kRankOfSums ? traces : sums).push_back(path);
+  }
+  return traces.empty() ? sums : traces;
 }
 
 // Mozilla's CI leaves these two halves of a run, and beside them the same again, merged.
@@ -34,10 +48,7 @@ std::vector<std::string> SessionPairIn(const std::string& folder) {
 
 std::vector<std::string> TracesIn(const std::string& folder) {
   std::vector<std::string> paths = SessionPairIn(folder);
-  if (!paths.empty()) return paths;
-  paths = ListFolder(folder);
-  std::erase_if(paths, [](const std::string& path) { return !IsTraceFile(path); });
-  return paths;
+  return paths.empty() ? TraceFilesIn(folder) : paths;
 }
 
 // Empty unless the folder is an archive of Speedometer runs.
@@ -64,8 +75,11 @@ std::vector<RunFiles> RunsAt(const std::string& path) {
         fmt::format("{} holds several browsers; name one, such as {}", path, browsers.front()));
   }
   std::vector<RunFiles> runs;
-  for (const std::string& entry : ListFolder(browsers.empty() ? path : browsers.front())) {
-    if (IsTraceFile(entry)) runs.push_back({entry, {entry}});
+  const std::string& folder = browsers.empty() ? path : browsers.front();
+  const std::vector<std::string> files = TraceFilesIn(folder);
+  for (const std::string& entry : ListFolder(folder)) {
+    if (std::find(files.begin(), files.end(), entry) != files.end())
+      runs.push_back({entry, {entry}});
     if (!IsFolder(entry) || BaseName(entry).starts_with('.')) continue;
     if (std::vector<std::string> paths = TracesIn(entry); !paths.empty())
       runs.push_back({entry, std::move(paths)});

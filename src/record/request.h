@@ -64,6 +64,7 @@ struct RecordRequest {
   bool runs_gecko_profiler = false;  // For script stacks.
   bool keeps_scripts = false;        // The text of those that a stack passes through.
   bool records_vm = false;
+  bool records_io = false;    // On Windows.
   uint64_t fault_period = 0;  // The stack is copied at one page fault in so many; 0 records none.
   std::optional<uint64_t> heap_interval;  // The mean bytes between samples; 0 records every block.
   std::optional<HeapGraphRequest> heap_graph;  // It needs a heap_interval and a command.

@@ -206,7 +206,7 @@ void PrintAddressSpaces(const Trace& trace, std::span<const SpaceView> views, si
                         Page& page) {
   if (views.empty()) {
     return page.Paragraph(trace.vm.spaces.empty()
-                              ? kNoVmData
+                              ? ExplainLackOfVmData(trace)
                               : "No process in this selection has virtual-memory calls.");
   }
   if (views.size() > 1) PrintProcessList(trace, views, limit, page);

@@ -33,7 +33,7 @@ void WriteWeight(std::string_view key, const Metric& metric, Weight weight, Json
     json.Field(fmt::format("{}_samples", key), metric.SamplesOf(weight));
     return;
   }
-  if (metric.unit == Unit::kBytes) {
+  if (metric.unit == Unit::kBytes || metric.detail_unit == Unit::kEvents) {
     json.Field(fmt::format("{}_{}", key, metric.detail_name), weight.detail);
     json.Field(fmt::format("{}_error", key), weight.Error());
     return;

@@ -37,8 +37,11 @@ class ListReporter {
                const ReportRequest& request, Output& out)
       : trace_(trace), profile_(profile), functions_(functions), request_(request), out_(out) {}
 
-  void WriteBreakdown(Basis basis) {
-    Breakdown rows = basis == Basis::kLabel ? ByLabel() : ByModule();
+  void WriteBreakdown(Basis basis, const Selection& selection) {
+    Breakdown rows = basis == Basis::kLabel ? ByLabel()
+                     : basis == Basis::kModule
+                         ? ByModule()
+                         : BreakDownBySubject(trace_, profile_.metric, selection, NameOf(basis));
     if (!request_.as_json)
       return PrintBreakdownReport(profile_, rows, basis, request_.limit, page_);
     rows.resize(std::min(rows.size(), request_.limit));
@@ -47,9 +50,17 @@ class ListReporter {
 
   void WriteFunctions(const Selection& selection) {
     const bool is_browser = IsMostlyOfBrowser(trace_, profile_);
-    if (is_browser && !request_.as_json && !request_.basis && !request_.frames &&
-        request_.grouping == Grouping::kByFunction)
-      return PrintBrowser();
+    const bool is_default = !request_.as_json && !request_.basis && !request_.frames &&
+                            request_.grouping == Grouping::kByFunction;
+    if (is_default && is_browser) return PrintBrowser();
+    // Every read of a disk ends in the same driver, so the innermost functions say little.
+    const std::optional<Basis> subject = FindBasis(profile_.metric.subject);
+    if (is_default && subject && IsSubject(*subject) &&
+        profile_.metric.data == MetricData::kStackEvents) {
+      WriteBreakdown(*subject, selection);
+      return page_.Paragraph("--by function, --tree and --inverted show the stacks.",
+                             Style::kFaint);
+    }
 
     FlatReport report = {.deoptimisations = CountDeoptimisations(trace_, selection, functions_)};
     if (request_.frames.value_or(ShownFrames::kAll) == ShownFrames::kAll) {
@@ -136,7 +147,7 @@ void WriteReport(const Trace& trace, const Selection& selection, const ReportReq
     ListReporter reporter(trace, profile, functions, request, out);
     const Basis basis = request.basis.value_or(Basis::kFunction);
     return basis == Basis::kFunction ? reporter.WriteFunctions(selection)
-                                     : reporter.WriteBreakdown(basis);
+                                     : reporter.WriteBreakdown(basis, selection);
   }
 
   const CallTree tree = BuildTree(trace, profile, functions, request);

@@ -37,11 +37,15 @@ bool PrintHeading(const Profile& profile, Page& page) {
   return !profile.stacks.empty();
 }
 
+bool CountsBytesWithDetail(const Metric& metric) {
+  return metric.unit == Unit::kBytes && !metric.detail_name.empty();
+}
+
 // What follows the total: its error and count, or its two parts.
 void AddDetailColumns(const Profile& profile, std::vector<TextColumn>& columns) {
   const Metric& metric = profile.metric;
   if (profile.total.variance > 0) columns.push_back({"±"});
-  if (metric.unit == Unit::kBytes) columns.push_back({Capitalised(NameOf(metric.detail_unit))});
+  if (CountsBytesWithDetail(metric)) columns.push_back({Capitalised(NameOf(metric.detail_unit))});
   if (metric.remainder_name.empty()) return;
   columns.push_back({Capitalised(metric.remainder_name)});
   columns.push_back({Capitalised(metric.detail_name)});
@@ -50,7 +54,7 @@ void AddDetailColumns(const Profile& profile, std::vector<TextColumn>& columns) 
 void AddDetailCells(const Profile& profile, Weight weight, std::vector<std::string>& cells) {
   const Metric& metric = profile.metric;
   if (profile.total.variance > 0) cells.push_back(FormatAmount(weight.Error(), metric.unit));
-  if (metric.unit == Unit::kBytes) cells.push_back(FormatCount(weight.detail));
+  if (CountsBytesWithDetail(metric)) cells.push_back(FormatCount(weight.detail));
   if (metric.remainder_name.empty()) return;
   cells.push_back(FormatAmount(weight.value - weight.detail, metric.unit));
   cells.push_back(FormatAmount(weight.detail, metric.unit));
@@ -197,7 +201,7 @@ void PrintBrowserReport(const Profile& profile, const Breakdown& labels, const F
     PrintFunctions(profile, scripts, "script function", page);
   }
   page.Line();
-  PrintFunctions(profile, others, "other function", page);
+  if (!others.rows.empty()) PrintFunctions(profile, others, "other function", page);
   PrintNotes(profile.notes, page);
   page.Paragraph("--tasks lists the longest tasks, and --by function all functions.",
                  Style::kFaint);

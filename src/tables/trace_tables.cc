@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/metrics/profile.h"
+#include "analysis/metrics/wait_files.h"
 #include "analysis/metrics/wait_metric.h"
 #include "analysis/select/selected_rows.h"
 #include "base/text/text.h"
@@ -125,6 +126,7 @@ void ListSampleRows(const TableSource& source, const RowSink& sink) {
 }
 
 void ListWaitRows(const TableSource& source, const RowSink& sink) {
+  const WaitFiles files(source.trace);
   WaitFilter filter(source.trace, source.selection);
   for (size_t row = 0; row < source.trace.waits.size(); ++row) {
     const Wait wait = source.trace.waits[row];
@@ -132,7 +134,7 @@ void ListWaitRows(const TableSource& source, const RowSink& sink) {
     if (wait.flags.is_open && filter.Judge(row) != WaitFilter::Verdict::kCounts) continue;
     AddRow(sink, wait.begin, wait.ready, wait.end, wait.thread, source.stacks.Of(wait.stack),
            source.trace.strings[wait.reason], wait.waker, source.stacks.Of(wait.waker_stack),
-           bool{wait.flags.is_open});
+           bool{wait.flags.is_open}, files.Of(row));
   }
 }
 
@@ -287,7 +289,7 @@ std::vector<TraceTable> DerivedTables() {
        ListSampleRows},
       {"waits",
        "start_ns INTEGER, ready_ns INTEGER, end_ns INTEGER, thread_id INTEGER, stack_id INTEGER, "
-       "reason TEXT, waker_thread_id INTEGER, waker_stack_id INTEGER, is_open BOOLEAN",
+       "reason TEXT, waker_thread_id INTEGER, waker_stack_id INTEGER, is_open BOOLEAN, file TEXT",
        ListWaitRows},
       {"markers",
        "id INTEGER PRIMARY KEY, start_ns INTEGER, end_ns INTEGER, thread_id INTEGER, "

@@ -9,6 +9,7 @@
 #include "base/text/paths.h"
 #include "export/activity_colours.h"
 #include "report/object_report.h"
+#include "trace/engines/process_roles.h"
 
 namespace tracelode::viewer {
 namespace {
@@ -55,10 +56,19 @@ void WriteProcesses(const Trace& trace, Summary& summary, const MarkerAnswers& m
     return count;
   };
   SortBy(summary.processes, [&](const ProcessSummary& process) {
-    // Pages come before the browser around them.
-    return std::pair(
-        !trace.processes[process.process].site.valid() || BusySamples(process.totals) == 0,
-        idleness_of(process.totals, memory_events_of(process)));
+    return idleness_of(process.totals, memory_events_of(process));
+  });
+  // Pages come before the browser around them. Firefox gives a local file's page no site.
+  const auto busiest_page = std::find_if(
+      summary.processes.begin(), summary.processes.end(), [&](const ProcessSummary& process) {
+        return trace.strings[trace.processes[process.process].role] == kRendererRole;
+      });
+  const ProcessIndex busiest =
+      busiest_page == summary.processes.end() ? ProcessIndex() : busiest_page->process;
+  SortBy(summary.processes, [&](const ProcessSummary& process) {
+    if (BusySamples(process.totals) == 0) return 2;
+    if (trace.processes[process.process].site.valid()) return 0;
+    return process.process == busiest ? 1 : 2;
   });
   for (ProcessSummary& process : summary.processes) {
     SortBy(process.threads, [&](const ThreadSummary& thread) {

@@ -130,7 +130,7 @@ void SpaceAnswers::Write(const Query& query, JsonWriter& json) {
   });
   if (views_.empty()) {
     return json.Field("note", trace_.vm.spaces.empty()
-                                  ? kNoVmData
+                                  ? ExplainLackOfVmData(trace_)
                                   : "No selected process has recorded regions at this time.");
   }
 

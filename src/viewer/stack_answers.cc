@@ -247,6 +247,19 @@ void StackAnswers::WriteDigest(const Query& query, JsonWriter& json) {
     json.Field("name", row.name);
     json.Field("weight", row.weight.value);
   });
+  // The search and the focus narrow stacks, and these sums know none.
+  constexpr size_t kMostSubjects = 12;
+  const Metric& metric = profile_.metric;
+  Breakdown subjects;
+  if (!metric.subject.empty() && SumOf(paths).value == profile_.total.value)
+    subjects = BreakDownBySubject(trace_, metric, Selection(trace_, request_), metric.subject);
+  if (subjects.size() == 1 && subjects.front().name.starts_with("[no ")) subjects.clear();
+  subjects.resize(std::min(subjects.size(), kMostSubjects));
+  json.Field("subject", metric.subject);
+  json.Objects("subjects", subjects, [&](const NamedWeight& row) {
+    json.Field("name", row.name);
+    json.Field("weight", row.weight.value);
+  });
   json.List("problems",
             RelevantProblems(trace_, profile_.metric, paths, view_->functions(), *labeller_),
             &Problem::kind);

@@ -41,6 +41,7 @@ TEST_F(Inputs, TraceIsFoundByItsContent) {
   for (const char* command : {
            "cp t.etl out",
            "gzip -c t.etl > out",
+           "7z a -txz -so x t.etl > out",
            "(head -c 5000 t.etl | gzip; tail -c +5001 t.etl | gzip) > out",
            "echo notes > a.txt && zip -q a.zip a.txt t.etl && mv a.zip out",
            "zip -q -0 a.zip t.etl && mv a.zip out",
@@ -102,7 +103,6 @@ TEST_F(Inputs, ArchiveThatIsNotReadIsNamed) {
   ExpectRefused("7z a a.7z t.etl && mv a.7z out", "is a 7z archive");
   ExpectRefused("7z a a.7z t.etl && zip -q a.zip a.7z && mv a.zip out", "a.7z is a 7z archive");
   ExpectRefused("tar czf out t.etl", "is a tar archive");
-  ExpectRefused("7z a -txz -so x t.etl > out", "is an xz archive");
   ExpectRefused("7z a -mm=Deflate64 a.zip t.etl && mv a.zip out", "Deflate64");
   ExpectRefused("zip -q -P secret a.zip t.etl && mv a.zip out", "is encrypted");
   ExpectRefused("gzip -c t.etl | gzip | gzip | gzip > out", "inside 3 other archives");

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "formats/perfetto/proto.h"
+#include "base/io/protobuf.h"
 #include "support/etl/scenario.h"
 #include "support/record/browsers.h"
 #include "support/record/recorded.h"
@@ -44,7 +44,6 @@ std::string TraceOfTheManual() {
 }
 
 std::string MemoryDumpOfChromium() {
-  using perfetto::MessageWriter;
   const MessageWriter process = MessageWriter().Add(1, 100).Add(3, 4096);
   return MessageWriter()
       .Add(1, MessageWriter().Add(8, 1).Add(10, 1).Add(9, MessageWriter().Add(1, process)))

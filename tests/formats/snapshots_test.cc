@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "formats/perfetto/proto.h"
+#include "base/io/protobuf.h"
 #include "support/harness.h"
 
 // Files of heap snapshots, with known answers. record/runtimes/runtime_heap_test.cc has Chromium's
@@ -8,7 +8,6 @@
 namespace tracelode::test {
 namespace {
 
-using perfetto::MessageWriter;
 using testing::HasSubstr;
 
 Counts ByLeaf(const Files& trace, Words options) {
@@ -73,10 +72,10 @@ TEST(Snapshots, JsonTracesAsUsersHaveThem) {
   EXPECT_EQ(Sum(open_list.Folded({"--metric", "heap-live"})), 170);
   EXPECT_EQ(open_list.Problems()["truncated_file"], 1);
 
-  const FileOf no_dumps(R"({"traceEvents": [{"ph": "X", "pid": 1}]})");
-  EXPECT_TRUE(IsRefused(no_dumps.Try("info"), 1, "without memory dumps"));
+  const FileOf no_events(R"({"traceEvents": [{"ph": "s", "pid": 1}]})");
+  EXPECT_TRUE(IsRefused(no_events.Try("info"), 1, "does not read: flow events"));
   const Scenario etl(WithApp("1ms sample tid=1 stack=0x400010"));
-  EXPECT_EQ(Files({etl.path(), no_dumps.path()}).Problems()["unused_file"], 1);
+  EXPECT_EQ(Files({etl.path(), no_events.path()}).Problems()["unused_file"], 1);
 
   std::string circular = HeapsV2Event(1, 100, 70);
   circular.replace(circular.find(R"("id": 7,)"), 8, R"("id": 7, "parent": 8,)");

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "support/byte_writer.h"
 
@@ -12,7 +14,9 @@ namespace tracelode::test {
 // Its records come 1 µs apart, from 1 ms on the monotonic clock.
 class PerfPipe {
  public:
-  PerfPipe() {
+  // With `has_calls`, its samples have LBR call stacks. With `defers`, their user chains may
+  // follow.
+  explicit PerfPipe(bool has_calls = false, bool defers = false) {
     file_.Raw("PERFILE2").U64(16);
     ByteWriter names;
     names.U64(12).U32(3).U32(0);
@@ -24,8 +28,14 @@ class PerfPipe {
       constexpr uint64_t kFlags = 0x2040400;     // By frequency, ids everywhere, a chosen clock.
       constexpr uint64_t kRegisters = 0xFF01FF;  // All the general ones.
       ByteWriter event;
-      event.U32(id == 0 ? 1 : 2).U32(112).U64(0).U64(1000).U64(kFields).U64(0).U64(kFlags);
-      event.Zeros(32).U64(kRegisters).U32(0).U32(1).Zeros(16).U64(++id);
+      event.U32(id == 0 ? 1 : 2)
+          .U32(112)
+          .U64(0)
+          .U64(1000)
+          .U64(kFields | (has_calls ? 0x800 : 0))
+          .U64(0)
+          .U64(kFlags | (defers ? uint64_t{3} << 38 : 0));
+      event.Zeros(24).U64(has_calls ? 0x800 : 0).U64(kRegisters).U32(0).U32(1).Zeros(16).U64(++id);
       Add(64, 0, event);
       names.U32(0).U32(name.size()).Raw(name);
     }
@@ -52,6 +62,28 @@ class PerfPipe {
     body.U32(raw.bytes().size()).Raw(raw.bytes()).U64(2);
     for (int number = 0; number < 17; ++number) body.U64(number == 8 ? address : kStack);
     Add(9, 2, body.U64(32).U64(kStack + 16).U64(0x401030).U64(0).U64(0x900010).U64(32));
+  }
+
+  // A sample without a copy of the stack. `calls` are the addresses of its open calls, if it has
+  // those.
+  void ChainSample(const std::vector<uint64_t>& chain,
+                   const std::optional<std::vector<uint64_t>>& calls = std::nullopt) {
+    const bool is_in_kernel = chain.front() == -uint64_t{128};
+    ByteWriter body;
+    body.U64(1)
+        .U64(chain[1])
+        .U32(100)
+        .U32(101)
+        .U64(time_ += 1000)
+        .U64(0)
+        .U64(1000)
+        .U64(chain.size());
+    for (const uint64_t entry : chain) body.U64(entry);
+    body.U32(4).U32(0);
+    if (calls) body.U64(calls->size());
+    for (const uint64_t from : calls.value_or(std::vector<uint64_t>()))
+      body.U64(from).U64(0x401000).U64(0);
+    Add(9, is_in_kernel ? 1 : 2, body.U64(0).U64(0));
   }
 
   void Call(uint64_t number, const std::array<uint64_t, 4>& arguments, uint64_t result) {

@@ -1,5 +1,5 @@
 import type { Chart, ChartBar, Name, Overview, Span } from '../answers';
-import { shortName } from '../format';
+import { fileName, shortName } from '../format';
 import { fitText, type Surface } from '../parts/canvas';
 import type { Scale } from '../timeline/scale';
 
@@ -11,6 +11,12 @@ export const LONG_TASK_NS = 50e6;
 const TRACK_TITLES: Record<string, string> = {
   Frame: 'Frames',
   Request: 'Network',
+  Network: 'TCP and UDP',
+  Disk: 'Disk',
+  File: 'Files',
+  'Hard fault': 'Hard faults',
+  Interrupt: 'Interrupts',
+  Focus: 'Focus',
   Navigation: 'Navigation',
   Input: 'Input',
   Markers: 'Markers',
@@ -31,6 +37,11 @@ const SLICE_COLOURS: Record<string, string> = {
   Layout: '#ccaaee',
   Paint: '#44bb99',
   Frame: '#44bb99',
+  Network: '#77aadd',
+  Disk: '#99ddff',
+  File: '#99ddff',
+  'Hard fault': '#ee8866',
+  Interrupt: '#ee8866',
 };
 const PLAIN_COLOUR = '#dddddd';
 
@@ -75,6 +86,19 @@ export function layOutChart({ lanes, calls, names }: Chart): ChartRow[] {
   return [...rows, ...stacks];
 }
 
+/** The first row with the user's own script, where a runtime's loader fills those above it. */
+export function rowOfOwnScript(rows: ChartRow[]): number {
+  if (rows.some(({ boxes }) => boxes.some(({ bar }) => bar?.category === 'Task'))) return 0;
+  const isOwn = ({ call }: Box): boolean =>
+    call?.name.place !== undefined &&
+    call.name.module === undefined &&
+    !call.name.place.startsWith('node:');
+  return Math.max(
+    rows.findIndex(({ boxes }) => boxes.some(isOwn)),
+    0,
+  );
+}
+
 function extentOf(scale: Scale, box: Box): [left: number, width: number] {
   const { from, to } = spanOf(box);
   const left = Math.max(scale.xOf(from), 0);
@@ -103,6 +127,8 @@ function textOf({ call, bar }: Box): string {
   if (call) return shortName(call.name);
   if (isLongTask(bar)) return 'Long task';
   const url = bar.fields.find((field) => field.startsWith('url='))?.slice('url='.length);
+  const file = bar.fields.find((field) => field.startsWith('file='));
+  if (file !== undefined) return `${bar.name} ${fileName(file.slice('file='.length))}`;
   return url ?? (bar.category || bar.name);
 }
 
@@ -131,7 +157,7 @@ export function drawChart(surface: Surface, rows: ChartRow[], look: ChartLook): 
       if (box.bar && isLongTask(box.bar)) {
         const excess = Math.max(scale.xOf(box.bar.from + LONG_TASK_NS), left);
         context.fillStyle = '#d62f1f';
-        context.fillRect(excess, top, Math.max(left + width - excess - 1, 2), 4);
+        context.fillRect(excess, top, Math.max(left + width - excess - 1, 2), 3);
       }
       context.fillStyle = '#000';
       if (width > ROW_HEIGHT)

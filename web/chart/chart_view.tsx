@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useMemo, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 
 import type { Chart, Span, Thread } from '../answers';
 import { formatCount, formatCountOf, formatDuration, formatTime } from '../format';
@@ -19,6 +19,7 @@ import {
   isLongTask,
   layOutChart,
   ROW_HEIGHT,
+  rowOfOwnScript,
   spanOf,
 } from './chart_layout';
 
@@ -32,7 +33,7 @@ function chartedThread({ overview, state }: Page): Thread | undefined {
       (one) => isWhole || state.processes.includes(id) || state.threads.includes(one.id),
     ),
   );
-  return selected.sort((a, b) => b.samples - a.samples)[0];
+  return selected.sort((a, b) => b.samples - a.samples || b.markerLanes - a.markerLanes)[0];
 }
 
 function BoxFacts({ box }: { box: Box }): VNode {
@@ -82,7 +83,7 @@ function ChartSummary({ thread, answer }: { thread: Thread; answer?: Chart }): V
   const { overview, update } = usePage();
   const options = overview.processes.flatMap(({ label, threads }) =>
     threads
-      .filter((one) => one.samples > 0 || one === thread)
+      .filter((one) => one.samples > 0 || one.markerLanes > 0 || one === thread)
       .map((one): [string, string] => [String(one.id), `${one.label} in ${label}`]),
   );
   return (
@@ -124,6 +125,11 @@ function ThreadChart({ thread }: { thread: Thread }): VNode {
     () => (answer?.thread === thread.id ? layOutChart(answer) : []),
     [answer, thread],
   );
+  // Only as a thread first appears, so that nothing moves later.
+  useLayoutEffect(() => {
+    const top = rowOfOwnScript(rows) * ROW_HEIGHT;
+    if (top > viewport.height - 3 * ROW_HEIGHT) ref.current?.scrollTo(0, top - 2 * ROW_HEIGHT);
+  }, [rows.length > 0 && thread.id]);
   const [hover, setHover] = useState<{ box: Box; at: Pointer } | null>(null);
   const drag = useRef<{ x: number; page: Page; hasMoved: boolean }>(null);
 

@@ -59,6 +59,25 @@ function Labels(): VNode | null {
   );
 }
 
+function Subjects(): VNode | null {
+  const { digest, overview } = usePage();
+  const metric = digest && metricNamed(overview, digest.metric);
+  if (!digest || !metric || digest.subjects.length === 0) return null;
+  return (
+    <>
+      <h3>By {digest.subject}</h3>
+      <ol class="stack labels" aria-label={`By ${digest.subject}`}>
+        {digest.subjects.map(({ name, weight }) => (
+          <li key={name} title={name} style={{ '--share': `${(100 * weight) / digest.total}%` }}>
+            <span class="amount">{formatAmount(weight, metric.unit)}</span>
+            <span class="name">{digest.subject === 'file' ? fileName(name) : name}</span>
+          </li>
+        ))}
+      </ol>
+    </>
+  );
+}
+
 function Suspects(): VNode {
   const PARTS = 100;
   const parameters = stackParameters(usePage());
@@ -71,6 +90,7 @@ function Suspects(): VNode {
   return (
     <aside aria-label="Suspects" class={scripts.isStale || tree.isStale ? 'stale' : ''}>
       <Labels />
+      <Subjects />
       {scripts.answer && (
         <WeightedNames
           title="Innermost scripts"
@@ -80,7 +100,7 @@ function Suspects(): VNode {
       )}
       {tree.answer && (
         <WeightedNames
-          title="Heaviest stack, innermost first"
+          title="Top function, and how much via each caller"
           metric={tree.answer.metric}
           rows={nodes.flatMap(({ name, weight }) => (name ? [[name, weight[0]]] : []))}
         />

@@ -35,7 +35,8 @@ constexpr auto kEngineHeaps =
 
 constexpr auto kOwnCounters = std::to_array<std::string_view>(
     {"resident", "anonymous", "virtual", "committed", "vm-reserved", "vm-committed",
-     "private-footprint", "heap-allocated", "blink-heap"});
+     "private-footprint", "heap-allocated", "blink-heap", "clr-heap", "js-heap", "documents",
+     "dom-nodes", "event-listeners"});
 
 }  // namespace
 

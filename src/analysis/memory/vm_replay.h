@@ -40,8 +40,6 @@ class VmReplay {
   RegionMap regions_;
 };
 
-constexpr std::string_view kNoVmData =
-    "The trace has no virtual-memory calls. 'tracelode record --vm' records them, and ETW with "
-    "xperf -on PROC_THREAD+LOADER+VIRT_ALLOC -stackwalk VirtualAlloc.";
+std::string_view ExplainLackOfVmData(const Trace& trace);
 
 }  // namespace tracelode

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/metrics/activity.h"
 #include "analysis/metrics/metric.h"
@@ -51,12 +51,22 @@ std::string ExplainLackOfSamples(const Trace& trace) {
   if (!trace.stack_event_types.empty())
     return fmt::format("The trace has no CPU samples; try --metric {}.",
                        DefaultMetricOf(trace).name);
-  std::string note = "The trace has no CPU samples. The program may have run for too short a time.";
-  if (trace.recording.format == "etl" || trace.recording.original_format == "etl") {
-    note +=
-        " ETW records them with xperf -on PROC_THREAD+LOADER+PROFILE -stackwalk Profile, or "
-        "wpr -start CPU.";
+  const std::string& format = trace.recording.source_format();
+  std::string note = "The trace has no CPU samples.";
+  for (const Problem& problem : trace.problems) {
+    if (problem.kind == kUnreadData.id && !problem.places.empty())
+      note += fmt::format(" Of what it has, Tracelode does not read: {}.",
+                          fmt::join(problem.places, ", "));
   }
+  if (format == "etl") {
+    note +=
+        " ETW records samples with xperf -on PROC_THREAD+LOADER+PROFILE -stackwalk Profile, or "
+        "wpr -start CPU.";
+  } else if ((format.empty() || format == "perf") && !trace.problems.Has(kUnreadData)) {
+    note += " The program may have run for too short a time.";
+  }
+  if (!trace.markers.rows.empty() || !trace.counters.counters.empty())
+    note += " 'tracelode info' lists its markers and counters.";
   return note;
 }
 

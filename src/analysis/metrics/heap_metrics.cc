@@ -21,9 +21,12 @@ bool CanAnswer(HeapKind kind, Question question) {
   return (kind == HeapKind::kAllocationsOnly) == (question == Question::kTotal);
 }
 
-constexpr std::string_view kNoHeapData =
-    "The trace has no heap data. 'tracelode record --heap' records it, and ETW with xperf -start "
-    "heap -heap -Pids PID -stackwalk HeapAlloc+HeapRealloc.";
+std::string ExplainLackOfHeaps(const Trace& trace) {
+  const std::string note = "The trace has no heap data. 'tracelode record --heap' records it";
+  if (trace.recording.source_format() != "etl") return note + ".";
+  return note +
+         ", and ETW with xperf -start heap -heap -Pids PID -stackwalk HeapAlloc+HeapRealloc.";
+}
 
 // Windows has dozens of heaps, and names none.
 std::string ListOf(const std::set<std::string_view>& names) {
@@ -48,7 +51,7 @@ class HeapWeigher {
   }
 
   void Collect(ProfileBuilder& profile) {
-    if (tables_.heaps.empty()) return profile.AddNote(std::string(kNoHeapData));
+    if (tables_.heaps.empty()) return profile.AddNote(ExplainLackOfHeaps(trace_));
     if (question_ == Question::kPeak) peaks_ = FindHeapPeaks(trace_, selection_, is_asked_);
     SumBlocks();
     AddSums(profile);
@@ -263,7 +266,7 @@ Metric HeapMetric(const char* name, const char* meaning) {
 }
 
 void CollectOlderFrees(const Trace& trace, const Selection& selection, ProfileBuilder& profile) {
-  if (trace.heap.heaps.empty()) profile.AddNote(std::string(kNoHeapData));
+  if (trace.heap.heaps.empty()) profile.AddNote(ExplainLackOfHeaps(trace));
   for (const OlderFree& older : trace.heap.older_frees) {
     const AllocationSite& site = trace.heap.sites[older.site];
     if (selection.Contains(site, older.time)) profile.Add(site.thread, site.stack, {1});

@@ -27,6 +27,7 @@ const Metric* FindByName(const std::vector<Metric>& metrics, std::string_view na
 // To find a metric's form for a trace can take a pass over its samples.
 std::vector<Metric> UnformedMetricsOf(const Trace& trace) {
   std::vector<Metric> metrics = StandardMetrics();
+  for (Metric& metric : metrics) metric = MetricIn(trace, metric);
   for (const StackEventType& type : trace.stack_event_types) {
     const std::string name(trace.strings[type.name]);
     if (FindByName(metrics, name) == nullptr) metrics.push_back(StackEventMetric(name));
@@ -51,6 +52,12 @@ Metric MetricNamed(const std::string& name) {
   const std::vector<Metric> standard = StandardMetrics();
   const Metric* found = FindByName(standard, name);
   return found != nullptr ? *found : StackEventMetric(name);
+}
+
+Metric MetricIn(const Trace& trace, const Metric& metric) {
+  const Metric own = StackEventMetric(metric.name);
+  const bool hides_samples = metric.weighs_samples() && metric.is_recorded(trace);
+  return own.is_recorded(trace) && !hides_samples ? own.For(trace) : metric;
 }
 
 std::vector<Metric> MetricsOf(const Trace& trace) {

@@ -39,6 +39,8 @@ struct TimedStack {
 };
 
 using TimedStackSink = std::function<void(ThreadIndex thread, const TimedStack& event)>;
+// The subject is empty if it is unknown.
+using SubjectSink = std::function<void(std::string_view subject, Weight weight)>;
 
 // The events that a metric weighs.
 enum class MetricData { kSamples, kWaits, kHeaps, kHeapGraphs, kAddressSpaces, kStackEvents };
@@ -74,6 +76,9 @@ struct Metric {
   // The same events one by one. Null unless they are stretches of time.
   void (*list_events)(const Trace& trace, const Selection& selection,
                       const TimedStackSink& sink) = nullptr;
+  // What else than stacks its weight can be listed by, such as "file". Empty for nothing.
+  std::string subject;
+  std::function<void(const Trace&, const Selection&, const SubjectSink&)> list_subjects;
   // It adds each stack once, so several builders would only repeat its work.
   bool sums_by_itself = false;
   // Picks the form of the metric that suits a trace. Null if it has only one.
@@ -108,6 +113,9 @@ Metric StackEventMetric(const std::string& name);
 std::vector<std::string> StandardMetricNames();
 // Any other name is taken for a type of stack event.
 Metric MetricNamed(const std::string& name);
+// A file from elsewhere may have stack events with the name of a standard metric. They take its
+// place, unless that would hide the trace's samples.
+Metric MetricIn(const Trace& trace, const Metric& metric);
 
 // The standard ones, recorded or not, and then the trace's own. Each has its form for the trace.
 std::vector<Metric> MetricsOf(const Trace& trace);

@@ -11,7 +11,7 @@ namespace {
 // Neighbouring pages of one region and one owner count as one range.
 template <bool kIsCommitted>
 void CollectRegions(const Trace& trace, const Selection& selection, ProfileBuilder& profile) {
-  if (trace.vm.spaces.empty()) return profile.AddNote(std::string(kNoVmData));
+  if (trace.vm.spaces.empty()) return profile.AddNote(std::string(ExplainLackOfVmData(trace)));
   const Table<ProcessIndex, Column<VmRow>> rows = SelectedVmRows(trace, selection);
   uint64_t images = 0;
   for (const ProcessIndex process : rows.indexes()) {

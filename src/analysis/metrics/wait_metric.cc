@@ -4,6 +4,7 @@
 
 #include "analysis/metrics/metric.h"
 #include "analysis/metrics/profile.h"
+#include "analysis/metrics/wait_files.h"
 #include "base/text/units.h"
 
 namespace tracelode {
@@ -21,6 +22,21 @@ SelectedWait Clip(const WaitTable& waits, size_t row, const Selection& selection
   return wait;
 }
 
+std::string ExplainLackOfWaits(const Recording& recording) {
+  const std::string none = "The trace has no waits. ";
+  if (recording.source_format() == "etl") {
+    return none +
+           "ETW records them with xperf -on PROC_THREAD+LOADER+CSWITCH+DISPATCHER -stackwalk "
+           "CSwitch+ReadyThread, or wpr -start CPU, and 'tracelode record' without --no-waits.";
+  }
+  if (recording.source_format() == "perf") return none + "perf records them with --switch-events.";
+  return none + "'tracelode record' has them, unless it is given --no-waits.";
+}
+
+Weight WeightOf(const SelectedWait& wait) {
+  return {wait.blocked + wait.runnable, wait.runnable};
+}
+
 void ListWaits(const Trace& trace, const Selection& selection, const TimedStackSink& sink) {
   const WaitPart part = selection.request().wait_part;
   ForEachSelectedWait(trace, selection, [&](const SelectedWait& selected) {
@@ -35,12 +51,24 @@ void ListWaits(const Trace& trace, const Selection& selection, const TimedStackS
 
 void CollectWaits(const Trace& trace, const Selection& selection, ProfileBuilder& profile) {
   const WaitTable& waits = trace.waits;
+  const WaitFiles files(trace);
+  TimeNs for_files = 0;
   std::vector<std::string> notes =
       ForEachSelectedWait(trace, selection, [&](const SelectedWait& wait) {
-        profile.Add(waits.thread[wait.row], waits.stack[wait.row],
-                    {wait.blocked + wait.runnable, wait.runnable});
+        profile.Add(waits.thread[wait.row], waits.stack[wait.row], WeightOf(wait));
+        if (!files.empty() && !files.Of(wait.row).empty()) for_files += WeightOf(wait).value;
       });
+  if (for_files > 0) {
+    profile.AddNote(fmt::format("Reads from a disk explain {}; --by file says of which files.",
+                                FormatDuration(for_files)));
+  }
   for (std::string& note : notes) profile.AddNote(std::move(note));
+}
+
+void ListFilesOfWaits(const Trace& trace, const Selection& selection, const SubjectSink& sink) {
+  const WaitFiles files(trace);
+  ForEachSelectedWait(trace, selection,
+                      [&](const SelectedWait& wait) { sink(files.Of(wait.row), WeightOf(wait)); });
 }
 
 }  // namespace
@@ -69,11 +97,7 @@ std::vector<std::string> ForEachSelectedWait(
     const Trace& trace, const Selection& selection,
     const std::function<void(const SelectedWait&)>& visit) {
   if (trace.waits.size() == 0) {
-    return {
-        "The trace has no waits. 'tracelode record' has them without --no-waits, perf with "
-        "--switch-events, and ETW with xperf -on "
-        "PROC_THREAD+LOADER+CSWITCH+DISPATCHER "
-        "-stackwalk CSwitch+ReadyThread, or wpr -start CPU."};
+    return {ExplainLackOfWaits(trace.recording)};
   }
 
   WaitFilter filter(trace, selection);
@@ -106,6 +130,8 @@ const Metric kWaitMetric = {
     .filters = {.wait_part = true, .open_waits = true},
     .is_recorded = [](const Trace& trace) { return trace.waits.size() > 0; },
     .collect = CollectWaits,
-    .list_events = ListWaits};
+    .list_events = ListWaits,
+    .subject = "file",
+    .list_subjects = ListFilesOfWaits};
 
 }  // namespace tracelode

@@ -25,6 +25,7 @@ std::string DescribeTotal(const Metric& metric, Weight total) {
   std::string amount = FormatWithNoun(total.value, metric.unit);
   if (total.variance > 0) amount += " ± " + FormatAmount(total.Error(), metric.unit);
   std::string detail = FormatWithNoun(total.detail, metric.detail_unit);
+  if (metric.detail_unit == metric.unit && metric.remainder_name.empty()) return amount;
   if (metric.unit == Unit::kBytes && total.variance == 0) {
     detail = fmt::format("{} in {}", FormatCountOf(total.value, "byte"), detail);
   }

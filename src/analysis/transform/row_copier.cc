@@ -32,7 +32,9 @@ bool RowCopier::HasPublicName(const Marker& marker) const {
                                 ? name == kRequestSlice
                                 : marker.category == CategoryOfChromiumEvent(name) ||
                                       marker.category == CategoryOfGeckoMarker(name);
-  if (marker.category != SliceCategory::kNone && is_of_engine) return true;
+  if (marker.category != SliceCategory::kNone &&
+      (is_of_engine || from_.strings[marker.provider] == kWindowsEvents))
+    return true;
   return std::any_of(kept_markers_.begin(), kept_markers_.end(),
                      [&](const std::string& glob) { return MatchesGlob(name, glob); });
 }

@@ -1,13 +1,10 @@
 #pragma once
 
-#include "base/io/byte_source.h"
+#include "base/archive/inflate.h"
 
 namespace tracelode {
 
-// Whether this build of Tracelode can.
-bool CanExpandXz();
-
-// Throws an Error with a clause if the data is damaged, or expands to more than 1 GiB.
-SharedSource ExpandXz(Bytes packed);
+// Joined xz files are one stream. Progress advances by input bytes.
+StreamEnd ExpandXz(const ByteSource& source, const ByteSink& sink, Progress& progress);
 
 }  // namespace tracelode

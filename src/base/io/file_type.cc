@@ -20,9 +20,7 @@ constexpr auto kUnreadArchives = std::to_array<Signature>({
     {"a 7z archive", "7z\xBC\xAF\x27\x1C"},
     {"a RAR archive", "Rar!\x1A\x07"},
     {"a CAB archive", kCabinetMagic},
-    {"an xz archive", "\xFD\x37zXZ\0"sv},
     {"a bzip2 archive", "BZh"},
-    {"a Zstandard archive", "\x28\xB5\x2F\xFD"},
     {"an LZ4 archive", "\x04\x22\x4D\x18"},
     {"a tar archive", "ustar", 257},
 });
@@ -31,6 +29,11 @@ constexpr auto kOtherFiles = std::to_array<Signature>({
     {"a Windows event log (.evtx)", "ElfFile"},
     {"a big-endian perf.data file", "2ELIFREP"},
     {"a .NET EventPipe trace", "Nettrace"},
+    {"a Firefox profile in the binary form JSLB", "\xDC\xDFJSLB"},
+    {"a Java Flight Recorder file", "FLR\0"sv},
+    {"a Simpleperf trace", "SIMPLEPERF"},
+    {"a Callgrind profile", "# callgrind format"},
+    {"a log of V8's --prof", "v8-version,"},
     {"a crash dump", "MDMP"},
     {"a PDB symbol file", "Microsoft C/C++ MSF"},
     {"a Windows program", "MZ"},
@@ -60,6 +63,15 @@ bool IsZip(Bytes head) {
 
 bool IsGzip(Bytes head) {
   return AsText(head).starts_with("\x1F\x8B\x08");
+}
+
+bool IsXz(Bytes head) {
+  return AsText(head).starts_with("\xFD\x37zXZ\0"sv);
+}
+
+bool IsZstd(Bytes head) {
+  // pzstd puts a skippable frame first.
+  return AsText(head).starts_with("\x28\xB5\x2F\xFD") || AsText(head).starts_with("P*M\x18");
 }
 
 bool IsCabinet(Bytes head) {

@@ -10,6 +10,8 @@ namespace tracelode {
 
 bool IsZip(Bytes head);
 bool IsGzip(Bytes head);
+bool IsXz(Bytes head);
+bool IsZstd(Bytes head);
 bool IsCabinet(Bytes head);
 
 // What the file is, if it is packed in a way that Tracelode does not read: "a 7z archive".

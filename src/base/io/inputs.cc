@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "base/archive/inflate.h"
+#include "base/archive/xz.h"
 #include "base/archive/zip.h"
+#include "base/archive/zstd.h"
 #include "base/io/file_type.h"
 #include "base/text/paths.h"
 #include "base/text/text.h"
@@ -24,6 +26,17 @@ constexpr uint64_t kAlwaysAllowedBytes = uint64_t{64} << 20;
 
 using Expander = std::function<StreamEnd(const ByteSink&)>;
 
+bool IsCompressed(Bytes head) {
+  return IsGzip(head) || IsXz(head) || IsZstd(head);
+}
+
+StreamEnd Decompress(const ByteSource& source, const ByteSink& sink, Progress& progress) {
+  const std::vector<uint8_t> head = source.Read(0, kHeadSize);
+  if (IsXz(head)) return ExpandXz(source, sink, progress);
+  if (IsZstd(head)) return ExpandZstd(source, sink, progress);
+  return Inflate(source, DeflateWrapper::kGzip, sink, progress).end;
+}
+
 std::vector<uint8_t> HeadOf(const Expander& expand) {
   std::vector<uint8_t> head;
   expand([&](Bytes bytes) {
@@ -41,24 +54,23 @@ class Unpacker {
 
   void Unpack(Input input, int depth) {
     const std::vector<uint8_t> head = input.source->Read(0, kHeadSize);
-    if (!IsZip(head) && !IsGzip(head)) {
+    if (!IsZip(head) && !IsCompressed(head)) {
       result_.files.push_back({std::move(input.name), AsUtf8(std::move(input.source))});
     } else if (depth == kDeepestNesting) {
       Skip(input.name, fmt::format("lies inside {} other archives", kDeepestNesting));
     } else if (IsZip(head)) {
       UnpackZip(input, depth);
     } else {
-      UnpackGzip(input, depth);
+      UnpackCompressed(input, depth);
     }
   }
 
   UnpackedPath TakeResult() { return std::move(result_); }
 
  private:
-  void UnpackGzip(const Input& input, int depth) {
-    Expand(input.name, input.source->size(), depth, [&](const ByteSink& sink) {
-      return Inflate(*input.source, DeflateWrapper::kGzip, sink, progress_).end;
-    });
+  void UnpackCompressed(const Input& input, int depth) {
+    Expand(input.name, input.source->size(), depth,
+           [&](const ByteSink& sink) { return Decompress(*input.source, sink, progress_); });
   }
 
   void UnpackZip(const Input& archive, int depth) {
@@ -84,7 +96,7 @@ class Unpacker {
       Progress unseen;
       return ExpandZipMember(member, sink, unseen);
     });
-    return IsZip(head) || IsGzip(head) || wanted_(member.path, head);
+    return IsZip(head) || IsCompressed(head) || wanted_(member.path, head);
   }
 
   void Expand(const std::string& name, uint64_t packed_size, int depth, const Expander& expand) {
@@ -115,7 +127,9 @@ class Unpacker {
 std::string_view FileNameOf(const Input& input) {
   std::string_view name = BaseName(input.name);
   if (!IsRegularFile(input.name)) name.remove_prefix(name.rfind(':') + 1);
-  if (AsciiLower(name).ends_with(".gz")) name.remove_suffix(3);
+  for (const std::string_view extension : {".gz", ".xz", ".zst"}) {
+    if (AsciiLower(name).ends_with(extension)) name.remove_suffix(extension.size());
+  }
   return name;
 }
 
@@ -124,7 +138,7 @@ std::vector<uint8_t> UnpackedHeadOf(const std::string& path) {
   const std::vector<uint8_t> head = source->Read(0, kHeadSize);
   return HeadOf([&](const ByteSink& sink) {
     Progress unseen;
-    if (IsGzip(head)) return Inflate(*source, DeflateWrapper::kGzip, sink, unseen).end;
+    if (IsCompressed(head)) return Decompress(*source, sink, unseen);
     sink(head);
     return StreamEnd::kComplete;
   });

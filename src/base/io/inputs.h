@@ -20,7 +20,7 @@ struct Input {
   SharedSource source;
 };
 
-// Without its folder or archive, and without a final ".gz".
+// Without its folder or archive, and without a final ".gz", ".xz" or ".zst".
 std::string_view FileNameOf(const Input& input);
 
 // The files behind one path. The notes are clauses that name the file they are about.
@@ -30,7 +30,7 @@ struct UnpackedPath {
   std::vector<std::string> skipped;  // Wanted members that could not be expanded.
 };
 
-// The first bytes of a file, or of what it holds if it is gzip.
+// The first bytes of a file, or of what it holds if it is compressed.
 std::vector<uint8_t> UnpackedHeadOf(const std::string& path);
 
 // How much a packed file may expand to.
@@ -43,8 +43,8 @@ ByteSink SpoolWithin(uint64_t& budget, Spool& spool);
 // Decides from its path and first bytes whether a zip member is worth expanding.
 using MemberFilter = std::function<bool(std::string_view path, Bytes head)>;
 
-// Opens `path` and unpacks gzip and zip, also inside one another. Text becomes UTF-8, and anything
-// else is passed on as it is. Throws an Error if the path cannot be read.
+// Opens `path` and unpacks gzip, xz, zstd and zip, also inside one another. Text becomes UTF-8, and
+// anything else is passed on as it is. Throws an Error if the path cannot be read.
 UnpackedPath UnpackPath(const std::string& path, const MemberFilter& wanted, Progress& progress);
 
 }  // namespace tracelode

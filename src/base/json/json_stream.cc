@@ -51,7 +51,11 @@ class SourceStream {
  public:
   using Ch = char;
 
-  explicit SourceStream(const ByteSource& source) : source_(source) { Refill(); }
+  explicit SourceStream(const ByteSource& source)
+      : source_(source),
+        buffer_(std::min<uint64_t>(source.size(), 256 << 10) + 2 * kEscapeSize + 1) {
+    Refill();
+  }
 
   char Peek() const { return static_cast<char>(*next_); }
   char Take() {
@@ -121,7 +125,7 @@ class SourceStream {
   }
 
   const ByteSource& source_;
-  std::vector<uint8_t> buffer_ = std::vector<uint8_t>(size_t{256} << 10);
+  std::vector<uint8_t> buffer_;
   uint64_t buffer_offset_ = 0;
   size_t filled_ = 0;
   const uint8_t* next_ = nullptr;
@@ -133,13 +137,15 @@ class SourceStream {
 // Follows the parser's events through a pattern. A callback that returns false ends the parsing.
 class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, PatternMatcher> {
  public:
-  PatternMatcher(const Pattern& document, SourceStream& stream)
-      : stream_(stream), next_(&document) {}
+  PatternMatcher(const Pattern& document, SourceStream& stream, uint64_t most_values)
+      : stream_(stream), next_(&document), most_values_(most_values) {}
 
+  bool has_all_wanted() const { return has_all_wanted_; }
   // Empty unless a limit has ended the parsing.
   const std::string& excess() const { return excess_; }
 
   bool Default() { return Pass({}); }
+  bool Bool(bool truth) { return Pass({.truth = truth}); }
   bool Int(int number) { return Int64(number); }
   bool Uint(unsigned number) { return Uint64(number); }
   bool Int64(int64_t number) { return Double(static_cast<double>(number)); }
@@ -153,7 +159,7 @@ class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pa
 
   bool Key(const char* text, rapidjson::SizeType size, bool /*is_copy*/) {
     const Pattern* object = open_.back();
-    next_ = object == nullptr ? nullptr : object->FindMember({text, size});
+    next_ = object == nullptr ? nullptr : object->EnterMember({text, size});
     return true;
   }
   bool StartObject() { return Open('{'); }
@@ -171,7 +177,7 @@ class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pa
  private:
   bool Pass(const Scalar& value) {
     if (next_ != nullptr && next_->on_value) next_->on_value(value);
-    if (++value_count_ <= kMostValues) return true;
+    if (++value_count_ <= most_values_) return true;
     excess_ = DescribeExcessValues();
     return false;
   }
@@ -193,13 +199,16 @@ class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pa
     open_.pop_back();
     if (next_ != nullptr && next_->on_text) next_->on_text(stream_.EndCopy());
     if (next_ != nullptr && next_->*on_end) (next_->*on_end)();
-    return true;
+    has_all_wanted_ = next_ != nullptr && next_->is_last_wanted;
+    return !has_all_wanted_;
   }
 
   SourceStream& stream_;
   const Pattern* next_;  // Of the value that comes next. Null if that is not wanted.
   std::vector<const Pattern*> open_;
+  uint64_t most_values_;
   uint64_t value_count_ = 0;
+  bool has_all_wanted_ = false;
   std::string excess_;
 };
 
@@ -225,6 +234,15 @@ class OuterKeyCollector
   std::set<std::string> keys_;
 };
 
+StreamEnd Follow(const Input& file, const Pattern& document, uint64_t most_values) {
+  SourceStream stream(*file.source);
+  PatternMatcher matcher(document, stream, most_values);
+  if (!rapidjson::Reader().Parse(stream, matcher).IsError() || matcher.has_all_wanted())
+    return StreamEnd::kComplete;
+  if (!matcher.excess().empty()) throw Error(fmt::format("{} {}", file.name, matcher.excess()));
+  return stream.Tell() >= file.source->size() ? StreamEnd::kCut : StreamEnd::kDamaged;
+}
+
 }  // namespace
 
 int64_t Scalar::Scaled(double scale) const {
@@ -245,23 +263,27 @@ Pattern& Pattern::Elements() {
   return *elements_;
 }
 
-const Pattern* Pattern::FindMember(std::string_view key) const {
+Pattern& Pattern::OtherMembers() {
+  if (!other_members_) other_members_ = std::make_unique<Pattern>();
+  return *other_members_;
+}
+
+const Pattern* Pattern::EnterMember(std::string_view key) const {
   for (const Pattern& member : members_) {
     if (member.key_ == key) return &member;
   }
-  return nullptr;
+  return other_members_ && other_members_->on_key(key) ? other_members_.get() : nullptr;
 }
 
 void ReadStream(const Input& file, const Pattern& document, uint64_t largest_size) {
-  const auto refuse = [&](std::string_view clause) {
-    throw Error(fmt::format("{} {}", file.name, clause));
-  };
-  if (file.source->size() > largest_size)
-    refuse(DescribeExcessSize(file.source->size(), largest_size));
-  SourceStream stream(*file.source);
-  PatternMatcher matcher(document, stream);
-  if (rapidjson::Reader().Parse(stream, matcher).IsError())
-    refuse(matcher.excess().empty() ? kDamagedText : matcher.excess());
+  if (const uint64_t size = file.source->size(); size > largest_size)
+    throw Error(fmt::format("{} {}", file.name, DescribeExcessSize(size, largest_size)));
+  if (Follow(file, document, kMostValues) != StreamEnd::kComplete)
+    throw Error(fmt::format("{} {}", file.name, kDamagedText));
+}
+
+StreamEnd ReadSoundPart(const Input& file, const Pattern& document) {
+  return Follow(file, document, UINT64_MAX);
 }
 
 std::set<std::string> OuterKeysOf(std::string_view text) {

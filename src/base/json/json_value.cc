@@ -33,9 +33,6 @@ class ShapeMeter {
     for (const char character : piece) Add(character);
   }
 
-  size_t depth() const { return depth_; }
-  void ForgetValues() { values_ = 0; }
-
   // A clause, if the text so far is beyond a limit.
   std::optional<std::string> Excess() const {
     if (deepest_ > kDeepestNesting) return DescribeExcessNesting();
@@ -82,34 +79,6 @@ Value ParseFile(const Input& file) {
   } catch (const Error& error) {
     throw Error(fmt::format("{} {}", file.name, error.what()));
   }
-}
-
-bool ForEachListedObject(const Input& file, const std::function<void(const Value&)>& visit) {
-  ShapeMeter meter;
-  size_t object_depth = 0;
-  std::string object;
-  bool is_sound = true;
-  ForEachPiece(*file.source, [&](Bytes piece) {
-    for (const char character : AsText(piece)) {
-      const size_t before = meter.depth();
-      meter.Add(character);
-      if (before == 0 && meter.depth() == 1) object_depth = character == '[' ? 2 : 3;
-      const bool begins =
-          character == '{' && meter.depth() == object_depth && before < object_depth;
-      if (!begins && object.empty()) continue;
-      object += character;
-      if (meter.depth() >= object_depth) continue;
-      const Value value = Parse(std::exchange(object, {}));
-      is_sound &= !value.is_discarded();
-      if (!value.is_discarded()) visit(value);
-      meter.ForgetValues();
-    }
-    std::optional<std::string> excess = meter.Excess();
-    if (object.size() > kLargestText)
-      excess = "has an event of more than " + FormatBytes(kLargestText);
-    if (excess) throw Error(fmt::format("{} {}", file.name, *excess));
-  });
-  return is_sound && meter.depth() == 0;
 }
 
 }  // namespace tracelode::json

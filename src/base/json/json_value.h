@@ -23,10 +23,6 @@ Value Parse(std::string_view text);
 // Throws an Error that names the file.
 Value ParseFile(const Input& file);
 
-// For a file that is a list of objects, or an object of such lists. Each is parsed alone, so that
-// gigabytes take little memory. Returns whether the file is whole. Throws an Error beyond a limit.
-bool ForEachListedObject(const Input& file, const std::function<void(const Value&)>& visit);
-
 inline const Value& Nothing() {
   static const Value kNothing;
   return kNothing;

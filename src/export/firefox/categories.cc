@@ -11,7 +11,9 @@ void WriteCategories(JsonWriter& json) {
       "grey", "yellow", "brown", "orange", "green", "magenta", "lightblue", "blue", "red",
       // Slices, in the colours that Gecko gives the same work
       "green", "blue", "lightblue", "lightblue", "grey", "yellow", "yellow", "yellow", "red",
-      "orange", "blue", "purple", "purple", "purple", "green"};
+      "orange", "blue", "purple", "purple", "purple", "green",
+      // The operating system's
+      "brown", "brown", "red", "lightblue", "red", "grey"};
   json.Key("categories").BeginArray();
   for (size_t category = 0; category < kColours.size(); ++category) {
     json.BeginObject();

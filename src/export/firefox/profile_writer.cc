@@ -180,7 +180,7 @@ class ProfileWriter {
     json_.List("time", events,
                [](const TimedStack& event) { return Milliseconds(event.time.begin); });
     const Unit unit = input_.metric().unit;
-    if (unit == Unit::kSamples) {
+    if (unit == Unit::kSamples && input_.metric().weighs_samples()) {
       json_.Field("weightType", "samples");
       json_.Field("weight", std::nullopt);
     } else if (unit == Unit::kNanoseconds) {

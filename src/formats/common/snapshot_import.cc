@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/containers/search.h"
+#include "base/text/paths.h"
+#include "trace/engines/process_roles.h"
 #include "trace/model/time_shift.h"
 #include "trace/trackers/counter_tracker.h"
 
@@ -10,7 +12,8 @@ namespace tracelode {
 namespace {
 
 constexpr ProblemKind kUnmatchedClock = {
-    "unmatched_clock", "Files of snapshots that could not be put on the recording's clock",
+    "unmatched_clock",
+    "Snapshots and browser traces that could not be put on the recording's clock",
     "Their times do not compare with the recording's. Record perf.data with -k mono and ETW with "
     "its usual clock, and open files of one run. A .heapprofile has no times, and is put at its "
     "process's end."};
@@ -40,8 +43,12 @@ void SnapshotImport::BeginFile(const SourceFile& file, std::string_view format) 
 }
 
 TimeNs SnapshotImport::TimeOf(uint64_t nanoseconds) {
+  return Note(OutlyingTimeOf(nanoseconds));
+}
+
+TimeNs SnapshotImport::OutlyingTimeOf(uint64_t nanoseconds) {
   if (!origin_) origin_ = nanoseconds;
-  return Note(TimeSince(*origin_, nanoseconds));
+  return TimeSince(*origin_, nanoseconds);
 }
 
 TimeNs SnapshotImport::UntimedMoment(OsId pid, size_t number, size_t count) {
@@ -54,21 +61,31 @@ TimeNs SnapshotImport::UntimedMoment(OsId pid, size_t number, size_t count) {
 
 ThreadIndex SnapshotImport::ThreadOf(ProcessIndex process, OsId tid) {
   // On Linux the main thread has the process's id, and inside a sandbox it has 1.
-  const bool is_main = tid == kUnknownOsId || tid == 1;
+  const bool is_main = tid == kUnknownOsId || (tid == 1 && !is_alone_);
   for (const OsId key :
        {is_main ? trace_.processes[process].pid : tid, is_main ? kUnknownOsId : tid}) {
     if (const auto known = threads_.find({process, key}); known != threads_.end())
       return known->second;
   }
   const ThreadIndex thread = trace_.threads.Add({.tid = tid, .process = process});
+  if (tid == 1) threads_.try_emplace({process, kUnknownOsId}, thread);
   return threads_[{process, is_main ? kUnknownOsId : tid}] = thread;
 }
 
+// Chromium may give a child's whole command line, which is private.
+void SnapshotImport::NameProcess(OsId pid, std::string_view name) {
+  const size_t flags = name.find(" --");
+  process_names_[pid] = flags == name.npos ? name : BaseName(name.substr(0, flags));
+}
+
 void SnapshotImport::AddReading(TimeNs time, OsId pid, std::string_view counter, uint64_t bytes) {
-  const CounterIndex index =
-      trace_.counters.counters.Intern({ProcessAt(time, pid), trace_.strings.Intern(counter)});
-  if (index.value() < own_counters_) return;
-  readings_.push_back({time, static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX)), index});
+  AddReading(time, {ProcessAt(time, pid), trace_.strings.Intern(counter)},
+             static_cast<int64_t>(std::min<uint64_t>(bytes, INT64_MAX)));
+}
+
+void SnapshotImport::AddReading(TimeNs time, const Counter& counter, int64_t value) {
+  const CounterIndex index = trace_.counters.counters.Intern(counter);
+  if (index.value() >= own_counters_) readings_.push_back({time, value, index});
 }
 
 void SnapshotImport::Finish() {
@@ -77,6 +94,7 @@ void SnapshotImport::Finish() {
   CounterTracker counters(trace_.counters);
   for (const CounterPoint& point : readings_) counters.Set(point.counter, point.time, point.value);
   markers_.Finish();
+  if (is_alone_) trace_.samples.SortByTime();
   AddNames();
   if (is_alone_ && all_times_.begin <= all_times_.end) StartAtFirstEvent();
 }
@@ -104,8 +122,10 @@ void SnapshotImport::AddNames() {
   for (const ThreadIndex index : trace_.threads.indexes()) {
     Thread& thread = trace_.threads[index];
     const auto name = thread_names_.find({trace_.processes[thread.process].pid, thread.tid});
-    if (!thread.name.valid() && name != thread_names_.end())
-      thread.name = trace_.strings.Intern(name->second);
+    if (thread.name.valid() || name == thread_names_.end()) continue;
+    thread.name = trace_.strings.Intern(name->second);
+    StringIndex& role = trace_.processes[thread.process].role;
+    if (!role.valid()) role = trace_.strings.Intern(RoleOfMainThread(name->second));
   }
 }
 

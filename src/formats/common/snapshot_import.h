@@ -14,8 +14,9 @@
 
 namespace tracelode {
 
-// Brings files of memory snapshots into a trace. If the trace holds a recording of the same run,
-// they join its clock, processes and modules. Otherwise they are the recording.
+// Brings memory snapshots, and the traces that browsers write, into a trace. If the trace holds a
+// recording of the same run, they join its clock, processes and modules. Otherwise they are the
+// recording.
 class SnapshotImport {
  public:
   explicit SnapshotImport(Trace& trace);
@@ -23,6 +24,11 @@ class SnapshotImport {
   void BeginFile(const SourceFile& file, std::string_view format);
   // From the monotonic clock, or Windows' performance counter.
   TimeNs TimeOf(uint64_t nanoseconds);
+  // The same for a moment that may lie long before the file's other events, and should not move
+  // the trace's start.
+  TimeNs OutlyingTimeOf(uint64_t nanoseconds);
+  // Makes the trace last at least to a time that was computed from those.
+  TimeNs Note(TimeNs time);
   // For files that have no clock: the moment of the `number`th of `count`, counted from 0.
   TimeNs UntimedMoment(OsId pid, size_t number, size_t count);
 
@@ -31,21 +37,23 @@ class SnapshotImport {
   // Without a tid, it is the main thread.
   ThreadIndex ThreadOf(ProcessIndex process, OsId tid = kUnknownOsId);
   // The recording's own names win.
-  void NameProcess(OsId pid, std::string_view name) { process_names_[pid] = name; }
+  void NameProcess(OsId pid, std::string_view name);
   void NameThread(OsId pid, OsId tid, std::string_view name) { thread_names_[{pid, tid}] = name; }
 
   // In any order.
   void AddReading(TimeNs time, OsId pid, std::string_view counter, uint64_t bytes);
+  void AddReading(TimeNs time, const Counter& counter, int64_t value);
 
   void Finish();
 
   bool is_alone() const { return is_alone_; }
+  // Whether times of the files compare with those of any recording beside them.
+  bool has_common_clock() const { return is_alone_ || trace_.recording.clock_origin; }
   Trace& trace() { return trace_; }
   HeapTracker& heaps() { return heaps_; }
   MarkerTracker& markers() { return markers_; }
 
  private:
-  TimeNs Note(TimeNs time);
   void EndFile();
   void AddNames();
   void StartAtFirstEvent();

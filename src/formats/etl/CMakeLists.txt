@@ -8,17 +8,25 @@ tracelode_layer(etl USES import_common SOURCES
   container/file_problems.cc
   container/logfile_header.cc
   container/xpress.cc
+  importers/clr_importer.cc
   importers/counter_importer.cc
   importers/cpu_event_importer.cc
+  importers/desktop_importer.cc
+  importers/disk_importer.cc
+  importers/file_importer.cc
+  importers/file_names.cc
   importers/heap_importer.cc
   importers/image_importer.cc
   importers/jit_importer.cc
   importers/marker_dialects.cc
   importers/marker_importer.cc
+  importers/network_importer.cc
+  importers/operation_importer.cc
   importers/ordered_events.cc
   importers/process_importer.cc
   importers/stack_assembler.cc
   importers/stack_joiner.cc
+  importers/system_events.cc
   importers/system_frames.cc
   importers/unnamed_frames.cc
   importers/vm_importer.cc
@@ -26,6 +34,7 @@ tracelode_layer(etl USES import_common SOURCES
   records/compact_switches.cc
   records/event_census.cc
   records/guid.cc
+  records/operations.cc
   records/payloads.cc
   records/record.cc
   records/record_walker.cc

@@ -9,8 +9,10 @@
 #include "formats/etl/container/decode_files.h"
 #include "formats/etl/container/file_problems.h"
 #include "formats/etl/etl_problems.h"
+#include "formats/etl/importers/clr_importer.h"
 #include "formats/etl/importers/counter_importer.h"
 #include "formats/etl/importers/cpu_event_importer.h"
+#include "formats/etl/importers/desktop_importer.h"
 #include "formats/etl/importers/image_importer.h"
 #include "formats/etl/importers/jit_importer.h"
 #include "formats/etl/importers/marker_importer.h"
@@ -83,6 +85,27 @@ void EndAtStop(uint64_t timestamp, Recording& recording) {
   if (stop > 0) recording.duration = std::min(recording.duration, stop);
 }
 
+// Beside samples or the like, other providers' events are ordinary, and info lists them. Without
+// any, they are what the trace was recorded for.
+void NoteUnreadProviders(const DecodedFiles& decoded, Trace& trace) {
+  if (trace.samples.size() + trace.waits.size() + trace.stack_events.size() +
+          trace.heap.blocks.size() + trace.vm.events.size() >
+      0)
+    return;
+  HashSet<std::string> read;
+  for (const std::vector<KeptRecord>& topic : decoded.kept) {
+    for (const KeptRecord& kept : topic) read.insert(kept.Parse().provider.ToString());
+  }
+  for (const EventProvider& provider : trace.recording.providers) {
+    if (provider.id.starts_with("kernel-") || provider.name.starts_with("KernelTraceControl") ||
+        read.contains(provider.id))
+      continue;
+    trace.problems.Add(
+        kUnreadData, provider.RecordCount(),
+        provider.name.empty() ? "events of " + provider.id : "events of " + provider.name);
+  }
+}
+
 }  // namespace
 
 bool StartsLikeEtl(Bytes head) {
@@ -119,13 +142,18 @@ void ReadEtl(std::span<const Input> inputs, const Supplements& supplements, Trac
   StackAssembler stacks(trace, code, raw_stacks, kernel_start,
                         files.front().header.os_build < kFirstWindows10Build);
   StackJoiner joiner(decoded.buffers, raw_stacks, kernel_start, records_were_lost);
-  ImportCpuEvents(decoded, supplements, joiner, processes, stacks, trace, progress);
+  SystemEvents system_events(processes, trace);
+  OperationImporter operations(files, decoded, system_events);
+  ImportCpuEvents(decoded, supplements, joiner, processes, stacks, operations, trace, progress);
+  ImportClrCollections(decoded.About(Topic::kClrGc), system_events);
+  ImportDesktopEvents(decoded.About(Topic::kDesktop), system_events);
   ImportMarkers(files, decoded, processes, stacks, trace);
 
   ImportCounters(decoded, processes, trace);
   NameRemainingProcesses(trace);
   trace.problems.Add(kTruncatedStacks, stacks.truncated());
   ExplainUnnamedFrames(stacks, jit_reports, records_were_lost, trace);
+  NoteUnreadProviders(decoded, trace);
 }
 
 }  // namespace tracelode::etl

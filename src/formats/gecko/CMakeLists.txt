@@ -1,10 +1,15 @@
-tracelode_layer(gecko USES trace SOURCES
+tracelode_layer(gecko USES import_common SOURCES
   frame_names.cc
   gecko_json.cc
   gecko_markers.cc
   gecko_memory.cc
   gecko_merge.cc
+  gecko_meta.cc
   gecko_profile.cc
   gecko_reader.cc
-  gecko_stacks.cc)
+  gecko_stacks.cc
+  processed_json.cc
+  processed_markers.cc
+  processed_reader.cc
+  processed_stacks.cc)
 target_link_libraries(tracelode_gecko PRIVATE json_library)

@@ -60,4 +60,9 @@ JitName NameOfGeckoFrame(std::string_view location, std::string_view subcategory
   return name;
 }
 
+bool HasCurrentLine(const JitName& name) {
+  return name.kind == CodeKind::kWasm ||
+         (name.kind == CodeKind::kJavaScript && name.tier != Tier::kBaseline);
+}
+
 }  // namespace tracelode::gecko

@@ -21,13 +21,15 @@ void AddHeapCounter(const GeckoProcess& described, ProcessIndex process, TimeNs 
   }
 }
 
-void AddAllocations(const GeckoThread& described, ThreadIndex thread, TimeNs shift, Trace& trace) {
+void AddAllocations(const GeckoThread& described, ThreadIndex thread, TimeNs shift, Trace& trace,
+                    bool are_sampled) {
   // The profile does not say so. Gecko gives SpiderMonkey this fixed chance.
   constexpr uint64_t kObjectsPerSample = 100;
   if (described.allocations.empty()) return;
   const HeapIndex heap = trace.heap.heaps.Intern(
       {trace.threads[thread].process, trace.strings.Intern(kJavaScriptHeap),
-       HeapKind::kAllocationsOnly, HeapSampling::kByCount, kObjectsPerSample, thread.value()});
+       HeapKind::kAllocationsOnly, are_sampled ? HeapSampling::kByCount : HeapSampling::kNone,
+       are_sampled ? kObjectsPerSample : 0, thread.value()});
   for (const GeckoAllocation& allocation : described.allocations) {
     if (allocation.time + shift > trace.recording.duration) break;
     trace.heap.blocks.Add({allocation.time + shift, kAfterTrace,

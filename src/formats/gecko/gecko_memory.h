@@ -8,6 +8,7 @@ namespace tracelode::gecko {
 
 void AddHeapCounter(const GeckoProcess& described, ProcessIndex process, TimeNs shift,
                     Trace& trace);
-void AddAllocations(const GeckoThread& described, ThreadIndex thread, TimeNs shift, Trace& trace);
+void AddAllocations(const GeckoThread& described, ThreadIndex thread, TimeNs shift, Trace& trace,
+                    bool are_sampled = true);
 
 }  // namespace tracelode::gecko

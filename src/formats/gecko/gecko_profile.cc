@@ -11,6 +11,7 @@
 #include "base/text/units.h"
 #include "formats/gecko/frame_names.h"
 #include "formats/gecko/gecko_json.h"
+#include "formats/gecko/gecko_meta.h"
 #include "trace/code/jit_frames.h"
 #include "trace/engines/event_names.h"
 #include "trace/engines/process_roles.h"
@@ -24,12 +25,6 @@ using json::Member;
 using json::TextOf;
 using json::Value;
 using json::WholeNumberOf;
-
-constexpr const char* kMonotonicStart = "startTimeAsClockMonotonicNanosecondsSinceBoot";
-
-constexpr ProblemKind kUnknownStacks = {"malformed_records",
-                                        "Samples that refer to a stack that is not in the profile",
-                                        "They show as [truncated]."};
 
 // A JsonTable inside a small tree.
 class SchemaTable {
@@ -45,14 +40,6 @@ class SchemaTable {
   const Value& table_;
 };
 
-const Value& ElementAt(const Value& array, std::optional<uint64_t> position) {
-  return Element(array, position.value_or(UINT64_MAX));
-}
-
-OsId IdOf(std::optional<uint64_t> id) {
-  return id && *id <= UINT32_MAX ? static_cast<OsId>(*id) : kUnknownOsId;
-}
-
 struct Library {
   uint64_t begin = 0;
   uint64_t end = 0;
@@ -61,37 +48,13 @@ struct Library {
 };
 
 Library LibraryOf(const Value& library, Trace& trace) {
-  const auto text = [&](const char* key) { return TextOf(Member(library, key)); };
   const auto number = [&](const char* key) {
     return WholeNumberOf(Member(library, key)).value_or(0);
   };
   const uint64_t base = number("start") - number("offset");
-  const std::string_view path = text("path").empty() ? text("name") : text("path");
-  Module module = {.path = trace.strings.Intern(path == "linux-vdso.so.1" ? "[vdso]" : path),
-                   .size = number("end") - base,
-                   .debug_id = trace.strings.Intern(text("breakpadId"))};
-  if (AsciiLower(text("debugName")).ends_with(".pdb")) {
-    // Its code id is the link time, then the size.
-    module.debug_file = trace.strings.Intern(text("debugName"));
-    module.link_time = static_cast<uint32_t>(ParseHex(text("codeId").substr(0, 8)).value_or(0));
-  } else {
-    module.build_id = trace.strings.Intern(AsciiLower(text("codeId")));
-  }
+  Module module = ModuleOf(library, trace.strings);
+  module.size = number("end") - base;
   return {number("start"), number("end"), base, trace.modules.Intern(module)};
-}
-
-// The marker fields whose numbers stand for strings, by the marker's type and the field's key.
-using StringFields = std::set<std::pair<std::string_view, std::string_view>>;
-
-void AddStringFields(const Value& meta, StringFields& fields) {
-  for (const Value& schema : Elements(Member(meta, "markerSchema"))) {
-    for (const Value& field :
-         Elements(Member(schema, schema.contains("fields") ? "fields" : "data"))) {
-      const std::string_view format = TextOf(Member(field, "format"));
-      if (format == "unique-string" || format == "flow-id" || format == "terminating-flow-id")
-        fields.emplace(TextOf(Member(schema, "name")), TextOf(Member(field, "key")));
-    }
-  }
 }
 
 // Whether a marker's object may be that of a page's own mark, timer or allocation.
@@ -155,7 +118,7 @@ class ThreadParser {
           NameOfGeckoFrame(location, TextOf(ElementAt(Member(category, "subcategories"),
                                                       table.IndexAt(row, subcategory_column))));
       frame.is_script = name.kind == CodeKind::kJavaScript || name.kind == CodeKind::kWasm;
-      const uint64_t line = frame.is_script ? table.IndexAt(row, line_column).value_or(0) : 0;
+      const uint64_t line = HasCurrentLine(name) ? table.IndexAt(row, line_column).value_or(0) : 0;
       frame.as_innermost = frame.as_caller =
           InternJitFrame(name, trace_, static_cast<uint32_t>(line));
     }
@@ -253,7 +216,8 @@ class ThreadParser {
         marker.category = known->second;
         if (choice == MarkerChoice::kAll) {
           marker.name = trace_.strings.Intern(name);
-          marker.fields = FieldsOf(data);
+          marker.fields = FieldsOf(data, string_fields_,
+                                   std::bind_front(&ThreadParser::StringAt, this), trace_.strings);
         } else {
           DescribeSlice(name, data, marker);
         }
@@ -292,24 +256,6 @@ class ThreadParser {
                                 .value_or(UINT64_MAX);
     return number < stacks_.size() ? Extended(stacks_[number].callers, stacks_[number].innermost)
                                    : StackIndex();
-  }
-
-  std::vector<MarkerField> FieldsOf(const Value& data) {
-    std::vector<MarkerField> fields;
-    if (!data.is_object()) return fields;
-    const std::string_view type = TextOf(Member(data, "type"));
-    for (const auto& [name, value] : data.get_ref<const Value::object_t&>()) {
-      const StringIndex key = trace_.strings.Intern(name);
-      if (value.is_number() && string_fields_.contains({type, name})) {
-        fields.push_back({key, trace_.strings.Intern(StringAt(WholeNumberOf(value)))});
-        continue;
-      }
-      if (value.is_string()) fields.push_back({key, trace_.strings.Intern(TextOf(value))});
-      if (value.is_boolean()) fields.push_back({key, value.get<bool>()});
-      if (value.is_number_integer()) fields.push_back({key, value.get<int64_t>()});
-      if (value.is_number_float()) fields.push_back({key, value.get<double>()});
-    }
-    return fields;
   }
 
   std::string_view StringAt(std::optional<uint64_t> index) const {
@@ -419,22 +365,13 @@ GeckoProfile ParseGeckoProfile(const Input& file, MarkerChoice markers, Trace& t
   std::vector<JsonProcess> processes = ReadProcesses(file);
   const Value& meta = processes.empty() ? json::Nothing() : processes.front().meta;
 
-  if (meta.contains("preprocessedProfileVersion")) {
-    throw Error(
-        fmt::format("{} was saved from the Firefox Profiler's page; Tracelode reads the file that "
-                    "Firefox itself "
-                    "writes, as with MOZ_PROFILER_SHUTDOWN",
-                    file.name));
-  }
   if (!meta.is_object() || !processes.front().has_threads) {
-    throw Error(fmt::format("{} is JSON, but not a Gecko profile or a .cpuprofile", file.name));
+    throw Error(fmt::format("{} is JSON, but not a profile or trace of a kind that Tracelode reads",
+                            file.name));
   }
 
-  constexpr int64_t kLatestMicrosecond = INT64_MAX / 2000;
-  const int64_t start = json::ScaledNumberOf(Member(meta, "startTime"), 1000);
   GeckoProfile profile = {
-      WholeNumberOf(Member(meta, kMonotonicStart)),
-      std::clamp<int64_t>(start, 0, kLatestMicrosecond) * 1000,
+      WholeNumberOf(Member(meta, kMonotonicStart)), UnixStartOf(meta),
       std::string(TextOf(Member(meta, "oscpu"))),
       static_cast<uint32_t>(WholeNumberOf(Member(meta, "logicalCPUs")).value_or(0))};
   for (JsonProcess& process : processes) {

@@ -5,15 +5,12 @@
 
 #include "formats/gecko/gecko_markers.h"
 #include "formats/gecko/gecko_memory.h"
+#include "formats/gecko/gecko_meta.h"
 #include "formats/gecko/gecko_profile.h"
+#include "formats/gecko/processed_reader.h"
 
 namespace tracelode::gecko {
 namespace {
-
-constexpr ProblemKind kNoCpuUse = {
-    "cpu_use_unknown", "Samples of threads whose CPU use the Gecko profile does not give",
-    "They count as running unless a label says that they are idle, so some sleep counts as CPU "
-    "time. 'tracelode record --gecko' samples only what runs."};
 
 // The profiler may have been started hours after the browser.
 TimeRange SampledTimes(const GeckoProfile& profile) {
@@ -30,6 +27,7 @@ TimeRange SampledTimes(const GeckoProfile& profile) {
 }  // namespace
 
 void ReadGeckoProfile(const Input& file, Trace& trace) {
+  if (IsProcessedProfile(file)) return ReadProcessedProfile(file, trace);
   const GeckoProfile profile = ParseGeckoProfile(file, MarkerChoice::kAll, trace);
   const TimeRange times = SampledTimes(profile);
   const int64_t start = std::max<int64_t>(profile.unix_start_ns + times.begin, 0);

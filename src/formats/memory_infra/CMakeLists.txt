@@ -1,2 +1,2 @@
-tracelode_layer(memory_infra USES import_common SOURCES heap_dump.cc memory_infra_reader.cc)
+tracelode_layer(memory_infra USES import_common SOURCES heap_dump.cc memory_dumps.cc)
 target_link_libraries(tracelode_memory_infra PRIVATE json_library)

@@ -4,6 +4,7 @@ tracelode_layer(perf USES jitdump unwind SOURCES
   code_mappings.cc
   counted_events.cc
   cpu_ledger.cc
+  deferred_chains.cc
   event_queue.cc
   inferred_samples.cc
   injected_code.cc
@@ -13,6 +14,7 @@ tracelode_layer(perf USES jitdump unwind SOURCES
   perf_reader.cc
   process_clocks.cc
   record_order.cc
+  record_stream.cc
   records.cc
   session.cc
   side_files.cc

@@ -127,4 +127,12 @@ Binary& Binaries::Of(const MappingRecord& mapping) {
   return binary;
 }
 
+void SearchHereAndElsewhere(const MappingRecord& mapping, const BinaryJudge& judge,
+                            const BinarySearch& elsewhere) {
+  const bool is_local = mapping.path.starts_with('/') && !mapping.path.starts_with("//");
+  if (is_local && MayBeMappedFile(mapping, mapping.path) && judge(TryOpenFile(mapping.path)))
+    return;
+  if (elsewhere) elsewhere(mapping, judge);
+}
+
 }  // namespace tracelode::perf

@@ -52,6 +52,10 @@ using BinarySearch = std::function<void(const MappingRecord& mapping, const Bina
 // id to go by instead.
 bool MayBeMappedFile(const MappingRecord& mapping, const std::string& path);
 
+// Offers the file at the mapping's own path, and then those of `elsewhere`, which may be empty.
+void SearchHereAndElsewhere(const MappingRecord& mapping, const BinaryJudge& judge,
+                            const BinarySearch& elsewhere);
+
 // Opens each binary once, and keeps it open, since it may be deleted before it is needed.
 class Binaries {
  public:

@@ -146,6 +146,7 @@ void PerfHeader::AddFeature(uint64_t feature, Bytes content) {
     kMachine = 6,
     kCpus = 7,
     kEventNames = 12,
+    kFolderFormat = 24,
     kClocks = 29,
   };
   ByteReader reader(content);
@@ -157,6 +158,7 @@ void PerfHeader::AddFeature(uint64_t feature, Bytes content) {
   }
   if (feature == kCpus) cpu_count_ = LoadOrZero<uint32_t>(content, 4);
   if (feature == kEventNames) NameEvents(reader);
+  if (feature == kFolderFormat) has_parts_ = LoadOrZero<uint64_t>(content, 0) != 0;
   if (feature == kClocks) {
     wall_clock_ = LoadOrZero<uint64_t>(content, 8);
     event_clock_ = LoadOrZero<uint64_t>(content, 16);

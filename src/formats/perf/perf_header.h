@@ -30,6 +30,8 @@ class PerfHeader {
   uint64_t data_begin() const { return data_begin_; }
   uint64_t data_end() const { return data_end_; }
   bool is_cut() const { return is_cut_; }
+  // With perf record --threads, its samples are in other files of its folder.
+  bool has_parts() const { return has_parts_; }
 
  private:
   void AddEvent(Bytes attributes, Bytes ids);
@@ -40,6 +42,7 @@ class PerfHeader {
   uint64_t data_begin_ = 0;
   uint64_t data_end_ = 0;
   bool is_cut_ = false;
+  bool has_parts_ = false;
   std::deque<EventLayout> events_;
   std::optional<EventLayout> first_timer_;
   std::map<uint64_t, size_t> event_by_id_;

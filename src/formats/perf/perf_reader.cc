@@ -8,7 +8,10 @@
 #include <utility>
 
 #include "base/containers/search.h"
+#include "base/error.h"
 #include "base/text/paths.h"
+#include "base/text/text.h"
+#include "base/text/units.h"
 #include "formats/perf/counted_events.h"
 #include "formats/perf/record_order.h"
 #include "formats/perf/session.h"
@@ -45,6 +48,31 @@ void ConvertCyclesToTime(TimeNs nominal_period, Column<TimeNs>& periods) {
   }
 }
 
+// Takes those that were named out of `given`, and adds the others from the folder.
+std::vector<Input> FindParts(const Input& recording, const PerfHeader& header,
+                             std::vector<Input>& given) {
+  const auto is_other = [](const Input& file) { return !IsPartName(FileNameOf(file)); };
+  const auto first = std::stable_partition(given.begin(), given.end(), is_other);
+  std::vector<Input> parts(first, given.end());
+  // A recording that was killed has not said that it has parts.
+  if (!header.has_parts() && !(header.is_cut() && FileNameOf(recording) == "data")) return {};
+  given.erase(first, given.end());
+  for (size_t number = 0;; ++number) {
+    const std::string path = fmt::format("{}.{}", recording.name, number);
+    const SharedSource source = TryOpenFile(path);
+    if (!source) break;
+    const auto is_same = [&](const Input& part) { return FileNameOf(part) == BaseName(path); };
+    if (std::none_of(parts.begin(), parts.end(), is_same)) parts.push_back({path, source});
+  }
+  if (parts.empty() && header.has_parts()) {
+    throw Error(fmt::format(
+        "{} is from 'perf record --threads', and its samples are in the files data.0, data.1 "
+        "and so on, which are not beside it",
+        recording.name));
+  }
+  return parts;
+}
+
 class PerfImport {
  public:
   PerfImport(const Input& input, std::vector<Input> side_files, const BinarySearch& find_elsewhere,
@@ -53,16 +81,22 @@ class PerfImport {
         trace_(trace),
         find_elsewhere_(find_elsewhere),
         header_(input),
+        parts_(FindParts(input, header_, side_files)),
         side_files_(input, std::move(side_files), trace.problems),
         session_(trace,
                  {.observer = &side_files_,
                   .find_binary = [this](const MappingRecord& mapping, const BinaryJudge& judge) {
-                    FindBinary(mapping, judge);
+                    SearchHereAndElsewhere(mapping, judge, find_elsewhere_);
                   }}) {}
 
   void Run(Progress& progress) {
-    progress.BeginStage(fmt::format("Reading {}", BaseName(input_.name)), input_.source->size());
-    const bool is_whole = ForEachInTimeOrder(input_, header_, progress,
+    trace_.recording.files = {{input_.name, input_.source->size()}};
+    for (const Input& part : parts_)
+      trace_.recording.files.push_back({part.name, part.source->size()});
+    uint64_t size = 0;
+    for (const SourceFile& file : trace_.recording.files) size += file.size;
+    progress.BeginStage(fmt::format("Reading {}", BaseName(input_.name)), size);
+    const bool is_whole = ForEachInTimeOrder(input_, parts_, header_, progress, trace_.problems,
                                              [&](const OrderedRecord& record) { Take(record); });
     Begin(0, /*is_monotonic=*/false);
     side_files_.End(trace_.recording.duration);
@@ -72,7 +106,6 @@ class PerfImport {
     if (CallQueue* calls = session_.calls()) calls->Finish();
 
     trace_.recording.format = "perf";
-    trace_.recording.files = {{input_.name, input_.source->size()}};
     header_.Describe(trace_.recording, *origin_);
     if (nominal_period_) ConvertCyclesToTime(*nominal_period_, trace_.samples.period_ns);
     trace_.samples.SortByTime();
@@ -148,18 +181,12 @@ class PerfImport {
     session_.MapKernel(mapping);
   }
 
-  void FindBinary(const MappingRecord& mapping, const BinaryJudge& judge) const {
-    const bool is_local = mapping.path.starts_with('/') && !mapping.path.starts_with("//");
-    if (is_local && MayBeMappedFile(mapping, mapping.path) && judge(TryOpenFile(mapping.path)))
-      return;
-    if (find_elsewhere_) find_elsewhere_(mapping, judge);
-  }
-
   const Input& input_;
   Trace& trace_;
   const BinarySearch& find_elsewhere_;
   std::optional<FileStamps> stamps_ = StampsOf(input_.name);
   PerfHeader header_;
+  std::vector<Input> parts_;
   SideFiles side_files_;
   Session session_;
   CountedEvents counted_{header_, session_, trace_};
@@ -172,6 +199,11 @@ class PerfImport {
 
 bool StartsLikePerfData(Bytes head) {
   return AsText(head).starts_with("PERFILE2");
+}
+
+bool IsPartName(std::string_view path) {
+  std::string_view name = BaseName(path);
+  return TakePrefix(name, "data.") && ParseDecimal(name);
 }
 
 void ReadPerfData(const Input& input, std::vector<Input> side_files,

@@ -1,26 +1,15 @@
 #include "formats/perf/record_order.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "base/containers/search.h"
-#include "base/error.h"
+#include "formats/perf/deferred_chains.h"
 
 namespace tracelode::perf {
 namespace {
-
-enum ToolRecord : uint32_t {
-  kTracingData = 66,
-  kEndOfRound = 68,
-  kAuxiliaryTrace = 71,
-  kCompressed = 81,
-  kCompressedAndAligned = 83,
-};
-
-using Block = std::shared_ptr<std::vector<uint8_t>>;
 
 // perf empties each CPU's buffer once a round, so no record is older than the round before last.
 class RoundSorter {
@@ -63,62 +52,59 @@ class RoundSorter {
   size_t round_bytes_ = 0;
 };
 
-// Hands out blocks again once no record lies in them. Fresh memory costs more than reading does.
-class BlockPool {
- public:
-  const Block& Take() {
-    constexpr size_t kBlockSize = size_t{1} << 20;
-    for (const Block& block : blocks_) {
-      if (block.use_count() == 1) return block;
-    }
-    return blocks_.emplace_back(std::make_shared<std::vector<uint8_t>>(kBlockSize));
-  }
-
- private:
-  std::vector<Block> blocks_;
-};
-
-// What follows a record without counting in its size.
-uint64_t AttachmentSize(Bytes record) {
-  const uint32_t type = LoadOrZero<RecordHeader>(record, 0).type;
-  if (type == kTracingData) return LoadOrZero<uint32_t>(record, sizeof(RecordHeader));
-  return type == kAuxiliaryTrace ? LoadOrZero<uint64_t>(record, sizeof(RecordHeader)) : 0;
+std::vector<RecordStream> StreamsOf(const Input& input, std::span<const Input> parts,
+                                    const PerfHeader& header) {
+  std::vector<RecordStream> streams;
+  streams.emplace_back(input.source, header.data_begin(), header.data_end());
+  for (const Input& part : parts) streams.emplace_back(part.source, 0, part.source->size());
+  return streams;
 }
 
 }  // namespace
 
-bool ForEachInTimeOrder(const Input& input, PerfHeader& header, Progress& progress,
+bool ForEachInTimeOrder(const Input& input, std::span<const Input> parts, PerfHeader& header,
+                        Progress& progress, ProblemList& problems,
                         const std::function<void(const OrderedRecord&)>& visit) {
   RoundSorter sorter(visit);
-  BlockPool pool;
-  uint64_t position = header.data_begin();
-  while (position < header.data_end()) {
-    const Block block = pool.Take();
-    const uint64_t start = position;
-    const Bytes bytes =
-        SliceOf(input.source->ReadInto(start, *block), 0, header.data_end() - start);
-    for (;;) {
-      const auto head = LoadOrZero<RecordHeader>(bytes, position - start);
-      const Bytes record = SliceOf(bytes, position - start, head.size);
-      if (head.size < sizeof(head) || record.size() < head.size) break;
-      position += head.size + std::min(AttachmentSize(record), header.data_end());
-
-      if (head.type == kCompressed || head.type == kCompressedAndAligned) {
-        throw Error(fmt::format(
-            "{} was recorded with -z; expand it with 'perf inject -i FILE -o PLAIN'", input.name));
+  std::optional<DeferredChains> deferred;
+  uint64_t latest = 0;
+  const auto take = [&](Bytes record, const Block& block) {
+    const uint32_t type = LoadOrZero<RecordHeader>(record, 0).type;
+    if (type == kEndOfRound && parts.empty()) sorter.EndRound();
+    if (type == kAuxiliaryTrace) problems.Add(kUnreadData, 1, "a hardware trace, such as Intel PT");
+    if (type == kCounterTotals) problems.Add(kUnreadData, 1, "the totals of perf stat");
+    if (type >= kFirstToolRecord) return header.AddToolRecord(record);
+    const EventLayout* event = header.EventOf(record);
+    if (event == nullptr) return;
+    const RecordOrigin origin = event->OriginOf(record);
+    latest = std::max(latest, origin.time);
+    if (type == kSample && event->has_plain_branches())
+      problems.Add(kUnreadData, 1, "branch records");
+    if (type == kSample && event->defers_chains()) {
+      if (!deferred) {
+        std::vector<RecordStream> again = StreamsOf(input, parts, header);
+        deferred.emplace(input, again);
       }
-      if (head.type == kEndOfRound) sorter.EndRound();
-      if (head.type >= kFirstToolRecord) {
-        header.AddToolRecord(record);
-      } else if (const EventLayout* event = header.EventOf(record)) {
-        sorter.Add({event->OriginOf(record), event, record}, block);
-      }
+      if (const Block whole = deferred->Complete(record, *event))
+        return sorter.Add({origin, event, *whole}, whole);
     }
-    if (position == start) break;
-    progress.Advance(position - start);
+    sorter.Add({origin, event, record}, block);
+  };
+
+  // The stream that is furthest behind goes on, so that their records wait for the shortest time.
+  std::vector<RecordStream> streams = StreamsOf(input, parts, header);
+  std::multimap<uint64_t, RecordStream*> by_time;
+  for (RecordStream& stream : streams) by_time.emplace(0, &stream);
+  while (!by_time.empty()) {
+    const auto [time, stream] = *by_time.begin();
+    by_time.erase(by_time.begin());
+    latest = time;
+    const uint64_t read = stream->ReadSome(take);
+    progress.Advance(read);
+    if (read > 0) by_time.emplace(latest, stream);
   }
   sorter.PassOn(UINT64_MAX);
-  return position == header.data_end();
+  return std::all_of(streams.begin(), streams.end(), std::mem_fn(&RecordStream::is_whole));
 }
 
 }  // namespace tracelode::perf

@@ -13,8 +13,10 @@ struct OrderedRecord {
   Bytes bytes;
 };
 
-// Passes the file's records to `visit` in time order, and returns whether the last was whole.
-bool ForEachInTimeOrder(const Input& input, PerfHeader& header, Progress& progress,
+// Passes the records to `visit` in time order, and returns whether all were whole. `parts` are the
+// other files of a folder from perf record --threads.
+bool ForEachInTimeOrder(const Input& input, std::span<const Input> parts, PerfHeader& header,
+                        Progress& progress, ProblemList& problems,
                         const std::function<void(const OrderedRecord&)>& visit);
 
 }  // namespace tracelode::perf

@@ -30,6 +30,8 @@ enum SampleField : uint64_t {
 
 enum ReadFormat : uint64_t { kReadTimes = 1 | 2, kReadId = 4, kReadGroup = 8, kReadLosses = 16 };
 
+constexpr uint64_t kBranchesAreCalls = 1 << 11;
+
 OsId ReadId(ByteReader& reader) {
   return reader.Read<int32_t>();
 }
@@ -49,7 +51,8 @@ TimeNs IfCredible(uint64_t period) {
 bool SampleRecord::HasUserContext() const {
   if (!is_in_kernel || !registers.empty()) return true;
   for (ByteReader reader(chain); !reader.empty();) {
-    if (reader.U64() == kUserChainMark) return reader.U64() != 0;
+    const uint64_t entry = reader.U64();
+    if (entry == kUserChainMark || entry == kDeferredChainMark) return reader.U64() != 0;
   }
   return false;
 }
@@ -85,11 +88,16 @@ EventLayout::EventLayout(Bytes attributes)
 
   const auto flags = LoadOrZero<uint64_t>(attributes, 40);
   is_inherited_ = (flags >> 1 & 1) != 0;
+  defers_chains_ = (flags >> 38 & 1) != 0;
   has_frequency_ = (flags >> 10 & 1) != 0;
   has_origin_everywhere_ = (flags >> 18 & 1) != 0;
   uses_monotonic_clock_ =
       (flags >> 25 & 1) != 0 && LoadOrZero<int32_t>(attributes, 92) == kMonotonicClock;
   if (longest_chain_ == 0) longest_chain_ = kUsualLongestChain;
+}
+
+bool EventLayout::has_plain_branches() const {
+  return Has(kBranchesField) && (branch_fields_ & kBranchesAreCalls) == 0;
 }
 
 TimeNs EventLayout::PeriodOf(const SampleRecord& sample) const {
@@ -166,7 +174,10 @@ std::optional<SampleRecord> EventLayout::ParseSample(Bytes record) const {
     const uint64_t count = std::min<uint64_t>(reader.U64(), UINT32_MAX);
     const uint64_t has_index = branch_fields_ >> 17 & 1;
     const uint64_t has_counters = branch_fields_ >> 19 & 1;
-    TakeWords(reader, has_index + count * (3 + has_counters));
+    TakeWords(reader, has_index);
+    const Bytes branches = TakeWords(reader, count * 3);
+    if (!has_plain_branches()) sample.calls = branches;
+    TakeWords(reader, count * has_counters);
   }
   if (Has(kRegistersField)) {
     const uint64_t abi = reader.U64();  // None for a thread of the kernel.

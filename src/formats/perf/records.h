@@ -24,7 +24,14 @@ enum RecordType : uint32_t {
   kMmap2 = 10,
   kSwitch = 14,
   kSwitchCpuWide = 15,
+  kDeferredChain = 22,
   kFirstToolRecord = 64,
+  kTracingData = 66,
+  kEndOfRound = 68,
+  kAuxiliaryTrace = 71,
+  kCounterTotals = 76,
+  kCompressed = 81,
+  kCompressedAndAligned = 83,
 };
 
 struct RecordHeader {
@@ -57,6 +64,7 @@ struct SampleRecord {
   Bytes counters;  // Those of its group, if it reads them.
   Bytes chain;     // Addresses and context marks.
   Bytes raw;       // A tracepoint's fields.
+  Bytes calls;     // With --call-graph lbr: from, to and flags of each open call, innermost first.
   bool is_32_bit = false;
   Bytes registers;  // Those of the layout's mask.
   Bytes stack;
@@ -69,6 +77,7 @@ struct SampleRecord {
 constexpr auto kFirstChainMark = static_cast<uint64_t>(-4095);
 constexpr auto kKernelChainMark = static_cast<uint64_t>(-128);
 constexpr auto kUserChainMark = static_cast<uint64_t>(-512);
+constexpr auto kDeferredChainMark = static_cast<uint64_t>(-640);  // A cookie follows.
 
 struct MappingRecord {
   OsId pid = kUnknownOsId;
@@ -152,6 +161,9 @@ class EventLayout {
                           const std::function<void(uint64_t id, uint64_t total)>& visit) const;
   // Each thread then has totals of its own.
   bool is_inherited() const { return is_inherited_; }
+  bool defers_chains() const { return defers_chains_; }
+  // As with perf record -b. They are not read.
+  bool has_plain_branches() const;
 
   RecordOrigin OriginOf(Bytes record) const;
   std::optional<SampleRecord> ParseSample(Bytes record) const;
@@ -168,6 +180,7 @@ class EventLayout {
   uint32_t core_kind_ = 0;
   bool is_foreign_ = false;
   bool is_inherited_ = false;
+  bool defers_chains_ = false;
   bool has_frequency_ = false;
   bool has_origin_everywhere_ = false;
   bool uses_monotonic_clock_ = false;

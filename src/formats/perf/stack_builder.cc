@@ -133,8 +133,11 @@ std::shared_ptr<PendingStack> StackBuilder::FromSample(TimeNs time, ProcessState
     return Finish(time, process,
                   Walk(process, {RegistersOf(layout, sample), sample.stack, user_chain_}));
   }
-  const bool is_whole = TakeChain(process, layout);
-  return Finish(time, process, is_whole || sample.chain.empty());
+  // A deferred chain that never came leaves a user thread with no frames of its own.
+  const bool lacks_user_part =
+      layout.defers_chains() && user_chain_.empty() && sample.HasUserContext();
+  const bool is_whole = TakeChain(process, layout) && !lacks_user_part;
+  return Finish(time, process, is_whole || (sample.chain.empty() && sample.calls.empty()));
 }
 
 std::shared_ptr<PendingStack> StackBuilder::FromSnapshot(TimeNs time, ProcessState& process,
@@ -196,6 +199,15 @@ void StackBuilder::SplitChain(const SampleRecord& sample) {
   }
   std::vector<uint64_t>& innermost = sample.is_in_kernel ? kernel_chain_ : user_chain_;
   if (innermost.empty()) innermost.push_back(sample.address);
+  if (sample.calls.empty()) return;
+
+  // The processor's record has each call's own address, and a chain the one that it returns to.
+  constexpr size_t kBranchSize = 24;
+  if (user_chain_.empty())
+    user_chain_.push_back(LoadOrZero<uint64_t>(sample.calls, sizeof(uint64_t)));
+  user_chain_.resize(1);
+  for (size_t branch = 0; branch < sample.calls.size(); branch += kBranchSize)
+    user_chain_.push_back(LoadOrZero<uint64_t>(sample.calls, branch) + 1);
 }
 
 bool StackBuilder::Walk(ProcessState& process, const unwind::ThreadSnapshot& thread) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/containers/hash.h"
-#include "formats/perfetto/proto.h"
+#include "base/io/protobuf.h"
 #include "trace/model/trace.h"
 
 // The packets of Chromium's own heap profiler and of its memory dumps.

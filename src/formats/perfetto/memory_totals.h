@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/perfetto/proto.h"
+#include "base/io/protobuf.h"
 #include "trace/model/trace.h"
 
 namespace tracelode::perfetto {

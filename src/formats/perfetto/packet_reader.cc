@@ -4,45 +4,48 @@
 #include <utility>
 
 #include "base/containers/search.h"
+#include "formats/perfetto/packet_fields.h"
 
 namespace tracelode::perfetto {
 namespace {
 
-enum PacketField : uint32_t {
-  kClockSnapshot = 6,
-  kTimestamp = 8,
-  kTrackEvent = 11,
-  kInterned = 12,
-  kSequenceFlags = 13,
-  kFollowsLoss = 42,
-  kClock = 58,
-  kDefaults = 59,
-  kTrackDescriptor = 60,
-  kIsFirst = 87,
-};
+bool FollowsLoss(const Message& packet) {
+  return !packet.is_sound() || (packet.Number(kFollowsLoss) != 0 && !packet.Has(kIsFirst));
+}
 
 }  // namespace
 
 PacketReader::PacketReader(ClockOrigins origins, std::shared_ptr<LiveCodeResolver> names)
-    : origin_(origins.monotonic), names_(std::move(names)) {
+    : origin_(origins.monotonic), is_recording_(true), names_(std::move(names)) {
   clocks_.AddSnapshot(std::to_array<ClockTimestamp>(
       {{ClockId::kMonotonic, origins.monotonic}, {ClockId::kBoot, origins.boot}}));
 }
 
 void PacketReader::Read(uint32_t sequence_id, Bytes bytes) {
-  constexpr uint64_t kStateCleared = 1;
   const Message packet(bytes);
+  const TimeNs time = ReadAllButEvents(sequence_id, packet);
+  TrackEventSequence& events = sequences_[sequence_id].events;
+  if (FollowsLoss(packet)) events.ForgetOpenEvents();
+  if (!packet.is_sound()) return;
+  if (ClearsState(packet)) events.ForgetInterned();
+  for (const Message& interned : packet.Parts(kInterned)) events.Intern(interned);
+  if (packet.Has(kTrackEvent)) events.Read(packet.Part(kTrackEvent), time, events_);
+  if (packet.Has(kTrackDescriptor))
+    events.ReadDescriptor(packet.Part(kTrackDescriptor), thread_names_);
+}
+
+TimeNs PacketReader::ReadAllButEvents(uint32_t sequence_id, const Message& packet) {
   Sequence& sequence = sequences_[sequence_id];
-  if (!packet.is_sound() || (packet.Number(kFollowsLoss) != 0 && !packet.Has(kIsFirst))) {
+  // In a file, the first packet of a sequence says that it may follow a loss.
+  const bool is_first_in_file = !std::exchange(sequence.has_packets, true) && !is_recording_;
+  if (FollowsLoss(packet) && !(is_first_in_file && packet.is_sound())) {
     ++losses_;
     sequence.heap.NoteLoss();
-    sequence.events.ForgetOpenEvents();
   }
-  if (!packet.is_sound()) return;
+  if (!packet.is_sound()) return 0;
 
-  if ((packet.Number(kSequenceFlags) & kStateCleared) != 0) {
+  if (ClearsState(packet)) {
     sequence.code = {};
-    sequence.events.ForgetInterned();
     sequence.heap.ForgetInterned();
   }
   for (const Message& defaults : packet.Parts(kDefaults)) {
@@ -52,14 +55,11 @@ void PacketReader::Read(uint32_t sequence_id, Bytes bytes) {
   if (packet.Has(kClockSnapshot)) ReadClocks(packet.Part(kClockSnapshot), sequence);
   for (const Message& interned : packet.Parts(kInterned)) {
     sequence.code.Intern(interned);
-    sequence.events.Intern(interned);
     sequence.heap.Intern(interned);
   }
 
   const TimeNs time = TimeOf(packet, sequence);
-  if (packet.Has(kTrackEvent)) return sequence.events.Read(packet.Part(kTrackEvent), time, events_);
-  if (packet.Has(kTrackDescriptor))
-    sequence.events.ReadDescriptor(packet.Part(kTrackDescriptor), thread_names_);
+  if (packet.Has(kTrackEvent)) return time;
   if (names_) losses_ += sequence.code.Read(packet, time, *names_, moves_) ? 0 : 1;
   if (std::optional<OutsideCode> code = names_ ? std::nullopt : sequence.code.OutsideIn(packet)) {
     code->timestamp = origin_ + time;
@@ -72,6 +72,7 @@ void PacketReader::Read(uint32_t sequence_id, Bytes bytes) {
     snapshots_.push_back(std::move(*snapshot));
   }
   ReadMemoryTotals(packet, time, readings_);
+  return time;
 }
 
 void PacketReader::CloseOpenSlices(TimeNs time) {

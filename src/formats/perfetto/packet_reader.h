@@ -29,6 +29,8 @@ class PacketReader {
   PacketReader(ClockOrigins origins, std::shared_ptr<LiveCodeResolver> names);
 
   void Read(uint32_t sequence_id, Bytes bytes);
+  // The same for all but track events, which a file has more kinds of. Returns the packet's time.
+  TimeNs ReadAllButEvents(uint32_t sequence_id, const Message& packet);
   // Other threads move code than make it, so moves wait until all sequences have been read.
   void ApplyMoves();
 
@@ -57,6 +59,7 @@ class PacketReader {
   };
 
   struct Sequence {
+    bool has_packets = false;
     std::optional<ClockId> default_clock;
     std::optional<IncrementalClock> incremental;
     HeapSequence heap;
@@ -68,6 +71,7 @@ class PacketReader {
   TimeNs TimeOf(const Message& packet, Sequence& sequence) const;
 
   uint64_t origin_ = 0;
+  bool is_recording_ = false;
   ClockTracker clocks_;
   ClockId primary_clock_ = ClockId::kMonotonic;  // Of the packets that name none.
   std::shared_ptr<LiveCodeResolver> names_;

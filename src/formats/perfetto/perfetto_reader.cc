@@ -2,14 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <map>
 
 #include "base/archive/inflate.h"
+#include "base/archive/zstd.h"
 #include "base/error.h"
 #include "base/text/paths.h"
+#include "base/text/text.h"
 #include "base/text/utf8.h"
+#include "formats/perfetto/file_events.h"
 #include "formats/perfetto/native_heaps.h"
+#include "formats/perfetto/packet_fields.h"
 #include "formats/perfetto/packet_reader.h"
+#include "formats/perfetto/perf_samples.h"
 
 namespace tracelode::perfetto {
 namespace {
@@ -19,70 +25,84 @@ constexpr ProblemKind kCutPerfettoTrace = {"truncated_file",
                                            "The packets before that were read."};
 constexpr ProblemKind kLostPackets = {
     "lost_events", "Gaps in a Perfetto trace, and packets that could not be used",
-    "Marks and memory dumps may be missing. Give the trace a larger buffer."};
+    "Events, samples and memory dumps may be missing. Give the trace a larger buffer."};
 
 // A trace is a message with one repeated field.
 constexpr uint8_t kPacketTag = 0x0A;
-enum TracePacketField : uint32_t {
-  kPacketSequence = 10,
-  kTraceConfig = 33,
-  kCompressedPackets = 50,
-  kTrackOfPacket = 60
-};
 
 // Returns whether the source ends with a whole packet.
-bool ForEachPacket(const ByteSource& source, const std::function<void(Bytes)>& visit) {
-  constexpr uint64_t kLargestPacket = uint64_t{256} << 20;
-  constexpr uint64_t kUsualRead = uint64_t{1} << 20;
-  uint64_t wanted = kUsualRead;
-  for (uint64_t position = 0; position < source.size();) {
-    const std::vector<uint8_t> piece = source.Read(position, wanted);
-    const uint64_t start = position;
-    for (ByteReader reader(piece); !reader.empty();
-         position = start + piece.size() - reader.remaining()) {
-      if (reader.U8() != kPacketTag) return false;
-      const uint64_t size = reader.Varint();
-      const Bytes packet = reader.Take(size);
-      if (size > kLargestPacket || (!reader.ok() && piece.size() < wanted)) return false;
-      if (!reader.ok()) {
-        if (position == start && size + kUsualRead <= wanted) return false;
-        wanted = size + kUsualRead;
-        break;
-      }
-      visit(packet);
-    }
-  }
-  return true;
+bool ForEachPacket(const ByteSource& source, const std::function<void(const Message&)>& visit) {
+  bool has_only_packets = true;
+  const bool ends_well = ForEachField(source, [&](const Message::Field& field) {
+    has_only_packets &= field.number == 1;
+    if (has_only_packets) visit(Message(field.bytes));
+  });
+  return ends_well && has_only_packets;
 }
 
 // The same, through compressed packets.
 bool ForEachPlainPacket(const Input& file, Progress& progress,
-                        const std::function<void(Bytes)>& visit) {
+                        const std::function<void(const Message&)>& visit) {
   constexpr size_t kZlibHeaderSize = 2;
   progress.BeginStage(fmt::format("Reading {}", BaseName(file.name)), file.source->size());
   uint64_t budget = ExpansionBudget(file.source->size());
   bool are_parts_whole = true;
-  const bool ends_well = ForEachPacket(*file.source, [&](Bytes packet) {
-    progress.Advance(packet.size());
-    const Bytes packed = Message(packet).BytesOf(kCompressedPackets);
-    if (packed.empty()) return visit(packet);
-    const Bytes deflated = SliceOf(packed, kZlibHeaderSize);
+  const bool ends_well = ForEachPacket(*file.source, [&](const Message& packet) {
+    for (const Message::Field& field : packet.fields()) progress.Advance(field.bytes.size());
+    const Bytes deflated = SliceOf(packet.BytesOf(kDeflatedPackets), kZlibHeaderSize);
+    if (deflated.empty() && !packet.Has(kZstdPackets)) return visit(packet);
     Spool spool;
-    const InflateResult result =
-        Inflate(*MemorySource({deflated.begin(), deflated.end()}), DeflateWrapper::kNone,
-                SpoolWithin(budget, spool), progress);
-    are_parts_whole &= ForEachPacket(*spool.Finish(), visit) && result.end == StreamEnd::kComplete;
+    Progress unseen;
+    const ByteSink sink = SpoolWithin(budget, spool);
+    const StreamEnd end = deflated.empty()
+                              ? ZstdStream().Add(packet.BytesOf(kZstdPackets), sink)
+                              : Inflate(*MemorySource({deflated.begin(), deflated.end()}),
+                                        DeflateWrapper::kNone, sink, unseen)
+                                    .end;
+    are_parts_whole &= ForEachPacket(*spool.Finish(), visit) && end == StreamEnd::kComplete;
   });
   return ends_well && are_parts_whole;
+}
+
+// What a packet's field holds, if that is data and is not read. Otherwise it is empty.
+std::string DescribeUnreadField(const Message::Field& field) {
+  // Those that are read, and those that only describe the trace or its machine.
+  constexpr auto kHarmless = std::to_array<uint32_t>(
+      {2,  5,  6,  9,  11, 12, 33, 34, 35, 36, 43,  44,  45,  46,  47,  48,  51,  59,  60,
+       66, 67, 69, 72, 73, 78, 82, 89, 90, 99, 100, 101, 102, 103, 109, 124, 126, 134, 135});
+  constexpr auto kNames = std::to_array<std::pair<uint32_t, std::string_view>>({
+      {1, "ftrace events"},
+      {7, "system statistics"},
+      {37, "heapprofd's heap profiles"},
+      {38, "battery counters"},
+      {39, "Android's log"},
+      {54, "Chrome's native stack samples"},
+      {56, "Java heap graphs"},
+      {61, "symbols inside the trace"},
+      {76, "Android's frame timeline"},
+      {95, "ETW events"},
+  });
+  if (field.bytes.empty() || std::count(kHarmless.begin(), kHarmless.end(), field.number) > 0)
+    return "";
+  for (const auto& [number, name] : kNames) {
+    if (number == field.number) return std::string(name);
+  }
+  return fmt::format("packets of type {}", field.number);
 }
 
 class PerfettoImport {
  public:
   PerfettoImport(const Input& file, SnapshotImport& import, Progress& progress)
-      : file_(file), import_(import), trace_(import.trace()), progress_(progress) {}
+      : file_(file),
+        import_(import),
+        trace_(import.trace()),
+        progress_(progress),
+        events_(import),
+        samples_(import) {}
 
   void Run() {
-    const bool is_whole = ForEachPlainPacket(file_, progress_, [&](Bytes packet) { Read(packet); });
+    const bool is_whole =
+        ForEachPlainPacket(file_, progress_, [&](const Message& packet) { Read(packet); });
     for (NativeSnapshot& snapshot : packets_.TakeOpenSnapshots()) {
       snapshot.is_whole &= is_whole;
       Add(snapshot);
@@ -90,35 +110,32 @@ class PerfettoImport {
     AddHeldSnapshots();
     trace_.problems.Add(kCutPerfettoTrace, is_whole ? 0 : 1, file_.name);
     trace_.problems.Add(kLostPackets, packets_.losses(), file_.name);
-    const bool adds_to_recording = (has_events_ && !import_.is_alone()) ||
-                                   (has_code_source_ && trace_.recording.format == "etl");
-    if (!has_memory_data_ && !adds_to_recording) {
-      throw Error(
-          fmt::format("{} is a Perfetto trace without heap samples or memory dumps from "
-                      "Chromium, which are what Tracelode reads from one",
-                      file_.name));
-    }
+    events_.Finish(file_.name);
+    const bool names_code = has_code_source_ && trace_.recording.format == "etl";
+    if (!has_memory_data_ && !events_.has_events() && !samples_.has_samples() && !names_code)
+      throw Error(DescribeLackOfData(file_.name, "a Perfetto trace", trace_.problems));
   }
 
  private:
-  void Read(Bytes bytes) {
+  void Read(const Message& packet) {
     ++trace_.recording.records;
-    const Message packet(bytes);
     if (packet.Has(kTraceConfig)) ReadConfig(packet.Part(kTraceConfig));
-    if (packet.Has(kTrackOfPacket)) ReadNames(packet.Part(kTrackOfPacket));
-    packets_.Read(static_cast<uint32_t>(packet.Number(kPacketSequence)), bytes);
+    const auto timestamp = static_cast<uint64_t>(
+        packets_.ReadAllButEvents(static_cast<uint32_t>(packet.Number(kPacketSequence)), packet));
+    if (!packet.is_sound()) return;
+    events_.Read(packet, timestamp);
+    samples_.Read(packet, timestamp);
+    if (packet.Has(kProcessTree)) ReadNames(packet.Part(kProcessTree));
+    if (packet.Has(kProcessStats)) ReadSizes(packet.Part(kProcessStats), timestamp);
+    for (const Message::Field& field : packet.fields()) {
+      if (const std::string kind = DescribeUnreadField(field); !kind.empty())
+        trace_.problems.Add(kUnreadData, 1, kind);
+    }
 
     for (NativeSnapshot& snapshot : packets_.TakeSnapshots()) Add(snapshot);
     for (const MemoryReading& reading : packets_.TakeReadings()) {
       has_memory_data_ = true;
       import_.AddReading(import_.TimeOf(reading.time), reading.pid, reading.counter, reading.bytes);
-    }
-    for (const TrackEvent& event : packets_.TakeEvents()) {
-      has_events_ = true;
-      const TimeNs begin = import_.TimeOf(event.time.begin);
-      const ThreadIndex thread = import_.ThreadOf(import_.ProcessAt(begin, event.pid), event.tid);
-      import_.markers().Add({begin, import_.TimeOf(event.time.end)},
-                            event.AsMarker(thread, trace_.strings));
     }
   }
 
@@ -131,23 +148,38 @@ class PerfettoImport {
     }
   }
 
-  void ReadNames(const Message& track) {
+  void ReadNames(const Message& tree) {
     enum Field : uint32_t {
-      kProcess = 3,
-      kThread = 4,
-      kPid = 1,
-      kTid = 2,
-      kThreadName = 5,
-      kProcessName = 6
+      kProcesses = 1,
+      kThreads = 2,
+      kId = 1,
+      kThreadName = 2,
+      kWords = 3,
+      kPid = 3
     };
-    if (const Message process = track.Part(kProcess); process.Has(kProcessName)) {
-      import_.NameProcess(static_cast<int32_t>(process.Number(kPid)),
-                          NarrowToUtf8(process.BytesOf(kProcessName)));
+    for (const Message& process : tree.Parts(kProcesses)) {
+      const std::vector<std::string_view> words = process.Texts(kWords);
+      if (words.empty()) continue;
+      // A kernel thread's name, such as kworker/0:1, is no path.
+      const std::string_view name =
+          words.front().starts_with('/') ? BaseName(words.front()) : words.front();
+      import_.NameProcess(static_cast<int32_t>(process.Number(kId)), NarrowToUtf8(AsBytes(name)));
     }
-    if (const Message thread = track.Part(kThread); thread.Has(kThreadName)) {
+    for (const Message& thread : tree.Parts(kThreads)) {
+      if (!thread.Has(kThreadName)) continue;
       import_.NameThread(static_cast<int32_t>(thread.Number(kPid)),
-                         static_cast<int32_t>(thread.Number(kTid)),
+                         static_cast<int32_t>(thread.Number(kId)),
                          NarrowToUtf8(thread.BytesOf(kThreadName)));
+    }
+  }
+
+  void ReadSizes(const Message& stats, uint64_t timestamp) {
+    enum Field : uint32_t { kProcesses = 1, kPid = 1, kResidentKilobytes = 3 };
+    for (const Message& process : stats.Parts(kProcesses)) {
+      if (!process.Has(kResidentKilobytes)) continue;
+      has_memory_data_ = true;
+      import_.AddReading(import_.TimeOf(timestamp), static_cast<int32_t>(process.Number(kPid)),
+                         kResidentCounter, process.Number(kResidentKilobytes) << 10);
     }
   }
 
@@ -174,11 +206,12 @@ class PerfettoImport {
   SnapshotImport& import_;
   Trace& trace_;
   Progress& progress_;
+  FileEvents events_;
+  PerfSamples samples_;
   PacketReader packets_;
   uint64_t interval_ = 0;
   bool has_memory_data_ = false;
   bool has_code_source_ = false;
-  bool has_events_ = false;
   SamplerFrames sampler_;
   std::vector<NativeSnapshot> held_snapshots_;
   std::map<ProcessIndex, NativeHeaps> heaps_;
@@ -194,23 +227,24 @@ bool StartsLikePerfettoTrace(Bytes head) {
     if (reader.U8() != kPacketTag) return false;
     const uint64_t size = reader.Varint();
     if (size > reader.remaining()) {
-      constexpr std::string_view kCompressedTag = "\x92\x03";
-      return has_sequence || AsText(reader.rest()).starts_with(kCompressedTag);
+      const std::string_view start = AsText(reader.rest());
+      return has_sequence || start.starts_with("\x92\x03") ||
+             start.starts_with("\xAA\x08");  // Compressed.
     }
     const Message packet(reader.Take(size));
     if (!packet.is_sound()) return false;
-    has_sequence |=
-        packet.Number(kPacketSequence) != 0 || !packet.BytesOf(kCompressedPackets).empty();
+    has_sequence |= packet.Number(kPacketSequence) != 0 ||
+                    !packet.BytesOf(kDeflatedPackets).empty() ||
+                    !packet.BytesOf(kZstdPackets).empty();
   }
   return has_sequence;
 }
 
 std::vector<OutsideCode> ReadOutsideCode(const Input& file, Progress& progress) {
   PacketReader packets;
-  ForEachPlainPacket(file, progress, [&](Bytes packet) {
-    packets.Read(static_cast<uint32_t>(Message(packet).Number(kPacketSequence)), packet);
+  ForEachPlainPacket(file, progress, [&](const Message& packet) {
+    packets.ReadAllButEvents(static_cast<uint32_t>(packet.Number(kPacketSequence)), packet);
     packets.TakeSnapshots();
-    packets.TakeEvents();
   });
   return packets.TakeOutsideCode();
 }

@@ -9,9 +9,8 @@ namespace tracelode::perfetto {
 
 bool StartsLikePerfettoTrace(Bytes head);
 
-// Reads Chromium's heap snapshots, memory dumps and user timing from a Perfetto trace, a packet at
-// a time. Throws an Error if it has none of the first two, and was not recorded for V8's code
-// either.
+// Reads track events, stack samples, and Chromium's heap snapshots and memory dumps, a packet at a
+// time. Throws an Error if it has none of them, and does not name a recording's code either.
 void ReadPerfettoTrace(const Input& file, SnapshotImport& import, Progress& progress);
 
 // What V8's ETW events leave out.

@@ -24,18 +24,6 @@ enum TrackEventField : uint32_t {
 
 enum class EventPhase : uint64_t { kOther, kBegin, kEnd, kInstant };
 
-// The rest, such as the ids of frames and the outlines of boxes, would only fill the file.
-std::string_view KeptFieldKey(std::string_view key) {
-  constexpr auto kKeys = std::to_array<std::string_view>(
-      {"event", "fileName", "functionName", "lineNumber", "type", "url"});
-  const auto* const found = std::find(kKeys.begin(), kKeys.end(), key);
-  return found == kKeys.end() ? std::string_view() : *found;
-}
-
-bool IsUserTimingCategory(std::string_view category) {
-  return category == "blink.user_timing" || category == "blink.console";
-}
-
 // Older macros give a letter and an id in place of a type and a track.
 std::pair<EventPhase, uint64_t> PhaseAndTrackOf(const Message& event) {
   enum Field : uint32_t { kPhase = 2, kId = 6, kLocalId = 10, kGlobalId = 11 };

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/containers/hash.h"
-#include "formats/perfetto/proto.h"
+#include "base/io/protobuf.h"
 #include "trace/model/trace.h"
 #include "trace/trackers/marker_tracker.h"
 

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "base/containers/hash.h"
+#include "base/io/protobuf.h"
 #include "formats/common/outside_code.h"
-#include "formats/perfetto/proto.h"
 #include "trace/code/live_code_resolver.h"
 
 namespace tracelode::perfetto {

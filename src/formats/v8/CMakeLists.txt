@@ -1,5 +1,6 @@
 tracelode_layer(v8 USES import_common SOURCES
   call_frame.cc
+  call_tree.cc
   cpuprofile_reader.cc
   heap_profile.cc
   heapprofile_reader.cc

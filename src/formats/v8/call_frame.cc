@@ -21,7 +21,7 @@ JitName NameOf(const CallFrame& frame) {
     return {.function = name.function, .url = name.url, .kind = CodeKind::kWasm};
   }
   if (name.function.empty()) name.function = kAnonymousFunction;
-  if (name.url.empty() && name.line == 0 && frame.script_id == 0) {
+  if (name.url.empty() && name.line == 0 && frame.script_id == 0 && !frame.function.empty()) {
     name.kind = name.function.starts_with('(') ? CodeKind::kLabel : CodeKind::kBuiltin;
     if (TakePrefix(name.function, "RegExp: ")) name.kind = CodeKind::kRegExp;
   }

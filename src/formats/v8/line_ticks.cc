@@ -5,6 +5,12 @@
 
 namespace tracelode::v8 {
 
+StackIndex AtLine(StackIndex stack, uint32_t line, Trace& trace) {
+  const Frame own = trace.frames[trace.stacks.last(stack)];
+  return trace.stacks.Extend(trace.stacks.parent(stack),
+                             trace.frames.Intern(Frame::Jit(own.jit_function(), own.tier(), line)));
+}
+
 LineTicks::Cursor LineTicks::Add(std::span<const Count> counts) {
   Cursor cursor = {.first = static_cast<uint32_t>(lines_.size())};
   uint32_t end = 0;
@@ -27,12 +33,7 @@ StackIndex LineTicks::Next(Cursor& cursor, StackIndex stack, Trace& trace) {
   const uint64_t tick = cursor.taken++ * step % total;
   Line& line = *std::partition_point(lines.begin(), lines.end(),
                                      [&](const Line& other) { return other.end <= tick; });
-  if (!line.stack.valid()) {
-    const Frame own = trace.frames[trace.stacks.last(stack)];
-    line.stack = trace.stacks.Extend(
-        trace.stacks.parent(stack),
-        trace.frames.Intern(Frame::Jit(own.jit_function(), own.tier(), line.line)));
-  }
+  if (!line.stack.valid()) line.stack = AtLine(stack, line.line, trace);
   return line.stack;
 }
 

@@ -8,6 +8,9 @@
 
 namespace tracelode::v8 {
 
+// The same stack, with its innermost frame at that line of its script.
+StackIndex AtLine(StackIndex stack, uint32_t line, Trace& trace);
+
 // A node's positionTicks say how many of its samples were at each line, but not which. So each
 // line's are spread evenly over the node's, and the whole profile has V8's counts.
 class LineTicks {

@@ -134,7 +134,8 @@ class WindowsRun {
   std::unique_ptr<EtwControl> Start() {
     if (request_.foreign_tasks) {
       if (options_.rate != kUsualRate || !options_.has_waits || options_.records_vm ||
-          options_.records_heap || options_.max_megabytes != 0 || !options_.url_filters.empty() ||
+          options_.records_io || options_.records_faults || options_.records_heap ||
+          options_.max_megabytes != 0 || !options_.url_filters.empty() ||
           !options_.providers.empty()) {
         throw UsageError(
             "with --start-task, the task decides what is recorded; leave out the flags for that");

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/archive/xz.h"
+#include "base/error.h"
+#include "base/io/inputs.h"
 #include "binary/plt_stubs.h"
 #include "symbols/demangle.h"
 
@@ -14,7 +16,17 @@ constexpr uint64_t kIsPackedName = uint64_t{1} << 63;
 
 // Fedora's MiniDebugInfo: an ELF file with the symbols that .dynsym lacks.
 const ElfSection* PackedSymbolsOf(const ElfFile& elf) {
-  return CanExpandXz() ? elf.Find(".gnu_debugdata") : nullptr;
+  return elf.Find(".gnu_debugdata");
+}
+
+SharedSource ExpandSymbols(std::vector<uint8_t> packed) {
+  uint64_t budget = uint64_t{1} << 30;
+  Spool spool;
+  Progress unseen;
+  if (ExpandXz(*MemorySource(std::move(packed)), SpoolWithin(budget, spool), unseen) !=
+      StreamEnd::kComplete)
+    throw Error("has xz data that is damaged or too large");
+  return spool.Finish();
 }
 
 }  // namespace
@@ -60,7 +72,7 @@ std::vector<SymbolTable::Symbol> ElfSymbolTable::ReadSymbols() {
   if (const ElfSection* exports = elf_.Find(".dynsym"))
     AddSymbols(elf_.Functions(*exports), 0, symbols);
   if (const ElfSection* packed = PackedSymbolsOf(elf_)) {
-    packed_texts_ = ExpandXz(elf_.Read(*packed));
+    packed_texts_ = ExpandSymbols(elf_.Read(*packed));
     const ElfFile inner(packed_texts_);
     if (const ElfSection* rest = inner.Find(".symtab"))
       AddSymbols(inner.Functions(*rest), kIsPackedName, symbols);

@@ -23,7 +23,7 @@ constexpr auto kChromiumEventNames = std::to_array<EventNames>({
     {SliceCategory::kNavigation,
      "CommitLoad,MarkDOMContent,MarkLoad,RenderFrameImpl::didCommitProvisionalLoad,"
      "RenderFrameImpl::didFinishLoad,firstContentfulPaint,largestContentfulPaint::Candidate"},
-    {SliceCategory::kTask, "RunTask,ThreadControllerImpl::RunTask"},
+    {SliceCategory::kTask, "MessageLoop::RunTask,RunTask,ThreadControllerImpl::RunTask"},
     {SliceCategory::kScript,
      "EvaluateScript,EventDispatch,FireAnimationFrame,FireIdleCallback,FunctionCall,"
      "HandlePostMessage,PageAnimator::serviceScriptedAnimations,"
@@ -43,12 +43,14 @@ constexpr auto kChromiumEventNames = std::to_array<EventNames>({
     {SliceCategory::kGc, "BlinkGC.*,CppGC.*,MajorGC,MinorGC,V8.GC*"},
     {SliceCategory::kHtmlParsing, "HTMLDocumentParser::PumpTokenizer,ParseHTML"},
     {SliceCategory::kCssParsing, "CSSParserImpl::parseStyleSheet,ParseAuthorStyleSheet"},
-    {SliceCategory::kStyle, "StyleEngine::updateActiveStyleSheets,UpdateLayoutTree"},
+    {SliceCategory::kStyle,
+     "RecalculateStyles,StyleEngine::updateActiveStyleSheets,UpdateLayoutTree"},
     {SliceCategory::kLayout,
      "HitTest,IntersectionObserverController::computeIntersections,Layout,"
      "LocalFrameView::layout"},
     {SliceCategory::kPaint,
-     "Commit,Decode Image,Layerize,LocalFrameView::RunCompositingInputsLifecyclePhase,"
+     "Commit,CompositeLayers,Decode "
+     "Image,Layerize,LocalFrameView::RunCompositingInputsLifecyclePhase,"
      "LocalFrameView::RunPaintLifecyclePhase,LocalFrameView::RunPrePaintLifecyclePhase,Paint,"
      "PrePaint,RasterTask"},
 });
@@ -95,6 +97,23 @@ SliceCategory CategoryOfChromiumEvent(std::string_view name) {
 
 SliceCategory CategoryOfGeckoMarker(std::string_view name) {
   return CategoryIn(kGeckoMarkerNames, name);
+}
+
+bool IsUserTimingCategory(std::string_view categories) {
+  while (!categories.empty()) {
+    const std::string_view category = TakeUntil(categories, ',');
+    if (category == "blink.user_timing" || category == "blink.console" ||
+        category == "node.perf.usertiming" || category == "node.console")
+      return true;
+  }
+  return false;
+}
+
+std::string_view KeptFieldKey(std::string_view key) {
+  constexpr auto kKeys = std::to_array<std::string_view>(
+      {"event", "fileName", "functionName", "lineNumber", "type", "url"});
+  const auto* const found = std::find(kKeys.begin(), kKeys.end(), key);
+  return found == kKeys.end() ? std::string_view() : *found;
 }
 
 bool IsGeckoSlice(const Trace& trace, const Marker& marker) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "base/text/text.h"
 #include "base/text/url.h"
 
 namespace tracelode {
@@ -82,6 +83,29 @@ void AssignBrowserRoles(Trace& trace) {
     Thread& thread = trace.threads[index];
     if (thread.tid == trace.processes[thread.process].pid && !main_threads[thread.process].empty())
       thread.name = trace.strings.Intern(main_threads[thread.process]);
+  }
+}
+
+std::string_view RoleOfMainThread(std::string_view name) {
+  if (name == kChromiumBrowserMain) return kBrowserRole;
+  if (name == kChromiumRendererMain) return kRendererRole;
+  return name == "CrGpuMain" ? kGpuRole : std::string_view();
+}
+
+void ParseProcessTitle(std::string_view title, Process& process, StringPool& strings) {
+  process.name = strings.Intern(title);
+  for (std::string_view rest = title.substr(std::min(title.find(' '), title.size()));
+       !rest.empty();) {
+    const size_t start = title.size() - rest.size();
+    const std::string_view word = TakeUntil(rest, ' ');
+    const auto has_it = [&](const ChildRole& child) { return child.role == word; };
+    if (word != kBrowserRole &&
+        std::none_of(kFirefoxChildren.begin(), kFirefoxChildren.end(), has_it))
+      continue;
+    process.name = strings.Intern(title.substr(0, start - 1));
+    process.role = strings.Intern(word);
+    process.site = strings.Intern(rest);
+    return;
   }
 }
 

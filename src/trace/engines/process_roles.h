@@ -15,6 +15,13 @@ constexpr std::string_view kNetworkRole = "network";
 // engine's name for them, which Linux is not told since it would become that of the process.
 void AssignBrowserRoles(Trace& trace);
 
+// For a trace of Chromium's own, which has its threads' names and no command lines. Empty for a
+// thread that tells nothing.
+std::string_view RoleOfMainThread(std::string_view name);
+
+// Sets the name, role and site from what Trace::ProcessTitle() made of them.
+void ParseProcessTitle(std::string_view title, Process& process, StringPool& strings);
+
 // Whether any process has been given a role.
 bool HasBrowser(const Trace& trace);
 

@@ -17,6 +17,8 @@ constexpr std::string_view kCommittedCounter = "committed";
 constexpr std::string_view kVirtualCounter = "virtual";
 constexpr std::string_view kHeapCounter = "heap-allocated";
 constexpr std::string_view kBlinkHeapCounter = "blink-heap";
+constexpr std::string_view kClrHeapCounter = "clr-heap";
+constexpr std::string_view kJsHeapCounter = "js-heap";
 constexpr std::string_view kVmReservedCounter = "vm-reserved";
 constexpr std::string_view kVmCommittedCounter = "vm-committed";
 

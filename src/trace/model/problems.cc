@@ -75,4 +75,14 @@ Problem& ProblemList::EntryFor(const ProblemKind& kind) {
                                         .is_local = kind.is_local});
 }
 
+std::string DescribeLackOfData(std::string_view file, std::string_view kind,
+                               const ProblemList& problems) {
+  for (const Problem& problem : problems) {
+    if (problem.kind != kUnreadData.id) continue;
+    return fmt::format("{} is {} that has only what Tracelode does not read: {}", file, kind,
+                       fmt::join(problem.places, ", "));
+  }
+  return fmt::format("{} is {} without any events", file, kind);
+}
+
 }  // namespace tracelode

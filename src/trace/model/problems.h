@@ -16,6 +16,10 @@ struct ProblemKind {
   bool is_local = false;
 };
 
+constexpr ProblemKind kUnreadData = {
+    "unread_data", "Records of kinds that Tracelode does not read",
+    "All others were read. To see these, use the tool that the file was made for."};
+
 struct Problem {
   std::string kind;
   uint64_t count = 0;
@@ -51,5 +55,10 @@ class ProblemList {
 
   std::vector<Problem> problems_;
 };
+
+// A clause that refuses a file of some `kind`, such as "a JSON trace", which gave nothing. It says
+// what was left unread.
+std::string DescribeLackOfData(std::string_view file, std::string_view kind,
+                               const ProblemList& problems);
 
 }  // namespace tracelode

@@ -111,6 +111,8 @@ struct StackEventTypes {
   static void Columns(auto& row, auto&& visit) {
     visit(Text{"name"}, row.name);
     visit(Choice{"unit", kLastUnit}, row.unit);
+    visit(Text{"subject", kLater}, row.subject);
+    visit(Number{"is_untimed", kLater}, row.is_untimed);
   }
 };
 
@@ -124,6 +126,7 @@ struct StackEvents {
     visit(Reference{"thread_id"}, row.thread);
     visit(Reference{"stack_id", kOptional}, row.stack);
     visit(Number{"value", kNotNegative}, row.value);
+    visit(Text{"subject", kLater, Privacy::kPrivate}, row.subject);
   }
 };
 

@@ -15,6 +15,9 @@ constexpr std::string_view kPageFaults = "faults";
 struct StackEventType {
   StringIndex name;
   Unit unit = Unit::kEvents;
+  // What each event concerns, such as "file". Every event of such a type is one operation.
+  StringIndex subject;
+  bool is_untimed = false;  // Its file has only sums, so all events are at time 0.
 
   auto Key() const { return name; }
   bool operator==(const StackEventType&) const = default;
@@ -26,6 +29,7 @@ struct StackEvent {
   StackEventTypeIndex type;
   ThreadIndex thread;
   StackIndex stack;
+  StringIndex subject;
   int64_t value = 0;  // How much of the type's unit it stands for.
 };
 

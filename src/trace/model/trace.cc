@@ -31,7 +31,11 @@ std::string_view Trace::ProcessName(ProcessIndex process) const {
 std::string Trace::ProcessTitle(ProcessIndex process) const {
   std::string title(ProcessName(process));
   for (const StringIndex part : {processes[process].role, processes[process].site}) {
-    if (part.valid()) title.append(" ").append(strings[part]);
+    if (!part.valid()) continue;
+    // Chromium's own traces name a process by its role, as in "WebUI Top Renderer".
+    const std::string words = AsciiLower(fmt::format(" {} ", title));
+    if (words.find(AsciiLower(fmt::format(" {} ", strings[part]))) == std::string::npos)
+      title.append(" ").append(strings[part]);
   }
   return title;
 }

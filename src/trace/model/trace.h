@@ -98,6 +98,9 @@ struct Recording {
   CommandEnd command_end;
   // The events of some times were dropped on purpose, as by --keep-last or an export of a part.
   bool is_excerpt = false;
+
+  // That of the files that it first came from. Empty for a recording of ours on Linux.
+  const std::string& source_format() const { return format == "tlode" ? original_format : format; }
 };
 
 using StackTree = PrefixTree<StackIndex, FrameIndex>;  // Outermost frame first.

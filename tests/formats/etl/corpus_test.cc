@@ -86,8 +86,8 @@ TEST_F(Corpus, EveryTraceHasItsPublishedCountsAndNoDamage) {
                 HasSubstr(fmt::format("build {}", published.build)));
     for (const Json& problem : info["problems"]) {
       EXPECT_THAT(problem["kind"].get<std::string>(),
-                  Not(testing::ContainsRegex(
-                      "damage|lost|truncated|malformed|wrapped|unre|duplicate|conflict")));
+                  Not(testing::ContainsRegex("damage|lost|truncated|malformed|wrapped|unrelated|"
+                                             "unread_marker|duplicate|conflict")));
     }
   }
 }
@@ -194,11 +194,17 @@ TEST_F(Corpus, Win11HasTheValuesThatEtwAnalyzerAsserts) {
   EXPECT_EQ(FindBy(info["providers"], "name", "CSharpTraceLoggingEventSource")["records"], 70);
   EXPECT_EQ(CountEvents(info, kImageIds, "opcode", 36), 23'212);
   EXPECT_EQ(CountEvents(info, kClrRundown, "id", 144), 44'068);
-  ASSERT_EQ(info["markers"].size(), 70U);
+  Json markers = info["markers"];
+  markers.erase(std::remove_if(markers.begin(), markers.end(),
+                               [](const Json& marker) {
+                                 return marker["provider"] != "CSharpTraceLoggingEventSource";
+                               }),
+                markers.end());
+  ASSERT_EQ(markers.size(), 70U);
 
   std::set<std::string> fields;
   std::set<std::string> frames;
-  for (const Json& marker : info["markers"]) {
+  for (const Json& marker : markers) {
     for (const auto& [key, value] : marker["fields"].items())
       fields.insert(key + "=" + value.dump());
     for (const Json& frame : marker["stack"]) frames.insert(frame.get<std::string>());

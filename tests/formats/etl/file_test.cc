@@ -60,7 +60,7 @@ TEST(EtlFile, OtherProvidersAndWppMessagesAreCounted) {
     1ms wpp provider=aaaaaaaa-0000-0000-0000-000000000001 id=10 payload=010203
     2ms raw provider=bbbbbbbb-0000-0000-0000-000000000002 id=5 opcode=1
     3ms raw provider=bbbbbbbb-0000-0000-0000-000000000002 id=5 opcode=1
-    4ms raw group=1 opcode=10 payload=00
+    4ms raw group=1 opcode=99 payload=00
   )");
   const Json info = trace.Info();
   EXPECT_EQ(info["records"], 5);
@@ -71,7 +71,7 @@ TEST(EtlFile, OtherProvidersAndWppMessagesAreCounted) {
       FindBy(info["providers"], "id", "aaaaaaaa-0000-0000-0000-000000000001")["events"][0]["id"],
       10);
   EXPECT_EQ(FindBy(info["providers"], "name", "Windows Kernel/DiskIO")["records"], 1);
-  EXPECT_THAT(info["problems"], IsEmpty());
+  EXPECT_EQ(trace.Problems(), (Counts{{"unread_data", 3}}));
 }
 
 TEST(EtlFile, EveryClockHoldsOverDays) {

@@ -34,8 +34,8 @@ TEST(GeckoProfile, FramesSamplesAndMarkers) {
 
 TEST(GeckoProfile, OtherJsonIsRefused) {
   EXPECT_TRUE(IsRefused(FileOf(R"({"meta": {"preprocessedProfileVersion": 50}})").Try("info"), 1,
-                        "Firefox Profiler's page"));
-  EXPECT_TRUE(IsRefused(FileOf(R"({"meta": 3})").Try("info"), 1, "not a Gecko profile"));
+                        "without threads"));
+  EXPECT_TRUE(IsRefused(FileOf(R"({"meta": 3})").Try("info"), 1, "not a profile or trace"));
 }
 
 TEST(GeckoProfile, BesideAnEtwTraceInAnArchiveIsPassedOver) {

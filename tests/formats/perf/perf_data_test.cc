@@ -56,6 +56,22 @@ TEST(RecordByPerf, ChainsWithSwitchesAndOtherEvents) {
   EXPECT_GT(cut.Info()["samples"], 0);
 }
 
+TEST(RecordByPerf, CompressedFilesAndFoldersOfThreads) {
+  for (const std::string flags : {"-z", "--threads", "--threads -z"}) {
+    const PerfData perf({"with_both"}, "-g " + flags + " ./with_both chains");
+    const Counts stacks = perf.data().Folded();
+    EXPECT_EQ(Sum(stacks), perf.SamplesByPerf()) << flags;
+    EXPECT_GT(WeightOf(stacks, {"main", "Hot"}), 50) << flags;
+    EXPECT_FALSE(perf.data().Problems().contains("truncated_file")) << flags;
+    if (flags != "--threads") continue;
+    perf.Shell("zip -qr all.zip perf.data && cp perf.data/data alone");
+    EXPECT_EQ(Files({perf.PathOf("all.zip")}).Info()["samples"], Sum(stacks));
+    EXPECT_EQ(Files({perf.PathOf("perf.data/data"), perf.PathOf("perf.data/data.0")}).Folded(),
+              stacks);
+    EXPECT_TRUE(IsRefused(Files({perf.PathOf("alone")}).Try("report"), 1, "--threads"));
+  }
+}
+
 TEST(RecordByPerf, AnyEventIsAMetricByItsName) {
   const Recorded folder({"with_both"});
   folder.Shell("perf record -q -N -g -e page-faults:u -c 100 -o perf.data ./with_both faults");

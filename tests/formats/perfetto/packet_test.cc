@@ -7,7 +7,6 @@
 namespace tracelode::test {
 namespace {
 
-using perfetto::MessageWriter;
 using testing::ElementsAre;
 
 enum ChunkFlag { kFromPrevious = 1, kIntoNext = 2, kUnpatched = 4 };

@@ -63,6 +63,24 @@ TEST(CpuProfile, ValuesAcrossTheReadersBuffersArriveWhole) {
   EXPECT_TRUE(IsRefused(FileOf(text.substr(0, text.size() - 1)).Try("info"), 1, "cut short"));
 }
 
+TEST(CpuProfile, TheOldFormMayHaveOnlyHitCounts) {
+  const FileOf trace(R"json({"head": {"functionName": "(root)", "hitCount": 0, "children": [
+    {"children": [{"functionName": "g", "url": "a.js", "lineNumber": 9, "columnNumber": 2, "hitCount": 5}],
+     "functionName": "f", "url": "a.js", "lineNumber": 3, "columnNumber": 1, "hitCount": 2}]}})json");
+  EXPECT_EQ(trace.Folded(),
+            (Counts{{"v8 (-1);f a.js:3:1", 2}, {"v8 (-1);f a.js:3:1;g a.js:9:2", 5}}));
+}
+
+TEST(CpuProfile, TheLineOfAnInlinedCalleeIsNotLentToItsCallersFile) {
+  const FileOf trace(R"json({"nodes": [
+    {"id": 1, "callFrame": {"functionName": "outer", "url": "a.js", "lineNumber": 1, "columnNumber": 0}, "children": [2],
+     "positionTicks": [{"line": 44, "ticks": 2}, {"line": 6, "ticks": 1}]},
+    {"id": 2, "callFrame": {"functionName": "step", "url": "b.js", "lineNumber": 42, "columnNumber": 0}}],
+    "samples": [1, 1, 1], "timeDeltas": [1, 1, 1]})json");
+  EXPECT_EQ(trace.Folded({"--lines"}),
+            (Counts{{"v8 (-1);outer a.js:6", 1}, {"v8 (-1);outer a.js:2:1", 2}}));
+}
+
 // `times` are the members that give the samples of the functions "busy" (2) and "blocked" (3).
 std::string ProfileWithTimes(const std::string& times) {
   return R"json({"nodes": [{"id": 1, "callFrame": {"functionName": "(root)"}, "children": [2, 3]},

@@ -6,8 +6,6 @@
 namespace tracelode::test {
 namespace {
 
-using perfetto::MessageWriter;
-
 // The frames with which a process of Chromium connects, and says that its sources have started.
 std::string HandshakeOf(OsId pid) {
   enum Method : uint64_t { kInitialize = 1, kGetCommands = 2, kRegister = 3, kStarted = 5 };

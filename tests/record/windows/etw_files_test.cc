@@ -75,6 +75,18 @@ TEST(EtwPrint, XperfCommandsAreThoseOfTheRecording) {
               HasSubstr("-on PROC_THREAD+LOADER+PERF_COUNTER -Buffer"));
 }
 
+TEST(EtwPrint, DisksFilesTheNetworkAndFaultsAreAskedFor) {
+  EXPECT_THAT(
+      Printed("xperf", {"--io", "--faults", "--no-cpu", "--all"}),
+      testing::AllOf(HasSubstr("+DISK_IO+FILENAME+DISK_IO_INIT+FILE_IO+FILE_IO_INIT+HARD_FAULTS+"
+                               "NETWORKTRACE+DPC+INTERRUPT+ALL_FAULTS -stackwalk DiskReadInit+"),
+                     HasSubstr("+FileRead+FileWrite+HardFault+PagefaultTransition")));
+  EXPECT_THAT(Printed("wprp", {"--io", "--all"}),
+              testing::AllOf(HasSubstr(R"(<Keyword Value="FileIOInit")"),
+                             HasSubstr(R"(<Stack Value="DiskReadInit")")));
+  EXPECT_THAT(Printed("xperf", {"--all"}), testing::Not(HasSubstr("DISK_IO")));
+}
+
 TEST(EtwPrint, RuntimesStartAndStayOurs) {
   EXPECT_THAT(Printed("xperf", {"--", "chrome"}),
               testing::AllOf(HasSubstr("--do-not-de-elevate"),

@@ -129,13 +129,16 @@ void ScenarioWriter::WriteWpp() {
 }
 
 void ScenarioWriter::WriteRaw() {
-  Emit({.header = line_->Has("provider") ? HeaderKind::kEvent : HeaderKind::kPerfInfo,
+  const HeaderKind of_kernel = line_->Has("by") ? HeaderKind::kSystem : HeaderKind::kPerfInfo;
+  Emit({.header = line_->Has("provider") ? HeaderKind::kEvent : of_kernel,
+        .tid = line_->Id("by"),
         .group = static_cast<uint8_t>(line_->Number("group")),
         .provider = line_->Text("provider"),
         .id = static_cast<uint16_t>(line_->Number("id")),
         .opcode = static_cast<uint8_t>(line_->Number("opcode")),
-        .version = 2,
+        .version = static_cast<uint8_t>(line_->Number("version", 2)),
         .payload = ByteWriter().Hex(line_->Text("payload")).bytes()});
+  WriteStacks(ticks_, line_->Id("tid", line_->Id("by")));
 }
 
 void ScenarioWriter::WriteFlush() {

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/containers/search.h"
+#include "formats/etl/importers/clr_importer.h"
+#include "formats/etl/importers/desktop_importer.h"
 #include "formats/etl/importers/jit_importer.h"
 #include "trace/model/stack_depth.h"
 
@@ -39,6 +41,13 @@ std::optional<Topic> KernelTopic(KernelEvent event) {
     case KernelEvent::kProcessCounters:
     case KernelEvent::kProcessCountersAtEnd:
       return Topic::kProcessSizes;
+    case KernelEvent::kFileName:
+    case KernelEvent::kFileNameMade:
+    case KernelEvent::kFileNameDeleted:
+    case KernelEvent::kFileNameAtEnd:
+      return Topic::kFileName;
+    case KernelEvent::kMark:
+      return Topic::kDesktop;
     case KernelEvent::kMachine:
       return Topic::kMachine;
     case KernelEvent::kSampleIntervalChanged:
@@ -63,6 +72,8 @@ std::optional<Topic> ProviderTopic(const Record& record) {
     return Topic::kProcessSizes;
   if (record.opcode == kReportedCounterOpcode && record.provider == kTracelodeProvider)
     return Topic::kReportedCounter;
+  if (IsClrGcEvent(record)) return Topic::kClrGc;
+  if (IsDesktopEvent(record)) return Topic::kDesktop;
   // First, because V8 gives its code events a TraceLogging schema too.
   if (const std::optional<Topic> topic = JitTopic(record)) return topic;
   if (!ParseExtendedItems(record).schema.empty()) return Topic::kMarker;
@@ -75,6 +86,7 @@ DecodedBuffer BufferDecoder::Decode(const BufferJob& job) {
   job_ = job;
   position_ = {.buffer = job.number};
   events_.clear();
+  ticks_without_stack_.clear();
   parts_.clear();
   key_uses_.clear();
   key_definitions_.clear();
@@ -128,6 +140,11 @@ bool BufferDecoder::DecodeRecord(const Record& record) {
 
   if (record.source == RecordSource::kKernel) return DecodeKernelRecord(record);
   if (IsReportedHeapEvent(record)) return DecodeReportedHeapEvent(record);
+  if (record.provider == kClrProvider) {
+    if (record.id == kClrStackId) return DecodeClrStack(record);
+    ticks_without_stack_.erase(record.tid);
+  }
+  if (AddOperation(record)) return true;
   if (const std::optional<Topic> topic = ProviderTopic(record)) Keep(record, *topic);
   return true;
 }
@@ -162,6 +179,7 @@ bool BufferDecoder::DecodeKernelRecord(const Record& record) {
     case KernelEvent::kStackKeyRundown:
       return DecodeKeyDefinition(record);
     default:
+      if (AddOperation(record)) return true;
       if (const std::optional<Topic> topic = KernelTopic(record.kernel_event)) Keep(record, *topic);
       return true;
   }
@@ -279,6 +297,19 @@ bool BufferDecoder::DecodeStack(const Record& record) {
   return true;
 }
 
+// The CLR walks a stack itself, and logs it as its thread's next event.
+bool BufferDecoder::DecodeClrStack(const Record& record) {
+  constexpr size_t kHeaderSize = 8;
+  const Bytes frames = SliceOf(record.payload, kHeaderSize);
+  if (frames.size() > kDeepestPart * record.pointer_size) return false;
+  const auto tick = ticks_without_stack_.find(record.tid);
+  if (tick == ticks_without_stack_.end()) return true;
+  RawStackIndex& stack = events_[tick->second].user_stack;
+  if (!stack.valid()) stack = Enqueue({frames, record.pointer_size});
+  ticks_without_stack_.erase(tick);
+  return true;
+}
+
 bool BufferDecoder::DecodeKeyUse(const Record& record) {
   StackPart part = {.is_kernel = record.Is(KernelEvent::kKernelStackKey), .is_keyed = true};
   ByteReader payload(record.payload);
@@ -309,13 +340,28 @@ CpuEvent& BufferDecoder::AddEvent(CpuEvent::Kind kind, uint64_t subject, uint32_
   return event;
 }
 
+bool BufferDecoder::AddOperation(const Record& record) {
+  std::optional<Operation> operation = AsOperation(record);
+  if (!operation) return false;
+  operation->bytes = storage_.bytes.Copy(record.bytes);
+  const Operation* kept = storage_.operations.Copy({&*operation, 1}).data();
+  if (kept->family == Operation::Family::kAllocationTick)
+    ticks_without_stack_[record.tid] = events_.size();
+  CpuEvent& event =
+      AddEvent(CpuEvent::Kind::kOperation, reinterpret_cast<uint64_t>(kept), kept->tid);
+  event.pid = kept->pid;
+  if (!record.items.empty()) event.user_stack = Enqueue(ParseExtendedItems(record).stack);
+  return true;
+}
+
 bool BufferDecoder::AttachToLastEvent(const StackPart& part) {
   if (events_.empty()) return false;
   CpuEvent& event = events_.back();
   // An event under a perfinfo header does not say who logged it. Its stack does.
   const bool adopts_thread =
-      (event.kind == CpuEvent::Kind::kReady || event.kind == CpuEvent::Kind::kVm) &&
-      event.tid == kNoId;
+      event.tid == kNoId &&
+      (event.kind == CpuEvent::Kind::kReady || event.kind == CpuEvent::Kind::kVm ||
+       (event.kind == CpuEvent::Kind::kOperation && (event.pid == kNoId || event.pid == part.pid)));
   RawStackIndex& slot = part.is_kernel ? event.kernel_stack : event.user_stack;
   if (event.time != part.owner_time || (event.tid != part.tid && !adopts_thread) || slot.valid()) {
     return false;

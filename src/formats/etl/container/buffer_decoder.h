@@ -47,11 +47,14 @@ class BufferDecoder {
   bool DecodeVmEvent(const Record& record);
   bool DecodeReportedHeapEvent(const Record& record);
   bool DecodeStack(const Record& record);
+  bool DecodeClrStack(const Record& record);
   bool DecodeKeyUse(const Record& record);
   bool DecodeKeyDefinition(const Record& record);
 
   CpuEvent& AddEvent(CpuEvent::Kind kind, uint64_t subject, uint32_t tid);
   bool AttachToLastEvent(const StackPart& part);
+  // Returns false if the record is none.
+  bool AddOperation(const Record& record);
   // The start of a stack record, or of one that refers to a cached stack.
   bool ReadOwner(ByteReader& payload, StackPart& part) const;
   void Keep(const Record& record, Topic topic);
@@ -71,6 +74,7 @@ class BufferDecoder {
   BufferJob job_;
   FilePosition position_;
   std::vector<CpuEvent> events_;
+  HashMap<uint32_t, size_t> ticks_without_stack_;  // Among those, by tid.
   std::vector<StackPart> parts_;
   std::vector<KeyUse> key_uses_;
   std::vector<KeyDefinition> key_definitions_;

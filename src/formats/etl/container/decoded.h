@@ -11,6 +11,7 @@
 #include "formats/etl/container/clock.h"
 #include "formats/etl/container/logfile_header.h"
 #include "formats/etl/records/memory_payloads.h"
+#include "formats/etl/records/operations.h"
 #include "formats/etl/records/payloads.h"
 #include "formats/etl/records/reported_events.h"
 #include "trace/trackers/raw_stack_pool.h"
@@ -25,10 +26,19 @@ struct EtlFile {
   Clock clock;
 };
 
-// A sample, context switch, wake-up or memory event: the events that come in millions and have
-// stacks.
+// A sample, context switch, wake-up, memory event or operation: the events that come in millions
+// and have stacks.
 struct CpuEvent {
-  enum class Kind : uint8_t { kReady, kSample, kSwitch, kCompactSwitch, kHeap, kVm, kReportedHeap };
+  enum class Kind : uint8_t {
+    kReady,
+    kSample,
+    kSwitch,
+    kCompactSwitch,
+    kHeap,
+    kVm,
+    kReportedHeap,
+    kOperation
+  };
 
   TimeNs time = 0;
   // A sample's address, the tid that leaves in a switch, the tid that becomes ready, or the
@@ -52,6 +62,7 @@ struct CpuEvent {
   const ReportedHeapPayload& reported_payload() const {
     return *reinterpret_cast<const ReportedHeapPayload*>(subject);
   }
+  const Operation& operation() const { return *reinterpret_cast<const Operation*>(subject); }
   // A thread is readied before it runs, even if the clock cannot tell the two apart.
   int64_t SortKey() const { return time * 2 + (kind == Kind::kReady ? 0 : 1); }
 };
@@ -107,6 +118,9 @@ enum class Topic : uint8_t {
   kReportedCounter,
   kScriptSource,
   kJitCode,
+  kFileName,
+  kClrGc,
+  kDesktop,
   kMarker,
 };
 constexpr size_t kTopicCount = static_cast<size_t>(Topic::kMarker) + 1;
@@ -150,6 +164,7 @@ struct DecodedStorage {
   Arena<HeapPayload> heap_payloads;
   Arena<VmPayload> vm_payloads;
   Arena<ReportedHeapPayload> reported_payloads;
+  Arena<Operation> operations;
   Arena<uint8_t> bytes;
 };
 

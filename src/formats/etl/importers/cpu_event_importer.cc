@@ -7,6 +7,7 @@
 #include "base/os/parallel.h"
 #include "formats/etl/etl_problems.h"
 #include "formats/etl/importers/heap_importer.h"
+#include "formats/etl/importers/operation_importer.h"
 #include "formats/etl/importers/ordered_events.h"
 #include "formats/etl/importers/process_importer.h"
 #include "formats/etl/importers/vm_importer.h"
@@ -68,8 +69,10 @@ struct Block {
 class CpuEventImporter {
  public:
   CpuEventImporter(const DecodedFiles& decoded, const Supplements& supplements,
-                   const StackAssembler& stacks, ProcessTracker& processes, Trace& trace)
+                   const StackAssembler& stacks, ProcessTracker& processes,
+                   OperationImporter& operations, Trace& trace)
       : stacks_(stacks),
+        operations_(operations),
         processes_(processes),
         trace_(trace),
         periods_(decoded.About(Topic::kSampleInterval)),
@@ -93,6 +96,10 @@ class CpuEventImporter {
       if (!pieces.is_memory_call || !event.user_stack.valid()) pieces.kernel = event.kernel_stack;
       pieces.is_sample = event.kind == Kind::kSample;
       pieces.sampled_address = event.subject;
+      if (event.kind == Kind::kOperation) {
+        pieces.sampled_address = event.operation().address;
+        pieces.is_sample = pieces.sampled_address != 0;
+      }
       // The thread that an interrupt happened to find running woke nobody.
       if (event.kind == Kind::kReady && event.in_interrupt) continue;
       pieces.user = event.user_stack;
@@ -114,6 +121,8 @@ class CpuEventImporter {
         ImportHeapEvent(event, thread, stack);
       } else if (event.kind == Kind::kVm) {
         vm_.Import(event, thread, stack);
+      } else if (event.kind == Kind::kOperation) {
+        operations_.Import(event, thread, stack);
       } else if (event.kind == Kind::kReady) {
         ImportWakeup(event, thread, stack);
       } else {
@@ -125,6 +134,7 @@ class CpuEventImporter {
   void Finish() {
     heaps_.Finish();
     vm_.Finish();
+    operations_.Finish();
     waits_.Finish(switches_seen_);
     uint64_t waits_without_stack = 0;
     uint64_t blocked_waits = 0;
@@ -207,6 +217,7 @@ class CpuEventImporter {
   }
 
   const StackAssembler& stacks_;
+  OperationImporter& operations_;
   ProcessTracker& processes_;
   Trace& trace_;
   SamplePeriods periods_;
@@ -224,8 +235,8 @@ class CpuEventImporter {
 }  // namespace
 
 void ImportCpuEvents(DecodedFiles& decoded, const Supplements& supplements, StackJoiner& joiner,
-                     ProcessTracker& processes, StackAssembler& stacks, Trace& trace,
-                     Progress& progress) {
+                     ProcessTracker& processes, StackAssembler& stacks,
+                     OperationImporter& operations, Trace& trace, Progress& progress) {
   uint64_t event_count = 0;
   uint64_t sample_count = 0;
   for (const DecodedBuffer& buffer : decoded.buffers) event_count += buffer.events.size();
@@ -234,7 +245,7 @@ void ImportCpuEvents(DecodedFiles& decoded, const Supplements& supplements, Stac
   progress.BeginStage("Resolving stacks", event_count);
 
   OrderedEvents events(decoded, joiner);
-  CpuEventImporter importer(decoded, supplements, stacks, processes, trace);
+  CpuEventImporter importer(decoded, supplements, stacks, processes, operations, trace);
   const auto prepare = [&](Block& block) {
     events.Fill(block.events);
     importer.FindThreadsAndPieces(block);

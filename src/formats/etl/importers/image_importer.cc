@@ -7,6 +7,7 @@
 #include "base/text/debug_id.h"
 #include "base/text/text.h"
 #include "formats/etl/etl_problems.h"
+#include "formats/etl/importers/file_names.h"
 #include "formats/etl/importers/process_importer.h"
 #include "formats/etl/records/payloads.h"
 
@@ -42,35 +43,6 @@ ImageIdentities ReadIdentities(std::span<const KeptRecord> records, Trace& trace
   }
   return identities;
 }
-
-// Turns the kernel's "\Device\HarddiskVolume2\x" into "C:\x".
-class VolumeNames {
- public:
-  explicit VolumeNames(std::span<const KeptRecord> records) {
-    for (const KeptRecord& kept : records) {
-      ByteReader reader(kept.Parse().payload);
-      std::string device = AsciiLower(ReadWideText(reader));
-      std::string drive = ReadWideText(reader);
-      if (reader.ok()) drives_[std::move(device)] = std::move(drive);
-    }
-  }
-
-  std::string Translate(const std::string& path) const {
-    // A device's name ends in a backslash, and has at most this many.
-    constexpr int kMostSeparators = 4;
-    size_t end = 0;
-    for (int separators = 0; separators < kMostSeparators; ++separators) {
-      end = path.find('\\', end);
-      if (end == std::string::npos) break;
-      const auto drive = drives_.find(AsciiLower(std::string_view(path).substr(0, ++end)));
-      if (drive != drives_.end()) return drive->second + path.substr(end);
-    }
-    return path;
-  }
-
- private:
-  HashMap<std::string, std::string> drives_;
-};
 
 }  // namespace
 

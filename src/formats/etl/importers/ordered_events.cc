@@ -57,6 +57,7 @@ bool OrderedEvents::IsInEarlierFile(const CpuEvent& event) {
   if (event.kind == CpuEvent::Kind::kVm) {
     subject = Hash()(std::pair(event.vm_payload().address, event.vm_payload().flags));
   }
+  if (event.kind == CpuEvent::Kind::kOperation) subject = Hash()(AsText(event.operation().bytes));
   const auto first = files_now_.insert({{event.cpu, event.kind, subject}, event.file}).first;
   return first->second != event.file;
 }

@@ -79,10 +79,11 @@ void StackJoiner::Join(CpuEvent& event) {
   if (event.time != group_time_) LoadGroup(event.time);
   if (group_.empty()) return;
   // Under a perfinfo header, only its stack says who logged it.
-  if (event.kind == CpuEvent::Kind::kVm && event.tid == kNoId) {
-    const auto own = std::find_if(group_.begin(), group_.end(), [&](const StackPart& part) {
-      return part.pid == event.vm_payload().pid;
-    });
+  const bool is_vm = event.kind == CpuEvent::Kind::kVm;
+  if (event.tid == kNoId && (is_vm || event.kind == CpuEvent::Kind::kOperation)) {
+    const uint32_t pid = is_vm ? event.vm_payload().pid : event.pid;
+    const auto own = std::find_if(group_.begin(), group_.end(),
+                                  [&](const StackPart& part) { return part.pid == pid; });
     if (own != group_.end()) event.tid = own->tid;
   }
   if (!event.kernel_stack.valid()) JoinPart(event, /*is_kernel=*/true);
@@ -92,7 +93,7 @@ void StackJoiner::Join(CpuEvent& event) {
 void StackJoiner::LoadGroup(TimeNs time) {
   group_time_ = time;
   group_.clear();
-  // Parts that are passed over belong to events that the reader does not use, such as disk I/O.
+  // Parts that are passed over belong to events that the reader does not use.
   for (; !parts_.empty() && parts_.front().owner_time <= time; parts_.Pop()) {
     const StackPart& part = parts_.front();
     if (part.owner_time == time) group_.push_back(part);

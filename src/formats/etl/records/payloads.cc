@@ -73,9 +73,14 @@ std::optional<ImagePayload> ParseImage(const Record& record) {
 std::optional<SampleIntervalPayload> ParseSampleInterval(const Record& record) {
   ByteReader reader(record.payload);
   SampleIntervalPayload interval;
-  interval.is_timer = reader.U32() == 0;
-  interval.interval_ns = uint64_t{reader.U32()} * 100;
-  return IfComplete(reader, interval);
+  interval.source = reader.U32();
+  interval.interval = reader.U32();
+  if (!reader.ok()) return std::nullopt;
+  interval.is_timer = interval.source == 0;
+  interval.interval_ns = uint64_t{interval.interval} * 100;
+  reader.Skip(4);  // The interval before.
+  interval.source_name = ReadWideText(reader);
+  return interval;
 }
 
 }  // namespace tracelode::etl

@@ -50,6 +50,9 @@ std::optional<ImagePayload> ParseImage(const Record& record);
 struct SampleIntervalPayload {
   bool is_timer = false;  // Otherwise it concerns a hardware counter.
   uint64_t interval_ns = 0;
+  uint32_t source = 0;
+  uint32_t interval = 0;  // In events of that source.
+  std::string source_name;
 };
 std::optional<SampleIntervalPayload> ParseSampleInterval(const Record& record);
 

@@ -15,9 +15,6 @@
 namespace tracelode::record {
 namespace {
 
-using perfetto::Message;
-using perfetto::MessageWriter;
-
 // A method's number is its position plus one. The others are acknowledged and ignored.
 enum Method : uint64_t {
   kInitialize = 1,

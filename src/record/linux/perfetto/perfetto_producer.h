@@ -48,12 +48,12 @@ class PerfettoProducer {
   // Those of code and track events, which have the first instance numbers.
   static constexpr int kSourceCount = 2;
 
-  void HandleFrame(const perfetto::Message& frame);
-  void HandleCall(uint64_t request, const perfetto::Message& call);
+  void HandleFrame(const Message& frame);
+  void HandleCall(uint64_t request, const Message& call);
   void Register(std::string_view data_source);
   void SetUpTracing();
-  void Start(uint64_t instance, perfetto::MessageWriter config);
-  void Commit(const perfetto::Message& commit);
+  void Start(uint64_t instance, MessageWriter config);
+  void Commit(const Message& commit);
   void Deliver();
   void AddSnapshot(const perfetto::NativeSnapshot& snapshot);
   void AddEvent(const perfetto::TrackEvent& event);
@@ -61,9 +61,8 @@ class PerfettoProducer {
   ThreadIndex FindThread(OsId own_tid);
   // The same, but the main thread stands in.
   ThreadIndex ThreadOf(OsId own_tid);
-  void Reply(uint64_t request, const perfetto::MessageWriter& reply, bool has_more,
-             int descriptor = -1);
-  void Send(const perfetto::MessageWriter& frame, int descriptor = -1);
+  void Reply(uint64_t request, const MessageWriter& reply, bool has_more, int descriptor = -1);
+  void Send(const MessageWriter& frame, int descriptor = -1);
 
   Descriptor socket_;
   Trace& trace_;

@@ -6,9 +6,7 @@
 
 namespace tracelode::record {
 
-std::optional<perfetto::MessageWriter> ProducerHeaps::ConfigFor(
-    std::string_view data_source) const {
-  using perfetto::MessageWriter;
+std::optional<MessageWriter> ProducerHeaps::ConfigFor(std::string_view data_source) const {
   enum Field : uint32_t { kName = 1, kChromeConfig = 101, kTraceConfig = 1 };
   if (data_source == perfetto::kHeapDataSource) return perfetto::HeapSourceConfig(interval_);
   if (data_source != "org.chromium.memory_instrumentation") return std::nullopt;

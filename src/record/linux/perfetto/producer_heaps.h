@@ -3,10 +3,10 @@
 #include <map>
 #include <string>
 
+#include "base/io/protobuf.h"
 #include "formats/perf/session.h"
 #include "formats/perfetto/memory_totals.h"
 #include "formats/perfetto/native_heaps.h"
-#include "formats/perfetto/proto.h"
 #include "trace/trackers/counter_tracker.h"
 
 namespace tracelode::record {
@@ -22,7 +22,7 @@ class ProducerHeaps {
         counters_(trace.counters) {}
 
   // Nothing unless the data source is one of those that report memory.
-  std::optional<perfetto::MessageWriter> ConfigFor(std::string_view data_source) const;
+  std::optional<MessageWriter> ConfigFor(std::string_view data_source) const;
 
   void Add(const perfetto::NativeSnapshot& snapshot, const perf::ProcessState& process,
            const std::function<ThreadIndex(OsId)>& thread_of);

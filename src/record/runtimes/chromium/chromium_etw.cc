@@ -54,7 +54,6 @@ void ReportMissingChromiumEvents(const EtwOptions& /*options*/, Trace& trace) {
 }
 
 void AskForChromiumTrace(std::optional<uint64_t> heap_interval, Launch& launch) {
-  using perfetto::MessageWriter;
   enum Field : uint32_t {
     kBuffers = 1,
     kSources = 2,

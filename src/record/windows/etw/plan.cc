@@ -44,6 +44,8 @@ EtwOptions EtwOptions::Of(const RecordRequest& request, std::string_view program
   return {.rate = request.rate,
           .has_waits = request.has_waits,
           .records_vm = request.records_vm,
+          .records_io = request.records_io,
+          .records_faults = request.fault_period != 0,
           .records_heap = records_heap,
           .heap_program = records_heap ? HeapProgramOf(program) : "",
           .heap_pid = records_heap ? static_cast<uint32_t>(request.pid.value_or(0)) : 0,
@@ -105,6 +107,18 @@ std::vector<KernelFlag> KernelFlagsFor(const EtwOptions& options) {
     flags.push_back({0x4000, "VIRT_ALLOC", "VirtualAllocation", true});
     flags.push_back({0x8000, "VAMAP", "VAMap"});
   }
+  if (options.records_io) {
+    flags.insert(flags.end(), {{0x100, "DISK_IO", "DiskIO"},
+                               {0x200, "FILENAME", "Filename"},
+                               {0x400, "DISK_IO_INIT", "DiskIOInit", true},
+                               {0x02000000, "FILE_IO", "FileIO"},
+                               {0x04000000, "FILE_IO_INIT", "FileIOInit", true},
+                               {0x2000, "HARD_FAULTS", "HardFaults", true},
+                               {0x10000, "NETWORKTRACE", "NetworkTrace"},
+                               {0x20, "DPC", "DPC"},
+                               {0x40, "INTERRUPT", "Interrupt"}});
+  }
+  if (options.records_faults) flags.push_back({0x1000, "ALL_FAULTS", "AllFaults", true});
   return flags;
 }
 
@@ -121,6 +135,23 @@ std::vector<WalkedEvent> WalkedEventsFor(const EtwOptions& options) {
   if (options.records_vm) {
     events.push_back({kMemory, 98, "VirtualAlloc", "VirtualAllocation"});
     events.push_back({kMemory, 99, "VirtualFree", "VirtualFree"});
+  }
+  if (options.records_io) {
+    constexpr etl::Guid kDisk = etl::Guid::Parse("3d6fa8d4-fe05-11d0-9dda-00c04fd7ba7c");
+    constexpr etl::Guid kFile = etl::Guid::Parse("90cbdc39-4a3e-11d1-84f4-0000f80464e3");
+    events.insert(events.end(), {{kDisk, 12, "DiskReadInit", "DiskReadInit"},
+                                 {kDisk, 13, "DiskWriteInit", "DiskWriteInit"},
+                                 {kDisk, 15, "DiskFlushInit", "DiskFlushInit"},
+                                 {kFile, 64, "FileCreate", "FileCreate"},
+                                 {kFile, 67, "FileRead", "FileRead"},
+                                 {kFile, 68, "FileWrite", "FileWrite"},
+                                 {kMemory, 32, "HardFault", "HardFault"}});
+  }
+  if (options.records_faults) {
+    events.insert(events.end(), {{kMemory, 10, "PagefaultTransition", "PagefaultTransition"},
+                                 {kMemory, 11, "PagefaultDemandZero", "PagefaultDemandZero"},
+                                 {kMemory, 12, "PagefaultCopyOnWrite", "PagefaultCopyOnWrite"},
+                                 {kMemory, 14, "PagefaultHard", "PagefaultHard"}});
   }
   return events;
 }
@@ -145,6 +176,12 @@ std::vector<EtwProvider> ProvidersFor(const EtwOptions& options) {
        .may_be_in_kernel = true}};
   for (const etl::Guid& edge : etl::kEdgeProviders)
     providers.push_back({edge.ToString(), etl::kChromeUserTiming});
+  // Win32k's events of input delays would hold typed keys.
+  constexpr uint64_t kFocusChanges = 0x22000;
+  if (options.records_io)
+    providers.push_back({.name = etl::kWin32kProvider.ToString(),
+                         .keywords = kFocusChanges,
+                         .may_be_in_kernel = true});
 
   // To enable a provider again would replace what it was asked for.
   for (const std::string& text : options.providers) {

@@ -19,6 +19,8 @@ struct EtwOptions {
   uint32_t rate = kUsualRate;
   bool has_waits = true;
   bool records_vm = false;
+  bool records_io = false;
+  bool records_faults = false;
   bool records_heap = false;
   // Whose Windows heaps to record: all new processes of a program, or one that runs.
   std::string heap_program;

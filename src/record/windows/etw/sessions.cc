@@ -174,6 +174,7 @@ void EtwSessions::StopCpuEvents() {
   EtwOptions quiet = options_;
   quiet.rate = 0;
   quiet.has_waits = false;
+  quiet.records_faults = false;
   Session& kernel = sessions_[kKernelSession];
   if (IsStillOurs(kernel)) api_.SetKernelFlags(kernel.handle, BitsOf(KernelFlagsFor(quiet)));
 }

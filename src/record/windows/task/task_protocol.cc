@@ -45,6 +45,10 @@ void TakeOption(std::string_view line, EtwOptions& options) {
     options.has_waits = number(1) != 0;
   } else if (name == "vm") {
     options.records_vm = number(1) != 0;
+  } else if (name == "io") {
+    options.records_io = number(1) != 0;
+  } else if (name == "faults") {
+    options.records_faults = number(1) != 0;
   } else if (name == "heap") {
     options.records_heap = number(1) != 0;
   } else if (name == "heap-pid") {
@@ -151,6 +155,9 @@ TaskRecording::TaskRecording(std::unique_ptr<TaskLine> line, const EtwOptions& o
                                                                {"ring", options.is_ring}}) {
     line_->Send(fmt::format("{} {}", name, number));
   }
+  // A task that an earlier version installed knows neither.
+  if (options.records_io) line_->Send("io 1");
+  if (options.records_faults) line_->Send("faults 1");
   if (!options.heap_program.empty()) line_->Send("heap-program " + options.heap_program);
   for (const std::string& pattern : options.url_filters) line_->Send("url-filter " + pattern);
   line_->Send("start");

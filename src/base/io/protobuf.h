@@ -1,19 +1,27 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/io/byte_reader.h"
+#include "base/io/byte_source.h"
 
 // Protocol buffers without a schema: fields go by their numbers.
-namespace tracelode::perfetto {
+namespace tracelode {
 
 // A message's fields, as views into its bytes. Where one repeats, the last counts.
 class Message {
  public:
+  struct Field {
+    uint32_t number = 0;
+    uint64_t value = 0;
+    Bytes bytes;
+  };
+
   explicit Message(Bytes bytes);
 
   // Otherwise it has the fields before the fault.
@@ -25,21 +33,24 @@ class Message {
   Message Part(uint32_t number) const { return Message(BytesOf(number)); }
 
   std::vector<Message> Parts(uint32_t number) const;
+  std::vector<std::string_view> Texts(uint32_t number) const;
   // Of a repeated field, packed or not.
   std::vector<uint64_t> Numbers(uint32_t number) const;
 
- private:
-  struct Field {
-    uint32_t number = 0;
-    uint64_t value = 0;
-    Bytes bytes;
-  };
+  // In their order.
+  const std::vector<Field>& fields() const { return fields_; }
 
+ private:
   const Field* Find(uint32_t number) const;
 
   std::vector<Field> fields_;
   bool is_sound_ = true;
 };
+
+// For a message of any size, whose fields are varints or have a length of up to 256 MiB. Returns
+// whether it ends with a whole field.
+bool ForEachField(const ByteSource& message,
+                  const std::function<void(const Message::Field&)>& visit);
 
 class MessageWriter {
  public:
@@ -55,4 +66,4 @@ class MessageWriter {
   std::string bytes_;
 };
 
-}  // namespace tracelode::perfetto
+}  // namespace tracelode

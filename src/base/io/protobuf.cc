@@ -1,9 +1,10 @@
-#include "formats/perfetto/proto.h"
+#include "base/io/protobuf.h"
 
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
+#include <utility>
 
-namespace tracelode::perfetto {
+namespace tracelode {
 
 Message::Message(Bytes bytes) {
   constexpr size_t kUsualFieldCount = 8;
@@ -52,6 +53,14 @@ std::vector<Message> Message::Parts(uint32_t number) const {
   return parts;
 }
 
+std::vector<std::string_view> Message::Texts(uint32_t number) const {
+  std::vector<std::string_view> texts;
+  for (const Field& field : fields_) {
+    if (field.number == number) texts.push_back(AsText(field.bytes));
+  }
+  return texts;
+}
+
 std::vector<uint64_t> Message::Numbers(uint32_t number) const {
   std::vector<uint64_t> numbers;
   for (const Field& field : fields_) {
@@ -69,6 +78,37 @@ const Message::Field* Message::Find(uint32_t number) const {
   return nullptr;
 }
 
+bool ForEachField(const ByteSource& message,
+                  const std::function<void(const Message::Field&)>& visit) {
+  enum WireType : uint64_t { kVarint = 0, kWithLength = 2 };
+  constexpr uint64_t kLargestField = uint64_t{256} << 20;
+  constexpr uint64_t kUsualRead = uint64_t{1} << 20;
+  uint64_t wanted = kUsualRead;
+  for (uint64_t position = 0; position < message.size();) {
+    const std::vector<uint8_t> piece = message.Read(position, wanted);
+    if (piece.empty()) return false;
+    const uint64_t start = position;
+    for (ByteReader reader(piece); !reader.empty();
+         position = start + piece.size() - reader.remaining()) {
+      const uint64_t tag = reader.Varint();
+      Message::Field field = {.number = static_cast<uint32_t>(tag >> 3), .value = reader.Varint()};
+      const uint64_t size = tag % 8 == kWithLength ? std::exchange(field.value, 0) : 0;
+      field.bytes = reader.Take(size);
+      if ((tag % 8 != kVarint && tag % 8 != kWithLength) || size > kLargestField) return false;
+      if (!reader.ok()) {
+        // The field lies across the piece's end, and the next piece begins with it.
+        if (piece.size() < wanted || (position == start && size + kUsualRead <= wanted))
+          return false;
+        wanted = size + kUsualRead;
+        break;
+      }
+      if (field.number == 0) return false;
+      visit(field);
+    }
+  }
+  return true;
+}
+
 MessageWriter& MessageWriter::Add(uint32_t number, uint64_t value) {
   protozero::pbf_writer(bytes_).add_uint64(number, value);
   return *this;
@@ -79,4 +119,4 @@ MessageWriter& MessageWriter::Add(uint32_t number, std::string_view text) {
   return *this;
 }
 
-}  // namespace tracelode::perfetto
+}  // namespace tracelode

@@ -1,0 +1,1 @@
+tracelode_layer(speedscope USES import_common SOURCES speedscope_reader.cc)

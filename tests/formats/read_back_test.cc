@@ -1,0 +1,62 @@
+// Tracelode opens its own exports, and compressed files.
+#include "support/etl/system_scenario.h"
+#include "support/foreign_files.h"
+#include "support/harness.h"
+
+namespace tracelode::test {
+namespace {
+
+// Samples of one period are counted, and a file without its idle ones may come to have only one.
+Counts WeightsOf(const Files& trace, const Words& flags, bool as_time) {
+  Counts stacks = trace.Folded(flags);
+  const Json report = trace.Report(flags);
+  if (!as_time || report["unit"] != "samples") return stacks;
+  const int64_t period = report["total_time_ns"].get<int64_t>() / Sum(stacks);
+  for (auto& [stack, weight] : stacks) weight *= period;
+  return stacks;
+}
+
+void ExpectToReadBack(const Files& trace, const std::string& metric, const Words& formats) {
+  const Counts stacks = trace.Folded({"--metric", metric, "--no-symbols"});
+  ASSERT_GT(Sum(stacks), 0) << metric;
+  const bool is_time = trace.Report({"--metric", metric, "--no-symbols"})["unit"] == "ns";
+  const TempFolder folder;
+  for (const std::string& format : formats) {
+    const Files exported({folder.PathOf(format)});
+    trace.Text("export",
+               {"--format", format, "--metric", metric, "--no-symbols", "-o", exported.path()});
+    EXPECT_EQ(WeightsOf(exported, {"--no-symbols"}, is_time && format != "folded"), stacks)
+        << metric << " as " << format;
+  }
+}
+
+TEST(ReadBack, EveryExportHasTheSameStacksAndTotals) {
+  const Words all = {"folded", "pprof", "speedscope", "firefox", "chrome"};
+  const Words untimed(all.begin(), all.end() - 1);
+  const Scenario rich(RichScenario());
+  ExpectToReadBack(rich, "cpu", all);
+  ExpectToReadBack(rich, "wait", all);
+  ExpectToReadBack(rich, "heap-total", untimed);
+  ExpectToReadBack(FileOf(kChromeTrace), "cpu", all);
+  ExpectToReadBack(FileOf(kProcessedProfile), "cpu", all);
+  ExpectToReadBack(Scenario(WithApp(FileScenario())), "file-io", untimed);
+  ExpectToReadBack(FileOf(kFoldedStacks), "samples", untimed);
+  ExpectToReadBack(FileOf(PprofProfile()), "objects", untimed);
+}
+
+TEST(ReadBack, XzAndZstdOpenLikeGzip) {
+  const TempFolder folder;
+  const Counts stacks = Files({folder.Write("trace.json", kChromeTrace)}).Folded();
+  for (const std::string packer : {"gzip", "xz", "zstd"}) {
+    const std::string packed = folder.Shell(packer + " -c trace.json");
+    EXPECT_EQ(FileOf(packed).Folded(), stacks) << packer;
+    EXPECT_EQ(FileOf(packed.substr(0, packed.size() - 2)).Problems()["damaged_archive"], 1)
+        << packer;
+    const std::string joined = folder.Shell("head -c 500 trace.json | " + packer +
+                                            "; tail -c +501 trace.json | " + packer);
+    EXPECT_EQ(FileOf(joined).Folded(), stacks) << packer;
+  }
+}
+
+}  // namespace
+}  // namespace tracelode::test
