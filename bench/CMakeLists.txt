@@ -6,6 +6,7 @@ add_executable(tracelode_bench
   bench_main.cc
   call_case.cc
   cpuprofile_case.cc
+  devtools_trace_case.cc
   endurance_case.cc
   events_case.cc
   firefox_heap_case.cc

@@ -18,6 +18,7 @@ Makes each case's input, times Tracelode and a peer on it in turn, and checks th
 
   standard, scattered, hard   'report' on a 1 GB trace, against md5sum
   cpuprofile                  Opening a 50 MB .cpuprofile, against md5sum and the baseline
+  devtools-trace              A 100 MB trace of Chromium's, against DevTools' trace engine
   viewer                      New selections in that trace, against its load time
   objects                     A 230 MB heap snapshot and long linked lists, against md5sum
   retained                    Retained sizes, against DevTools' own reader
@@ -81,6 +82,7 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       ReportCase("scattered", {.own_frames = 80}),
       ReportCase("hard", {.unique_percent = 80, .samples_per_reload = 10}),
       {"cpuprofile", MeasureCpuProfile},
+      {"devtools-trace", MeasureDevToolsTrace},
       {"objects", MeasureHeapGraph},
       {"retained", CompareRetainedSizes, /*is_race=*/false},
       {"viewer", MeasureViewer, /*is_race=*/false},

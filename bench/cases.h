@@ -17,6 +17,9 @@ void MeasureReport(const std::string& name, TraceShape shape, const Settings& se
 // Opening a 50 MB .cpuprofile, against md5sum and the baseline.
 void MeasureCpuProfile(const Settings& settings);
 
+// 'tracelode report' on a 100 MB trace of Chromium's, against DevTools' trace engine.
+void MeasureDevToolsTrace(const Settings& settings);
+
 // 'tracelode objects' on a 230 MB heap snapshot and on linked lists, against md5sum.
 void MeasureHeapGraph(const Settings& settings);
 // Its retained sizes against DevTools', on snapshots from Node and Chromium.
