@@ -167,7 +167,7 @@ Summary Summarise(const Trace& trace, const Selection& selection) {
     const bool is_stand_in =
         (function.kind == CodeKind::kKernel || function.kind == CodeKind::kUnknown) &&
         trace.strings[function.name].starts_with('[');
-    summary.jit_functions += is_stand_in ? 0 : 1;
+    summary.jit_functions += is_stand_in || function.kind == CodeKind::kLabel ? 0 : 1;
   }
   for (const Counter& counter : trace.counters.counters) {
     if (selection.Meets(counter.process)) summary.counter_names.insert(trace.strings[counter.name]);

@@ -138,6 +138,7 @@ class DiffCommand : public Command {
     const std::array runs = {RunsAt(paths_[kBefore].value_or("")),
                              RunsAt(paths_[kAfter].value_or(""))};
     std::optional<Comparer> comparer;
+    std::string first_format;
     RunChecker checker(metric, arguments_.is_compact());
     for (const Side side : {kBefore, kAfter}) {
       for (const RunFiles& run : runs[side]) {
@@ -149,12 +150,23 @@ class DiffCommand : public Command {
         const Trace& trace = loaded.trace();
         const Selection& selection = loaded.selection();
         if (!comparer) {
+          first_format = trace.recording.source_format();
           // A pprof or folded file has metrics of its own. A run of ours that lacks samples is
           // broken.
           const bool is_ours = trace.recording.source_format().empty();
           metric = is_ours ? MetricIn(trace, metric) : arguments_.ChosenMetric(trace);
           if (metric.data == MetricData::kStackEvents) metric = metric.For(trace);
-          comparer.emplace(metric, *basis, rules);
+          // As in a report, since all reads of a disk end in the same driver.
+          const bool is_by_subject = !by_ && metric.data == MetricData::kStackEvents;
+          comparer.emplace(
+              metric, is_by_subject ? FindBasis(metric.subject).value_or(*basis) : *basis, rules);
+        }
+        if (!metric.is_recorded(trace) && trace.recording.source_format() != first_format &&
+            DefaultMetricOf(trace).data == MetricData::kStackEvents) {
+          throw Error(fmt::format(
+              "{} is in another format than the first run, and its weights are of another kind; "
+              "export both in one format, such as pprof, and compare those",
+              run.name));
         }
         if (!metric.is_recorded(trace)) throw Error(DescribeLackOf(metric, run.name, trace));
         if (const std::optional<std::string> doubt =

@@ -30,6 +30,13 @@ constexpr const char* kExportExamples =
   tracelode export trace.etl --format tlode --symbols mozilla -o named.tlode
   tracelode export trace.etl --format tlode --scrub --process node -o bug.tlode)";
 
+std::string DescribeMisfit(const ExportFormat& format, const Metric& metric) {
+  return fmt::format(
+      "{} holds only what takes time, so not {}; firefox, pprof, speedscope, svg and html hold "
+      "every metric",
+      format.name, metric.name);
+}
+
 class ExportCommand : public Command {
  public:
   CommandSyntax Syntax() override {
@@ -56,12 +63,8 @@ class ExportCommand : public Command {
   void Run(const Console& console) override {
     const ExportFormat& format = ChosenFormat(console);
     const Metric metric = arguments_.ChosenMetric();
-    if (format.needs_times && metric.list_events == nullptr) {
-      throw UsageError(
-          fmt::format("{} holds only what takes time, so not {}; firefox, pprof, speedscope, "
-                      "svg and html hold every metric",
-                      format.name, metric.name));
-    }
+    if (format.needs_times && metric.list_events == nullptr)
+      throw UsageError(DescribeMisfit(format, metric));
     const bool holds_trace = format.write_trace != nullptr;
     const bool replaces_input = OutputIsInput();
     if (replaces_input && !(holds_trace && IsTlodeFile(*output_))) RefuseToReplaceInput();
@@ -85,12 +88,20 @@ class ExportCommand : public Command {
     if (holds_trace) {
       WriteTo(console, format, [&](Output& out) { format.write_trace(trace, out); });
     } else {
-      const Profile profile =
-          BuildProfile(trace, format.needs_times ? metric : arguments_.ChosenMetric(trace),
-                       selected.selection());
+      Metric own = arguments_.ChosenMetric(trace);
+      const bool fits = !format.needs_times || own.list_events != nullptr;
+      if (!fits) {
+        if (arguments_.chooses_metric() ||
+            (trace.markers.rows.empty() && trace.counters.counters.empty()))
+          throw UsageError(DescribeMisfit(format, own));
+        notes.push_back("Only markers and counters were written: " + DescribeMisfit(format, own) +
+                        ".");
+        own = metric;
+      }
+      const Profile profile = BuildProfile(trace, own, selected.selection());
       const Functions functions(
           trace, lines_ && !format.has_lines ? Grouping::kByLine : Grouping::kByFunction);
-      notes.insert(notes.end(), profile.notes.begin(), profile.notes.end());
+      if (fits) notes.insert(notes.end(), profile.notes.begin(), profile.notes.end());
       WriteTo(console, format, [&](Output& out) {
         const std::optional<std::string> warning = ExportProfile(
             format, {trace, selected.selection(), profile, functions, &arguments_.RulesOrDefault()},

@@ -1,5 +1,6 @@
 #include "cli/trace_arguments.h"
 
+#include <fmt/core.h>
 #include <fmt/format.h>
 
 #include "analysis/metrics/heap_metrics.h"
@@ -84,6 +85,15 @@ Metric TraceArguments::ChosenMetric(const Metric& by_default) const {
     throw UsageError("--allocator goes with a heap metric");
   if (compact_ && metric.weighs_memory()) {
     throw UsageError("--compact keeps no memory data; use --during '*-sync' --during '*-async'");
+  }
+  return metric;
+}
+
+Metric TraceArguments::ChosenMetric(const Trace& trace) const {
+  Metric metric = MetricIn(trace, ChosenMetric(DefaultMetricOf(trace)));
+  if (metric.data == MetricData::kStackEvents && (state_ || !allocators_.empty())) {
+    throw UsageError(fmt::format("this file has only the total of {}, so {} does not apply",
+                                 metric.name, state_ ? "--state" : "--allocator"));
   }
   return metric;
 }

@@ -28,9 +28,7 @@ class TraceArguments {
   // Whether a flag names or implies one.
   bool chooses_metric() const { return metric_ || state_ || open_waits_ || !allocators_.empty(); }
   // The same once the trace is known, which then decides the default.
-  Metric ChosenMetric(const Trace& trace) const {
-    return MetricIn(trace, ChosenMetric(DefaultMetricOf(trace)));
-  }
+  Metric ChosenMetric(const Trace& trace) const;
 
   // Sees a trace as it was read, before it is compacted or labelled.
   using Inspect = std::function<void(const Trace&)>;

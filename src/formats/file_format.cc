@@ -6,6 +6,7 @@
 #include "base/io/folders.h"
 #include "base/json/json_stream.h"
 #include "base/text/paths.h"
+#include "base/text/text.h"
 #include "formats/etl/etl_reader.h"
 #include "formats/perf/perf_reader.h"
 #include "formats/tlode/tlode_reader.h"
@@ -15,8 +16,15 @@ namespace {
 
 constexpr std::string_view kReadFormats =
     "an ETW trace (.etl), a .tlode file, perf.data, a Chrome or Perfetto trace, a Firefox, V8, "
-    "pprof "
-    "or speedscope profile, folded stacks or a heap snapshot";
+    "pprof or speedscope profile, folded stacks or a heap snapshot";
+
+// A line for the sample, and then one with a tab for each frame, which ends in its module.
+bool IsTextOfPerfScript(std::string_view text) {
+  while (text.starts_with('#')) TakeUntil(text, '\n');
+  const std::string_view sample = TakeUntil(text, '\n');
+  const std::string_view frame = TakeUntil(text, '\n');
+  return Trim(sample).ends_with(':') && frame.starts_with('\t') && frame.ends_with(')');
+}
 
 }  // namespace
 
@@ -62,6 +70,12 @@ std::variant<const Importer*, std::string> Identify(const Input& input) {
     if (const std::optional<std::string_view> type = UnreadArchiveType(head)) {
       return fmt::format("{} is {}, which Tracelode does not read; unpack it first", input.name,
                          *type);
+    }
+    if (IsTextOfPerfScript(AsText(head))) {
+      return fmt::format(
+          "{} is the text of 'perf script'; open its perf.data, or fold it with "
+          "stackcollapse-perf.pl",
+          input.name);
     }
     if (const std::optional<std::string_view> other = DescribeOtherFile(head)) {
       return fmt::format("{} is {}, not {}", input.name, *other, kReadFormats);

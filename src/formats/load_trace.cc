@@ -115,8 +115,9 @@ void CheckThatTheyGoTogether(const FilesByFormat& files) {
     }
     if (format->role == ImportRole::kWholeRecording &&
         (inputs.size() > 1 || recordings.size() > 1)) {
-      throw Error(fmt::format("{} is {}, which holds a whole recording; open it alone",
-                              inputs.front().name, format->description));
+      throw Error(
+          fmt::format("{} is {}, which holds a whole recording; open it alone, outside any archive",
+                      inputs.front().name, format->description));
     }
   }
   if (recordings.size() > 1) {

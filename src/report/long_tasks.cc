@@ -48,6 +48,30 @@ std::string EntryOf(const Trace& trace, const Marker& task, std::span<const Slic
   return entry == nullptr ? "" : DescribeScriptSlice(trace, *entry);
 }
 
+// For a trace without samples. The first slice is the task.
+Breakdown LabelsOfSlices(std::span<const Slice> slices) {
+  const TimeRange task = slices.front().marker->time;
+  std::map<std::string_view, TimeNs> own_times;
+  std::vector<std::string_view> open;
+  for (const Slice& slice : slices) {
+    const Marker& marker = *slice.marker;
+    if (marker.time.begin >= task.end) break;
+    const TimeRange part = marker.time.Intersect(task);
+    if (!NestsOnThread(marker.category) || part.empty() || slice.depth < slices.front().depth)
+      continue;
+    open.resize(std::min<size_t>(open.size(), slice.depth - slices.front().depth));
+    if (!open.empty()) own_times[open.back()] -= part.end - part.begin;
+    open.push_back(marker.category == SliceCategory::kTask ? kUnlabelled : NameOf(marker.category));
+    own_times[open.back()] += part.end - part.begin;
+  }
+  Breakdown labels;
+  for (const auto& [name, time] : own_times) {
+    if (time > 0) labels.push_back({std::string(name), {time}});
+  }
+  SortBy(labels, [](const NamedWeight& row) { return -row.weight.value; });
+  return labels;
+}
+
 class TaskFinder {
  public:
   TaskFinder(const Trace& trace, const Functions& functions, Labeller& labeller)
@@ -99,7 +123,8 @@ class TaskFinder {
     for (const auto& [script, time] : by_script) {
       if (!task.script.valid() || time > by_script[task.script]) task.script = script;
     }
-    task.labels = BreakDownByLabel(samples, labeller_);
+    task.labels =
+        trace_.samples.size() == 0 ? LabelsOfSlices(slices) : BreakDownByLabel(samples, labeller_);
     FitInto(LengthOf(slice) - task.off_cpu, task.labels);
     return task;
   }

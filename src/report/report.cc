@@ -58,8 +58,7 @@ class ListReporter {
     if (is_default && subject && IsSubject(*subject) &&
         profile_.metric.data == MetricData::kStackEvents) {
       WriteBreakdown(*subject, selection);
-      return page_.Paragraph("--by function, --tree and --inverted show the stacks.",
-                             Style::kFaint);
+      return page_.Paragraph("--tree shows the processes and stacks behind this.", Style::kFaint);
     }
 
     FlatReport report = {.deoptimisations = CountDeoptimisations(trace_, selection, functions_)};

@@ -31,10 +31,23 @@ uint32_t Crc32Of(const ByteSource& source) {
 std::optional<SymbolFault> MismatchUnlessEqual(const SymbolInput& input, std::string_view what,
                                                std::string_view own, std::string_view wanted) {
   if (!own.empty() && own == wanted) return std::nullopt;
-  return SymbolFault{
-      &kSymbolMismatch,
-      fmt::format("{} has {} {}, not {}", input.name, what, own.empty() ? "none" : own,
-                  wanted.empty() ? "one that the trace gives" : wanted)};
+  if (wanted.empty()) {
+    return SymbolFault{
+        &kSymbolMismatch,
+        fmt::format("{} cannot be checked, since the trace does not say which build ran",
+                    input.name)};
+  }
+  return SymbolFault{&kSymbolMismatch, fmt::format("{} has {} {}, not {}", input.name, what,
+                                                   own.empty() ? "none" : own, wanted)};
+}
+
+std::optional<KernelBoot> BootOf(const Trace& trace, ModuleIndex module) {
+  if (!trace.modules[module].is_kernel || trace.ModuleName(module) != "[kernel]")
+    return std::nullopt;
+  for (const ModuleLoad& load : trace.module_loads) {
+    if (load.module == module) return {{trace.recording.host, trace.recording.system, load.base}};
+  }
+  return std::nullopt;
 }
 
 // For a trace that was not merged, and so has no PDB identities.
@@ -55,7 +68,8 @@ WantedModule WantedModuleOf(const Trace& trace, ModuleIndex index) {
                        .image_size = module.size,
                        .link_time = module.link_time,
                        .checksum = module.checksum},
-          .is_kernel = module.is_kernel};
+          .is_kernel = module.is_kernel,
+          .boot = BootOf(trace, index)};
 }
 
 ModuleSearch::ModuleSearch(WantedModule module, const SymbolSources& sources)
@@ -100,6 +114,12 @@ void ModuleSearch::FindFiles() {
   if (std::optional<KernelList> kernel = RunningKernel(module_)) {
     Keep({{"/proc/kallsyms"}, OpenKernelSymbols(std::move(*kernel))});
   }
+
+  // Folded stacks and the like have only the module's name, which no file can be shown to match.
+  const BuildIdentity& known = module_.identity;
+  if (known.debug_id.empty() && known.build_id.empty() && known.image_size == 0 &&
+      known.link_time == 0)
+    return;
 
   // An ELF file may hold its own symbols, and a PE file knows its PDB's identity.
   const bool lacks_identity = module_.identity.debug_id.empty();

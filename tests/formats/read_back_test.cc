@@ -2,6 +2,7 @@
 #include "support/etl/system_scenario.h"
 #include "support/foreign_files.h"
 #include "support/harness.h"
+#include "support/sample_files.h"
 
 namespace tracelode::test {
 namespace {
@@ -42,6 +43,33 @@ TEST(ReadBack, EveryExportHasTheSameStacksAndTotals) {
   ExpectToReadBack(Scenario(WithApp(FileScenario())), "file-io", untimed);
   ExpectToReadBack(FileOf(kFoldedStacks), "samples", untimed);
   ExpectToReadBack(FileOf(PprofProfile()), "objects", untimed);
+}
+
+TEST(ReadBack, ChromeExportKeepsSlicesOnTheirThreads) {
+  const FileOf trace(kChromeTrace);
+  const FileOf exported(trace.Text("export", {"--format", "chrome", "-o", "-"}));
+  const std::string slices =
+      "SELECT tid, category, end_ns - start_ns FROM (SELECT tid, id FROM threads) t JOIN slices ON "
+      "t.id = thread_id ORDER BY 2";
+  EXPECT_EQ(
+      exported.Rows(slices),
+      Json::parse(R"([[8, "Layout", 3000000], [8, "Request", 4000000], [8, "Task", 10000000]])"));
+  EXPECT_EQ(exported.Report({"--tasks"})["task_count"], 1);
+}
+
+TEST(ReadBack, WhatAFormatLacksIsRefused) {
+  const Scenario trace(RichScenario());
+  const FileOf waits(trace.Text("export", {"--format", "pprof", "--metric", "wait", "-o", "-"}));
+  EXPECT_TRUE(IsRefused(waits.Try("report", {"--state", "runnable"}), 2, "only the total"));
+  EXPECT_TRUE(IsRefused(FileOf(kFoldedStacks).Try("export", {"--format", "chrome", "-o", "-"}), 2,
+                        "not samples"));
+  const FileOf folded(kFoldedStacks);
+  const FileOf sampled(kCpuProfile);
+  EXPECT_TRUE(IsRefused(Files({sampled.path(), folded.path()}).Try("diff"), 1,
+                        "export both in one format"));
+  EXPECT_TRUE(
+      IsRefused(FileOf("app 7 1.5: 1 cycles: \n\t  4005d0 main+0x10 (/bin/app)\n").Try("info"), 1,
+                "'perf script'"));
 }
 
 TEST(ReadBack, XzAndZstdOpenLikeGzip) {

@@ -27,6 +27,13 @@ TEST(Speedscope, SampledAndEventedProfilesAreThreads) {
             (Counts{{"unknown (-1);main", 1'000'000'000}, {"unknown (-1);main;g", 2'000'000'000}}));
 }
 
+TEST(Speedscope, WholeNumbersMayHaveAPoint) {
+  const FileOf trace(R"({"shared": {"frames": [{"name": "a"}, {"name": "b"}]}, "profiles": [
+    {"type": "sampled", "unit": "none", "samples": [[0.0, 1.0], [0.0]], "weights": [3.0, "x"]}]})");
+  EXPECT_EQ(trace.Folded(), (Counts{{"unknown (-1);a;b", 3}}));
+  EXPECT_EQ(trace.Problems()["malformed_records"], 1);
+}
+
 TEST(FoldedStacks, NamesKeepTheirTextAndGetTheirKinds) {
   const FileOf trace(kFoldedStacks);
   const Json report = trace.Report();
@@ -44,6 +51,7 @@ TEST(FoldedStacks, OddLinesAreNeverLostSilently) {
   const FileOf trace("a;b 1.5\r\na;c\t2.5 \r\nno weight\r\n");
   EXPECT_EQ(trace.Report()["total"], 4);
   EXPECT_EQ(trace.Problems(), (Counts{{"malformed_records", 1}, {"rounded_weights", 2}}));
+  EXPECT_TRUE(IsRefused(FileOf("a;b 1\ra;c 2\r").Try("report"), 1, "CR alone"));
   EXPECT_TRUE(IsRefused(FileOf("a;b 1 2\na;c 3 4\na 5 6\n").Try("report"), 1, "two weights"));
   EXPECT_TRUE(
       IsRefused(FileOf("Some notes; no more.\nPage 2\nThe end\n").Try("report"), 1, "is not"));

@@ -95,6 +95,11 @@ void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuild
     profile.AddNote(
         fmt::format("{} left out; --idle includes them.",
                     FormatCountOf(idle_left_out, "idle sample is", "idle samples are")));
+  } else if (count == 0 && !trace.markers.rows.empty() &&
+             !trace.recording.source_format().empty()) {
+    profile.AddNote(
+        "The file has no samples there. 'tracelode info' lists its markers, and 'report --tasks' a "
+        "browser's tasks.");
   }
 }
 

@@ -69,6 +69,11 @@ std::vector<Metric> MetricsOf(const Trace& trace) {
 Metric FindMetric(const Trace& trace, std::string_view name) {
   const std::vector<Metric> metrics = UnformedMetricsOf(trace);
   if (const Metric* found = FindByName(metrics, name)) return found->For(trace);
+  if (const Metric known = StackEventMetric(std::string(name)); !known.record_flag.empty()) {
+    throw Error(fmt::format(
+        "the trace has no events for {}; on Windows, 'tracelode record {}' asks for them", name,
+        known.record_flag));
+  }
   throw UsageError(fmt::format("there is no metric '{}'; choose from {}", name,
                                fmt::join(NamesOf(metrics), ", ")));
 }

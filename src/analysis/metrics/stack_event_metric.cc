@@ -25,21 +25,39 @@ std::string ExplainLackOfFaults(const Trace& trace) {
                      fmt::join(names, ", "));
 }
 
-std::string_view MeaningOf(std::string_view name) {
-  constexpr auto kMeanings = std::to_array<std::pair<std::string_view, std::string_view>>({
-      {kPageFaults, "page faults"},
+struct KnownEvents {
+  std::string_view name;
+  std::string_view meaning;
+  std::string_view record_flag;
+  std::string_view note;
+};
+
+KnownEvents Describe(std::string_view name) {
+  constexpr auto kKnown = std::to_array<KnownEvents>({
+      {kPageFaults, "page faults", "--faults"},
       {"clr-allocations", "bytes that .NET allocated"},
-      {"disk", "bytes read from and written to disks"},
-      {"file-io", "bytes read from and written to files"},
-      {"hard-faults", "page faults that read from a disk"},
-      {"interrupts", "time in interrupts and DPCs"},
-      {"network", "bytes sent and received"},
-      {"slice-time", "time in each trace event, less that in those inside it"},
+      {"disk", "bytes read from and written to disks", "--io",
+       "This adds up --metric disk-read and disk-write."},
+      {"disk-read", "bytes read from disks", "--io"},
+      {"disk-write", "bytes written to disks", "--io"},
+      {"file-io", "bytes read from and written to files", "--io",
+       "This adds up --metric file-read and file-write."},
+      {"file-read", "bytes read from files", "--io"},
+      {"file-write", "bytes written to files", "--io"},
+      {"hard-faults", "page faults that read from a disk", "--io"},
+      {"interrupts", "time in interrupts and DPCs", "--io"},
+      {"network", "bytes sent and received", "--io",
+       "This adds up --metric network-send and network-receive."},
+      {"network-receive", "bytes received", "--io"},
+      {"network-send", "bytes sent", "--io"},
+      {"slice-time", "time in each trace event, less that in those inside it", "",
+       "The file has no CPU samples. This is the elapsed time inside its threads' events, waits "
+       "included, and lacks what ran outside them. 'tracelode info' lists measures and timers."},
   });
-  for (const auto& [known, meaning] : kMeanings) {
-    if (known == name) return meaning;
+  for (const KnownEvents& known : kKnown) {
+    if (known.name == name) return known;
   }
-  return "events of that name";
+  return {name, "events of that name"};
 }
 
 template <typename Visit>
@@ -56,6 +74,8 @@ void CollectEvents(std::string_view name, const Trace& trace, const Selection& s
                    ProfileBuilder& profile) {
   const StackEventTypeIndex type = FindEventType(trace, name);
   if (!type.valid()) return profile.AddNote(ExplainLackOfFaults(trace));
+  if (const std::string_view note = Describe(name).note; !note.empty())
+    profile.AddNote(std::string(note));
   const SelectionRequest& request = selection.request();
   if (trace.stack_event_types[type].is_untimed &&
       (request.time != TimeRange() || !request.during.empty()))
@@ -86,9 +106,9 @@ Metric FormOf(const std::string& name, const Trace& trace) {
 
 Metric StackEventMetric(const std::string& name) {
   return {.name = name,
-          .meaning = std::string(MeaningOf(name)),
+          .meaning = std::string(Describe(name).meaning),
           .data = MetricData::kStackEvents,
-          .record_flag = name == kPageFaults ? "--faults" : "",
+          .record_flag = Describe(name).record_flag,
           .is_recorded = [=](const Trace& trace) { return FindEventType(trace, name).valid(); },
           .collect = std::bind_front(CollectEvents, name),
           .sums_by_itself = true,

@@ -34,6 +34,8 @@ constexpr auto kOtherFiles = std::to_array<Signature>({
     {"a Simpleperf trace", "SIMPLEPERF"},
     {"a Callgrind profile", "# callgrind format"},
     {"a log of V8's --prof", "v8-version,"},
+    {"a Go profile as text, from debug=1", "heap profile: "},
+    {"a Go profile as text, from debug=1", "goroutine profile: "},
     {"a crash dump", "MDMP"},
     {"a PDB symbol file", "Microsoft C/C++ MSF"},
     {"a Windows program", "MZ"},

@@ -149,7 +149,9 @@ class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pa
   bool Int(int number) { return Int64(number); }
   bool Uint(unsigned number) { return Uint64(number); }
   bool Int64(int64_t number) { return Double(static_cast<double>(number)); }
-  bool Double(double number) { return Pass({.number = number, .is_number = true}); }
+  bool Double(double number) {
+    return Pass({.whole_number = AsWholeNumber(number), .number = number, .is_number = true});
+  }
   bool Uint64(uint64_t number) {
     return Pass({.whole_number = number, .number = static_cast<double>(number), .is_number = true});
   }

@@ -48,6 +48,7 @@ inline std::string_view TextOf(const Value& value) {
 
 // As a position in an array, an id or an address.
 inline std::optional<uint64_t> WholeNumberOf(const Value& value) {
+  if (value.is_number_float()) return AsWholeNumber(value.get<double>());
   return value.is_number_unsigned() ? std::optional(value.get<uint64_t>()) : std::nullopt;
 }
 

@@ -84,6 +84,9 @@ void ReadFoldedStacks(const Input& file, Trace& trace) {
   uint64_t with_two_weights = 0;
   LineReader lines(*file.source);
   while (const std::optional<std::string_view> text = lines.Next()) {
+    if (Trim(*text).find('\r') != std::string_view::npos)
+      throw Error(
+          fmt::format("{} ends its lines with CR alone; save it with LF or CRLF", file.name));
     if (IsBlankOrComment(*text)) continue;
     const std::optional<Line> line = ParseLine(*text);
     trace.problems.Add(kMalformedLines, line ? 0 : 1, file.name);
@@ -109,7 +112,7 @@ void ReadFoldedStacks(const Input& file, Trace& trace) {
   if (trace.recording.records == 0)
     throw Error(
         fmt::format("{} is text, but no line of it is a folded stack with a weight", file.name));
-  if (with_two_weights == trace.recording.records && with_two_weights > 2) {
+  if (with_two_weights == trace.recording.records && with_two_weights > 1) {
     throw Error(
         fmt::format("{} has two weights on each line, as difffolded.pl writes; give its two inputs "
                     "to 'tracelode diff'",

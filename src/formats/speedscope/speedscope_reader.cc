@@ -73,7 +73,7 @@ void FollowProfile(json::Pattern& pattern, std::vector<FileProfile>& profiles) {
     profiles.back().frames.push_back(SmallNumberOf(frame, UINT32_MAX));
   };
   pattern["weights"].Elements().on_value = [&](const Scalar& weight) {
-    profiles.back().weights.push_back(weight.number);
+    profiles.back().weights.push_back(weight.is_number ? weight.number : -1);
   };
   json::Pattern& event = pattern["events"].Elements();
   event.on_value = [&](const Scalar& /*start*/) { profiles.back().events.emplace_back(); };

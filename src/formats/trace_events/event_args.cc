@@ -57,7 +57,7 @@ void FollowProfile(json::Pattern& data, EventArgs& args) {
   };
   v8::FollowNode(node, [&]() -> v8::ProfileNode& { return args.nodes.back(); });
   profile["samples"].Elements().on_value = [&](const Scalar& id) {
-    samples.node_ids.push_back(id.whole_number.value_or(0));
+    samples.node_ids.push_back(id.whole_number.value_or(UINT64_MAX));
   };
   // The first is a chunk's, and the second that of a whole profile.
   for (json::Pattern* owner : {&data, &profile}) {

@@ -77,8 +77,19 @@ void EventImport::AddMetadata(const TraceEvent& event, const EventArgs& args) {
   if (event.name == "process_name")
     import_.NameProcess(event.pid, exported ? exported->name : name);
   if (event.name != "thread_name") return;
-  if (exported && exported->id == event.tid) name = exported->name;
-  import_.NameThread(event.pid, event.tid, name);
+  if (!exported) return import_.NameThread(event.pid, event.tid, name);
+  // A thread's markers are on tracks such as "Slices of main (12)".
+  name = exported->name;
+  OsId tid = event.tid;
+  if (const size_t of = name.find(" of "); exported->id != tid && of != name.npos) {
+    name.remove_prefix(of + 4);
+    tid = exported->id;
+    TraceEvent on_thread = event;
+    on_thread.tid = tid;
+    const ThreadIndex thread = ThreadOf(on_thread);
+    threads_[{event.pid, event.tid}] = thread;
+  }
+  import_.NameThread(event.pid, tid, name);
 }
 
 // Without a duration, the slice lasts until an end, or else until the trace's.
@@ -197,6 +208,8 @@ uint32_t EventImport::AddMarker(TimeRange time, const TraceEvent& event, const E
   // than the recording's, slices would label the wrong samples.
   if (NestsOnThread(marker_.category) && (!is_on_thread || !import_.has_common_clock()))
     marker_.category = SliceCategory::kNone;
+  if (exported_calls_)
+    marker_.category = FindSliceCategory(event.categories).value_or(SliceCategory::kNone);
   std::string_view provider = event.categories.empty() ? "TraceEvent" : event.categories;
   if (marker_.category != SliceCategory::kNone) provider = kChromiumEvents;
   if (is_user_timing) provider = kUserTimingProvider;

@@ -83,7 +83,7 @@ class ProfileParser {
     document["startTime"].on_value = [this](const Scalar& time) { start_.number = time.number; };
     document["endTime"].on_value = [this](const Scalar& time) { end_.number = time.number; };
     document["samples"].Elements().on_value = [this](const Scalar& id) {
-      samples_.node_ids.push_back(id.whole_number.value_or(0));
+      samples_.node_ids.push_back(id.whole_number.value_or(UINT64_MAX));
     };
     document["timeDeltas"].on_array_end = [this] { has_deltas_ = true; };
     for (const char* key : {"timeDeltas", "timestamps"}) {

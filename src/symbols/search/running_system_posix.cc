@@ -1,6 +1,7 @@
 #include "symbols/search/running_system.h"
 
 #include <fmt/core.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 
@@ -25,6 +26,18 @@ SharedSource ReadSystemFile(const std::string& path) {
 
 bool NotesHaveBuildId(const std::string& path, const std::string& build_id) {
   return BuildIdInNotes(ReadSystemFile(path)->Read(0, UINT64_MAX)) == build_id;
+}
+
+bool IsThisBoot(const KernelBoot& boot, const ByteSource& symbols) {
+  utsname own{};
+  if (uname(&own) != 0 || boot.host != own.nodename ||
+      boot.system != fmt::format("Linux {}", own.release))
+    return false;
+  LineReader lines(symbols);
+  while (std::optional<std::string_view> line = lines.Next()) {
+    if (line->ends_with(" _text")) return ParseHex(TakeUntil(*line, ' ')) == boot.text_address;
+  }
+  return false;
 }
 
 uint64_t KernelModuleBase(const std::string& name) {
@@ -58,6 +71,11 @@ std::optional<SymbolInput> RunningVdso(const WantedModule& module) {
 
 std::optional<KernelList> RunningKernel(const WantedModule& module) {
   KernelList list = {.build_id = module.identity.build_id};
+  // perf leaves build ids out with -z, and in a pipe.
+  if (list.build_id.empty() && module.boot) {
+    list.list = ReadSystemFile("/proc/kallsyms");
+    return IsThisBoot(*module.boot, *list.list) ? std::optional(list) : std::nullopt;
+  }
   if (!module.is_kernel || list.build_id.empty()) return std::nullopt;
   if (!NotesHaveBuildId("/sys/kernel/notes", list.build_id)) {
     // A loaded module is "[name]", or has the path of name.ko.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,10 +26,18 @@ struct WantedFile {
 // Whether the name means one ordinary file in a folder, on every system.
 bool IsSafeFileName(std::string_view name);
 
+// Tells one start of a Linux kernel from others, for a trace that lacks its build id.
+struct KernelBoot {
+  std::string host;
+  std::string system;
+  uint64_t text_address = 0;  // It is chosen at random.
+};
+
 struct WantedModule {
   std::string path;
   BuildIdentity identity;
   bool is_kernel = false;
+  std::optional<KernelBoot> boot;
 
   bool is_elf() const {
     return !identity.build_id.empty() ||

@@ -41,6 +41,10 @@ TEST_F(Corpus, SystemEventsOfWindows8) {
                             {"UDP receive", 29},
                             {"UDP send", 7}}));
   EXPECT_EQ(TotalOf(trace, "disk")[1], 1208 + 21);
+  EXPECT_EQ(TotalOf(trace, "disk-read")[1], 1208);
+  EXPECT_EQ(TotalOf(trace, "disk-write")[1], 21);
+  EXPECT_EQ(TotalOf(trace, "network-send")[1], 240 + 7);
+  EXPECT_TRUE(IsRefused(trace.Try("report", {"--metric", "file-io"}), 1, "record --io"));
   EXPECT_EQ(TotalOf(trace, "hard-faults"), (Json{153, 153}));
   EXPECT_EQ(TotalOf(trace, "network")[1], 250 + 240 + 29 + 7);
   EXPECT_EQ(TotalOf(trace, "clr-allocations")[1], 10'382);
@@ -131,12 +135,12 @@ TEST(SystemEvents, FileOperationsHaveTheirFilesBytesAndStacks) {
   EXPECT_EQ(FindBy(files, "name", R"(C:\private\diary.txt)")["self"], 1000);
   EXPECT_EQ(FindBy(files, "name", "log.txt")["self_count"], 1);
   EXPECT_EQ(TotalOf(trace, "disk"), (Json{8192, 1}));
+  EXPECT_EQ(TotalOf(trace, "file-write"), (Json{300, 1}));
   EXPECT_EQ(trace.Rows("SELECT name, (end_ns - start_ns) / 1000000 FROM slices ORDER BY end_ns"),
             Json::parse(
                 R"([["File create", 1], ["Disk read", 5], ["File read", 6], ["File write", 1]])"));
   EXPECT_TRUE(IsRefused(trace.Try("report", {"--by", "endpoint"}), 2, "no metric"));
-  EXPECT_THAT(Files({trace.path(), trace.path()})
-                  .Text("diff", {"--metric", "disk", "--by", "file", "--all"}),
+  EXPECT_THAT(Files({trace.path(), trace.path()}).Text("diff", {"--metric", "disk", "--all"}),
               HasSubstr("diary.txt"));
 }
 

@@ -67,5 +67,17 @@ TEST(JsonTrace, ASecondProfilerOfOneThreadIsNotCountedTwice) {
   EXPECT_EQ(FileOf(twice.dump()).Folded(), FileOf(kChromeTrace).Folded());
 }
 
+TEST(JsonTrace, WithoutSamplesALoopIsIdleAndATaskHasItsSlices) {
+  const FileOf trace(R"([
+    {"ph": "X", "name": "RunLoop::Run", "pid": 1, "tid": 2, "ts": 1000, "dur": 90000},
+    {"ph": "X", "name": "RunTask", "pid": 1, "tid": 2, "ts": 2000, "dur": 10000},
+    {"ph": "X", "name": "FunctionCall", "pid": 1, "tid": 2, "ts": 3000, "dur": 8000},
+    {"ph": "X", "name": "Layout", "pid": 1, "tid": 2, "ts": 4000, "dur": 5000}])");
+  EXPECT_EQ(trace.Report()["total"], 10'000'000);
+  EXPECT_EQ(trace.Report({"--tasks", "--thread", "2"})["tasks"][0]["labels"], Json::parse(R"([
+    {"name": "Layout", "time_ns": 5000000}, {"name": "Scripts and events", "time_ns": 3000000},
+    {"name": "[unlabelled]", "time_ns": 2000000}])"));
+}
+
 }  // namespace
 }  // namespace tracelode::test

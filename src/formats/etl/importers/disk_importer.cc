@@ -61,12 +61,14 @@ void DiskImporter::Import(const ReplayedOperation& operation) {
   if (is_flush)
     return events_.AddSlice(SliceCategory::kDisk, "Disk flush", time, owner, {{"disk", done.disk}});
 
+  const bool is_read = record.Is(KernelEvent::kDiskRead);
   const StringIndex file = names_.At(done.file_key, time.begin);
   events_.AddSlice(
-      SliceCategory::kDisk, record.Is(KernelEvent::kDiskRead) ? kDiskReadSlice : "Disk write", time,
-      owner,
+      SliceCategory::kDisk, is_read ? kDiskReadSlice : "Disk write", time, owner,
       {{kFileField, file}, {"bytes", done.bytes}, {"disk", done.disk}, {"offset", done.offset}});
   events_.AddEvent(kDisk, time.begin, owner, done.bytes, file);
+  events_.AddEvent({is_read ? "disk-read" : "disk-write", Unit::kBytes, "file"}, time.begin, owner,
+                   done.bytes, file);
 }
 
 void DiskImporter::ImportHardFault(const ReplayedOperation& operation) {

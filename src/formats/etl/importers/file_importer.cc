@@ -100,6 +100,8 @@ void FileImporter::Add(const Started& started, std::optional<Outcome> outcome) {
                     {"offset", started.offset},
                     {"status", status}});
   events_.AddEvent(kFileIo, started.time, started.owner, bytes, started.file);
+  events_.AddEvent({started.name == "File read" ? "file-read" : "file-write", Unit::kBytes, "file"},
+                   started.time, started.owner, bytes, started.file);
 }
 
 }  // namespace tracelode::etl

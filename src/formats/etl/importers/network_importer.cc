@@ -70,7 +70,10 @@ void ImportNetworkEvent(const ReplayedOperation& operation, SystemEvents& events
                   fmt::format("{} {}", is_tcp ? "TCP" : "UDP", kActions[action]),
                   {operation.time, operation.time}, owner,
                   {{"endpoint", remote}, {"local", local}, {"bytes", bytes}});
-  if (moves_bytes) events.AddEvent(kNetwork, operation.time, owner, bytes, remote);
+  if (!moves_bytes) return;
+  events.AddEvent(kNetwork, operation.time, owner, bytes, remote);
+  events.AddEvent({action == 0 ? "network-send" : "network-receive", Unit::kBytes, "endpoint"},
+                  operation.time, owner, bytes, remote);
 }
 
 }  // namespace tracelode::etl
