@@ -19,7 +19,7 @@ std::optional<std::string> TakeAllocated(char* text) {
 std::optional<std::string> AsGccHasIt(const std::string& symbol) {
   constexpr size_t kLongestSymbol = 1024;
   if (symbol.size() > kLongestSymbol) return std::nullopt;
-  const std::optional<std::string> text =
+  std::optional<std::string> text =
       TakeAllocated(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr));
   if (!text || text->find("operator") != std::string::npos) return text;
   int depth = 0;

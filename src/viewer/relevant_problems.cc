@@ -47,6 +47,15 @@ constexpr auto kReaches = std::to_array<Reach>({
     {"no_ready_events", MetricData::kWaits},
 });
 
+// Nearly every Chrome trace has some of these, and no weight depends on them.
+bool IsOnlyOfDecoration(const Problem& problem) {
+  const auto is_decoration = [](const std::string& kind) {
+    return kind == "flow events" || kind == "screenshots" || kind == "object snapshots";
+  };
+  return problem.kind == kUnreadData.id &&
+         std::all_of(problem.places.begin(), problem.places.end(), is_decoration);
+}
+
 // Whether enough of the weight shows each symptom to change a conclusion.
 std::array<bool, 4> FindSymptoms(const Trace& trace, std::span<const WeightedPath> paths,
                                  const Functions& functions, Labeller& labeller) {
@@ -81,6 +90,7 @@ std::vector<const Problem*> RelevantProblems(const Trace& trace, const Metric& m
   std::optional<std::array<bool, 4>> symptoms;
   std::vector<const Problem*> relevant;
   for (const Problem& problem : trace.problems) {
+    if (IsOnlyOfDecoration(problem)) continue;
     const auto* const reach = std::find_if(kReaches.begin(), kReaches.end(), [&](const Reach& one) {
       return MatchesGlob(problem.kind, one.kinds);
     });

@@ -80,8 +80,8 @@ TEST(ReadBack, XzAndZstdOpenLikeGzip) {
     EXPECT_EQ(FileOf(packed).Folded(), stacks) << packer;
     EXPECT_EQ(FileOf(packed.substr(0, packed.size() - 2)).Problems()["damaged_archive"], 1)
         << packer;
-    const std::string joined = folder.Shell("head -c 500 trace.json | " + packer +
-                                            "; tail -c +501 trace.json | " + packer);
+    const std::string joined = folder.Shell(
+        fmt::format("head -c 500 trace.json | {0}; tail -c +501 trace.json | {0}", packer));
     EXPECT_EQ(FileOf(joined).Folded(), stacks) << packer;
   }
 }

@@ -1,6 +1,7 @@
 // The flame chart, and other answers about calls that lie in time order.
 #include <fmt/core.h>
 
+#include "support/foreign_files.h"
 #include "support/harness.h"
 #include "support/viewed.h"
 
@@ -104,6 +105,10 @@ TEST(ViewerAnswers, OnlyProblemsThatBearOnTheSelectionAreMentioned) {
   const Viewed viewer(trace, {"--no-symbols"});
   EXPECT_THAT(viewer["digest"]["problems"], testing::SizeIs(1));
   EXPECT_THAT(viewer["digest?to=25000000"]["problems"], IsEmpty());
+
+  const FileOf with_screenshots(kChromeTrace);
+  EXPECT_EQ(with_screenshots.Problems()["unread_data"], 1);
+  EXPECT_THAT(Viewed(with_screenshots, {"--no-symbols"})["digest"]["problems"], IsEmpty());
 }
 
 }  // namespace

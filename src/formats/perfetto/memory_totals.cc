@@ -3,12 +3,13 @@
 #include <array>
 
 #include "formats/common/chromium_memory.h"
+#include "formats/perfetto/packet_fields.h"
 
 namespace tracelode::perfetto {
 
 // The field numbers are those of memory_graph.proto and process_stats.proto.
 void ReadMemoryTotals(const Message& packet, TimeNs time, std::vector<MemoryReading>& readings) {
-  enum MemoryPacketField : uint32_t { kProcessStats = 9, kMemoryDump = 73 };
+  enum MemoryPacketField : uint32_t { kMemoryDump = 73 };
   enum DumpField : uint32_t { kPid = 1, kAllocators = 2, kPath = 2, kProcesses = 3, kSize = 4 };
   for (const Message& process : packet.Part(kMemoryDump).Parts(kProcesses)) {
     std::optional<uint64_t> bytes;
