@@ -1,8 +1,16 @@
 #include "base/json/json_stream.h"
 
 #include <fmt/core.h>
+
+// RapidJSON 1.1 adds to a null pointer to see that its stack is empty, which stops the fuzzers.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 #include <algorithm>
 #include <array>

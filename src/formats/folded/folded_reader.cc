@@ -12,6 +12,7 @@
 #include "base/text/units.h"
 #include "formats/common/named_frames.h"
 #include "formats/common/named_threads.h"
+#include "formats/common/weights.h"
 
 namespace tracelode::folded {
 namespace {
@@ -37,7 +38,7 @@ std::optional<Line> ParseLine(std::string_view text) {
   const std::string_view weight = text.substr(space + 1);
   const size_t point = std::min(weight.find('.'), weight.size());
   const std::optional<uint64_t> whole = ParseDecimal(weight.substr(0, point));
-  if (!whole || *whole > INT64_MAX / 2) return std::nullopt;
+  if (!whole || *whole > uint64_t{kLargestWeight}) return std::nullopt;
   Line line = {Trim(text.substr(0, space)), *whole};
   if (point + 1 < weight.size() && std::from_chars(&weight[point], weight.data() + weight.size(),
                                                    line.fraction, std::chars_format::fixed)

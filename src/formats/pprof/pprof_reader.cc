@@ -13,6 +13,7 @@
 #include "base/text/utf8.h"
 #include "formats/common/named_frames.h"
 #include "formats/common/named_threads.h"
+#include "formats/common/weights.h"
 
 namespace tracelode::pprof {
 namespace {
@@ -152,6 +153,8 @@ class PprofImport {
                                  &value) ||
           value < 0) {
         trace_.problems.Add(kUnreadData, 1, "negative values, as in a difference of two profiles");
+      } else if (value > kLargestWeight) {
+        RefuseAsDamaged();
       } else if (value > 0) {
         trace_.stack_events.push_back(
             {.type = types_[i].metric, .thread = thread, .stack = stack, .value = value});

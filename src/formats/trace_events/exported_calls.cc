@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/common/weights.h"
+
 namespace tracelode::trace_events {
 
 ExportedCalls::ExportedCalls(const EventArgs& metric, Trace& trace)
@@ -17,7 +19,7 @@ bool ExportedCalls::Add(TimeNs time, ThreadIndex thread, std::string_view label,
                         const EventArgs& args) {
   const int64_t depth = RoundedNumberOf(FindField(args, "depth", trace_.strings)).value_or(-1);
   const int64_t weight = RoundedNumberOf(FindField(args, "self", trace_.strings)).value_or(-1);
-  if (depth < 0 || weight < 0) return false;
+  if (depth < 0 || weight < 0 || weight > kLargestWeight) return false;
   open_.resize(static_cast<size_t>(std::min<int64_t>(depth, std::ssize(open_))));
   const StackIndex stack =
       frames_.Extend(open_.empty() ? StackIndex() : open_.back(), frames_.OfLabel(label));
