@@ -153,7 +153,7 @@ class DiffCommand : public Command {
           first_format = trace.recording.source_format();
           // A pprof or folded file has metrics of its own. A run of ours that lacks samples is
           // broken.
-          const bool is_ours = trace.recording.source_format().empty();
+          const bool is_ours = first_format.empty();
           metric = is_ours ? MetricIn(trace, metric) : arguments_.ChosenMetric(trace);
           if (metric.data == MetricData::kStackEvents) metric = metric.For(trace);
           // As in a report, since all reads of a disk end in the same driver.
@@ -174,8 +174,7 @@ class DiffCommand : public Command {
           if (fail_above_) throw Error(*doubt + ", so the gate cannot judge it");
           console.Tell(*doubt);
         }
-        if (const Unit unit = metric.For(trace).unit;
-            !metric.weighs_samples() && unit != metric.unit)
+        if (!metric.weighs_samples() && metric.For(trace).unit != metric.unit)
           throw Error(fmt::format("{} counts {} in another unit than the first run", run.name,
                                   metric.name));
         comparer->AddRun(side, trace, selection);

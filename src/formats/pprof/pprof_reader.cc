@@ -45,9 +45,7 @@ Unit UnitNamed(std::string_view unit) {
 }
 
 int64_t ScaleOf(std::string_view unit) {
-  if (unit == "microseconds") return 1000;
-  if (unit == "milliseconds") return kMillisecond;
-  return unit == "seconds" ? kSecond : 1;
+  return std::max<TimeNs>(NanosecondsIn(unit), 1);
 }
 
 // Messages that others refer to by their id.

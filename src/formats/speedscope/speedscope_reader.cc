@@ -10,6 +10,7 @@
 #include "base/text/utf8.h"
 #include "formats/common/named_frames.h"
 #include "formats/common/named_threads.h"
+#include "formats/common/weights.h"
 
 namespace tracelode::speedscope {
 namespace {
@@ -108,14 +109,6 @@ File Parse(const Input& input) {
   };
   json::ReadStream(input, document);
   return file;
-}
-
-// 0 for a unit that is no time.
-TimeNs NanosecondsIn(std::string_view unit) {
-  if (unit == "nanoseconds") return 1;
-  if (unit == "microseconds") return 1000;
-  if (unit == "milliseconds") return kMillisecond;
-  return unit == "seconds" ? kSecond : 0;
 }
 
 class SpeedscopeImport {

@@ -49,9 +49,7 @@ void DiskImporter::Import(const ReplayedOperation& operation) {
 
   const auto issued =
       static_cast<int64_t>(static_cast<uint64_t>(record.ticks.value_or(0)) - done.ticks);
-  const TimeRange time = {
-      std::min(operation.clock.ToTime(issued).value_or(operation.time), operation.time),
-      operation.time};
+  const TimeRange time = {operation.BeginAt(issued), operation.time};
   SystemEvents::Owner owner;
   if (const auto start = issuers_.find(done.irp); start != issuers_.end()) {
     owner = start->second;
@@ -75,8 +73,7 @@ void DiskImporter::ImportHardFault(const ReplayedOperation& operation) {
   constexpr SystemEvents::Metric kHardFaults = {"hard-faults", Unit::kEvents, "file"};
   const size_t pointer_size = operation.record.pointer_size;
   ByteReader reader(operation.record.payload);
-  const TimeNs begin =
-      std::min(operation.clock.ToTime(reader.I64()).value_or(operation.time), operation.time);
+  const TimeNs begin = operation.BeginAt(reader.I64());
   const uint64_t offset = reader.U64();
   const uint64_t address = reader.Pointer(pointer_size);
   const StringIndex file = names_.At(reader.Pointer(pointer_size), begin);

@@ -62,8 +62,7 @@ void OperationImporter::Finish() {
 // Each is logged at its end, so those that interrupted it have come before.
 void OperationImporter::ImportInterrupt(const ReplayedOperation& operation) {
   ByteReader reader(operation.record.payload);
-  const TimeNs begin =
-      std::min(operation.clock.ToTime(reader.I64()).value_or(operation.time), operation.time);
+  const TimeNs begin = operation.BeginAt(reader.I64());
   reader.Skip(operation.record.pointer_size);
   if (!events_.IsWhole(reader, "interrupts")) return;
   Cpu& cpu = cpus_[operation.cpu];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 #include <string_view>
 
@@ -17,6 +18,9 @@ struct ReplayedOperation {
   uint16_t cpu = 0;
   ThreadIndex thread;  // None if neither the record nor a stack says.
   StackIndex stack;
+
+  // For a record that is logged at its operation's end, and has the ticks of its start.
+  TimeNs BeginAt(int64_t ticks) const { return std::min(clock.ToTime(ticks).value_or(time), time); }
 };
 
 // Where the importers of disks, files, the network and the like put what they find.
