@@ -153,7 +153,7 @@ class DiffCommand : public Command {
           first_format = trace.recording.source_format();
           // A pprof or folded file has metrics of its own. A run of ours that lacks samples is
           // broken.
-          const bool is_ours = first_format.empty();
+          const bool is_ours = first_format == "linux";
           metric = is_ours ? MetricIn(trace, metric) : arguments_.ChosenMetric(trace);
           if (metric.data == MetricData::kStackEvents) metric = metric.For(trace);
           // As in a report, since all reads of a disk end in the same driver.

@@ -3,6 +3,7 @@
 #include "support/foreign_files.h"
 #include "support/harness.h"
 #include "support/sample_files.h"
+#include "support/symbols/sample_library.h"
 
 namespace tracelode::test {
 namespace {
@@ -70,6 +71,16 @@ TEST(ReadBack, WhatAFormatLacksIsRefused) {
   EXPECT_TRUE(
       IsRefused(FileOf("app 7 1.5: 1 cycles: \n\t  4005d0 main+0x10 (/bin/app)\n").Try("info"), 1,
                 "'perf script'"));
+}
+
+TEST(ReadBack, ARecordingWithoutSamplesIsNotComparedByAnotherMetric) {
+  Trace recorded;
+  recorded.recording.format = "linux";
+  EXPECT_THAT(FileOf(TlodeBytes(recorded)).Text("report"), testing::HasSubstr("too short a time"));
+
+  recorded.stack_event_types.Intern({recorded.strings.Intern("faults")});
+  const FileOf run(TlodeBytes(recorded));
+  EXPECT_TRUE(IsRefused(Files({run.path(), run.path()}).Try("diff"), 1, "has no data for cpu"));
 }
 
 TEST(ReadBack, XzAndZstdOpenLikeGzip) {

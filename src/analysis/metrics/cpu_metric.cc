@@ -62,7 +62,7 @@ std::string ExplainLackOfSamples(const Trace& trace) {
     note +=
         " ETW records samples with xperf -on PROC_THREAD+LOADER+PROFILE -stackwalk Profile, or "
         "wpr -start CPU.";
-  } else if ((format.empty() || format == "perf") && !trace.problems.Has(kUnreadData)) {
+  } else if ((format == "linux" || format == "perf") && !trace.problems.Has(kUnreadData)) {
     note += " The program may have run for too short a time.";
   }
   if (!trace.markers.rows.empty() || !trace.counters.counters.empty())
@@ -96,7 +96,7 @@ void CollectSamples(const Trace& trace, const Selection& selection, ProfileBuild
         fmt::format("{} left out; --idle includes them.",
                     FormatCountOf(idle_left_out, "idle sample is", "idle samples are")));
   } else if (count == 0 && !trace.markers.rows.empty() &&
-             !trace.recording.source_format().empty()) {
+             trace.recording.source_format() != "linux") {
     profile.AddNote(
         "The file has no samples there. 'tracelode info' lists its markers, and 'report --tasks' a "
         "browser's tasks.");

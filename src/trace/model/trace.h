@@ -99,7 +99,7 @@ struct Recording {
   // The events of some times were dropped on purpose, as by --keep-last or an export of a part.
   bool is_excerpt = false;
 
-  // That of the files that it first came from. Empty for a recording of ours on Linux.
+  // That of the files that it first came from, or "linux" for a recording of ours there.
   const std::string& source_format() const { return format == "tlode" ? original_format : format; }
 };
 
