@@ -109,6 +109,12 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   runtimes/chromium/chromium_graphs.cc
   runtimes/chromium/chromium_linux.cc
   runtimes/firefox/firefox_linux.cc
+  runtimes/node/attach/running_nodes.cc
+  runtimes/node/attach/v8_code.cc
+  runtimes/node/attach/v8_frames.cc
+  runtimes/node/attach/v8_functions.cc
+  runtimes/node/attach/v8_heap.cc
+  runtimes/node/attach/v8_layout.cc
   runtimes/node/node_events.cc
   runtimes/node/node_files.cc
   runtimes/node/node_graphs.cc

@@ -22,10 +22,12 @@ bool FollowsFramePointer(const FrameRule& rule) {
 
 class Walk {
  public:
-  Walk(const ThreadSnapshot& thread, CodeSpace& code, std::vector<WalkedFrame>& frames)
+  Walk(const ThreadSnapshot& thread, CodeSpace& code, std::vector<WalkedFrame>& frames,
+       std::vector<uint64_t>* frame_pointers)
       : thread_(thread),
         code_(code),
         frames_(frames),
+        frame_pointers_(frame_pointers),
         stack_start_(Initial(kStackPointer)),
         top_(stack_start_) {
     for (size_t i = 0; i < kept_.size(); ++i) kept_[i] = Initial(kKeptRegisters[i]);
@@ -39,12 +41,15 @@ class Walk {
 
     while (rule != nullptr && rule->kind != FrameRule::Kind::kUnsupported) {
       if (rule->kind == FrameRule::Kind::kOutermost) return true;
-      if (rule->kind == FrameRule::Kind::kUndescribed) {
+      const bool has_table = rule->kind != FrameRule::Kind::kUndescribed;
+      if (!has_table) {
         // This is how the ABI marks the outermost frame.
         if (came_by_frame_pointer && frame_pointer() == 0) return true;
         rule = frame.is_return_address ? &RuleInFrame() : &RuleOfInterruptedCode(frame.address);
       }
       came_by_frame_pointer = FollowsFramePointer(*rule);
+      if (frame_pointers_ != nullptr)
+        frame_pointers_->push_back(came_by_frame_pointer && !has_table ? frame_pointer() : 0);
       PrefetchStack();
       const uint64_t caller = Leave(*rule, frame);
       if (caller == kUnknownWord) return came_by_frame_pointer && FollowChain();
@@ -179,6 +184,7 @@ class Walk {
   const ThreadSnapshot& thread_;
   CodeSpace& code_;
   std::vector<WalkedFrame>& frames_;
+  std::vector<uint64_t>* frame_pointers_;
   uint64_t stack_start_;
   uint64_t top_;
   std::array<uint64_t, kKeptRegisters.size()> kept_{};
@@ -188,8 +194,9 @@ class Walk {
 
 }  // namespace
 
-bool WalkStack(const ThreadSnapshot& thread, CodeSpace& code, std::vector<WalkedFrame>& frames) {
-  return Walk(thread, code, frames).Run();
+bool WalkStack(const ThreadSnapshot& thread, CodeSpace& code, std::vector<WalkedFrame>& frames,
+               std::vector<uint64_t>* frame_pointers) {
+  return Walk(thread, code, frames, frame_pointers).Run();
 }
 
 }  // namespace tracelode::unwind

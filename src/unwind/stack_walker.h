@@ -57,6 +57,10 @@ class CodeSpace {
 
 // Appends the thread's frames, innermost first, and returns whether they reach its entry. A frame
 // is left by its table's rule if it has one, and by the frame pointer otherwise.
-bool WalkStack(const ThreadSnapshot& thread, CodeSpace& code, std::vector<WalkedFrame>& frames);
+//
+// `frame_pointers` gets one for each frame within the copy: zero, unless the frame has no table and
+// has set up a frame pointer of its own, as an engine's frames do.
+bool WalkStack(const ThreadSnapshot& thread, CodeSpace& code, std::vector<WalkedFrame>& frames,
+               std::vector<uint64_t>* frame_pointers = nullptr);
 
 }  // namespace tracelode::unwind

@@ -32,6 +32,8 @@ constexpr auto kReaches = std::to_array<Reach>({
     {"*_jit_names", {}, Symptom::kNamelessAddress},
     {"jit_rundown_missing", {}, Symptom::kNamelessAddress},
     {"v8_flag_missing", {}, Symptom::kNamelessAddress},
+    {"node_memory_unreadable", {}, Symptom::kNamelessAddress},
+    {"node_version_unknown", {}, Symptom::kNamelessAddress},
     {"firefox_jit_unnamed", {}, Symptom::kNamelessAddress},
     {"gecko_samples_missing", {}, Symptom::kNamelessAddress},
     {"*symbol*", {}, Symptom::kNamelessOffset},

@@ -86,10 +86,12 @@ void Session::Map(TimeNs time, const MappingRecord& mapping) {
   if (mapping.path.starts_with(kLibraryChannel)) {
     observer_.OnLibraryMapping(process);
   } else if (jitdump::IsJitdumpPath(mapping.path) || jitdump::IsMarkerFilePath(mapping.path)) {
+    process->has_jitdump |= jitdump::IsJitdumpPath(mapping.path);
     observer_.OnRuntimeMapping(time, process, mapping);
   } else if (const std::optional<CodeMapping> code = ModuleCodeOf(mapping, *process)) {
     tasks_.Map(time, *process, *code);
     hints_.GrowTo(process->index).has_gecko |= mapping.path.ends_with("/libxul.so");
+    if (code->binary != nullptr) observer_.OnModuleMapping(process, *code);
   } else if (mapping.is_anonymous() || IsInjectedCodePath(mapping.path)) {
     MapGeneratedCode(time, mapping, process);
   }
@@ -448,6 +450,7 @@ void Session::HandleSwitch(TimeNs time, const RecordOrigin& origin, const Record
 
 const ProblemKind& Session::CauseOfUnnamedCode(ProcessIndex process) const {
   const RuntimeHints hints = hints_.GetOrDefault(process);
+  if (hints.cause != nullptr) return *hints.cause;
   const std::shared_ptr<LiveCodeResolver> names = hints.names.lock();
   if (hints.had_names || hints.has_injected_code || (names && names->has_any()))
     return kCodeUnnamed;

@@ -26,6 +26,9 @@ class SessionObserver {
   virtual void OnProcessStart(const std::shared_ptr<ProcessState>& /*process*/) {}
   virtual void OnProcessEnd(const std::shared_ptr<ProcessState>& /*process*/) {}
   virtual void OnLibraryMapping(const std::shared_ptr<ProcessState>& /*process*/) {}
+  // Of a program or library.
+  virtual void OnModuleMapping(const std::shared_ptr<ProcessState>& /*process*/,
+                               const CodeMapping& /*mapping*/) {}
   // Of generated code, or of a file that a runtime maps only to announce it.
   virtual void OnRuntimeMapping(TimeNs /*time*/, const std::shared_ptr<ProcessState>& /*process*/,
                                 const MappingRecord& /*mapping*/) {}
@@ -84,6 +87,10 @@ class Session {
   void Stop(TimeNs time);
   // Gecko's profiler has given script stacks, and whole ones for a sample of each of `mended`.
   void NoteGeckoStacks(std::span<const ProcessIndex> mended);
+  // `cause` must outlive the session.
+  void ExplainUnnamedCode(ProcessIndex process, const ProblemKind& cause) {
+    hints_.GrowTo(process).cause = &cause;
+  }
   void ReportProblems(ProblemList& problems) const;
 
   Tasks& tasks() { return tasks_; }
@@ -123,6 +130,7 @@ class Session {
   // What outlasts a process, to explain its unnamed frames.
   struct RuntimeHints {
     std::weak_ptr<LiveCodeResolver> names;
+    const ProblemKind* cause = nullptr;
     bool had_names = false;
     bool has_gecko = false;
     bool has_injected_code = false;

@@ -77,15 +77,18 @@ bool IsInCLibrary(const ProcessState& process, const WalkedFrame& frame) {
 
 // A wrapper between a caller and the C library is no part of the program. Where the probe is at
 // work itself, it is innermost or has several frames, and stays to show its cost.
-void RemoveProbeWrappers(const ProcessState& process, std::vector<WalkedFrame>& frames) {
+void RemoveProbeWrappers(const ProcessState& process, std::vector<WalkedFrame>& frames,
+                         std::vector<uint64_t>& frame_pointers) {
   const auto is_in_probe = [&](size_t depth) {
     const CodeMapping* mapping =
         depth < frames.size() ? process.space.Find(frames[depth].instruction()) : nullptr;
     return mapping != nullptr && mapping->binary != nullptr && mapping->binary->is_call_probe;
   };
   for (size_t depth = 1; depth < frames.size(); ++depth) {
-    if (is_in_probe(depth) && !is_in_probe(depth - 1) && !is_in_probe(depth + 1))
-      frames.erase(frames.begin() + static_cast<ptrdiff_t>(depth));
+    if (!is_in_probe(depth) || is_in_probe(depth - 1) || is_in_probe(depth + 1)) continue;
+    frames.erase(frames.begin() + static_cast<ptrdiff_t>(depth));
+    if (depth < frame_pointers.size())
+      frame_pointers.erase(frame_pointers.begin() + static_cast<ptrdiff_t>(depth));
   }
 }
 
@@ -212,7 +215,11 @@ void StackBuilder::SplitChain(const SampleRecord& sample) {
 
 bool StackBuilder::Walk(ProcessState& process, const unwind::ThreadSnapshot& thread) {
   ProcessCode code(process, read_memory_);
-  if (!unwind::WalkStack(thread, code, frames_)) return AddThreadStart(process, frames_);
+  const bool is_whole =
+      unwind::WalkStack(thread, code, frames_, process.frame_namer ? &frame_pointers_ : nullptr);
+  copy_start_ = thread.registers.Get(unwind::kStackPointer).value_or(0);
+  copy_ = thread.stack;
+  if (!is_whole) return AddThreadStart(process, frames_);
   LearnThreadStart(frames_, process);
   return true;
 }
@@ -265,8 +272,12 @@ std::shared_ptr<PendingStack> StackBuilder::Finish(TimeNs time, ProcessState& pr
     stack->entries.push_back(entry);
   };
   for (const uint64_t address : kernel_chain_) add(kernel_, {address, !stack->entries.empty()});
-  if (process.has_call_probe) RemoveProbeWrappers(process, frames_);
+  if (process.has_call_probe) RemoveProbeWrappers(process, frames_, frame_pointers_);
   for (const WalkedFrame& frame : frames_) add(process.space, frame);
+  if (process.frame_namer) {
+    process.frame_namer->Name(time, {frames_, frame_pointers_, copy_start_, copy_}, stack->entries);
+  }
+  frame_pointers_.clear();
   return stack;
 }
 

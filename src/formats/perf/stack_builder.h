@@ -53,6 +53,10 @@ class StackBuilder {
   std::vector<uint64_t> kernel_chain_;
   std::vector<uint64_t> user_chain_;
   std::vector<unwind::WalkedFrame> frames_;
+  // For a FrameNamer. The copy is valid while there are frame pointers.
+  std::vector<uint64_t> frame_pointers_;
+  uint64_t copy_start_ = 0;
+  Bytes copy_;
 };
 
 }  // namespace tracelode::perf

@@ -8,6 +8,7 @@
 
 #include "formats/perf/code_mappings.h"
 #include "formats/perf/cpu_account.h"
+#include "formats/perf/frame_namer.h"
 #include "trace/code/live_code_resolver.h"
 #include "unwind/stack_walker.h"
 
@@ -25,11 +26,13 @@ struct ProcessState {
   bool awaits_program = false;  // The next file that it maps is its program.
   bool generates_code = false;
   bool has_run_generated_code = false;
+  bool has_jitdump = false;
   bool has_call_probe = false;
   int64_t resident_bytes = 0;     // When last read.
   bool is_instrumented = false;   // It reports through tracelode.h.
   uint64_t replaced_modules = 0;  // How often other code has come to a module's addresses.
   std::shared_ptr<LiveCodeResolver> jit_names = std::make_shared<LiveCodeResolver>();
+  std::shared_ptr<FrameNamer> frame_namer;  // Null for most.
   // The frames in which the C library starts a thread, innermost first, from whole stacks.
   std::vector<std::vector<unwind::WalkedFrame>> thread_starts;
   HashMap<uint64_t, std::optional<unwind::FrameRule>> rules_outside_frames;

@@ -16,6 +16,9 @@ struct EtwOptions;
 // Each system has its own of these two, in its runtime_run header.
 struct RuntimeSetup;
 class RuntimeRun;
+// Only Linux has these two.
+class LiveRecording;
+class Source;
 
 // A program that generates code, and what the recorder must do to learn its names. Each has a
 // folder here, and a line in runtime.cc.
@@ -32,6 +35,8 @@ struct Runtime {
   bool (*is_program)(std::string_view name, const std::filesystem::path& program) = nullptr;
   // Changes the launch for a recording on this system. What it returns follows that recording.
   std::unique_ptr<RuntimeRun> (*start)(const RuntimeSetup& setup) = nullptr;
+  // Makes a source for every recording, which follows processes that were started without us.
+  std::unique_ptr<Source> (*watch)(LiveRecording& recording, const Tell& tell) = nullptr;
   // For a plan that is printed: the same without any file, and with a browser's profile in
   // `profile_folder`. Returns whether it has named that folder.
   bool (*prepare_printed)(const RecordRequest& request, const std::string& profile_folder,

@@ -60,4 +60,21 @@ std::string Permissions::Remedy() const {
          "allows the call.";
 }
 
+MemoryRule RuleAgainstReadingMemory(int64_t ptrace_scope) {
+  const std::string setting = fmt::format("kernel.yama.ptrace_scope is {}", ptrace_scope);
+  const std::string lower = "Use sudo, or run: sudo sysctl kernel.yama.ptrace_scope=0";
+  if (ptrace_scope >= 3) {
+    return {setting + ", which lets nobody read another process's memory until the next boot",
+            "Let 'tracelode record' start the program."};
+  }
+  if (ptrace_scope == 0 || HasCapability(CAP_SYS_PTRACE)) {
+    return {
+        "a seccomp filter or a security module forbids process_vm_readv",
+        "In a container, add --cap-add SYS_PTRACE. Or let 'tracelode record' start the program."};
+  }
+  return {setting + (ptrace_scope == 1 ? ", which lets you read only your own children's memory"
+                                       : ", which lets only root read another process's memory"),
+          geteuid() != 0 ? lower : "Start this container with --cap-add SYS_PTRACE."};
+}
+
 }  // namespace tracelode::record

@@ -21,4 +21,12 @@ struct Permissions {
   std::string Remedy() const;
 };
 
+// What keeps a user from reading the memory of their own processes, and how to change that.
+struct MemoryRule {
+  std::string obstacle;
+  std::string remedy;
+};
+// For when a read has failed. `ptrace_scope` is Yama's setting, or 0 without Yama.
+MemoryRule RuleAgainstReadingMemory(int64_t ptrace_scope);
+
 }  // namespace tracelode::record

@@ -9,6 +9,7 @@
 #include "record/linux/output/keep_last_sink.h"
 #include "record/linux/proc/proc_files.h"
 #include "record/machine.h"
+#include "record/runtimes/runtime.h"
 #include "symbols/sources/recorded_sources.h"
 #include "symbols/symbolizer.h"
 
@@ -88,6 +89,10 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
   std::vector<Source*> sources = {&signals_, &processes_, &runtime_files_};
   for (const std::unique_ptr<RuntimeRun>& runtime : runtimes_) {
     for (Source* source : runtime->Join(*this)) sources.push_back(source);
+  }
+  for (const Runtime* runtime : AllRuntimes()) {
+    if (runtime->watch != nullptr)
+      sources.push_back(watchers_.emplace_back(runtime->watch(*this, tell)).get());
   }
   sources.insert(sources.end(), {&graphs_, &libraries_, &memory_});
   loop_.emplace(trace_, static_cast<LoopClock&>(*this), kernel_, sources, *sink_,
@@ -170,6 +175,11 @@ void LiveRecording::OnProcessEnd(const std::shared_ptr<perf::ProcessState>& proc
 
 void LiveRecording::OnLibraryMapping(const std::shared_ptr<perf::ProcessState>& process) {
   for (Source* source : loop_->sources()) source->OnLibraryMapping(process);
+}
+
+void LiveRecording::OnModuleMapping(const std::shared_ptr<perf::ProcessState>& process,
+                                    const perf::CodeMapping& mapping) {
+  for (Source* source : loop_->sources()) source->OnModuleMapping(process, mapping);
 }
 
 void LiveRecording::OnRuntimeMapping(TimeNs time,

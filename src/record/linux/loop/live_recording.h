@@ -62,6 +62,8 @@ class LiveRecording : private perf::SessionObserver, private LoopClock {
   void OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) override;
   void OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) override;
   void OnLibraryMapping(const std::shared_ptr<perf::ProcessState>& process) override;
+  void OnModuleMapping(const std::shared_ptr<perf::ProcessState>& process,
+                       const perf::CodeMapping& mapping) override;
   void OnRuntimeMapping(TimeNs time, const std::shared_ptr<perf::ProcessState>& process,
                         const perf::MappingRecord& mapping) override;
   void WaitUntil(TimeNs time, std::span<pollfd> entries) override;
@@ -85,6 +87,7 @@ class LiveRecording : private perf::SessionObserver, private LoopClock {
   LibraryService libraries_;
   GraphSource graphs_{request_, trace_};
   std::vector<std::unique_ptr<RuntimeRun>> runtimes_;
+  std::vector<std::unique_ptr<Source>> watchers_;
   std::unique_ptr<Sink> sink_;
   std::optional<RecordingLoop> loop_;
 };

@@ -44,6 +44,15 @@ uint64_t KernelTextAddress() {
   return 0;
 }
 
+size_t ReadPieces(OsId pid, iovec local, std::span<const iovec> remote) {
+  const auto read = [&](OsId task) {
+    return process_vm_readv(static_cast<pid_t>(task), &local, 1, remote.data(), remote.size(), 0);
+  };
+  ssize_t count = read(pid);
+  if (count < 0 && errno == ESRCH) count = read(LiveThreadOf(pid));
+  return std::max<ssize_t>(count, 0);
+}
+
 }  // namespace
 
 std::string ReadSystemText(const std::string& path, size_t most_bytes) {
@@ -182,12 +191,19 @@ std::vector<perf::MappingRecord> KernelMappings() {
 }
 
 Bytes ReadProcessMemory(OsId pid, uint64_t address, std::span<uint8_t> buffer) {
-  const iovec local = {buffer.data(), buffer.size()};
   const iovec remote = {reinterpret_cast<void*>(address), buffer.size()};
-  ssize_t count = process_vm_readv(static_cast<pid_t>(pid), &local, 1, &remote, 1, 0);
-  if (count < 0 && errno == ESRCH)
-    count = process_vm_readv(static_cast<pid_t>(LiveThreadOf(pid)), &local, 1, &remote, 1, 0);
-  return buffer.first(std::max<ssize_t>(count, 0));
+  return buffer.first(ReadPieces(pid, {buffer.data(), buffer.size()}, {&remote, 1}));
+}
+
+std::vector<uint64_t> ReadProcessWords(OsId pid, std::span<const uint64_t> addresses) {
+  std::vector<uint64_t> words(addresses.size());
+  std::vector<iovec> remote;
+  remote.reserve(addresses.size());
+  for (const uint64_t address : addresses)
+    remote.push_back({reinterpret_cast<void*>(address), sizeof(uint64_t)});
+  const size_t size = words.size() * sizeof(uint64_t);
+  if (ReadPieces(pid, {words.data(), size}, remote) < size) words.clear();
+  return words;
 }
 
 }  // namespace tracelode::record

@@ -43,5 +43,7 @@ std::optional<std::vector<ListedRange>> ListedRangesOf(OsId pid, OsId tid);
 std::vector<perf::MappingRecord> KernelMappings();
 
 Bytes ReadProcessMemory(OsId pid, uint64_t address, std::span<uint8_t> buffer);
+// One word from each address. Empty unless all could be read.
+std::vector<uint64_t> ReadProcessWords(OsId pid, std::span<const uint64_t> addresses);
 
 }  // namespace tracelode::record

@@ -16,6 +16,10 @@ bool PreparePrintedNode(const RecordRequest& request, const std::string& /*profi
 const Runtime kNodeRuntime = {.name = "node",
                               .joins_scripts = true,
                               .start = StartNode,
+#ifndef _WIN32
+                              .watch = WatchRunningNodes,
+#endif
+
                               .prepare_printed = PreparePrintedNode};
 
 }  // namespace tracelode::record
