@@ -240,7 +240,7 @@ bool RunNodeEvents(std::string_view input) {
                               InodeOf("/proc/self/ns/pid").value_or(0), kFuzzedPid));
   file.Write(input);
   file.Commit();
-  record::NodeTasks tasks(live.session.tasks());
+  record::InnerIds tasks(live.session.tasks());
   record::NodeEvents events(ScratchFolder(), /*origin=*/0, live.trace, live.session, tasks);
   events.Finish();
   events.AddSlowData();

@@ -207,6 +207,23 @@ std::optional<SharedDwarfLink> ElfFile::FindSharedDwarfLink() const {
   return SharedDwarfLink{NarrowToUtf8(AsBytes(path)), HexOf(reader.rest())};
 }
 
+std::map<std::string, uint64_t> ElfFile::ExportsStartingWith(std::string_view prefix) const {
+  const ElfSection* table = Find(".dynsym");
+  if (table == nullptr || table->link >= sections_.size()) return {};
+  const std::vector<uint8_t> names = Read(sections_[table->link]);
+  const std::vector<uint8_t> entries = Read(*table);
+  const bool is_wide = pointer_size_ == 8;
+  std::map<std::string, uint64_t> exports;
+  for (ByteReader reader(entries); !reader.empty();) {
+    const Bytes entry = reader.Take(is_wide ? 24 : 16);
+    const Bytes name = SliceOf(names, LoadOrZero<uint32_t>(entry, 0));
+    const uint64_t address = ByteReader(SliceOf(entry, is_wide ? 8 : 4)).Pointer(pointer_size_);
+    if (address != 0 && AsText(name).starts_with(prefix))
+      exports.emplace(ByteReader(SliceOf(name, prefix.size())).CString(), address);
+  }
+  return exports;
+}
+
 std::vector<ElfFunction> ElfFile::Functions(const ElfSection& table,
                                             std::vector<uint64_t>* files) const {
   constexpr int kWeak = 2;

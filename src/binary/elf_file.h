@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -97,6 +98,8 @@ class ElfFile {
   // The functions that a symbol table defines. `files` gets the offsets of their sources' names.
   std::vector<ElfFunction> Functions(const ElfSection& table,
                                      std::vector<uint64_t>* files = nullptr) const;
+  // The addresses of the dynamic symbols with a prefix, by the rest of their names.
+  std::map<std::string, uint64_t> ExportsStartingWith(std::string_view prefix) const;
 
  private:
   void ReadSegments(Bytes table, size_t entry_size);

@@ -67,20 +67,24 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/kernel/tracepoints.cc
   linux/launch/account.cc
   linux/launch/browser_pipe.cc
+  linux/launch/confinement.cc
+  linux/launch/launch_service.cc
   linux/launch/own_process.cc
   linux/launch/scratch_folder.cc
   linux/launch/target.cc
+  linux/launch/trial_run.cc
   linux/loop/cpu_stacks.cc
   linux/loop/graph_source.cc
+  linux/loop/inner_ids.cc
   linux/loop/kernel_source.cc
   linux/loop/live_code.cc
   linux/loop/live_recording.cc
   linux/loop/memory_source.cc
-  linux/loop/node_tasks.cc
   linux/loop/process_source.cc
   linux/loop/recording_loop.cc
   linux/loop/runtime_files.cc
   linux/loop/stop_signals.cc
+  linux/loop/temporary_files.cc
   linux/machine.cc
   linux/no_scheduled_task.cc
   linux/output/file_sink.cc
@@ -100,15 +104,24 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   linux/probe/probed_process.cc
   linux/probe/ring_inbox.cc
   linux/proc/attach.cc
+  linux/proc/memory_access.cc
   linux/proc/memory_poller.cc
   linux/proc/proc_files.cc
   linux/proc/proc_parsers.cc
   linux/proc/region_checker.cc
+  linux/proc/stray_processes.cc
   linux/proc/wait_inspector.cc
   linux/recorder.cc
+  runtimes/bun/bun.cc
   runtimes/chromium/chromium_graphs.cc
   runtimes/chromium/chromium_linux.cc
+  runtimes/chromium/devtools_heaps.cc
+  runtimes/deno/deno.cc
   runtimes/firefox/firefox_linux.cc
+  runtimes/java/hotspot_tables.cc
+  runtimes/java/java.cc
+  runtimes/java/java_frames.cc
+  runtimes/java/java_methods.cc
   runtimes/node/attach/running_nodes.cc
   runtimes/node/attach/v8_code.cc
   runtimes/node/attach/v8_frames.cc
@@ -118,8 +131,10 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   runtimes/node/node_events.cc
   runtimes/node/node_files.cc
   runtimes/node/node_graphs.cc
-  runtimes/node/node_linux.cc)
+  runtimes/node/node_linux.cc
+  runtimes/python/python.cc)
+add_subdirectory(relay)
 target_link_libraries(tracelode_record PRIVATE json_library)
 target_include_directories(tracelode_record PRIVATE "${PROJECT_SOURCE_DIR}/include")
 tracelode_embed(record runtimes/node/node_graph.cjs runtimes/node/node_heap.cjs
-  runtimes/node/node_marks.cjs)
+  runtimes/node/node_marks.cjs runtimes/python/sitecustomize.py)

@@ -12,7 +12,8 @@ constexpr std::array<std::string_view, kActivityCount> kActivityNames = {
 Activity ScriptActivityOf(Tier tier) {
   if (tier == Tier::kBaseline) return Activity::kBaselineScript;
   const bool is_optimised = tier == Tier::kMaglev || tier == Tier::kTurbofan ||
-                            tier == Tier::kIon || tier == Tier::kOptimized;
+                            tier == Tier::kIon || tier == Tier::kOptimized || tier == Tier::kDfg ||
+                            tier == Tier::kFtl;
   return is_optimised ? Activity::kOptimisedScript : Activity::kScript;
 }
 
@@ -35,6 +36,8 @@ Activity ActivityOf(CodeKind kind, Tier tier) {
     case CodeKind::kStub:
       return Activity::kEngine;
     case CodeKind::kManaged:
+    case CodeKind::kPython:
+    case CodeKind::kJava:
       return Activity::kManaged;
     case CodeKind::kLabel:
     case CodeKind::kUnknown:

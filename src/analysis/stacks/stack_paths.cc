@@ -18,7 +18,7 @@ ShownFrames ParseShownFrames(std::string_view name) {
 
 bool IsScript(CodeKind kind) {
   return kind == CodeKind::kJavaScript || kind == CodeKind::kWasm || kind == CodeKind::kRegExp ||
-         kind == CodeKind::kManaged;
+         kind == CodeKind::kManaged || kind == CodeKind::kPython || kind == CodeKind::kJava;
 }
 
 StackPaths::StackPaths(const Trace& trace, const Functions& functions, ShownFrames shown)

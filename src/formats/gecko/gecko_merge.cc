@@ -38,10 +38,14 @@ std::vector<const GeckoThread*> MatchThreads(const GeckoProfile& profile, const 
 }  // namespace
 
 Merge MergeGeckoProfile(const Input& file, const MergeRequest& request, Trace& trace) {
-  const GeckoProfile profile = ParseGeckoProfile(
+  GeckoProfile profile = ParseGeckoProfile(
       file, request.wants_slices ? MarkerChoice::kSlices : MarkerChoice::kUserTiming, trace);
   if (!profile.monotonic_start) {
     throw Error(fmt::format("{} does not say when it began on the monotonic clock", file.name));
+  }
+  for (GeckoProcess& process : profile.processes) {
+    process.pid = request.outer_id(process.pid);
+    for (GeckoThread& thread : process.threads) thread.tid = request.outer_id(thread.tid);
   }
   const TimeNs start = TimeSince(request.origin, *profile.monotonic_start);
   const std::vector<const GeckoThread*> threads = MatchThreads(profile, trace);

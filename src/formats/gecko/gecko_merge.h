@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "base/io/inputs.h"
@@ -20,6 +21,8 @@ struct MergeRequest {
   TimeNs kept_from = 0;
   bool wants_slices = true;
   bool wants_stacks = false;  // The trace must then hold all its samples.
+  // The trace's id for one of the profile's, if Firefox had a PID namespace of its own.
+  std::function<OsId(OsId)> outer_id = std::identity();
 };
 
 // Brings a Gecko profile of the same run into a trace. Throws an Error if the file is of no use.

@@ -17,7 +17,7 @@ constexpr uint32_t kMagicNumber = 0x4A695444;
 constexpr size_t kFileHeaderSize = 40;
 constexpr size_t kRecordHeaderSize = 16;
 
-enum RecordType : uint32_t { kLoad = 0, kMove = 1, kLineTable = 2 };
+enum RecordType : uint32_t { kLoad = 0, kMove = 1, kLineTable = 2, kUnwinding = 4 };
 
 // For these tiers V8 writes offsets in the bytecode as if they were offsets in the machine code.
 bool RunsBytecode(Tier tier) {
@@ -32,7 +32,9 @@ bool StartsLikeJitdump(Bytes head) {
 
 bool IsJitdumpPath(std::string_view path) {
   std::string_view name = BaseName(path);
-  return TakePrefix(name, "jit-") && ParseDecimal(TakeUntil(name, '.')) && name == "dump";
+  if (!TakePrefix(name, "jit-")) return false;
+  std::string_view ids = TakeUntil(name, '.');
+  return name == "dump" && ParseDecimal(TakeUntil(ids, '-')) && (ids.empty() || ParseDecimal(ids));
 }
 
 void Reader::Read(LiveCodeResolver& names) {
@@ -103,6 +105,14 @@ bool Reader::ReadRecord(Bytes record, LiveCodeResolver& names) {
     lines_position_ = position_;
     lines_address_ = reader.U64();
   }
+  // V8's code keeps a frame pointer, and its addresses are soon reused.
+  if (type == kUnwinding && on_unwinding_ && !is_from_v8_) {
+    const uint64_t size = reader.U64();
+    reader.Skip(16);  // The sizes of its index, and in memory.
+    const Bytes eh_frame = SliceOf(reader.rest(), 0, size);
+    if (eh_frame.size() < size) return false;
+    eh_frame_.assign(eh_frame.begin(), eh_frame.end());
+  }
   if (type == kMove) {
     reader.Skip(16);  // Process, thread and mapping.
     const uint64_t from = reader.U64();
@@ -139,6 +149,8 @@ bool Reader::ReadLoad(Bytes record, uint64_t timestamp, LiveCodeResolver& names)
                                       .line_position = has_lines ? lines_position_ : 0,
                                       .code_position = has_code ? position_ + code_start : 0,
                                       .has_bytecode_lines = has_bytecode_lines});
+  if (!eh_frame_.empty()) on_unwinding_(AddressRange::OfSize(address, size), eh_frame_);
+  eh_frame_.clear();
   lines_position_ = 0;
   malformed_records_ += is_possible ? 0 : 1;
   return true;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "base/io/byte_source.h"
 #include "trace/code/live_code_resolver.h"
@@ -10,7 +12,7 @@
 namespace tracelode::jitdump {
 
 bool StartsLikeJitdump(Bytes head);
-// Whether it is a path that ends in "jit-PID.dump".
+// Whether it is a path that ends in "jit-PID.dump", or in JavaScriptCore's "jit-TID-PID.dump".
 bool IsJitdumpPath(std::string_view path);
 
 // Reads a jitdump, also while it is being written.
@@ -19,6 +21,9 @@ class Reader {
   // `origin` is the monotonic clock at the trace's start. Without one, the times are ignored.
   Reader(SharedSource file, std::optional<uint64_t> origin)
       : file_(std::move(file)), origin_(origin) {}
+
+  using UnwindingListener = std::function<void(AddressRange code, Bytes eh_frame)>;
+  void set_unwinding_listener(UnwindingListener listener) { on_unwinding_ = std::move(listener); }
 
   // Adds what the file has gained.
   void Read(LiveCodeResolver& names);
@@ -46,7 +51,9 @@ class Reader {
   bool is_unreadable_ = false;
   bool is_cut_ = false;
   uint64_t malformed_records_ = 0;
-  // The line table that precedes a load.
+  UnwindingListener on_unwinding_;
+  // The unwinding rules and the line table that precede a load.
+  std::vector<uint8_t> eh_frame_;
   uint64_t lines_position_ = 0;
   uint64_t lines_address_ = 0;
 };

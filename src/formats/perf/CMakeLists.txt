@@ -1,5 +1,6 @@
 tracelode_layer(perf USES jitdump unwind SOURCES
   binaries.cc
+  generated_rules.cc
   call_queue.cc
   code_mappings.cc
   counted_events.cc

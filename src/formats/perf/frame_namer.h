@@ -15,6 +15,12 @@ struct WalkedStack {
   uint64_t copy_start = 0;
   Bytes copy;
 
+  // Removes those of these frames from the end of a stack's entries.
+  std::vector<PendingStack::Entry> TakeEntries(std::vector<PendingStack::Entry>& entries) const {
+    std::vector<PendingStack::Entry> taken(entries.end() - std::ssize(frames), entries.end());
+    entries.resize(entries.size() - taken.size());
+    return taken;
+  }
   // The word so many bytes below a frame's own frame pointer. Zero if the copy lacks it.
   uint64_t Local(size_t depth, uint64_t distance) const {
     if (depth >= frame_pointers.size() || frame_pointers[depth] == 0) return 0;

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "base/text/paths.h"
 #include "base/text/utf8.h"
 #include "formats/jitdump/jitdump_reader.h"
 #include "formats/jitdump/text_logs.h"
@@ -21,6 +22,10 @@ bool MayRunV8(std::string_view process_name) {
   constexpr auto kNames = std::to_array<std::string_view>({"node", "chrom", "electron", "msedge"});
   return std::any_of(kNames.begin(), kNames.end(),
                      [&](std::string_view name) { return process_name.starts_with(name); });
+}
+
+bool IsPythonModule(std::string_view path) {
+  return BaseName(path).starts_with("python3") || BaseName(path).starts_with("libpython3");
 }
 
 }  // namespace
@@ -91,6 +96,7 @@ void Session::Map(TimeNs time, const MappingRecord& mapping) {
   } else if (const std::optional<CodeMapping> code = ModuleCodeOf(mapping, *process)) {
     tasks_.Map(time, *process, *code);
     hints_.GrowTo(process->index).has_gecko |= mapping.path.ends_with("/libxul.so");
+    process->has_trampolines |= IsPythonModule(mapping.path);
     if (code->binary != nullptr) observer_.OnModuleMapping(process, *code);
   } else if (mapping.is_anonymous() || IsInjectedCodePath(mapping.path)) {
     MapGeneratedCode(time, mapping, process);
@@ -391,6 +397,7 @@ bool Session::HandleTask(TimeNs time, const RecordOrigin& origin, Bytes record) 
     if (ledger_ && header.type == kExit) ledger_->EndProcess(*ended);
     observer_.OnProcessEnd(ended);
     ended->space = {};
+    ended->frame_namer = nullptr;
     if (calls_) calls_->End(time, ended->index);
     // Its names go once no stack waits for them.
     hints_.GrowTo(ended->index).had_names = ended->jit_names->has_any();

@@ -102,6 +102,8 @@ void SideFiles::ReadJitdump(const Input& file, TimeNs announced, ProcessState& p
       is_monotonic_ && delay < kLatest && (delay > kEarliest || announced == kBeforeTrace);
 
   jitdump::Reader reader(file.source, has_clock ? std::optional(origin_) : std::nullopt);
+  reader.set_unwinding_listener(
+      [&](AddressRange code, Bytes eh_frame) { process.generated_rules.Add(code, eh_frame); });
   reader.Read(*process.jit_names);
   problems_.Add(kOtherClock, has_clock ? 0 : 1, file.name);
   if (has_clock && first) first_reports_.emplace_back(TimeSince(origin_, *first), file.name);

@@ -21,11 +21,10 @@ class ProcessCode : public unwind::CodeSpace {
   bool HasCodeAt(uint64_t address) override { return process_.space.Find(address) != nullptr; }
 
   const FrameRule* RuleAt(const WalkedFrame& frame) override {
-    static constexpr FrameRule kGenerated = {.kind = FrameRule::Kind::kUndescribed};
     static constexpr FrameRule kNotAtHand = {.kind = FrameRule::Kind::kUnsupported};
     const CodeMapping* mapping = process_.space.Find(frame.instruction());
     if (mapping == nullptr) return nullptr;
-    if (mapping->binary == nullptr) return &kGenerated;
+    if (mapping->binary == nullptr) return RuleOfGeneratedCode(frame);
     Binary& binary = *mapping->binary;
     if (!binary.rules) return &kNotAtHand;
     unwind::RuleIndex& rule =
@@ -44,6 +43,15 @@ class ProcessCode : public unwind::CodeSpace {
   }
 
  private:
+  const FrameRule* RuleOfGeneratedCode(const WalkedFrame& frame) {
+    static constexpr FrameRule kUndescribed = {.kind = FrameRule::Kind::kUndescribed};
+    const FrameRule* rule = process_.generated_rules.Find(frame.instruction());
+    // A live jitdump's rules wait in its buffer, but the code itself can be read.
+    if (rule == nullptr && process_.has_trampolines && frame.is_return_address)
+      rule = RuleOutsideFrameAt(frame.address);
+    return rule != nullptr ? rule : &kUndescribed;
+  }
+
   Bytes ReadCode(uint64_t address, std::span<uint8_t> buffer) const {
     const CodeMapping* mapping = process_.space.Find(address);
     if (mapping == nullptr) return {};

@@ -48,6 +48,7 @@ std::shared_ptr<ProcessState> Tasks::Fork(TimeNs time, const TaskRecord& task) {
   trace_.processes[child->index].command_line = trace_.processes[parent->index].command_line;
   for (const CodeMapping& mapping : parent->space.mappings()) Map(time, *child, mapping);
   child->generates_code = parent->generates_code;
+  child->has_trampolines = parent->has_trampolines;
   child->thread_starts = parent->thread_starts;
   if (parent->generates_code) child->jit_names->Inherit(parent->jit_names, time);
   return child;

@@ -9,6 +9,7 @@
 #include "formats/perf/code_mappings.h"
 #include "formats/perf/cpu_account.h"
 #include "formats/perf/frame_namer.h"
+#include "formats/perf/generated_rules.h"
 #include "trace/code/live_code_resolver.h"
 #include "unwind/stack_walker.h"
 
@@ -35,6 +36,9 @@ struct ProcessState {
   std::shared_ptr<FrameNamer> frame_namer;  // Null for most.
   // The frames in which the C library starts a thread, innermost first, from whole stacks.
   std::vector<std::vector<unwind::WalkedFrame>> thread_starts;
+  GeneratedRules generated_rules;
+  // Python's trampolines may keep no frame pointer, and return right after their one call.
+  bool has_trampolines = false;
   HashMap<uint64_t, std::optional<unwind::FrameRule>> rules_outside_frames;
   TimeNs rules_since = 0;
 };

@@ -1,16 +1,13 @@
 #include <sys/resource.h>
 
-#include <filesystem>
-
 #include "base/text/units.h"
 #include "record/diagnosis.h"
 #include "record/linux/kernel/perf_events.h"
 #include "record/linux/kernel/permissions.h"
 #include "record/linux/probe/call_probe.h"
 #include "record/linux/proc/proc_files.h"
-#include "record/machine.h"
 #include "record/request.h"
-#include "record/runtimes/firefox/firefox.h"
+#include "record/runtimes/runtime.h"
 
 namespace tracelode::record {
 namespace {
@@ -83,44 +80,6 @@ Finding Rate() {
           fmt::format("Run: sudo sysctl kernel.perf_event_max_sample_rate={}", kHighestRate)};
 }
 
-std::optional<std::string> FindAny(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (std::optional<std::string> path = FindProgram(name)) return path;
-  }
-  return std::nullopt;
-}
-
-Finding Chromium(const std::string& path) {
-  if (geteuid() == 0) {
-    return {"Chromium", Verdict::kLimited,
-            path + " does not start as root while it has its sandbox.",
-            "Name another user with --user. Under sudo, it runs as you."};
-  }
-  const bool uses_setuid_helper = KernelSetting("unprivileged_userns_clone") == 0 ||
-                                  KernelSetting("apparmor_restrict_unprivileged_userns") == 1;
-  if (!uses_setuid_helper) return {"Chromium", Verdict::kYes, path};
-  return {"Chromium", Verdict::kLimited,
-          "User namespaces are restricted. If " + path +
-              " falls back on its setuid sandbox, the kernel hides its renderers.",
-          "Run: sudo sysctl kernel.unprivileged_userns_clone=1 "
-          "kernel.apparmor_restrict_unprivileged_userns=0"};
-}
-
-Finding Firefox(const std::string& path) {
-  std::error_code ignored;
-  const std::optional<bool> has_writer =
-      HasJitdumpWriter(std::filesystem::canonical(path, ignored));
-  if (has_writer.value_or(false)) {
-    return {"Firefox", Verdict::kLimited,
-            path + " writes a jitdump, but not from inside its sandbox.",
-            "Set MOZ_DISABLE_CONTENT_SANDBOX=1, or record with --gecko."};
-  }
-  return {"Firefox", Verdict::kLimited,
-          fmt::format("{} {} no jitdump, so its JavaScript frames have no names.", path,
-                      has_writer ? "writes" : "probably writes"),
-          "Record with --gecko."};
-}
-
 }  // namespace
 
 std::vector<Finding> Diagnose() {
@@ -142,12 +101,10 @@ std::vector<Finding> Diagnose() {
                                    VirtualMemory(),
                                    Buffers(permissions),
                                    Rate()};
-  if (const auto node = FindAny({"node", "nodejs"}))
-    findings.push_back({"Node", Verdict::kYes, *node});
-  if (const auto chromium = FindAny({"chromium", "chromium-browser", "google-chrome"}))
-    findings.push_back(Chromium(*chromium));
-  if (const auto firefox = FindAny({"firefox-esr", "firefox"}))
-    findings.push_back(Firefox(*firefox));
+  for (const Runtime* runtime : AllRuntimes()) {
+    if (runtime->diagnose == nullptr) continue;
+    if (std::optional<Finding> finding = runtime->diagnose()) findings.push_back(*finding);
+  }
   return findings;
 }
 

@@ -11,6 +11,7 @@
 #include "base/text/utf8.h"
 #include "record/heap_problems.h"
 #include "record/linux/kernel/permissions.h"
+#include "record/linux/launch/confinement.h"
 #include "record/linux/launch/own_process.h"
 #include "record/linux/launch/scratch_folder.h"
 #include "record/linux/launch/target.h"
@@ -19,6 +20,7 @@
 #include "record/linux/os/system_error.h"
 #include "record/linux/probe/call_probe.h"
 #include "record/linux/proc/attach.h"
+#include "record/linux/proc/stray_processes.h"
 #include "record/runtimes/firefox/firefox.h"
 #include "record/runtimes/runtime.h"
 
@@ -85,10 +87,12 @@ class CommandRun {
         tell_(tell),
         user_(Account::ForCommand(request.user)),
         launch_(Launch::Of(request.command)),
-        runtime_(RuntimeOf(request, launch_)) {
-    if (request.runs_gecko_profiler && &runtime_ != &kFirefoxRuntime) {
-      throw UsageError("--gecko needs Firefox as the command, or --runtime firefox");
-    }
+        package_(Confinement::Of(launch_)),
+        runtime_(FindRuntime()) {
+    const std::vector<const Runtime*> runtimes = RuntimesUnder(runtime_);
+    if (request.runs_gecko_profiler &&
+        std::count(runtimes.begin(), runtimes.end(), &kFirefoxRuntime) == 0)
+      throw UsageError("--gecko needs Firefox as the command, or a script that starts it");
   }
 
   RecordResult Run(const EventPlan& plan, Progress& progress) {
@@ -99,13 +103,15 @@ class CommandRun {
               .records_vm = request_.records_vm && !plan.calls,
               .expects_sandbox = runtime_.is_browser,
               .is_firefox = is_firefox};
+    if (package_ && probe_.is_needed()) TellOfUnusableProbe();
     LibraryInvitation invitation(request_);
     // It changes nothing for other programs, so the user is not told.
     if (&runtime_ != &kNoRuntime || probe_.is_needed())
       launch_.environment[probe::kRequestVariable] = invitation.Text(/*has_pid=*/false);
     std::vector<std::unique_ptr<RuntimeRun>> runtimes = Prepare();
     // With privileges, the kernel gives those stacks.
-    const bool times_calls = !plan.has_kernel && plan.rate != 0 && &runtime_ != &kNoRuntime;
+    const bool times_calls =
+        !plan.has_kernel && plan.rate != 0 && &runtime_ != &kNoRuntime && !package_;
     std::optional<CallRingReader> call_ring = PrepareCallProbe(times_calls, runtimes);
     Target target(launch_, user_, /*has_own_session=*/runtime_.is_browser);
     ReadyThisProcess();
@@ -118,11 +124,20 @@ class CommandRun {
     if (const int error = recording.events().Attach(target.pid()); error != 0) {
       ThrowSystemError("record " + launch_.words.front(), error);
     }
+    recording.ExpectCommand(launch_, std::move(launch_listener_));
+    const bool has_portal = package_ && package_->kind == Confinement::Kind::kFlatpak;
+    StrayProcesses strays(recording, request_.has_waits, has_portal ? launch_.folder : "");
     TellOfChanges(recording);
     target.Start();
     if (scratch_) scratch_->set_is_in_use(true);
 
-    recording.RunUntil([&] { return target.HasEnded() || recording.IsOver(); });
+    bool is_command_lost = false;
+    recording.RunUntil([&] {
+      strays.Visit();
+      if (strays.IsLost(target.pid(), 2 * kSecond) && !std::exchange(is_command_lost, true))
+        TellOfLostCommand();
+      return target.HasEnded() || recording.IsOver();
+    });
     const bool was_stopped = recording.IsOver();
     // Ctrl-C may have reached the command first.
     const bool has_own_end = target.HasEnded() && recording.signals().count() == 0;
@@ -132,7 +147,8 @@ class CommandRun {
       recording.kernel().NoteCommandUsage(target.pid(), target.cpu_time(), target.faults());
     if (was_stopped || request_.leaves_no_process) EndCommand(target, recording);
     AwaitChildren(recording);
-    if (runtime_.is_browser && !was_stopped && target.status() == 0 &&
+    const bool has_followed_all = strays.Finish();
+    if (runtime_.is_browser && !was_stopped && target.status() == 0 && has_followed_all &&
         !recording.processes().has_seen_generated_code()) {
       recording.problems().Add(kHandedOff, 1);
       tell_(fmt::format("{} ended without running any script. {}", launch_.words.front(),
@@ -154,19 +170,48 @@ class CommandRun {
   }
 
  private:
+  const Runtime& FindRuntime() {
+    if (!package_) return RuntimeOf(request_, launch_);
+    launch_.flag_position = package_->flag_position;
+    const Runtime& runtime =
+        request_.runtime != nullptr ? *request_.runtime : RecogniseProgram(package_->ProgramName());
+    // Any other program is readied through /tmp and LD_PRELOAD. A package's Node and Java are
+    // still named from their memory.
+    return runtime.is_browser ? runtime : kNoRuntime;
+  }
+
+  void TellOfUnusableProbe() const {
+    tell_(fmt::format("{} cannot see inside {}, which loads no preloaded library. {}",
+                      probe_.heap_interval ? "--heap" : "--vm without root", package_->Describe(),
+                      runtime_.is_browser ? kUnconfinedBuild : "Use another build."));
+  }
+
   std::vector<std::unique_ptr<RuntimeRun>> Prepare() {
     if (user_) SetUserEnvironment(*user_, launch_);
     ApplyCallersWishes();
     if (&runtime_ == &kNoRuntime && !probe_.is_needed()) return {};
-    launch_.folder = scratch_.emplace(user_).path();
-    if (runtime_.is_browser) EnsureHome(user_, launch_);
+    // A package's folder is in the user's home.
+    std::optional<FileAccessAs> access;
+    if (package_ && user_) access.emplace(*user_);
+    const std::string parent = package_ ? package_->SharedFolder(launch_.environment["HOME"]) : "";
+    launch_.folder = scratch_.emplace(user_, parent).path();
+    if (runtime_.is_browser && !package_) EnsureHome(user_, launch_);
     if (probe_.is_needed()) probe_listener_ = PreloadProbe(launch_, probe_, user_.has_value());
-    const bool runs_as_root = user_ ? user_->uid == 0 : geteuid() == 0;
     std::vector<std::unique_ptr<RuntimeRun>> runs;
-    for (const Runtime* runtime : RuntimesUnder(runtime_))
-      runs.push_back(
-          runtime->start({request_, launch_, tell_, runtime == &runtime_, runs_as_root}));
+    for (const Runtime* runtime : RuntimesUnder(runtime_)) {
+      runs.push_back(runtime->start({.request = request_,
+                                     .launch = launch_,
+                                     .tell = tell_,
+                                     .is_command = runtime == &runtime_,
+                                     .user = user_,
+                                     .is_confined = package_.has_value()}));
+    }
+    launch_listener_ = ListenForLaunches(runs, launch_);
     scratch_->HandOver();
+    if (!runtime_.is_browser) {
+      for (const std::unique_ptr<RuntimeRun>& run : runs)
+        run->Adopt(RecogniseProgram(launch_.program), launch_, kUnknownOsId);
+    }
     return runs;
   }
 
@@ -197,6 +242,13 @@ class CommandRun {
         tell_(problem.Message());
       }
     }
+  }
+
+  void TellOfLostCommand() const {
+    tell_(fmt::format(
+        "the kernel does not let us record {}, which runs with privileges of its own. {}",
+        package_ ? package_->Describe() : launch_.words.front(),
+        package_ ? kUnconfinedBuild : "Record with --all as root."));
   }
 
   void TellOfChanges(const LiveRecording& recording) const {
@@ -258,10 +310,12 @@ class CommandRun {
   const Tell& tell_;
   std::optional<Account> user_;
   Launch launch_;
+  std::optional<Confinement> package_;
   const Runtime& runtime_;
   std::optional<ScratchFolder> scratch_;
   ProbeSettings probe_;
   Descriptor probe_listener_;
+  Descriptor launch_listener_;
   Descriptor log_;
 };
 

@@ -38,22 +38,28 @@ std::string Launch::DescribeAdditions() const {
 }
 
 bool Launch::HasFlag(std::string_view name) const {
-  return std::any_of(words.begin() + 1, words.end(),
+  return std::any_of(words.begin() + static_cast<ptrdiff_t>(flag_position), words.end(),
                      [&](const std::string& word) { return IsFlag(word, name); });
 }
 
+bool Launch::HasFlags(const std::vector<std::string>& names) const {
+  return std::all_of(names.begin(), names.end(),
+                     [&](const std::string& name) { return HasFlag(name); });
+}
+
 void Launch::AddFlags(const std::vector<std::string>& flags) {
-  words.insert(words.begin() + 1, flags.begin(), flags.end());
+  words.insert(words.begin() + static_cast<ptrdiff_t>(flag_position), flags.begin(), flags.end());
   additions.insert(additions.end(), flags.begin(), flags.end());
 }
 
 void Launch::MergeFlag(const std::string& name, const std::string& values, char separator) {
   additions.push_back(Assignment(name, values));
-  const auto own = std::find_if(words.rbegin(), words.rend() - 1, [&](const std::string& word) {
+  const std::span<std::string> own_words = OwnWords();
+  const auto own = std::find_if(own_words.rbegin(), own_words.rend(), [&](const std::string& word) {
     return word.starts_with(name + "=");
   });
-  if (own == words.rend() - 1) {
-    words.insert(words.begin() + 1, name + "=" + values);
+  if (own == own_words.rend()) {
+    words.insert(words.begin() + static_cast<ptrdiff_t>(flag_position), name + "=" + values);
   } else {
     own->insert(name.size() + 1, values + separator);
   }

@@ -13,9 +13,11 @@ namespace {
 
 // How the text after a prefix is written.
 enum class Syntax {
-  kPlain,         // A name and nothing else.
-  kV8,            // "*name url:line:column", where the first mark gives the tier.
-  kSpiderMonkey,  // "name (url:line:column)"
+  kPlain,           // A name and nothing else.
+  kV8,              // "*name url:line:column", where the first mark gives the tier.
+  kSpiderMonkey,    // "name (url:line:column)"
+  kJavaScriptCore,  // "name#hash"
+  kPython,          // "name:file"
 };
 
 struct Prefix {
@@ -48,6 +50,16 @@ constexpr auto kPrefixes = std::to_array<Prefix>({
     {"Ion: ", Syntax::kSpiderMonkey, CodeKind::kJavaScript, Tier::kIon},
     {"Wasm: ", Syntax::kSpiderMonkey, CodeKind::kWasm},
     {"BlinterpOp: ", Syntax::kPlain, CodeKind::kBytecodeHandler},
+    // JavaScriptCore. The last is for all else that it generates.
+    {"JSC-Baseline: ", Syntax::kJavaScriptCore, CodeKind::kJavaScript, Tier::kBaseline},
+    {"JSC-DFG: ", Syntax::kJavaScriptCore, CodeKind::kJavaScript, Tier::kDfg},
+    {"JSC-FTL: ", Syntax::kJavaScriptCore, CodeKind::kJavaScript, Tier::kFtl},
+    {"JSC-WasmBBQ: ", Syntax::kPlain, CodeKind::kWasm, Tier::kBaseline},
+    {"JSC-WasmOMG: ", Syntax::kPlain, CodeKind::kWasm, Tier::kOptimized},
+    {"JSC-YarrJIT: ", Syntax::kPlain, CodeKind::kRegExp},
+    {"JSC-", Syntax::kPlain, CodeKind::kStub},
+    // CPython
+    {"py::", Syntax::kPython, CodeKind::kPython, Tier::kInterpreter},
 });
 
 // SpiderMonkey's glue keeps its prefix: "GetProp" alone would not say which stub is meant.
@@ -154,6 +166,13 @@ void ParseSpiderMonkeyLocation(std::string_view text, JitName& name) {
   if (name.function == "*") name.function = {};
 }
 
+// The hash of its source takes the script's place, and keeps functions of one name apart.
+void ParseJavaScriptCoreFunction(std::string_view text, JitName& name) {
+  const size_t hash = std::min(text.rfind('#'), text.size());
+  name.function = text.substr(0, hash);
+  name.url = text.substr(hash);
+}
+
 JitName ParseText(std::string_view text, const JitName& known) {
   for (const std::string_view prefix : kStubPrefixes) {
     if (text.starts_with(prefix)) return {.function = text, .kind = CodeKind::kStub};
@@ -163,6 +182,11 @@ JitName ParseText(std::string_view text, const JitName& known) {
     if (!TakePrefix(text, prefix.text)) continue;
     name = {.function = text, .kind = prefix.kind, .tier = prefix.tier};
     if (prefix.syntax == Syntax::kSpiderMonkey) ParseSpiderMonkeyLocation(text, name);
+    if (prefix.syntax == Syntax::kJavaScriptCore) ParseJavaScriptCoreFunction(text, name);
+    if (prefix.syntax == Syntax::kPython) {
+      name.function = TakeUntil(text, ':');
+      name.url = text;
+    }
     if (prefix.syntax == Syntax::kV8 && (TakeTierMark(text, name) || !ParseV8Wasm(text, name))) {
       ParseV8Location(text, known.url, name);
     }

@@ -27,7 +27,7 @@ struct JitName {
   Tier tier = Tier::kUnknown;
 };
 
-// Takes apart a name as V8, SpiderMonkey or Chakra writes it, such as "JS:*'f /app.js:3:14" or
+// Takes apart a name as an engine or Python writes it, such as "JS:*'f /app.js:3:14" or
 // "Ion: f (/app.js:3:14)".
 //
 // `known` holds what the engine said beside the name. Its URL, line and column are preferred, and

@@ -24,6 +24,10 @@ std::string_view NameOf(CodeKind kind) {
       return "managed";
     case CodeKind::kLabel:
       return "label";
+    case CodeKind::kPython:
+      return "python";
+    case CodeKind::kJava:
+      return "java";
     case CodeKind::kUnknown:
       break;
   }
@@ -48,6 +52,14 @@ std::string_view NameOf(Tier tier) {
       return "liftoff";
     case Tier::kOptimized:
       return "optimized";
+    case Tier::kDfg:
+      return "dfg";
+    case Tier::kFtl:
+      return "ftl";
+    case Tier::kC1:
+      return "c1";
+    case Tier::kC2:
+      return "c2";
     case Tier::kUnknown:
       break;
   }

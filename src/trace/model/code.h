@@ -23,8 +23,10 @@ enum class CodeKind : uint8_t {
   kStub,  // Inline caches, trampolines and other glue that an engine generates.
   kManaged,
   kLabel,  // No code, but a name for what was going on.
+  kPython,
+  kJava,
 };
-constexpr CodeKind kLastCodeKind = CodeKind::kLabel;
+constexpr CodeKind kLastCodeKind = CodeKind::kJava;
 
 // Which of an engine's compilers made the code.
 enum class Tier : uint8_t {
@@ -37,8 +39,12 @@ enum class Tier : uint8_t {
   kIon,
   kLiftoff,
   kOptimized,  // Any engine's best, as tracelode.h reports it.
+  kDfg,
+  kFtl,
+  kC1,
+  kC2,
 };
-constexpr size_t kTierCount = static_cast<size_t>(Tier::kOptimized) + 1;
+constexpr size_t kTierCount = static_cast<size_t>(Tier::kC2) + 1;
 
 // With the numbers that ELF gives them. A file may hold any other.
 enum class Processor : uint16_t { kUnknown = 0, kX86 = 3, kX64 = 62, kArm64 = 183 };

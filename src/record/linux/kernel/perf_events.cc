@@ -188,6 +188,13 @@ int PerfEvents::Attach(OsId tid) {
   return Open(attributes, tid, samples, samples.short_events);
 }
 
+void PerfEvents::StartAtOnce() {
+  for (Channel& channel : channels_) {
+    if (channel.attributes.enable_on_exec)
+      channel.attributes.disabled = channel.attributes.enable_on_exec = false;
+  }
+}
+
 size_t PerfEvents::DescriptorsForEachThread() const {
   size_t events = may_shorten_copies_ ? channels_[kSamples].configs.size() : 0;
   for (const Channel& channel : channels_) {

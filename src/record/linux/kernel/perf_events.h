@@ -38,6 +38,8 @@ class PerfEvents {
 
   // Records a thread and all that it starts, or with -1 the whole machine. Returns an errno value.
   int Attach(OsId tid);
+  // For threads that are attached from now on.
+  void StartAtOnce();
   size_t DescriptorsForEachThread() const;
   // Short copies of the stack make the buffers last eight times as long. They take more
   // descriptors, and must be allowed before any thread is attached.

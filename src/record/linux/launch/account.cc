@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <grp.h>
 #include <pwd.h>
+#include <sys/fsuid.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -51,6 +52,16 @@ std::optional<Account> Account::ForCommand(const std::optional<std::string>& nam
 
 bool Account::Become() const {
   return setgroups(groups.size(), groups.data()) == 0 && setgid(gid) == 0 && setuid(uid) == 0;
+}
+
+FileAccessAs::FileAccessAs(const Account& user) {
+  setfsgid(user.gid);
+  setfsuid(user.uid);
+}
+
+FileAccessAs::~FileAccessAs() {
+  setfsuid(geteuid());
+  setfsgid(getegid());
 }
 
 }  // namespace tracelode::record

@@ -26,4 +26,13 @@ struct Account {
   bool Become() const;
 };
 
+// While it lasts, root uses files as that user, and so cannot be misled by their links.
+class FileAccessAs {
+ public:
+  explicit FileAccessAs(const Account& user);
+  FileAccessAs(const FileAccessAs&) = delete;
+  FileAccessAs& operator=(const FileAccessAs&) = delete;
+  ~FileAccessAs();
+};
+
 }  // namespace tracelode::record

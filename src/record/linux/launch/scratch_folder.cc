@@ -19,7 +19,15 @@
 namespace tracelode::record {
 namespace {
 
-std::string MakeFolder() {
+std::string MakeFolderIn(const std::string& parent) {
+  std::error_code ignored;
+  std::filesystem::create_directories(parent, ignored);
+  std::string path = parent + "/tracelode-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) ThrowSystemError("make a folder in " + parent);
+  return path;
+}
+
+std::string MakeTemporaryFolder() {
   // The paths of sockets in it must fit into 108 bytes, and Chromium's takes 45 more.
   constexpr size_t kLongestParent = 44;
   const std::string chosen = EnvironmentValue("TMPDIR");
@@ -27,17 +35,13 @@ std::string MakeFolder() {
     std::string path = chosen + "/tracelode-XXXXXX";
     if (mkdtemp(path.data()) != nullptr) return path;
   }
-  std::string path = "/tmp/tracelode-XXXXXX";
-  if (mkdtemp(path.data()) == nullptr) ThrowSystemError("make a folder in /tmp");
-  return path;
+  return MakeFolderIn("/tmp");
 }
 
 bool IsMentionedByAnyProcess(const std::string& path) {
   const std::vector<OsId> processes = AllProcesses();
-  return std::any_of(processes.begin(), processes.end(), [&](OsId pid) {
-    return ReadProcFile(pid, "environ").find(path) != std::string::npos ||
-           ReadProcFile(pid, "cmdline").find(path) != std::string::npos;
-  });
+  return std::any_of(processes.begin(), processes.end(),
+                     [&](OsId pid) { return MentionsText(pid, path); });
 }
 
 [[noreturn]] void RunJanitor(const std::string& path, const std::optional<Account>& owner,
@@ -66,10 +70,11 @@ bool IsMentionedByAnyProcess(const std::string& path) {
 
 }  // namespace
 
-ScratchFolder::ScratchFolder(std::optional<Account> owner) : owner_(std::move(owner)) {
+ScratchFolder::ScratchFolder(std::optional<Account> owner, const std::string& parent)
+    : owner_(std::move(owner)) {
   Descriptor far_end;
   std::tie(lifeline_, far_end) = MakeSocketPair();
-  path_ = MakeFolder();
+  path_ = parent.empty() ? MakeTemporaryFolder() : MakeFolderIn(parent);
   janitor_ = fork();
   if (janitor_ == 0) RunJanitor(path_, owner_, far_end.get());
   if (janitor_ > 0) return;

@@ -13,7 +13,8 @@ namespace tracelode::record {
 class ScratchFolder {
  public:
   // Make it before any thread starts. `owner` is the user of the command, if that is another.
-  explicit ScratchFolder(std::optional<Account> owner);
+  // Without a `parent`, it is among the temporary files.
+  explicit ScratchFolder(std::optional<Account> owner, const std::string& parent = "");
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();

@@ -77,6 +77,7 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
           std::move(invitation), trace_, session_, memory_.heaps(), origin_,
           [this](ProcessIndex process, TimeNs time) { memory_.ReleaseProcess(process, time); }),
       runtimes_(std::move(runtimes)),
+      launches_(runtimes_, tell),
       sink_(MakeSink(request, trace_, file_)) {
   DescribeThisMachine(trace_.recording);
   trace_.recording.clock_origin = origin_;
@@ -86,7 +87,7 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
   }
 
   // Runtimes' files need the command lines. Memory comes last, since the others add to its heaps.
-  std::vector<Source*> sources = {&signals_, &processes_, &runtime_files_};
+  std::vector<Source*> sources = {&signals_, &processes_, &runtime_files_, &launches_};
   for (const std::unique_ptr<RuntimeRun>& runtime : runtimes_) {
     for (Source* source : runtime->Join(*this)) sources.push_back(source);
   }
@@ -99,6 +100,11 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
                 [this](const std::string& cause) {
                   if (!request_.command.empty()) tell_(cause + "; the command runs on unrecorded");
                 });
+}
+
+void LiveRecording::ExpectCommand(const Launch& command, Descriptor listener) {
+  runtime_files_.ExpectCommand(command);
+  launches_.Listen(std::move(listener), command.folder);
 }
 
 void LiveRecording::RunUntil(const std::function<bool()>& is_done, TimeNs patience) {

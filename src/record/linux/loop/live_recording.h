@@ -7,6 +7,7 @@
 
 #include "base/io/progress.h"
 #include "record/linux/instrument/library_service.h"
+#include "record/linux/launch/launch_service.h"
 #include "record/linux/loop/graph_source.h"
 #include "record/linux/loop/kernel_source.h"
 #include "record/linux/loop/memory_source.h"
@@ -26,6 +27,8 @@ class LiveRecording : private perf::SessionObserver, private LoopClock {
   LiveRecording(const RecordRequest& request, const EventPlan& plan, LibraryInvitation invitation,
                 std::vector<std::unique_ptr<RuntimeRun>> runtimes, const Tell& tell);
 
+  // Before the command starts. `listener` may be invalid.
+  void ExpectCommand(const Launch& command, Descriptor listener);
   // Works until `is_done` or for `patience`.
   void RunUntil(const std::function<bool()>& is_done, TimeNs patience = kAfterTrace);
   // The same, but a further signal cuts the wait short. Returns whether it is done.
@@ -87,6 +90,7 @@ class LiveRecording : private perf::SessionObserver, private LoopClock {
   LibraryService libraries_;
   GraphSource graphs_{request_, trace_};
   std::vector<std::unique_ptr<RuntimeRun>> runtimes_;
+  LaunchService launches_;
   std::vector<std::unique_ptr<Source>> watchers_;
   std::unique_ptr<Sink> sink_;
   std::optional<RecordingLoop> loop_;

@@ -23,6 +23,13 @@ class MemorySource : public Source {
   HeapTracker& heaps() { return heaps_; }
   // See ProbeService.
   void ReleaseProcess(ProcessIndex process, TimeNs time);
+  // See ProbeService::Exempt().
+  void ExemptFromProbe(OsId pid) {
+    if (probes_) probes_->Exempt(pid);
+  }
+  void ExpectFirefox() {
+    if (probes_) probes_->ExpectFirefox();
+  }
   void NoteShutdown(ProcessIndex process, TimeNs time);
 
   void OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) override;

@@ -45,8 +45,9 @@ void ProcessSource::OnProcessEnd(const std::shared_ptr<perf::ProcessState>& proc
   if (tasks_.FindProcess(process->pid) != process) return;  // An exec.
   running_pids_.erase(process->pid);
   const std::optional<TaskStatus> status = StatusOf(process->pid, process->pid);
-  if (status && !status->is_exiting && !is_system_wide_)
-    problems_.Add(kUnfollowedProcesses, 1, fmt::format("{} ({})", status->name, process->pid));
+  if (!status || status->is_exiting || is_system_wide_) return;
+  if (dropped_pids_) return dropped_pids_->push_back(process->pid);
+  problems_.Add(kUnfollowedProcesses, 1, fmt::format("{} ({})", status->name, process->pid));
 }
 
 void ProcessSource::OnRuntimeMapping(TimeNs /*time*/,

@@ -2,8 +2,11 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "record/linux/loop/source.h"
 
@@ -30,6 +33,9 @@ class ProcessSource : public Source {
   void SignalAll(int number);
   // Drops those of running_pids() whose end was not recorded.
   void ForgetVanished();
+  // From now on, a process that the kernel stops following is listed, and is no problem yet.
+  void KeepDroppedPids() { dropped_pids_.emplace(); }
+  std::vector<OsId> TakeDroppedPids() { return std::exchange(*dropped_pids_, {}); }
   // Others add theirs here too.
   ProblemList& problems() { return problems_; }
 
@@ -49,6 +55,7 @@ class ProcessSource : public Source {
   bool is_system_wide_;
   std::pair<OsId, std::string> command_ = {kUnknownOsId, ""};
   std::set<OsId> running_pids_;
+  std::optional<std::vector<OsId>> dropped_pids_;
   std::deque<std::shared_ptr<perf::ProcessState>> young_processes_;
   bool has_seen_generated_code_ = false;
   ProblemList problems_;

@@ -9,8 +9,10 @@
 #include "base/text/units.h"
 #include "base/text/utf8.h"
 #include "formats/perf/perf_problems.h"
+#include "record/heap_problems.h"
 #include "record/linux/os/clock.h"
 #include "record/linux/proc/proc_files.h"
+#include "record/runtimes/node/node_scripts.h"
 
 namespace tracelode::record {
 namespace {
@@ -26,10 +28,8 @@ std::string FolderOf(const std::string& path) {
 
 }  // namespace
 
-void RuntimeFiles::ExpectNode(const Launch& launch) {
-  node_launch_ = &launch;
-  if (SharedSource marks = TryOpenGrowingFile(NodeMarksPath(launch)))
-    node_marks_.emplace(std::move(marks));
+void RuntimeFiles::FollowNodeMarks(const std::string& path) {
+  if (SharedSource marks = TryOpenGrowingFile(path)) node_marks_.emplace(std::move(marks));
 }
 
 // A process that generates code may write a perf map.
@@ -92,12 +92,14 @@ RuntimeFiles::Followed& RuntimeFiles::Follow(const std::shared_ptr<perf::Process
   if (!is_new) return followed;
   const OsId pid = process->pid;
   followed = {
-      .process = process, .own_pid = node_tasks_.Learn(pid), .map_known_until = process->begin};
+      .process = process, .own_pid = inner_ids_.Learn(pid), .map_known_until = process->begin};
   if (HasOwnMounts(pid)) followed.root = fmt::format("/proc/{}/root", pid);
-  if (node_launch_ != nullptr) {
-    followed.temporary = NodeTemporaryFiles::Of(
-        *node_launch_, pid, trace_.strings[trace_.processes[process->index].command_line]);
-  }
+  if (command_ == nullptr) return followed;
+  ProcessLaunch launch = {trace_.ProcessName(process->index),
+                          trace_.strings[trace_.processes[process->index].command_line],
+                          EnvironmentOf(pid)};
+  if (launch.environment.empty()) launch.environment = command_->environment;
+  for (const FileClaim& claim : claims_) claim(launch, followed.temporary);
   return followed;
 }
 
@@ -105,10 +107,10 @@ void RuntimeFiles::Read(Followed& followed, TimeNs now) {
   for (Dump& dump : followed.dumps) {
     dump.reader.Read(*followed.process->jit_names);
     // Both sides have it open, so it can go at once, and is gone however either of them ends.
-    if (followed.temporary.has_jitdump && dump.reader.is_from_v8() &&
+    if (followed.temporary.has_v8_jitdump && dump.reader.is_from_v8() &&
         !std::exchange(dump.is_removed, true)) {
       unlink(followed.removed.emplace_back(dump.path).c_str());
-      if (followed.temporary.has_logs) RemoveV8Logs(FolderOf(dump.path), followed.own_pid);
+      if (followed.temporary.has_v8_logs) RemoveV8Logs(FolderOf(dump.path), followed.own_pid);
     }
   }
   ReadPerfMap(followed, now);
@@ -144,10 +146,13 @@ void RuntimeFiles::ReadPerfMap(Followed& followed, TimeNs now) {
     if (!jitdump::AddPerfMapLine(line, {since, *read_at}, *followed.process->jit_names)) {
       problems_.Add(perf::kMalformedPerfRecords, 1, path);
     }
-    if (followed.temporary.has_perf_map && line.find(" Builtin:") != std::string_view::npos) {
-      followed.temporary.has_perf_map = false;
+    std::vector<std::string>& telltales = followed.temporary.perf_map_telltales;
+    const auto is_in_line = [&](const std::string& text) { return line.find(text) != line.npos; };
+    if (std::any_of(telltales.begin(), telltales.end(), is_in_line)) {
+      telltales.clear();
       unlink(followed.removed.emplace_back(path).c_str());
-      problems_.Add(kNodeWithoutScripts, followed.temporary.lacks_scripts ? 1 : 0,
+      problems_.Add(kNodeWithoutScripts,
+                    followed.temporary.lacks_node_scripts && is_in_line(" Builtin:") ? 1 : 0,
                     trace_.ProcessLabel(followed.process->index));
     }
   });
@@ -175,7 +180,7 @@ bool RuntimeFiles::IsOwnPerfMap(const Followed& followed, const std::string& pat
 void RuntimeFiles::ReadNodeMarks() {
   if (!node_marks_) return;
   node_marks_->ForEachNewLine([&](std::string_view line) {
-    const perf::ThreadState* thread = node_tasks_.Find(TakeUntil(line, ' '));
+    const perf::ThreadState* thread = inner_ids_.Find(TakeUntil(line, ' '));
     AddMarker(line, thread);
   });
 }
@@ -196,7 +201,7 @@ void RuntimeFiles::ReadToEnd(Followed& followed) {
     problems_.Add(perf::kCutJitdump, dump.reader.is_cut() && !followed.map ? 1 : 0, name);
     problems_.Add(perf::kMalformedPerfRecords, dump.reader.malformed_records(), name);
     // Each worker has added a log.
-    if (followed.temporary.has_logs && dump.reader.is_from_v8())
+    if (followed.temporary.has_v8_logs && dump.reader.is_from_v8())
       RemoveV8Logs(FolderOf(dump.path), followed.own_pid);
   }
   // It may have made them again. After an exec, they would be the next program's.

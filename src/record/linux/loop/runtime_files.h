@@ -10,9 +10,10 @@
 #include "formats/jitdump/jitdump_reader.h"
 #include "formats/jitdump/text_logs.h"
 #include "formats/perf/session.h"
-#include "record/linux/loop/node_tasks.h"
+#include "record/linux/loop/inner_ids.h"
 #include "record/linux/loop/source.h"
-#include "record/runtimes/node/node_files.h"
+#include "record/linux/loop/temporary_files.h"
+#include "record/runtimes/launch.h"
 
 namespace tracelode::record {
 
@@ -21,11 +22,14 @@ class RuntimeFiles : public Source {
  public:
   // `origin` is the monotonic clock at the trace's start.
   RuntimeFiles(const Trace& trace, perf::Session& session, uint64_t origin)
-      : trace_(trace), session_(session), origin_(origin), node_tasks_(session.tasks()) {}
+      : trace_(trace), session_(session), origin_(origin), inner_ids_(session.tasks()) {}
 
-  // Reads the marks of the launch's Node processes, and removes their temporary files. `launch`
-  // must outlive this.
-  void ExpectNode(const Launch& launch);
+  // `command` must outlive this.
+  void ExpectCommand(const Launch& command) { command_ = &command; }
+  // The files that it claims are removed as soon as they are open. Later claims see earlier ones.
+  void AddClaim(FileClaim claim) { claims_.push_back(std::move(claim)); }
+  // A file of lines "TASK BEGIN END NAME", to which all Node processes add.
+  void FollowNodeMarks(const std::string& path);
 
   void OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) override;
   void OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) override;
@@ -36,7 +40,7 @@ class RuntimeFiles : public Source {
   void Stop(TimeNs time) override { Poll(time, /*is_slow_poll=*/true); }
   void Finish() override;
 
-  NodeTasks& node_tasks() { return node_tasks_; }
+  InnerIds& inner_ids() { return inner_ids_; }
 
  private:
   struct Dump {
@@ -55,7 +59,7 @@ class RuntimeFiles : public Source {
     // As the process sees them, which differs in a container.
     std::string root;
     OsId own_pid = kUnknownOsId;
-    NodeTemporaryFiles temporary;
+    TemporaryFiles temporary;
 
     std::set<std::pair<std::string, uint64_t>> opened;  // With their inodes.
     std::vector<Dump> dumps;
@@ -77,8 +81,9 @@ class RuntimeFiles : public Source {
   const Trace& trace_;
   perf::Session& session_;
   uint64_t origin_;
-  NodeTasks node_tasks_;
-  const Launch* node_launch_ = nullptr;
+  InnerIds inner_ids_;
+  const Launch* command_ = nullptr;
+  std::vector<FileClaim> claims_;
   std::optional<jitdump::LineFollower> node_marks_;
   std::map<ProcessIndex, Followed> followed_;
   ProblemList problems_;

@@ -32,4 +32,12 @@ inline Descriptor ListenAt(const std::string& path) {
   return listener;
 }
 
+// The process that made the other end of a connection, or 0.
+inline pid_t PeerOf(const Descriptor& connection) {
+  ucred peer = {};
+  socklen_t size = sizeof(peer);
+  getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return peer.pid;
+}
+
 }  // namespace tracelode::record

@@ -9,6 +9,7 @@
 
 #include "base/text/units.h"
 #include "record/linux/os/clock.h"
+#include "record/linux/os/sockets.h"
 #include "record/linux/proc/proc_files.h"
 #include "trace/engines/process_roles.h"
 
@@ -146,9 +147,11 @@ void PerfettoProducer::HandleCall(uint64_t request, const Message& call) {
 
   if (method == kInitialize) {
     // The browser opens the socket for a sandboxed process, and V8 knows only the sandbox's pid.
-    // But the name is "org.chromium-PID", with the real one.
+    // But the name is "org.chromium-PID", with the one that the browser knows it by.
     const std::string_view name = arguments.Text(kProducerName);
-    pid_ = static_cast<OsId>(ParseDecimal(name.substr(name.rfind('-') + 1)).value_or(0));
+    pid_ = FindInNamespaceOf(
+        PeerOf(socket_),
+        static_cast<OsId>(ParseDecimal(name.substr(name.rfind('-') + 1)).value_or(0)));
   }
   if (method == kRegisterDataSource) Register(arguments.Part(kDescription).Text(kDataSourceName));
   if (method == kSourceStarted && packets_ && arguments.Number(kInstance) <= kSourceCount &&

@@ -78,11 +78,18 @@ void ProbeService::Release(ProcessIndex process, TimeNs time) {
 }
 
 void ProbeService::OnProgramStart(const perf::ProcessState& process) {
-  if (inbox_.is_open()) awaited_[process.index] = process.begin;
+  if (inbox_.is_open() && !IsExempt(process.index)) awaited_[process.index] = process.begin;
+}
+
+bool ProbeService::IsExempt(ProcessIndex process) {
+  const Process& row = context_.trace.processes[process];
+  if (exempt_pids_.contains(row.parent_pid)) exempt_pids_.insert(row.pid);
+  return exempt_pids_.contains(row.pid);
 }
 
 void ProbeService::OnProcessEnd(const perf::ProcessState& process) {
-  if (awaited_.erase(process.index) > 0) CountUnprobed(process.index);
+  if (!IsExempt(process.index) && awaited_.contains(process.index)) CountUnprobed(process.index);
+  awaited_.erase(process.index);
   const auto probed = processes_.find(process.index);
   if (probed == processes_.end()) return;
   probed->second.Finish(context_.trace.processes[process.index].lifetime.end);

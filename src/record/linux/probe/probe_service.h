@@ -2,6 +2,7 @@
 
 #include <list>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "record/linux/os/descriptor.h"
@@ -29,6 +30,9 @@ class ProbeService {
   void Release(ProcessIndex process, TimeNs time);
   TimeNs TimeToNextVisit(TimeNs now) { return pace_.TimeToNextVisit(now); }
 
+  // Its heaps and those of its descendants are seen by other means.
+  void Exempt(OsId pid) { exempt_pids_.insert(pid); }
+  void ExpectFirefox() { context_.settings.is_firefox = true; }
   void OnProgramStart(const perf::ProcessState& process);
   void OnProcessEnd(const perf::ProcessState& process);
   // For a runtime that frees its heap before it calls exit().
@@ -41,6 +45,7 @@ class ProbeService {
   const ProblemList& CollectProblems();
 
  private:
+  bool IsExempt(ProcessIndex process);
   struct Arrival {
     OsId pid = kUnknownOsId;
     ProbeRing ring;
@@ -56,6 +61,7 @@ class ProbeService {
   std::map<ProcessIndex, TimeNs> awaited_;  // Programs that have started and not reported.
   HashSet<ProcessIndex> accounted_;  // Those with a probe, and those counted for lacking one.
   RingPace pace_;
+  std::set<OsId> exempt_pids_;
   ProblemList problems_;
 };
 

@@ -77,7 +77,7 @@ void RequireDescriptorsFor(const std::vector<OsId>& family, LiveRecording& recor
 }
 
 // Returns an errno value.
-int AttachToThreads(OsId pid, bool has_waits, LiveRecording& recording) {
+int AttachToThreads(OsId pid, bool has_waits, LiveRecording& recording, bool is_rejoining = false) {
   perf::Tasks& tasks = recording.session().tasks();
   std::set<OsId> tried;
   bool is_described = false;
@@ -89,13 +89,17 @@ int AttachToThreads(OsId pid, bool has_waits, LiveRecording& recording) {
     if (round > 0 || !recording.processes().running_pids().empty()) recording.Drain();
     std::vector<OsId> attached;
     for (const OsId tid : threads) {
-      if (tasks.FindThread(tid) != nullptr || !tried.insert(tid).second) continue;
+      const perf::ThreadState* known = tasks.FindThread(tid);
+      if ((known != nullptr && !known->has_ended) || !tried.insert(tid).second) continue;
       const int error = recording.events().Attach(tid);
       if (error != 0 && error != ESRCH) return error;
       if (error == 0) attached.push_back(tid);
     }
     if (attached.empty()) break;
-    if (!std::exchange(is_described, true)) DescribeProcess(pid, recording);
+    if (!std::exchange(is_described, true)) {
+      if (is_rejoining) recording.session().AssumeFork(recording.Now(), pid, kUnknownOsId);
+      DescribeProcess(pid, recording);
+    }
     for (const OsId tid : attached) DescribeThread(pid, tid, has_waits, recording);
   }
   return 0;
@@ -120,6 +124,16 @@ OsId AttachToProcess(OsId id, bool has_waits, LiveRecording& recording) {
     recording.problems().Add(kUnfollowedProcesses, 1, std::to_string(member));
   }
   return *pid;
+}
+
+bool RejoinProcess(OsId pid, bool has_waits, LiveRecording& recording) {
+  recording.events().StartAtOnce();
+  if (AttachToThreads(pid, has_waits, recording, /*is_rejoining=*/true) != 0) return false;
+  for (const OsId member : FamilyOf(pid)) {
+    if (AttachToThreads(member, has_waits, recording, /*is_rejoining=*/true) != 0)
+      recording.problems().Add(kUnfollowedProcesses, 1, std::to_string(member));
+  }
+  return true;
 }
 
 void AttachToMachine(bool has_waits, LiveRecording& recording) {

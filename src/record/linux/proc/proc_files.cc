@@ -7,6 +7,7 @@
 #include <array>
 #include <filesystem>
 
+#include "base/os/system.h"
 #include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
@@ -42,6 +43,19 @@ uint64_t KernelTextAddress() {
     }
   }
   return 0;
+}
+
+// Its id in each PID namespace, from ours inwards.
+std::vector<OsId> NamespaceIdsOf(OsId pid) {
+  constexpr std::string_view kKey = "\nNSpid:\t";
+  const std::string status = ReadProcFile(pid, "status");
+  const size_t key = status.find(kKey);
+  if (key == std::string::npos) return {};
+  std::string_view rest = std::string_view(status).substr(key + kKey.size());
+  std::vector<OsId> ids;
+  for (std::string_view line = TakeUntil(rest, '\n'); !line.empty();)
+    ids.push_back(static_cast<OsId>(ParseDecimal(TakeUntil(line, '\t')).value_or(0)));
+  return ids;
 }
 
 size_t ReadPieces(OsId pid, iovec local, std::span<const iovec> remote) {
@@ -188,6 +202,38 @@ std::vector<perf::MappingRecord> KernelMappings() {
   std::sort(mappings.begin(), mappings.end(),
             [](const auto& a, const auto& b) { return a.addresses.begin < b.addresses.begin; });
   return mappings;
+}
+
+std::map<std::string, std::string> EnvironmentOf(OsId pid) {
+  std::map<std::string, std::string> environment;
+  const std::string text = ReadProcFile(pid, "environ");
+  for (std::string_view rest = text; !rest.empty();) {
+    std::string_view variable = TakeUntil(rest, '\0');
+    const std::string_view name = TakeUntil(variable, '=');
+    if (!name.empty()) environment.emplace(name, variable);
+  }
+  return environment;
+}
+
+bool MentionsText(OsId pid, std::string_view text) {
+  return ReadProcFile(pid, "environ").find(text) != std::string::npos ||
+         ReadProcFile(pid, "cmdline").find(text) != std::string::npos;
+}
+
+OsId FindInNamespaceOf(OsId observer, OsId inner_pid) {
+  const size_t depth = NamespaceIdsOf(observer).size();
+  if (depth <= 1) return inner_pid;
+  const auto namespace_of = [](OsId pid) { return InodeOf(fmt::format("/proc/{}/ns/pid", pid)); };
+  for (const OsId pid : AllProcesses()) {
+    const std::vector<OsId> ids = NamespaceIdsOf(pid);
+    if (ids.size() < depth || ids[depth - 1] != inner_pid) continue;
+    // Another container may have the same number. One in a namespace within has a relative outside.
+    OsId relative = pid;
+    while (NamespaceIdsOf(relative).size() > depth)
+      relative = StatusOf(relative, relative).value_or(TaskStatus()).parent_pid;
+    if (namespace_of(relative) == namespace_of(observer)) return pid;
+  }
+  return kUnknownOsId;
 }
 
 Bytes ReadProcessMemory(OsId pid, uint64_t address, std::span<uint8_t> buffer) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,6 +36,12 @@ std::optional<OsId> StatusNumber(OsId pid, OsId tid, std::string_view key);
 std::optional<TimeNs> CpuTimeOf(OsId pid);
 // With spaces between its words.
 std::string CommandLineOf(OsId pid);
+// As it was started with.
+std::map<std::string, std::string> EnvironmentOf(OsId pid);
+// In its command line or its environment.
+bool MentionsText(OsId pid, std::string_view text);
+// Our pid for the process that `observer` knows by `inner_pid`, or kUnknownOsId.
+OsId FindInNamespaceOf(OsId observer, OsId inner_pid);
 std::vector<perf::MappingRecord> CodeMappingsOf(OsId pid);
 // Nothing if the list may not be read.
 std::optional<std::vector<ListedRange>> ListedRangesOf(OsId pid, OsId tid);

@@ -17,6 +17,8 @@ class BrowserPipe {
   virtual size_t Write(std::string_view bytes) = 0;
   // For poll(), where the system has that.
   virtual int descriptor() const { return -1; }
+  // Whether a read has found that the other end is gone.
+  virtual bool is_closed() const { return false; }
 };
 
 // Each system has its own. The browser inherits our ends too, so that it does not quit if the

@@ -62,6 +62,9 @@ const Runtime kChromiumRuntime = {.name = "chromium",
                                   .joins_scripts = !kRecordsThroughEtw,
                                   .is_program = IsChromium,
                                   .start = StartChromium,
+#ifndef _WIN32
+                                  .diagnose = DiagnoseChromium,
+#endif
                                   .prepare_printed = PreparePrintedChromium,
                                   .report_missing_events = ReportMissingChromiumEvents};
 

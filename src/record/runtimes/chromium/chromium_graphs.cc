@@ -23,8 +23,8 @@ bool IsBrowsersOwn(std::string_view url) {
 
 }  // namespace
 
-ChromiumGraphs::ChromiumGraphs(DevToolsPipe& pipe, std::string folder, GraphSource& graphs)
-    : pipe_(pipe), folder_(std::move(folder)), graphs_(graphs) {
+ChromiumGraphs::ChromiumGraphs(DevToolsPipe& pipe, std::string path_prefix, GraphSource& graphs)
+    : pipe_(pipe), path_prefix_(std::move(path_prefix)), graphs_(graphs) {
   pipe.AddListener([this](const DevToolsPipe::Event& event) {
     if (event.name == "Target.detachedFromTarget" || event.name == "Inspector.targetCrashed") {
       const std::string_view named = json::TextOf(json::Member(event.parameters, "sessionId"));
@@ -42,7 +42,7 @@ ChromiumGraphs::ChromiumGraphs(DevToolsPipe& pipe, std::string folder, GraphSour
 }
 
 void ChromiumGraphs::Take(const std::string& session, GraphSource::File file) {
-  file.path = fmt::format("{}/page-{}.heapsnapshot", folder_, ++file_count_);
+  file.path = fmt::format("{}{}.heapsnapshot", path_prefix_, ++file_count_);
   unfinished_[session].file = std::move(file);
   pipe_.Call(session, "Target.getTargetInfo", json::Value::object(),
              [this, session](const json::Value& result) {

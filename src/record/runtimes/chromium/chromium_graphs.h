@@ -13,8 +13,8 @@ namespace tracelode::record {
 // Takes heap snapshots of Chromium's pages and workers over the DevTools pipe.
 class ChromiumGraphs {
  public:
-  // It must outlive the pipe's last Serve(). The files go into `folder`.
-  ChromiumGraphs(DevToolsPipe& pipe, std::string folder, GraphSource& graphs);
+  // It must outlive the pipe's last Serve(). Its files' paths start with `path_prefix`.
+  ChromiumGraphs(DevToolsPipe& pipe, std::string path_prefix, GraphSource& graphs);
 
   // `file` says whose it is and why it is taken. The browser's own pages are passed over.
   void Take(const std::string& session, GraphSource::File file);
@@ -39,7 +39,7 @@ class ChromiumGraphs {
   Snapshot* Find(const std::string& session);
 
   DevToolsPipe& pipe_;
-  std::string folder_;
+  std::string path_prefix_;
   GraphSource& graphs_;
   std::map<std::string, Snapshot> unfinished_;  // By session.
   uint64_t file_count_ = 0;

@@ -18,8 +18,9 @@ std::string IsolateIn(const json::Value& result) {
 
 }  // namespace
 
-ChromiumJsHeap::ChromiumJsHeap(DevToolsPipe& pipe, IsolateProfileSink& sink, uint64_t interval)
-    : pipe_(pipe), sink_(sink), interval_(interval) {
+ChromiumJsHeap::ChromiumJsHeap(DevToolsPipe& pipe, IsolateProfileSink& sink, uint64_t interval,
+                               uint64_t first_number)
+    : pipe_(pipe), sink_(sink), interval_(interval), first_number_(first_number) {
   pipe.AddListener(
       [this](const DevToolsPipe::Event& event) { OnEvent(event.name, event.parameters); });
   FollowTargetsOf("");
@@ -50,6 +51,12 @@ bool ChromiumJsHeap::TakeLastReadings() {
   return std::none_of(isolates_.begin(), isolates_.end(), [](const auto& entry) {
     return entry.second.was_asked_for_last && entry.second.profile;
   });
+}
+
+void ChromiumJsHeap::Resume() {
+  has_stopped_ = false;
+  owing_last_.clear();
+  for (auto& [id, isolate] : isolates_) isolate.was_asked_for_last = false;
 }
 
 std::map<std::string, std::string> ChromiumJsHeap::SessionsByTag() const {
@@ -116,7 +123,8 @@ void ChromiumJsHeap::Visit(const std::string& session) {
                if (is_last) owing_last_.erase(session);
                if (id.empty()) return;
                Isolate& isolate =
-                   isolates_.try_emplace(id, Isolate{.number = isolates_.size()}).first->second;
+                   isolates_.try_emplace(id, Isolate{.number = first_number_ + isolates_.size()})
+                       .first->second;
                isolate.session = session;
                isolate.seen_at = sink_.Now();
                if (is_last ? std::exchange(isolate.was_asked_for_last, true)
@@ -124,7 +132,7 @@ void ChromiumJsHeap::Visit(const std::string& session) {
                  return;
                if (is_last) owing_last_.insert(session);
                if (!sink_.Knows(isolate.tag)) {
-                 isolate.tag = std::to_string(++tag_count_);
+                 isolate.tag = std::to_string(first_number_ + ++tag_count_);
                  const std::string code =
                      fmt::format("(function {}{}() {{}})()", kIsolateTagPrefix, isolate.tag);
                  pipe_.Call(session, "Runtime.evaluate", {{"expression", code}, {"silent", true}});

@@ -32,15 +32,19 @@ class IsolateProfileSink {
 // Runs V8's sampling heap profiler in every page, frame and worker, and reads it now and then.
 class ChromiumJsHeap {
  public:
-  // It must outlive the pipe's last Serve().
-  ChromiumJsHeap(DevToolsPipe& pipe, IsolateProfileSink& sink, uint64_t interval);
+  // It must outlive the pipe's last Serve(). Its tags and isolates are numbered from
+  // `first_number`.
+  ChromiumJsHeap(DevToolsPipe& pipe, IsolateProfileSink& sink, uint64_t interval,
+                 uint64_t first_number = 0);
 
   // Call it now and then.
   void Advance();
-  // Once the recording has stopped.
+  // Before pages are closed, or once the recording has stopped.
   void AskForLastReadings();
   // Returns whether all have come.
   bool TakeLastReadings();
+  // Goes on after those.
+  void Resume();
   // One session for each isolate whose thread is known.
   std::map<std::string, std::string> SessionsByTag() const;
   // Looks for new isolates at the next Advance().
@@ -78,6 +82,7 @@ class ChromiumJsHeap {
   uint64_t lost_profiles_ = 0;
   std::map<std::string, TimeNs> sessions_;  // When each is next to be visited.
   std::map<std::string, Isolate> isolates_;
+  uint64_t first_number_;
   uint64_t tag_count_ = 0;
   std::set<std::string> owing_last_;  // Sessions.
 };

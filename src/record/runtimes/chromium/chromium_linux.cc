@@ -1,17 +1,21 @@
 #include <algorithm>
+#include <list>
 
 #include "base/text/glob.h"
-#include "formats/v8/heap_profile.h"
+#include "probe/ring.h"
 #include "record/heap_problems.h"
+#include "record/linux/launch/browser_socket.h"
+#include "record/linux/launch/confinement.h"
 #include "record/linux/loop/live_recording.h"
 #include "record/linux/os/clock.h"
-#include "record/linux/os/descriptor.h"
+#include "record/linux/os/sockets.h"
 #include "record/linux/perfetto/perfetto_service.h"
+#include "record/linux/probe/call_probe.h"
 #include "record/linux/proc/proc_files.h"
+#include "record/relay/devtools_relay.h"
 #include "record/runtimes/chromium/chromium.h"
-#include "record/runtimes/chromium/chromium_graphs.h"
-#include "record/runtimes/chromium/chromium_js_heap.h"
 #include "record/runtimes/chromium/chromium_page.h"
+#include "record/runtimes/chromium/devtools_heaps.h"
 
 namespace tracelode::record {
 namespace {
@@ -25,28 +29,53 @@ void AskForPerfettoEvents(Launch& launch) {
   launch.MergeFlag("--enable-features", "EnablePerfettoSystemTracing", ',');
 }
 
-class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSink {
+class ChromiumRun : public RuntimeRun, private Source {
  public:
   explicit ChromiumRun(const RuntimeSetup& setup)
-      : launch_(setup.launch),
+      : request_(setup.request),
+        launch_(setup.launch),
         tell_(setup.tell),
-        graph_request_(setup.request.heap_graph),
-        wants_engine_events_(setup.request.has_engine_events),
-        wants_script_texts_(setup.request.keeps_scripts) {
-    if (setup.is_command && setup.request.heap_interval)
-      interval_ = RuntimeHeapInterval(*setup.request.heap_interval);
+        is_command_(setup.is_command) {
+    if (request_.heap_interval) interval_ = RuntimeHeapInterval(*request_.heap_interval);
   }
 
   // Before any flag is added, so that only the user's own words can be taken for the page.
   void PrepareDevTools() {
     if (!DevToolsPipe::SuitsLaunch(launch_)) return;
     const std::optional<std::string> url = DelayedPage::TakeUrl(launch_);
-    if (url || interval_) pipe_.emplace(launch_);
-    if (url) page_.emplace(*url, *pipe_);
+    if (url || interval_) browsers_.emplace_back(launch_);
+    if (url) page_.emplace(*url, browsers_.front().pipe);
     is_page_pending_ = url.has_value();
   }
 
-  void Listen() { listener_ = ListenForProducers(launch_); }
+  void Listen() {
+    const Launch::Quiet quiet(launch_, /*is_quiet=*/!is_command_);
+    listener_ = ListenForProducers(launch_);
+    if (!is_command_ && interval_) relay_listener_ = ListenAt(RelayPath());
+  }
+
+  std::vector<std::string_view> Telltales() const override {
+    if (is_command_) return {};
+    return {"/v8_context_snapshot.bin"};
+  }
+
+  void Adopt(const Runtime& runtime, Launch& launch, OsId pid) override {
+    const bool is_electron =
+        &runtime == &kElectronRuntime && !launch.environment.contains("ELECTRON_RUN_AS_NODE");
+    if (is_command_ || (&runtime != &kChromiumRuntime && !is_electron) ||
+        launch.HasFlag("--version"))
+      return;
+    has_adopted_ = true;
+    AskForPerfettoEvents(launch);
+    if (!interval_) return;
+    // It has a heap profiler of its own.
+    launch.environment.erase(probe::kSettingsVariable);
+    recording_->memory().ExemptFromProbe(pid);
+    if (is_electron || !DevToolsPipe::SuitsRelay(launch)) return;
+    launch.words.insert(launch.words.begin(),
+                        {std::string(kRelayProgram), RelayPath(), launch.program});
+    launch.program = LibraryFolder() / kRelayProgram;
+  }
 
   std::vector<Source*> Join(LiveRecording& recording) override {
     recording_ = &recording;
@@ -55,45 +84,57 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
                                       .session = recording.session(),
                                       .origins = {recording.origin(),
                                                   ReadClock(CLOCK_BOOTTIME) - recording.Now()},
-                                      .wants_engine_events = wants_engine_events_,
-                                      .wants_script_texts = wants_script_texts_});
+                                      .wants_engine_events = request_.has_engine_events,
+                                      .wants_script_texts = request_.keeps_scripts});
     if (interval_) {
       HeapTracker& heaps = recording.memory().heaps();
       perfetto_->AskForHeaps(
           native_heaps_.emplace(recording.trace(), recording.session(), heaps, *interval_));
       js_profiles_.emplace(recording.trace(), heaps);
-      if (pipe_) js_heaps_.emplace(*pipe_, static_cast<IsolateProfileSink&>(*this), *interval_);
-      if (pipe_ && graph_request_) graphs_.emplace(*pipe_, launch_.folder, recording.graphs());
+      for (Browser& browser : browsers_) FollowHeaps(browser);
     }
     return {this, &*perfetto_};
   }
 
   // The collection that the last readings cause is not recorded.
   void BeforeEnd(LiveRecording& recording, const Ending& ending) override {
-    if (!js_heaps_ || !ending.was_recording || !ending.is_command_running) return;
-    js_heaps_->AskForLastReadings();
-    if (!recording.Await(10 * kSecond, [&] { return js_heaps_->TakeLastReadings(); }))
-      recording.problems().Add(kUnreadJsHeaps, 1, launch_.words.front());
-    if (graphs_) TakeLastSnapshots();
+    if (!interval_ || browsers_.empty() || !ending.was_recording || !ending.is_command_running)
+      return;
+    if (request_.heap_graph) tell_("taking heap snapshots");
+    for (Browser& browser : browsers_) browser.heaps->BeginLastVisit();
+    recording.Await(GraphSource::kLongestSnapshot, [&] {
+      return std::none_of(browsers_.begin(), browsers_.end(),
+                          [](const Browser& browser) { return browser.heaps->is_visiting(); });
+    });
   }
 
  private:
-  void TakeLastSnapshots() {
-    tell_("taking heap snapshots");
-    AwaitSnapshots();
-    for (const auto& [tag, session] : js_heaps_->SessionsByTag()) {
-      graphs_->Take(session,
-                    {.time = Now(), .thread = native_heaps_->ThreadOfIsolate(tag), .name = "end"});
-    }
-    AwaitSnapshots();
+  struct Browser {
+    explicit Browser(Launch& launch) : pipe(launch) {}
+    explicit Browser(Descriptor relay) : pipe(std::make_unique<BrowserSocket>(std::move(relay))) {}
+
+    DevToolsPipe pipe;
+    std::optional<DevToolsHeaps> heaps;
+  };
+
+  std::string RelayPath() const { return launch_.folder + "/relay"; }
+
+  void FollowHeaps(Browser& browser) {
+    browser.heaps.emplace(browser.pipe,
+                          DevToolsHeaps::Context{.recording = *recording_,
+                                                 .isolates = *native_heaps_,
+                                                 .profiles = *js_profiles_,
+                                                 .interval = *interval_,
+                                                 .takes_snapshots = request_.heap_graph.has_value(),
+                                                 .folder = launch_.folder},
+                          browser_count_++);
   }
 
-  void AwaitSnapshots() {
-    const TimeNs deadline = Now() + 10 * kSecond;
-    recording_->Await(GraphSource::kLongestSnapshot, [&] {
-      return !graphs_->is_busy() || (Now() > deadline && !graphs_->has_answering_page());
-    });
-    graphs_->GiveUp();
+  void Dismiss(Browser& browser) {
+    if (!browser.heaps) return;
+    browser.heaps->Finish();
+    problems_.Add(kLostJsHeapProfiles, browser.heaps->lost_profiles());
+    problems_.Add(kUnreadJsHeaps, browser.heaps->unanswered_visits(), launch_.words.front());
   }
 
   void FindWantedMarks() {
@@ -103,47 +144,50 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
       const auto matches = [&](const std::string& glob) {
         return MatchesGlob(trace.strings[marker.name], glob);
       };
-      if (std::any_of(graph_request_->marks.begin(), graph_request_->marks.end(), matches) &&
+      if (std::any_of(request_.heap_graph->marks.begin(), request_.heap_graph->marks.end(),
+                      matches) &&
           seen_marks_.emplace(marker.thread, marker.time.begin).second)
         pending_marks_.push_back(marker);
     }
   }
 
   void Release(TimeNs /*named_until*/) override {
-    if (!graphs_ || graph_request_->marks.empty() || recording_->has_stopped()) return;
+    if (!request_.heap_graph || request_.heap_graph->marks.empty() || browsers_.empty() ||
+        recording_->has_stopped())
+      return;
     FindWantedMarks();
-    if (pending_marks_.empty()) return;
-    js_heaps_->VisitSoon();
-    for (const auto& [tag, session] : js_heaps_->SessionsByTag()) {
-      const ThreadIndex thread = native_heaps_->ThreadOfIsolate(tag);
-      const auto mark = std::find_if(pending_marks_.begin(), pending_marks_.end(),
-                                     [&](const Marker& marker) { return marker.thread == thread; });
-      if (mark == pending_marks_.end() || graphs_->IsTaking(session)) continue;
-      graphs_->Take(session, {.time = Now(),
-                              .thread = thread,
-                              .name = std::string(recording_->trace().strings[mark->name])});
-      pending_marks_.erase(mark);
+    for (Browser& browser : browsers_) {
+      if (!pending_marks_.empty()) browser.heaps->TakeMarked(pending_marks_);
     }
   }
 
   void AddPollEntries(std::vector<pollfd>& entries) const override {
-    if (graphs_ && graphs_->is_busy()) entries.push_back({pipe_->descriptor(), POLLIN, 0});
+    entries.push_back({relay_listener_.get(), POLLIN, 0});
+    for (const Browser& browser : browsers_) {
+      if (browser.heaps) entries.push_back({browser.pipe.descriptor(), POLLIN, 0});
+    }
   }
 
-  void Serve(std::span<const pollfd> /*entries*/) override {
+  void Serve(std::span<const pollfd> entries) override {
+    if (entries.front().revents != 0) {
+      Descriptor relay(accept4(relay_listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+      if (relay.valid()) FollowHeaps(browsers_.emplace_back(std::move(relay)));
+    }
     if (is_page_pending_ && !recording_->IsOver() &&
         page_->Advance([&] { return AreRenderersReporting(); }))
       StopAwaitingPage();
-    if (js_heaps_ && !recording_->has_stopped()) {
-      js_heaps_->Advance();
-      js_profiles_->EndWorkers(Now());
-    }
-    if (pipe_) pipe_->Serve();
+    if (js_profiles_ && !recording_->has_stopped()) js_profiles_->EndWorkers(recording_->Now());
+    browsers_.remove_if([&](Browser& browser) {
+      if (browser.heaps) browser.heaps->Serve();
+      browser.pipe.Serve();
+      if (browser.pipe.is_closed()) Dismiss(browser);
+      return browser.pipe.is_closed();
+    });
   }
 
   void ReportProblems(ProblemList& problems) override {
     if (native_heaps_) problems.AddAll(native_heaps_->problems());
-    if (js_heaps_) problems.Add(kLostJsHeapProfiles, js_heaps_->lost_profiles());
+    problems.AddAll(problems_);
   }
 
   void Stop(TimeNs time) override {
@@ -152,30 +196,17 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
 
   void Finish() override {
     StopAwaitingPage();
-    if (graphs_) graphs_->GiveUp();
+    for (Browser& browser : browsers_) Dismiss(browser);
     for (const Marker& mark : pending_marks_)
       recording_->graphs().NoteMissing(
           fmt::format("a page at '{}'", recording_->trace().strings[mark.name]));
-    if (!native_heaps_) return;
+    if (!native_heaps_ || (!is_command_ && !has_adopted_)) return;
     const Trace& trace = recording_->trace();
     for (const std::string_view name : {kMallocHeap, kJavaScriptHeap}) {
       const auto is_named = [&](const Heap& heap) { return trace.strings[heap.name] == name; };
       if (std::none_of(trace.heap.heaps.begin(), trace.heap.heaps.end(), is_named))
         recording_->problems().Add(kNoHeapProfiler, 1, name);
     }
-  }
-
-  TimeNs Now() const override { return recording_->Now(); }
-  bool Knows(const std::string& tag) const override {
-    return native_heaps_->ThreadOfIsolate(tag).valid();
-  }
-  // The last ones count as made at the recording's end.
-  void Add(const IsolateProfile& reading) override {
-    const TimeNs time = std::min(reading.time, recording_->end() - 1);
-    const v8::HeapOwner owner = {native_heaps_->ThreadOfIsolate(reading.tag), reading.isolate,
-                                 *interval_};
-    js_profiles_->Add(reading.profile, time, owner);
-    if (reading.blink_bytes) js_profiles_->AddBlinkHeap(*reading.blink_bytes, time, owner);
   }
 
   bool AreRenderersReporting() const {
@@ -191,24 +222,25 @@ class ChromiumRun : public RuntimeRun, private Source, private IsolateProfileSin
       tell_(fmt::format("the browser was never ready to open {}", page_->url()));
   }
 
+  const RecordRequest& request_;
   Launch& launch_;
   const Tell& tell_;
-  const std::optional<HeapGraphRequest>& graph_request_;
-  bool wants_engine_events_;
-  bool wants_script_texts_;
+  bool is_command_;
+  bool has_adopted_ = false;
   std::optional<uint64_t> interval_;  // If heaps are recorded.
   Descriptor listener_;
+  Descriptor relay_listener_;
   LiveRecording* recording_ = nullptr;
-  std::optional<DevToolsPipe> pipe_;
-  std::optional<DelayedPage> page_;
-  bool is_page_pending_ = false;
   std::optional<ProducerHeaps> native_heaps_;
   std::optional<PerfettoService> perfetto_;
   std::optional<v8::HeapProfiles> js_profiles_;
-  std::optional<ChromiumJsHeap> js_heaps_;
-  std::optional<ChromiumGraphs> graphs_;
+  std::list<Browser> browsers_;  // Those that we have a pipe to.
+  uint64_t browser_count_ = 0;
+  std::optional<DelayedPage> page_;
+  bool is_page_pending_ = false;
   std::set<std::pair<ThreadIndex, TimeNs>> seen_marks_;
   std::vector<Marker> pending_marks_;  // Each is to get a snapshot.
+  ProblemList problems_;
 };
 
 }  // namespace
@@ -218,10 +250,10 @@ std::unique_ptr<RuntimeRun> StartChromium(const RuntimeSetup& setup) {
   if (setup.is_command) {
     run->PrepareDevTools();
     AskForPerfettoEvents(setup.launch);
-    // It leaves folders there when a signal ends it.
-    setup.launch.ReplaceVariable("TMPDIR", setup.launch.folder);
+    // It leaves folders there when a signal ends it. A package has a /tmp of its own.
+    if (!setup.is_confined) setup.launch.ReplaceVariable("TMPDIR", setup.launch.folder);
     GiveChromiumProfile(setup.launch);
-    if (setup.runs_as_root && !setup.launch.HasFlag("--no-sandbox")) {
+    if ((setup.user ? setup.user->uid : geteuid()) == 0 && !setup.launch.HasFlag("--no-sandbox")) {
       run->set_advice(
           "Chromium does not start as root while it has its sandbox; name another user with "
           "--user");
@@ -236,6 +268,38 @@ std::unique_ptr<RuntimeRun> StartElectron(const RuntimeSetup& setup) {
   AskForPerfettoEvents(setup.launch);
   run->Listen();
   return run;
+}
+
+std::optional<Finding> DiagnoseChromium() {
+  using Verdict = Finding::Verdict;
+  const std::optional<std::string> path =
+      FindAnyProgram({"chromium", "chromium-browser", "google-chrome"});
+  if (!path) return std::nullopt;
+  if (geteuid() == 0) {
+    return Finding{"Chromium", Verdict::kLimited,
+                   *path + " does not start as root while it has its sandbox.",
+                   "Name another user with --user. Under sudo, it runs as you."};
+  }
+  if (const std::optional<Confinement> package = Confinement::Of(Launch::Of({*path}))) {
+    return Finding{
+        "Chromium", Verdict::kLimited,
+        fmt::format(
+            "{} is {}. It names its JavaScript as the command, but not under a test driver.", *path,
+            package->Describe()),
+        std::string(kUnconfinedBuild)};
+  }
+  const bool uses_setuid_helper = KernelSetting("unprivileged_userns_clone") == 0 ||
+                                  KernelSetting("apparmor_restrict_unprivileged_userns") == 1;
+  if (!uses_setuid_helper) {
+    return Finding{
+        "Chromium", Verdict::kYes,
+        *path + " names its JavaScript and Wasm if 'record' or a recorded script starts it."};
+  }
+  return Finding{"Chromium", Verdict::kLimited,
+                 "User namespaces are restricted. If " + *path +
+                     " falls back on its setuid sandbox, the kernel hides its renderers.",
+                 "Run: sudo sysctl kernel.unprivileged_userns_clone=1 "
+                 "kernel.apparmor_restrict_unprivileged_userns=0"};
 }
 
 }  // namespace tracelode::record

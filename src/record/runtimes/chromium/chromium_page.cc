@@ -24,12 +24,12 @@ std::optional<std::string> UrlOfWord(const std::string& word) {
 
 std::optional<std::string> DelayedPage::TakeUrl(Launch& launch) {
   const auto is_page = [](const std::string& word) { return !word.starts_with('-'); };
-  std::vector<std::string>& words = launch.words;
+  const std::span<std::string> words = launch.OwnWords();
   if (launch.HasFlag("--app") || launch.HasFlag("--no-startup-window") ||
-      std::count_if(words.begin() + 1, words.end(), is_page) != 1) {
+      std::count_if(words.begin(), words.end(), is_page) != 1) {
     return std::nullopt;
   }
-  std::string& word = *std::find_if(words.begin() + 1, words.end(), is_page);
+  std::string& word = *std::find_if(words.begin(), words.end(), is_page);
   std::optional<std::string> url = UrlOfWord(word);
   if (url) word = "about:blank";
   return url;

@@ -22,10 +22,17 @@ bool NamesAwkwardProfile(std::string_view word) {
 }  // namespace
 
 bool DevToolsPipe::SuitsLaunch(const Launch& launch) {
-  // These do their job on the first page, or need the pipe themselves.
-  constexpr auto kFlags = std::to_array<std::string_view>(
-      {"--remote-debugging-pipe", "--dump-dom", "--screenshot", "--print-to-pdf", "--repl"});
-  return std::none_of(launch.words.begin(), launch.words.end(), NamesAwkwardProfile) &&
+  return !launch.HasFlag("--remote-debugging-pipe") && SuitsRelay(launch);
+}
+
+bool DevToolsPipe::SuitsRelay(const Launch& launch) {
+  // These do their job on the first page.
+  constexpr auto kFlags =
+      std::to_array<std::string_view>({"--dump-dom", "--screenshot", "--print-to-pdf", "--repl"});
+  const auto is_awkward = [](std::string_view word) {
+    return NamesAwkwardProfile(word) || word == "--remote-debugging-pipe=cbor";
+  };
+  return std::none_of(launch.words.begin(), launch.words.end(), is_awkward) &&
          std::none_of(kFlags.begin(), kFlags.end(),
                       [&](std::string_view flag) { return launch.HasFlag(flag); });
 }

@@ -17,7 +17,10 @@ class DevToolsPipe {
  public:
   // Whether the browser would still do what its command line says.
   static bool SuitsLaunch(const Launch& launch);
+  // The same, if a DevToolsRelay shares the pipe that its driver may have.
+  static bool SuitsRelay(const Launch& launch);
   explicit DevToolsPipe(Launch& launch);
+  explicit DevToolsPipe(std::unique_ptr<BrowserPipe> pipe) : pipe_(std::move(pipe)) {}
 
   // Gets the result, which is null after an error.
   using Answer = std::function<void(const json::Value&)>;
@@ -36,6 +39,7 @@ class DevToolsPipe {
   void Serve();
   // To wait on, or -1.
   int descriptor() const { return pipe_->descriptor(); }
+  bool is_closed() const { return pipe_->is_closed(); }
 
  private:
   void Handle(const json::Value& message);

@@ -30,8 +30,9 @@ user_pref("termsofuse.bypassNotification", true);
 )";
 
 // Firefox takes its flags with one dash or two, and in any case.
-bool NamesFirefoxProfile(const Launch& launch) {
-  return std::any_of(launch.words.begin() + 1, launch.words.end(), [](const std::string& word) {
+bool NamesFirefoxProfile(Launch& launch) {
+  const std::span<const std::string> words = launch.OwnWords();
+  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
     const std::string lower = AsciiLower(word);
     std::string_view flag = lower;
     if (!TakePrefix(flag, "--") && !TakePrefix(flag, "-")) return false;
@@ -70,23 +71,14 @@ void ReportMissingFirefoxEvents(const EtwOptions& options, Trace& trace) {
 
 const Runtime kFirefoxRuntime = {.name = "firefox",
                                  .is_browser = true,
+                                 .joins_scripts = !kRecordsThroughEtw,
                                  .is_program = IsFirefox,
                                  .start = StartFirefox,
+#ifndef _WIN32
+                                 .diagnose = DiagnoseFirefox,
+#endif
                                  .prepare_printed = PreparePrintedFirefox,
                                  .report_missing_events = ReportMissingFirefoxEvents};
-
-std::optional<bool> HasJitdumpWriter(const std::filesystem::path& program) {
-  // IONPERF is in every build, whether or not it is heeded.
-  constexpr std::string_view kTelltale = "PERF_SPEW_DIR";
-  const SharedSource library = TryOpenFile(PathText(program.parent_path() / "libxul.so"));
-  if (!library) return std::nullopt;
-  std::vector<uint8_t> buffer(size_t{1} << 20);
-  for (uint64_t at = 0; at < library->size(); at += buffer.size() - kTelltale.size()) {
-    if (AsText(library->ReadInto(at, buffer)).find(kTelltale) != std::string_view::npos)
-      return true;
-  }
-  return false;
-}
 
 void GiveFirefoxProfile(const RecordRequest& request, Launch& launch) {
   if (NamesFirefoxProfile(launch)) return;

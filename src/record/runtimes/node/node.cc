@@ -18,6 +18,7 @@ const Runtime kNodeRuntime = {.name = "node",
                               .start = StartNode,
 #ifndef _WIN32
                               .watch = WatchRunningNodes,
+                              .diagnose = DiagnoseNode,
 #endif
 
                               .prepare_printed = PreparePrintedNode};

@@ -7,6 +7,7 @@ namespace tracelode::record {
 extern const Runtime kNodeRuntime;
 
 std::unique_ptr<RuntimeRun> StartNode(const RuntimeSetup& setup);
+std::optional<Finding> DiagnoseNode();
 // Gives a V8FrameNamer to each recorded Node that writes no jitdump.
 std::unique_ptr<Source> WatchRunningNodes(LiveRecording& recording, const Tell& tell);
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "formats/jitdump/text_logs.h"
-#include "record/linux/loop/node_tasks.h"
+#include "record/linux/loop/inner_ids.h"
 #include "record/linux/loop/source.h"
 #include "record/runtimes/launch.h"
 
@@ -24,7 +24,7 @@ class NodeEvents : public Source {
  public:
   // `origin` is the monotonic clock at the trace's start.
   NodeEvents(std::string folder, uint64_t origin, Trace& trace, perf::Session& session,
-             NodeTasks& tasks)
+             InnerIds& tasks)
       : folder_(std::move(folder)),
         origin_(origin),
         trace_(trace),
@@ -66,7 +66,7 @@ class NodeEvents : public Source {
   uint64_t origin_;
   Trace& trace_;
   perf::Session& session_;
-  NodeTasks& tasks_;
+  InnerIds& tasks_;
   std::list<Isolate> isolates_;
   std::vector<Deoptimisation> deoptimisations_;
   ProblemList problems_;

@@ -2,13 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <filesystem>
-
-#include "base/text/glob.h"
 #include "base/text/text.h"
 #include "probe/calls/node_options.h"
-#include "record/linux/proc/proc_files.h"
 
 namespace tracelode::record {
 namespace {
@@ -56,36 +51,14 @@ std::string NodeMarksPath(const Launch& launch) {
   return fmt::format("{}/{}", launch.folder, probe::kMarksFileName);
 }
 
-NodeTemporaryFiles NodeTemporaryFiles::Of(const Launch& launch, OsId pid,
-                                          std::string_view command_line) {
-  // A script may have changed the options. Those of a process that has ended are taken to be ours.
-  std::string options = launch.environment.at("NODE_OPTIONS");
-  const std::string environment = ReadProcFile(pid, "environ");
-  for (std::string_view variables = environment; !variables.empty();) {
-    std::string_view variable = TakeUntil(variables, '\0');
-    if (TakePrefix(variable, "NODE_OPTIONS=")) options = variable;
-  }
+void ClaimNodeFiles(const ProcessLaunch& process, TemporaryFiles& files) {
+  // A script may have changed the options.
+  std::string options = process.Variable("NODE_OPTIONS");
   const size_t ours = options.find(kV8Flags);
-  if (ours == std::string::npos) return {};
-
-  std::string asked = " " + options.erase(ours, kV8Flags.size()) + OwnFlagsIn(command_line);
-  std::replace(asked.begin(), asked.end(), '_', '-');
-  const auto was_asked = [&](const char* flag) { return asked.find(flag) != std::string::npos; };
-  return {.has_jitdump = !was_asked(" --perf-prof"),
-          .has_perf_map = !was_asked(" --perf-basic-prof"),
-          .has_logs = !was_asked(" --prof") && !was_asked(" --log"),
-          .lacks_scripts = options.find(probe::kMarksScriptName) == std::string::npos};
-}
-
-void RemoveV8Logs(const std::string& folder, OsId pid) {
-  const std::string glob = fmt::format("isolate-0x*-{}-v8.log", pid);
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::error_code ignored;
-    if (MatchesGlob(entry->path().filename().native(), glob))
-      std::filesystem::remove(*entry, ignored);
-  }
+  if (ours == std::string::npos) return;
+  files = TemporaryFiles::OfV8Unless(options.erase(ours, kV8Flags.size()) +
+                                     OwnFlagsIn(process.command_line));
+  files.lacks_node_scripts = options.find(probe::kMarksScriptName) == std::string::npos;
 }
 
 }  // namespace tracelode::record

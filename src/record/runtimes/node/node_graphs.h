@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "record/linux/loop/graph_source.h"
-#include "record/linux/loop/node_tasks.h"
+#include "record/linux/loop/inner_ids.h"
 #include "record/runtimes/launch.h"
 
 namespace tracelode::record {
@@ -18,7 +18,7 @@ void AskForNodeGraphs(const HeapGraphRequest& request, Launch& launch);
 class NodeGraphs : public Source {
  public:
   // `origin` is the monotonic clock at the trace's start.
-  NodeGraphs(std::string folder, uint64_t origin, NodeTasks& tasks, GraphSource& graphs)
+  NodeGraphs(std::string folder, uint64_t origin, InnerIds& tasks, GraphSource& graphs)
       : folder_(std::move(folder)), origin_(origin), tasks_(tasks), graphs_(graphs) {}
 
   // Whether a process that still runs is writing one.
@@ -35,7 +35,7 @@ class NodeGraphs : public Source {
 
   std::string folder_;
   uint64_t origin_;
-  NodeTasks& tasks_;
+  InnerIds& tasks_;
   GraphSource& graphs_;
   std::set<std::string> taken_paths_;
   std::set<std::string> out_of_memory_;  // Tasks.

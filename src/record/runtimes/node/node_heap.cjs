@@ -2,6 +2,10 @@
 // named "heap-TASK-TIME.KIND" for the recorder to take. node_heaps.h has the kinds.
 'use strict';
 
+// Deno reads NODE_OPTIONS too, and would ask the user before it let us touch a file.
+// @ts-expect-error A CommonJS module may return.
+if (process.versions.deno) return;
+
 const fs = require('fs');
 const threads = require('worker_threads');
 

@@ -1,5 +1,7 @@
 #include "record/heap_problems.h"
+#include "record/linux/kernel/permissions.h"
 #include "record/linux/loop/live_recording.h"
+#include "record/linux/proc/proc_files.h"
 #include "record/runtimes/node/node.h"
 #include "record/runtimes/node/node_events.h"
 #include "record/runtimes/node/node_files.h"
@@ -24,18 +26,19 @@ class NodeRun : public RuntimeRun, private Source {
   bool needs_call_probe() const override { return true; }
 
   std::vector<Source*> Join(LiveRecording& recording) override {
-    recording.runtime_files().ExpectNode(launch_);
+    recording.runtime_files().AddClaim(ClaimNodeFiles);
+    recording.runtime_files().FollowNodeMarks(NodeMarksPath(launch_));
     std::vector<Source*> sources;
     if (wants_events_) {
       sources.push_back(&events_.emplace(launch_.folder, recording.origin(), recording.trace(),
                                          recording.session(),
-                                         recording.runtime_files().node_tasks()));
+                                         recording.runtime_files().inner_ids()));
     }
     if (!interval_) return sources;
     recording.problems().Add(kLostJsHeapProfiles, MayReadOurScripts(launch_) ? 0 : 1,
                              launch_.words.front());
     const auto find_thread = [&recording](std::string_view task, TimeNs /*time*/) {
-      const perf::ThreadState* thread = recording.runtime_files().node_tasks().Find(task);
+      const perf::ThreadState* thread = recording.runtime_files().inner_ids().Find(task);
       return thread == nullptr ? ThreadIndex() : thread->index;
     };
     const auto on_exit = [&recording](ProcessIndex process, TimeNs time) {
@@ -46,7 +49,7 @@ class NodeRun : public RuntimeRun, private Source {
     sources.push_back(this);
     if (wants_graphs_) {
       sources.push_back(&graphs_.emplace(launch_.folder, recording.origin(),
-                                         recording.runtime_files().node_tasks(),
+                                         recording.runtime_files().inner_ids(),
                                          recording.graphs()));
     }
     return sources;
@@ -97,6 +100,24 @@ class NodeRun : public RuntimeRun, private Source {
 
 std::unique_ptr<RuntimeRun> StartNode(const RuntimeSetup& setup) {
   return std::make_unique<NodeRun>(setup);
+}
+
+std::optional<Finding> DiagnoseNode() {
+  const std::optional<std::string> path = FindAnyProgram({"node", "nodejs"});
+  if (!path) return std::nullopt;
+  const int64_t scope = KernelSetting("yama/ptrace_scope").value_or(0);
+  std::array<uint8_t, 1> byte = {};
+  const bool has_call =
+      !ReadProcessMemory(getpid(), reinterpret_cast<uint64_t>(&scope), byte).empty();
+  if (has_call && (scope == 0 || (scope < 3 && geteuid() == 0))) {
+    return Finding{"Node", Finding::Verdict::kYes,
+                   *path + " names its JavaScript, also when it is running already."};
+  }
+  const MemoryRule rule = RuleAgainstReadingMemory(has_call ? scope : 0);
+  return Finding{"Node", Finding::Verdict::kLimited,
+                 fmt::format("{} names its JavaScript only if 'record' starts it, because {}.",
+                             *path, rule.obstacle),
+                 rule.remedy};
 }
 
 }  // namespace tracelode::record

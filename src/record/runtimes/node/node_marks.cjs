@@ -2,6 +2,10 @@
 // timer to a file at once, as "TASK BEGIN END NAME", so that none is lost when the program is killed.
 'use strict';
 
+// Deno reads NODE_OPTIONS too, and would ask the user before it let us touch a file.
+// @ts-expect-error A CommonJS module may return.
+if (process.versions.deno) return;
+
 const fs = require('fs');
 const { performance } = require('perf_hooks');
 

@@ -1,21 +1,14 @@
 #include "formats/perf/perf_problems.h"
-#include "record/linux/kernel/permissions.h"
 #include "record/linux/loop/live_recording.h"
-#include "record/linux/proc/proc_files.h"
+#include "record/linux/proc/memory_access.h"
 #include "record/runtimes/node/attach/v8_frames.h"
 #include "record/runtimes/node/node.h"
 
 namespace tracelode::record {
 namespace {
 
-constexpr ProblemKind kUnreadableNode = {
-    "node_memory_unreadable",
-    "Samples with unnamed JavaScript frames, because their Node's memory may not be read",
-    "'tracelode doctor' says which rule forbids it. Record with sudo, or let 'tracelode record' "
-    "start the program."};
-
 constexpr ProblemKind kUnknownV8 = {
-    "node_version_unknown",
+    "v8_flag_missing",
     "Samples with unnamed JavaScript frames, because their Node's V8 has an unknown layout",
     "Let 'tracelode record' start the program, or start Node with --perf-prof "
     "--interpreted-frames-native-stack."};
@@ -25,34 +18,15 @@ constexpr ProblemKind kUnconfirmedFrames = {
     "That is Wasm, or code that was gone before it could be read. To name those too, let "
     "'tracelode record' start the program."};
 
-class LiveMemory : public ProcessMemory {
- public:
-  explicit LiveMemory(OsId pid) : pid_(pid) {}
-
-  Bytes Read(uint64_t address, std::span<uint8_t> buffer) override {
-    return ReadProcessMemory(pid_, address, buffer);
-  }
-  std::vector<uint64_t> ReadWords(std::span<const uint64_t> addresses) override {
-    return ReadProcessWords(pid_, addresses);
-  }
-
- private:
-  OsId pid_;
-};
-
 class RunningNodes : public Source {
  public:
-  RunningNodes(LiveRecording& recording, const Tell& tell) : recording_(recording), tell_(tell) {}
+  RunningNodes(LiveRecording& recording, const Tell& tell)
+      : recording_(recording), access_(recording, tell) {}
 
  private:
   struct Build {
     bool has_v8 = false;
     std::optional<V8Layout> layout;
-  };
-
-  struct Watched {
-    std::shared_ptr<perf::ProcessState> process;
-    std::shared_ptr<V8FrameNamer> namer;
   };
 
   void OnModuleMapping(const std::shared_ptr<perf::ProcessState>& process,
@@ -66,15 +40,12 @@ class RunningNodes : public Source {
       build = {.has_v8 = true, .layout = ReadV8Layout(*mapping.binary->elf)};
     if (!build.has_v8) return;
 
-    Watched& watched = watched_[process->index] = {process};
+    std::shared_ptr<V8FrameNamer>& namer = watched_[process->index];
     perf::Session& session = recording_.session();
     if (!build.layout) return session.ExplainUnnamedCode(process->index, kUnknownV8);
-    std::array<uint8_t, 1> byte = {};
-    if (ReadProcessMemory(process->pid, mapping.begin, byte).empty() && errno != ESRCH &&
-        errno != EFAULT)
-      return Refuse(*process);
+    if (!access_.Check(process, mapping.begin)) return;
     session.ExplainUnnamedCode(process->index, kUnconfirmedFrames);
-    process->frame_namer = watched.namer =
+    process->frame_namer = namer =
         std::make_shared<V8FrameNamer>(*build.layout, std::make_unique<LiveMemory>(process->pid),
                                        recording_.trace(), [this] { return recording_.Now(); });
   }
@@ -83,11 +54,11 @@ class RunningNodes : public Source {
                         const perf::MappingRecord& /*mapping*/) override {
     if (!process->has_jitdump || !watched_.contains(process->index)) return;
     recording_.session().ExplainUnnamedCode(process->index, perf::kCodeUnnamed);
-    OnProcessEnd(process);
+    process->frame_namer = nullptr;
+    watched_.erase(process->index);
   }
 
   void OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) override {
-    process->frame_namer = nullptr;
     watched_.erase(process->index);
   }
 
@@ -95,34 +66,17 @@ class RunningNodes : public Source {
   TimeNs TimeToNextVisit(TimeNs now) override {
     constexpr TimeNs kHurriedInterval = 2 * kMillisecond;
     const bool has_missed = std::any_of(watched_.begin(), watched_.end(), [&](const auto& entry) {
-      return entry.second.namer && entry.second.namer->latest_miss() > now - kSecond;
+      return entry.second && entry.second->latest_miss() > now - kSecond;
     });
     return has_missed ? kHurriedInterval : kSecond;
   }
 
-  void Poll(TimeNs /*now*/, bool /*is_slow_poll*/) override {
-    // By now, a Node that writes a jitdump has left the list.
-    const auto refused = std::find_if(refused_.begin(), refused_.end(), [&](const auto& process) {
-      return watched_.contains(process->index) && process->has_run_generated_code;
-    });
-    if (refused == refused_.end() || std::exchange(has_told_, true)) return;
-    const MemoryRule rule =
-        RuleAgainstReadingMemory(KernelSetting("yama/ptrace_scope").value_or(0));
-    tell_(fmt::format("the JavaScript of process {} will have no names, because {}. {}",
-                      (*refused)->pid, rule.obstacle, rule.remedy));
-  }
-
-  void Refuse(const perf::ProcessState& process) {
-    recording_.session().ExplainUnnamedCode(process.index, kUnreadableNode);
-    if (!has_told_) refused_.push_back(watched_[process.index].process);
-  }
+  void Poll(TimeNs /*now*/, bool /*is_slow_poll*/) override { access_.TellOfRefusal(); }
 
   LiveRecording& recording_;
-  const Tell& tell_;
+  MemoryAccess access_;
   std::map<const perf::Binary*, Build> builds_;
-  std::map<ProcessIndex, Watched> watched_;
-  std::vector<std::shared_ptr<perf::ProcessState>> refused_;
-  bool has_told_ = false;
+  std::map<ProcessIndex, std::shared_ptr<V8FrameNamer>> watched_;  // Null if it cannot be named.
 };
 
 }  // namespace

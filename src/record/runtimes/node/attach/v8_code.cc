@@ -96,16 +96,16 @@ std::optional<V8Code> V8CodeReader::ReadMachineCode(Tagged stream, Tagged closur
   const uint64_t start =
       is_apart ? object->Field(layout.code_start).word : stream.address() + layout.code_start;
   V8Code code = {.addresses = AddressRange::OfSize(start, object->Int32(layout.code_size))};
-  code.fingerprint.Add(*holder, 0);
-  code.fingerprint.Add(*holder, kFirstField);
-  code.fingerprint.Add(*object, layout.code_data);
+  holder->AddTo(code.fingerprint, 0);
+  holder->AddTo(code.fingerprint, kFirstField);
+  object->AddTo(code.fingerprint, layout.code_data);
 
   const uint32_t kind = object->Int32(layout.code_flags) & kKindMask;
   if (kind == layout.baseline_kind) {
     code.tier = Tier::kBaseline;
     const std::optional<V8Object> shared_info = SharedInfoOf(closure);
     if (!shared_info || shared_info->Field(kFirstField) != object->self) return std::nullopt;
-    code.fingerprint.Add(*shared_info, kFirstField);
+    shared_info->AddTo(code.fingerprint, kFirstField);
     if (!AddFunction(*shared_info, code)) return std::nullopt;
   } else if (kind > layout.baseline_kind) {
     code.tier = kind == layout.baseline_kind + 1 ? Tier::kMaglev : Tier::kTurbofan;
@@ -130,8 +130,8 @@ std::optional<V8Code> V8CodeReader::ReadBytecode(Tagged bytecode, Tagged closure
   V8Code code = {.addresses = AddressRange::OfSize(bytecode.address(), 1),
                  .tier = Tier::kInterpreter};
   // Its map, its length and three references, which a successor would hardly all share.
-  for (uint32_t field = 0; field < 40; field += 8) code.fingerprint.Add(*data, field);
-  code.fingerprint.Add(*shared_info, kFirstField);
+  for (uint32_t field = 0; field < 40; field += 8) data->AddTo(code.fingerprint, field);
+  shared_info->AddTo(code.fingerprint, kFirstField);
   if (!AddFunction(*shared_info, code)) return std::nullopt;
   return code;
 }
@@ -155,7 +155,7 @@ bool V8CodeReader::AddOptimizedFunction(const V8Object& object, V8Code& code) {
   const std::optional<std::vector<uint8_t>> table =
       heap_.Elements(object.Field(layout.code_positions), 1);
   if (!data || !table) return false;
-  code.fingerprint.Add(*data, ElementField(layout.deopt_optimization_id));
+  data->AddTo(code.fingerprint, ElementField(layout.deopt_optimization_id));
   std::optional<V8Object> shared_info =
       heap_.Object(data->Field(ElementField(layout.deopt_shared_info)));
   if (shared_info && shared_info->type == layout.types.shared_info_wrapper)

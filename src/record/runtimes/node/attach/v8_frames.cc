@@ -12,9 +12,7 @@ V8FrameNamer::V8FrameNamer(const V8Layout& layout, std::unique_ptr<ProcessMemory
 
 void V8FrameNamer::Name(TimeNs time, const perf::WalkedStack& stack,
                         std::vector<perf::PendingStack::Entry>& entries) {
-  const std::vector<perf::PendingStack::Entry> walked(entries.end() - std::ssize(stack.frames),
-                                                      entries.end());
-  entries.resize(entries.size() - walked.size());
+  const std::vector<perf::PendingStack::Entry> walked = stack.TakeEntries(entries);
   for (size_t depth = 0; depth < walked.size(); ++depth) {
     const unwind::WalkedFrame& frame = stack.frames[depth];
     perf::PendingStack::Entry entry = walked[depth];
@@ -118,7 +116,7 @@ V8FrameNamer::Known* V8FrameNamer::Recall(KnownByAddress& known, uint64_t addres
   Known* entry = Containing(known, address);
   if (entry == nullptr || time <= entry->seen.end) return entry;
   const TimeNs read_at = now_();
-  if (!heap_.IsUnchanged(entry->code.fingerprint)) return nullptr;
+  if (!entry->code.fingerprint.IsUnchangedIn(heap_.memory())) return nullptr;
   entry->seen.end = read_at;
   return entry;
 }

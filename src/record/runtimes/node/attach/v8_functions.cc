@@ -61,9 +61,9 @@ std::optional<V8Function> V8Functions::Read(const V8Object& shared_info, Fingerp
   Fingerprint own;
   Fingerprint& words = fingerprint != nullptr ? *fingerprint : own;
   for (const uint32_t field : {0U, layout.shared_info_scope, layout.shared_info_script})
-    words.Add(shared_info, field);
-  words.Add(*script, kScriptIdField);
-  if (!heap_.IsUnchanged(words)) return std::nullopt;
+    shared_info.AddTo(words, field);
+  script->AddTo(words, kScriptIdField);
+  if (!words.IsUnchangedIn(heap_.memory())) return std::nullopt;
 
   const V8Script::Place place = function.script->PlaceOf(scope->start);
   function.index =

@@ -9,6 +9,7 @@
 
 #include "base/containers/hash.h"
 #include "base/io/byte_reader.h"
+#include "record/linux/proc/process_memory.h"
 #include "record/runtimes/node/attach/v8_layout.h"
 
 namespace tracelode::record {
@@ -34,26 +35,9 @@ struct V8Object {
 
   Tagged Field(uint32_t offset) const { return {LoadOrZero<uint64_t>(bytes, offset)}; }
   uint32_t Int32(uint32_t offset) const { return LoadOrZero<uint32_t>(bytes, offset); }
-};
-
-// Words of a process's memory that together stay the same for as long as one thing stays in place.
-struct Fingerprint {
-  std::vector<uint64_t> addresses;
-  std::vector<uint64_t> words;
-
-  void Add(const V8Object& object, uint32_t offset) {
-    addresses.push_back(object.self.address() + offset);
-    words.push_back(object.Field(offset).word);
+  void AddTo(Fingerprint& fingerprint, uint32_t offset) const {
+    fingerprint.Add(self.address() + offset, Field(offset).word);
   }
-};
-
-class ProcessMemory {
- public:
-  virtual ~ProcessMemory() = default;
-  // Returns the part of the buffer that it filled.
-  virtual Bytes Read(uint64_t address, std::span<uint8_t> buffer) = 0;
-  // One word from each address. Empty unless all could be read.
-  virtual std::vector<uint64_t> ReadWords(std::span<const uint64_t> addresses) = 0;
 };
 
 // Reads the heap of a V8 that goes on running. Any object may have moved or died, so each read
@@ -75,10 +59,6 @@ class V8Heap {
   std::optional<std::vector<uint8_t>> Elements(Tagged array, size_t element_size);
   // The string in a field. It is empty if the field holds anything else, such as undefined.
   std::optional<std::u16string> Text(Tagged holder, uint64_t offset);
-
-  bool IsUnchanged(const Fingerprint& fingerprint) {
-    return memory_.ReadWords(fingerprint.addresses) == fingerprint.words;
-  }
 
  private:
   bool AppendFlatText(const V8Object& string, uint64_t begin, uint64_t end, std::u16string& text);

@@ -3,8 +3,6 @@
 #include <map>
 #include <string>
 
-#include "base/text/text.h"
-
 namespace tracelode::record {
 namespace {
 
@@ -13,18 +11,9 @@ constexpr std::string_view kConstantPrefix = "v8dbg_";
 class V8Constants {
  public:
   explicit V8Constants(const ElfFile& elf) {
-    constexpr size_t kSymbolSize = 24;
-    const ElfSection* symbols = elf.Find(".dynsym");
-    const ElfSection* strings = elf.Find(".dynstr");
-    if (symbols == nullptr || strings == nullptr || elf.pointer_size() != 8) return;
-    const std::vector<uint8_t> names = elf.Read(*strings);
-    const std::vector<uint8_t> table = elf.Read(*symbols);
-    for (ByteReader reader(table); !reader.empty();) {
-      const Bytes symbol = reader.Take(kSymbolSize);
-      std::string_view name = ByteReader(SliceOf(names, LoadOrZero<uint32_t>(symbol, 0))).CString();
-      if (!TakePrefix(name, kConstantPrefix)) continue;
+    for (const auto& [name, address] : elf.ExportsStartingWith(kConstantPrefix)) {
       // A zero is in .bss, which takes no room in the file.
-      const std::optional<uint64_t> offset = elf.FileOffsetOf(LoadOrZero<uint64_t>(symbol, 8));
+      const std::optional<uint64_t> offset = elf.FileOffsetOf(address);
       values_.emplace(name, offset ? LoadOrZero<uint32_t>(elf.source().Read(*offset, 4), 0) : 0);
     }
   }
@@ -106,10 +95,7 @@ void ReadCodeLayout(V8Constants& constants, V8Layout& layout) {
 }  // namespace
 
 bool ExportsV8Layout(const ElfFile& elf) {
-  const ElfSection* strings = elf.Find(".dynstr");
-  if (strings == nullptr) return false;
-  const std::vector<uint8_t> names = elf.Read(*strings);
-  return AsText(names).find(kConstantPrefix) != std::string_view::npos;
+  return !elf.ExportsStartingWith(kConstantPrefix).empty();
 }
 
 std::optional<V8Layout> ReadV8Layout(const ElfFile& elf) {

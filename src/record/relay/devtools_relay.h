@@ -1,0 +1,50 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace tracelode::record {
+
+constexpr std::string_view kRelayProgram = "tracelode-relay";
+// The relay's event when the driver is about to close a page, and the recorder's answer.
+constexpr std::string_view kClosingEvent = "Tracelode.closing";
+constexpr std::string_view kProceedMethod = "Tracelode.proceed";
+
+// Shares one DevTools connection between a driver and the recorder. The recorder gets a session of
+// its own with the browser, so that neither sees the other's messages. Each ends in a zero byte.
+class DevToolsRelay {
+ public:
+  DevToolsRelay();
+
+  // These take any part of a stream.
+  void FromDriver(std::string_view bytes);
+  void FromRecorder(std::string_view bytes);
+  void FromBrowser(std::string_view bytes);
+  void OnRecorderGone();
+
+  // Whether the driver's messages wait until the recorder has read the heaps.
+  bool is_holding() const { return is_holding_; }
+  void Proceed();
+
+  // What is still to be written.
+  std::string to_driver;
+  std::string to_recorder;
+  std::string to_browser;
+
+ private:
+  void Forward();
+  void Route(std::string_view message);
+
+  std::string from_driver_;
+  std::string from_recorder_;
+  std::string from_browser_;
+  bool is_attached_ = false;  // The browser has answered our first call.
+  bool has_recorder_ = true;
+  bool is_holding_ = false;
+  bool is_cleared_ = false;  // The driver's next message has been held already.
+  std::string root_session_;
+  std::set<std::string, std::less<>> own_sessions_;
+};
+
+}  // namespace tracelode::record

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "formats/v8/heap_profile.h"
+#include "record/linux/loop/live_recording.h"
+#include "record/linux/perfetto/producer_heaps.h"
+#include "record/runtimes/chromium/chromium_graphs.h"
+#include "record/runtimes/chromium/chromium_js_heap.h"
+
+namespace tracelode::record {
+
+// Takes the JavaScript heaps and the heap snapshots of one browser, over its DevTools pipe.
+class DevToolsHeaps : private IsolateProfileSink {
+ public:
+  // What all browsers of a recording share.
+  struct Context {
+    LiveRecording& recording;
+    const ProducerHeaps& isolates;
+    v8::HeapProfiles& profiles;
+    uint64_t interval = 0;
+    bool takes_snapshots = false;
+    std::string folder;
+  };
+
+  // `number` tells the recording's browsers apart.
+  DevToolsHeaps(DevToolsPipe& pipe, const Context& context, uint64_t number);
+
+  void Serve();
+  // Takes a snapshot for each of the marks whose page it knows, and removes those.
+  void TakeMarked(std::vector<Marker>& marks);
+
+  // The last readings, and then the last snapshots. They are due before a page is closed, and when
+  // the recording has stopped.
+  void BeginLastVisit();
+  bool is_visiting() const { return stage_ != Stage::kIdle; }
+  void Finish();
+
+  // Whether it expects much data, which should be read as it comes.
+  bool is_busy() const { return is_visiting() || (graphs_ && graphs_->is_busy()); }
+  uint64_t lost_profiles() const { return js_heaps_.lost_profiles(); }
+  uint64_t unanswered_visits() const { return unanswered_visits_; }
+
+ private:
+  enum class Stage { kIdle, kReadings, kEarlierSnapshots, kLastSnapshots };
+
+  void AdvanceLastVisit();
+  void Enter(Stage stage);
+
+  TimeNs Now() const override { return context_.recording.Now(); }
+  bool Knows(const std::string& tag) const override {
+    return context_.isolates.ThreadOfIsolate(tag).valid();
+  }
+  void Add(const IsolateProfile& reading) override;
+
+  DevToolsPipe& pipe_;
+  Context context_;
+  ChromiumJsHeap js_heaps_;
+  std::optional<ChromiumGraphs> graphs_;
+  Stage stage_ = Stage::kIdle;
+  TimeNs stage_deadline_ = 0;
+  uint64_t unanswered_visits_ = 0;
+};
+
+}  // namespace tracelode::record
