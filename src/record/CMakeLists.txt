@@ -116,6 +116,7 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   runtimes/chromium/chromium_graphs.cc
   runtimes/chromium/chromium_linux.cc
   runtimes/chromium/devtools_heaps.cc
+  runtimes/chromium/navigation_gate.cc
   runtimes/deno/deno.cc
   runtimes/firefox/firefox_linux.cc
   runtimes/java/hotspot_tables.cc

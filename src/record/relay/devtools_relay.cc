@@ -78,18 +78,16 @@ void DevToolsRelay::FromBrowser(std::string_view bytes) {
 }
 
 void DevToolsRelay::OnRecorderGone() {
-  has_recorder_ = false;
+  has_recorder_ = holds_closing_ = false;
   to_recorder.clear();
   from_recorder_.clear();
-  // That ends the heap profilers. To detach the session itself would tell the driver.
-  if (!root_session_.empty()) {
-    AppendMessage(
-        {{"id", kOwnCallId},
-         {"method", "Target.setAutoAttach"},
-         {"params", {{"autoAttach", false}, {"waitForDebuggerOnStart", false}, {"flatten", true}}},
-         {"sessionId", root_session_}},
-        to_browser);
-  }
+  // These undo what it may have begun. To detach its session would tell the driver.
+  AppendMessage({{"id", kOwnCallId}, {"method", "Fetch.disable"}}, from_recorder_);
+  AppendMessage(
+      {{"id", kOwnCallId},
+       {"method", "Target.setAutoAttach"},
+       {"params", {{"autoAttach", false}, {"waitForDebuggerOnStart", false}, {"flatten", true}}}},
+      from_recorder_);
   Proceed();
 }
 
@@ -102,7 +100,10 @@ void DevToolsRelay::Forward() {
   if (!is_attached_) return;
   TakeMessages(from_recorder_, 0, [&](std::string_view message) {
     json::Value call = json::Parse(message);
-    if (json::TextOf(json::Member(call, "method")) == kProceedMethod) {
+    const std::string_view method = json::TextOf(json::Member(call, "method"));
+    if (method == kHoldClosingMethod) {
+      holds_closing_ = true;
+    } else if (method == kProceedMethod) {
       is_cleared_ |= std::exchange(is_holding_, false);
     } else if (call.is_object() && !root_session_.empty()) {
       call.emplace("sessionId", root_session_);
@@ -112,7 +113,7 @@ void DevToolsRelay::Forward() {
   });
   TakeMessages(from_driver_, 0, [&](std::string_view message) {
     if (is_holding_) return false;
-    if (!std::exchange(is_cleared_, false) && has_recorder_ && ClosesPages(message)) {
+    if (!std::exchange(is_cleared_, false) && holds_closing_ && ClosesPages(message)) {
       AppendMessage({{"method", kClosingEvent}}, to_recorder);
       is_holding_ = true;
       return false;

@@ -7,7 +7,9 @@
 namespace tracelode::record {
 
 constexpr std::string_view kRelayProgram = "tracelode-relay";
-// The relay's event when the driver is about to close a page, and the recorder's answer.
+// After the first, the relay sends the event whenever the driver is about to close a page, and
+// waits for the last.
+constexpr std::string_view kHoldClosingMethod = "Tracelode.holdClosing";
 constexpr std::string_view kClosingEvent = "Tracelode.closing";
 constexpr std::string_view kProceedMethod = "Tracelode.proceed";
 
@@ -41,6 +43,7 @@ class DevToolsRelay {
   std::string from_browser_;
   bool is_attached_ = false;  // The browser has answered our first call.
   bool has_recorder_ = true;
+  bool holds_closing_ = false;
   bool is_holding_ = false;
   bool is_cleared_ = false;  // The driver's next message has been held already.
   std::string root_session_;

@@ -79,6 +79,7 @@ void LaunchService::Answer(const Descriptor& connection) {
   if (launch.words == original->words && launch.environment == original->environment) return;
   if (runtime.is_browser) launch.environment.erase(probe::kLaunchVariable);
   changed_.insert(std::move(key));
+  memory_.NoteRelaunch(pid);
 
   const timeval patience = {.tv_sec = 1};
   setsockopt(connection.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));

@@ -5,6 +5,7 @@
 #include <string>
 #include <tuple>
 
+#include "record/linux/loop/memory_source.h"
 #include "record/linux/os/descriptor.h"
 #include "record/linux/runtime_run.h"
 
@@ -18,8 +19,9 @@ Descriptor ListenForLaunches(std::span<const std::unique_ptr<RuntimeRun>> runtim
 class LaunchService : public Source {
  public:
   // `runtimes` must outlive it.
-  LaunchService(std::span<const std::unique_ptr<RuntimeRun>> runtimes, const Tell& tell)
-      : runtimes_(runtimes), tell_(tell) {}
+  LaunchService(std::span<const std::unique_ptr<RuntimeRun>> runtimes, MemorySource& memory,
+                const Tell& tell)
+      : runtimes_(runtimes), memory_(memory), tell_(tell) {}
 
   // `folder` is the command's.
   void Listen(Descriptor listener, std::string folder) {
@@ -37,6 +39,7 @@ class LaunchService : public Source {
   Descriptor listener_;
   std::string folder_;
   std::span<const std::unique_ptr<RuntimeRun>> runtimes_;
+  MemorySource& memory_;
   const Tell& tell_;
   // By pid, start time and program. Each asks again once it has been run anew.
   std::set<std::tuple<OsId, uint64_t, std::string>> changed_;

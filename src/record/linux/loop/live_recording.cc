@@ -77,7 +77,7 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
           std::move(invitation), trace_, session_, memory_.heaps(), origin_,
           [this](ProcessIndex process, TimeNs time) { memory_.ReleaseProcess(process, time); }),
       runtimes_(std::move(runtimes)),
-      launches_(runtimes_, tell),
+      launches_(runtimes_, memory_, tell),
       sink_(MakeSink(request, trace_, file_)) {
   DescribeThisMachine(trace_.recording);
   trace_.recording.clock_origin = origin_;

@@ -16,7 +16,7 @@ void MemorySource::NoteShutdown(ProcessIndex process, TimeNs time) {
 void MemorySource::OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) {
   if (!is_stopped_) poller_.Watch(process);
   if (!is_stopped_ && checker_) checker_->Watch(process);
-  if (probes_ && process->awaits_program) probes_->OnProgramStart(*process);
+  if (probes_) probes_->OnProcessStart(*process);
 }
 
 void MemorySource::OnProcessEnd(const std::shared_ptr<perf::ProcessState>& process) {

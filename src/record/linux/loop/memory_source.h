@@ -30,6 +30,9 @@ class MemorySource : public Source {
   void ExpectFirefox() {
     if (probes_) probes_->ExpectFirefox();
   }
+  void NoteRelaunch(OsId pid) {
+    if (probes_) probes_->NoteRelaunch(pid);
+  }
   void NoteShutdown(ProcessIndex process, TimeNs time);
 
   void OnProcessStart(const std::shared_ptr<perf::ProcessState>& process) override;

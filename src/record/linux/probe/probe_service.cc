@@ -77,19 +77,22 @@ void ProbeService::Release(ProcessIndex process, TimeNs time) {
   if (probed != processes_.end()) probed->second.Release(time);
 }
 
-void ProbeService::OnProgramStart(const perf::ProcessState& process) {
-  if (inbox_.is_open() && !IsExempt(process.index)) awaited_[process.index] = process.begin;
+void ProbeService::OnProcessStart(const perf::ProcessState& process) {
+  if (exempt_pids_.contains(context_.trace.processes[process.index].parent_pid))
+    Exempt(process.pid);
+  if (process.awaits_program && inbox_.is_open() && !exempt_pids_.contains(process.pid))
+    awaited_[process.index] = process.begin;
 }
 
-bool ProbeService::IsExempt(ProcessIndex process) {
-  const Process& row = context_.trace.processes[process];
-  if (exempt_pids_.contains(row.parent_pid)) exempt_pids_.insert(row.pid);
-  return exempt_pids_.contains(row.pid);
+void ProbeService::NoteRelaunch(OsId pid) {
+  const auto is_its = [&](ProcessIndex process) {
+    return context_.trace.processes[process].pid == pid;
+  };
+  std::erase_if(awaited_, [&](const auto& entry) { return is_its(entry.first); });
 }
 
 void ProbeService::OnProcessEnd(const perf::ProcessState& process) {
-  if (!IsExempt(process.index) && awaited_.contains(process.index)) CountUnprobed(process.index);
-  awaited_.erase(process.index);
+  if (awaited_.erase(process.index) > 0) CountUnprobed(process.index);
   const auto probed = processes_.find(process.index);
   if (probed == processes_.end()) return;
   probed->second.Finish(context_.trace.processes[process.index].lifetime.end);
@@ -108,10 +111,10 @@ void ProbeService::Finish(TimeNs time) {
     if (time - begin > kLongestLoading) CountUnprobed(process);
   }
   for (auto& [index, process] : processes_) process.Finish(time);
+  inbox_.Close();
   CollectProblems();
   processes_.clear();
   arrivals_.clear();
-  inbox_.Close();
 }
 
 void ProbeService::ExpectCallsOf(ProcessIndex process) {
@@ -127,6 +130,14 @@ void ProbeService::CountUnprobed(ProcessIndex process) {
 }
 
 const ProblemList& ProbeService::CollectProblems() {
+  // A browser connects first, and asks for its flags a moment later.
+  const TimeNs now = TimeSince(context_.origin, ReadClock(CLOCK_MONOTONIC));
+  std::erase_if(own_allocators_, [&](const std::shared_ptr<perf::ProcessState>& process) {
+    if (exempt_pids_.contains(process->pid)) return true;
+    if (inbox_.is_open() && now - process->begin < kSecond) return false;
+    problems_.Add(kOwnMalloc, 1, context_.trace.ProcessLabel(process->index));
+    return true;
+  });
   for (auto& [index, process] : processes_) process.ReportProblems(problems_);
   return problems_;
 }
@@ -151,7 +162,7 @@ void ProbeService::Admit(Arrival& arrival) {
       context_.settings.is_firefox && (header.allocator & probe::kIsMozillas) != 0;
   if (context_.settings.heap_interval && (header.allocator & probe::kHidesOwnCalls) != 0 &&
       !is_launcher) {
-    problems_.Add(kOwnMalloc, 1, context_.trace.ProcessLabel(process->index));
+    own_allocators_.push_back(process);
   }
   processes_.try_emplace(process->index, context_, process, std::move(arrival.ring));
 }

@@ -32,8 +32,10 @@ class ProbeService {
 
   // Its heaps and those of its descendants are seen by other means.
   void Exempt(OsId pid) { exempt_pids_.insert(pid); }
+  // Its program is run anew before main(), and so need not have connected.
+  void NoteRelaunch(OsId pid);
   void ExpectFirefox() { context_.settings.is_firefox = true; }
-  void OnProgramStart(const perf::ProcessState& process);
+  void OnProcessStart(const perf::ProcessState& process);
   void OnProcessEnd(const perf::ProcessState& process);
   // For a runtime that frees its heap before it calls exit().
   void NoteShutdown(ProcessIndex process, TimeNs time);
@@ -45,7 +47,6 @@ class ProbeService {
   const ProblemList& CollectProblems();
 
  private:
-  bool IsExempt(ProcessIndex process);
   struct Arrival {
     OsId pid = kUnknownOsId;
     ProbeRing ring;
@@ -62,6 +63,7 @@ class ProbeService {
   HashSet<ProcessIndex> accounted_;  // Those with a probe, and those counted for lacking one.
   RingPace pace_;
   std::set<OsId> exempt_pids_;
+  std::vector<std::shared_ptr<perf::ProcessState>> own_allocators_;  // Not yet reported.
   ProblemList problems_;
 };
 

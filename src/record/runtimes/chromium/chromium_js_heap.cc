@@ -98,7 +98,7 @@ void ChromiumJsHeap::OnEvent(std::string_view event, const json::Value& paramete
   const std::string session(json::TextOf(json::Member(parameters, "sessionId")));
   if (event == "Target.detachedFromTarget") sessions_.erase(session);
   if (event != "Target.attachedToTarget" || session.empty()) return;
-  if (!sessions_.try_emplace(session, sink_.Now() + kShortestPause).second) return;
+  if (!sessions_.try_emplace(session, sink_.Now() + kShortestPause / 4).second) return;
   StartSampling(session);
   FollowTargetsOf(session);
 }

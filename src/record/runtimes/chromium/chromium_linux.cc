@@ -16,9 +16,17 @@
 #include "record/runtimes/chromium/chromium.h"
 #include "record/runtimes/chromium/chromium_page.h"
 #include "record/runtimes/chromium/devtools_heaps.h"
+#include "record/runtimes/chromium/navigation_gate.h"
 
 namespace tracelode::record {
 namespace {
+
+constexpr ProblemKind kClosedUnread = {
+    "js_heap_unread", "Browsers whose pages were closed without a last reading of their heaps",
+    "Their JavaScript heaps lack up to their last second. A close is seen only on the DevTools "
+    "pipe, "
+    "which Playwright uses, Puppeteer with 'pipe: true', and chromedriver with "
+    "--remote-debugging-pipe."};
 
 // Has V8 send its code to the system's Perfetto service, which is the recorder.
 void AskForPerfettoEvents(Launch& launch) {
@@ -51,7 +59,7 @@ class ChromiumRun : public RuntimeRun, private Source {
   void Listen() {
     const Launch::Quiet quiet(launch_, /*is_quiet=*/!is_command_);
     listener_ = ListenForProducers(launch_);
-    if (!is_command_ && interval_) relay_listener_ = ListenAt(RelayPath());
+    if (!is_command_) relay_listener_ = ListenAt(RelayPath());
   }
 
   std::vector<std::string_view> Telltales() const override {
@@ -67,11 +75,14 @@ class ChromiumRun : public RuntimeRun, private Source {
       return;
     has_adopted_ = true;
     AskForPerfettoEvents(launch);
-    if (!interval_) return;
-    // It has a heap profiler of its own.
-    launch.environment.erase(probe::kSettingsVariable);
-    recording_->memory().ExemptFromProbe(pid);
-    if (is_electron || !DevToolsPipe::SuitsRelay(launch)) return;
+    if (interval_) {
+      // It has a heap profiler of its own.
+      launch.environment.erase(probe::kSettingsVariable);
+      recording_->memory().ExemptFromProbe(pid);
+    }
+    const bool has_driver =
+        launch.HasFlag("--remote-debugging-pipe") || launch.HasFlag("--remote-debugging-port");
+    if (is_electron || !(has_driver || interval_) || !DevToolsPipe::SuitsRelay(launch)) return;
     launch.words.insert(launch.words.begin(),
                         {std::string(kRelayProgram), RelayPath(), launch.program});
     launch.program = LibraryFolder() / kRelayProgram;
@@ -115,9 +126,18 @@ class ChromiumRun : public RuntimeRun, private Source {
 
     DevToolsPipe pipe;
     std::optional<DevToolsHeaps> heaps;
+    std::optional<NavigationGate> gate;
   };
 
   std::string RelayPath() const { return launch_.folder + "/relay"; }
+
+  void Admit(Descriptor relay) {
+    Browser& browser = browsers_.emplace_back(std::move(relay));
+    browser.gate.emplace(browser.pipe, [this] { return recording_->Now(); });
+    if (!interval_) return;
+    FollowHeaps(browser);
+    browser.pipe.Call("", kHoldClosingMethod, json::Value::object());
+  }
 
   void FollowHeaps(Browser& browser) {
     browser.heaps.emplace(browser.pipe,
@@ -133,6 +153,7 @@ class ChromiumRun : public RuntimeRun, private Source {
   void Dismiss(Browser& browser) {
     if (!browser.heaps) return;
     browser.heaps->Finish();
+    problems_.Add(kClosedUnread, browser.gate && !browser.heaps->had_last_visit() ? 1 : 0);
     problems_.Add(kLostJsHeapProfiles, browser.heaps->lost_profiles());
     problems_.Add(kUnreadJsHeaps, browser.heaps->unanswered_visits(), launch_.words.front());
   }
@@ -164,14 +185,14 @@ class ChromiumRun : public RuntimeRun, private Source {
   void AddPollEntries(std::vector<pollfd>& entries) const override {
     entries.push_back({relay_listener_.get(), POLLIN, 0});
     for (const Browser& browser : browsers_) {
-      if (browser.heaps) entries.push_back({browser.pipe.descriptor(), POLLIN, 0});
+      if (browser.heaps || browser.gate) entries.push_back({browser.pipe.descriptor(), POLLIN, 0});
     }
   }
 
   void Serve(std::span<const pollfd> entries) override {
     if (entries.front().revents != 0) {
       Descriptor relay(accept4(relay_listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-      if (relay.valid()) FollowHeaps(browsers_.emplace_back(std::move(relay)));
+      if (relay.valid()) Admit(std::move(relay));
     }
     if (is_page_pending_ && !recording_->IsOver() &&
         page_->Advance([&] { return AreRenderersReporting(); }))
@@ -179,6 +200,7 @@ class ChromiumRun : public RuntimeRun, private Source {
     if (js_profiles_ && !recording_->has_stopped()) js_profiles_->EndWorkers(recording_->Now());
     browsers_.remove_if([&](Browser& browser) {
       if (browser.heaps) browser.heaps->Serve();
+      if (browser.gate) browser.gate->Advance([&] { return AreRenderersReporting(); });
       browser.pipe.Serve();
       if (browser.pipe.is_closed()) Dismiss(browser);
       return browser.pipe.is_closed();

@@ -38,8 +38,7 @@ class DevToolsHeaps : private IsolateProfileSink {
   bool is_visiting() const { return stage_ != Stage::kIdle; }
   void Finish();
 
-  // Whether it expects much data, which should be read as it comes.
-  bool is_busy() const { return is_visiting() || (graphs_ && graphs_->is_busy()); }
+  bool had_last_visit() const { return stage_deadline_ != 0; }
   uint64_t lost_profiles() const { return js_heaps_.lost_profiles(); }
   uint64_t unanswered_visits() const { return unanswered_visits_; }
 
