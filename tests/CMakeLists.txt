@@ -83,8 +83,10 @@ add_executable(tracelode_tests
   labels/slices_test.cc
   record/linux/perfetto_service_test.cc
   record/linux/recording_loop_test.cc
+  record/packages/confinement_test.cc
   record/windows/etw_files_test.cc
   record/windows/etw_sessions_test.cc
+  relay/devtools_relay_test.cc
   report/report_test.cc
   speedometer/archive_test.cc
   support/etl/corpus.cc
@@ -138,11 +140,15 @@ if(TRACELODE_SYSTEM_TESTS)
     record/linux/stacks_test.cc
     record/linux/vm_test.cc
     record/linux/waits_test.cc
+    record/packages/package_test.cc
     record/runtimes/browser_test.cc
+    record/runtimes/driven_browser_test.cc
     record/runtimes/engine_events_test.cc
+    record/runtimes/node_attach_test.cc
     record/runtimes/node_harm_test.cc
     record/runtimes/node_test.cc
     record/runtimes/heap_graph_test.cc
+    record/runtimes/other_runtimes_test.cc
     record/runtimes/runtime_heap_test.cc
     record/windows/wine_node_test.cc
     record/windows/wine_test.cc

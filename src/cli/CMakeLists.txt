@@ -38,7 +38,7 @@ if(WIN32)
   target_sources(tracelode_main INTERFACE tracelode.rc)
   target_link_options(tracelode_main INTERFACE -municode)
 else()
-  add_dependencies(tracelode tracelode_probe tracelode_relay tracelode_calls tracelode_calls_32
+  add_dependencies(tracelode tracelode_probe tracelode_relay_program tracelode_calls tracelode_calls_32
                    tracelode_node)
   add_custom_command(TARGET tracelode POST_BUILD
     COMMAND tracelode --man-page > tracelode.1

@@ -55,7 +55,7 @@ if(WIN32)
   return()
 endif()
 
-tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common_sources}
+tracelode_layer(record USES analysis formats probe_ring relay symbols SOURCES ${common_sources}
   linux/doctor.cc
   linux/instrument/instrumented_process.cc
   linux/instrument/library_channel.cc
@@ -134,7 +134,6 @@ tracelode_layer(record USES analysis formats probe_ring symbols SOURCES ${common
   runtimes/node/node_graphs.cc
   runtimes/node/node_linux.cc
   runtimes/python/python.cc)
-add_subdirectory(relay)
 target_link_libraries(tracelode_record PRIVATE json_library)
 target_include_directories(tracelode_record PRIVATE "${PROJECT_SOURCE_DIR}/include")
 tracelode_embed(record runtimes/node/node_graph.cjs runtimes/node/node_heap.cjs

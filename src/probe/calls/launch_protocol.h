@@ -6,8 +6,8 @@
 // recorder before main(), and runs the program anew with the command line that it is sent.
 namespace tracelode::probe {
 
-// "TELLTALE TELLTALE…:SOCKET". A program asks if a telltale is its name, or with a leading slash
-// the name of a file beside it.
+// "TELLTALE TELLTALE…:SOCKET". A program asks if its name starts with a telltale, or if one with a
+// leading slash names a file beside it.
 constexpr const char* kLaunchVariable = "TRACELODE_LAUNCHES";
 
 // The recorder closes the connection at once if nothing is to change. Otherwise this is followed by

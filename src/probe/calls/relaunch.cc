@@ -35,7 +35,7 @@ bool HasTelltale(std::string_view telltales) {
     const std::string_view telltale(telltales.data(),
                                     std::min(telltales.find(' '), telltales.size()));
     telltales.remove_prefix(std::min(telltale.size() + 1, telltales.size()));
-    if (telltale == name.data()) return true;
+    if (!telltale.empty() && std::string_view(name.data()).starts_with(telltale)) return true;
     if (!telltale.starts_with('/') || telltale.size() > NAME_MAX) continue;
     *std::copy(telltale.begin(), telltale.end(), path.data() + slash) = 0;
     if (SystemCall(SYS_access, path.data(), F_OK) == 0) return true;

@@ -37,6 +37,10 @@ constexpr ProblemKind kNoCallProbe = {
     "Time in the kernel and short waits have no stacks. Install Tracelode with its lib folder, and "
     "allow files of a few megabytes (ulimit -f)."};
 
+constexpr ProblemKind kConfinedProgram = {
+    "confined_heap_not_seen", "Packages whose malloc and mmap calls were not recorded",
+    "A Snap or Flatpak loads no preloaded library. Use another build of the program."};
+
 EventPlan PlanFor(const RecordRequest& request) {
   const Permissions permissions = Permissions::Probe();
   if (permissions.own_processes_error != 0) {
@@ -103,7 +107,8 @@ class CommandRun {
               .records_vm = request_.records_vm && !plan.calls,
               .expects_sandbox = runtime_.is_browser,
               .is_firefox = is_firefox};
-    if (package_ && probe_.is_needed()) TellOfUnusableProbe();
+    const bool lacks_probe = package_ && probe_.is_needed();
+    if (lacks_probe) GiveUpProbe();
     LibraryInvitation invitation(request_);
     // It changes nothing for other programs, so the user is not told.
     if (&runtime_ != &kNoRuntime || probe_.is_needed())
@@ -117,6 +122,7 @@ class CommandRun {
     ReadyThisProcess();
     LiveRecording recording(request_, plan, std::move(invitation), std::move(runtimes), tell_);
     recording.problems().Add(kNoCallProbe, times_calls && !call_ring ? 1 : 0);
+    if (lacks_probe) recording.problems().Add(kConfinedProgram, 1, package_->Describe());
     if (call_ring) recording.kernel().ExpectTimedCalls(std::move(*call_ring));
     if (probe_.is_needed()) recording.memory().ExpectProbes(std::move(probe_listener_), probe_);
     recording.processes().ExpectCommand(
@@ -180,10 +186,11 @@ class CommandRun {
     return runtime.is_browser ? runtime : kNoRuntime;
   }
 
-  void TellOfUnusableProbe() const {
+  void GiveUpProbe() {
     tell_(fmt::format("{} cannot see inside {}, which loads no preloaded library. {}",
                       probe_.heap_interval ? "--heap" : "--vm without root", package_->Describe(),
                       runtime_.is_browser ? kUnconfinedBuild : "Use another build."));
+    probe_ = {};
   }
 
   std::vector<std::unique_ptr<RuntimeRun>> Prepare() {

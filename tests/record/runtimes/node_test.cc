@@ -132,11 +132,14 @@ TEST(RecordNode, KilledInAReadOnlyFolderKeepsItsNames) {
   }
 }
 
-TEST(RecordNode, WithoutFlagsSaysWhyFramesAreUnnamed) {
+TEST(RecordNode, WithoutFlagsOnlyWasmIsUnnamed) {
   Recorded trace({"phases.js"});
   ASSERT_EQ(trace.Record({"--runtime", "none", "--", "node", "phases.js", "3"}), 0);
   EXPECT_THAT(trace.Log(), testing::Not(HasSubstr("added")));
-  EXPECT_GT(trace.Problems()["v8_flag_missing"], 50);
+  const Counts stacks = trace.Folded();
+  EXPECT_GT(WeightOf(stacks, {"^>_start", "main", "phaseScript", "fibonacci>$"}), 0);
+  EXPECT_THAT(trace.Problems()["unnamed_frames"],
+              IsWithin(Sum(stacks) / 20, WeightOf(stacks, {"phaseWasm"})));
 }
 
 TEST(RecordNode, LeavesOnlyTheFilesThatTheUserAskedFor) {

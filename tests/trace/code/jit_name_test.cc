@@ -27,6 +27,14 @@ TEST(JitName, V8) {
   EXPECT_EQ(Parts("BytecodeHandler:SubSmi.Wide"), "SubSmi.Wide||0:0|bytecode-handler|unknown");
 }
 
+TEST(JitName, JavaScriptCoreAndPython) {
+  EXPECT_EQ(Parts("JSC-FTL: heavy#BGpI4N"), "heavy|#BGpI4N|0:0|js|ftl");
+  EXPECT_EQ(Parts("JSC-DFG: #private#Bra5jZ"), "#private|#Bra5jZ|0:0|js|dfg");
+  EXPECT_EQ(Parts("JSC-Baseline: #B8xQl7"), "(anonymous)|#B8xQl7|0:0|js|baseline");
+  EXPECT_EQ(Parts("JSC-Thunk: DefaultCall"), "Thunk: DefaultCall||0:0|stub|unknown");
+  EXPECT_EQ(Parts("py::A.f.<locals>.g:/a:b.py"), "A.f.<locals>.g|/a:b.py|0:0|python|interpreter");
+}
+
 TEST(JitName, SpiderMonkey) {
   EXPECT_EQ(Parts("Ion: f"), "f||0:0|js|ion");
   EXPECT_EQ(Parts("Baseline: a/b< (http://h/a (1).js:3:4)"),

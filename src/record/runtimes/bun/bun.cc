@@ -34,7 +34,7 @@ class BunRun : public RuntimeRun, private Source {
  public:
   explicit BunRun(const RuntimeSetup& setup) : user_(setup.user), tell_(setup.tell) {}
 
-  std::vector<std::string_view> Telltales() const override { return {"bun", "bun.exe"}; }
+  std::vector<std::string_view> Telltales() const override { return {"bun"}; }
 
   void Adopt(const Runtime& runtime, Launch& launch, OsId pid) override {
     if (&runtime != &kBunRuntime) return;

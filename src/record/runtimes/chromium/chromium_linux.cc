@@ -12,11 +12,11 @@
 #include "record/linux/perfetto/perfetto_service.h"
 #include "record/linux/probe/call_probe.h"
 #include "record/linux/proc/proc_files.h"
-#include "record/relay/devtools_relay.h"
 #include "record/runtimes/chromium/chromium.h"
 #include "record/runtimes/chromium/chromium_page.h"
 #include "record/runtimes/chromium/devtools_heaps.h"
 #include "record/runtimes/chromium/navigation_gate.h"
+#include "relay/devtools_relay.h"
 
 namespace tracelode::record {
 namespace {

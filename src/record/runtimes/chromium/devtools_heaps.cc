@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "record/relay/devtools_relay.h"
+#include "relay/devtools_relay.h"
 
 namespace tracelode::record {
 

@@ -2,14 +2,12 @@
 
 namespace tracelode::record {
 
-HotSpotTables::HotSpotTables(const ElfFile& library, uint64_t load_bias, ProcessMemory& memory)
-    : memory_(memory) {
+HotSpotTables::HotSpotTables(const Variables& variables, ProcessMemory& memory) : memory_(memory) {
   constexpr size_t kMostEntries = 4096;
   constexpr uint64_t kLargestEntry = 256;
-  const auto symbols = library.ExportsStartingWith("gHotSpotVM");
   const auto variable = [&](const std::string& name) {
-    const auto symbol = symbols.find(name);
-    return symbol == symbols.end() ? 0 : At<uint64_t>(symbol->second + load_bias);
+    const auto symbol = variables.find(name);
+    return symbol == variables.end() ? 0 : At<uint64_t>(symbol->second);
   };
   // Each table ends with an entry that has no type.
   const auto for_each_entry = [&](const std::string& table, const auto& visit) {

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "binary/elf_file.h"
 #include "record/linux/proc/process_memory.h"
 
 namespace tracelode::record {
@@ -13,8 +12,12 @@ namespace tracelode::record {
 // gHotSpotVMTypes. Whatever is missing or cannot be read is zero.
 class HotSpotTables {
  public:
-  // `load_bias` is what the process adds to the library's addresses.
-  HotSpotTables(const ElfFile& library, uint64_t load_bias, ProcessMemory& memory);
+  // The addresses of libjvm's variables that start with kVariablePrefix, by the rest of their
+  // names.
+  using Variables = std::map<std::string, uint64_t>;
+  static constexpr std::string_view kVariablePrefix = "gHotSpotVM";
+
+  HotSpotTables(const Variables& variables, ProcessMemory& memory);
 
   // A field goes by a name such as "Method::_constMethod".
   bool Has(std::string_view field) const { return fields_.contains(field); }

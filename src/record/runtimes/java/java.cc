@@ -55,10 +55,12 @@ class RunningJvms : public Source {
     if (!binary.path.ends_with("/libjvm.so") || !binary.elf || process->has_ended ||
         !access_.Check(process, mapping.begin))
       return;
-    process->frame_namer =
-        std::make_shared<JavaFrameNamer>(*binary.elf, mapping.base - binary.elf->base_address(),
-                                         std::make_unique<LiveMemory>(process->pid),
-                                         recording_.trace(), [this] { return recording_.Now(); });
+    HotSpotTables::Variables variables =
+        binary.elf->ExportsStartingWith(HotSpotTables::kVariablePrefix);
+    for (auto& [name, address] : variables) address += mapping.base - binary.elf->base_address();
+    process->frame_namer = std::make_shared<JavaFrameNamer>(
+        std::move(variables), std::make_unique<LiveMemory>(process->pid), recording_.trace(),
+        [this] { return recording_.Now(); });
   }
 
   void Poll(TimeNs /*now*/, bool /*is_slow_poll*/) override { access_.TellOfRefusal(); }

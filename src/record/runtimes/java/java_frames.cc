@@ -7,11 +7,10 @@
 
 namespace tracelode::record {
 
-JavaFrameNamer::JavaFrameNamer(const ElfFile& library, uint64_t load_bias,
+JavaFrameNamer::JavaFrameNamer(HotSpotTables::Variables variables,
                                std::unique_ptr<ProcessMemory> memory, Trace& trace,
                                std::function<TimeNs()> now)
-    : library_(library),
-      load_bias_(load_bias),
+    : variables_(std::move(variables)),
       memory_(std::move(memory)),
       trace_(trace),
       now_(std::move(now)) {}
@@ -39,7 +38,7 @@ void JavaFrameNamer::Name(TimeNs time, const perf::WalkedStack& stack,
 }
 
 JavaFrameNamer::Blob* JavaFrameNamer::BlobAt(uint64_t instruction, TimeNs time) {
-  if (!tables_) methods_.emplace(tables_.emplace(library_, load_bias_, *memory_), trace_);
+  if (!tables_) methods_.emplace(tables_.emplace(variables_, *memory_), trace_);
   const TimeNs now = now_();
   if (auto after = blobs_.upper_bound(instruction); after != blobs_.begin()) {
     Blob& known = (--after)->second;

@@ -14,8 +14,7 @@ namespace tracelode::record {
 // inlined into them, and stubs.
 class JavaFrameNamer : public perf::FrameNamer {
  public:
-  // `library` is libjvm.so, and must outlive it.
-  JavaFrameNamer(const ElfFile& library, uint64_t load_bias, std::unique_ptr<ProcessMemory> memory,
+  JavaFrameNamer(HotSpotTables::Variables variables, std::unique_ptr<ProcessMemory> memory,
                  Trace& trace, std::function<TimeNs()> now);
 
   void Name(TimeNs time, const perf::WalkedStack& stack,
@@ -46,8 +45,7 @@ class JavaFrameNamer : public perf::FrameNamer {
   void ReadScopes(uint64_t start, Blob& blob) const;
   std::span<const FrameIndex> FramesIn(Blob& blob, uint64_t instruction, TimeNs time);
 
-  const ElfFile& library_;
-  uint64_t load_bias_;
+  HotSpotTables::Variables variables_;
   std::unique_ptr<ProcessMemory> memory_;
   Trace& trace_;
   std::function<TimeNs()> now_;

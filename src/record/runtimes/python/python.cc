@@ -39,10 +39,22 @@ class PythonRun : public RuntimeRun, private Source {
   explicit PythonRun(const RuntimeSetup& setup) : is_command_(setup.is_command) {
     Launch& launch = setup.launch;
     const Launch::Quiet quiet(launch, /*is_quiet=*/!setup.is_command);
-    launch.MergeVariable("PYTHONPATH", launch.AddFolder("python"), ':');
+    folder_ = launch.AddFolder("python");
+    launch.MergeVariable("PYTHONPATH", folder_, ':');
     launch.AddFile("python/sitecustomize.py", kSiteScript);
     if (SharedSource notes = TryOpenGrowingFile(launch.AddFile("python/unnamed.txt", "")))
       notes_.emplace(std::move(notes));
+  }
+
+  std::vector<std::string_view> Telltales() const override { return {"python"}; }
+
+  // Scripts often set a path of their own.
+  void Adopt(const Runtime& runtime, Launch& launch, OsId /*pid*/) override {
+    if (&runtime != &kPythonRuntime ||
+        launch.environment["PYTHONPATH"].find(folder_) != std::string::npos)
+      return;
+    const Launch::Quiet quiet(launch, /*is_quiet=*/true);
+    launch.MergeVariable("PYTHONPATH", folder_, ':');
   }
 
   std::vector<Source*> Join(LiveRecording& recording) override {
@@ -72,6 +84,7 @@ class PythonRun : public RuntimeRun, private Source {
   }
 
   bool is_command_;
+  std::string folder_;
   LiveRecording* recording_ = nullptr;
   std::optional<jitdump::LineFollower> notes_;  // Lines of "CAUSE PID".
   std::vector<std::pair<ProcessIndex, const ProblemKind*>> unnamed_;

@@ -52,7 +52,9 @@ class RunningNodes : public Source {
 
   void OnRuntimeMapping(TimeNs /*time*/, const std::shared_ptr<perf::ProcessState>& process,
                         const perf::MappingRecord& /*mapping*/) override {
-    if (!process->has_jitdump || !watched_.contains(process->index)) return;
+    // Under --jitless, a jitdump has no functions.
+    if (!process->has_jitdump || !process->generates_code || !watched_.contains(process->index))
+      return;
     recording_.session().ExplainUnnamedCode(process->index, perf::kCodeUnnamed);
     process->frame_namer = nullptr;
     watched_.erase(process->index);

@@ -17,7 +17,7 @@
 #include <functional>
 #include <vector>
 
-#include "record/relay/devtools_relay.h"
+#include "relay/devtools_relay.h"
 
 namespace tracelode::record {
 namespace {

@@ -1,4 +1,4 @@
-#include "record/relay/devtools_relay.h"
+#include "relay/devtools_relay.h"
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,148 @@
+#include <unistd.h>
+
+#include <regex>
+
+#include "record/linux/kernel/permissions.h"
+#include "support/record/provided.h"
+
+namespace tracelode::test {
+namespace {
+
+using testing::HasSubstr;
+
+// caller_N calls leaf_N and nothing else, and each pair runs once. The others have known shares.
+constexpr const char* kChurningServer = R"(
+function heavy(n) { let sum = 0; for (let i = 0; i < n * 3; i++) sum = (sum + i * i) | 0; return sum; }
+function light(n) { let sum = 0; for (let i = 0; i < n; i++) sum = (sum + i * i) | 0; return sum; }
+const kept = [];
+function garbage() {
+  for (let i = 0; i < 3000; i++) kept[i % 500] = (function shortLived() { return Array.from({ length: 4 }); })();
+}
+function evaluate(n) {
+  eval(`(function caller_${n}() { return 1 + (function leaf_${n}() {
+    let sum = 0; for (let i = 0; i < 3e4; i++) sum = (sum + i * ${n % 100}) | 0; return sum; })(); })`)();
+}
+const shapes = {};
+shapes.größe = function () { for (let i = 0; i < 1e5; i++); };
+let round = 0;
+(function tick() {
+  heavy(3e5), light(3e5), garbage(), evaluate(++round), shapes.größe();
+  if (round % 4 === 0) gc();
+  if (round === 200) require('fs').writeFileSync('warm', '');
+  if (!require('fs').existsSync('stop')) setImmediate(tick);
+})();)";
+
+class RunningNode : public Recorded {
+ public:
+  explicit RunningNode(const std::string& node = "node") : Recorded({"without_memory_reads"}) {
+    Write("server.js", kChurningServer);
+    // With inlining, Maglev would hide heavy() in its caller, as it does from a jitdump.
+    command = {node, "--expose-gc", "--max-inlined-bytecode-size=0", "server.js"};
+    server.emplace(command, TempFolder::path(), PathOf("server.log"), RunAs::kOrdinaryUser);
+    EXPECT_TRUE(Eventually([&] { return Has("warm"); }));
+  }
+
+  std::string pid() const { return std::to_string(server->pid()); }
+
+  Words command;
+  std::optional<BackgroundProgram> server;
+};
+
+// Of all frames that are scripts or may be, the percentage with a name.
+double NamedShare(const Recorded& trace) {
+  const Json rows = trace.Rows(R"(
+    SELECT sum(kind = 'js'), sum(functions.name GLOB '0x*')
+    FROM samples JOIN stacks AS frame ON samples.stack_id BETWEEN frame.id AND frame.last_id
+    JOIN functions ON functions.id = frame.function_id)");
+  return 100 * rows[0][0].get<double>() / (rows[0][0].get<double>() + rows[0][1].get<double>());
+}
+
+void ExpectNoWrongPair(const Counts& stacks) {
+  const std::regex pair(R"(caller_(\d+)[^;]*;leaf_(\d+))");
+  int64_t pairs = 0;
+  for (const auto& [stack, weight] : stacks) {
+    std::smatch match;
+    if (!std::regex_search(stack, match, pair)) continue;
+    pairs += weight;
+    EXPECT_EQ(match[1], match[2]) << stack;
+  }
+  EXPECT_GT(pairs, 10);
+}
+
+TEST(RecordNodeAttach, NamesAFlaglessNodeAndLeavesItAlone) {
+  RunningNode trace;
+  ASSERT_EQ(trace.Record({"--pid", trace.pid(), "--duration", "2s"}), 0) << trace.Log();
+  const Counts stacks = trace.Folded();
+  EXPECT_GE(NamedShare(trace), 98);
+  EXPECT_NEAR(HeavyShare(stacks), 75, 4);
+  EXPECT_GT(WeightOf(stacks, {"^>_start", "processImmediate>tick>garbage>shortLived"}), 0);
+  ExpectNoWrongPair(stacks);
+
+  const Json functions = trace.Report({"--limit", "10000"})["functions"];
+  EXPECT_EQ(FindBy(functions, "name", "light")["label"],
+            "light " + trace.PathOf("server.js") + ":3:15");
+  EXPECT_EQ(FindBy(functions, "name", "shapes.größe")["kind"], "js");
+  EXPECT_GT(FindBy(functions, "name", "heavy")["self_by_tier"]["turbofan"], 0);
+
+  trace.Write("stop", "");
+  EXPECT_EQ(trace.server->Wait(), 0);
+  EXPECT_EQ(ReadFile(trace.PathOf("server.log")), "");
+  EXPECT_THAT(trace.Listing(), testing::UnorderedElementsAre("server.js", "server.log", "stop",
+                                                             "warm", "without_memory_reads"));
+}
+
+TEST(RecordNodeAttach, SaysWhichRuleForbidsIt) {
+  RunningNode trace;
+  ASSERT_EQ(trace.Run({"./without_memory_reads", TRACELODE_PROGRAM, "record", "--pid", trace.pid(),
+                       "--duration", "500ms"}),
+            0);
+  EXPECT_THAT(trace.Log(), HasSubstr("because a seccomp filter or a security module forbids"));
+  EXPECT_GT(trace.Problems()["runtime_memory_unreadable"], 50);
+
+  // This kernel may have no Yama, and its settings are not ours to change.
+  EXPECT_THAT(record::RuleAgainstReadingMemory(3).obstacle, HasSubstr("ptrace_scope is 3"));
+}
+
+class LongRecordNodeAttach : public testing::TestWithParam<const char*> {};
+
+TEST_P(LongRecordNodeAttach, AgreesWithALaunchedRecording) {
+  const std::string node = *GetParam() == 0 ? "node" : Provided(GetParam()) + "/bin/node";
+  if (*GetParam() != 0) SKIP_WITHOUT(node);
+  RunningNode attached(node);
+  ASSERT_EQ(attached.Record({"--pid", attached.pid(), "--duration", "10s"}), 0);
+  attached.server.reset();
+  EXPECT_GE(NamedShare(attached), 98);
+  const Counts ours = attached.Folded();
+  ExpectNoWrongPair(ours);
+
+  Recorded launched;
+  launched.Write("server.js", kChurningServer);
+  Words words = {"--duration", "12s", "--"};
+  words.insert(words.end(), attached.command.begin(), attached.command.end());
+  ASSERT_EQ(launched.Record(words), 0);
+  const Counts theirs = launched.Folded({"--from", "2s"});
+  // The flags make compiling and collecting dearer, so the shares are of the functions' own work.
+  const Words names = {"heavy", "light", "garbage", "shapes.größe"};
+  const auto share = [&](const Counts& stacks, const std::string& name) {
+    int64_t total = 0;
+    for (const std::string& other : names) total += WeightOf(stacks, {other});
+    return 100.0 * static_cast<double>(WeightOf(stacks, {name})) / static_cast<double>(total);
+  };
+  for (const std::string& name : names)
+    EXPECT_NEAR(share(ours, name), share(theirs, name), 2) << name;
+}
+
+INSTANTIATE_TEST_SUITE_P(, LongRecordNodeAttach,
+                         testing::Values("", "nodejs-22", "nodejs-24", "nodejs-26"));
+
+TEST(LongRecordNodeAttachToAll, NamesEveryNode) {
+  if (geteuid() != 0) GTEST_SKIP() << "--all needs root";
+  RunningNode trace;
+  ASSERT_EQ(trace.Record({"--all", "--duration", "2s"}, RunAs::kThisUser), 0);
+  const Counts stacks = trace.Folded({"--process", trace.pid()});
+  EXPECT_NEAR(HeavyShare(stacks), 75, 4);
+  ExpectNoWrongPair(stacks);
+}
+
+}  // namespace
+}  // namespace tracelode::test
