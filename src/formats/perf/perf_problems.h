@@ -82,7 +82,7 @@ inline constexpr ProblemKind kFirefoxCodeUnnamed = {
 inline constexpr ProblemKind kV8CodeUnnamed = {
     "v8_flag_missing", "Samples with unnamed frames, because V8 did not report its code",
     "Let 'tracelode record' start the program, or start Node with --perf-prof "
-    "--interpreted-frames-native-stack. The manual's page on recording has Chromium's flags."};
+    "--interpreted-frames-native-stack. The manual's page on runtimes has Chromium's flags."};
 
 inline constexpr ProblemKind kAmbiguousCode = {
     "ambiguous_jit_names",

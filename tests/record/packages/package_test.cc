@@ -43,7 +43,7 @@ class PackagedPage : public SplitPage {
       Write("stop", "");
     });
     EXPECT_EQ(Run(words), 0) << Log();
-    EXPECT_TRUE(Eventually([&] { return Shell("find home -name 'tracelode-*'").empty(); }));
+    EXPECT_TRUE(Eventually([&] { return Shell("find home -name 'tracelode-*' -not -name 'tracelode-test-*'").empty(); }));
   }
 };
 

@@ -30,7 +30,7 @@ fetch('/done');
     EXPECT_GT(WeightOf(stacks, {"heavy"}), WeightOf(stacks, {"light"})) << Log();
     EXPECT_GT(WeightOf(stacks, {"light"}), 0);
     EXPECT_EQ(FindBy(Info()["marker_names"], "name", "work")["intervals"], loads);
-    EXPECT_GE(Rows("SELECT count(*) FROM slices WHERE category = 'layout'")[0][0], 40);
+    EXPECT_GE(Rows("SELECT count(*) FROM slices WHERE category = 'Layout'")[0][0], 40);
     EXPECT_EQ(Problems()["late_jit_names"], 0);
   }
 
