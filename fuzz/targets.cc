@@ -13,7 +13,7 @@
 namespace tracelode::fuzz {
 namespace {
 
-// docs/testing.md says which parsers each one reaches.
+// docs/internals/testing.md says which parsers each one reaches.
 constexpr auto kTargets = std::to_array<Target>({
     {"archive", RunArchive, ArchiveSeeds, MutateBinary},
     {"etl", RunEtl, EtlSeeds, MutateBinary},

@@ -1,5 +1,5 @@
 // Tells Tracelode, and on Windows any ETW tool, about generated code, custom heaps, markers and
-// counters. docs/instrumenting.md is its manual. It is C99 and C++11.
+// counters. docs/guides/instrumenting.md is its manual. It is C99 and C++11.
 //
 // Use the TRACELODE_ macros. While nothing records, each costs one load and a branch, and evaluates
 // no argument. Any thread may use them. They take no lock, never allocate, leave errno alone, and

@@ -13,7 +13,7 @@ namespace tracelode {
 void PrintAddressSpaces(const Trace& trace, std::span<const SpaceView> views, size_t limit,
                         Page& page);
 
-// The keys are a contract with scripts; docs/json.md describes them.
+// The keys are a contract with scripts; docs/reference/json.md describes them.
 void WriteAddressSpaceJson(const Trace& trace, std::span<const SpaceView> views, size_t limit,
                            Output& out);
 

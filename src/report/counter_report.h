@@ -19,7 +19,7 @@ struct CounterReport {
 void PrintCounterReport(const Trace& trace, const Functions& functions, const CounterReport& report,
                         Page& page);
 
-// The keys are a contract with scripts; docs/json.md describes them.
+// The keys are a contract with scripts; docs/reference/json.md describes them.
 void WriteCounterJson(const Trace& trace, const Functions& functions, const CounterReport& report,
                       Output& out);
 

@@ -19,7 +19,7 @@ void PrintInfo(const Trace& trace, const Summary& summary, const InfoListings& l
                Page& page);
 
 // Has every listing; the single markers only if `listings` asks. The keys are a contract;
-// docs/json.md describes them.
+// docs/reference/json.md describes them.
 void WriteInfoJson(const Trace& trace, const Summary& summary, const InfoListings& listings,
                    Output& out);
 

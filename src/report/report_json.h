@@ -8,7 +8,7 @@
 #include "base/io/output.h"
 #include "report/report.h"
 
-// The keys are a contract with scripts; docs/json.md describes them.
+// The keys are a contract with scripts; docs/reference/json.md describes them.
 namespace tracelode {
 
 void WriteFlatJson(const Trace& trace, const Profile& profile, const Functions& functions,

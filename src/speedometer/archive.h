@@ -26,7 +26,8 @@ struct Manifest {
   std::vector<Failure> failures;
 };
 
-// The folder that docs/speedometer.md describes. Every later release must read what this writes.
+// The folder that docs/reference/comparing.md describes. Every later release must read what this
+// writes.
 class Archive {
  public:
   // Both throw an Error: this if the folder holds anything, and the next if it is no archive.

@@ -12,7 +12,8 @@
 #include "tables/stack_numbers.h"
 #include "trace/model/trace.h"
 
-// A trace as the tables of docs/sql.md. Queries rely on their names and columns: only add to them.
+// A trace as the tables of docs/reference/sql.md. Queries rely on their names and columns: only add
+// to them.
 namespace tracelode {
 
 using TableCell = std::variant<std::monostate, int64_t, double, bool, std::string_view>;

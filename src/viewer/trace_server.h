@@ -9,7 +9,7 @@
 
 namespace tracelode::viewer {
 
-// docs/viewer.md has the routes. The trace must outlive the result.
+// docs/guides/viewer.md has the routes. The trace must outlive the result.
 PageServer::Answerer AnswersAbout(const Trace& trace, const LabelRules& rules = DefaultLabelRules(),
                                   const CodeLocations& locations = {});
 

@@ -76,7 +76,7 @@ TEST(CommandLine, ProblemsAreOneLineOfMessagesAndNoFailure) {
 }
 
 TEST(Manual, DescribesEveryOption) {
-  const std::string manual = ReadFile(TRACELODE_SOURCE_DIR "/docs/commands.md");
+  const std::string manual = ReadFile(TRACELODE_SOURCE_DIR "/docs/reference/commands.md");
   for (const char* command : {"record", "info", "report", "objects", "address-space", "export",
                               "view", "diff", "sql", "speedometer"}) {
     const Words options = MatchesOf(Tracelode({command, "--help"}).out, "(--[a-z-]+)");
@@ -97,8 +97,9 @@ TEST(Manual, ListsExactlyTheProblemKinds) {
     defined.insert(kinds.begin(), kinds.end());
   }
   EXPECT_GT(defined.size(), 20U);
-  EXPECT_THAT(MatchesOf(ReadFile(TRACELODE_SOURCE_DIR "/docs/problems.md"), R"(\n\| `(\w+)`)"),
-              testing::UnorderedElementsAreArray(defined));
+  EXPECT_THAT(
+      MatchesOf(ReadFile(TRACELODE_SOURCE_DIR "/docs/reference/problems.md"), R"(\n\| `(\w+)`)"),
+      testing::UnorderedElementsAreArray(defined));
 }
 
 TEST(CommandLine, ExamplesInTheHelpLackOnlyTheirFiles) {

@@ -1,5 +1,5 @@
-// The limits of docs/limits.md. Past each, the real program must refuse within little time and
-// memory.
+// The limits of docs/reference/formats.md. Past each, the real program must refuse within little
+// time and memory.
 #include <fmt/format.h>
 
 #include "support/programs/subprocess.h"

@@ -21,7 +21,8 @@ std::string CommandsIn(const std::string& page) {
       is_in_block = line == "```sh";
     } else if (is_in_block) {
       commands += line + "\n";
-    } else if (line.find("(docs/tasks.md#") != std::string::npos) {
+    } else if (line.starts_with("| [") && line.find("(docs/guides/") != std::string::npos &&
+               line.find('`') != std::string::npos) {
       commands += Split(line, '`').at(1) + "\n";
     }
   }
@@ -57,10 +58,10 @@ const std::map<std::string, std::string>& Preparations() {
       {"instrumenting",
        "sed 's/\"cache\"/\"nodes\"/; s/\"request\"/\"parse\"/' examples/arena.c > program.c; "
        "cc program.c $(pkg-config --cflags --libs tracelode) -o program"},
-      {"labels",
+      {"engineevents",
        "mkdir -p out/firefox out/chromium; cp trace.etl out/firefox; cp trace.etl out/chromium"},
       {"symbols", "mkdir -p out/Release"},
-      {"tasks", "git"},
+      {"compareinci", "git"},
       {"tlode", "mkdir -p out/Release"}};
   return kByPage;
 }
@@ -73,7 +74,8 @@ std::string PageName(const std::filesystem::path& page) {
 
 Words PagesWithCommands() {
   Words pages = {TRACELODE_SOURCE_DIR "/README.md"};
-  for (const auto& entry : std::filesystem::directory_iterator(TRACELODE_SOURCE_DIR "/docs")) {
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(TRACELODE_SOURCE_DIR "/docs")) {
     if (entry.path().extension() == ".md" && !CommandsIn(ReadFile(entry.path())).empty())
       pages.push_back(entry.path());
   }

@@ -136,7 +136,7 @@ std::string Files::Saved(Words options) const {
 }
 
 bool ProblemCounts::contains(const std::string& id) const {
-  static const std::string kManual = ReadFile(TRACELODE_SOURCE_DIR "/docs/problems.md");
+  static const std::string kManual = ReadFile(TRACELODE_SOURCE_DIR "/docs/reference/problems.md");
   if (kManual.find("\n| `" + id + "` |") == std::string::npos)
     throw std::invalid_argument("no problem has the id " + id);
   return Counts::contains(id);

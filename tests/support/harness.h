@@ -111,7 +111,7 @@ class Files {
   Words paths_;
 };
 
-// One .etl file, written from the text form in docs/testing.md.
+// One .etl file, written from the text form in docs/internals/testing.md.
 class Scenario : private TempFolder, public Files {
  public:
   explicit Scenario(const std::string& text);

@@ -13,7 +13,9 @@ const { folder, NEEDS_CORPUS, PROGRAM, PV_X64, report, ROOT, run } = tracelode;
 const database = await (await DuckDBInstance.create(':memory:')).connect();
 const ask = async (query) => (await database.runAndReadAll(query)).getRowsJS();
 const recipes = [
-  ...fs.readFileSync(path.join(ROOT, 'docs/sql.md'), 'utf8').matchAll(/```sql\n([^`]+)```/g),
+  ...fs
+    .readFileSync(path.join(ROOT, 'docs/reference/sql.md'), 'utf8')
+    .matchAll(/```sql\n([^`]+)```/g),
 ].flatMap(([, query]) => (query.includes('read_json') ? query : []));
 process.chdir(folder);
 

@@ -94,7 +94,7 @@ TEST(Sql, OnlyReads) {
 }
 
 TEST(Manual, DescribesEveryColumnAndItsQueriesGiveRows) {
-  const std::string manual = ReadFile(TRACELODE_SOURCE_DIR "/docs/sql.md");
+  const std::string manual = ReadFile(TRACELODE_SOURCE_DIR "/docs/reference/sql.md");
   const Words lines = Split(manual, '\n');
   for (const TraceTable& table : AllTables()) {
     for (const std::string_view column : table.ColumnNames()) {

@@ -2,7 +2,7 @@
 
 #include "trace/model/problems.h"
 
-// What can be wrong with an ETW trace. docs/problems.md lists every id.
+// What can be wrong with an ETW trace. docs/reference/problems.md lists every id.
 namespace tracelode::etl {
 
 // The files.

@@ -8,7 +8,8 @@
 #include "formats/etl/supplements.h"
 #include "trace/model/trace.h"
 
-// Reads Windows ETW traces (.etl) on any system. docs/etw.md says what is read, and how.
+// Reads Windows ETW traces (.etl) on any system. docs/reference/windows.md says what is read, and
+// how.
 namespace tracelode::etl {
 
 // Whether a file's first bytes are those of an undamaged trace.

@@ -10,7 +10,8 @@
 #include "base/io/byte_source.h"
 #include "base/io/output.h"
 
-// The container of a .tlode file: a header, then checksummed chunks. docs/tlode.md specifies it.
+// The container of a .tlode file: a header, then checksummed chunks. docs/internals/tlode.md
+// specifies it.
 namespace tracelode::tlode {
 
 constexpr std::string_view kMagic = "\x89TLODE\r\n";

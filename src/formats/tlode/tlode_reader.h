@@ -4,7 +4,7 @@
 #include "base/io/progress.h"
 #include "trace/model/trace.h"
 
-// Reads Tracelode's own trace files. docs/tlode.md specifies them.
+// Reads Tracelode's own trace files. docs/internals/tlode.md specifies them.
 namespace tracelode::tlode {
 
 bool StartsLikeTlode(Bytes head);

@@ -1,4 +1,4 @@
-// Heaps, markers and counters, as TraceLogging events. docs/instrumenting.md has their form.
+// Heaps, markers and counters, as TraceLogging events. docs/guides/instrumenting.md has their form.
 
 #include "instrument/packer.h"
 #include "instrument/windows/providers_windows.h"

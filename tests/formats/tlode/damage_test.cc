@@ -1,4 +1,4 @@
-// Builds its chunks from docs/tlode.md, not with the writer.
+// Builds its chunks from docs/internals/tlode.md, not with the writer.
 #include <fmt/core.h>
 
 #include "base/archive/inflate.h"

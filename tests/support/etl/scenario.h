@@ -12,7 +12,8 @@
 #include "support/etl/etl_writer.h"
 #include "support/etl/scenario_line.h"
 
-// Makes .etl files from text, for events that no public trace holds. docs/testing.md has the form.
+// Makes .etl files from text, for events that no public trace holds. docs/internals/testing.md has
+// the form.
 namespace tracelode::test {
 
 // What the clock reads at a scenario's start.

@@ -228,11 +228,11 @@ TEST(Schema, ARecorderLetsGoOfEveryEvent) {
 }
 
 TEST(Schema, TheManualHasEveryTable) {
-  const std::string format = ReadFile(TRACELODE_SOURCE_DIR "/docs/tlode.md");
+  const std::string format = ReadFile(TRACELODE_SOURCE_DIR "/docs/internals/tlode.md");
   schema::ForEachTable([&]<typename Description>(Description /*table*/) {
     EXPECT_THAT(format, testing::HasSubstr(fmt::format("| `{}` |", Description::kInfo.chunk_kind)));
   });
-  const std::string sql = ReadFile(TRACELODE_SOURCE_DIR "/docs/sql.md");
+  const std::string sql = ReadFile(TRACELODE_SOURCE_DIR "/docs/reference/sql.md");
   for (const TraceTable& table : AllTables())
     EXPECT_THAT(sql, testing::HasSubstr(fmt::format("| `{}` |", table.name)));
 }

@@ -5,7 +5,8 @@
 
 #include "formats/etl/records/payloads.h"
 
-// The events of our own provider, which tracelode.h writes. docs/instrumenting.md has their form.
+// The events of our own provider, which tracelode.h writes. docs/guides/instrumenting.md has their
+// form.
 namespace tracelode::etl {
 
 constexpr uint8_t kReportedAllocateOpcode = 20;
