@@ -6,6 +6,7 @@ tracelode_layer(cli USES export loading record report speedometer viewer SOURCES
   diff_command.cc
   doctor_command.cc
   export_command.cc
+  exported_runs.cc
   info_command.cc
   man_page.cc
   object_output.cc

@@ -1,14 +1,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "analysis/transform/extract.h"
 #include "base/archive/gzip_output.h"
 #include "base/error.h"
 #include "base/io/folders.h"
+#include "base/io/progress.h"
+#include "base/os/parallel.h"
 #include "base/text/terminal_text.h"
 #include "base/text/text.h"
+#include "base/text/units.h"
 #include "cli/command.h"
+#include "cli/exported_runs.h"
 #include "cli/problem_line.h"
 #include "cli/trace_arguments.h"
 #include "export/export_format.h"
@@ -118,30 +123,65 @@ class ExportCommand : public Command {
     for (const std::string& note : loaded.DropUnselected(extract_)) console.Tell(note);
   }
 
-  void ExportTables(const ExportFormat& format, const Console& console) const {
+  void ExportTables(const ExportFormat& format, const Console& console) {
     const std::string& first = arguments_.paths().front();
     const bool has_runs = arguments_.paths().size() == 1 && IsFolder(first);
-    const auto for_each_trace = [&](const auto& write) {
-      for (const RunFiles& run : has_runs ? RunsAt(first) : std::vector<RunFiles>{{"the trace"}}) {
-        std::string id;
-        const auto identify = [&](const Trace& trace) { id = TraceIdOf(trace); };
-        LoadedTrace selected =
-            has_runs ? arguments_.LoadRun(run, console, StackOwners::kAllEvents, identify)
-                     : arguments_.Load(console, StackOwners::kAllEvents, identify);
-        if (extract_.scrub) DropUnselected(selected, console);
-        write(TableSource(selected.trace(), selected.selection()), id);
-        MentionProblems(selected.trace().problems, console, run.name);
-      }
-    };
-    if (output_->ends_with('/') || IsFolder(*output_)) {
-      return for_each_trace([&](const TableSource& source, const std::string& id) {
-        WriteJsonlFolder(source, id, *output_, IsPrivate());
-      });
-    }
+    // A run without paths stands for the traces on the command line.
+    const std::vector<RunFiles> runs =
+        has_runs ? RunsAt(first) : std::vector<RunFiles>{{"the trace"}};
+    if (output_->ends_with('/') || IsFolder(*output_)) return ExportToFolder(runs, console);
     WriteTo(console, format, [&](Output& out) {
-      for_each_trace(
-          [&](const TableSource& source, const std::string& id) { WriteJsonl(source, id, out); });
+      for (const RunFiles& run : runs) {
+        ExportRun(run, console, [&](const TableSource& source, const std::string& id) {
+          WriteJsonl(source, id, out);
+        });
+      }
     });
+  }
+
+  void ExportToFolder(std::vector<RunFiles> runs, const Console& console) {
+    const ExportedRuns exported(*output_, Syntax().options);
+    const size_t skipped =
+        std::erase_if(runs, [&](const RunFiles& run) { return exported.Has(run); });
+    if (skipped > 0) {
+      console.Tell(fmt::format("skipped {} that {} already holds; to export all again, remove {}",
+                               FormatCountOf(skipped, "run"), *output_,
+                               CanonicalPath(exported.notes_folder())));
+    }
+    const bool is_private = IsPrivate();
+    const auto write = [&](const RunFiles& run, const Console& own_console) {
+      ExportRun(run, own_console, [&](const TableSource& source, const std::string& id) {
+        exported.Add(run, id, [&] { WriteJsonlFolder(source, id, *output_, is_private); });
+      });
+    };
+    if (runs.size() == 1) return write(runs.front(), console);
+
+    arguments_.Rules();  // They are read on first use.
+    Progress progress(console.messages);
+    progress.BeginStage("Exporting runs", runs.size());
+    std::mutex console_mutex;
+    ParallelFor(runs.size(), [&](size_t index) {
+      StringOutput messages;
+      write(runs[index], {messages, messages});
+      const std::lock_guard lock(console_mutex);
+      if (!messages.text().empty()) progress.Erase();
+      console.messages.Write(messages.text());
+      console.messages.Flush();
+      progress.Advance(1);
+    });
+  }
+
+  void ExportRun(
+      const RunFiles& run, const Console& console,
+      const std::function<void(const TableSource&, const std::string& id)>& write) const {
+    std::string id;
+    const auto identify = [&](const Trace& trace) { id = TraceIdOf(trace); };
+    LoadedTrace selected =
+        run.paths.empty() ? arguments_.Load(console, StackOwners::kAllEvents, identify)
+                          : arguments_.LoadRun(run, console, StackOwners::kAllEvents, identify);
+    if (extract_.scrub) DropUnselected(selected, console);
+    write(TableSource(selected.trace(), selected.selection()), id);
+    MentionProblems(selected.trace().problems, console, run.name);
   }
 
   const ExportFormat& ChosenFormat(const Console& console) const {

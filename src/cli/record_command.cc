@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/text/terminal_text.h"
 #include "base/text/units.h"
 #include "cli/command.h"
 #include "cli/problem_line.h"
@@ -69,11 +70,11 @@ class RecordCommand : public Command {
          "Options", std::to_string(record::kUsualFaultPeriod)},
         {"--no-cpu", "", "Take no CPU samples, and leave out context switches", &no_cpu_},
         {"--user", "NAME", "Run the command as this user (default under sudo: you)", &user_},
-        WithChoices(
-            {"--runtime", "R",
-             fmt::format("Whose flags to add (default: by the command):\n{}", ListRuntimes()),
-             &runtime_},
-            RuntimeNames()),
+        WithChoices({"--runtime", "R",
+                     fmt::format("Whose flags to add (default: by the command):\n{}",
+                                 fmt::join(Wrap(ListRuntimes(), 48), "\n")),
+                     &runtime_},
+                    RuntimeNames()),
         {"--no-engine-events", "", "Do not ask browsers and Node what they are doing",
          &no_engine_events_},
         {"--gecko", "", "Get JavaScript stacks from Firefox's own profiler", &gecko_},

@@ -44,8 +44,13 @@ std::optional<SymbolFault> MismatchUnlessEqual(const SymbolInput& input, std::st
 std::optional<KernelBoot> BootOf(const Trace& trace, ModuleIndex module) {
   if (!trace.modules[module].is_kernel || trace.ModuleName(module) != "[kernel]")
     return std::nullopt;
+  const Recording& recording = trace.recording;
+  // A saved copy has a later time than the recording.
+  const std::optional<int64_t> file_time = recording.files.empty() || recording.format == "tlode"
+                                               ? std::nullopt
+                                               : ModificationTime(recording.files.front().name);
   for (const ModuleLoad& load : trace.module_loads) {
-    if (load.module == module) return {{trace.recording.host, trace.recording.system, load.base}};
+    if (load.module == module) return {{recording.host, recording.system, load.base, file_time}};
   }
   return std::nullopt;
 }

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/containers/fingerprint.h"
+#include "base/io/byte_source.h"
 #include "base/io/folders.h"
 
 namespace tracelode {
@@ -12,6 +15,11 @@ template <typename Value>
 uint64_t DigestOf(const Column<Value>& column) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(column.data());
   return FingerprintOf({bytes, column.size() * sizeof(Value)}).low;
+}
+
+std::string JsonlPath(const TraceTable& table, std::string_view trace_id,
+                      const std::string& folder) {
+  return fmt::format("{}/{}/{}.jsonl", folder, table.name, trace_id);
 }
 
 class RowWriter {
@@ -89,11 +97,17 @@ void WriteJsonlFolder(const TableSource& source, std::string_view trace_id,
                       const std::string& folder, bool is_private) {
   for (const TraceTable& table : AllTables()) {
     MakeFolders(fmt::format("{}/{}", folder, table.name));
-    FileOutput file(fmt::format("{}/{}/{}.jsonl", folder, table.name, trace_id), is_private);
+    FileOutput file(JsonlPath(table, trace_id, folder), is_private);
     const RowWriter writer(table, trace_id, /*names_table=*/false);
     table.list_rows(source, [&](std::span<const TableCell> row) { writer.Write(row, file); });
     file.Commit();
   }
+}
+
+bool HasJsonlTables(std::string_view trace_id, const std::string& folder) {
+  return std::all_of(AllTables().begin(), AllTables().end(), [&](const TraceTable& table) {
+    return IsRegularFile(JsonlPath(table, trace_id, folder));
+  });
 }
 
 }  // namespace tracelode

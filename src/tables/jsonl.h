@@ -20,5 +20,7 @@ void WriteJsonl(const TableSource& source, std::string_view trace_id, Output& ou
 // FOLDER/TABLE/ID.jsonl for each table, without "table_name".
 void WriteJsonlFolder(const TableSource& source, std::string_view trace_id,
                       const std::string& folder, bool is_private);
+// Whether all those files exist.
+bool HasJsonlTables(std::string_view trace_id, const std::string& folder);
 
 }  // namespace tracelode

@@ -49,6 +49,26 @@ test('the recipe for a folder of tables gives the means over the runs', async ()
   ]);
 });
 
+test('an export to a folder skips the runs that it holds, unless they or the options changed', () => {
+  const rewritten = (...options) => {
+    const times = () =>
+      fs
+        .readdirSync('again/samples')
+        .map((name) => fs.statSync(`again/samples/${name}`, { bigint: true }).mtimeNs);
+    const before = times();
+    run(PROGRAM, ['export', 'runs', '--format', 'jsonl', '-o', 'again/', ...options]);
+    return times().filter((time, index) => time !== before[index]).length;
+  };
+  run(PROGRAM, ['export', 'runs', '--format', 'jsonl', '-o', 'again/']);
+  assert.equal(rewritten(), 0);
+  fs.utimesSync('runs/4.etl', 1, 1);
+  assert.equal(rewritten(), 1);
+  fs.rmSync(`again/stacks/${fs.readdirSync('again/stacks')[0]}`);
+  assert.equal(rewritten(), 1);
+  assert.equal(rewritten('--scrub'), 3);
+  assert.equal(rewritten(), 3);
+});
+
 test('the recipe for one file gives the samples of each run', async () => {
   run(PROGRAM, ['export', 'runs', '--format', 'jsonl', '-o', 'all.jsonl.gz']);
   assert.deepEqual(

@@ -1,9 +1,11 @@
 #include "symbols/search/running_system.h"
 
 #include <fmt/core.h>
+#include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "base/error.h"
 #include "base/io/line_reader.h"
@@ -32,6 +34,13 @@ bool IsThisBoot(const KernelBoot& boot, const ByteSource& symbols) {
   utsname own{};
   if (uname(&own) != 0 || boot.host != own.nodename ||
       boot.system != fmt::format("Linux {}", own.release))
+    return false;
+  // Without KASLR, a kernel that was rebuilt since has the same address.
+  constexpr uint64_t kUnrandomisedText = 0xFFFF'FFFF'8100'0000;
+  struct sysinfo system = {};
+  sysinfo(&system);
+  const int64_t booted_at = (std::time(nullptr) - system.uptime) * kSecond;
+  if (boot.text_address == kUnrandomisedText && boot.file_time.value_or(0) < booted_at)
     return false;
   LineReader lines(symbols);
   while (std::optional<std::string_view> line = lines.Next()) {

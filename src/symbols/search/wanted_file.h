@@ -30,7 +30,8 @@ bool IsSafeFileName(std::string_view name);
 struct KernelBoot {
   std::string host;
   std::string system;
-  uint64_t text_address = 0;  // It is chosen at random.
+  uint64_t text_address = 0;         // It is chosen at random, unless KASLR is off.
+  std::optional<int64_t> file_time;  // When the trace was written, in nanoseconds since 1970.
 };
 
 struct WantedModule {

@@ -30,10 +30,11 @@ std::string WithLineEnds(std::string_view text, std::string_view line_end) {
 
 bool IsSourceName(std::string_view path) {
   constexpr auto kExtensions = std::to_array<std::string_view>(
-      {"ada", "adb", "asm", "c",   "c++", "cc",  "cjs", "coffee", "cpp", "cs",    "cts",   "cu",
-       "cxx", "d",   "f",   "f90", "go",  "h",   "hh",  "hpp",    "hs",  "htm",   "html",  "hxx",
-       "inc", "inl", "ipp", "js",  "jsx", "m",   "mjs", "ml",     "mm",  "mts",   "nim",   "pas",
-       "pyx", "rs",  "s",   "tcc", "ts",  "tsx", "vue", "zig",    "kt",  "swift", "svelte"});
+      {"ada", "adb", "asm",  "c",   "c++", "cc",    "cjs",    "coffee", "cpp", "cs",
+       "cts", "cu",  "cxx",  "d",   "f",   "f90",   "go",     "h",      "hh",  "hpp",
+       "hs",  "htm", "html", "hxx", "inc", "inl",   "ipp",    "js",     "jsx", "m",
+       "mjs", "ml",  "mm",   "mts", "nim", "pas",   "pyx",    "rs",     "s",   "tcc",
+       "ts",  "tsx", "vue",  "zig", "kt",  "swift", "svelte", "java",   "py",  "scala"});
   const std::string_view name = BaseName(path);
   const size_t dot = name.rfind('.');
   return dot != std::string_view::npos &&

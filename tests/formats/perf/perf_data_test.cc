@@ -72,6 +72,17 @@ TEST(RecordByPerf, CompressedFilesAndFoldersOfThreads) {
   }
 }
 
+TEST(RecordByPerf, AKernelWithoutBuildIdOrKaslrIsNamedOnlyInAFileOfThisBoot) {
+  const Recorded folder;
+  if (folder.Shell("grep ' _text$' /proc/kallsyms") != "ffffffff81000000 T _text\n")
+    GTEST_SKIP() << "this kernel has KASLR, or hides its addresses";
+  folder.Shell("perf record -q -z -g -o perf.data dd if=/dev/zero of=/dev/null count=300k 2>&1");
+  const Files data({folder.PathOf("perf.data")});
+  EXPECT_GT(WeightOf(data.Folded(), {"do_syscall_64"}), 0);
+  folder.Shell("touch -d 2001-01-01 perf.data");
+  EXPECT_EQ(WeightOf(data.Folded(), {"do_syscall_64"}), 0);
+}
+
 TEST(RecordByPerf, AnyEventIsAMetricByItsName) {
   const Recorded folder({"with_both"});
   folder.Shell("perf record -q -N -g -e page-faults:u -c 100 -o perf.data ./with_both faults");

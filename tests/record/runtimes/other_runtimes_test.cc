@@ -158,11 +158,10 @@ TEST(LongRecordDoctor, SaysWhatEachRuntimeGives) {
   std::string path;
   for (const char* name : {"deno-2", "bun-1.3.11", "python-3.14", "openjdk-25"})
     path += Provided(name) + "/bin:";
-  folder.Run({"env", "PATH=" + path + "/usr/bin", TRACELODE_PROGRAM, "doctor", "--json"});
-  const Json findings = Json::parse(folder.Log())["findings"];
-  for (const char* topic : {"Deno", "Python", "Java"})
-    EXPECT_EQ(FindBy(findings, "topic", topic)["verdict"], "yes");
-  EXPECT_THAT(FindBy(findings, "topic", "Bun")["detail"], HasSubstr("cannot write a jitdump"));
+  folder.Run({"env", "PATH=" + path + "/usr/bin", TRACELODE_PROGRAM, "doctor"});
+  for (const char* text : {"deno names its JavaScript", "bun cannot write a jitdump",
+                           "python3 names its functions", "java names its methods"})
+    EXPECT_THAT(folder.Shell("tr -s ' \\n' ' ' <log"), HasSubstr(text));
 }
 
 }  // namespace
