@@ -35,7 +35,7 @@ std::string DescribeOption(const Option& option) {
 }  // namespace
 
 ExportedRuns::ExportedRuns(std::string folder, const std::vector<Option>& options)
-    : folder_(std::move(folder)), options_(Version()) {
+    : folder_(std::move(folder)), options_(kVersion) {
   for (const Option& option : options) {
     if (!option.is_positional() && !option.names.ends_with("--output"))
       options_ += DescribeOption(option);

@@ -150,6 +150,7 @@ bool FitMap(std::span<const GeneratedFunction> functions, const SourceMap& map, 
         if (source && !StartsDefinition(*source)) return false;
         const int64_t distance = function.column - segment->column;
         return distance == 0 || distance == std::ssize(std::string_view("function")) ||
+               distance == std::ssize(std::string_view("constructor")) ||
                NameSegmentOf(map, function) != nullptr;
       });
 }

@@ -60,6 +60,27 @@ TEST(LongRecordDrivenBrowser, ThePipeOutlastsAKilledRecorder) {
       << trace.Log();
 }
 
+TEST(LongRecordDrivenBrowser, AClosedPopupLeavesItsOpenersHeapAndABlockedWorkerIsNotAwaited) {
+  SplitPage trace;
+  CopyPlaywright(trace);
+  trace.Write("drive.js", R"((async () => {
+    const browser = await require('playwright-core').chromium.launch({ executablePath: '/usr/bin/chromium' });
+    const page = await browser.newPage();
+    await page.goto(')" + trace.url() +
+                              R"(');
+    const [popup] = await Promise.all([page.waitForEvent('popup'), page.evaluate('open("about:blank"), 0')]);
+    await page.waitForTimeout(500);
+    await popup.close();
+    await page.evaluate('new Worker(URL.createObjectURL(new Blob(["for (;;);"]))), 0');
+    await page.waitForTimeout(1500);
+    await browser.close();
+  })())");
+  ASSERT_EQ(trace.Record({"--heap", "--", "node", "drive.js"}), 0) << trace.Log();
+  EXPECT_THAT(WeightOf(trace.Folded({"--metric", "heap-live", "--allocator", "js"}), {"leak"}),
+              IsWithin(8'000'000, 32'000'000));
+  EXPECT_EQ(trace.Problems()["js_heap_unread"], 1);
+}
+
 TEST(LongRecordDrivenBrowser, PlaywrightsTestRunnerWithTwoWorkers) {
   SKIP_WITHOUT(Provided("npm"));
   SplitPage trace;

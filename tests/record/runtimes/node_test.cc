@@ -142,6 +142,15 @@ TEST(RecordNode, WithoutFlagsOnlyWasmIsUnnamed) {
               IsWithin(Sum(stacks) / 20, WeightOf(stacks, {"phaseWasm"})));
 }
 
+TEST(RecordNode, AScriptsOwnOptionsAreAddedToOurs) {
+  Recorded trace;
+  trace.Write("app.js",
+              "performance.mark(String(require('v8').getHeapStatistics().heap_size_limit < 1e9));");
+  ASSERT_EQ(trace.Record({"--", "sh", "-c", "NODE_OPTIONS=--max-old-space-size=256 node app.js"}),
+            0);
+  EXPECT_EQ(FindBy(trace.Info()["marker_names"], "name", "true")["count"], 1);
+}
+
 TEST(RecordNode, LeavesOnlyTheFilesThatTheUserAskedFor) {
   const auto left_by = [](const std::string& command) {
     Recorded trace({"phases.js"});

@@ -79,6 +79,13 @@ TEST(LongRecordDeno, NamesItsScripts) {
   trace.ExpectSplit("", "js", "turbofan");
 }
 
+TEST(LongRecordDeno, MayStillRunTheProgramsThatItIsAllowed) {
+  SKIP_WITHOUT(Provided("deno-2"));
+  SplitProgram trace;
+  trace.Write("run.js", "await new Deno.Command('/bin/echo', { args: ['hi'] }).spawn().status;");
+  trace.RecordUnderShell(Provided("deno-2/bin/deno") + " run --allow-run=/bin/echo run.js");
+}
+
 TEST(LongRecordBun, NamesItsFunctions) {
   SKIP_WITHOUT(Provided("npm"));
   SplitProgram trace;

@@ -96,9 +96,10 @@ std::optional<Finding> DiagnoseBun() {
   const ScratchFolder folder(user);
   folder.HandOver();
   if (WritesJitdump(*path, folder.path(), user)) {
-    return Finding{
-        "Bun", Finding::Verdict::kYes,
-        *path + " names its JavaScript, without scripts or lines, if 'record' starts it."};
+    return Finding{"Bun", Finding::Verdict::kYes,
+                   *path +
+                       " names its JavaScript, without scripts or lines, when it is part of a "
+                       "recorded command."};
   }
   return Finding{"Bun", Finding::Verdict::kLimited,
                  *path + " cannot write a jitdump, so its JavaScript frames have no names.",

@@ -46,7 +46,13 @@ void ChromiumJsHeap::AskForLastReadings() {
 bool ChromiumJsHeap::TakeLastReadings() {
   std::erase_if(owing_last_,
                 [&](const std::string& session) { return !sessions_.contains(session); });
-  if (!owing_last_.empty()) return false;
+  return TakeAnsweredReadings() && owing_last_.empty();
+}
+
+bool ChromiumJsHeap::TakeAnsweredReadings() {
+  std::erase_if(reading_last_,
+                [&](const std::string& session) { return !sessions_.contains(session); });
+  if (!reading_last_.empty()) return false;
   AddProfiles();
   return std::none_of(isolates_.begin(), isolates_.end(), [](const auto& entry) {
     return entry.second.was_asked_for_last && entry.second.profile;
@@ -56,6 +62,7 @@ bool ChromiumJsHeap::TakeLastReadings() {
 void ChromiumJsHeap::Resume() {
   has_stopped_ = false;
   owing_last_.clear();
+  reading_last_.clear();
   for (auto& [id, isolate] : isolates_) isolate.was_asked_for_last = false;
 }
 
@@ -96,10 +103,19 @@ void ChromiumJsHeap::AddProfiles() {
 
 void ChromiumJsHeap::OnEvent(std::string_view event, const json::Value& parameters) {
   const std::string session(json::TextOf(json::Member(parameters, "sessionId")));
-  if (event == "Target.detachedFromTarget") sessions_.erase(session);
+  if (event == "Target.detachedFromTarget") {
+    sessions_.erase(session);
+    isolate_ids_.erase(session);
+  }
   if (event != "Target.attachedToTarget" || session.empty()) return;
   if (!sessions_.try_emplace(session, sink_.Now() + kShortestPause / 4).second) return;
-  StartSampling(session);
+  // A worker has an isolate of its own, and may soon be too busy to answer.
+  const std::string_view type =
+      json::TextOf(json::Member(json::Member(parameters, "targetInfo"), "type"));
+  if (type.ends_with("worker")) StartSampling(session);
+  pipe_.Call(
+      session, "Runtime.getIsolateId", json::Value::object(),
+      [this, session](const json::Value& result) { NoteIsolate(session, IsolateIn(result)); });
   FollowTargetsOf(session);
 }
 
@@ -107,6 +123,21 @@ void ChromiumJsHeap::OnEvent(std::string_view event, const json::Value& paramete
 void ChromiumJsHeap::FollowTargetsOf(const std::string& session) {
   pipe_.Call(session, "Target.setAutoAttach",
              {{"autoAttach", true}, {"waitForDebuggerOnStart", false}, {"flatten", true}});
+}
+
+// An isolate's profiler stops, and forgets all, when any session that started it goes. So of the
+// pages that share one, as a popup and its opener do, only the first starts it.
+void ChromiumJsHeap::NoteIsolate(const std::string& session, const std::string& id) {
+  if (id.empty() || !sessions_.contains(session)) return;
+  const bool was_here = std::exchange(isolate_ids_[session], id) == id;
+  Isolate& isolate =
+      isolates_.try_emplace(id, Isolate{.number = first_number_ + isolates_.size()}).first->second;
+  const auto starters = isolate_ids_.find(isolate.starter);
+  if (starters != isolate_ids_.end() && starters->second == id) return;
+  // This page's earlier blocks went with the one that has closed.
+  lost_profiles_ += was_here && !isolate.starter.empty() ? 1 : 0;
+  isolate.starter = session;
+  StartSampling(session);
 }
 
 // It does nothing where the profiler is running.
@@ -122,15 +153,14 @@ void ChromiumJsHeap::Visit(const std::string& session) {
                const std::string id = IsolateIn(result);
                if (is_last) owing_last_.erase(session);
                if (id.empty()) return;
-               Isolate& isolate =
-                   isolates_.try_emplace(id, Isolate{.number = first_number_ + isolates_.size()})
-                       .first->second;
+               NoteIsolate(session, id);
+               Isolate& isolate = isolates_[id];
                isolate.session = session;
                isolate.seen_at = sink_.Now();
                if (is_last ? std::exchange(isolate.was_asked_for_last, true)
                            : has_stopped_ || sink_.Now() < isolate.due)
                  return;
-               if (is_last) owing_last_.insert(session);
+               if (is_last) reading_last_.insert(session);
                if (!sink_.Knows(isolate.tag)) {
                  isolate.tag = std::to_string(first_number_ + ++tag_count_);
                  const std::string code =
@@ -147,8 +177,6 @@ void ChromiumJsHeap::ReadProfile(const std::string& session, const std::string& 
 
   const TimeNs asked_at = sink_.Now();
   isolates_[id].due = asked_at + kLongestPause;
-  // The target that started it may have been closed.
-  StartSampling(session);
   const auto profile = std::make_shared<json::Value>();
   pipe_.Call(session, "HeapProfiler.getSamplingProfile", json::Value::object(),
              [profile](const json::Value& result) { *profile = json::Member(result, "profile"); });
@@ -163,7 +191,7 @@ void ChromiumJsHeap::ReadProfile(const std::string& session, const std::string& 
   pipe_.Call(session, "Runtime.getIsolateId", json::Value::object(),
              [this, session, id, profile, blink_bytes, asked_at,
               is_last = has_stopped_](const json::Value& result) {
-               if (is_last) owing_last_.erase(session);
+               if (is_last) reading_last_.erase(session);
                const TimeNs now = sink_.Now();
                Isolate& isolate = isolates_[id];
                isolate.due = asked_at + std::clamp((now - asked_at) * kPausePerCost,

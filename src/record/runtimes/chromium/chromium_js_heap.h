@@ -43,6 +43,8 @@ class ChromiumJsHeap {
   void AskForLastReadings();
   // Returns whether all have come.
   bool TakeLastReadings();
+  // The same for the pages and workers that have begun to answer.
+  bool TakeAnsweredReadings();
   // Goes on after those.
   void Resume();
   // One session for each isolate whose thread is known.
@@ -50,7 +52,7 @@ class ChromiumJsHeap {
   // Looks for new isolates at the next Advance().
   void VisitSoon();
 
-  // Those whose isolate never became known.
+  // Those whose isolate never became known, or whose profiler had to start again.
   uint64_t lost_profiles() const { return lost_profiles_; }
 
  private:
@@ -64,12 +66,14 @@ class ChromiumJsHeap {
     TimeNs profile_time = 0;
     std::optional<uint64_t> blink_bytes;
     std::string session;  // The latest to have had it.
+    std::string starter;  // The session that started its profiler.
     TimeNs seen_at = 0;
     bool was_asked_for_last = false;
   };
 
   void OnEvent(std::string_view event, const json::Value& parameters);
   void FollowTargetsOf(const std::string& session);
+  void NoteIsolate(const std::string& session, const std::string& id);
   void StartSampling(const std::string& session);
   void AddProfiles();
   void Visit(const std::string& session);
@@ -84,7 +88,10 @@ class ChromiumJsHeap {
   std::map<std::string, Isolate> isolates_;
   uint64_t first_number_;
   uint64_t tag_count_ = 0;
-  std::set<std::string> owing_last_;  // Sessions.
+  std::map<std::string, std::string> isolate_ids_;  // By session.
+  // The sessions that have not answered the last visit, and those whose reading is under way.
+  std::set<std::string> owing_last_;
+  std::set<std::string> reading_last_;
 };
 
 }  // namespace tracelode::record

@@ -112,7 +112,7 @@ class ChromiumRun : public RuntimeRun, private Source {
     if (!interval_ || browsers_.empty() || !ending.was_recording || !ending.is_command_running)
       return;
     if (request_.heap_graph) tell_("taking heap snapshots");
-    for (Browser& browser : browsers_) browser.heaps->BeginLastVisit();
+    for (Browser& browser : browsers_) browser.heaps->BeginLastVisit(/*patience=*/10 * kSecond);
     recording.Await(GraphSource::kLongestSnapshot, [&] {
       return std::none_of(browsers_.begin(), browsers_.end(),
                           [](const Browser& browser) { return browser.heaps->is_visiting(); });
@@ -155,7 +155,8 @@ class ChromiumRun : public RuntimeRun, private Source {
     browser.heaps->Finish();
     problems_.Add(kClosedUnread, browser.gate && !browser.heaps->had_last_visit() ? 1 : 0);
     problems_.Add(kLostJsHeapProfiles, browser.heaps->lost_profiles());
-    problems_.Add(kUnreadJsHeaps, browser.heaps->unanswered_visits(), launch_.words.front());
+    problems_.Add(kUnreadJsHeaps, browser.heaps->unanswered_visits(),
+                  is_command_ ? launch_.words.front() : "Chromium");
   }
 
   void FindWantedMarks() {

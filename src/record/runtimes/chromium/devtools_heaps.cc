@@ -14,7 +14,8 @@ DevToolsHeaps::DevToolsHeaps(DevToolsPipe& pipe, const Context& context, uint64_
   pipe.AddListener([this](const DevToolsPipe::Event& event) {
     if (event.name != kClosingEvent || is_visiting()) return;
     if (context_.recording.has_stopped()) return pipe_.Call("", kProceedMethod, {});
-    BeginLastVisit();
+    // The driver is waiting, and its test has a time limit.
+    BeginLastVisit(/*patience=*/kSecond / 2);
   });
 }
 
@@ -37,8 +38,9 @@ void DevToolsHeaps::TakeMarked(std::vector<Marker>& marks) {
   }
 }
 
-void DevToolsHeaps::BeginLastVisit() {
+void DevToolsHeaps::BeginLastVisit(TimeNs patience) {
   if (is_visiting()) return;
+  patience_ = patience;
   js_heaps_.AskForLastReadings();
   Enter(Stage::kReadings);
 }
@@ -48,10 +50,13 @@ void DevToolsHeaps::Finish() {
 }
 
 void DevToolsHeaps::AdvanceLastVisit() {
-  const bool is_late = Now() > stage_deadline_;
+  constexpr TimeNs kLongestReading = 10 * kSecond;
+  const bool is_late = Now() - stage_began_ > patience_;
   if (stage_ == Stage::kReadings) {
     const bool has_all = js_heaps_.TakeLastReadings();
-    if (!has_all && !is_late) return;
+    const bool is_reading =
+        !js_heaps_.TakeAnsweredReadings() && Now() - stage_began_ < kLongestReading;
+    if (!has_all && (!is_late || is_reading)) return;
     unanswered_visits_ += has_all ? 0 : 1;
     return Enter(graphs_ ? Stage::kEarlierSnapshots : Stage::kIdle);
   }
@@ -67,7 +72,7 @@ void DevToolsHeaps::AdvanceLastVisit() {
 
 void DevToolsHeaps::Enter(Stage stage) {
   stage_ = stage;
-  stage_deadline_ = Now() + 10 * kSecond;
+  stage_began_ = Now();
   if (stage != Stage::kIdle) return;
   // Other pages may stay open. A browser without a relay ignores the call.
   js_heaps_.Resume();

@@ -33,12 +33,12 @@ class DevToolsHeaps : private IsolateProfileSink {
   void TakeMarked(std::vector<Marker>& marks);
 
   // The last readings, and then the last snapshots. They are due before a page is closed, and when
-  // the recording has stopped.
-  void BeginLastVisit();
+  // the recording has stopped. A page that is busy or blocked gets `patience` to begin its answer.
+  void BeginLastVisit(TimeNs patience);
   bool is_visiting() const { return stage_ != Stage::kIdle; }
   void Finish();
 
-  bool had_last_visit() const { return stage_deadline_ != 0; }
+  bool had_last_visit() const { return patience_ != 0; }
   uint64_t lost_profiles() const { return js_heaps_.lost_profiles(); }
   uint64_t unanswered_visits() const { return unanswered_visits_; }
 
@@ -59,7 +59,8 @@ class DevToolsHeaps : private IsolateProfileSink {
   ChromiumJsHeap js_heaps_;
   std::optional<ChromiumGraphs> graphs_;
   Stage stage_ = Stage::kIdle;
-  TimeNs stage_deadline_ = 0;
+  TimeNs stage_began_ = 0;
+  TimeNs patience_ = 0;
   uint64_t unanswered_visits_ = 0;
 };
 

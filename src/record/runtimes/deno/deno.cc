@@ -41,7 +41,7 @@ std::optional<Finding> DiagnoseDeno() {
   const std::optional<std::string> path = FindAnyProgram({"deno"});
   if (!path) return std::nullopt;
   return Finding{"Deno", Finding::Verdict::kYes,
-                 *path + " names its JavaScript and Wasm if 'record' starts it."};
+                 *path + " names its JavaScript and Wasm when it is part of a recorded command."};
 }
 
 }  // namespace

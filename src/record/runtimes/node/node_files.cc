@@ -32,7 +32,7 @@ std::string OwnFlagsIn(std::string_view command_line) {
 
 }  // namespace
 
-void PrepareNode(Launch& launch, std::optional<uint64_t> heap_interval) {
+std::string PrepareNode(Launch& launch, std::optional<uint64_t> heap_interval) {
   std::string options(kV8Flags);
   if (MayReadOurScripts(launch)) {
     options += " --require " + QuotedWithBackslashes(launch.AddFile(
@@ -45,6 +45,7 @@ void PrepareNode(Launch& launch, std::optional<uint64_t> heap_interval) {
   }
   launch.AddFile(std::string(probe::kMarksFileName), "");
   launch.MergeVariable("NODE_OPTIONS", options, ' ');
+  return options;
 }
 
 std::string NodeMarksPath(const Launch& launch) {

@@ -11,8 +11,8 @@
 namespace tracelode::record {
 
 // Through the environment, which reaches Node under npm and scripts too.
-// With an interval, V8 also samples its heap.
-void PrepareNode(Launch& launch, std::optional<uint64_t> heap_interval);
+// With an interval, V8 also samples its heap. Returns what it has added to NODE_OPTIONS.
+std::string PrepareNode(Launch& launch, std::optional<uint64_t> heap_interval);
 
 // The file to which all Node processes of the launch add lines of "TASK BEGIN END NAME".
 std::string NodeMarksPath(const Launch& launch);

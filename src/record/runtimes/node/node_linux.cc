@@ -1,3 +1,5 @@
+#include "base/text/paths.h"
+#include "probe/calls/node_options.h"
 #include "record/heap_problems.h"
 #include "record/linux/kernel/permissions.h"
 #include "record/linux/loop/live_recording.h"
@@ -18,12 +20,24 @@ class NodeRun : public RuntimeRun, private Source {
         wants_events_(setup.request.has_engine_events),
         wants_graphs_(setup.request.heap_graph.has_value()) {
     if (setup.request.heap_interval) interval_ = RuntimeHeapInterval(*setup.request.heap_interval);
-    PrepareNode(setup.launch, interval_);
+    options_ = PrepareNode(setup.launch, interval_);
     if (wants_events_) AskForNodeEvents(setup.launch);
     if (wants_graphs_) AskForNodeGraphs(*setup.request.heap_graph, setup.launch);
   }
 
   bool needs_call_probe() const override { return true; }
+
+  std::vector<std::string_view> Telltales() const override { return {"node"}; }
+
+  // Many npm scripts set options of their own, in place of ours.
+  void Adopt(const Runtime& /*runtime*/, Launch& launch, OsId /*pid*/) override {
+    const std::string_view name = BaseName(launch.program);
+    if ((name != "node" && name != "nodejs") ||
+        launch.environment["NODE_OPTIONS"].find(probe::kV8Flags) != std::string::npos)
+      return;
+    const Launch::Quiet quiet(launch, /*is_quiet=*/true);
+    launch.MergeVariable("NODE_OPTIONS", options_, ' ');
+  }
 
   std::vector<Source*> Join(LiveRecording& recording) override {
     recording.runtime_files().AddClaim(ClaimNodeFiles);
@@ -87,6 +101,7 @@ class NodeRun : public RuntimeRun, private Source {
   }
 
   const Launch& launch_;
+  std::string options_;
   bool wants_events_;
   bool wants_graphs_;
   std::optional<NodeEvents> events_;

@@ -78,7 +78,7 @@ class PythonRun : public RuntimeRun, private Source {
     const Trace& trace = recording_->trace();
     for (const auto& [process, cause] : unnamed_) {
       const TimeRange life = trace.processes[process].lifetime.Intersect({0, recording_->Now()});
-      if (life.end - life.begin >= kShortestLife)
+      if (is_command_ || life.end - life.begin >= kShortestLife)
         problems.Add(*cause, 1, trace.ProcessLabel(process));
     }
   }
@@ -95,8 +95,9 @@ std::optional<Finding> DiagnosePython() {
   if (!path) return std::nullopt;
   const std::string check = "import sys; sys.exit(sys.version_info < (3, 12, 3))";
   if (TrialRun(Launch::Of({*path, "-S", "-c", check}), Account::OfSudoUser())) {
-    return Finding{"Python", Finding::Verdict::kYes,
-                   *path + " names its functions, without lines, if 'record' starts it."};
+    return Finding{
+        "Python", Finding::Verdict::kYes,
+        *path + " names its functions, without lines, when it is part of a recorded command."};
   }
   return Finding{"Python", Finding::Verdict::kLimited,
                  *path + " gives only the interpreter's native frames.",
