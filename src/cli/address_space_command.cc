@@ -27,12 +27,12 @@ class AddressSpaceCommand : public Command {
   CommandSyntax Syntax() override {
     std::vector<Option> options = {
         {"--limit", "N", "Rows in a list; 0 is all (default: 10, all in JSON)", &limit_},
-        {"--space", "SIZE", "Where the addresses end, as in 4G (default: inferred)", &space_},
+        {"--space", "SIZE", "Address-space size, as in 4G (default: inferred)", &space_},
         {"--json", "", "Write JSON", &json_},
     };
     arguments_.AddOptionsTo(options);
-    return {"address-space", "Show regions, holes and what splits the free space",
-            kAddressSpaceExamples, options};
+    return {"address-space", "Show virtual-memory regions and fragmentation", kAddressSpaceExamples,
+            options};
   }
 
   void Run(const Console& console) override {

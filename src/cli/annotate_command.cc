@@ -23,12 +23,14 @@ class AnnotateCommand : public Command {
         {"FUNCTION", "", "A name, a glob or part of a name", &function_},
         {"--asm", "", "Show machine instructions", &assembly_},
         {"--context", "N|all",
-         "Rows around each that has weight (default: a short\nfunction whole)", &context_},
+         "Rows of context around each costly row (default:\n"
+         "all of a short function)",
+         &context_},
         {"--limit", "N", "Blocks of machine code; 0 is all (default: 5, all in\nJSON)", &limit_},
         {"--json", "", "Write JSON", &json_}};
     arguments_.AddOptionsTo(options);
     arguments_.AddSourceOptionTo(options);
-    return {"annotate", "Show a function's source or assembly with its weights", kAnnotateExamples,
+    return {"annotate", "Show a function's cost by source line or instruction", kAnnotateExamples,
             options};
   }
 

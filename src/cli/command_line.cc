@@ -22,8 +22,8 @@ constexpr const char* kExamples = R"(Examples:
   tracelode export trace.etl --symbols microsoft --format tlode -o named.tlode
 
 'tracelode COMMAND --help' describes a command.
-Exit status: 0 done, 1 failed, 2 wrong usage, 3 diff's gate tripped. record
-passes on its command's.)";
+Exit status: 0 success, 1 failure, 2 wrong usage, 3 diff --fail-above found a
+regression. record exits with the status of the command that it ran.)";
 
 class HelpFormatter : public CLI::Formatter {
  public:

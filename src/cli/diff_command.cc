@@ -25,7 +25,7 @@ constexpr const char* kDiffExamples = R"(  tracelode diff old.tlode new.tlode --
   tracelode diff one.heapsnapshot two.heapsnapshot three.heapsnapshot
   tracelode diff out/firefox out/chromium --compact --by label
 
-Exit status 3 means that the gate has tripped.)";
+Exit status 3 means that --fail-above found a regression.)";
 
 std::string DescribeLackOf(const Metric& metric, const std::string& run, const Trace& trace) {
   std::string text = fmt::format("{} has no data for {}", run, metric.name);
@@ -39,7 +39,7 @@ class DiffCommand : public Command {
   CommandSyntax Syntax() override {
     std::vector<Option> options = {
         {"BEFORE", "", "A trace, or a folder with one for each run", &paths_[kBefore]},
-        {"AFTER", "", "The same; of heap snapshots, a third may follow", &later_paths_},
+        {"AFTER", "", "The same; a third heap snapshot may follow", &later_paths_},
         WithChoices(
             {"--by", "B", "function (the default), label, marker, module,\nfile, endpoint or type",
              &by_},
@@ -47,11 +47,11 @@ class DiffCommand : public Command {
         WithChoices(
             {"--sort", "self|total", "The change to rank functions by (default: self)", &sort_},
             {"self", "total"}),
-        {"--all", "", "Also list what is within the noise", &all_},
+        {"--all", "", "Also list changes that are within the noise", &all_},
         {"--limit", "N", "Rows; 0 is all (default: 30, all in JSON)", &limit_},
-        {"--fail-above", "N%", "Fail if the total grew by more, and not by chance", &fail_above_},
+        {"--fail-above", "N%", "Fail if the total grew over N%, beyond the noise", &fail_above_},
         {"--json", "", "Write JSON", &json_},
-        {"--svg", "FILE", "Also write a red and blue flame graph", &svg_},
+        {"--svg", "FILE", "Also write a differential flame graph", &svg_},
         {"--view", "", "Show it in the viewer instead", &view_},
     };
     viewer_.AddOptionsTo(options);

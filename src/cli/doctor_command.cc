@@ -17,7 +17,7 @@ class DoctorCommand : public Command {
  public:
   CommandSyntax Syntax() override {
     return {"doctor",
-            "Show what can be recorded, and how to get the rest",
+            "Show what can be recorded, and how to enable more",
             "  tracelode doctor\n  sudo tracelode doctor\n  tracelode doctor --self-test",
             {{"--self-test", "", "Record a known workload, and check the result", &self_test_}}};
   }

@@ -48,16 +48,16 @@ class ExportCommand : public Command {
                      fmt::format("{}", fmt::join(Wrap(format_help, kHelpWidth), "\n")), &format_},
                     ExportFormatNames()),
         {"-o,--output", "FILE",
-         "Required: the file to write, or - for standard output;\nfor jsonl also a FOLDER/, which "
-         "gets a file a table",
+         "Required: the file to write, or - for standard output;\n"
+         "for jsonl also a FOLDER/, with a file per table",
          &output_},
-        {"--lines", "", "Tell code apart by source line", &lines_},
-        {"--scrub", "", "Remove what is private, for a public bug", &extract_.scrub},
-        {"--keep-marker", "GLOB", "Marker names that --scrub leaves; may repeat",
+        {"--lines", "", "Count by source line, not by function", &lines_},
+        {"--scrub", "", "Remove private data, for a public bug report", &extract_.scrub},
+        {"--keep-marker", "GLOB", "Marker names that --scrub keeps; may repeat",
          &extract_.kept_markers},
     };
     arguments_.AddOptionsTo(options);
-    return {"export", "Save a trace with its names, or convert it", kExportExamples, options};
+    return {"export", "Save a trace with its symbols, or convert it", kExportExamples, options};
   }
 
   void Run(const Console& console) override {

@@ -13,8 +13,8 @@ namespace {
 
 constexpr const char* kManPageEnd = R"(.SH EXIT STATUS
 0 when done, whether or not the trace has problems; 1 after a failure; 2 for wrong usage; 3 when
-the gate of \fBdiff\fR trips.
-\fBrecord\fR passes on its command's.
+\fBdiff\fR finds a regression above its limit.
+\fBrecord\fR exits with the status of the command that it ran.
 .SH ENVIRONMENT
 .TP
 .BR _NT_SYMBOL_PATH ", " DEBUGINFOD_URLS

@@ -18,17 +18,16 @@ class ObjectsCommand : public Command {
  public:
   CommandSyntax Syntax() override {
     std::vector<Option> options = {
-        {"--retainers", "CLASS", "The paths that keep a class or function; globs work",
-         &retainers_},
+        {"--retainers", "CLASS", "Retaining paths of a class or function; globs work", &retainers_},
         {"--at", "S", "The snapshot, by number or name (default: the last)", &at_},
         {"--since", "S", "Only the objects that are new since that snapshot", &since_},
-        {"--until", "S", "With --since: only those made by that one", &until_},
+        {"--until", "S", "With --since: only objects created before snapshot S", &until_},
         {"--limit", "N", "Classes; 0 is all (default: 20, all in JSON)", &limit_},
         {"--paths", "N", "Paths; 0 is all (default: 3, 100 in JSON)", &paths_},
         {"--json", "", "Write JSON", &json_},
     };
     arguments_.AddOptionsTo(options);
-    return {"objects", "Show who keeps a JavaScript heap's objects alive", kObjectsExamples,
+    return {"objects", "Show what retains the objects in a JavaScript heap", kObjectsExamples,
             options};
   }
 

@@ -28,7 +28,7 @@ class ReportCommand : public Command {
   CommandSyntax Syntax() override {
     std::vector<Option> options = {
         {"--tree", "", "A call tree, from each process down", &tree_},
-        {"--inverted", "", "The innermost functions, and their callers", &inverted_},
+        {"--inverted", "", "A bottom-up tree: functions, then their callers", &inverted_},
         {"--callers", "F", "The callers of F: a name, a glob or part of a name", &callers_},
         WithChoices({"--by", "B", "List by function, label, module, file, endpoint\nor type", &by_},
                     {"function", "label", "module", "file", "endpoint", "type"}),
@@ -37,7 +37,7 @@ class ReportCommand : public Command {
              "all, no-inline, scripts, or merged: a module's\nunnamed frames as one", &frames_},
             {"all", "no-inline", "scripts", "merged"}),
         {"--tasks", "", "A browser's longest tasks, with labels and scripts", &tasks_},
-        {"--wakers", "", "Who ended the waits of the selected threads", &wakers_},
+        {"--wakers", "", "Which threads woke the selected threads", &wakers_},
         {"--counters", "", "Memory over time, and what ran while it grew most", &counters_},
         {"--counter", "NAME", "The same, for the growth of NAME (default: resident)", &counter_},
         {"--lines", "", "Count by source line, not by function", &lines_},
@@ -45,8 +45,7 @@ class ReportCommand : public Command {
             {"--sort", "self|total", "The order of the list of functions (default: self)", &sort_},
             {"self", "total"}),
         {"--limit", "N", "Rows in a list; 0 is all (default: 30, all in JSON)", &limit_},
-        {"--min-percent", "P", "Hide lighter tree branches (default: 0.5, 0 in JSON)",
-         &min_percent_},
+        {"--min-percent", "P", "Hide branches below P% (default: 0.5, 0 in JSON)", &min_percent_},
         {"--json", "", "Write JSON", &json_},
     };
     arguments_.AddOptionsTo(options);

@@ -22,7 +22,7 @@ std::string DescribeTables() {
     std::string_view lead = table.name;
     for (const std::string& line :
          Wrap(fmt::format("{}", fmt::join(table.ColumnNames(), ", ")), kRoom)) {
-      text += fmt::format("\n  {:<15}{}", std::exchange(lead, ""), line);
+      text += fmt::format("\n  {:<14} {}", std::exchange(lead, ""), line);
     }
   }
   return text;
@@ -34,8 +34,7 @@ class SqlCommand : public Command {
     std::vector<Option> options = {{"QUERY", "", "One SELECT, in SQLite's dialect", &query_},
                                    {"--json", "", "Write JSON", &json_}};
     arguments_.AddOptionsTo(options);
-    return {"sql", "Ask anything else of a trace's tables", kSqlExamples + DescribeTables(),
-            options};
+    return {"sql", "Run an SQL query on a trace", kSqlExamples + DescribeTables(), options};
   }
 
   void Run(const Console& console) override {

@@ -43,10 +43,11 @@ class SymbolizeCommand : public Command {
   CommandSyntax Syntax() override {
     std::vector<Option> options = {
         {"FILE", "", "A PDB, PE, ELF or Breakpad file", &file_},
-        {"OFFSET", "", "Hexadecimal offsets in the module; - reads them", &offsets_},
+        {"OFFSET", "", "Hexadecimal offsets, or - for standard input", &offsets_},
     };
     symbols_.AddOptionsTo(options);
-    return {"symbolize", "Name offsets in one module", kSymbolizeExamples, options};
+    return {"symbolize", "Resolve offsets in one module to function names", kSymbolizeExamples,
+            options};
   }
 
   void Run(const Console& console) override {

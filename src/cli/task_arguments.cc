@@ -9,10 +9,11 @@ void TaskArguments::AddOptionsTo(std::vector<Option>& options) {
   options.insert(
       options.end(),
       {{"--start-task", "NAME", "Start xperf through this scheduled task", &start_, "Windows"},
-       {"--stop-task", "NAME", "Stop it through this one", &stop_, "Windows"},
+       {"--stop-task", "NAME", "Stop xperf through this scheduled task", &stop_, "Windows"},
        {"--task-etl", "FILE",
-        "What that writes; may repeat (default:\n%USERPROFILE%\\xperf\\combined.etl)", &files_,
-        "Windows"}});
+        "The file that the task writes; may repeat (default:\n"
+        "%USERPROFILE%\\xperf\\combined.etl)",
+        &files_, "Windows"}});
 }
 
 std::optional<record::ForeignTasks> TaskArguments::Tasks() const {

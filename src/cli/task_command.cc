@@ -18,8 +18,8 @@ class TaskCommand : public Command {
             {WithChoices({"ACTION", "", "install or remove; the task itself runs serve", &action_},
                          {"install", "remove"}),
              {"--account", "NAME", "The user or group that may record", &account_},
-             {"--max-duration", "T", "Its longest recording (default: 30min)", &duration_},
-             {"--max-size", "SIZE", "Its largest .etl file (default: 8G)", &size_}}};
+             {"--max-duration", "T", "The longest recording allowed (default: 30min)", &duration_},
+             {"--max-size", "SIZE", "The largest .etl file allowed (default: 8G)", &size_}}};
   }
 
   void Run(const Console& console) override {

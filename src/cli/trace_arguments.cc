@@ -28,10 +28,10 @@ void TraceArguments::AddOptionsTo(std::vector<Option>& options) {
 }
 
 void TraceArguments::AddSourceOptionTo(std::vector<Option>& options) {
-  options.push_back(
-      {"--source", "[FROM=]DIR",
-       "A folder of source files, or the one that stands for\nthe build's folder FROM; may repeat",
-       &source_locations_, "Symbols"});
+  options.push_back({"--source", "[FROM=]DIR",
+                     "A folder of source files; with FROM=, it replaces\n"
+                     "the build's folder FROM; may repeat",
+                     &source_locations_, "Symbols"});
 }
 
 void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
@@ -69,8 +69,8 @@ void TraceArguments::AddSelectionTo(std::vector<Option>& options) {
     options.push_back(std::move(option));
   }
   symbols_.AddOptionsTo(options);
-  options.push_back(
-      {"--no-symbols", "", "Look for none; a .tlode file keeps its own", &no_symbols_, "Symbols"});
+  options.push_back({"--no-symbols", "", "Look up no symbols; names in a .tlode file stay",
+                     &no_symbols_, "Symbols"});
 }
 
 Metric TraceArguments::ChosenMetric(const Metric& by_default) const {

@@ -20,15 +20,15 @@ namespace {
 
 constexpr ProblemKind kDamagedArchive = {
     "damaged_archive", "Archives or members that did not unpack cleanly",
-    "What came out was read, but may be incomplete or wrong. Get the file again."};
+    "The unpacked data was read, but may be incomplete or wrong. Get the file again."};
 
 constexpr ProblemKind kSkippedMember = {"skipped_archive_member",
                                         "Archive members that were left out",
                                         "Their events are missing from every result."};
 
-constexpr ProblemKind kUnusedFile = {
-    "unused_file", "Files beside the recording that were left out",
-    "The recording itself was read. Another in the same archive opens once it is unpacked."};
+constexpr ProblemKind kUnusedFile = {"unused_file", "Files beside the recording that were left out",
+                                     "The recording itself was read. To open another recording in "
+                                     "the same archive, unpack it first."};
 
 bool IsTraceMember(std::string_view path, Bytes head) {
   // The name only serves to explain why a member that should be a trace is none.

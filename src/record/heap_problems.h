@@ -10,7 +10,7 @@ constexpr ProblemKind kHeapNotSeen = {
     "Processes whose allocations were not recorded, because no probe reported them",
     "A program that is statically linked, setuid, 32-bit or started without the environment "
     "ignores LD_PRELOAD, and one that has changed its user or root cannot reach the recorder. "
-    "Their counters are still there."};
+    "Memory counters were still recorded."};
 constexpr ProblemKind kOwnMalloc = {
     "own_malloc",
     "Programs whose own allocations were not recorded, because they define malloc themselves",
@@ -24,13 +24,13 @@ constexpr ProblemKind kNoHeapProfiler = {
     "needs the DevTools pipe. Each is first read after a second."};
 
 constexpr ProblemKind kLostJsHeapProfiles = {
-    "lost_js_heap_profiles", "Readings of a JavaScript heap that could not be used",
-    "Its page or thread ended before it was known, or Node was not allowed to read it. The js heap "
-    "lacks those moments, or all of that thread."};
+    "lost_js_heap_profiles", "Profiles of a JavaScript heap that could not be used",
+    "The page or thread ended before the recorder identified it, or Node was not allowed to read "
+    "the heap. The js heap lacks those moments, or all of that thread."};
 
 constexpr ProblemKind kUnreadJsHeaps = {
     "js_heap_unread", "JavaScript heaps that could not be read at the end, or at all",
-    "The js heap shows the reading before, if there was one. The program died first, or stayed in "
-    "one call or task for seconds."};
+    "The js heap shows the previous profile, if there was one. The program died first, or stayed "
+    "in one call or task for seconds."};
 
 }  // namespace tracelode::record

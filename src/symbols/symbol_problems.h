@@ -16,20 +16,22 @@ inline constexpr ProblemKind kUnreadableSymbols = {
     "Frames that they should name may be unnamed.", true};
 
 inline constexpr ProblemKind kSymbolDownloadFailed = {
-    "symbol_download_failed", "Symbol files that could not be downloaded, or not be kept",
-    "The next run tries again, but after status 403 only in 12 hours. --symbol-timeout gives a "
-    "slow server more time.",
+    "symbol_download_failed", "Symbol files that could not be downloaded or cached",
+    "The next run tries again, except that status 403 is remembered for 12 hours. --symbol-timeout "
+    "gives a slow server more time.",
     true};
 
 inline constexpr ProblemKind kMissingSymbols = {
     "missing_symbols", "Modules whose frames show as offsets, because no symbols were found",
-    "Name a folder or server with --symbols: 'microsoft', 'mozilla' and 'chromium' are theirs.",
+    "Name a folder or server with --symbols: 'microsoft', 'mozilla' and 'chromium' stand for their "
+    "public servers.",
     true};
 
 inline constexpr ProblemKind kPartialSymbols = {
     "partial_symbols", "Modules whose symbols do not cover every function",
-    "Frames in the others show as offsets. Where a module has only public symbols, a private "
-    "function may count as the public one before it; with the module itself at hand, fewer do.",
+    "Frames in the remaining functions show as offsets. Where a module has only public symbols, a "
+    "private function may count as the public one before it; this happens less if the module's own "
+    "file is found too.",
     true};
 
 // Why a file was not used.

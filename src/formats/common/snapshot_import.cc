@@ -13,10 +13,10 @@ namespace {
 
 constexpr ProblemKind kUnmatchedClock = {
     "unmatched_clock",
-    "Snapshots and browser traces that could not be put on the recording's clock",
-    "Their times do not compare with the recording's. Record perf.data with -k mono and ETW with "
-    "its usual clock, and open files of one run. A .heapprofile has no times, and is put at its "
-    "process's end."};
+    "Snapshots and browser traces that could not be aligned with the recording's clock",
+    "Their times cannot be compared with the recording's. Record perf.data with -k mono and ETW "
+    "with its usual clock, and open files of one run. A .heapprofile has no times, and is put at "
+    "its process's end."};
 
 }  // namespace
 

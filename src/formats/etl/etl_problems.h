@@ -9,16 +9,16 @@ namespace tracelode::etl {
 
 constexpr ProblemKind kTruncatedFile = {
     "truncated_file", "Files that are cut short",
-    "Everything before the cut was read. Names that only the closing rundown gives are missing. "
-    "Get the whole file, or stop the recording before copying it."};
+    "Everything before the cut was read. Names that ETW logs only when it stops (the rundown) are "
+    "missing. Get the whole file, or stop the recording before copying it."};
 
 constexpr ProblemKind kDamagedBuffers = {
     "damaged_buffers", "Buffers that are damaged, or compressed in a way other than XPRESS",
-    "Their sound records were read and the others are missing. Get the file again."};
+    "Their intact records were read and the others are missing. Get the file again."};
 
 constexpr ProblemKind kDamagedHeader = {
     "damaged_header", "Files whose header is destroyed or gives no usable clock",
-    "Their start or their clock's rate was guessed, so times may be wrong. Get the file again."};
+    "Their start time or clock rate was guessed, so times may be wrong. Get the file again."};
 
 constexpr ProblemKind kMalformedRecords = {
     "malformed_records", "Records that are too short for their type or have an impossible time",
@@ -30,7 +30,7 @@ constexpr ProblemKind kWrappedFile = {
     "Record to a larger or a sequential file to keep everything."};
 
 constexpr ProblemKind kUnrelatedFiles = {
-    "unrelated_files", "Files that come from another boot or machine than the first",
+    "unrelated_files", "Files that come from a different boot or machine than the first file",
     "They are not one recording, so their processes and addresses get mixed up. "
     "Open them one at a time."};
 
@@ -58,8 +58,8 @@ constexpr ProblemKind kUnmergedTrace = {
 
 constexpr ProblemKind kSamplesWithoutStack = {
     "samples_without_stack", "Samples without a stack",
-    "They count for the sampled address alone. If that is most of them, record with "
-    "xperf -stackwalk Profile."};
+    "They count only for the sampled address. If most samples are affected, record with xperf "
+    "-stackwalk Profile."};
 
 constexpr ProblemKind kKernelOnlyStacks = {
     "kernel_only_stacks", "Samples of user processes whose stack has only its kernel part",
@@ -73,8 +73,8 @@ constexpr ProblemKind kTruncatedStacks = {
 
 constexpr ProblemKind kUndefinedStackKeys = {
     "undefined_stack_keys", "Cached stacks whose frames are not in the trace",
-    "ETW logs them when the session stops, so the trace is cut or lost events. Stop it properly, "
-    "or record without stack caching."};
+    "ETW logs those frames when the session stops, so the trace is cut short or has lost events. "
+    "Stop the session properly, or record without stack caching."};
 
 // Waits.
 
@@ -82,9 +82,9 @@ constexpr ProblemKind kUnpairedSwitches = {
     "unpaired_context_switches", "Waits that lack one of their two context switches",
     "They are left out of the wait metric. Events were lost or overwritten."};
 
-constexpr ProblemKind kWaitsWithoutStack = {
-    "waits_without_stack", "Waits without a stack",
-    "They are shown as [no stack]. If that is most of them, record with xperf -stackwalk CSwitch."};
+constexpr ProblemKind kWaitsWithoutStack = {"waits_without_stack", "Waits without a stack",
+                                            "They are shown as [no stack]. If most waits are "
+                                            "affected, record with xperf -stackwalk CSwitch."};
 
 constexpr ProblemKind kNoReadyEvents = {
     "no_ready_events", "Waits whose waker is unknown, because ReadyThread events were not recorded",
@@ -95,14 +95,13 @@ constexpr ProblemKind kNoReadyEvents = {
 
 constexpr ProblemKind kUnreadMarkerFields = {
     "unread_marker_fields", "Markers with more than 4,096 values, or with fields that do not parse",
-    "They have the fields up to that point."};
+    "Only the fields before that point were read."};
 
 // JIT code.
 
 constexpr ProblemKind kJitRundownConflicts = {
-    "jit_rundown_conflicts",
-    "JIT functions that a rundown found where other code was thought to be",
-    "Code moved or its load was lost, so earlier samples at those addresses may have the older "
-    "function's name. For V8, record with --no-compact-code-space."};
+    "jit_rundown_conflicts", "JIT functions that a rundown lists at the address of other code",
+    "Code moved or its load event was lost, so earlier samples at those addresses may have the "
+    "older function's name. For V8, record with --no-compact-code-space."};
 
 }  // namespace tracelode::etl

@@ -18,12 +18,12 @@ namespace tracelode::folded {
 namespace {
 
 constexpr ProblemKind kMalformedLines = {
-    "malformed_records", "Lines that are no stack with a weight, or are longer than a megabyte",
+    "malformed_records", "Lines that are not a stack and a weight, or are longer than a megabyte",
     "They were left out."};
 
 constexpr ProblemKind kRoundedWeights = {
     "rounded_weights", "Folded stacks whose weights have fractions",
-    "They were rounded so that the total stays. If they are small, multiply them by 1000 first."};
+    "The weights were rounded, keeping the total. If they are small, multiply them by 1000 first."};
 
 struct Line {
   std::string_view stack;

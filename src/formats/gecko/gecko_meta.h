@@ -19,7 +19,7 @@ constexpr ProblemKind kUnknownStacks = {"malformed_records",
                                         "They show as [truncated]."};
 
 constexpr ProblemKind kNoCpuUse = {
-    "cpu_use_unknown", "Samples of threads whose CPU use the Gecko profile does not give",
+    "cpu_use_unknown", "Samples of threads that have no CPU usage in the Gecko profile",
     "They count as running unless a label says that they are idle, so some sleep counts as CPU "
     "time. 'tracelode record --gecko' samples only what runs."};
 

@@ -11,8 +11,8 @@ namespace {
 constexpr ProblemKind kUnmatchedSamples = {
     "gecko_samples_missing",
     "Samples with unnamed frames, because Firefox's profiler saw no script at that moment",
-    "It samples only main threads and workers, falls behind on a busy machine, and keeps only as "
-    "much as MOZ_PROFILER_STARTUP_ENTRIES allows."};
+    "That profiler samples only main threads and workers, falls behind on a busy machine, and "
+    "keeps only as much as MOZ_PROFILER_STARTUP_ENTRIES allows."};
 
 bool HasFrameOfType(const Trace& trace, StackIndex stack, Frame::Type type) {
   for (; stack.valid(); stack = trace.stacks.parent(stack)) {

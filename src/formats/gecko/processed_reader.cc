@@ -29,8 +29,8 @@ constexpr uint64_t kNewestVersion = 70;
 
 constexpr ProblemKind kNewerVersion = {
     "newer_format", "Processed profiles of a later version than Tracelode knows, which is 70",
-    "What has stayed the same was read, and the rest may be missing or wrong. Compare a total with "
-    "the Firefox Profiler's."};
+    "The parts of the format that have not changed were read, and the rest may be missing or "
+    "wrong. Compare a total with the Firefox Profiler's."};
 
 // From version 50, a table may have the differences between its times.
 std::vector<TimeNs> TimesOf(const ColumnTable& table, size_t count) {

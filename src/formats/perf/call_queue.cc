@@ -12,12 +12,12 @@ constexpr ProblemKind kCallsWithoutStack = {
     "or code without frame pointers was deeper than the copy of its stack."};
 constexpr ProblemKind kRangesUnseenByProbe = {
     "vm_ranges_unseen", "Ranges that /proc/PID/maps showed to have changed without a recorded call",
-    "They were corrected at that moment, and are under [not seen being made]. The probe misses the "
-    "calls that the C library and the dynamic linker make themselves: "
-    "threads' stacks and libraries. Record with sudo to see all."};
+    "The ranges were corrected at that moment, and show as [not seen being made]. The probe misses "
+    "the calls that the C library and the dynamic linker make themselves: threads' stacks and "
+    "libraries. Record with sudo to see all."};
 constexpr ProblemKind kRangesUnseenByKernel = {
     "vm_ranges_unseen", "Ranges that /proc/PID/maps showed to have changed without a recorded call",
-    "They were corrected at that moment, and are under [not seen being made]. System V shared "
+    "The ranges were corrected at that moment, and show as [not seen being made]. System V shared "
     "memory, the calls of 32-bit programs and what the kernel maps itself are not recorded."};
 
 }  // namespace

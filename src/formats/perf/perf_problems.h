@@ -11,14 +11,14 @@ inline constexpr ProblemKind kLostSampleRecords = {
     "'tracelode doctor' says how."};
 
 inline constexpr ProblemKind kUnsampledCpuTime = {
-    "unsampled_cpu_time", "Samples' worth of CPU time in which no stack was taken",
-    "It counts under its threads, as [not sampled] or [kernel]. Threads that run for less than a "
+    "unsampled_cpu_time", "Sampling periods of CPU time in which no stack was taken",
+    "That time shows in its threads as [not sampled] or [kernel]. Threads that run for less than a "
     "period have stacks only with a higher --rate, or in a recording as root."};
 
 inline constexpr ProblemKind kOutsideContainer = {
     "outside_container", "Samples of processes outside the recorder's PID namespace",
-    "They have no names or stacks, and are one process. Record on the host, or start the container "
-    "with --pid=host."};
+    "They have no names or stacks, and are shown as one process. Record on the host, or start the "
+    "container with --pid=host."};
 
 inline constexpr ProblemKind kLostOtherRecords = {
     "lost_events", "Events other than samples that the kernel dropped, because its buffer was full",
@@ -31,32 +31,33 @@ inline constexpr ProblemKind kLostFaults = {
 
 constexpr ProblemKind kLostVmCalls = {
     "lost_vm_calls",
-    "Entries and returns of virtual-memory calls that were dropped, or lack their other half",
-    "Their regions are wrong, in a recording until the next check against /proc/PID/maps. For "
-    "perf.data, record both the sys_enter and the sys_exit event of each call."};
+    "Entry and exit events of virtual-memory calls that were dropped, or are unpaired",
+    "The regions of those calls are wrong; a recording corrects them at its next check of "
+    "/proc/PID/maps. For perf.data, record both the sys_enter and the sys_exit event of each "
+    "call."};
 
 inline constexpr ProblemKind kThrottledSampling = {
-    "throttled_sampling", "Times that the kernel paused sampling, because it took too long",
+    "throttled_sampling", "Times that the kernel paused sampling, because sampling took too long",
     "Samples are missing there. Record with a lower rate."};
 
 inline constexpr ProblemKind kMalformedPerfRecords = {
-    "malformed_records", "Records that are too short for their type, or make no sense",
+    "malformed_records", "Records that are too short for their type, or invalid",
     "They were skipped."};
 
 inline constexpr ProblemKind kCutStacks = {
     "truncated_stacks", "Samples whose stack does not reach its thread's entry",
-    "They start with [truncated], and their outer callers count for too little. Either the stack "
-    "is deeper than its copy, or some code has neither unwind tables nor frame pointers; "
-    "-fno-omit-frame-pointer helps with both."};
+    "They start with [truncated], and are missing from the totals of their outer callers. Either "
+    "the stack is deeper than the part that was copied, or some code has neither unwind tables nor "
+    "frame pointers; -fno-omit-frame-pointer helps with both."};
 
 inline constexpr ProblemKind kStacklessSamples = {
     "samples_without_stack", "Samples that have only their address",
     "Record with 'perf record -g', or with 'tracelode record'."};
 
 inline constexpr ProblemKind kMissingBinaries = {
-    "missing_binaries", "Programs and libraries that could not be read in the build that ran",
-    "Their frames show as offsets in the file, and a stack copy is unwound no further. For a "
-    "perf.data file, name a folder that has them with --symbols."};
+    "missing_binaries", "Programs and libraries for which the build that ran could not be read",
+    "Their frames show as offsets in the file, and copied stacks cannot be unwound past them. For "
+    "a perf.data file, name a folder that has them with --symbols."};
 
 inline constexpr ProblemKind kMissingSideFiles = {
     "missing_runtime_files",
@@ -65,7 +66,7 @@ inline constexpr ProblemKind kMissingSideFiles = {
 
 inline constexpr ProblemKind kCutJitdump = {
     "truncated_jitdump", "Jitdumps that end inside a record, because their program was cut short",
-    "The code that it made last may be unnamed."};
+    "The last code that the program generated may be unnamed."};
 
 inline constexpr ProblemKind kStacklessWaits = {"waits_without_stack",
                                                 "Waits whose stack was lost, or was not recorded",
@@ -75,9 +76,8 @@ inline constexpr ProblemKind kStacklessWaits = {"waits_without_stack",
 inline constexpr ProblemKind kFirefoxCodeUnnamed = {
     "firefox_jit_unnamed",
     "Samples with unnamed JavaScript or Wasm frames, because Firefox wrote no jitdump",
-    "Release and ESR builds cannot; 'tracelode record --gecko' gets those stacks from Firefox's "
-    "own "
-    "profiler. Nightly can, with MOZ_DISABLE_CONTENT_SANDBOX=1."};
+    "Release and ESR builds cannot write one; 'tracelode record --gecko' gets those stacks from "
+    "Firefox's own profiler. Nightly can, with MOZ_DISABLE_CONTENT_SANDBOX=1."};
 
 inline constexpr ProblemKind kV8CodeUnnamed = {
     "v8_flag_missing", "Samples with unnamed frames, because V8 did not report its code",
@@ -86,18 +86,18 @@ inline constexpr ProblemKind kV8CodeUnnamed = {
 
 inline constexpr ProblemKind kAmbiguousCode = {
     "ambiguous_jit_names",
-    "Samples with a frame left unnamed, because several functions had its address and nothing says "
-    "when",
+    "Samples with a frame left unnamed, because several functions used its address and no "
+    "timestamps tell them apart",
     "A perf map has no times, and a jitdump's times need 'perf record -k mono'."};
 
 inline constexpr ProblemKind kCodeUnnamed = {
     "unnamed_frames", "Samples with a frame in no known module or JIT function",
-    "Runtimes leave out some stubs. A runtime that is not named at all must write a jitdump or a "
-    "perf map."};
+    "Runtimes do not report some stubs. If none of a runtime's code has names, make it write a "
+    "jitdump or a perf map."};
 
 inline constexpr ProblemKind kKernelCodeUnnamed = {
     "unnamed_kernel_frames", "Samples with a kernel frame in no known module",
-    "A few come from code that the kernel generates. If all do, it hid its addresses: record as "
-    "root."};
+    "A few come from code that the kernel generates. If all kernel frames are unnamed, the kernel "
+    "hid its addresses: record as root."};
 
 }  // namespace tracelode::perf

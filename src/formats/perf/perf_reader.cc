@@ -22,7 +22,8 @@ namespace {
 
 constexpr ProblemKind kCutPerfData = {
     "truncated_file", "perf.data files that are cut short or damaged, or whose perf never ended",
-    "The records before that were read. Binaries are known only by their inode then."};
+    "The records before that were read. Binaries in such a file are identified only by their "
+    "inode."};
 
 // perf gives all events one buffer, so the loss may be of any kind.
 constexpr ProblemKind kLostPerfRecords = {

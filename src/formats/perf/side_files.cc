@@ -17,15 +17,16 @@ namespace {
 
 constexpr ProblemKind kLateJitdump = {
     "late_jitdump", "Jitdumps whose first code is later than the whole recording",
-    "They name nothing. The runtime stamped them with another clock than the monotonic one, or a "
-    "later process with the same pid wrote over them."};
+    "Their names were not used. Either the runtime did not use the monotonic clock, or a later "
+    "process with the same pid overwrote them."};
 
 constexpr ProblemKind kUnfinishedLine = {
     "unfinished_line", "Perf maps and marker files whose last line has no line break",
-    "Its name may be cut short, so it was left out. If it is whole, add the line break."};
+    "The name on that line may be cut short, so the line was left out. If it is complete, add the "
+    "line break."};
 
 constexpr ProblemKind kUnaskedFile = {
-    "unused_file", "Jitdumps, perf maps and marker files of no process in the recording",
+    "unused_file", "Jitdumps, perf maps and marker files that match no process in the recording",
     "If one was written in a container, rename it to the pid that perf saw."};
 
 constexpr ProblemKind kOtherClock = {

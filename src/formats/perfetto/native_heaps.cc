@@ -10,9 +10,9 @@ namespace tracelode::perfetto {
 namespace {
 
 constexpr ProblemKind kPartialSnapshots = {
-    "partial_heap_snapshots", "Snapshots of Chromium's heap that lack some of their packets",
-    "They were left out, so the one before counts for longer. Record with a larger --heap=BYTES, "
-    "or give the trace a larger buffer."};
+    "partial_heap_snapshots", "Chromium heap snapshots that lack some of their packets",
+    "They were left out, so the previous snapshot is used in their place. Record with a larger "
+    "--heap=BYTES, or give the trace a larger buffer."};
 
 // The program's name may be a piece of a command line, with a path in it.
 std::string NameToShow(const SampledModule& module) {

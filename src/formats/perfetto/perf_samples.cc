@@ -16,10 +16,10 @@ constexpr ProblemKind kLostPerfSamples = {
     "Samples that the kernel dropped, because the buffer of Perfetto's sampler was full",
     "Sample at a lower rate, or raise ring_buffer_pages."};
 
-constexpr ProblemKind kSkippedStacks = {"samples_without_stack",
-                                        "Samples that Perfetto's sampler did not unwind",
-                                        "They show as [no stack]. It skips processes that it may "
-                                        "not read, and falls behind at high rates."};
+constexpr ProblemKind kSkippedStacks = {
+    "samples_without_stack", "Samples that Perfetto's sampler did not unwind",
+    "They show as [no stack]. The sampler skips processes that it is not allowed to read, and "
+    "falls behind at high rates."};
 
 constexpr ProblemKind kFailedUnwinding = {
     "truncated_stacks", "Stacks that Perfetto's sampler could not unwind to their start",

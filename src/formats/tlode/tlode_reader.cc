@@ -22,7 +22,7 @@ constexpr ProblemKind kTruncatedTlode = {
     "Everything up to the last whole chunk was read, and the rest is missing."};
 
 constexpr ProblemKind kDamagedChunks = {
-    "damaged_chunks", "Damaged stretches of a .tlode file, which were skipped",
+    "damaged_chunks", "Damaged parts of a .tlode file, which were skipped",
     "Their events are missing, and their names and stacks show as [lost] and [truncated]. Get the "
     "file again."};
 

@@ -31,9 +31,9 @@ namespace tracelode::record {
 namespace {
 
 constexpr ProblemKind kEndedEarly = {
-    "session_ended_early", "Recordings that ETW or the scheduled task ended before their time",
-    "What came before is whole, but for the names of code from the last moments. Raise --max-size, "
-    "lower --rate, leave out waits with --no-waits, or use --keep-last."};
+    "session_ended_early", "Recordings that ETW or the scheduled task ended early",
+    "The trace is complete up to that point, except for the names of code from the last moments. "
+    "Raise --max-size, lower --rate, leave out waits with --no-waits, or use --keep-last."};
 
 constexpr ProblemKind kNoChromiumTrace = {
     "chromium_trace_missing",

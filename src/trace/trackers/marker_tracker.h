@@ -11,7 +11,7 @@ namespace tracelode {
 
 constexpr ProblemKind kUnpairedMarkers = {
     "unpaired_markers", "Intervals that lack their begin or their end",
-    "They reach to the edge of the trace, which --during then includes."};
+    "They are extended to the start or end of the trace, and --during includes that time."};
 
 struct MarkerEvent {
   ThreadIndex thread;

@@ -12,7 +12,8 @@ constexpr ProblemKind kAllocationsWithoutStack = {
     "They show as [no stack]. Record with -stackwalk HeapAlloc+HeapRealloc."};
 
 constexpr ProblemKind kReportsWithoutStack = {
-    "reports_without_stack", "Allocations that a program reported, and of which ETW took no stack",
+    "reports_without_stack",
+    "Allocations that a program reported, and for which ETW recorded no stack",
     "They show their innermost frame after [truncated]. Enable the provider Tracelode with stacks, "
     "as tracelode.wprp does."};
 

@@ -48,13 +48,13 @@ constexpr ProblemKind kNoImages = {
 constexpr ProblemKind kUnnamedAfterLoss = {
     "unnamed_frames_after_loss",
     "Stacks with unnamed frames, probably because the events that named them were lost",
-    "Cure the loss that is listed here too, and record again."};
+    "Fix the loss of events, which is listed as another problem, and record again."};
 
 constexpr ProblemKind kUnnamedFrames = {
     "unnamed_frames", "Stacks with a frame in no known module or JIT function",
-    "V8 leaves out Wasm, and its builtins unless it has --no-short-builtin-calls: give Node that "
-    "flag where a script starts it. Runtimes leave out some stubs, and a stack walk can go astray. "
-    "If the program embeds a JavaScript engine, record Microsoft-JScript:0x3."};
+    "V8 does not report Wasm, and reports its builtins only with --no-short-builtin-calls: pass "
+    "that flag to Node if a script starts it. Runtimes do not report some stubs, and a stack walk "
+    "can go wrong. If the program embeds a JavaScript engine, record Microsoft-JScript:0x3."};
 
 constexpr ProblemKind kUnnamedKernelFrames = {
     "unnamed_kernel_frames", "Stacks with a kernel frame in no known driver",

@@ -16,9 +16,10 @@ constexpr ProblemKind kVmCallsWithoutStack = {
     "They show as [no stack]. Record with -stackwalk VirtualAlloc."};
 constexpr ProblemKind kNoVmRundown = {
     "vm_rundown_missing",
-    "Processes that are older than the trace, and whose regions no rundown lists",
-    "What they reserved before counts as free. Windows lists the regions when VIRT_ALLOC is turned "
-    "on and when the session stops, so keep the whole file, or start the trace before them."};
+    "Processes that started before the trace, and whose regions no rundown lists",
+    "Memory that they reserved earlier counts as free. Windows lists the regions when VIRT_ALLOC "
+    "is turned on and when the session stops, so keep the whole file, or start the trace before "
+    "the processes."};
 
 constexpr uint64_t kGiB = uint64_t{1} << 30;
 

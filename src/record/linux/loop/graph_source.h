@@ -11,9 +11,9 @@ namespace tracelode::record {
 
 constexpr ProblemKind kMissingHeapGraphs = {
     "heap_graph_missing", "Heap snapshots that --heap-graph should have taken, and did not",
-    "Only Node and Chromium give them, and not for a page that was closed, a worker that was "
-    "terminated or a process that was killed; take one earlier with --heap-graph-at. Each needs "
-    "about twice its heap's size, in memory and in the temporary folder."};
+    "Only Node and Chromium provide snapshots, and not for a page that was closed, a worker that "
+    "was terminated or a process that was killed; take one earlier with --heap-graph-at. A "
+    "snapshot needs about twice its heap's size, in memory and in the temporary folder."};
 
 // The heap snapshots that runtimes have written. To read one takes seconds, in which the kernel's
 // buffers would overflow, so they wait in their files until the recording has ended.

@@ -7,7 +7,7 @@ namespace {
 
 constexpr ProblemKind kSizeLimit = {
     "size_limit_reached", "Recordings that ended early, because their file reached --max-size",
-    "Raise it, lower --rate, or use --keep-last."};
+    "Raise --max-size, lower --rate, or use --keep-last."};
 
 }  // namespace
 

@@ -10,7 +10,7 @@ namespace tracelode::record {
 namespace {
 
 constexpr ProblemKind kLostNames = {
-    "lost_jit_names", "Gaps in what Chromium reported of its code, marks and events",
+    "lost_jit_names", "Gaps in Chromium's reports of its code, marks and events",
     "Some frames there are unnamed or [lost], or have the name of the code that was at their "
     "address before. Some samples there have no label."};
 

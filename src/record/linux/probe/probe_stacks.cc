@@ -8,7 +8,8 @@ constexpr ProblemKind kCutHeapStacks = {
     "They begin with [truncated]. The probe follows 512 frames, and needs unwind tables or frame "
     "pointers."};
 constexpr ProblemKind kUnnamedHeapFrames = {
-    "unnamed_heap_frames", "Recorded allocations with generated code that had no name in time",
+    "unnamed_heap_frames",
+    "Recorded allocations with generated code whose name did not arrive in time",
     "Those frames show as addresses. The runtime must write a perf map, or flush its jitdump."};
 
 }  // namespace

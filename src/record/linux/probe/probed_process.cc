@@ -9,14 +9,15 @@ using probe::SlotKind;
 
 constexpr ProblemKind kLostHeapEvents = {
     "lost_heap_events",
-    "Allocations, frees and other calls that the probe dropped, or that made no sense",
-    "The heap metrics are wrong by those blocks. The recorder was stopped for seconds, or the "
+    "Allocations, frees and other calls that the probe dropped, or that were invalid",
+    "The heap metrics are wrong for those blocks. The recorder was stopped for seconds, or the "
     "program wrote over the probe's memory."};
 
 constexpr ProblemKind kProbeBypassed = {
     "probe_bypassed", "Libraries whose calls of the allocator the probe could not redirect",
-    "Their blocks are missing, and those that they free stay live. Load them without "
-    "RTLD_DEEPBIND, or by a path with a slash. A security policy may also forbid the redirection."};
+    "Their allocations are missing, and blocks that they free still count as live. Load them "
+    "without RTLD_DEEPBIND, or by a path with a slash. A security policy may also forbid the "
+    "redirection."};
 
 }  // namespace
 

@@ -10,7 +10,8 @@ namespace {
 
 constexpr ProblemKind kUnreadableRuntime = {
     "runtime_memory_unreadable",
-    "Samples with unnamed frames, because the memory of their Node or JVM may not be read",
+    "Samples with unnamed frames, because the recorder was not allowed to read the memory of their "
+    "Node or JVM",
     "'tracelode doctor' says which rule forbids it. Record with sudo, or let 'tracelode record' "
     "start the program."};
 

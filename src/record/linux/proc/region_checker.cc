@@ -8,10 +8,10 @@
 namespace tracelode::record {
 namespace {
 
-constexpr ProblemKind kUnreadRegions = {"vm_maps_unread",
-                                        "Processes whose /proc/PID/maps this user may not read",
-                                        "Their regions were not checked, and what no recorded call "
-                                        "made counts as free. Record with sudo."};
+constexpr ProblemKind kUnreadRegions = {
+    "vm_maps_unread", "Processes whose /proc/PID/maps this user is not allowed to read",
+    "Their regions were not checked, and any region that no recorded call created counts as free. "
+    "Record with sudo."};
 
 }  // namespace
 

@@ -8,7 +8,7 @@ namespace tracelode::record {
 namespace {
 
 constexpr ProblemKind kNoWindowsHeap = {
-    "windows_heap_missing", "Programs of which Windows' heaps reported nothing",
+    "windows_heap_missing", "Programs for which the Windows heap reported no allocations",
     "Windows traces the heaps of new processes by their file's name. Give that program itself as "
     "the command, or record it with --pid."};
 
