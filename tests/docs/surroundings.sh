@@ -10,13 +10,17 @@ program=$PWD/installed/bin/tracelode
 cp -r "$SOURCE/examples" .
 ln -s "$BUILD" build
 ln -s "$SOURCE/src" src
+# Playwright is the real one. It runs every test under this folder, so the installed copy goes.
+ln -s "$BUILD/runtimes/npm/node_modules" node_modules
+rm -f installed/share/doc/tracelode/examples/*.spec.cjs
+export npm_config_offline=true npm_config_update_notifier=false
 
 stand_in() {
   printf '#!/bin/bash\n%s\n' "$2" >"$1"
   chmod +x "$1"
 }
 stand_in dev true
-stand_in bin/git "cp -r '$SOURCE/tests/speedometer/page' Speedometer"
+stand_in bin/git "cp -rT '$SOURCE/tests/speedometer/page' Speedometer"
 # shellcheck disable=SC2016 # The stand-in expands these.
 stand_in bin/visit 'node -e "fetch(process.argv[1]).then(r => r.ok || process.exit(1))" "$1" && kill -INT $PPID'
 stand_in bin/chromium "exec '$(command -v chromium)' --headless --no-sandbox --disable-gpu \
