@@ -37,6 +37,7 @@ tracelode() {
   case " $* " in
     *' firefox https:'*) words=("${words[@]:0:$#-1}" --profile "$PWD/offline" "${words[-1]}") ;;&
     *https:* | *' --all '*) patience=12 ;;
+    *' --metric disk'*) words=("${@/#trace.etl*/disk.etl}") ;;
     *' --pid 1234 '*) words=("${@/1234/$$}") ;;
     *' speedometer --dir '*) words=("${@/#20/2}" --iterations 1 --settle 0s) ;;
   esac
@@ -53,3 +54,11 @@ printf '[[labels]]\nname = "Script"\nkinds = ["js"]\n' | tee sp3.toml >labels.to
 zip -q trace.etl.zip trace.etl
 for name in kernel user kernel_session user_session runs/first; do cp trace.etl "$name.etl"; done
 "$program" export trace.etl --format tlode -o trace.tlode 2>/dev/null
+# A metric without events is an error, and trace.etl has no disk read. This has the start and end of one.
+"$BUILD/bin/make_etl" >disk.etl <<END
+0s process.start pid=100 name=app.exe
+0s thread.start pid=100 tid=1
+3ms raw group=1 opcode=12 version=3 by=1 payload=00a100000000000001000000
+8ms raw group=1 opcode=10 version=3 payload=$(printf %s 0000000000000000 00200000 000000000000000000000000 \
+  00c0000000000000 00a1000000000000 50c3000000000000 01000000)
+END
