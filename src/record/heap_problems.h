@@ -9,7 +9,8 @@ constexpr ProblemKind kHeapNotSeen = {
     "heap_not_seen",
     "Processes whose allocations were not recorded, because no probe reported them",
     "A program that is statically linked, setuid, 32-bit or started without the environment "
-    "ignores LD_PRELOAD, and one that has changed its user or root cannot reach the recorder. "
+    "ignores LD_PRELOAD, and one that has changed its user or its root directory cannot reach the "
+    "recorder. "
     "Memory counters were still recorded."};
 constexpr ProblemKind kOwnMalloc = {
     "own_malloc",

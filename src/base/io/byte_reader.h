@@ -82,11 +82,14 @@ class ByteReader {
 
   // LEB128: seven bits a byte, the lowest first.
   uint64_t Varint() {
+    constexpr size_t kLongest = 10;
     uint64_t value = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-      const uint8_t byte = U8();
-      value |= uint64_t{byte & 0x7FU} << shift;
-      if (byte < 0x80) return value;
+    for (size_t index = 0; index < std::min(rest_.size(), kLongest); ++index) {
+      const uint8_t byte = rest_[index];
+      value |= uint64_t{byte & 0x7FU} << (7 * index);
+      if (byte >= 0x80) continue;
+      rest_ = rest_.subspan(index + 1);
+      return value;
     }
     Fail();
     return 0;

@@ -48,7 +48,8 @@ inline constexpr ProblemKind kCutStacks = {
     "truncated_stacks", "Samples whose stack does not reach its thread's entry",
     "They start with [truncated], and are missing from the totals of their outer callers. Either "
     "the stack is deeper than the part that was copied, or some code has neither unwind tables nor "
-    "frame pointers; -fno-omit-frame-pointer helps with both."};
+    "frame pointers; -fno-omit-frame-pointer helps with both, or for Java "
+    "-XX:+PreserveFramePointer."};
 
 inline constexpr ProblemKind kStacklessSamples = {
     "samples_without_stack", "Samples that have only their address",

@@ -113,6 +113,8 @@ class CellDecoder {
   template <typename Tag>
   void operator()(schema::Reference role, Index<Tag>& index) {
     const Ref ref = Take(role.options);
+    if constexpr (std::is_same_v<Index<Tag>, StackIndex>)
+      rows_.PrefetchStacks(columns_.JustDecoded());
     const bool is_optional = (role.options & schema::kOptional) != 0;
     if (columns_.is_sound() && (ref != 0 || !is_optional)) rows_.Resolve(ref, index);
     is_usable_ &= is_optional || index.valid();

@@ -43,20 +43,23 @@ ColumnReader::ColumnReader(Bytes content) {
   is_sound_ = reader.ok() && reader.empty() && first_row_ <= UINT64_MAX / 2;
 }
 
-// A missing one is empty, and so cannot give a row.
-ColumnReader::Column& ColumnReader::NextColumn() {
-  if (next_column_ == columns_.size()) columns_.push_back({ByteReader({})});
-  return columns_[next_column_++];
-}
-
-void ColumnReader::Number(uint64_t& value) {
-  value = TakeNumber(NextColumn());
-}
-
-void ColumnReader::Step(uint64_t& value) {
-  Column& column = NextColumn();
-  const uint64_t step = TakeNumber(column);
-  value = column.previous += step % 2 == 0 ? step >> 1 : ~(step >> 1);
+bool ColumnReader::DecodeNumbers(Column& column, bool are_steps) {
+  // Copies, which the compiler can keep in registers.
+  ByteReader reader = column.reader;
+  uint64_t previous = column.previous;
+  uint32_t count = 0;
+  for (; count < column.numbers.size(); ++count) {
+    const uint64_t number = reader.Varint();
+    if (!reader.ok()) break;
+    previous += (number >> 1) ^ (0 - (number & 1));
+    column.numbers[count] = are_steps ? previous : number;
+  }
+  column.reader = reader;
+  column.previous = previous;
+  column.taken = 0;
+  column.decoded = count;
+  is_sound_ &= count > 0;
+  return count > 0;
 }
 
 void ColumnReader::Text(std::string& text) {
@@ -71,20 +74,20 @@ void ColumnReader::Blob(std::vector<uint8_t>& bytes) {
 void ColumnReader::Texts(std::vector<std::string>& texts) {
   constexpr uint64_t kMostTexts = 1024;
   Column& column = NextColumn();
-  const uint64_t count = TakeNumber(column);
+  const uint64_t count = TakeCount(column);
   is_sound_ &= count <= kMostTexts;
   for (uint64_t i = 0; i < count && is_sound_; ++i)
     texts.push_back(NarrowToUtf8(TakeBytes(column)));
 }
 
-uint64_t ColumnReader::TakeNumber(Column& column) {
+uint64_t ColumnReader::TakeCount(Column& column) {
   const uint64_t value = column.reader.Varint();
   is_sound_ &= column.reader.ok();
   return value;
 }
 
 Bytes ColumnReader::TakeBytes(Column& column) {
-  const Bytes bytes = column.reader.Take(TakeNumber(column));
+  const Bytes bytes = column.reader.Take(TakeCount(column));
   is_sound_ &= column.reader.ok();
   return bytes;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -86,24 +88,45 @@ class ColumnReader {
   // After ForEach(): whether a later version has added columns.
   bool has_unread_columns() const { return rows_ > 0 && next_column_ < columns_.size(); }
 
-  void Number(uint64_t& value);
+  void Number(uint64_t& value) { value = TakeNumber</*kIsStep=*/false>(); }
   void LaterNumber(uint64_t& value) {
     if (next_column_ < columns_.size()) Number(value);
   }
-  void Step(uint64_t& value);
+  void Step(uint64_t& value) { value = TakeNumber</*kIsStep=*/true>(); }
   void Step(int64_t& value) { Step(reinterpret_cast<uint64_t&>(value)); }
   void Text(std::string& text);
   void Texts(std::vector<std::string>& texts);
   void Blob(std::vector<uint8_t>& bytes);
 
+  // After a number: the column's coming values, if they have just been decoded. What they refer to
+  // can then be prefetched.
+  std::span<const uint64_t> JustDecoded() const {
+    const Column& column = columns_[next_column_ - 1];
+    return std::span(column.numbers).first(column.taken == 1 ? column.decoded : 0);
+  }
+
  private:
   struct Column {
     ByteReader reader;
     uint64_t previous = 0;
+    uint32_t taken = 0;
+    uint32_t decoded = 0;
+    std::array<uint64_t, 32> numbers = {};
   };
 
-  Column& NextColumn();
-  uint64_t TakeNumber(Column& column);
+  // A missing one is empty, and so cannot give a row.
+  Column& NextColumn() {
+    if (next_column_ == columns_.size()) columns_.push_back({ByteReader({})});
+    return columns_[next_column_++];
+  }
+  template <bool kIsStep>
+  uint64_t TakeNumber() {
+    Column& column = NextColumn();
+    if (column.taken == column.decoded && !DecodeNumbers(column, kIsStep)) return 0;
+    return column.numbers[column.taken++];
+  }
+  bool DecodeNumbers(Column& column, bool are_steps);
+  uint64_t TakeCount(Column& column);
   Bytes TakeBytes(Column& column);
 
   std::vector<Column> columns_;

@@ -97,7 +97,9 @@ void RowReader::Add(uint64_t number, const FrameRow& row) {
   } else if (row.type != static_cast<uint64_t>(Frame::Type::kTruncated)) {
     ++faults_;
   }
-  frames_.Set(number, trace_.frames.Intern(frame));
+  const FrameIndex index = trace_.frames.Intern(frame);
+  if (frame.type() == Frame::Type::kTruncated) truncated_frame_ = index;
+  frames_.Set(number, index);
 }
 
 void RowReader::Add(uint64_t number, const PlaceRow& row) {
@@ -132,7 +134,7 @@ void RowReader::Add(uint64_t /*number*/, const ModuleSymbolsRow& row) {
 void RowReader::Add(uint64_t number, const StackRow& row) {
   const FrameIndex frame = Lookup(frames_, row.frame);
   // The frames outside a lost one are dropped with it: [truncated] is always the outermost.
-  const bool is_cut = !frame.valid() || trace_.frames[frame].type() == Frame::Type::kTruncated;
+  const bool is_cut = !frame.valid() || frame == truncated_frame_;
   stacks_.Set(number,
               is_cut ? trace_.TruncatedStack() : trace_.stacks.Extend(StackAt(row.parent), frame));
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "base/containers/prefetch.h"
 #include "formats/tlode/cell_coding.h"
 #include "formats/tlode/row_map.h"
 #include "formats/tlode/rows.h"
@@ -70,6 +71,9 @@ class RowReader {
   void Resolve(Ref ref, Key& key) {
     key = KeyAt<Key>(ref);
   }
+  void PrefetchStacks(std::span<const Ref> refs) const {
+    for (const Ref ref : refs) PrefetchMemory(stacks_.Find(ref));
+  }
   FieldRange FieldsAt(Ref first, uint64_t count);
 
  private:
@@ -104,6 +108,7 @@ class RowReader {
 
   Trace& trace_;
   uint64_t faults_ = 0;
+  FrameIndex truncated_frame_;  // Once a row has been that.
   ProcessIndex unknown_process_;
   ThreadIndex unknown_thread_;
 

@@ -7,6 +7,7 @@
 
 #include "base/containers/search.h"
 #include "base/error.h"
+#include "base/os/parallel.h"
 #include "base/text/paths.h"
 #include "base/text/utf8.h"
 #include "formats/tlode/chunks.h"
@@ -172,12 +173,26 @@ void ReadTlode(const Input& input, Trace& trace, Progress& progress) {
   FileReader reader(trace);
   ChunkReader chunks(*input.source);
   bool is_finished = false;
-  for (uint64_t position = 0; !is_finished; position = chunks.position()) {
-    const std::optional<Chunk> chunk = chunks.Next();
-    if (!chunk) break;
-    is_finished = chunk->kind == kEndKind;
-    if (!is_finished) reader.Read(*chunk);
-    progress.Advance(chunks.position() - position);
+  const auto unpack = [&](std::vector<Chunk>& batch) {
+    constexpr size_t kBatchBytes = size_t{1} << 20;
+    const uint64_t start = chunks.position();
+    batch.clear();
+    for (size_t bytes = 0; bytes < kBatchBytes && !is_finished;) {
+      std::optional<Chunk> chunk = chunks.Next();
+      is_finished = chunk && chunk->kind == kEndKind;
+      if (!chunk || is_finished) break;
+      bytes += sizeof(Chunk) + batch.emplace_back(std::move(*chunk)).content.size();
+    }
+    progress.Advance(chunks.position() - start);
+  };
+  // One thread checks and inflates the next chunks while the other adds the rows of these.
+  std::vector<Chunk> batch;
+  std::vector<Chunk> next;
+  for (unpack(batch); !batch.empty(); std::swap(batch, next)) {
+    RunWorkers(2, [&](size_t worker) {
+      if (worker == 1) return unpack(next);
+      for (const Chunk& chunk : batch) reader.Read(chunk);
+    });
   }
   const bool has_excess = is_finished && chunks.position() < input.source->size();
   reader.Finish(input.name, chunks.damaged_stretches() + (has_excess ? 1 : 0));

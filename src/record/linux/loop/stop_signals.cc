@@ -2,9 +2,16 @@
 
 #include <sys/signalfd.h>
 
+#include "record/linux/os/clock.h"
 #include "record/linux/os/system_error.h"
 
 namespace tracelode::record {
+
+namespace {
+
+constexpr uint64_t kLongestEcho = 50 * kMillisecond;
+
+}  // namespace
 
 StopSignals::StopSignals() {
   sigset_t signals;
@@ -20,6 +27,9 @@ StopSignals::StopSignals() {
 
 void StopSignals::Restore() {
   if (!descriptor_.valid()) return;
+  if (const uint64_t age = ReadClock(CLOCK_MONOTONIC) - latest_at_;
+      count_ > 0 && age < kLongestEcho)
+    usleep(static_cast<useconds_t>((kLongestEcho - age) / 1000));
   Read();
   descriptor_.Close();
   pthread_sigmask(SIG_SETMASK, &mask_before_, nullptr);
@@ -28,7 +38,10 @@ void StopSignals::Restore() {
 void StopSignals::Read() {
   for (signalfd_siginfo info = {}; read(descriptor_.get(), &info, sizeof(info)) > 0;) {
     if (info.ssi_signo == SIGCHLD) continue;
-    ++count_;
+    // timeout sends its signal twice, to us and to our group. That is one request.
+    const uint64_t now = ReadClock(CLOCK_MONOTONIC);
+    if (count_ == 0 || now - latest_at_ > kLongestEcho) ++count_;
+    latest_at_ = now;
     came_from_keyboard_ |= info.ssi_signo == SIGINT && info.ssi_code == SI_KERNEL;
   }
 }

@@ -35,6 +35,7 @@ class StopSignals : public Source {
   sigset_t mask_before_{};
   Descriptor descriptor_;
   int count_ = 0;
+  uint64_t latest_at_ = 0;
   bool came_from_keyboard_ = false;
 };
 
