@@ -39,6 +39,7 @@ tracelode_layer(analysis USES trace SOURCES
   stacks/flat_profile.cc
   stacks/function_lines.cc
   stacks/functions.cc
+  stacks/inclusive_sums.cc
   stacks/stack_paths.cc
   summary.cc
   transform/compact.cc

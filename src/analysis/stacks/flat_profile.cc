@@ -5,32 +5,11 @@
 #include <span>
 #include <tuple>
 
+#include "analysis/stacks/inclusive_sums.h"
 #include "base/containers/hash.h"
-#include "base/containers/prefetch.h"
-#include "base/os/parallel.h"
 
 namespace tracelode {
 namespace {
-
-struct Inclusive {
-  Weight weight;
-  // The last stack that counted, plus one. It keeps recursion from counting twice.
-  size_t last_stack = 0;
-};
-
-using InclusiveTable = Table<FunctionIndex, Inclusive>;
-
-// A report walks each stack once, which costs less than spelling it out. The viewer has paths.
-template <typename Visit>
-void ForEachFunction(const Functions& functions, const WeightedStack& entry, const Visit& visit) {
-  functions.ForEachIn(entry.stack, visit);
-}
-
-template <typename Visit>
-void ForEachFunction(const Functions& /*functions*/, const WeightedPath& entry,
-                     const Visit& visit) {
-  for (const FunctionIndex function : entry.functions) visit(function);
-}
 
 FunctionIndex InnermostOf(const Functions& functions, const WeightedStack& entry) {
   return functions.Innermost(entry.stack);
@@ -40,40 +19,15 @@ FunctionIndex InnermostOf(const Functions& /*functions*/, const WeightedPath& en
   return entry.functions.back();
 }
 
-template <typename Entry>
-InclusiveTable SumInclusive(std::span<const Entry> stacks, const Functions& functions) {
-  InclusiveTable sums(functions.size());
-  std::vector<Inclusive*> path;
-  for (size_t i = 0; i < stacks.size(); ++i) {
-    // In two loops, so that the cache misses of one stack overlap.
-    path.clear();
-    ForEachFunction(functions, stacks[i], [&](FunctionIndex function) {
-      path.push_back(&sums[function]);
-      PrefetchMemory(path.back());
-    });
-    for (Inclusive* sum : path) {
-      if (std::exchange(sum->last_stack, i + 1) != i + 1) sum->weight += stacks[i].weight;
-    }
-  }
-  return sums;
-}
-
-template <typename Entry>
-InclusiveTable SumInclusiveInParallel(std::span<const Entry> stacks, const Functions& functions) {
-  constexpr size_t kStacksWorthAThread = 20'000;
-  const size_t workers = WorkersFor(stacks.size(), kStacksWorthAThread);
-  std::vector<InclusiveTable> shares(workers);
-  RunWorkers(workers, [&](size_t worker) {
-    shares[worker] = SumInclusive(ShareOf(stacks, worker, workers), functions);
-  });
-
-  InclusiveTable& sums = shares.front();
-  for (const InclusiveTable& share : std::span(shares).subspan(1)) {
-    for (const FunctionIndex function : share.indexes()) {
-      sums[function].weight += share[function].weight;
-    }
-  }
-  return std::move(sums);
+// A list of the heaviest by self needs the totals only of functions that have at least this much.
+int64_t LeastListedSelf(const Table<FunctionIndex, Weight>& selves, size_t limit) {
+  if (limit == 0 || limit >= selves.size()) return INT64_MIN;
+  std::vector<int64_t> values;
+  values.reserve(selves.size());
+  for (const Weight& self : selves) values.push_back(self.value);
+  const auto last = values.begin() + static_cast<ptrdiff_t>(limit - 1);
+  std::nth_element(values.begin(), last, values.end(), std::greater());
+  return *last;
 }
 
 struct Candidate {
@@ -100,14 +54,18 @@ template <typename Entry>
 FlatProfile ListFunctions(const Trace& trace, std::span<const Entry> stacks,
                           const Functions& functions, FlatOrder order, size_t limit,
                           const Table<FunctionIndex, bool>* only) {
-  const InclusiveTable totals = SumInclusiveInParallel(stacks, functions);
   Table<FunctionIndex, Weight> selves(functions.size());
   for (const Entry& entry : stacks) selves[InnermostOf(functions, entry)] += entry.weight;
+  const int64_t least_self =
+      order == FlatOrder::kBySelf && only == nullptr ? LeastListedSelf(selves, limit) : INT64_MIN;
+  const InclusiveTable totals = SumInclusive(trace, stacks, functions, [&](FunctionIndex function) {
+    return selves[function].value >= least_self;
+  });
 
   std::vector<Candidate> candidates;
   std::map<CodeKind, int64_t> self_by_kind;
   for (const FunctionIndex function : totals.indexes()) {
-    if (totals[function].weight.value == 0 || (only != nullptr && !(*only)[function])) continue;
+    if (!totals[function].has_weight || (only != nullptr && !(*only)[function])) continue;
     candidates.push_back({Rank(order, selves[function], totals[function].weight), function});
     if (selves[function].value != 0)
       self_by_kind[functions.KindOf(function)] += selves[function].value;

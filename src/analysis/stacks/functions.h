@@ -60,14 +60,17 @@ class Functions {
   template <typename Visit>
   void ForEachIn(StackIndex stack, const Visit& visit) const {
     if (!stack.valid()) visit(NoStack());
-    for (; stack.valid(); stack = trace_.stacks.parent(stack)) {
-      const FrameIndex frame = trace_.stacks.last(stack);
-      visit(of_frame_[frame]);
-      for (HostIndex host = hosts_of_frame_.GetOrDefault(frame); host.valid();
-           host = hosts_[host].outer) {
-        visit(hosts_[host].function);
-      }
-    }
+    for (; stack.valid(); stack = trace_.stacks.parent(stack))
+      ForEachAt(trace_.stacks.last(stack), visit);
+  }
+
+  // The same for one frame, which has several if code was inlined there.
+  template <typename Visit>
+  void ForEachAt(FrameIndex frame, const Visit& visit) const {
+    visit(of_frame_[frame]);
+    for (HostIndex host = hosts_of_frame_.GetOrDefault(frame); host.valid();
+         host = hosts_[host].outer)
+      visit(hosts_[host].function);
   }
 
   FunctionIndex Innermost(StackIndex stack) const {

@@ -34,9 +34,9 @@ class ScriptSearch {
     const JitFunction& function = trace.jit_functions[index];
     functions_.push_back({trace.strings[function.name], int64_t{function.line} - 1,
                           int64_t{std::max(function.column, 1U)} - 1});
-    wanted_lines_.insert(functions_.back().line);
+    wanted_lines_.push_back(functions_.back().line);
     for (const FrameIndex frame : frames)
-      wanted_lines_.insert(int64_t{trace.frames[frame].jit_line()} - 1);
+      wanted_lines_.push_back(int64_t{trace.frames[frame].jit_line()} - 1);
     uses_.push_back({index, std::move(frames)});
   }
 
@@ -135,7 +135,8 @@ class ScriptSearch {
   }
 
   std::optional<SymbolFault> Take(const SymbolInput& input, bool has_script) {
-    auto map = std::make_unique<SourceMap>(ReadScriptText(input), wanted_lines_);
+    auto map = std::make_unique<SourceMap>(ReadScriptText(input),
+                                           std::set(wanted_lines_.begin(), wanted_lines_.end()));
     // A script that leads to its map vouches for the name.
     const bool is_for_other = !has_script && !map->file().empty() &&
                               BaseName(map->file()) != WantedScript(url_).plain_paths.back();
@@ -153,7 +154,7 @@ class ScriptSearch {
   std::string_view url_;
   std::vector<GeneratedFunction> functions_;
   std::vector<Use> uses_;  // One for each of those.
-  std::set<int64_t> wanted_lines_;
+  std::vector<int64_t> wanted_lines_;
   bool was_mapped_ = false;
   std::string map_url_;
   std::string map_name_;
@@ -163,25 +164,33 @@ class ScriptSearch {
 };
 
 std::vector<ScriptSearch> GroupByScript(const Trace& trace, const FrameSet& wanted) {
-  std::map<std::string_view, std::map<JitFunctionIndex, std::vector<FrameIndex>>> by_url;
-  HashSet<std::string_view> mapped_urls;
+  Table<JitFunctionIndex, std::vector<FrameIndex>> frames(trace.jit_functions.size());
   for (const FrameIndex index : wanted.indexes()) {
     const Frame& frame = trace.frames[index];
-    if (!wanted[index] || frame.type() != Frame::Type::kJit) continue;
-    const JitFunction& function = trace.jit_functions[frame.jit_function()];
-    if (function.kind != CodeKind::kJavaScript || function.line == 0) continue;
-    if (trace.symbols.originals.contains(frame.jit_function())) {
-      mapped_urls.insert(trace.strings[function.url]);
+    if (wanted[index] && frame.type() == Frame::Type::kJit)
+      frames[frame.jit_function()].push_back(index);
+  }
+  HashMap<StringIndex, std::vector<JitFunctionIndex>> by_url;
+  HashSet<StringIndex> mapped_urls;
+  for (const JitFunctionIndex index : frames.indexes()) {
+    const JitFunction& function = trace.jit_functions[index];
+    if (frames[index].empty() || function.kind != CodeKind::kJavaScript || function.line == 0)
+      continue;
+    if (trace.symbols.originals.contains(index)) {
+      mapped_urls.insert(function.url);
     } else {
-      by_url[trace.strings[function.url]][frame.jit_function()].push_back(index);
+      by_url[function.url].push_back(index);
     }
   }
+  std::map<std::string_view, StringIndex> urls;
+  for (const auto& [url, functions] : by_url) urls.emplace(trace.strings[url], url);
   std::vector<ScriptSearch> searches;
-  for (auto& [url, functions] : by_url) {
-    if (WantedScript(url).plain_paths.empty()) continue;
-    ScriptSearch& search = searches.emplace_back(url);
+  for (const auto& [text, url] : urls) {
+    if (WantedScript(text).plain_paths.empty()) continue;
+    ScriptSearch& search = searches.emplace_back(text);
     if (mapped_urls.contains(url)) search.set_was_mapped();
-    for (auto& [function, frames] : functions) search.Add(function, std::move(frames), trace);
+    for (const JitFunctionIndex function : by_url[url])
+      search.Add(function, std::move(frames[function]), trace);
   }
   return searches;
 }
