@@ -17,6 +17,7 @@ constexpr const char* kUsage = R"(Usage: ./dev bench [OPTION...] [CASE...]
 Makes each case's input, times Tracelode and a peer on it in turn, and checks the answer.
 
   standard, scattered, hard   'report' on a 1 GB trace, against md5sum
+  saved                       Opening the standard trace as .tlode, against its .etl
   cpuprofile                  Opening a 50 MB .cpuprofile, against md5sum and the baseline
   devtools-trace              A 100 MB trace of Chromium's, against DevTools' trace engine
   viewer                      New selections in that trace, against its load time
@@ -81,6 +82,7 @@ std::optional<Options> ParseOptions(const std::vector<std::string>& words) {
       ReportCase("standard", {}),
       ReportCase("scattered", {.own_frames = 80}),
       ReportCase("hard", {.unique_percent = 80, .samples_per_reload = 10}),
+      {"saved", MeasureSavedTrace},
       {"cpuprofile", MeasureCpuProfile},
       {"devtools-trace", MeasureDevToolsTrace},
       {"objects", MeasureHeapGraph},

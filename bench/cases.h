@@ -14,6 +14,9 @@ namespace tracelode::bench {
 // 'tracelode report' against md5sum.
 void MeasureReport(const std::string& name, TraceShape shape, const Settings& settings);
 
+// 'tracelode report' on a .tlode file, against the same on the .etl file that it was saved from.
+void MeasureSavedTrace(const Settings& settings);
+
 // Opening a 50 MB .cpuprofile, against md5sum and the baseline.
 void MeasureCpuProfile(const Settings& settings);
 

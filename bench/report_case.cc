@@ -42,4 +42,22 @@ void MeasureReport(const std::string& name, TraceShape shape, const Settings& se
   PrintRace(name, truth.bytes, "md5sum", race);
 }
 
+void MeasureSavedTrace(const Settings& settings) {
+  TraceShape shape;
+  shape.samples *= settings.scale;
+  const std::string etl = TRACELODE_BENCH_FOLDER "/saved.etl";
+  const std::string saved = TRACELODE_BENCH_FOLDER "/saved.tlode";
+  const TraceTruth truth = WriteLargeTrace(shape, etl);
+  RunOrThrow(Quietly(
+      {TRACELODE_PROGRAM, "export", etl, "--format", "tlode", "--no-symbols", "-o", saved}));
+  RunOrThrow({"sync", etl});
+  const Race race = RunRace(Quietly({TRACELODE_PROGRAM, "report", saved}),
+                            Quietly({TRACELODE_PROGRAM, "report", etl}), settings);
+  CheckReport(saved, shape, truth);
+  PrintRace("saved", std::filesystem::file_size(saved), "its .etl", race);
+  if (settings.keep) return;
+  std::filesystem::remove(etl);
+  std::filesystem::remove(saved);
+}
+
 }  // namespace tracelode::bench

@@ -3,6 +3,7 @@ add_library(tracelode_fuzz_targets STATIC
   mutations.cc
   recorder_seeds.cc
   recorder_targets.cc
+  runtime_targets.cc
   seeds.cc
   ../tests/support/foreign_files.cc
   symbol_targets.cc

@@ -58,6 +58,10 @@ bool RunCallRing(std::string_view input);
 bool RunProducer(std::string_view input);
 bool RunNodeEvents(std::string_view input);
 bool RunTask(std::string_view input);
+bool RunV8Memory(std::string_view input);
+bool RunHotSpotMemory(std::string_view input);
+bool RunRelay(std::string_view input);
+bool RunJitRules(std::string_view input);
 
 Seeds ArchiveSeeds(const std::string& folder);
 Seeds EtlSeeds(const std::string& folder);
@@ -86,6 +90,10 @@ Seeds CallRingSeeds(const std::string& folder);
 Seeds ProducerSeeds(const std::string& folder);
 Seeds NodeEventsSeeds(const std::string& folder);
 Seeds TaskSeeds(const std::string& folder);
+Seeds V8MemorySeeds(const std::string& folder);
+Seeds HotSpotMemorySeeds(const std::string& folder);
+Seeds RelaySeeds(const std::string& folder);
+Seeds JitRulesSeeds(const std::string& folder);
 
 // A scenario with the events of heaps and virtual memory.
 std::string MemoryScenario();

@@ -42,6 +42,10 @@ constexpr auto kTargets = std::to_array<Target>({
     {"producer", RunProducer, ProducerSeeds, MutateProtobuf},
     {"node_events", RunNodeEvents, NodeEventsSeeds, MutateText},
     {"task", RunTask, TaskSeeds, MutateText},
+    {"v8_memory", RunV8Memory, V8MemorySeeds, MutateBinary},
+    {"hotspot_memory", RunHotSpotMemory, HotSpotMemorySeeds, MutateBinary},
+    {"relay", RunRelay, RelaySeeds, MutateBinary},
+    {"jit_rules", RunJitRules, JitRulesSeeds, MutateBinary},
 });
 
 struct RemovedFolder {

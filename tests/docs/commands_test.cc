@@ -6,7 +6,7 @@
 #include "base/io/protobuf.h"
 #include "support/etl/scenario.h"
 #include "support/record/browsers.h"
-#include "support/record/recorded.h"
+#include "support/record/provided.h"
 
 namespace tracelode::test {
 namespace {
@@ -86,6 +86,8 @@ using LongRecordManual = testing::TestWithParam<std::string>;
 
 TEST_P(LongRecordManual, EveryCommandRuns) {
   if (geteuid() != 0) GTEST_SKIP() << "some need sudo";
+  if (CommandsIn(ReadFile(GetParam())).find("playwright") != std::string::npos)
+    SKIP_WITHOUT(Provided("npm"));
   Recorded folder;
   folder.Write("trace.etl", TraceOfTheManual());
   folder.Write("chrome.pftrace", MemoryDumpOfChromium());

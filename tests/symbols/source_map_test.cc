@@ -135,6 +135,20 @@ TEST_F(SourceMaps, MapOfAnotherBuildIsNotUsed) {
   }
 }
 
+// V8 places a constructor at its parameters, and tsc maps only its keyword.
+TEST(SourceMapForms, AConstructorFromTsc) {
+  const TempFolder folder;
+  folder.Write("shop.ts",
+               "type Count = number;\n\nclass Shop {\n  constructor(count: Count) {}\n}\n");
+  folder.Shell("node '" TRACELODE_SOURCE_DIR
+               "/node_modules/typescript/bin/tsc' --sourceMap --target es2022 --noCheck shop.ts");
+  const Scenario trace(WithApp(R"(
+    0s js.load pid=100 start=0x1000 size=16 name='JS:*Shop /app/shop.js:2:16'
+    1ms sample tid=1 stack=0x1000)"));
+  EXPECT_EQ(trace.Folded({"--symbols", folder.path()}),
+            (Counts{{"app.exe (100);Shop /app/shop.ts:4:3", 1}}));
+}
+
 TEST(SourceMapForms, SectionsRootsAndDamage) {
   const Scenario trace(WithApp(R"(
     0s js.load pid=100 start=0x1000 size=16 name='JS:*s C:\app\out.js:3:111'

@@ -12,8 +12,10 @@ inline std::string Provided(const std::string& path) {
   return TRACELODE_BUILD_DIR "/runtimes/" + path;
 }
 
-#define SKIP_WITHOUT(path) \
-  if (!std::filesystem::exists(path)) GTEST_SKIP() << (path) << " is not installed"
+#define SKIP_WITHOUT(path)                                                             \
+  do {                                                                                 \
+    if (!std::filesystem::exists(path)) GTEST_SKIP() << (path) << " is not installed"; \
+  } while (false)
 
 // The percentage of `heavy` in a workload that gives it three times the work of `light`.
 inline double HeavyShare(const Counts& stacks, const std::string& heavy = "heavy",

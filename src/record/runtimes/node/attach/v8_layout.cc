@@ -105,7 +105,6 @@ std::optional<V8Layout> ReadV8Layout(const ElfFile& elf) {
       .function_shared_info = constants.Require({"class_JSFunction__shared__"}),
       .shared_info_scope = constants.Require({"class_SharedFunctionInfo__name_or_scope_info__"}),
       .shared_info_script = constants.Require({"class_SharedFunctionInfo__script_"}),
-      .shared_info_literal_id = constants.Require({"class_SharedFunctionInfo__flags__"}) + 4,
       .scope_first_local = constants.Require({"scopeinfo_idx_first_vars"}),
       .baseline_kind = constants.Require({"CodeKindBaseline"}),
       .wasm_frame_type = constants.Require({"frametype_WasmFrame"}),

@@ -28,7 +28,6 @@ struct V8Layout {
   uint32_t function_shared_info = 0;
   uint32_t shared_info_scope = 0;
   uint32_t shared_info_script = 0;
-  uint32_t shared_info_literal_id = 0;
   uint32_t code_data = 0;  // Its deoptimisation data, or for baseline code its bytecode.
   uint32_t code_positions = 0;
   uint32_t code_stream = 0;
