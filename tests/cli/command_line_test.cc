@@ -146,7 +146,8 @@ TEST(CommandLine, WrongUsageOfRecord) {
   EXPECT_TRUE(
       IsRefused(Tracelode({"record", "--rate", "10001", "--", "true"}), 2, "from 1 to 10000"));
   EXPECT_TRUE(IsRefused(Tracelode({"record", "--duration", "5", "--", "true"}), 2, "with a unit"));
-  EXPECT_TRUE(IsRefused(Tracelode({"record", "--gecko", "--", "true"}), 2, "needs Firefox"));
+  EXPECT_TRUE(IsRefused(Tracelode({"record", "--gecko", "--runtime", "none", "--", "true"}), 2,
+                        "needs Firefox"));
   EXPECT_TRUE(
       IsRefused(Tracelode({"record", "--pid", "1", "--user", "nobody"}), 2, "go with a command"));
   EXPECT_TRUE(IsRefused(Tracelode({"record", "--heap=often", "--", "true"}), 2, "--heap takes"));

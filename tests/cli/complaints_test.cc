@@ -147,12 +147,25 @@ TEST(Complaints, AServerWithoutAModuleIsAskedOnceForAllItsAddresses) {
   EXPECT_EQ(std::set(requests.begin(), requests.end()).size(), requests.size());
 }
 
-TEST(RecordComplaints, InterpretedFunctionsThatAllLookAlikeAreExplained) {
-  Recorded trace;
+TEST(RecordComplaints, InterpretedFunctionsThatAllLookAlikeAreNamedOrExplained) {
+  Recorded trace({"without_memory_reads"});
   const std::string script = "function cold() { for (let i = 0; i < 2e7; ++i); } cold()";
-  ASSERT_EQ(trace.Record({"--runtime", "none", "--", "node", "--perf-prof", "--no-opt",
-                          "--no-sparkplug", "-e", script}),
-            0);
+  Words words = {TRACELODE_PROGRAM,
+                 "record",
+                 "--runtime",
+                 "none",
+                 "--",
+                 "node",
+                 "--perf-prof",
+                 "--no-opt",
+                 "--sparkplug-filter=-cold",
+                 "-e",
+                 script};
+  ASSERT_EQ(trace.Run(words), 0);
+  EXPECT_GT(WeightOf(trace.Folded(), {"cold"}), 20);
+
+  words.insert(words.begin(), "./without_memory_reads");
+  ASSERT_EQ(trace.Run(words), 0);
   EXPECT_EQ(WeightOf(trace.Folded(), {"cold"}), 0);
   EXPECT_THAT(ProblemMessage(trace.Info(), "interpreted_frames_hidden"),
               HasSubstr("--interpreted-frames-native-stack"));

@@ -230,7 +230,10 @@ void PerfettoProducer::Deliver() {
   for (const perfetto::TrackEvent& event : packets_->TakeEvents()) AddEvent(event);
   if (heaps_ == nullptr) return;
   for (const perfetto::NativeSnapshot& snapshot : packets_->TakeSnapshots()) AddSnapshot(snapshot);
-  for (const perfetto::MemoryReading& reading : packets_->TakeReadings()) heaps_->Add(reading);
+  for (perfetto::MemoryReading& reading : packets_->TakeReadings()) {
+    reading.pid = FindInNamespaceOf(pid_, reading.pid);
+    heaps_->Add(reading);
+  }
   for (const perfetto::IsolateTag& isolate : packets_->TakeIsolateTags()) {
     heaps_->AddIsolate(isolate.tag, ThreadOf(isolate.tid));
   }

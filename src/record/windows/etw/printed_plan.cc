@@ -35,7 +35,7 @@ struct PrintedPlan {
       const Runtime& command = RuntimeOf(request, launch);
       for (const Runtime* runtime : RuntimesUnder(command)) {
         // On Windows, a browser needs flags, which no script would pass on.
-        if (runtime == &command || !runtime->is_browser)
+        if (runtime->prepare_printed != nullptr && (runtime == &command || !runtime->is_browser))
           has_profile |= runtime->prepare_printed(request, kPrintedProfile, launch);
       }
     }

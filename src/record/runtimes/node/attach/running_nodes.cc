@@ -56,6 +56,9 @@ class RunningNodes : public Source {
     if (!process->has_jitdump || !process->generates_code || !watched_.contains(process->index))
       return;
     recording_.session().ExplainUnnamedCode(process->index, perf::kCodeUnnamed);
+    const std::shared_ptr<V8FrameNamer>& namer = watched_[process->index];
+    if (namer && !MentionsText(process->pid, "--interpreted-frames-native-stack"))
+      return namer->NameOnlyBytecode();
     process->frame_namer = nullptr;
     watched_.erase(process->index);
   }

@@ -42,7 +42,9 @@ V8FrameNamer::Slots V8FrameNamer::SlotsOf(const perf::WalkedStack& stack, size_t
 const V8Code* V8FrameNamer::MachineCodeAt(TimeNs time, uint64_t instruction, const Slots& slots) {
   constexpr int kPageBits = 12;
   constexpr TimeNs kLifeOfForeignPage = 100 * kMillisecond;
-  if (slots.context_or_type.word == uint64_t{heap_.layout().wasm_frame_type} << 1) return nullptr;
+  if (!names_machine_code_ || slots.context_or_type.word == uint64_t{heap_.layout().wasm_frame_type}
+                                                                << 1)
+    return nullptr;
   Known* known = Recall(machine_code_, instruction, time);
   if (known != nullptr && !known->code.function.index.valid()) return nullptr;
   const bool needs_closure = known != nullptr && known->code.tier == Tier::kBaseline;

@@ -21,6 +21,8 @@ class V8FrameNamer : public perf::FrameNamer {
   void Name(TimeNs time, const perf::WalkedStack& stack,
             std::vector<perf::PendingStack::Entry>& entries) override;
 
+  // From now on, a jitdump names compiled code.
+  void NameOnlyBytecode() { names_machine_code_ = false; }
   // When a sample last had a frame that was read too late to be named.
   TimeNs latest_miss() const { return latest_miss_; }
 
@@ -63,6 +65,7 @@ class V8FrameNamer : public perf::FrameNamer {
   std::map<uint64_t, TimeNs> foreign_pages_;  // Executable, but no part of the heap, as of then.
   std::vector<FrameIndex> frames_;
   TimeNs latest_miss_ = kBeforeTrace;
+  bool names_machine_code_ = true;
 };
 
 }  // namespace tracelode::record
