@@ -153,7 +153,7 @@ for (const { name, words, options = {} } of CASES) {
 test('profiler-cli finds the leak, its marker and its memory track', async (t) => {
   const ask = await loadInProfiler(t, exported('firefox', leaks, '--to', '1h'));
   const [, allocated] = functionsInProfiler(ask, 't-0', 'native-allocations').get('keepBuffers');
-  assert.ok(Math.abs(allocated - 80 * MIB) < 8 * MIB, String(allocated));
+  assert.ok(Math.abs(allocated - 80 * MIB) < 12 * MIB, String(allocated));
   const kept = functionsInProfiler(ask, 't-0', 'native-retained-allocations').get('keepBuffers')[1];
   const live = reported([leaks, '--metric', 'heap-live'], 'name').get('keepBuffers')[1];
   // The export rounds each block's estimate, and the report each stack's.

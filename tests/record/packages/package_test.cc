@@ -43,7 +43,9 @@ class PackagedPage : public SplitPage {
       Write("stop", "");
     });
     EXPECT_EQ(Run(words), 0) << Log();
-    EXPECT_TRUE(Eventually([&] { return Shell("find home -name 'tracelode-*' -not -name 'tracelode-test-*'").empty(); }));
+    EXPECT_TRUE(Eventually([&] {
+      return Shell("find home -name 'tracelode-*' -not -name 'tracelode-test-*'").empty();
+    }));
   }
 };
 
