@@ -294,18 +294,17 @@ std::unique_ptr<RuntimeRun> StartElectron(const RuntimeSetup& setup) {
 }
 
 std::optional<Finding> DiagnoseChromium() {
-  using Verdict = Finding::Verdict;
   const std::optional<std::string> path =
       FindAnyProgram({"chromium", "chromium-browser", "google-chrome"});
   if (!path) return std::nullopt;
   if (geteuid() == 0) {
-    return Finding{"Chromium", Verdict::kLimited,
+    return Finding{"Chromium", Finding::Verdict::kLimited,
                    *path + " does not start as root while it has its sandbox.",
                    "Name another user with --user. Under sudo, it runs as you."};
   }
   if (const std::optional<Confinement> package = Confinement::Of(Launch::Of({*path}))) {
     return Finding{
-        "Chromium", Verdict::kLimited,
+        "Chromium", Finding::Verdict::kLimited,
         fmt::format(
             "{} is {}. It names its JavaScript as the command, but not under a test driver.", *path,
             package->Describe()),
@@ -315,10 +314,10 @@ std::optional<Finding> DiagnoseChromium() {
                                   KernelSetting("apparmor_restrict_unprivileged_userns") == 1;
   if (!uses_setuid_helper) {
     return Finding{
-        "Chromium", Verdict::kYes,
+        "Chromium", Finding::Verdict::kYes,
         *path + " names its JavaScript and Wasm if 'record' or a recorded script starts it."};
   }
-  return Finding{"Chromium", Verdict::kLimited,
+  return Finding{"Chromium", Finding::Verdict::kLimited,
                  "User namespaces are restricted. If " + *path +
                      " falls back on its setuid sandbox, the kernel hides its renderers.",
                  "Run: sudo sysctl kernel.unprivileged_userns_clone=1 "

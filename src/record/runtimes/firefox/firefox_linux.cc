@@ -225,12 +225,11 @@ std::unique_ptr<RuntimeRun> StartFirefox(const RuntimeSetup& setup) {
 }
 
 std::optional<Finding> DiagnoseFirefox() {
-  using Verdict = Finding::Verdict;
   const std::optional<std::string> path = FindAnyProgram({"firefox-esr", "firefox"});
   if (!path) return std::nullopt;
   if (const std::optional<Confinement> package = Confinement::Of(Launch::Of({*path}))) {
     return Finding{
-        "Firefox", Verdict::kLimited,
+        "Firefox", Finding::Verdict::kLimited,
         fmt::format("{} is {}. It names its JavaScript with --gecko, but not under a test "
                     "driver, and --heap cannot see its malloc.",
                     *path, package->Describe()),
@@ -241,11 +240,11 @@ std::optional<Finding> DiagnoseFirefox() {
   const std::optional<bool> has_writer = FileHasText(
       std::filesystem::canonical(*path, ignored).parent_path() / "libxul.so", "PERF_SPEW_DIR");
   if (has_writer.value_or(false)) {
-    return Finding{"Firefox", Verdict::kLimited,
+    return Finding{"Firefox", Finding::Verdict::kLimited,
                    *path + " writes a jitdump, but not from inside its sandbox.",
                    "Set MOZ_DISABLE_CONTENT_SANDBOX=1, or record with --gecko."};
   }
-  return Finding{"Firefox", Verdict::kLimited,
+  return Finding{"Firefox", Finding::Verdict::kLimited,
                  fmt::format("{} {} no jitdump, so its JavaScript frames have no names.", *path,
                              has_writer ? "writes" : "probably writes"),
                  "Record with --gecko."};
