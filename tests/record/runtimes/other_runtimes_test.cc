@@ -22,7 +22,7 @@ def light():
     for i in range(100000): total += i % 3
     return total
 def main():
-    print(sum([heavy() + light() for _ in range(100)]))
+    print(sum([heavy() + light() for _ in range(200)]))
 main())";
 
 // C2 inlines both into main().
@@ -137,7 +137,7 @@ INSTANTIATE_TEST_SUITE_P(, LongRecordPython,
 TEST(LongRecordPythonWithPerf, IsUnwoundByItsJitdumpsRecords) {
   SKIP_WITHOUT(Provided("python-3.13.0"));
   SplitProgram trace;
-  trace.Shell("perf record -q -o trace.tlode -k mono -F 500 --call-graph dwarf,16384 " +
+  trace.Shell("perf record -q -o trace.tlode -k mono -F 1000 --call-graph dwarf,16384 " +
               Provided("python-3.13.0/bin/python") + " -X perf_jit split.py");
   trace.Shell("mv /tmp/jit-" + trace.Info()["processes"].back()["pid"].dump() + ".dump .");
   trace.ExpectSplit("", "python", "interpreter");
