@@ -52,7 +52,8 @@ class JankPage : public RecordedPage {
     EXPECT_GT(FindBy(info["processes"], "role", "network")["samples"], 0);
     ExpectFirstScreenOn(main_thread);
     const Json task = LongestTaskOf("blocking");
-    EXPECT_GE(task["duration_ns"], 399'000'000);
+    // Firefox rounds and jitters the page's clock, by up to a millisecond at each end.
+    EXPECT_GE(task["duration_ns"], 398'000'000);
     EXPECT_EQ(task["thread"]["thread"], main_thread);
     EXPECT_EQ(FileOf(Saved({"--scrub", "--no-symbols"})).Rows("SELECT count(site) FROM processes"),
               Json::parse("[[0]]"));
