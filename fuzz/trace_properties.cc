@@ -193,6 +193,7 @@ class Examiner {
     if (Toss()) InsertLabelFrames(DefaultLabelRules(), part);
     Trace joined;
     AppendRun(std::move(part), joined);
+    AddDominatorStacks(joined);
     Examiner(std::move(joined), random_()).AskAny();
   }
 
