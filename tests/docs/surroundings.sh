@@ -62,3 +62,5 @@ for name in kernel user kernel_session user_session runs/first; do cp trace.etl 
 8ms raw group=1 opcode=10 version=3 payload=$(printf %s 0000000000000000 00200000 000000000000000000000000 \
   00c0000000000000 00a1000000000000 50c3000000000000 01000000)
 END
+"$program" export trace.etl --format chrome -o before.json.gz 2>/dev/null
+for name in after Trace-20261201T101500; do cp before.json.gz "$name.json.gz"; done
