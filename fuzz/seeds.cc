@@ -142,7 +142,8 @@ Seeds SpeedscopeSeeds(const std::string& /*folder*/) {
 }
 
 Seeds FoldedSeeds(const std::string& /*folder*/) {
-  return {test::kFoldedStacks, "app (7);[truncated];app!0x10;0x20 1.5\n"};
+  return {test::kFoldedStacks, "app (7);[truncated];app!0x10;0x20 1.5\n",
+          "worker;[truncated];parse 3\n"};
 }
 
 Seeds V8ProfileSeeds(const std::string& /*folder*/) {

@@ -57,6 +57,14 @@ TEST(FoldedStacks, OddLinesAreNeverLostSilently) {
       IsRefused(FileOf("Some notes; no more.\nPage 2\nThe end\n").Try("report"), 1, "is not"));
 }
 
+TEST(FoldedStacks, FramesOutsideATruncatedOneAreSaved) {
+  const TempFolder folder;
+  const std::string saved = folder.path() + "/saved.tlode";
+  const FileOf trace("worker;[truncated];parse 3\n");
+  ASSERT_EQ(trace.Try("export", {"--format", "tlode", "-o", saved}).status, 0);
+  EXPECT_EQ(FindBy(Files({saved}).Report()["functions"], "name", "worker")["total"], 3);
+}
+
 TEST(FoldedStacks, TwoAreComparedAndOneBesideATraceIsNoRun) {
   const TempFolder folder;
   const Files pair(

@@ -102,6 +102,15 @@ FrameIndex NamedFrames::InFile(std::string_view function, std::string_view file,
                         trace_, frame_line);
 }
 
+StackIndex NamedFrames::Extend(StackIndex stack, FrameIndex frame) {
+  if (!frame.valid()) return stack;
+  // The model's truncated frame is always outermost. Further in it is a name, or the frames outside
+  // it would be lost in a .tlode file.
+  if (stack.valid() && trace_.frames[frame].type() == Frame::Type::kTruncated)
+    frame = InternJitFrame({.function = "[truncated]", .kind = CodeKind::kUnknown}, trace_);
+  return trace_.stacks.Extend(stack, frame);
+}
+
 FrameIndex NamedFrames::ParseLabel(std::string_view label) {
   if (label == "[no stack]") return {};
   if (label == "[truncated]") return trace_.frames.Intern(Frame::Truncated());

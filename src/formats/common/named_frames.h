@@ -28,9 +28,7 @@ class NamedFrames {
   FrameIndex InFile(std::string_view function, std::string_view file, uint32_t line,
                     uint32_t column, uint32_t frame_line = 0);
 
-  StackIndex Extend(StackIndex stack, FrameIndex frame) {
-    return frame.valid() ? trace_.stacks.Extend(stack, frame) : stack;
-  }
+  StackIndex Extend(StackIndex stack, FrameIndex frame);
 
  private:
   FrameIndex ParseLabel(std::string_view label);
