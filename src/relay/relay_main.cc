@@ -66,7 +66,6 @@ void RunRelay(int browser, int recorder, bool has_driver) {
       entries[2 * i] = {peers[i].input, POLLIN};
       entries[2 * i + 1] = {peers[i].unsent.empty() ? -1 : peers[i].output, POLLOUT};
     }
-    if (!relay.is_holding()) held_since = Clock::now();
     const bool was_holding = relay.is_holding();
     poll(entries.data(), entries.size(), was_holding ? 1000 : -1);
     if (!was_holding) held_since = Clock::now();

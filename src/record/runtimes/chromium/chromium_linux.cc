@@ -24,8 +24,7 @@ namespace {
 constexpr ProblemKind kClosedUnread = {
     "js_heap_unread", "Browsers whose pages were closed without a last reading of their heaps",
     "Their JavaScript heaps lack up to their last second. A close is seen only on the DevTools "
-    "pipe, "
-    "which Playwright uses, Puppeteer with 'pipe: true', and chromedriver with "
+    "pipe, which Playwright uses, Puppeteer with 'pipe: true', and chromedriver with "
     "--remote-debugging-pipe."};
 
 // Has V8 send its code to the system's Perfetto service, which is the recorder.
