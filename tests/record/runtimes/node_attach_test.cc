@@ -1,6 +1,8 @@
 #include <unistd.h>
 
+#include <csignal>
 #include <regex>
+#include <thread>
 
 #include "record/linux/kernel/permissions.h"
 #include "support/record/provided.h"
@@ -26,7 +28,8 @@ const shapes = {};
 shapes.größe = function () { for (let i = 0; i < 1e5; i++); };
 let round = 0;
 (function tick() {
-  heavy(3e5), light(3e5), garbage(), evaluate(++round), shapes.größe();
+  if (require('fs').existsSync('evaluate_only')) evaluate(++round);
+  else heavy(3e5), light(3e5), garbage(), evaluate(++round), shapes.größe();
   if (round % 4 === 0) gc();
   if (round === 200) require('fs').writeFileSync('warm', '');
   if (!require('fs').existsSync('stop')) setImmediate(tick);
@@ -89,6 +92,30 @@ TEST(RecordNodeAttach, NamesAFlaglessNodeAndLeavesItAlone) {
   EXPECT_EQ(ReadFile(trace.PathOf("server.log")), "");
   EXPECT_THAT(trace.Listing(), testing::UnorderedElementsAre("server.js", "server.log", "stop",
                                                              "warm", "without_memory_reads"));
+}
+
+// After a collection, a later pair gets the very addresses of the pair that was sampled.
+TEST(RecordNodeAttach, ALateRecorderDoesNotTakeALaterScriptForTheSampledOne) {
+  RunningNode trace;
+  BackgroundProgram& recorder = trace.StartRecording({"--pid", trace.pid(), "--duration", "3s"});
+  trace.Write("evaluate_only", "");
+  while (!recorder.HasEnded()) {
+    for (const int signal : {SIGSTOP, SIGCONT}) {
+      kill(recorder.pid(), signal);
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+  }
+  ASSERT_EQ(recorder.Wait(), 0) << trace.Log();
+
+  std::vector<int> rounds;
+  for (const Json& row : trace.Rows(R"(
+      SELECT CAST(substr(name, instr(name, '_') + 1) AS INTEGER)
+      FROM samples JOIN stacks AS frame ON samples.stack_id BETWEEN frame.id AND frame.last_id
+      JOIN functions ON functions.id = frame.function_id
+      WHERE name GLOB 'caller_*' OR name GLOB 'leaf_*' ORDER BY time_ns)"))
+    rounds.push_back(row[0]);
+  EXPECT_GT(rounds.size(), 50U);
+  EXPECT_TRUE(std::is_sorted(rounds.begin(), rounds.end())) << testing::PrintToString(rounds);
 }
 
 TEST(RecordNodeAttach, SaysWhichRuleForbidsIt) {

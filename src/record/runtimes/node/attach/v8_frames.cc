@@ -1,6 +1,12 @@
 #include "record/runtimes/node/attach/v8_frames.h"
 
 namespace tracelode::record {
+namespace {
+
+// A twin needs a full collection, which takes 1.6 ms in an empty Node, and then a compilation.
+constexpr TimeNs kShortestTimeToTwin = 5 * kMillisecond / 2;
+
+}  // namespace
 
 V8FrameNamer::V8FrameNamer(const V8Layout& layout, std::unique_ptr<ProcessMemory> memory,
                            Trace& trace, std::function<TimeNs()> now)
@@ -83,7 +89,11 @@ const V8Code* V8FrameNamer::BytecodeOf(TimeNs time, const unwind::WalkedFrame& f
     const TimeNs read_at = now_();
     if (std::optional<V8Code> code = reader_.ReadBytecode(slots.bytecode, slots.closure)) {
       known = Remember(bytecode_, std::move(*code), read_at);
-      Confirm(known, time, slots.closure);
+      if (frame.is_return_address) interpreter_returns_.insert(frame.address);
+      if (!Confirm(known, time, slots.closure)) {
+        latest_miss_ = time;
+        return nullptr;
+      }
     } else if (!interpreter_returns_.contains(frame.address)) {
       return nullptr;
     } else if (!IsVouchedFor(known, time)) {
@@ -99,7 +109,8 @@ const V8Code* V8FrameNamer::MovedCode(KnownByAddress& known, uint64_t address, T
                                       Tagged closure) {
   constexpr TimeNs kLongestGap = 30 * kMillisecond;
   Known* last = Containing(known, address);
-  if (last != nullptr && last->seen.end < time && time - last->seen.end < kLongestGap &&
+  if (last != nullptr && last->seen.end < time &&
+      time - last->seen.end < (MayHaveTwins(last->code) ? kShortestTimeToTwin : kLongestGap) &&
       closure.is_object() && (closure == last->closure || Confirm(last, time, closure)))
     return &last->code;
   latest_miss_ = time;
@@ -126,16 +137,22 @@ V8FrameNamer::Known* V8FrameNamer::Recall(KnownByAddress& known, uint64_t addres
 V8FrameNamer::Known* V8FrameNamer::Remember(KnownByAddress& known, V8Code code, TimeNs read_at) {
   constexpr size_t kMostKnown = 32'768;
   if (known.size() >= kMostKnown) known.clear();
-  Known fresh = {.code = std::move(code), .seen = {now_(), read_at}};
+  const TimeNs now = now_();
+  Known fresh = {.code = std::move(code), .first_read_at = now, .seen = {now, read_at}};
   const AddressRange addresses = fresh.code.addresses;
   auto first = known.lower_bound(addresses.begin);
   if (first != known.begin() && std::prev(first)->second.code.addresses.end > addresses.begin)
     --first;
-  // A collection may have moved only the objects around it.
-  if (first != known.end() && first->second.code.addresses == addresses &&
-      first->second.code.function.index == fresh.code.function.index) {
-    fresh.seen.begin = first->second.seen.begin;
-    fresh.confirmed = first->second.confirmed;
+  if (first != known.end() && first->second.code.addresses == addresses) {
+    const Known& earlier = first->second;
+    if (earlier.code.function.index == fresh.code.function.index) {
+      // A collection has moved only the objects around it.
+      fresh.first_read_at = earlier.first_read_at;
+      fresh.seen.begin = earlier.seen.begin;
+      fresh.confirmed = earlier.confirmed;
+    } else if (earlier.code.function.script != fresh.code.function.script) {
+      has_seen_twins_ = true;
+    }
   }
   known.erase(first, known.lower_bound(addresses.end));
   return &known.emplace(addresses.begin, std::move(fresh)).first->second;
@@ -145,6 +162,7 @@ V8FrameNamer::Known* V8FrameNamer::Remember(KnownByAddress& known, V8Code code, 
 bool V8FrameNamer::Confirm(Known* known, TimeNs time, Tagged closure) {
   if (known == nullptr || !closure.is_object() || !known->code.shared_info.is_object())
     return false;
+  if (MayHaveTwins(known->code) && known->first_read_at - time > kShortestTimeToTwin) return false;
   if (closure != known->closure || time > known->closure_read_at) {
     const TimeNs read_at = now_();
     if (heap_.Field(closure, heap_.layout().function_shared_info) != known->code.shared_info)
@@ -157,16 +175,20 @@ bool V8FrameNamer::Confirm(Known* known, TimeNs time, Tagged closure) {
   return true;
 }
 
+// The scripts of eval() and Function() have no name. Others have twins less often, as under vm.
+bool V8FrameNamer::MayHaveTwins(const V8Code& code) const {
+  return has_seen_twins_ || (code.function.script && code.function.script->url.empty());
+}
+
 // Optimised code has a serial number in its fingerprint. Bytecode and baseline code do not lead to
 // their function, whose dead object can stay readable while a twin takes their place. So they are
 // trusted only for as long again as they are known to have lived.
 bool V8FrameNamer::IsVouchedFor(const Known* known, TimeNs time) {
-  constexpr TimeNs kShortestLife = 5 * kMillisecond;
   if (known == nullptr || time < known->seen.begin) return false;
   const Tier tier = known->code.tier;
   if (tier != Tier::kInterpreter && tier != Tier::kBaseline) return true;
   const std::optional<TimeRange>& life = known->confirmed;
-  return life && time - life->end <= std::max(life->end - life->begin, kShortestLife);
+  return life && time - life->end <= std::max(life->end - life->begin, kShortestTimeToTwin);
 }
 
 }  // namespace tracelode::record

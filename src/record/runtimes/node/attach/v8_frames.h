@@ -13,6 +13,9 @@ namespace tracelode::record {
 // Names the JavaScript frames of a running V8. Its memory is read some milliseconds after the
 // sample, when other code may have taken an address. So a frame's closure must lead to the same
 // function as its code does. Where the closure has moved or died, earlier samples may vouch.
+//
+// A program that compiles and drops scripts in a loop makes twins: functions whose closure and code
+// both get the addresses of a dead one's. Only the time of a read tells those apart.
 class V8FrameNamer : public perf::FrameNamer {
  public:
   V8FrameNamer(const V8Layout& layout, std::unique_ptr<ProcessMemory> memory, Trace& trace,
@@ -29,6 +32,7 @@ class V8FrameNamer : public perf::FrameNamer {
  private:
   struct Known {
     V8Code code;
+    TimeNs first_read_at = 0;
     TimeRange seen;  // Its fingerprint was in place all this time.
     // The first and last samples whose closure has led to it.
     std::optional<TimeRange> confirmed;
@@ -52,6 +56,7 @@ class V8FrameNamer : public perf::FrameNamer {
   Known* Recall(KnownByAddress& known, uint64_t address, TimeNs time);
   Known* Remember(KnownByAddress& known, V8Code code, TimeNs read_at);
   bool Confirm(Known* known, TimeNs time, Tagged closure);
+  bool MayHaveTwins(const V8Code& code) const;
   static bool IsVouchedFor(const Known* known, TimeNs time);
 
   std::unique_ptr<ProcessMemory> memory_;
@@ -66,6 +71,7 @@ class V8FrameNamer : public perf::FrameNamer {
   std::vector<FrameIndex> frames_;
   TimeNs latest_miss_ = kBeforeTrace;
   bool names_machine_code_ = true;
+  bool has_seen_twins_ = false;
 };
 
 }  // namespace tracelode::record
