@@ -89,6 +89,8 @@ TEST(RecordChromiumEvents, EachPlantedCauseLeadsItsPhase) {
   // It would be there had the recording turned off the fast parser for the page's innerHTML.
   const Counts stacks = trace.Folded({"--no-symbols"});
   EXPECT_EQ(WeightOf(stacks, {"buildPage>HTML"}), 0);
+  // With an event for each of V8's tiering checks, hot loops would be several times slower.
+  EXPECT_EQ(trace.Rows("SELECT count(*) FROM slices WHERE name GLOB '*BudgetInterrupt*'")[0][0], 0);
 }
 
 TEST(RecordFirefoxEvents, EachPlantedCauseLeadsItsPhase) {

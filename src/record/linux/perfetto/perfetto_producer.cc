@@ -37,10 +37,11 @@ constexpr std::string_view kTrackEventSource = "track_event";
 
 // Not `devtools.timeline`: it turns off Blink's fast parser for innerHTML, and so makes some pages
 // take 70% longer. `blink` has the same stages of rendering. `toplevel` would repeat the tasks.
+// `v8.execute` has an event for each tiering check, and a long loop that Maglev has inlined makes
+// 100,000 of those a second.
 constexpr auto kEngineCategories = std::to_array<std::string_view>(
     {"blink", "rail", "disabled-by-default-devtools.timeline", "disabled-by-default-network", "v8",
-     "v8.execute", "v8.wasm", "disabled-by-default-v8.compile", "disabled-by-default-v8.gc",
-     "cppgc"});
+     "v8.wasm", "disabled-by-default-v8.compile", "disabled-by-default-v8.gc", "cppgc"});
 
 MessageWriter TrackEventConfig(bool wants_engine_events) {
   enum Field : uint32_t { kDisabled = 1, kEnabled = 2, kWholeTimestamps = 5 };
