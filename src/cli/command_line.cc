@@ -32,7 +32,7 @@ class HelpFormatter : public CLI::Formatter {
   // Without CLI11's marks for required and repeated options: the descriptions say that.
   std::string make_option_opts(const CLI::Option* option) const override {
     const std::string type = option->get_type_name();
-    return type.empty() || type.starts_with('[') ? type : " " + type;
+    return type.empty() || type.starts_with("[=") ? type : " " + type;
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <string>
 
@@ -35,6 +36,10 @@ std::vector<const GraphSnapshot*> SnapshotsOfSelection(const Trace& trace,
   std::vector<const GraphSnapshot*> chosen;
   chosen.reserve(by_size.size());
   for (const auto& [bytes, snapshot] : by_size) chosen.push_back(snapshot);
+  // A test runner's heap, or that of the browser's own interface, is often larger than the page's.
+  std::stable_partition(chosen.begin(), chosen.end(), [&](const GraphSnapshot* snapshot) {
+    return trace.processes[trace.threads[snapshot->thread].process].site.valid();
+  });
   return chosen;
 }
 

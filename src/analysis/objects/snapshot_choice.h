@@ -9,7 +9,7 @@
 namespace tracelode {
 
 // One for each selected thread that has any: its last up to the selection's end, if that is inside
-// the selection, and otherwise the next. The largest heap comes first.
+// the selection, and otherwise the next. The heaps of pages come first, and the largest of those.
 std::vector<const GraphSnapshot*> SnapshotsOfSelection(const Trace& trace,
                                                        const Selection& selection);
 

@@ -98,6 +98,9 @@ TEST(LongRecordDrivenBrowser, PlaywrightsTestRunnerWithTwoWorkers) {
                           JOIN processes ON processes.id = process_id WHERE site GLOB '*127.0.0.1*')")
                 [0][0],
             2);
+  // The runner's heap is the largest.
+  ASSERT_EQ(trace.Run({TRACELODE_PROGRAM, "objects", "trace.tlode"}), 0);
+  EXPECT_THAT(trace.Log(), testing::HasSubstr("Window / http://127.0.0.1"));
 }
 
 TEST(LongRecordDrivenBrowser, PuppeteerOverItsSocketAndOverThePipe) {
