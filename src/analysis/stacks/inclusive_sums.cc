@@ -66,16 +66,24 @@ InclusiveTable SumInclusive(const Trace& trace, std::span<const WeightedStack> s
     InclusiveAdder adder(functions);
     const auto gather = [&](FunctionIndex function) { adder.Gather(function); };
     Table<FrameIndex, FrameUse> uses = initial_uses;
+    // Stacks whose frames are all seen and none wanted. A walk to the root can end there.
+    Table<StackIndex, bool> is_settled(trace.stacks.index_limit());
+    std::vector<StackIndex> settling;
     for (const WeightedStack& entry : share) {
       if (!entry.stack.valid()) gather(functions.Innermost(entry.stack));
-      for (StackIndex stack = entry.stack; stack.valid(); stack = trace.stacks.parent(stack)) {
+      for (StackIndex stack = entry.stack; stack.valid() && !is_settled[stack];
+           stack = trace.stacks.parent(stack)) {
         const FrameIndex frame = trace.stacks.last(stack);
         if (uses[frame] == FrameUse::kWanted) {
           functions.ForEachAt(frame, gather);
+          settling.clear();
         } else if (entry.weight.value != 0) {
           uses[frame] = FrameUse::kSeen;
+          settling.push_back(stack);
         }
       }
+      for (const StackIndex stack : settling) is_settled[stack] = true;
+      settling.clear();
       adder.AddToGathered(entry.weight);
     }
     for (const FrameIndex frame : uses.indexes()) {

@@ -38,6 +38,20 @@ class PrefixTree {
     return Extend(node, std::span(&element, 1));
   }
 
+  // As FindChild(), but only for the child that is stored right after its parent. That costs no
+  // further cache miss.
+  NodeIndex FindFirstChild(NodeIndex node, const Element& element) const {
+    const size_t next = node.value() + size_t{1};
+    return next < words_.size() && words_[next] == element.value() ? NodeIndex(next) : NodeIndex();
+  }
+
+  // None if that path was never added.
+  NodeIndex FindChild(NodeIndex node, const Element& element) const {
+    if (const NodeIndex first = FindFirstChild(node, element); first.valid()) return first;
+    const NodeIndex* branch = branches_.Find({node, element});
+    return branch == nullptr ? NodeIndex() : *branch;
+  }
+
   // Hints that `node` will soon be extended by a path that starts with `element`.
   void Prefetch(NodeIndex node, const Element& element) const {
     if (node.valid()) PrefetchMemory(&words_[node.value()]);
@@ -68,13 +82,6 @@ class PrefixTree {
   static constexpr uint32_t kLinkBit = uint32_t{1} << 31;
 
   bool IsNewest(NodeIndex node) const { return node.value() + size_t{1} == words_.size(); }
-
-  NodeIndex FindChild(NodeIndex node, const Element& element) const {
-    const size_t next = node.value() + size_t{1};
-    if (next < words_.size() && words_[next] == element.value()) return NodeIndex(next);
-    const NodeIndex* branch = branches_.Find({node, element});
-    return branch == nullptr ? NodeIndex() : *branch;
-  }
 
   NodeIndex AddRun(NodeIndex parent, std::span<const Element> elements) {
     words_.push_back(kLinkBit + (parent.valid() ? parent.value() : 0));

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <memory>
 #include <vector>
 
 #include "base/error.h"
+#include "base/os/parallel.h"
 #include "formats/etl/container/buffer_scanner.h"
 #include "formats/etl/container/decode_files.h"
 #include "formats/etl/container/file_problems.h"
@@ -134,13 +136,24 @@ void ReadEtl(std::span<const Input> inputs, const Supplements& supplements, Trac
   BatchCodeResolver code(trace);
   ImportProcessesAndThreads(decoded, processes, trace);
   ImportImages(decoded, supplements, processes, code, trace);
-  const JitReports jit_reports = ImportJitCode(decoded, supplements, processes, code, trace);
-  code.Seal();
 
   constexpr uint32_t kFirstWindows10Build = 10240;
   const uint64_t kernel_start = KernelStart(total.has_32_bit_kernel ? 4 : 8);
-  StackAssembler stacks(trace, code, raw_stacks, kernel_start,
-                        files.front().header.os_build < kFirstWindows10Build);
+  JitReports jit_reports;
+  std::unique_ptr<StackAssembler> assembler;
+  // The assembler's tables take long to clear. Of the trace, it touches only the stacks so far.
+  RunWorkers(2, [&](size_t worker) {
+    if (worker == 0) {
+      jit_reports = ImportJitCode(decoded, supplements, processes, code, trace);
+    } else {
+      assembler =
+          std::make_unique<StackAssembler>(trace, code, raw_stacks, kernel_start,
+                                           files.front().header.os_build < kFirstWindows10Build);
+    }
+  });
+  code.Seal();
+
+  StackAssembler& stacks = *assembler;
   StackJoiner joiner(decoded.buffers, raw_stacks, kernel_start, records_were_lost);
   SystemEvents system_events(processes, trace);
   OperationImporter operations(files, decoded, system_events);

@@ -1,10 +1,9 @@
 #include "trace/code/address_resolver.h"
 
 #include <algorithm>
-#include <utility>
+#include <array>
 
 #include "base/containers/prefetch.h"
-#include "base/os/parallel.h"
 
 namespace tracelode {
 namespace {
@@ -16,88 +15,112 @@ Frame FrameOutsideJit(const CodeLocation& location) {
 
 }  // namespace
 
-void AddressResolver::Resolve(std::span<AddressJob> jobs) {
+AddressResolver::AddressResolver(Trace& trace, const BatchCodeResolver& code, uint64_t kernel_start,
+                                 size_t expected_stacks)
+    : trace_(trace), code_(code), kernel_start_(kernel_start) {
+  // A new stack brings a few new call sites at most, and even a browser soon runs out of them.
+  constexpr size_t kCallSitesPerStack = 2;
+  constexpr size_t kMostExpectedCallSites = 500'000;
+  call_sites_.Reserve(std::min(kCallSitesPerStack * expected_stacks, kMostExpectedCallSites));
+}
+
+void AddressResolver::LookUp(std::span<AddressJob> jobs, Results& results) const {
   size_t address_count = 0;
   for (const AddressJob& job : jobs) address_count += job.addresses.size();
-  if (frames_.size() < address_count) frames_.resize(address_count);
-  std::span<FrameIndex> unused = frames_;
-  order_.clear();
-  for (AddressJob& job : jobs) {
-    order_.push_back(&job);
-    job.frames = unused.first(job.addresses.size());
-    unused = unused.subspan(job.addresses.size());
-  }
+  if (results.frames_.size() < address_count) results.frames_.resize(address_count);
+  results.misses_.clear();
 
-  // One process at a time keeps its code index in the CPU's cache.
-  std::sort(order_.begin(), order_.end(), [](const AddressJob* a, const AddressJob* b) {
-    return a->process != b->process ? a->process < b->process : a < b;
-  });
-
-  // The workers only read the trace. The frames that they find new are added afterwards, in order.
-  constexpr size_t kAddressesWorthAThread = 2048;
-  const size_t worker_count = WorkersFor(address_count, kAddressesWorthAThread);
-  if (workers_.size() < worker_count) workers_.resize(worker_count);
-  RunWorkers(worker_count, [&](size_t worker) {
-    LookUp(ShareOf(std::span(order_), worker, worker_count), workers_[worker]);
-  });
-  for (Worker& worker : workers_) {
-    for (const auto& [frame, key, destination] : worker.new_frames) {
-      *destination = trace_.frames.Intern(frame);
-      if (key.bits != 0) native_frames_[key] = *destination;
-    }
-    worker.new_frames.clear();
-  }
-}
-
-void AddressResolver::LookUp(std::span<AddressJob* const> jobs, Worker& worker) const {
+  constexpr size_t kJobsAhead = 2;
+  std::span<FrameIndex> unused = results.frames_;
   for (size_t i = 0; i < jobs.size(); ++i) {
-    if (i + 4 < jobs.size()) PrefetchAll(jobs[i + 4]->addresses);
-    AddressJob& job = *jobs[i];
-    if (i > 0 && jobs[i - 1]->process != job.process) LookUpGathered(worker);
-    for (size_t depth = 0; depth < job.addresses.size(); ++depth) {
-      CodeLocation& location = worker.locations[worker.count];
-      location.address = job.addresses[depth];
-      location.time = job.time;
-      location.is_return_address = depth > 0;
-      worker.origins[worker.count] = {&job, &job.frames[job.frames.size() - 1 - depth]};
-      if (++worker.count == worker.locations.size()) LookUpGathered(worker);
+    if (i + kJobsAhead < jobs.size()) {
+      const AddressJob& ahead = jobs[i + kJobsAhead];
+      for (const uint64_t address : ahead.addresses.subspan(1))
+        call_sites_.Prefetch({address, ahead.process.value()});
+    }
+    jobs[i].frames = unused.first(jobs[i].addresses.size());
+    unused = unused.subspan(jobs[i].addresses.size());
+    Recall(jobs[i], results);
+  }
+
+  std::vector<Results::Miss*> by_process;
+  by_process.reserve(results.misses_.size());
+  for (Results::Miss& miss : results.misses_) by_process.push_back(&miss);
+  for (auto next = by_process.begin(); next != by_process.end();) {
+    const ProcessIndex process = (*next)->job->process;
+    const auto end = std::partition(next, by_process.end(), [&](const Results::Miss* miss) {
+      return miss->job->process == process;
+    });
+    while (next != end) {
+      const auto count = std::min<size_t>(end - next, CodeIndex::kMostAtOnce);
+      Locate({next, count});
+      next += static_cast<ptrdiff_t>(count);
     }
   }
-  LookUpGathered(worker);
 }
 
-void AddressResolver::LookUpGathered(Worker& worker) const {
-  const std::span<CodeLocation> locations =
-      std::span(worker.locations).first(std::exchange(worker.count, 0));
-  if (locations.empty()) return;
-  code_.Locate(worker.origins.front().job->process, locations);
-
-  // Without a branch, since JIT and native frames alternate unpredictably.
-  std::array<uint32_t, CodeIndex::kMostAtOnce> positions;
-  size_t outside_count = 0;
-  for (uint32_t i = 0; i < locations.size(); ++i) {
-    const auto [job, frame] = worker.origins[i];
-    job->valid = job->valid.Intersect(locations[i].valid);
-    *frame = locations[i].jit_frame;
-    positions[outside_count] = i;
-    outside_count += frame->valid() ? 0 : 1;
+void AddressResolver::Recall(AddressJob& job, Results& results) const {
+  TimeRange valid = job.valid;
+  for (size_t depth = 0; depth < job.addresses.size(); ++depth) {
+    const uint64_t address = job.addresses[depth];
+    FrameIndex& frame = job.frames[job.frames.size() - 1 - depth];
+    const KnownCall* known =
+        depth == 0 ? nullptr : call_sites_.Find({address, job.process.value()});
+    if (known != nullptr && known->begin <= job.time && job.time < known->end) {
+      frame = FrameIndex(known->frame);
+      valid = valid.Intersect({known->begin, known->end});
+    } else {
+      results.misses_.push_back({.job = &job,
+                                 .frame = &frame,
+                                 .location = {address, job.time, depth > 0},
+                                 .is_return_address = depth > 0});
+    }
   }
-  const std::span<const uint32_t> outside_jit = std::span(positions).first(outside_count);
-  for (const uint32_t i : outside_jit) native_frames_.Prefetch(NativeKey::Of(locations[i]));
+  job.valid = valid;
+}
 
-  for (const uint32_t i : outside_jit) {
-    const CodeLocation& location = locations[i];
-    const auto [job, frame] = worker.origins[i];
-    const NativeKey key = NativeKey::Of(location);
-    if (const FrameIndex* known = key.bits == 0 ? nullptr : native_frames_.Find(key)) {
-      *frame = *known;
-      continue;
+// The misses are of one process.
+void AddressResolver::Locate(std::span<Results::Miss* const> misses) const {
+  // Kept between calls: initialising it would cost more than a search for a few addresses.
+  thread_local std::array<CodeLocation, CodeIndex::kMostAtOnce> locations;
+  for (size_t i = 0; i < misses.size(); ++i) locations[i] = misses[i]->location;
+  code_.Locate(misses.front()->job->process, std::span(locations).first(misses.size()));
+  for (size_t i = 0; i < misses.size(); ++i) native_frames_.Prefetch(NativeKey::Of(locations[i]));
+
+  for (size_t i = 0; i < misses.size(); ++i) {
+    const CodeLocation& location = misses[i]->location = locations[i];
+    AddressJob& job = *misses[i]->job;
+    job.valid = job.valid.Intersect(location.valid);
+    FrameIndex& frame = *misses[i]->frame = location.jit_frame;
+    if (frame.valid()) continue;
+    if (const NativeKey key = NativeKey::Of(location); key.bits != 0) {
+      if (const FrameIndex* known = native_frames_.Find(key)) frame = *known;
+    } else if (!location.module.valid()) {
+      bool& unnamed =
+          location.address < kernel_start_ ? job.unnamed.in_user_space : job.unnamed.in_kernel;
+      unnamed = true;
     }
-    worker.new_frames.push_back({FrameOutsideJit(location), key, frame});
-    if (!location.module.valid()) {
-      (location.address < kernel_start_ ? job->unnamed.in_user_space : job->unnamed.in_kernel) =
-          true;
+  }
+}
+
+void AddressResolver::AddNewFrames(const Results& results) {
+  const auto call_site_of = [](const Results::Miss& miss) {
+    return CallSite{miss.location.address, miss.job->process.value()};
+  };
+  const std::vector<Results::Miss>& misses = results.misses_;
+  for (size_t i = 0; i < misses.size(); ++i) {
+    if (i + kPrefetchDistance < misses.size())
+      call_sites_.Prefetch(call_site_of(misses[i + kPrefetchDistance]));
+    const CodeLocation& location = misses[i].location;
+    FrameIndex& frame = *misses[i].frame;
+    if (!frame.valid()) {
+      frame = trace_.frames.Intern(FrameOutsideJit(location));
+      if (const NativeKey key = NativeKey::Of(location); key.bits != 0) native_frames_[key] = frame;
     }
+    // An unnamed frame is looked up each time, which tells its job that it has one.
+    if (misses[i].is_return_address && (location.jit_frame.valid() || location.module.valid()))
+      call_sites_[call_site_of(misses[i])] = {frame.value(), location.valid.begin,
+                                              location.valid.end};
   }
 }
 

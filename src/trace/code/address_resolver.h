@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -15,34 +14,73 @@ struct UnnamedFrames {
   bool in_user_space = false;
   bool in_kernel = false;
 
+  bool any() const { return in_user_space || in_kernel; }
   void operator|=(const UnnamedFrames& other) {
     in_user_space |= other.in_user_space;
     in_kernel |= other.in_kernel;
   }
 };
 
-// The addresses of one stack, and after Resolve() what they were.
+// The addresses of one stack, and after LookUp() what they were.
 struct AddressJob {
   ProcessIndex process;
   TimeNs time = 0;
   std::span<const uint64_t> addresses;  // Innermost first.
 
-  std::span<FrameIndex> frames;  // Outermost first; valid until the next Resolve().
-  TimeRange valid;               // The times at which the addresses give these frames.
+  // Outermost first. Those that the trace does not have yet are none until AddNewFrames().
+  std::span<FrameIndex> frames;
+  TimeRange valid;  // The times at which the addresses give these frames.
   UnnamedFrames unnamed;
 };
 
-// Turns addresses into the trace's frames. A large batch is spread over all CPUs, with the same
-// result as on one.
+// Turns addresses into the trace's frames. It remembers each return address for as long as its code
+// stays loaded, because a program has far fewer call sites than its stacks have frames.
 class AddressResolver {
  public:
-  // `code` must be sealed. Addresses from `kernel_start` up are the kernel's.
-  AddressResolver(Trace& trace, const BatchCodeResolver& code, uint64_t kernel_start)
-      : trace_(trace), code_(code), kernel_start_(kernel_start) {}
+  // The memory for some jobs' results. It is valid until the next LookUp() with it.
+  class Results {
+    friend AddressResolver;
 
-  void Resolve(std::span<AddressJob> jobs);
+    // An address that was not remembered for its time.
+    struct Miss {
+      AddressJob* job = nullptr;
+      FrameIndex* frame = nullptr;
+      CodeLocation location;
+      bool is_return_address = false;  // As asked, which the location may correct.
+    };
+
+    std::vector<FrameIndex> frames_;
+    std::vector<Miss> misses_;
+  };
+
+  // `code` must be sealed. Addresses from `kernel_start` up are the kernel's.
+  AddressResolver(Trace& trace, const BatchCodeResolver& code, uint64_t kernel_start,
+                  size_t expected_stacks);
+
+  // Safe from several threads, each with its own results, while none adds frames.
+  void LookUp(std::span<AddressJob> jobs, Results& results) const;
+  void AddNewFrames(const Results& results);
 
  private:
+  // Packed, so that a map's slot is half a cache line.
+  struct [[gnu::packed, gnu::aligned(4)]] CallSite {
+    uint64_t address = 0;
+    uint32_t process = UINT32_MAX;
+
+    uint64_t Key() const {
+      return address ^ uint64_t { process } << 40;
+    }
+    bool operator==(const CallSite& other) const {
+      return address == other.address && process == other.process;
+    }
+  };
+
+  struct [[gnu::packed, gnu::aligned(4)]] KnownCall {
+    uint32_t frame = 0;
+    TimeNs begin = 0;
+    TimeNs end = 0;
+  };
+
   // A native frame in 64 bits, with the top one set. 0 for a frame that does not fit.
   struct [[gnu::packed, gnu::aligned(4)]] NativeKey {
     uint64_t bits = 0;
@@ -56,37 +94,15 @@ class AddressResolver {
     }
   };
 
-  struct NewFrame {
-    Frame frame;
-    NativeKey key;
-    FrameIndex* destination;
-  };
-
-  struct Origin {
-    AddressJob* job;
-    FrameIndex* frame;
-  };
-
-  // Gathers addresses of one process, from any jobs, until there are enough to search for
-  // together. Each worker's is on cache lines that no other thread writes.
-  struct alignas(128) Worker {
-    std::array<CodeLocation, CodeIndex::kMostAtOnce> locations;
-    std::array<Origin, CodeIndex::kMostAtOnce> origins;
-    size_t count = 0;
-    std::vector<NewFrame> new_frames;
-  };
-
-  void LookUp(std::span<AddressJob* const> jobs, Worker& worker) const;
-  void LookUpGathered(Worker& worker) const;
+  void Recall(AddressJob& job, Results& results) const;
+  void Locate(std::span<Results::Miss* const> misses) const;
 
   Trace& trace_;
   const BatchCodeResolver& code_;
   uint64_t kernel_start_;
+  ProbingMap<CallSite, KnownCall> call_sites_;
   // Saves the second cache miss that the frame table itself would cost.
   ProbingMap<NativeKey, FrameIndex> native_frames_;
-  std::vector<FrameIndex> frames_;
-  std::vector<AddressJob*> order_;
-  std::vector<Worker> workers_;
 };
 
 }  // namespace tracelode

@@ -50,21 +50,39 @@ class StackTracker {
   // A request that no cached stack answers.
   struct Queued {
     const StackRequest* request = nullptr;
-    // Among prefix_keys_, those of its prefixes that are not known yet.
-    size_t first_key = 0;
-    size_t end_key = 0;
-    // Its longest known prefix, and later all of it.
+    // Among its share's prefixes, its own that the cache lacks. Those before `unmatched_prefix`
+    // are in the stack tree already.
+    size_t first_prefix = 0;
+    size_t unmatched_prefix = 0;
+    size_t end_prefix = 0;
+    // The part that is in the stack tree, and how many of its job's frames that includes.
     ResolvedStack resolved;
+    size_t matched_frames = 0;
     TimeRange valid;
+  };
+
+  // Some queued requests, which one thread prepares while nothing is added to the trace.
+  struct alignas(128) Share {
+    std::span<Queued> queued;
+    std::vector<AddressJob> jobs;
+    std::vector<uint64_t> addresses;  // Of the jobs.
+    std::vector<Fingerprint> prefix_keys;
+    std::vector<StackIndex> prefix_stacks;
+    std::vector<size_t> matching;  // The stacks of which the tree may have more.
+    AddressResolver::Results results;
   };
 
   void Prefetch(const StackRequest& request) const;
   CachedStack& CacheEntry(const StackRequest& request);
   void Enqueue(const StackRequest& request);
   void ResolveQueued();
-  void MakeJobs();
-  void SkipKnownPrefix(Queued& queued, AddressJob& job) const;
-  void AddFrames(Queued& queued, const AddressJob& job);
+  void Prepare(Share& share) const;
+  void MakeJobs(Share& share) const;
+  void SkipKnownPrefix(const Share& share, Queued& queued, AddressJob& job) const;
+  void MatchKnownFrames(Share& share) const;
+  bool MatchNextRun(Share& share, Queued& queued, const AddressJob& job) const;
+  void AddStacks(Share& share);
+  void AddFrames(Share& share, Queued& queued, const AddressJob& job);
 
   Trace& trace_;
   const RawStackPool& raw_stacks_;
@@ -76,10 +94,8 @@ class StackTracker {
   PrefixCache prefixes_;
 
   std::vector<Queued> queued_;
-  std::vector<Fingerprint> prefix_keys_;
   std::vector<const StackRequest*> repeats_;
-  std::vector<AddressJob> jobs_;
-  std::vector<uint64_t> addresses_;  // Of the jobs.
+  std::vector<Share> shares_;
 };
 
 }  // namespace tracelode
