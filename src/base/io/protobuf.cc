@@ -1,5 +1,6 @@
 #include "base/io/protobuf.h"
 
+#include <new>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 #include <utility>
@@ -7,47 +8,47 @@
 namespace tracelode {
 
 Message::Message(Bytes bytes) {
-  constexpr size_t kUsualFieldCount = 8;
-  if (bytes.empty()) return;
-  fields_.reserve(kUsualFieldCount);
   try {
     for (protozero::pbf_reader reader(AsText(bytes).data(), bytes.size()); reader.next();) {
-      Field field = {reader.tag()};
+      const uint32_t number = reader.tag();
+      uint64_t value = 0;
+      protozero::data_view view;
       switch (reader.wire_type()) {
         case protozero::pbf_wire_type::varint:
-          field.value = reader.get_uint64();
+          value = reader.get_uint64();
           break;
         case protozero::pbf_wire_type::fixed64:
-          field.value = reader.get_fixed64();
+          value = reader.get_fixed64();
           break;
         case protozero::pbf_wire_type::fixed32:
-          field.value = reader.get_fixed32();
+          value = reader.get_fixed32();
           break;
-        default: {
-          const protozero::data_view view = reader.get_view();
-          field.bytes = AsBytes({view.data(), view.size()});
-        }
+        default:
+          view = reader.get_view();
       }
-      fields_.push_back(field);
+      AddField(number, value, AsBytes({view.data(), view.size()}));
     }
   } catch (const protozero::exception&) {
     is_sound_ = false;
   }
 }
 
-uint64_t Message::Number(uint32_t number) const {
-  const Field* field = Find(number);
-  return field == nullptr ? 0 : field->value;
-}
-
-Bytes Message::BytesOf(uint32_t number) const {
-  const Field* field = Find(number);
-  return field == nullptr ? Bytes() : field->bytes;
+inline void Message::AddField(uint32_t number, uint64_t value, Bytes bytes) {
+  if (count_ == first_fields_.size()) {
+    all_fields_.reserve(2 * count_);
+    all_fields_.assign(first_fields_.begin(), first_fields_.end());
+  }
+  Field* field =
+      count_ < first_fields_.size() ? &first_fields_[count_] : &all_fields_.emplace_back();
+  new (field) Field{number, value, bytes};
+  ++count_;
+  numbers_[number % numbers_.size()] = true;
 }
 
 std::vector<Message> Message::Parts(uint32_t number) const {
   std::vector<Message> parts;
-  for (const Field& field : fields_) {
+  if (!MayHave(number)) return parts;
+  for (const Field& field : fields()) {
     if (field.number == number) parts.emplace_back(field.bytes);
   }
   return parts;
@@ -55,7 +56,7 @@ std::vector<Message> Message::Parts(uint32_t number) const {
 
 std::vector<std::string_view> Message::Texts(uint32_t number) const {
   std::vector<std::string_view> texts;
-  for (const Field& field : fields_) {
+  for (const Field& field : fields()) {
     if (field.number == number) texts.push_back(AsText(field.bytes));
   }
   return texts;
@@ -63,7 +64,7 @@ std::vector<std::string_view> Message::Texts(uint32_t number) const {
 
 std::vector<uint64_t> Message::Numbers(uint32_t number) const {
   std::vector<uint64_t> numbers;
-  for (const Field& field : fields_) {
+  for (const Field& field : fields()) {
     if (field.number != number) continue;
     if (field.bytes.empty()) numbers.push_back(field.value);
     for (ByteReader packed(field.bytes); !packed.empty();) numbers.push_back(packed.Varint());
@@ -71,8 +72,9 @@ std::vector<uint64_t> Message::Numbers(uint32_t number) const {
   return numbers;
 }
 
-const Message::Field* Message::Find(uint32_t number) const {
-  for (auto field = fields_.rbegin(); field != fields_.rend(); ++field) {
+const Message::Field* Message::Search(uint32_t number) const {
+  const std::span<const Field> all = fields();
+  for (auto field = all.rbegin(); field != all.rend(); ++field) {
     if (field->number == number) return &*field;
   }
   return nullptr;

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,8 +30,14 @@ class Message {
   // Otherwise it has the fields before the fault.
   bool is_sound() const { return is_sound_; }
   bool Has(uint32_t number) const { return Find(number) != nullptr; }
-  uint64_t Number(uint32_t number) const;
-  Bytes BytesOf(uint32_t number) const;
+  uint64_t Number(uint32_t number) const {
+    const Field* field = Find(number);
+    return field == nullptr ? 0 : field->value;
+  }
+  Bytes BytesOf(uint32_t number) const {
+    const Field* field = Find(number);
+    return field == nullptr ? Bytes() : field->bytes;
+  }
   std::string_view Text(uint32_t number) const { return AsText(BytesOf(number)); }
   Message Part(uint32_t number) const { return Message(BytesOf(number)); }
 
@@ -38,12 +47,23 @@ class Message {
   std::vector<uint64_t> Numbers(uint32_t number) const;
 
   // In their order.
-  const std::vector<Field>& fields() const { return fields_; }
+  std::span<const Field> fields() const {
+    return all_fields_.empty() ? std::span(first_fields_).first(count_) : all_fields_;
+  }
 
  private:
-  const Field* Find(uint32_t number) const;
+  void AddField(uint32_t number, uint64_t value, Bytes bytes);
+  bool MayHave(uint32_t number) const { return numbers_[number % numbers_.size()]; }
+  const Field* Find(uint32_t number) const { return MayHave(number) ? Search(number) : nullptr; }
+  const Field* Search(uint32_t number) const;
 
-  std::vector<Field> fields_;
+  // A recorder reads 100,000 small messages a second, and asks mostly for fields that they lack.
+  union {
+    std::array<Field, 6> first_fields_;  // In a union, so that no time goes to clearing it.
+  };
+  size_t count_ = 0;
+  std::vector<Field> all_fields_;  // Empty unless there are more than those.
+  std::bitset<128> numbers_;
   bool is_sound_ = true;
 };
 

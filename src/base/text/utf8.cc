@@ -43,6 +43,9 @@ std::optional<char32_t> TakeValidUtf8(std::string_view& text) {
 }
 
 bool IsValidUtf8(std::string_view text) {
+  text.remove_prefix(
+      std::find_if(text.begin(), text.end(), [](char byte) { return (byte & 0x80) != 0; }) -
+      text.begin());
   while (!text.empty()) {
     if (!TakeValidUtf8(text)) return false;
   }
