@@ -3,15 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/containers/saturate.h"
+
 namespace tracelode::tlode {
-namespace {
-
-// Too large a position stays too large, and so fails the graph's check.
-uint32_t Saturated(uint64_t value) {
-  return static_cast<uint32_t>(std::min<uint64_t>(value, UINT32_MAX));
-}
-
-}  // namespace
 
 void AddGraphRows(const HeapGraph& graph, TableWriter& tables) {
   for (size_t name = 0; name < graph.names.size(); ++name)
@@ -42,27 +36,28 @@ uint64_t CountGraphRows(const HeapGraph& graph) {
 void GraphAssembler::Add(const ObjectRow& row) {
   has_unknown_type_ |= row.type >= kObjectTypeCount;
   graph_.type.push_back(static_cast<ObjectType>(row.type));
-  graph_.name.push_back(Saturated(row.name));
-  graph_.id.push_back(Saturated(row.id));
+  graph_.name.push_back(SaturateTo32(row.name));
+  graph_.id.push_back(SaturateTo32(row.id));
   graph_.self_bytes.push_back(row.self_bytes);
   graph_.is_detached.push_back(row.is_detached != 0);
-  graph_.place.push_back(Saturated(row.place));
-  graph_.first_edge.push_back(Saturated(graph_.first_edge.back() + row.edge_count));
+  graph_.place.push_back(SaturateTo32(row.place));
+  graph_.first_edge.push_back(SaturateTo32(graph_.first_edge.back() + row.edge_count));
 }
 
 void GraphAssembler::Add(const EdgeRow& row) {
   has_unknown_type_ |= row.type >= kEdgeTypeCount;
   graph_.edge_type.push_back(static_cast<EdgeType>(row.type));
-  graph_.edge_label.push_back(Saturated(row.label));
-  graph_.edge_target.push_back(Saturated(row.target));
+  graph_.edge_label.push_back(SaturateTo32(row.label));
+  graph_.edge_target.push_back(SaturateTo32(row.target));
 }
 
 void GraphAssembler::Add(const ScriptPlaceRow& row) {
-  graph_.places.push_back({Saturated(row.url), Saturated(row.line), Saturated(row.column)});
+  graph_.places.push_back(
+      {SaturateTo32(row.url), SaturateTo32(row.line), SaturateTo32(row.column)});
 }
 
 void GraphAssembler::Add(const OriginRow& row) {
-  graph_.origins.push_back({Saturated(row.object), Saturated(row.key)});
+  graph_.origins.push_back({SaturateTo32(row.object), SaturateTo32(row.key)});
 }
 
 std::shared_ptr<const HeapGraph> GraphAssembler::Take(uint64_t row_count) {

@@ -7,5 +7,6 @@ tracelode_layer(v8 USES import_common SOURCES
   heapsnapshot_parser.cc
   heapsnapshot_reader.cc
   line_ticks.cc
-  object_origins.cc)
+  object_origins.cc
+  sampled_heap.cc)
 target_link_libraries(tracelode_v8 PRIVATE json_library)

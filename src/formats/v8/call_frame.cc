@@ -2,6 +2,7 @@
 
 #include "base/text/text.h"
 #include "base/text/units.h"
+#include "base/text/utf8.h"
 
 namespace tracelode::v8 {
 namespace {
@@ -11,6 +12,21 @@ uint32_t CountFromOne(std::optional<uint64_t> position) {
 }
 
 }  // namespace
+
+void FollowCallFrame(json::Pattern& pattern, const std::function<OwnedCallFrame&()>& current) {
+  using json::Scalar;
+  pattern["functionName"].on_value = [=](const Scalar& name) {
+    current().function = NarrowToUtf8(AsBytes(name.text));
+  };
+  pattern["url"].on_value = [=](const Scalar& url) {
+    current().url = NarrowToUtf8(AsBytes(url.text));
+  };
+  pattern["lineNumber"].on_value = [=](const Scalar& line) { current().line = line.whole_number; };
+  pattern["columnNumber"].on_value = [=](const Scalar& at) { current().column = at.whole_number; };
+  pattern["scriptId"].on_value = [=](const Scalar& id) {
+    current().script_id = id.whole_number.value_or(ParseDecimal(id.text).value_or(0));
+  };
+}
 
 JitName NameOf(const CallFrame& frame) {
   JitName name = {.function = frame.function,

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 
+#include "base/json/json_stream.h"
 #include "trace/code/jit_name.h"
 #include "trace/model/trace.h"
 
@@ -18,6 +21,20 @@ struct CallFrame {
   std::optional<uint64_t> column;
   uint64_t script_id = 0;  // 0 if it has no script.
 };
+
+// The same, with texts of its own.
+struct OwnedCallFrame {
+  std::string function;
+  std::string url;
+  std::optional<uint64_t> line;
+  std::optional<uint64_t> column;
+  uint64_t script_id = 0;
+
+  CallFrame View() const { return {function, url, line, column, script_id}; }
+};
+
+// Has `pattern`, which is that of one call frame, fill the frame that `current` gives.
+void FollowCallFrame(json::Pattern& pattern, const std::function<OwnedCallFrame&()>& current);
 
 // Its texts are views into those of `frame`.
 JitName NameOf(const CallFrame& frame);

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text/units.h"
-#include "base/text/utf8.h"
-#include "formats/v8/call_frame.h"
 #include "trace/code/jit_frames.h"
 
 namespace tracelode::v8 {
@@ -17,21 +14,12 @@ constexpr ProblemKind kUnknownNodes = {
     "malformed_records", "Samples that refer to a node that is not in the profile's tree",
     "They show as [truncated]."};
 
-void FollowCallFrame(json::Pattern& frame, const std::function<ProfileNode&()>& current) {
-  frame["functionName"].on_value = [=](const Scalar& name) { current().function = name.text; };
-  frame["url"].on_value = [=](const Scalar& url) { current().url = url.text; };
-  frame["lineNumber"].on_value = [=](const Scalar& line) { current().line = line.whole_number; };
-  frame["columnNumber"].on_value = [=](const Scalar& at) { current().column = at.whole_number; };
-  frame["scriptId"].on_value = [=](const Scalar& id) {
-    current().script_id = id.whole_number.value_or(ParseDecimal(id.text).value_or(0));
-  };
-}
-
 }  // namespace
 
 void FollowNode(json::Pattern& pattern, const std::function<ProfileNode&()>& current) {
   pattern["id"].on_value = [=](const Scalar& id) { current().id = id.whole_number.value_or(0); };
-  FollowCallFrame(pattern["callFrame"], current);
+  const auto call = [=]() -> OwnedCallFrame& { return current().call; };
+  FollowCallFrame(pattern["callFrame"], call);
   pattern["hitCount"].on_value = [=](const Scalar& count) {
     current().hit_count = count.whole_number.value_or(0);
   };
@@ -48,7 +36,7 @@ void FollowNode(json::Pattern& pattern, const std::function<ProfileNode&()>& cur
     current().counts.back().ticks = static_cast<uint32_t>(ticks.whole_number.value_or(0));
   };
   // The old form has these in the node itself.
-  FollowCallFrame(pattern, current);
+  FollowCallFrame(pattern, call);
 }
 
 void CallTree::Add(const ProfileNode& added) {
@@ -58,9 +46,8 @@ void CallTree::Add(const ProfileNode& added) {
     nodes_[child_position].parent = position;
   }
   const uint32_t parent = added.parent ? PositionOf(*added.parent) : nodes_[position].parent;
-  const std::string function = NarrowToUtf8(AsBytes(added.function));
-  const std::string url = NarrowToUtf8(AsBytes(added.url));
-  const JitName name = NameOf(CallFrame{function, url, added.line, added.column, added.script_id});
+  const std::string& function = added.call.function;
+  const JitName name = NameOf(added.call.View());
   // A builtin's ticks are at its caller's lines.
   const bool has_lines = name.kind == CodeKind::kJavaScript && name.line != 0;
   nodes_[position] = {.frame = InternJitFrame(name, trace_),

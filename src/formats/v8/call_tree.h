@@ -8,6 +8,7 @@
 
 #include "base/containers/hash.h"
 #include "base/json/json_stream.h"
+#include "formats/v8/call_frame.h"
 #include "formats/v8/line_ticks.h"
 #include "trace/model/trace.h"
 
@@ -19,11 +20,7 @@ struct ProfileNode {
   uint64_t id = 0;
   std::optional<uint64_t> parent;
   std::vector<uint64_t> children;
-  std::string function;
-  std::string url;
-  std::optional<uint64_t> line;
-  std::optional<uint64_t> column;
-  uint64_t script_id = 0;
+  OwnedCallFrame call;
   uint64_t hit_count = 0;
   std::vector<LineTicks::Count> counts;
 };

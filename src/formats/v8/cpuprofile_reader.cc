@@ -70,7 +70,7 @@ class ProfileParser {
     ProfileNode node = std::move(open_.back());
     open_.pop_back();
     if (node.id == 0) node.id = UINT64_MAX - hit_counts_.size();
-    for (std::optional<uint64_t>* position : {&node.line, &node.column}) {
+    for (std::optional<uint64_t>* position : {&node.call.line, &node.call.column}) {
       const uint64_t from_one = position->value_or(0);
       *position = from_one == 0 ? std::nullopt : std::optional(from_one - 1);
     }

@@ -5,15 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/text/units.h"
-#include "formats/v8/call_frame.h"
 #include "trace/code/jit_frames.h"
 
 namespace tracelode::v8 {
-
-using json::Member;
-using json::WholeNumberOf;
-
 namespace {
 
 using LiveBlocks = std::vector<HeapTracker::LiveBlock>;
@@ -34,27 +28,16 @@ LiveBlocks LargerOfEachStack(const LiveBlocks& before, const LiveBlocks& now, co
   return larger;
 }
 
-// By node. V8 numbers its samples as it takes them.
-HashMap<uint64_t, uint32_t> CountOlderSamples(const json::Value& profile, uint64_t newest) {
+// By node.
+HashMap<uint64_t, uint32_t> CountOlderSamples(const SampledHeap& profile, uint64_t newest) {
   HashMap<uint64_t, uint32_t> counts;
-  for (const json::Value& sample : json::Elements(Member(profile, "samples"))) {
-    if (WholeNumberOf(Member(sample, "ordinal")).value_or(0) <= newest)
-      ++counts[WholeNumberOf(Member(sample, "nodeId")).value_or(0)];
+  for (const SampledHeap::Sample& sample : profile.samples) {
+    if (sample.ordinal <= newest) ++counts[sample.node_id];
   }
   return counts;
 }
 
 }  // namespace
-
-CallFrame CallFrameOf(const json::Value& frame) {
-  const json::Value& script = Member(frame, "scriptId");
-  return {
-      .function = json::TextOf(Member(frame, "functionName")),
-      .url = json::TextOf(Member(frame, "url")),
-      .line = WholeNumberOf(Member(frame, "lineNumber")),
-      .column = WholeNumberOf(Member(frame, "columnNumber")),
-      .script_id = WholeNumberOf(script).value_or(ParseDecimal(json::TextOf(script)).value_or(0))};
-}
 
 uint64_t HeapProfiles::History::NewestSampleBy(TimeNs time) {
   const auto later = newest_samples.upper_bound(time);
@@ -62,18 +45,17 @@ uint64_t HeapProfiles::History::NewestSampleBy(TimeNs time) {
   return newest_samples.erase(newest_samples.begin(), std::prev(later))->second;
 }
 
-bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner& owner,
+bool HeapProfiles::Add(const SampledHeap& profile, TimeNs time, const HeapOwner& owner,
                        Moment moment) {
-  const json::Value& head = Member(profile, "head");
-  if (!head.is_object()) return false;
+  if (profile.nodes.empty()) return false;
 
   HashMap<uint64_t, uint32_t> samples_by_node;
   uint64_t smallest = UINT64_MAX;
   uint64_t newest = 0;
-  for (const json::Value& sample : json::Elements(Member(profile, "samples"))) {
-    ++samples_by_node[WholeNumberOf(Member(sample, "nodeId")).value_or(0)];
-    newest = std::max(newest, WholeNumberOf(Member(sample, "ordinal")).value_or(0));
-    smallest = std::min(smallest, WholeNumberOf(Member(sample, "size")).value_or(UINT64_MAX));
+  for (const SampledHeap::Sample& sample : profile.samples) {
+    ++samples_by_node[sample.node_id];
+    newest = std::max(newest, sample.ordinal);
+    smallest = std::min(smallest, sample.bytes.value_or(UINT64_MAX));
   }
   // No sample stands for much less than the interval. V8's default is 32 KiB.
   const uint64_t guess = smallest == UINT64_MAX ? uint64_t{32} << 10 : smallest;
@@ -95,30 +77,22 @@ bool HeapProfiles::Add(const json::Value& profile, TimeNs time, const HeapOwner&
   LiveBlocks blocks;
   LiveBlocks held;
   const NodeFrames before = std::exchange(located_[heap], {});
-  std::vector<std::pair<const json::Value*, StackIndex>> pending = {{&head, {}}};
-  while (!pending.empty()) {
-    const json::Value* node = pending.back().first;
-    StackIndex stack = pending.back().second;
-    pending.pop_back();
-    if (node != &head || Member(Member(head, "callFrame"), "functionName") != "(root)") {
-      stack = trace_.stacks.Extend(stack, FrameOf(*node, before, located_[heap]));
-    }
-    if (const int64_t size = json::ScaledNumberOf(Member(*node, "selfSize"), 1); size > 0) {
-      const uint64_t id = WholeNumberOf(Member(*node, "id")).value_or(0);
-      const uint32_t count = std::max(samples_by_node[id], 1U);
-      const auto part_of = [&](uint32_t samples) -> HeapTracker::LiveBlock {
-        const auto whole = static_cast<uint64_t>(size);
-        return {trace_.heap.sites.Intern({heap, owner.thread, stack, samples}),
-                samples == count ? whole : whole / count * samples};
-      };
-      blocks.push_back(part_of(count));
-      // Where a good part of the objects have lasted, the newer ones will too.
-      const uint32_t lasting = held_by_node[id];
-      if (lasting > 0) held.push_back(part_of(4 * lasting >= count ? count : lasting));
-    }
-    for (const json::Value& child : json::Elements(Member(*node, "children"))) {
-      pending.emplace_back(&child, stack);
-    }
+  std::vector<StackIndex> stacks;
+  for (const SampledHeap::Node& node : profile.nodes) {
+    StackIndex stack = node.parent ? stacks[*node.parent] : StackIndex();
+    if (!node.is_root()) stack = trace_.stacks.Extend(stack, FrameOf(node, before, located_[heap]));
+    stacks.push_back(stack);
+    if (node.self_bytes <= 0) continue;
+    const uint32_t count = std::max(samples_by_node[node.id], 1U);
+    const auto part_of = [&](uint32_t samples) -> HeapTracker::LiveBlock {
+      const auto whole = static_cast<uint64_t>(node.self_bytes);
+      return {trace_.heap.sites.Intern({heap, owner.thread, stack, samples}),
+              samples == count ? whole : whole / count * samples};
+    };
+    blocks.push_back(part_of(count));
+    // Where a good part of the objects have lasted, the newer ones will too.
+    const uint32_t lasting = held_by_node[node.id];
+    if (lasting > 0) held.push_back(part_of(4 * lasting >= count ? count : lasting));
   }
   if (moment == Moment::kAfterLastTask) {
     blocks = LargerOfEachStack(history.held, blocks, trace_);
@@ -181,11 +155,10 @@ void HeapProfiles::EndWorkers(TimeNs now) {
 
 // Once a script has been collected, V8 no longer says where its functions were. They must stay the
 // functions that they were, or their objects would seem to be new.
-FrameIndex HeapProfiles::FrameOf(const json::Value& node, const NodeFrames& before,
+FrameIndex HeapProfiles::FrameOf(const SampledHeap::Node& node, const NodeFrames& before,
                                  NodeFrames& now) {
-  const CallFrame call = CallFrameOf(Member(node, "callFrame"));
-  const JitName name = NameOf(call);
-  const NodeFrames::key_type key = {WholeNumberOf(Member(node, "id")).value_or(0), call.script_id,
+  const JitName name = NameOf(node.call.View());
+  const NodeFrames::key_type key = {node.id, node.call.script_id,
                                     trace_.strings.Intern(name.function)};
   const auto known = name.line == 0 ? before.find(key) : before.end();
   return now[key] = known != before.end() ? known->second : InternJitFrame(name, trace_);

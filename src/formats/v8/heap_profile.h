@@ -4,16 +4,12 @@
 #include <map>
 #include <tuple>
 
-#include "base/json/json_value.h"
-#include "formats/v8/call_frame.h"
+#include "formats/v8/sampled_heap.h"
 #include "trace/trackers/counter_tracker.h"
 #include "trace/trackers/heap_tracker.h"
 
 // What V8's sampling heap profiler gives: the live objects of one isolate, by stack.
 namespace tracelode::v8 {
-
-// Its texts are views into `frame`.
-CallFrame CallFrameOf(const json::Value& frame);
 
 struct HeapOwner {
   ThreadIndex thread;
@@ -34,8 +30,8 @@ class HeapProfiles {
  public:
   HeapProfiles(Trace& trace, HeapTracker& heaps) : trace_(trace), heaps_(heaps) {}
 
-  // Adds one snapshot. Returns false, and adds nothing, if `profile` is none.
-  bool Add(const json::Value& profile, TimeNs time, const HeapOwner& owner,
+  // Adds one snapshot. Returns false, and adds nothing, if `profile` has no nodes.
+  bool Add(const SampledHeap& profile, TimeNs time, const HeapOwner& owner,
            Moment moment = Moment::kBetweenTasks);
   // Blink tells only the size of its collected heap. That becomes a heap of one block, so that
   // totals hold it, and a counter.
@@ -61,7 +57,7 @@ class HeapProfiles {
     uint64_t NewestSampleBy(TimeNs time);
   };
 
-  FrameIndex FrameOf(const json::Value& node, const NodeFrames& before, NodeFrames& now);
+  FrameIndex FrameOf(const SampledHeap::Node& node, const NodeFrames& before, NodeFrames& now);
 
   Trace& trace_;
   HeapTracker& heaps_;

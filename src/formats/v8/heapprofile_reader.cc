@@ -13,7 +13,7 @@ void ReadHeapProfiles(const std::vector<Input>& files, SnapshotImport& import) {
   for (size_t number = 0; number < files.size(); ++number) {
     const Input& file = files[number];
     import.BeginFile({file.name, file.source->size()}, "heapprofile");
-    const json::Value profile = json::ParseFile(file);
+    const SampledHeap profile = ReadSampledHeap(file);
 
     const NodeFileName name = ParseNodeFileName(FileNameOf(file), "Heap");
     import.NameProcess(name.pid, name.pid == kUnknownOsId ? "v8" : "node");
@@ -22,7 +22,7 @@ void ReadHeapProfiles(const std::vector<Input>& files, SnapshotImport& import) {
     if (!profiles.Add(profile, time, owner)) {
       throw Error(fmt::format("{} is JSON, but not a .heapprofile with a head", file.name));
     }
-    import.trace().recording.records += json::Elements(json::Member(profile, "samples")).size();
+    import.trace().recording.records += profile.samples.size();
   }
 }
 

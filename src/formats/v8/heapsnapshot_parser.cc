@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "base/containers/saturate.h"
 #include "base/error.h"
 #include "base/json/json_stream.h"
 #include "base/json/json_value.h"
@@ -55,18 +56,13 @@ class RowList {
   std::vector<uint64_t> partial_;
 };
 
-// Too large a value stays too large for every table, and so fails the later checks.
-uint32_t Narrow(uint64_t value) {
-  return static_cast<uint32_t>(std::min<uint64_t>(value, UINT32_MAX));
-}
-
 uint32_t OptionalField(Numbers row, size_t position) {
-  return position < row.size() ? Narrow(row[position]) : 0;
+  return position < row.size() ? SaturateTo32(row[position]) : 0;
 }
 
 // The graph's names begin with an empty one.
 uint32_t NameOfString(uint64_t string) {
-  return Narrow(string + 1);
+  return SaturateTo32(string + 1);
 }
 
 // The model's type for each of the file's type names.
@@ -188,9 +184,9 @@ class SnapshotParser {
         graph_.origins.push_back({graph_.size(), key});
       graph_.type.push_back(object_types_[row[type]]);
       graph_.name.push_back(NameOfString(row[name]));
-      graph_.id.push_back(Narrow(row[id]));
+      graph_.id.push_back(SaturateTo32(row[id]));
       graph_.self_bytes.push_back(row[self_size]);
-      graph_.first_edge.push_back(Narrow(graph_.first_edge.back() + row[edge_count]));
+      graph_.first_edge.push_back(SaturateTo32(graph_.first_edge.back() + row[edge_count]));
       const uint32_t state = OptionalField(row, detachedness);
       parsed_.dom_states.push_back(state <= 2 ? static_cast<DomState>(state) : DomState::kUnknown);
     });
@@ -199,7 +195,7 @@ class SnapshotParser {
   // The file refers to an object by the position of its first field.
   uint32_t ObjectAt(uint64_t position) const {
     const uint64_t object = position / objects_.width();
-    return object * objects_.width() == position ? Narrow(object) : UINT32_MAX;
+    return object * objects_.width() == position ? SaturateTo32(object) : UINT32_MAX;
   }
 
   void ReadEdges(Numbers numbers) {
@@ -211,7 +207,7 @@ class SnapshotParser {
       if (row[type] >= edge_types_.size()) Refuse("an edge has a type that the meta lacks");
       const EdgeType known = edge_types_[row[type]];
       graph_.edge_type.push_back(known);
-      graph_.edge_label.push_back(IsNumbered(known) ? Narrow(row[label])
+      graph_.edge_label.push_back(IsNumbered(known) ? SaturateTo32(row[label])
                                                     : NameOfString(row[label]));
       graph_.edge_target.push_back(ObjectAt(row[target]));
     });
@@ -227,10 +223,10 @@ class SnapshotParser {
     locations_.ForEachRow(numbers, [&](Numbers row) {
       parsed_.locations.push_back(
           {.object = ObjectAt(row[object]),
-           .script_id = Narrow(row[script_id]),
+           .script_id = SaturateTo32(row[script_id]),
            .script_object = script_object < row.size() ? ObjectAt(row[script_object]) : 0,
-           .line = Narrow(row[line]),
-           .column = Narrow(row[column])});
+           .line = SaturateTo32(row[line]),
+           .column = SaturateTo32(row[column])});
     });
   }
 
@@ -260,9 +256,9 @@ class SnapshotParser {
       return open_lists_.push_back({.caller = parsed_.calls.size() - 1});
     }
     const size_t field = list.position++;
-    if (field == RequiredField(calls_, "id")) list.call.id = Narrow(*value.whole_number);
+    if (field == RequiredField(calls_, "id")) list.call.id = SaturateTo32(*value.whole_number);
     if (field == RequiredField(calls_, "function_info_index"))
-      list.call.function = Narrow(*value.whole_number);
+      list.call.function = SaturateTo32(*value.whole_number);
   }
 
   void Check() const {

@@ -6,9 +6,8 @@
 #include <vector>
 
 #include "base/containers/hash.h"
-#include "base/json/json_value.h"
 #include "formats/v8/call_frame.h"
-#include "formats/v8/heap_profile.h"
+#include "formats/v8/sampled_heap.h"
 #include "trace/code/jit_frames.h"
 
 namespace tracelode::v8 {
@@ -25,17 +24,12 @@ uint32_t KeyOfSampledSize(uint64_t bytes, uint64_t interval) {
   return static_cast<uint32_t>(static_cast<uint64_t>(size * count));
 }
 
-HashMap<uint64_t, StackIndex> StacksByNodeId(const json::Value& head, Trace& trace) {
+HashMap<uint64_t, StackIndex> StacksByNodeId(const SampledHeap& profile, Trace& trace) {
   HashMap<uint64_t, StackIndex> stacks;
-  std::vector<std::pair<const json::Value*, StackIndex>> pending = {{&head, {}}};
-  while (!pending.empty()) {
-    const auto [parent, stack] = pending.back();
-    pending.pop_back();
-    stacks[json::WholeNumberOf(json::Member(*parent, "id")).value_or(0)] = stack;
-    for (const json::Value& child : json::Elements(json::Member(*parent, "children"))) {
-      const JitName name = NameOf(CallFrameOf(json::Member(child, "callFrame")));
-      pending.emplace_back(&child, trace.stacks.Extend(stack, InternJitFrame(name, trace)));
-    }
+  for (const SampledHeap::Node& node : profile.nodes) {
+    if (!node.parent) continue;
+    const StackIndex callers = stacks[profile.nodes[*node.parent].id];
+    stacks[node.id] = trace.stacks.Extend(callers, InternJitFrame(NameOf(node.call.View()), trace));
   }
   return stacks;
 }
@@ -67,14 +61,11 @@ void AddTrackedAllocations(const ParsedSnapshot& parsed, const GraphSnapshot& sn
 
 void AddSampledAllocations(std::string_view profile_text, uint64_t interval,
                            const GraphSnapshot& snapshot, HeapGraph& graph, Trace& trace) {
-  const json::Value profile = json::Parse(profile_text);
-  HashMap<uint64_t, StackIndex> stacks = StacksByNodeId(json::Member(profile, "head"), trace);
+  const SampledHeap profile = TryReadSampledHeap(profile_text);
+  HashMap<uint64_t, StackIndex> stacks = StacksByNodeId(profile, trace);
   std::map<std::pair<uint32_t, StackIndex>, uint32_t> counts;
-  for (const json::Value& sample : json::Elements(json::Member(profile, "samples"))) {
-    const uint64_t size = json::WholeNumberOf(json::Member(sample, "size")).value_or(0);
-    const uint64_t node = json::WholeNumberOf(json::Member(sample, "nodeId")).value_or(0);
-    ++counts[{static_cast<uint32_t>(size), stacks[node]}];
-  }
+  for (const SampledHeap::Sample& sample : profile.samples)
+    ++counts[{static_cast<uint32_t>(sample.bytes.value_or(0)), stacks[sample.node_id]}];
   for (const auto& [group, count] : counts) {
     trace.graphs.allocations.push_back(
         {snapshot.time, snapshot.thread, group.second, group.first, count});

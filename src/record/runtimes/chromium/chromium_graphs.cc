@@ -105,15 +105,12 @@ void ChromiumGraphs::Begin(const std::string& session) {
   pipe_.Call(session, "HeapProfiler.takeHeapSnapshot", json::Value::object(),
              [this, session](const json::Value& result) {
                if (result.is_null()) return End(session, /*is_complete=*/false);
-               pipe_.Call(
-                   session, "HeapProfiler.getSamplingProfile", json::Value::object(),
-                   [this, session](const json::Value& sampled) {
-                     const json::Value& profile = json::Member(sampled, "profile");
-                     if (Snapshot* taken = Find(session); taken != nullptr && profile.is_object())
-                       taken->file.context.sampling_profile = profile.dump(
-                           -1, ' ', /*ensure_ascii=*/true, json::Value::error_handler_t::replace);
-                     End(session, /*is_complete=*/true);
-                   });
+               pipe_.Call(session, "HeapProfiler.getSamplingProfile", json::Value::object(),
+                          [this, session](const json::Value& sampled) {
+                            if (Snapshot* taken = Find(session))
+                              taken->file.context.sampling_profile = SamplingProfileIn(sampled);
+                            End(session, /*is_complete=*/true);
+                          });
              });
 }
 

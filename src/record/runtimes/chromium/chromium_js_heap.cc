@@ -177,9 +177,9 @@ void ChromiumJsHeap::ReadProfile(const std::string& session, const std::string& 
 
   const TimeNs asked_at = sink_.Now();
   isolates_[id].due = asked_at + kLongestPause;
-  const auto profile = std::make_shared<json::Value>();
+  const auto profile = std::make_shared<std::string>();
   pipe_.Call(session, "HeapProfiler.getSamplingProfile", json::Value::object(),
-             [profile](const json::Value& result) { *profile = json::Member(result, "profile"); });
+             [profile](const json::Value& result) { *profile = SamplingProfileIn(result); });
   // The profile has just had the garbage collected.
   const auto blink_bytes = std::make_shared<std::optional<uint64_t>>();
   pipe_.Call(session, "Runtime.getHeapUsage", json::Value::object(),

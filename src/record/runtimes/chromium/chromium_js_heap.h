@@ -14,7 +14,7 @@ struct IsolateProfile {
   std::string tag;  // See kIsolateTagPrefix.
   uint64_t isolate = 0;
   TimeNs time = 0;
-  const json::Value& profile;
+  std::string_view profile;             // As JSON. Empty if the isolate gave none.
   std::optional<uint64_t> blink_bytes;  // In Blink's collected heap, if the version tells.
 };
 
@@ -62,7 +62,7 @@ class ChromiumJsHeap {
     std::string tag;
     uint64_t number = 0;
     // A profile waits here until the isolate's process is known.
-    std::shared_ptr<const json::Value> profile;
+    std::shared_ptr<const std::string> profile;
     TimeNs profile_time = 0;
     std::optional<uint64_t> blink_bytes;
     std::string session;  // The latest to have had it.

@@ -50,11 +50,9 @@ class ChromiumHeapRun : public RuntimeRun, private IsolateProfileSink {
   TimeNs Now() const override { return static_cast<TimeNs>(ReadPerformanceCounter()); }
   bool Knows(const std::string& tag) const override { return !tag.empty(); }
   void Add(const IsolateProfile& reading) override {
-    if (!reading.profile.is_object()) return;
+    if (reading.profile.empty()) return;
     has_any_profile_ = true;
-    files_.SaveChromiumProfile(reading.tag, reading.isolate, reading.time,
-                               reading.profile.dump(-1, ' ', /*ensure_ascii=*/true,
-                                                    json::Value::error_handler_t::replace));
+    files_.SaveChromiumProfile(reading.tag, reading.isolate, reading.time, reading.profile);
   }
 
   RuntimeFilesForEtw& files_;

@@ -84,7 +84,7 @@ void DevToolsHeaps::Add(const IsolateProfile& reading) {
   const TimeNs time = std::min(reading.time, context_.recording.end() - 1);
   const v8::HeapOwner owner = {context_.isolates.ThreadOfIsolate(reading.tag), reading.isolate,
                                context_.interval};
-  context_.profiles.Add(reading.profile, time, owner);
+  context_.profiles.Add(v8::TryReadSampledHeap(reading.profile), time, owner);
   if (reading.blink_bytes) context_.profiles.AddBlinkHeap(*reading.blink_bytes, time, owner);
 }
 

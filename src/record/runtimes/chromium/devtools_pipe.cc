@@ -80,4 +80,10 @@ void DevToolsPipe::Handle(const json::Value& message) {
   }
 }
 
+std::string SamplingProfileIn(const json::Value& result) {
+  const json::Value& profile = json::Member(result, "profile");
+  if (!profile.is_object()) return "";
+  return profile.dump(-1, ' ', /*ensure_ascii=*/true, json::Value::error_handler_t::replace);
+}
+
 }  // namespace tracelode::record

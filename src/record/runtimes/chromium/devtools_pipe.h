@@ -52,4 +52,7 @@ class DevToolsPipe {
   std::vector<Listener> listeners_;
 };
 
+// The JSON in a result of HeapProfiler.getSamplingProfile. Empty if it has none.
+std::string SamplingProfileIn(const json::Value& result);
+
 }  // namespace tracelode::record

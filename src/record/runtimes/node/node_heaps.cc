@@ -9,7 +9,6 @@
 #include "base/text/paths.h"
 #include "base/text/text.h"
 #include "base/text/units.h"
-#include "formats/v8/heap_profile.h"
 #include "record/heap_problems.h"
 
 namespace tracelode::record {
@@ -54,16 +53,14 @@ NodeHeaps::NodeHeaps(std::string folder, uint64_t interval, uint64_t origin, Tra
       trace_(trace),
       find_thread_(std::move(find_thread)),
       on_exit_(std::move(on_exit)),
-      profiles_(std::make_unique<v8::HeapProfiles>(trace, heaps)) {}
-
-NodeHeaps::~NodeHeaps() = default;
+      profiles_(trace, heaps) {}
 
 void NodeHeaps::Take(TimeNs time) {
   for (const NodeHeapFile& saved : ListNodeHeapFiles(folder_)) {
     const TimeNs made_at = TimeSince(origin_, saved.timestamp);
     if (made_at < time && saved.kind != "graph") Take(made_at, saved);
   }
-  profiles_->EndWorkers(time);
+  profiles_.EndWorkers(time);
 }
 
 void NodeHeaps::TakeExits() {
@@ -92,7 +89,7 @@ void NodeHeaps::ReportProblems(ProblemList& problems, bool is_final) const {
   problems.Add(kLostJsHeapProfiles, unusable_);
   for (const auto& [thread, is_read] : is_read_) {
     // Ctrl-C ends Node before it can answer, and its growth had been read.
-    const bool was_read_earlier = HasProcessEnded(thread) && profiles_->HasHeapOf(thread);
+    const bool was_read_earlier = HasProcessEnded(thread) && profiles_.HasHeapOf(thread);
     if (is_final && !is_read && !was_read_earlier)
       problems.Add(kUnreadJsHeaps, 1, trace_.ProcessLabel(trace_.threads[thread].process));
   }
@@ -115,9 +112,9 @@ void NodeHeaps::Take(TimeNs time, const NodeHeapFile& saved) {
     exited_.insert(thread);
     on_exit_(trace_.threads[thread].process, time);
   } else {
-    const json::Value profile = json::Parse(AsText(file->Read(0, json::kLargestText)));
+    const v8::SampledHeap profile = v8::TryReadSampledHeap(file);
     const v8::HeapOwner owner = {thread, std::hash<std::string>()(saved.task) >> 32, interval_};
-    const bool is_added = profiles_->Add(profile, time, owner, MomentOf(saved.kind));
+    const bool is_added = profiles_.Add(profile, time, owner, MomentOf(saved.kind));
     unusable_ += is_added ? 0 : 1;
     if (const auto main = is_read_.find(thread); main != is_read_.end()) main->second |= is_added;
   }

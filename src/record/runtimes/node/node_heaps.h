@@ -2,16 +2,12 @@
 
 #include <functional>
 #include <map>
-#include <memory>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "formats/v8/heap_profile.h"
 #include "trace/trackers/heap_tracker.h"
-
-namespace tracelode::v8 {
-class HeapProfiles;
-}
 
 namespace tracelode::record {
 
@@ -44,7 +40,6 @@ class NodeHeaps {
   // `origin` is the monotonic clock at the trace's start.
   NodeHeaps(std::string folder, uint64_t interval, uint64_t origin, Trace& trace,
             HeapTracker& heaps, ThreadFinder find_thread, ExitListener on_exit);
-  ~NodeHeaps();
 
   // Those that were made before `time`. The later ones stay.
   void Take(TimeNs time);
@@ -71,7 +66,7 @@ class NodeHeaps {
   std::set<ThreadIndex> exited_;
   TimeNs stopped_at_ = kAfterTrace;
   uint64_t unusable_ = 0;
-  std::unique_ptr<v8::HeapProfiles> profiles_;  // Its header is slow to compile.
+  v8::HeapProfiles profiles_;
 };
 
 }  // namespace tracelode::record

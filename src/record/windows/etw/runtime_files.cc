@@ -133,7 +133,7 @@ void RuntimeFilesForEtw::ImportHeaps(Trace& trace) const {
     const auto tagged = tagged_threads_.find(saved.tag);
     const SharedSource file = TryOpenFile(saved.path);
     const bool is_added = file && tagged != tagged_threads_.end() &&
-                          profiles.Add(json::Parse(AsText(file->Read(0, json::kLargestText))),
+                          profiles.Add(v8::TryReadSampledHeap(file),
                                        std::min(TimeSince(origin, saved.timestamp), end - 1),
                                        {tagged->second, saved.isolate, interval});
     trace.problems.Add(kLostJsHeapProfiles, is_added ? 0 : 1);
