@@ -67,6 +67,7 @@ tracelode_layer(record USES analysis formats probe_ring relay symbols SOURCES ${
   linux/kernel/tracepoints.cc
   linux/launch/account.cc
   linux/launch/browser_pipe.cc
+  linux/launch/command_setup.cc
   linux/launch/confinement.cc
   linux/launch/launch_service.cc
   linux/launch/own_process.cc
