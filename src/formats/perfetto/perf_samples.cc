@@ -92,7 +92,7 @@ void PerfSamples::Intern(const Message& interned, Sequence& sequence) {
     for (const uint64_t id : described.Numbers(kFrameIds)) {
       const auto frame = sequence.frames.find(id);
       stack = frame == sequence.frames.end() ? trace_.TruncatedStack()
-                                             : trace_.stacks.Extend(stack, frame->second);
+                                             : frames_.Extend(stack, frame->second);
     }
     sequence.stacks[described.Number(kId)] = stack;
   }
