@@ -3,6 +3,7 @@
 #include "analysis/stacks/stack_paths.h"
 #include "base/containers/map_chain.h"
 #include "labels/labeller.h"
+#include "trace/code/jit_frames.h"
 #include "trace/model/table_passes.h"
 
 namespace tracelode {
@@ -74,8 +75,7 @@ class LabelInserter {
 }  // namespace
 
 FrameIndex InternLabelFrame(std::string_view label, Trace& trace) {
-  const JitFunction function = {.name = trace.strings.Intern(label), .kind = CodeKind::kLabel};
-  return trace.frames.Intern(Frame::Jit(trace.jit_functions.Intern(function), Tier::kUnknown));
+  return InternJitFrame({.function = label, .kind = CodeKind::kLabel}, trace);
 }
 
 void InsertLabelFrames(const LabelRules& rules, Trace& trace) {

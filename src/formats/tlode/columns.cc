@@ -51,7 +51,7 @@ bool ColumnReader::DecodeNumbers(Column& column, bool are_steps) {
   for (; count < column.numbers.size(); ++count) {
     const uint64_t number = reader.Varint();
     if (!reader.ok()) break;
-    previous += (number >> 1) ^ (0 - (number & 1));
+    previous += Unzigzag(number);
     column.numbers[count] = are_steps ? previous : number;
   }
   column.reader = reader;

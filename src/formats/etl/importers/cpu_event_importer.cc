@@ -40,9 +40,9 @@ class SamplePeriods {
   explicit SamplePeriods(std::span<const KeptRecord> records) {
     for (const KeptRecord& kept : records) {
       const std::optional<SampleIntervalPayload> change = ParseSampleInterval(kept.Parse());
-      if (change && change->is_timer && change->interval_ns != 0 &&
-          change->interval_ns <= UINT32_MAX) {
-        changes_.emplace_back(kept.time, static_cast<uint32_t>(change->interval_ns));
+      if (change && change->is_timer() && change->timer_interval_ns() != 0 &&
+          change->timer_interval_ns() <= UINT32_MAX) {
+        changes_.emplace_back(kept.time, static_cast<uint32_t>(change->timer_interval_ns()));
       }
     }
   }

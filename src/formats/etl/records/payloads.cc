@@ -76,8 +76,6 @@ std::optional<SampleIntervalPayload> ParseSampleInterval(const Record& record) {
   interval.source = reader.U32();
   interval.interval = reader.U32();
   if (!reader.ok()) return std::nullopt;
-  interval.is_timer = interval.source == 0;
-  interval.interval_ns = uint64_t{interval.interval} * 100;
   reader.Skip(4);  // The interval before.
   interval.source_name = ReadWideText(reader);
   return interval;

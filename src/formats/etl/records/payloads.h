@@ -48,11 +48,13 @@ struct ImagePayload {
 std::optional<ImagePayload> ParseImage(const Record& record);
 
 struct SampleIntervalPayload {
-  bool is_timer = false;  // Otherwise it concerns a hardware counter.
-  uint64_t interval_ns = 0;
   uint32_t source = 0;
   uint32_t interval = 0;  // In events of that source.
   std::string source_name;
+
+  // Otherwise it concerns a hardware counter.
+  bool is_timer() const { return source == 0; }
+  uint64_t timer_interval_ns() const { return uint64_t{interval} * 100; }
 };
 std::optional<SampleIntervalPayload> ParseSampleInterval(const Record& record);
 

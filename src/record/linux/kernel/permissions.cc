@@ -60,6 +60,10 @@ std::string Permissions::Remedy() const {
          "allows the call.";
 }
 
+bool YamaAllowsReadingMemory(int64_t ptrace_scope) {
+  return ptrace_scope == 0 || (ptrace_scope < 3 && HasCapability(CAP_SYS_PTRACE));
+}
+
 MemoryRule RuleAgainstReadingMemory(int64_t ptrace_scope) {
   const std::string setting = fmt::format("kernel.yama.ptrace_scope is {}", ptrace_scope);
   const std::string lower = "Use sudo, or run: sudo sysctl kernel.yama.ptrace_scope=0";
@@ -67,7 +71,7 @@ MemoryRule RuleAgainstReadingMemory(int64_t ptrace_scope) {
     return {setting + ", which lets nobody read another process's memory until the next boot",
             "Let 'tracelode record' start the program."};
   }
-  if (ptrace_scope == 0 || HasCapability(CAP_SYS_PTRACE)) {
+  if (YamaAllowsReadingMemory(ptrace_scope)) {
     return {
         "a seccomp filter or a security module forbids process_vm_readv",
         "In a container, add --cap-add SYS_PTRACE. Or let 'tracelode record' start the program."};

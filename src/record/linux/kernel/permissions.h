@@ -29,4 +29,7 @@ struct MemoryRule {
 // For when a read has failed. `ptrace_scope` is Yama's setting, or 0 without Yama.
 MemoryRule RuleAgainstReadingMemory(int64_t ptrace_scope);
 
+// Of a process that is not our child.
+bool YamaAllowsReadingMemory(int64_t ptrace_scope);
+
 }  // namespace tracelode::record

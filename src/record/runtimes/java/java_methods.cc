@@ -92,10 +92,7 @@ std::vector<JavaMethod::Line> JavaMethods::ReadLines(uint64_t constant_part) con
   std::vector<JavaMethod::Line> lines;
   JavaMethod::Line row;
   ByteReader reader(table);
-  const auto signed_number = [&] {
-    const uint32_t value = ReadUnsigned5(reader, excludes_zero_bytes_);
-    return (value >> 1) ^ (0 - (value & 1));
-  };
+  const auto signed_number = [&] { return Unzigzag(ReadUnsigned5(reader, excludes_zero_bytes_)); };
   for (uint8_t step = reader.U8(); step != 0; step = reader.U8()) {
     row.bytecode_index += step == kLongForm ? signed_number() : step >> 3;
     row.line += step == kLongForm ? signed_number() : step & 7;

@@ -124,7 +124,7 @@ std::optional<Finding> DiagnoseNode() {
   std::array<uint8_t, 1> byte = {};
   const bool has_call =
       !ReadProcessMemory(getpid(), reinterpret_cast<uint64_t>(&scope), byte).empty();
-  if (has_call && (scope == 0 || (scope < 3 && geteuid() == 0))) {
+  if (has_call && YamaAllowsReadingMemory(scope)) {
     return Finding{"Node", Finding::Verdict::kYes,
                    *path + " names its JavaScript, also when it is running already."};
   }

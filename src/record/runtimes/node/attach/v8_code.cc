@@ -15,10 +15,6 @@ constexpr uint32_t ElementField(uint32_t index) {
   return 16 + 8 * index;
 }
 
-int64_t Unzigzag(uint64_t value) {
-  return static_cast<int64_t>((value >> 1) ^ (0 - (value & 1)));
-}
-
 // V8's SourcePosition: a flag for C++ sources, then the offset and the inlining, each plus one.
 V8Code::Position UnpackPosition(uint64_t bits) {
   if ((bits & 1) != 0) return {};
