@@ -164,7 +164,7 @@ class PatternMatcher : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Pa
     return Pass({.whole_number = number, .number = static_cast<double>(number), .is_number = true});
   }
   bool String(const char* text, rapidjson::SizeType size, bool /*is_copy*/) {
-    return Pass({.text = {text, size}});
+    return Pass({.text = {text, size}, .is_text = true});
   }
 
   bool Key(const char* text, rapidjson::SizeType size, bool /*is_copy*/) {
@@ -294,6 +294,10 @@ void ReadStream(const Input& file, const Pattern& document, uint64_t largest_siz
 
 StreamEnd ReadSoundPart(const Input& file, const Pattern& document) {
   return Follow(file, document, UINT64_MAX);
+}
+
+void ReadPart(std::string_view text, const Pattern& part) {
+  Follow({.source = MemorySource({text.begin(), text.end()})}, part, kMostValues);
 }
 
 std::set<std::string> OuterKeysOf(std::string_view text) {

@@ -22,6 +22,7 @@ struct Scalar {
   std::optional<uint64_t> whole_number;
   double number = 0;
   bool is_number = false;
+  bool is_text = false;
   bool is_object = false;
   bool is_array = false;
   std::optional<bool> truth;
@@ -73,6 +74,9 @@ void ReadStream(const Input& file, const Pattern& document, uint64_t largest_siz
 
 // For a file of any size, of which the part before a cut or damage is of use.
 StreamEnd ReadSoundPart(const Input& file, const Pattern& document);
+
+// For what an on_text has been given, which is known to be sound and within the limits.
+void ReadPart(std::string_view text, const Pattern& part);
 
 // The keys of the outer two levels, as "key", "key/inner" and, in a list of objects, "[]/inner".
 // The text may be only the start of a document.

@@ -8,6 +8,7 @@ tracelode_layer(gecko USES import_common SOURCES
   gecko_profile.cc
   gecko_reader.cc
   gecko_stacks.cc
+  marker_data.cc
   processed_json.cc
   processed_markers.cc
   processed_reader.cc

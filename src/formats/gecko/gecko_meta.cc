@@ -48,21 +48,25 @@ void AddStringFields(const Value& meta, StringFields& fields) {
   }
 }
 
-std::vector<MarkerField> FieldsOf(const Value& data, const StringFields& string_fields,
+std::vector<MarkerField> FieldsOf(const MarkerData& data, const StringFields& string_fields,
                                   const StringLookup& string_at, StringPool& strings) {
   std::vector<MarkerField> fields;
-  if (!data.is_object()) return fields;
-  const std::string_view type = TextOf(Member(data, "type"));
-  for (const auto& [name, value] : data.get_ref<const Value::object_t&>()) {
+  const std::string_view type = data["type"].text;
+  for (const auto& [name, text, value] : data.members()) {
     const StringIndex key = strings.Intern(name);
-    if (value.is_number() && string_fields.contains({type, name})) {
-      fields.push_back({key, strings.Intern(string_at(json::WholeNumberOf(value)))});
-      continue;
+    if (value.is_number && string_fields.contains({type, name})) {
+      fields.push_back({key, strings.Intern(string_at(value.whole_number))});
+    } else if (value.is_text) {
+      fields.push_back({key, strings.Intern(text)});
+    } else if (value.truth) {
+      fields.push_back({key, *value.truth});
+    } else if (value.whole_number) {
+      fields.push_back({key, static_cast<int64_t>(*value.whole_number)});
+    } else if (json::AsWholeNumber(-value.number)) {
+      fields.push_back({key, value.Scaled(1)});
+    } else {
+      fields.push_back({key, value.number});
     }
-    if (value.is_string()) fields.push_back({key, strings.Intern(TextOf(value))});
-    if (value.is_boolean()) fields.push_back({key, value.get<bool>()});
-    if (value.is_number_integer()) fields.push_back({key, value.get<int64_t>()});
-    if (value.is_number_float()) fields.push_back({key, value.get<double>()});
   }
   return fields;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/json/json_value.h"
+#include "formats/gecko/marker_data.h"
 #include "trace/model/trace.h"
 
 // The small parts that Gecko's own profiles and processed ones have in common.
@@ -46,7 +47,7 @@ void AddStringFields(const json::Value& meta, StringFields& fields);
 using StringLookup = std::function<std::string_view(std::optional<uint64_t> index)>;
 
 // The plain values in a marker's data.
-std::vector<MarkerField> FieldsOf(const json::Value& data, const StringFields& string_fields,
+std::vector<MarkerField> FieldsOf(const MarkerData& data, const StringFields& string_fields,
                                   const StringLookup& string_at, StringPool& strings);
 
 }  // namespace tracelode::gecko

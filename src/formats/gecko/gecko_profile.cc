@@ -184,6 +184,7 @@ class ThreadParser {
     const uint64_t end_column = table.ColumnOf("endTime");
     const uint64_t phase_column = table.ColumnOf("phase");
     HashMap<std::string_view, SliceCategory> categories;
+    MarkerData data;
     for (size_t row = 0; row < table.size(); ++row) {
       const std::string_view name = StringAt(table.IndexAt(row, name_column));
       auto [known, is_new] = categories.try_emplace(name);
@@ -196,8 +197,8 @@ class ThreadParser {
       const std::string_view object = table.ObjectOf(row);
       if (!is_wanted && !MayBeOfPage(object)) continue;
 
-      const Value data = object.empty() ? Value() : json::Parse(object);
-      const std::string_view type = TextOf(Member(data, "type"));
+      data.Read(object);
+      const std::string_view type = data["type"].text;
       GeckoMarker marker = {.phase = static_cast<GeckoMarker::Phase>(
                                 table.IndexAt(row, phase_column).value_or(0) % 4),
                             .time = {TimeOf(table.NumberAt(row, begin_column)),
@@ -205,11 +206,10 @@ class ThreadParser {
                             .stack = StackOfMarker(data)};
       if (type == "JS allocation") {
         thread.allocations.push_back(
-            {marker.time.begin, marker.stack, WholeNumberOf(Member(data, "size")).value_or(0)});
+            {marker.time.begin, marker.stack, data["size"].value.whole_number.value_or(0)});
       } else if (type == "UserTiming" || type == "ConsoleTiming") {
         marker.provider = trace_.strings.Intern(kUserTimingProvider);
-        marker.name =
-            trace_.strings.Intern(TextOf(Member(data, type == "UserTiming" ? "name" : "label")));
+        marker.name = trace_.strings.Intern(data[type == "UserTiming" ? "name" : "label"].text);
         thread.markers.push_back(std::move(marker));
       } else if (is_wanted) {
         marker.provider = trace_.strings.Intern(kGeckoEvents);
@@ -228,9 +228,9 @@ class ThreadParser {
   }
 
   // With only the fields that say what ran. A request is two markers, one after the other.
-  void DescribeSlice(std::string_view name, const Value& data, GeckoMarker& marker) {
+  void DescribeSlice(std::string_view name, const MarkerData& data, GeckoMarker& marker) {
     const auto add_field = [&](std::string_view key, const char* gecko_key) {
-      const std::string text = AsFieldText(TextOf(Member(data, gecko_key)));
+      const std::string text = AsFieldText(data[gecko_key].text);
       if (!text.empty())
         marker.fields.push_back({trace_.strings.Intern(key), trace_.strings.Intern(text)});
     };
@@ -241,19 +241,15 @@ class ThreadParser {
     add_field("url", "script");
     if (marker.category == SliceCategory::kRequest) {
       name = kRequestSlice;
-      marker.track = WholeNumberOf(Member(data, "id")).value_or(0);
-      marker.phase = TextOf(Member(data, "status")) == "STATUS_START" ? GeckoMarker::Phase::kBegin
-                                                                      : GeckoMarker::Phase::kEnd;
+      marker.track = data["id"].value.whole_number.value_or(0);
+      marker.phase = data["status"].text == "STATUS_START" ? GeckoMarker::Phase::kBegin
+                                                           : GeckoMarker::Phase::kEnd;
     }
     marker.name = trace_.strings.Intern(name);
   }
 
-  // It is a profile of one sample.
-  StackIndex StackOfMarker(const Value& data) {
-    const SchemaTable samples(Member(Member(data, "stack"), "samples"));
-    if (samples.rows().empty()) return {};
-    const uint64_t number = WholeNumberOf(Element(samples.rows().front(), samples.Column("stack")))
-                                .value_or(UINT64_MAX);
+  StackIndex StackOfMarker(const MarkerData& data) {
+    const uint64_t number = data.SampledStack().value_or(UINT64_MAX);
     return number < stacks_.size() ? Extended(stacks_[number].callers, stacks_[number].innermost)
                                    : StackIndex();
   }
