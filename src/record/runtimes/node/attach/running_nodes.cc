@@ -24,20 +24,14 @@ class RunningNodes : public Source {
       : recording_(recording), access_(recording, tell) {}
 
  private:
-  struct Build {
-    bool has_v8 = false;
-    std::optional<V8Layout> layout;
-  };
-
   void OnModuleMapping(const std::shared_ptr<perf::ProcessState>& process,
                        const perf::CodeMapping& mapping) override {
     constexpr uint64_t kSmallestV8 = uint64_t{8} << 20;
     if (mapping.end - mapping.begin < kSmallestV8 || !mapping.binary->elf) return;
     if (process->has_ended || process->has_jitdump || watched_.contains(process->index)) return;
     const auto [entry, is_new] = builds_.try_emplace(mapping.binary);
-    Build& build = entry->second;
-    if (is_new && ExportsV8Layout(*mapping.binary->elf))
-      build = {.has_v8 = true, .layout = ReadV8Layout(*mapping.binary->elf)};
+    V8Build& build = entry->second;
+    if (is_new) build = ReadV8Build(*mapping.binary->elf);
     if (!build.has_v8) return;
 
     std::shared_ptr<V8FrameNamer>& namer = watched_[process->index];
@@ -80,7 +74,7 @@ class RunningNodes : public Source {
 
   LiveRecording& recording_;
   MemoryAccess access_;
-  std::map<const perf::Binary*, Build> builds_;
+  std::map<const perf::Binary*, V8Build> builds_;
   std::map<ProcessIndex, std::shared_ptr<V8FrameNamer>> watched_;  // Null if it cannot be named.
 };
 

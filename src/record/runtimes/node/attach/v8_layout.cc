@@ -34,6 +34,7 @@ class V8Constants {
     return 0;
   }
 
+  bool empty() const { return values_.empty(); }
   bool is_complete() const { return is_complete_; }
 
  private:
@@ -94,12 +95,9 @@ void ReadCodeLayout(V8Constants& constants, V8Layout& layout) {
 
 }  // namespace
 
-bool ExportsV8Layout(const ElfFile& elf) {
-  return !elf.ExportsStartingWith(kConstantPrefix).empty();
-}
-
-std::optional<V8Layout> ReadV8Layout(const ElfFile& elf) {
+V8Build ReadV8Build(const ElfFile& elf) {
   V8Constants constants(elf);
+  if (constants.empty()) return {};
   V8Layout layout = {
       .types = ReadInstanceTypes(constants),
       .function_shared_info = constants.Require({"class_JSFunction__shared__"}),
@@ -110,8 +108,8 @@ std::optional<V8Layout> ReadV8Layout(const ElfFile& elf) {
       .wasm_frame_type = constants.Require({"frametype_WasmFrame"}),
       .has_breakable_positions = constants.Find("frametype_WasmJspiFrame").has_value()};
   ReadCodeLayout(constants, layout);
-  if (!constants.is_complete() || constants.Find("TaggedSize") != 8) return std::nullopt;
-  return layout;
+  if (!constants.is_complete() || constants.Find("TaggedSize") != 8) return {.has_v8 = true};
+  return {.has_v8 = true, .layout = layout};
 }
 
 }  // namespace tracelode::record

@@ -48,9 +48,11 @@ struct V8Layout {
   bool has_breakable_positions = false;  // V8 14 encodes its position tables differently.
 };
 
-// Whether it exports V8's postmortem constants, the v8dbg_* symbols, as Node does.
-bool ExportsV8Layout(const ElfFile& elf);
-// Nothing if a constant is missing, or the build compresses its pointers.
-std::optional<V8Layout> ReadV8Layout(const ElfFile& elf);
+struct V8Build {
+  bool has_v8 = false;  // It exports V8's postmortem constants, the v8dbg_* symbols, as Node does.
+  std::optional<V8Layout> layout;  // Nothing if a constant is missing, or pointers are compressed.
+};
+
+V8Build ReadV8Build(const ElfFile& elf);
 
 }  // namespace tracelode::record
