@@ -101,8 +101,10 @@ TEST_P(LongRecordManual, EveryCommandRuns) {
           TRACELODE_SOURCE_DIR, TRACELODE_BUILD_DIR,
           preparation == Preparations().end() ? "" : preparation->second,
           CommandsIn(ReadFile(GetParam()))));
-  EXPECT_EQ(folder.Run({"bash", "commands.sh"}, RunAs::kThisUser), 0)
-      << folder.Shell("tail -n 8 log");
+  BackgroundProgram& commands = folder.Start({"bash", "commands.sh"}, RunAs::kThisUser);
+  // A page may run the benchmark several times.
+  Eventually([&] { return commands.HasEnded(); }, /*seconds=*/450);
+  EXPECT_EQ(commands.Wait(), 0) << folder.Shell("tail -n 8 log");
 }
 
 INSTANTIATE_TEST_SUITE_P(, LongRecordManual, testing::ValuesIn(PagesWithCommands()),

@@ -26,6 +26,19 @@ TEST(PerfettoFile, StackSamplesInZstdPackets) {
   EXPECT_EQ(trace.Report()["total_time_ns"], 20'000'000);
 }
 
+TEST(PerfettoFile, FramesOutsideAnUnwindingErrorSurviveSaving) {
+  using Part = MessageWriter;
+  Part interned;
+  interned.Add(5, Part().Add(1, 2).Add(2, "ERROR unwind_info")).Add(6, Part().Add(1, 2).Add(2, 2));
+  interned.Add(7, Part().Add(1, 2).Add(2, 1).Add(2, 2).Add(2, 1));
+  Part packet;
+  packet.Add(8, 1'009'000'000).Add(10, 2).Add(12, interned);
+  packet.Add(66, Part().Add(2, 7).Add(3, 8).Add(4, 2));
+  const FileOf trace(PerfettoTrace(/*has_samples=*/true) + Part().Add(1, packet).bytes());
+  const FileOf saved(trace.Saved());
+  EXPECT_EQ(saved.Folded()["chrome (7);app!spin();[truncated];app!spin()"], 1);
+}
+
 TEST(PerfettoFile, SaysWhichPacketsItDoesNotRead) {
   const std::string ftrace =
       MessageWriter().Add(1, MessageWriter().Add(10, 3).Add(1, MessageWriter().Add(1, 0))).bytes();

@@ -19,6 +19,7 @@ class Recorded : public TempFolder, public Files {
 
   // Runs any command in the folder, and returns its status.
   int Run(const Words& command, RunAs user = RunAs::kOrdinaryUser);
+  BackgroundProgram& Start(Words command, RunAs user);
   // The words follow "tracelode record".
   int Record(const Words& words, RunAs user = RunAs::kOrdinaryUser);
   BackgroundProgram& StartRecording(Words words, RunAs user = RunAs::kOrdinaryUser);
@@ -34,8 +35,6 @@ class Recorded : public TempFolder, public Files {
   Words Listing() const;
 
  private:
-  BackgroundProgram& Start(Words command, RunAs user);
-
   std::optional<BackgroundProgram> program_;
 };
 
