@@ -125,7 +125,7 @@ class CellDecoder {
   void operator()(schema::Number role, int64_t& number) {
     number = static_cast<int64_t>(Take(role.options));
     is_usable_ &= number >= 0 || (role.options & schema::kNotNegative) == 0;
-    RequirePossible(number);
+    if ((role.options & schema::kIdentifier) == 0) RequirePossible(number);
   }
   template <std::unsigned_integral Integer>
   void operator()(schema::Number role, Integer& number) {

@@ -36,6 +36,7 @@ constexpr Options kDelta = 1;     // A file holds the difference from the row be
 constexpr Options kOptional = 2;  // A reference may be none, and an end kAfterTrace.
 constexpr Options kLater = 4;     // Older files lack the column.
 constexpr Options kNotNegative = 8;
+constexpr Options kIdentifier = 16;  // It is never added up, so any value is possible.
 
 // What scrubbing does with a text.
 enum class Privacy {

@@ -20,8 +20,8 @@ struct Processes {
   using Key = ProcessIndex;
   static auto& In(auto& trace) { return trace.processes; }
   static void Columns(auto& row, auto&& visit) {
-    visit(Number{"pid", kDelta}, row.pid);
-    visit(Number{"parent_pid", kDelta}, row.parent_pid);
+    visit(Number{"pid", kDelta | kIdentifier}, row.pid);
+    visit(Number{"parent_pid", kDelta | kIdentifier}, row.parent_pid);
     visit(Text{"name", kDelta}, row.name);
     visit(Text{"command_line", kDelta, Privacy::kPrivate}, row.command_line);
     visit(Lifetime{}, row.lifetime);
@@ -36,7 +36,7 @@ struct Threads {
   using Key = ThreadIndex;
   static auto& In(auto& trace) { return trace.threads; }
   static void Columns(auto& row, auto&& visit) {
-    visit(Number{"tid", kDelta}, row.tid);
+    visit(Number{"tid", kDelta | kIdentifier}, row.tid);
     visit(Reference{"process_id", kDelta}, row.process);
     visit(Text{"name", kDelta, Privacy::kChosenName, "thread"}, row.name);
     visit(Lifetime{}, row.lifetime);
