@@ -75,7 +75,7 @@ void ReadStream(const Input& file, const Pattern& document, uint64_t largest_siz
 // For a file of any size, of which the part before a cut or damage is of use.
 StreamEnd ReadSoundPart(const Input& file, const Pattern& document);
 
-// For what an on_text has been given, which is known to be sound and within the limits.
+// For what an on_text has been given, which is known to be within the limits.
 void ReadPart(std::string_view text, const Pattern& part);
 
 // The keys of the outer two levels, as "key", "key/inner" and, in a list of objects, "[]/inner".

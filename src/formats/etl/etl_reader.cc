@@ -139,15 +139,16 @@ void ReadEtl(std::span<const Input> inputs, const Supplements& supplements, Trac
 
   constexpr uint32_t kFirstWindows10Build = 10240;
   const uint64_t kernel_start = KernelStart(total.has_32_bit_kernel ? 4 : 8);
+  const SystemFrames system_frames(trace, kernel_start);
   JitReports jit_reports;
   std::unique_ptr<StackAssembler> assembler;
-  // The assembler's tables take long to clear. Of the trace, it touches only the stacks so far.
+  // The assembler's tables take long to clear, and JIT code is imported on one thread.
   RunWorkers(2, [&](size_t worker) {
     if (worker == 0) {
       jit_reports = ImportJitCode(decoded, supplements, processes, code, trace);
     } else {
       assembler =
-          std::make_unique<StackAssembler>(trace, code, raw_stacks, kernel_start,
+          std::make_unique<StackAssembler>(trace, code, raw_stacks, system_frames, kernel_start,
                                            files.front().header.os_build < kFirstWindows10Build);
     }
   });

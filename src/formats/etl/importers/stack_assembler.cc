@@ -1,16 +1,17 @@
 #include "formats/etl/importers/stack_assembler.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tracelode::etl {
 
 StackAssembler::StackAssembler(Trace& trace, const BatchCodeResolver& code,
-                               const RawStackPool& raw_stacks, uint64_t kernel_start,
-                               bool is_before_windows_10)
+                               const RawStackPool& raw_stacks, SystemFrames system_frames,
+                               uint64_t kernel_start, bool is_before_windows_10)
     : raw_stacks_(raw_stacks),
       has_old_limit_(is_before_windows_10),
       is_too_deep_(raw_stacks.size()),
-      system_frames_(trace, kernel_start),
+      system_frames_(std::move(system_frames)),
       kernel_start_(kernel_start),
       tracker_(trace, code, raw_stacks, kernel_start) {
   size_t deepest = 0;

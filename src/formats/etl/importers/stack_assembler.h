@@ -26,8 +26,9 @@ struct StackPieces {
 // Puts the pieces together into the trace's stacks, and counts what is wrong with them.
 class StackAssembler {
  public:
+  // Of the trace, this touches only the stacks.
   StackAssembler(Trace& trace, const BatchCodeResolver& code, const RawStackPool& raw_stacks,
-                 uint64_t kernel_start, bool is_before_windows_10);
+                 SystemFrames system_frames, uint64_t kernel_start, bool is_before_windows_10);
 
   // ETW stops walking a stack at a fixed depth, and does not say that it did.
   bool IsWalkLimit(size_t frames) const {
