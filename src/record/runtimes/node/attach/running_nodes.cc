@@ -63,7 +63,7 @@ class RunningNodes : public Source {
 
   // Short-lived closures and code must be read before the collector takes them.
   TimeNs TimeToNextVisit(TimeNs now) override {
-    constexpr TimeNs kHurriedInterval = 2 * kMillisecond;
+    constexpr TimeNs kHurriedInterval = kMillisecond;
     const bool has_missed = std::any_of(watched_.begin(), watched_.end(), [&](const auto& entry) {
       return entry.second && entry.second->latest_miss() > now - kSecond;
     });

@@ -3,8 +3,8 @@
 namespace tracelode::record {
 namespace {
 
-// A twin needs a full collection, which takes 1.6 ms in an empty Node, and then a compilation.
-constexpr TimeNs kShortestTimeToTwin = 5 * kMillisecond / 2;
+// A twin needs a full collection, which takes 1.6 ms even in an empty Node.
+constexpr TimeNs kShortestTimeToTwin = 3 * kMillisecond / 2;
 
 }  // namespace
 
