@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "probe/loaded_rules.h"
+#include "probe/rule_cache.h"
 #include "probe/system.h"
 #include "unwind/architecture.h"
 
@@ -19,94 +20,6 @@ namespace {
 
 using unwind::FrameRule;
 using unwind::SavedValue;
-
-constexpr uint64_t kWordBytes = sizeof(uint64_t);
-
-// The rules of nearly all calls, in 30 bits.
-struct ShortRule {
-  enum Kind : uint32_t {
-    kByStackPointer = 1,
-    kByFramePointer,
-    kUndescribed,  // The frame pointer is all there is to try.
-    kOutermost,
-    kOther,  // It must be worked out each time.
-  };
-  static constexpr int kBits = 30;
-
-  Kind kind() const { return static_cast<Kind>(bits & 7); }
-  // From the frame address down to the caller's frame pointer. 0 if that is still in its register.
-  uint64_t saved_distance() const { return (bits >> 3 & 0xFF) * kWordBytes; }
-  uint64_t frame_size() const { return (bits >> 11) * kWordBytes; }
-
-  uint32_t bits = 0;
-};
-
-ShortRule Shorten(const FrameRule& rule) {
-  const FrameRule& usual = unwind::kFramePointerRule;
-  if (rule.kind == FrameRule::Kind::kUndescribed) return {ShortRule::kUndescribed};
-  if (rule.kind == FrameRule::Kind::kOutermost) return {ShortRule::kOutermost};
-  if (rule.kind != FrameRule::Kind::kDescribed || rule.is_loaded || rule.is_signal_frame ||
-      rule.return_address != usual.return_address) {
-    return {ShortRule::kOther};
-  }
-  const SavedValue& saved = rule.kept[0];
-  if (rule.base == usual.base && rule.offset == usual.offset && saved == usual.kept[0]) {
-    return {ShortRule::kByFramePointer};
-  }
-  const bool is_saved = saved.kind == SavedValue::Kind::kNearFrameAddress;
-  const uint32_t distance = is_saved ? -saved.offset : 0;
-  const uint32_t size = rule.offset;
-  const bool fits = rule.base == unwind::kStackPointer && (distance | size) % kWordBytes == 0 &&
-                    (is_saved ? distance > 0 : saved.kind == SavedValue::Kind::kUnchanged) &&
-                    distance <= std::min(size, 0xFFU * 8) && size > 0 && size < (8U << 19);
-  return {fits ? ShortRule::kByStackPointer | distance / 8 << 3 | size / 8 << 11
-               : ShortRule::kOther};
-}
-
-// Shared by all threads. An entry is one word, so it is never seen half written. Its place and the
-// bits above its rule together are the whole address.
-class RuleCache {
- public:
-  ShortRule At(uint64_t return_address) {
-    const uint64_t tag = return_address >> kSetBits;
-    Set& set = sets_[(return_address ^ tag) % sets_.size()];
-    for (const std::atomic<uint64_t>& entry : set) {
-      const uint64_t rest = entry.load(std::memory_order_relaxed) - (tag << ShortRule::kBits);
-      if (rest >> ShortRule::kBits == 0) [[likely]] {
-        return {static_cast<uint32_t>(rest)};
-      }
-    }
-    return Learn(return_address, set);
-  }
-
-  // Pages that were never used stay so.
-  void Clear() {
-    for (Set& set : sets_) {
-      for (std::atomic<uint64_t>& entry : set) {
-        if (entry.load(std::memory_order_relaxed) != 0) entry = 0;
-      }
-    }
-  }
-
-  static bool MayBeCode(uint64_t address) {
-    constexpr uint64_t kLowest = uint64_t{1} << kSetBits;
-    constexpr uint64_t kHighest = uint64_t{1} << (64 - ShortRule::kBits + kSetBits);
-    return address >= kLowest && address < kHighest;
-  }
-
- private:
-  static constexpr int kSetBits = 14;
-  using Set = std::array<std::atomic<uint64_t>, 2>;
-
-  [[gnu::noinline]] static ShortRule Learn(uint64_t return_address, Set& set) {
-    const ShortRule rule = Shorten(LoadedRuleAt(return_address - 1));
-    set[1] = set[0].load();
-    set[0] = return_address >> kSetBits << ShortRule::kBits | rule.bits;
-    return rule;
-  }
-
-  std::array<Set, size_t{1} << kSetBits> sets_;
-};
 
 constinit RuleCache rule_cache = {};
 constinit std::atomic<uint64_t> unload_count = 0;
@@ -167,56 +80,112 @@ uint64_t PageOf(uint64_t address) {
   return address / kPageSize * kPageSize;
 }
 
+// How far a walk has come. The frame at `site` is not counted yet.
+struct Cursor {
+  CallSite site;
+  uint64_t hash = 0;
+  uint64_t depth = 0;
+  bool came_by_frame_pointer = false;
+
+  bool HasFrame() const { return depth < kMostFrames && RuleCache::MayBeCode(site.return_address); }
+  void CountFrame() {
+    ++depth;
+    hash = std::rotl((hash ^ site.return_address) * 0x9E3779B97F4A7C15, 31);
+  }
+
+  // The stack must be readable up to the caller's stack pointer.
+  void LeaveByFramePointer() {
+    const uint64_t frame = site.frame_pointer;
+    site = {WordAt(frame + kWordBytes), frame + 2 * kWordBytes, WordAt(frame)};
+    came_by_frame_pointer = true;
+  }
+  void LeaveByStackPointer(ShortRule rule) {
+    site.stack_pointer += rule.frame_size();
+    site.return_address = WordAt(site.stack_pointer - kWordBytes);
+    if (rule.saved_distance() != 0)
+      site.frame_pointer = WordAt(site.stack_pointer - rule.saved_distance());
+    came_by_frame_pointer = false;
+  }
+};
+
+// Finding the next frame waits for two loads: a return address, and then its rule. Where the last
+// walk met the same rule, the CPU predicts this branch, and goes ahead with the remembered copy.
+ShortRule Anticipate(ShortRule found, uint32_t& latest) {
+  const uint32_t expected = latest;
+  uint32_t copy = expected;
+  asm("" : "+r"(copy));  // Or the compiler would return `found`, which it knows to be equal.
+  if (found.bits == expected) [[likely]] {
+    return {copy};
+  }
+  latest = found.bits;
+  return found;
+}
+
+// Most frames need no call and no new page, so this loop keeps all it has in registers.
+[[gnu::noinline]] void PassKnownFrames(Cursor& start, uint64_t readable_end, OwnStack& stack) {
+  Cursor cursor = start;
+  while (cursor.HasFrame()) {
+    const auto [address, top, frame_pointer] = cursor.site;
+    ShortRule rule = rule_cache.Find(address);
+    if (rule.kind() == ShortRule::kByStackPointer) {
+      rule = Anticipate(rule, stack.latest_rules[top / 16 % stack.latest_rules.size()]);
+      if (top + rule.frame_size() > readable_end) break;
+      cursor.CountFrame();
+      cursor.LeaveByStackPointer(rule);
+    } else if (rule.kind() == ShortRule::kByFramePointer && frame_pointer >= top &&
+               frame_pointer <= readable_end - 2 * kWordBytes) {
+      cursor.CountFrame();
+      cursor.LeaveByFramePointer();
+    } else {
+      break;
+    }
+  }
+  start = cursor;
+}
+
 }  // namespace
 
 WalkResult OwnStack::Walk(const CallSite& start, FrameSink* sink) {
-  auto [address, top, frame_pointer] = start;
-  uint64_t readable_begin = PageOf(top - 1);
+  Cursor cursor = {.site = start, .hash = unload_count.load(std::memory_order_relaxed) + 1};
+  uint64_t readable_begin = PageOf(start.stack_pointer - 1);
   uint64_t readable_end = readable_begin + kPageSize;
-  uint64_t hash = unload_count.load(std::memory_order_relaxed) + 1;
-  uint64_t count = 0;
-  bool came_by_frame_pointer = false;
   bool is_whole = false;
 
-  while (count < kMostFrames && RuleCache::MayBeCode(address)) {
-    if (count > 0 || !skips_own_module || !IsInProbe(address)) {
-      if (sink != nullptr) [[unlikely]] {
-        sink->Add(address);
-      }
-      ++count;
-      hash = std::rotl((hash ^ address) * 0x9E3779B97F4A7C15, 31);
+  while (cursor.HasFrame()) {
+    const auto [address, top, frame_pointer] = cursor.site;
+    if (cursor.depth > 0 || !skips_own_module || !IsInProbe(address)) {
+      if (sink != nullptr) sink->Add(address);
+      cursor.CountFrame();
     }
     const ShortRule rule = rule_cache.At(address);
-    uint64_t frame_address = frame_pointer + 2 * kWordBytes;
-    uint64_t saved_distance = 2 * kWordBytes;
-    if (rule.kind() == ShortRule::kByStackPointer) {
-      frame_address = top + rule.frame_size();
-      saved_distance = rule.saved_distance();
-    } else if (rule.kind() == ShortRule::kOther) {
+    if (rule.kind() == ShortRule::kOther) {
       bool is_interrupted = false;
-      const CallSite caller = LeaveByWholeRule({address, top, frame_pointer}, is_interrupted);
-      if (is_interrupted) readable_end = readable_begin = PageOf(caller.stack_pointer);
-      if (caller.stack_pointer <= (is_interrupted ? 0 : top)) break;
-      address = caller.return_address;
-      top = caller.stack_pointer;
-      frame_pointer = caller.frame_pointer;
+      cursor.site = LeaveByWholeRule(cursor.site, is_interrupted);
+      if (is_interrupted) readable_end = readable_begin = PageOf(cursor.site.stack_pointer);
+      if (cursor.site.stack_pointer <= (is_interrupted ? 0 : top)) break;
       continue;
-    } else if (rule.kind() == ShortRule::kOutermost || frame_pointer < top ||
-               frame_address < frame_pointer) {
-      // A frame pointer of zero is how the ABI marks the outermost frame.
-      is_whole =
-          rule.kind() == ShortRule::kOutermost || (came_by_frame_pointer && frame_pointer == 0);
-      break;
     }
 
+    const bool is_by_size = rule.kind() == ShortRule::kByStackPointer;
+    const uint64_t frame_address =
+        is_by_size ? top + rule.frame_size() : frame_pointer + 2 * kWordBytes;
+    if (rule.kind() == ShortRule::kOutermost ||
+        (!is_by_size && (frame_pointer < top || frame_address < frame_pointer))) {
+      // A frame pointer of zero is how the ABI marks the outermost frame.
+      is_whole = rule.kind() == ShortRule::kOutermost ||
+                 (cursor.came_by_frame_pointer && frame_pointer == 0);
+      break;
+    }
     if (frame_address > readable_end) {
       readable_end = ExtendReadable(readable_end, frame_address, *this);
       if (frame_address > readable_end) break;
     }
-    came_by_frame_pointer = rule.kind() != ShortRule::kByStackPointer;
-    address = WordAt(frame_address - kWordBytes);
-    if (saved_distance != 0) frame_pointer = WordAt(frame_address - saved_distance);
-    top = frame_address;
+    if (is_by_size) {
+      cursor.LeaveByStackPointer(rule);
+    } else {
+      cursor.LeaveByFramePointer();
+    }
+    if (sink == nullptr && cursor.depth > 0) PassKnownFrames(cursor, readable_end, *this);
   }
 
   if (is_whole) {
@@ -224,7 +193,7 @@ WalkResult OwnStack::Walk(const CallSite& start, FrameSink* sink) {
         readable_end == known_end ? std::min(known_begin, readable_begin) : readable_begin;
     known_end = readable_end;
   }
-  return {hash, count, is_whole};
+  return {cursor.hash, cursor.depth, is_whole};
 }
 
 bool OwnStack::HasRoomToWalk(const CallSite& start) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "probe/ring.h"
@@ -42,6 +43,8 @@ struct OwnStack {
   uint64_t known_begin = 0;
   uint64_t known_end = 0;
   bool skips_own_module = true;  // Not where this code is linked into its caller.
+  // The last unwind rule at each place of the stack, which only serves to predict the next.
+  std::array<uint32_t, 32> latest_rules{};
 
   WalkResult Walk(const CallSite& start, FrameSink* sink = nullptr);
   // Signal handlers call functions such as write and mprotect, on stacks that may be too small.
