@@ -1,4 +1,4 @@
-tracelode_layer(export USES compare tlode SOURCES
+tracelode_layer(export USES compare pprof tlode SOURCES
   chrome_trace.cc
   diff_flame.cc
   export_format.cc
@@ -14,5 +14,4 @@ tracelode_layer(export USES compare tlode SOURCES
   html_page.cc
   pprof.cc
   speedscope.cc)
-target_link_libraries(tracelode_export PRIVATE protozero)
 tracelode_embed(export flame_svg.js html_page.css)

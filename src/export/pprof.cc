@@ -5,46 +5,12 @@
 
 #include "base/archive/gzip_output.h"
 #include "base/containers/hash.h"
+#include "formats/pprof/pprof_fields.h"
 
 namespace tracelode {
 namespace {
 
 using protozero::pbf_writer;
-
-// The field numbers of pprof's profile.proto.
-enum ProfileField : uint32_t {
-  kSampleType = 1,
-  kSample = 2,
-  kMapping = 3,
-  kLocation = 4,
-  kFunction = 5,
-  kStringTable = 6,
-  kTimeNanos = 9,
-  kDurationNanos = 10,
-  kComment = 13,
-  kDefaultSampleType = 14,
-};
-enum ValueTypeField : uint32_t { kTypeName = 1, kTypeUnit = 2 };
-enum SampleField : uint32_t { kSampleLocations = 1, kSampleValues = 2, kSampleLabel = 3 };
-enum LabelField : uint32_t { kLabelKey = 1, kLabelText = 2 };
-enum MappingField : uint32_t {
-  kMappingId = 1,
-  kMappingLimit = 3,
-  kMappingFile = 5,
-  kMappingBuildId = 6,
-  kHasFunctions = 7,
-  kHasFileNames = 8,
-  kHasLines = 9,
-  kHasInlineFrames = 10,
-};
-enum LocationField : uint32_t {
-  kLocationId = 1,
-  kLocationMapping = 2,
-  kLocationAddress = 3,
-  kLocationLine = 4
-};
-enum LineField : uint32_t { kLineFunction = 1, kLineNumber = 2 };
-enum FunctionField : uint32_t { kFunctionId = 1, kFunctionName = 2, kFunctionFile = 4 };
 
 std::string_view PprofNameOf(Unit unit) {
   if (unit == Unit::kNanoseconds) return "nanoseconds";
@@ -62,7 +28,7 @@ class PprofWriter {
         has_mapping_(trace_.modules.size()) {}
 
   void Write() {
-    profile_.add_string(kStringTable, "");
+    profile_.add_string(pprof::kStringTable, "");
     WriteHeader();
     WriteMainMapping();
     for (const WeightedStack& entry : input_.profile.stacks) {
@@ -81,16 +47,16 @@ class PprofWriter {
     if (text.empty()) return 0;
     const size_t known = strings_.size();
     const StringIndex index = strings_.Intern(text);
-    if (strings_.size() > known) profile_.add_string(kStringTable, text.data(), text.size());
+    if (strings_.size() > known) profile_.add_string(pprof::kStringTable, text.data(), text.size());
     return int64_t{index.value()} + 1;
   }
 
   void WriteSampleType(std::string_view name, Unit unit) {
     const int64_t name_id = StringId(name);
     const int64_t unit_id = StringId(PprofNameOf(unit));
-    pbf_writer type(profile_, kSampleType);
-    type.add_int64(kTypeName, name_id);
-    type.add_int64(kTypeUnit, unit_id);
+    pbf_writer type(profile_, pprof::kSampleType);
+    type.add_int64(pprof::kTypeName, name_id);
+    type.add_int64(pprof::kTypeUnit, unit_id);
   }
 
   void WriteHeader() {
@@ -98,23 +64,24 @@ class PprofWriter {
     if (metric.weighs_samples()) {
       WriteSampleType("samples", Unit::kSamples);
       WriteSampleType("time", Unit::kNanoseconds);
-      profile_.add_int64(kDefaultSampleType,
+      profile_.add_int64(pprof::kDefaultSampleType,
                          StringId(metric.unit == Unit::kSamples ? "samples" : "time"));
     } else {
       WriteSampleType(metric.name, metric.unit);
       if (!metric.detail_name.empty()) WriteSampleType(metric.detail_name, metric.detail_unit);
-      profile_.add_int64(kDefaultSampleType, StringId(metric.name));
+      profile_.add_int64(pprof::kDefaultSampleType, StringId(metric.name));
     }
 
     const TimeRange time = input_.SelectedTime();
-    profile_.add_int64(kDurationNanos, time.end - time.begin);
+    profile_.add_int64(pprof::kDurationNanos, time.end - time.begin);
     if (const std::optional<WallTime>& start = trace_.recording.start) {
       // Unsigned, since a damaged trace can claim any date.
-      profile_.add_uint64(kTimeNanos, static_cast<uint64_t>(start->unix_seconds) * 1'000'000'000 +
-                                          start->nanoseconds + static_cast<uint64_t>(time.begin));
+      profile_.add_uint64(pprof::kTimeNanos,
+                          static_cast<uint64_t>(start->unix_seconds) * 1'000'000'000 +
+                              start->nanoseconds + static_cast<uint64_t>(time.begin));
     }
     for (const std::string& caveat : input_.Caveats())
-      profile_.add_int64(kComment, StringId(caveat));
+      profile_.add_int64(pprof::kComment, StringId(caveat));
   }
 
   // pprof takes the first mapping for the program. The heaviest stack most likely begins in that.
@@ -143,18 +110,18 @@ class PprofWriter {
         {StringId("thread"), StringId(trace_.ThreadLabel(entry.thread))},
     }};
 
-    pbf_writer sample(profile_, kSample);
-    sample.add_packed_uint64(kSampleLocations, locations_.begin(), locations_.end());
+    pbf_writer sample(profile_, pprof::kSample);
+    sample.add_packed_uint64(pprof::kSampleLocations, locations_.begin(), locations_.end());
     const Metric& metric = input_.metric();
     const Weight weight = metric.weighs_samples()
                               ? Weight{metric.SamplesOf(entry.weight), metric.TimeOf(entry.weight)}
                               : entry.weight;
-    sample.add_int64(kSampleValues, weight.value);
-    if (!metric.detail_name.empty()) sample.add_int64(kSampleValues, weight.detail);
+    sample.add_int64(pprof::kSampleValues, weight.value);
+    if (!metric.detail_name.empty()) sample.add_int64(pprof::kSampleValues, weight.detail);
     for (const auto& [key, text] : labels) {
-      pbf_writer label(sample, kSampleLabel);
-      label.add_int64(kLabelKey, key);
-      label.add_int64(kLabelText, text);
+      pbf_writer label(sample, pprof::kSampleLabel);
+      label.add_int64(pprof::kLabelKey, key);
+      label.add_int64(pprof::kLabelText, text);
     }
   }
 
@@ -172,16 +139,16 @@ class PprofWriter {
     const bool is_native = index.valid() && trace_.frames[index].type() == Frame::Type::kNative;
     const uint64_t mapping = is_native ? MappingId(trace_.frames[index].module()) : 0;
 
-    pbf_writer location(profile_, kLocation);
-    location.add_uint64(kLocationId, row + 1);
+    pbf_writer location(profile_, pprof::kLocation);
+    location.add_uint64(pprof::kId, row + 1);
     if (is_native) {
-      location.add_uint64(kLocationMapping, mapping);
-      location.add_uint64(kLocationAddress, trace_.frames[index].lookup_offset());
+      location.add_uint64(pprof::kLocationMapping, mapping);
+      location.add_uint64(pprof::kLocationAddress, trace_.frames[index].lookup_offset());
     }
     for (const auto& [function, number] : lines) {
-      pbf_writer line(location, kLocationLine);
-      line.add_uint64(kLineFunction, function);
-      line.add_int64(kLineNumber, number);
+      pbf_writer line(location, pprof::kLocationLine);
+      line.add_uint64(pprof::kLineFunction, function);
+      line.add_int64(pprof::kLineNumber, number);
     }
     return row + 1;
   }
@@ -193,10 +160,10 @@ class PprofWriter {
     if (!is_new) return known->second;
     const int64_t name = StringId(input_.functions.Describe(level.function).label);
     const int64_t file = StringId(trace_.strings[level.file]);
-    pbf_writer function(profile_, kFunction);
-    function.add_uint64(kFunctionId, known->second);
-    function.add_int64(kFunctionName, name);
-    function.add_int64(kFunctionFile, file);
+    pbf_writer function(profile_, pprof::kFunction);
+    function.add_uint64(pprof::kId, known->second);
+    function.add_int64(pprof::kFunctionName, name);
+    function.add_int64(pprof::kFunctionFile, file);
     return known->second;
   }
 
@@ -208,13 +175,14 @@ class PprofWriter {
     const int64_t file = StringId(trace_.strings[module.path]);
     const int64_t build_id =
         StringId(trace_.strings[module.build_id.valid() ? module.build_id : module.debug_id]);
-    pbf_writer mapping(profile_, kMapping);
-    mapping.add_uint64(kMappingId, id);
-    mapping.add_uint64(kMappingLimit, module.size);
-    mapping.add_int64(kMappingFile, file);
-    mapping.add_int64(kMappingBuildId, build_id);
+    pbf_writer mapping(profile_, pprof::kMapping);
+    mapping.add_uint64(pprof::kId, id);
+    mapping.add_uint64(pprof::kMappingLimit, module.size);
+    mapping.add_int64(pprof::kMappingFile, file);
+    mapping.add_int64(pprof::kMappingBuildId, build_id);
     // They keep pprof from naming the frames again, from whatever file has that path.
-    for (const MappingField flag : {kHasFunctions, kHasFileNames, kHasLines, kHasInlineFrames}) {
+    for (const pprof::MappingField flag :
+         {pprof::kHasFunctions, pprof::kHasFileNames, pprof::kHasLines, pprof::kHasInlineFrames}) {
       mapping.add_bool(flag, true);
     }
     return id;

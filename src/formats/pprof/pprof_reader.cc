@@ -1,4 +1,3 @@
-// The messages are those of pprof's profile.proto.
 #include "formats/pprof/pprof_reader.h"
 
 #include <fmt/core.h>
@@ -14,26 +13,10 @@
 #include "formats/common/named_frames.h"
 #include "formats/common/named_threads.h"
 #include "formats/common/weights.h"
+#include "formats/pprof/pprof_fields.h"
 
 namespace tracelode::pprof {
 namespace {
-
-enum ProfileField : uint32_t {
-  kSampleType = 1,
-  kSample = 2,
-  kMapping = 3,
-  kLocation = 4,
-  kFunction = 5,
-  kString = 6,
-  kStartTime = 9,
-  kDuration = 10,
-  kPeriodType = 11,
-  kComment = 13,
-  kDefaultType = 14,
-  kLastField = 15,
-};
-
-constexpr uint32_t kIdField = 1;
 
 constexpr ProblemKind kUnknownLocations = {
     "malformed_records", "Samples that refer to a location that is not in the profile",
@@ -52,7 +35,7 @@ int64_t ScaleOf(std::string_view unit) {
 class Rows {
  public:
   void Add(Bytes message) {
-    positions_[Message(message).Number(kIdField)] = messages_.Add(AsText(message));
+    positions_[Message(message).Number(kId)] = messages_.Add(AsText(message));
   }
   // An empty message if there is none.
   Message operator[](uint64_t id) const {
@@ -100,17 +83,18 @@ class PprofImport {
       if (types_.size() == kMostTypes)
         throw Error(fmt::format("{} has more than {} sample types, which is the limit", file_.name,
                                 kMostTypes));
-      types_.push_back({Message(field.bytes).Number(1), Message(field.bytes).Number(2)});
+      const Message type(field.bytes);
+      types_.push_back({type.Number(kTypeName), type.Number(kTypeUnit)});
     }
     if (field.number == kMapping) mappings_.Add(field.bytes);
     if (field.number == kLocation) locations_.Add(field.bytes);
     if (field.number == kFunction) functions_.Add(field.bytes);
-    if (field.number == kString) strings_.Add(NarrowToUtf8(field.bytes));
-    if (field.number == kStartTime && field.value != 0)
+    if (field.number == kStringTable) strings_.Add(NarrowToUtf8(field.bytes));
+    if (field.number == kTimeNanos && field.value != 0)
       trace_.recording.start = WallTime::OfUnixNanoseconds(field.value);
-    if (field.number == kDuration)
+    if (field.number == kDurationNanos)
       trace_.recording.duration = std::max<TimeNs>(TimeSince(0, field.value), 0);
-    if (field.number == kDefaultType) default_type_ = field.value;
+    if (field.number == kDefaultSampleType) default_type_ = field.value;
   }
 
   void AddMetrics() {
@@ -137,14 +121,13 @@ class PprofImport {
   }
 
   void ReadSample(const Message& sample) {
-    enum Field : uint32_t { kLocations = 1, kValues = 2, kLabels = 3 };
     ++trace_.recording.records;
-    const ThreadIndex thread = ThreadOf(sample.Parts(kLabels));
-    const std::vector<uint64_t> locations = sample.Numbers(kLocations);
+    const ThreadIndex thread = ThreadOf(sample.Parts(kSampleLabel));
+    const std::vector<uint64_t> locations = sample.Numbers(kSampleLocations);
     StackIndex stack;
     for (auto location = locations.rbegin(); location != locations.rend(); ++location)
       stack = Extended(stack, *location);
-    const std::vector<uint64_t> values = sample.Numbers(kValues);
+    const std::vector<uint64_t> values = sample.Numbers(kSampleValues);
     for (size_t i = 0; i < std::min(values.size(), types_.size()); ++i) {
       int64_t value = 0;
       if (__builtin_mul_overflow(static_cast<int64_t>(values[i]), ScaleOf(StringAt(types_[i].unit)),
@@ -161,15 +144,14 @@ class PprofImport {
   }
 
   ThreadIndex ThreadOf(const std::vector<Message>& labels) {
-    enum Field : uint32_t { kKey = 1, kText = 2 };
     std::string_view process;
     std::string_view thread;
     for (const Message& label : labels) {
-      const std::string_view key = StringAt(label.Number(kKey));
+      const std::string_view key = StringAt(label.Number(kLabelKey));
       if (key == "process" || key == "comm") {
-        process = StringAt(label.Number(kText));
+        process = StringAt(label.Number(kLabelText));
       } else if (key == "thread" || key == "thread name" || key == "thread_name") {
-        thread = StringAt(label.Number(kText));
+        thread = StringAt(label.Number(kLabelText));
       } else if (key != "bytes") {  // Go's size of each block, which the values imply.
         trace_.problems.Add(kUnreadData, 1, fmt::format("the label {}", key));
       }
@@ -181,7 +163,7 @@ class PprofImport {
   StackIndex Extended(StackIndex stack, uint64_t id) {
     auto [known, is_new] = frames_.try_emplace(id);
     const Message location = is_new ? locations_[id] : Message({});
-    if (is_new && location.Has(kIdField)) known.value() = FramesOf(location);
+    if (is_new && location.Has(kId)) known.value() = FramesOf(location);
     if (!known->second) {
       trace_.problems.Add(kUnknownLocations, 1, file_.name);
       return trace_.TruncatedStack();
@@ -192,27 +174,24 @@ class PprofImport {
 
   // Outermost first. In a module, inlined calls are one frame.
   std::vector<FrameIndex> FramesOf(const Message& location) {
-    enum Field : uint32_t { kMappingId = 2, kAddress = 3, kLines = 4 };
-    enum LineField : uint32_t { kFunctionId = 1, kLine = 2 };
-    enum FunctionField : uint32_t { kName = 2, kSymbol = 3, kFile = 4, kFirstLine = 5 };
-    const Message mapping = mappings_[location.Number(kMappingId)];
-    const std::vector<Message> lines = location.Parts(kLines);
-    if (lines.empty()) return {UnnamedFrame(mapping, location.Number(kAddress))};
+    const Message mapping = mappings_[location.Number(kLocationMapping)];
+    const std::vector<Message> lines = location.Parts(kLocationLine);
+    if (lines.empty()) return {UnnamedFrame(mapping, location.Number(kLocationAddress))};
 
     const std::string_view path = PathOf(mapping);
     std::vector<FrameIndex> frames;
     PlaceIndex place;
     for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-      const Message function = functions_[line->Number(kFunctionId)];
-      std::string_view name =
-          StringAt(function.Number(function.Number(kName) != 0 ? kName : kSymbol));
-      const std::string_view file = StringAt(function.Number(kFile));
-      const auto number = static_cast<uint32_t>(line->Number(kLine));
+      const Message function = functions_[line->Number(kLineFunction)];
+      std::string_view name = StringAt(
+          function.Number(function.Number(kFunctionName) != 0 ? kFunctionName : kFunctionSymbol));
+      const std::string_view file = StringAt(function.Number(kFunctionFile));
+      const auto number = static_cast<uint32_t>(line->Number(kLineNumber));
       if (is_ours_) {
         frames.push_back(named_.OfLabel(name));
       } else if (path.empty() || name.empty()) {
         frames.push_back(named_.InFile(
-            name, file, static_cast<uint32_t>(function.Number(kFirstLine)), 0, number));
+            name, file, static_cast<uint32_t>(function.Number(kFunctionFirstLine)), 0, number));
       } else {
         place = named_.Place(name, file, number, place);
       }
@@ -224,13 +203,12 @@ class PprofImport {
 
   // A mapping tells a place in its file, and only the file tells which address that is linked at.
   FrameIndex UnnamedFrame(const Message& mapping, uint64_t address) {
-    enum Field : uint32_t { kStart = 2, kFileOffset = 4, kBuildId = 6 };
     const std::string path(PathOf(mapping));
     if (path.empty()) return trace_.frames.Intern(Frame::Address(address));
-    const auto [entry, is_new] = known_mappings_.try_emplace(mapping.Number(kIdField));
+    const auto [entry, is_new] = known_mappings_.try_emplace(mapping.Number(kId));
     KnownMapping& known = entry->second;
     if (is_new) {
-      const std::string build_id = AsciiLower(StringAt(mapping.Number(kBuildId)));
+      const std::string build_id = AsciiLower(StringAt(mapping.Number(kMappingBuildId)));
       if (!build_id.empty() && find_elf_) known.elf = find_elf_(path, build_id);
       known.module =
           !known.elf
@@ -239,7 +217,8 @@ class PprofImport {
                                        .debug_id = trace_.strings.Intern(known.elf->DebugId()),
                                        .build_id = trace_.strings.Intern(build_id)});
     }
-    const uint64_t file_offset = address - mapping.Number(kStart) + mapping.Number(kFileOffset);
+    const uint64_t file_offset =
+        address - mapping.Number(kMappingStart) + mapping.Number(kMappingFileOffset);
     if (!known.elf) return named_.Native(known.module, file_offset, {});
     const std::optional<uint64_t> linked = known.elf->AddressOf(file_offset);
     if (!linked) return trace_.frames.Intern(Frame::Address(address));
@@ -247,8 +226,7 @@ class PprofImport {
   }
 
   std::string_view PathOf(const Message& mapping) const {
-    constexpr uint32_t kPath = 5;
-    return mapping.Has(kPath) ? StringAt(mapping.Number(kPath)) : std::string_view();
+    return mapping.Has(kMappingFile) ? StringAt(mapping.Number(kMappingFile)) : std::string_view();
   }
 
   std::string_view StringAt(uint64_t index) const {
@@ -289,18 +267,18 @@ bool StartsLikePprof(Bytes head) {
     const uint8_t tag = reader.U8();
     const uint32_t number = tag >> 3;
     const bool has_length = tag % 8 == 2;
-    const bool needs_length = number <= kString || number == kPeriodType;
-    if (number == 0 || number > kLastField || (!has_length && tag % 8 != 0) ||
+    const bool needs_length = number <= kStringTable || number == kPeriodType;
+    if (number == 0 || number > kLastProfileField || (!has_length && tag % 8 != 0) ||
         (has_length != needs_length && number != kComment))
       return false;
     const uint64_t value = reader.Varint();
     const Message content(reader.Take(has_length ? value : 0));
-    if (!reader.ok() || !has_length || number == kString || number == kComment) continue;
+    if (!reader.ok() || !has_length || number == kStringTable || number == kComment) continue;
     if (!content.is_sound()) return false;
     ++messages;
     if (number != kSampleType) continue;
     const auto is_index = [](const Message::Field& field) {
-      return field.number <= 2 && field.bytes.empty();
+      return field.number <= kTypeUnit && field.bytes.empty();
     };
     if (!std::all_of(content.fields().begin(), content.fields().end(), is_index)) return false;
     has_type |= !content.fields().empty();
