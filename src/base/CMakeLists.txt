@@ -34,9 +34,9 @@ tracelode_layer(base SOURCES
   text/text_encoding.cc
   text/units.cc
   text/url.cc)
-target_link_libraries(tracelode_base PUBLIC fmt robin_map Threads::Threads
+target_link_libraries(tracelode_base PUBLIC fmt protozero robin_map Threads::Threads
                                      PRIVATE cabinet_library desktop_library digest_library
-                                             http_library json_library protozero rapidjson
+                                             http_library json_library rapidjson
                                              xz_library ZLIB::ZLIB zstd_library)
 if(WIN32)
   target_sources(tracelode_base PRIVATE os/win32_windows.cc)

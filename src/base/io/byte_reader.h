@@ -40,12 +40,6 @@ inline Bytes SliceOf(Bytes bytes, uint64_t offset, uint64_t count = UINT64_MAX) 
   return bytes.subspan(offset, std::min<uint64_t>(count, bytes.size() - offset));
 }
 
-// Reverses the encoding that moves a number's sign to its lowest bit.
-template <typename Unsigned>
-constexpr Unsigned Unzigzag(Unsigned value) {
-  return (value >> 1) ^ (0 - (value & 1));
-}
-
 // Reads packed little-endian fields in sequence. A read past the end yields zero or nothing and
 // clears ok() for good, so a parser reads a whole structure and checks once.
 class ByteReader {

@@ -16,19 +16,16 @@ std::vector<uint8_t> ColumnWriter::Take() {
   Column content;
   Append(content, first_row_);
   Append(content, rows_);
-  for (const Column& column : columns_) {
-    Append(content, column.bytes.size());
-    content.bytes.insert(content.bytes.end(), column.bytes.begin(), column.bytes.end());
-  }
+  for (const Column& column : columns_) Append(content, {column.buffer.data(), column.size});
   first_row_ += std::exchange(rows_, 0);
   columns_.clear();
   bytes_ = 0;
-  return std::move(content.bytes);
+  return {content.buffer.data(), content.buffer.data() + content.size};
 }
 
-void ColumnWriter::Append(Column& column, const std::string& text) {
+void ColumnWriter::Append(Column& column, std::string_view text) {
   Append(column, text.size());
-  column.bytes.insert(column.bytes.end(), text.begin(), text.end());
+  column.size += text.copy(column.End(text.size()), text.size());
   bytes_ += text.size();
 }
 
@@ -51,7 +48,7 @@ bool ColumnReader::DecodeNumbers(Column& column, bool are_steps) {
   for (; count < column.numbers.size(); ++count) {
     const uint64_t number = reader.Varint();
     if (!reader.ok()) break;
-    previous += Unzigzag(number);
+    previous += protozero::decode_zigzag64(number);
     column.numbers[count] = are_steps ? previous : number;
   }
   column.reader = reader;

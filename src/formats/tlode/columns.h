@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cstdint>
+#include <protozero/varint.hpp>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -35,31 +37,43 @@ class ColumnWriter {
   void Step(uint64_t value) {
     Column& column = NextColumn();
     const uint64_t step = value - std::exchange(column.previous, value);
-    // The sign goes to the lowest bit, so that small steps back are short too.
-    Append(column, step >> 63 == 0 ? step << 1 : ~(step << 1));
+    Append(column, protozero::encode_zigzag64(static_cast<int64_t>(step)));
   }
   void Step(int64_t value) { Step(static_cast<uint64_t>(value)); }
   void Text(const std::string& text) { Append(NextColumn(), text); }
   void Texts(const std::vector<std::string>& texts);
-  void Blob(const std::vector<uint8_t>& bytes) { Text(std::string(AsText(bytes))); }
+  void Blob(const std::vector<uint8_t>& bytes) { Append(NextColumn(), AsText(bytes)); }
 
  private:
   struct Column {
-    std::vector<uint8_t> bytes;
+    std::vector<char> buffer;
+    size_t size = 0;
     uint64_t previous = 0;
+
+    // Room for `count` more bytes.
+    char* End(size_t count) {
+      if (buffer.size() - size < count) [[unlikely]] {
+        Grow(count);
+      }
+      return buffer.data() + size;
+    }
+    [[gnu::noinline]] void Grow(size_t count) { buffer.resize(2 * (size + count)); }
   };
 
   Column& NextColumn() {
-    if (next_column_ == columns_.size()) columns_.emplace_back();
+    if (next_column_ == columns_.size()) [[unlikely]] {
+      AddColumn();
+    }
     return columns_[next_column_++];
   }
+  [[gnu::noinline]] void AddColumn() { columns_.emplace_back(); }
   void Append(Column& column, uint64_t value) {
-    for (; value >= 0x80; value >>= 7, ++bytes_)
-      column.bytes.push_back(static_cast<uint8_t>(value | 0x80));
-    column.bytes.push_back(static_cast<uint8_t>(value));
-    ++bytes_;
+    const int count =
+        protozero::add_varint_to_buffer(column.End(protozero::max_varint_length), value);
+    column.size += count;
+    bytes_ += count;
   }
-  void Append(Column& column, const std::string& text);
+  void Append(Column& column, std::string_view text);
 
   std::vector<Column> columns_;
   size_t next_column_ = 0;

@@ -105,7 +105,7 @@ void AddressResolver::Locate(std::span<Results::Miss* const> misses) const {
 
 void AddressResolver::AddNewFrames(const Results& results) {
   const auto call_site_of = [](const Results::Miss& miss) {
-    return CallSite{miss.location.address, miss.job->process.value()};
+    return ReturnAddress{miss.location.address, miss.job->process.value()};
   };
   const std::vector<Results::Miss>& misses = results.misses_;
   for (size_t i = 0; i < misses.size(); ++i) {

@@ -63,14 +63,14 @@ class AddressResolver {
 
  private:
   // Packed, so that a map's slot is half a cache line.
-  struct [[gnu::packed, gnu::aligned(4)]] CallSite {
+  struct [[gnu::packed, gnu::aligned(4)]] ReturnAddress {
     uint64_t address = 0;
     uint32_t process = UINT32_MAX;
 
     uint64_t Key() const {
       return address ^ uint64_t { process } << 40;
     }
-    bool operator==(const CallSite& other) const {
+    bool operator==(const ReturnAddress& other) const {
       return address == other.address && process == other.process;
     }
   };
@@ -100,7 +100,7 @@ class AddressResolver {
   Trace& trace_;
   const BatchCodeResolver& code_;
   uint64_t kernel_start_;
-  ProbingMap<CallSite, KnownCall> call_sites_;
+  ProbingMap<ReturnAddress, KnownCall> call_sites_;
   // Saves the second cache miss that the frame table itself would cost.
   ProbingMap<NativeKey, FrameIndex> native_frames_;
 };

@@ -1,6 +1,7 @@
 #include "record/runtimes/java/java_methods.h"
 
 #include <algorithm>
+#include <protozero/varint.hpp>
 
 #include "base/containers/search.h"
 #include "base/text/utf8.h"
@@ -92,7 +93,10 @@ std::vector<JavaMethod::Line> JavaMethods::ReadLines(uint64_t constant_part) con
   std::vector<JavaMethod::Line> lines;
   JavaMethod::Line row;
   ByteReader reader(table);
-  const auto signed_number = [&] { return Unzigzag(ReadUnsigned5(reader, excludes_zero_bytes_)); };
+  const auto signed_number = [&] {
+    return static_cast<uint32_t>(
+        protozero::decode_zigzag32(ReadUnsigned5(reader, excludes_zero_bytes_)));
+  };
   for (uint8_t step = reader.U8(); step != 0; step = reader.U8()) {
     row.bytecode_index += step == kLongForm ? signed_number() : step >> 3;
     row.line += step == kLongForm ? signed_number() : step & 7;

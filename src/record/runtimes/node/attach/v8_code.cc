@@ -1,6 +1,7 @@
 #include "record/runtimes/node/attach/v8_code.h"
 
 #include <algorithm>
+#include <protozero/varint.hpp>
 
 #include "base/containers/search.h"
 #include "trace/code/jit_frames.h"
@@ -31,7 +32,7 @@ std::optional<std::vector<V8Code::Row>> DecodePositions(Bytes table, uint64_t co
   for (ByteReader reader(table); !reader.empty();) {
     const uint64_t step = reader.Varint();
     offset += step >> (has_breakable_positions ? 2 : 1);
-    position += Unzigzag(reader.Varint());
+    position += protozero::decode_zigzag64(reader.Varint());
     if (!reader.ok() || offset > code_size) return std::nullopt;
     rows.push_back({static_cast<uint32_t>(offset), UnpackPosition(position)});
   }
