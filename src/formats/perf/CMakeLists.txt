@@ -20,6 +20,7 @@ tracelode_layer(perf USES jitdump unwind SOURCES
   session.cc
   side_files.cc
   stack_builder.cc
+  stack_problems.cc
   tasks.cc
   thread_remainders.cc
   waits.cc)

@@ -1,7 +1,6 @@
 #include "formats/perf/session.h"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "base/text/paths.h"
@@ -17,12 +16,6 @@ namespace {
 
 // The pid of the idle task, and of every task outside the reader's PID namespace.
 constexpr OsId kIdleOrOutside = 0;
-
-bool MayRunV8(std::string_view process_name) {
-  constexpr auto kNames = std::to_array<std::string_view>({"node", "chrom", "electron", "msedge"});
-  return std::any_of(kNames.begin(), kNames.end(),
-                     [&](std::string_view name) { return process_name.starts_with(name); });
-}
 
 bool IsPythonModule(std::string_view path) {
   return BaseName(path).starts_with("python3") || BaseName(path).starts_with("libpython3");
@@ -95,7 +88,7 @@ void Session::Map(TimeNs time, const MappingRecord& mapping) {
     observer_.OnRuntimeMapping(time, process, mapping);
   } else if (const std::optional<CodeMapping> code = ModuleCodeOf(mapping, *process)) {
     tasks_.Map(time, *process, *code);
-    hints_.GrowTo(process->index).has_gecko |= mapping.path.ends_with("/libxul.so");
+    stack_problems_.HintsOf(process->index).has_gecko |= mapping.path.ends_with("/libxul.so");
     process->has_trampolines |= IsPythonModule(mapping.path);
     if (code->binary != nullptr) observer_.OnModuleMapping(process, *code);
   } else if (mapping.is_anonymous() || IsInjectedCodePath(mapping.path)) {
@@ -117,7 +110,7 @@ std::optional<CodeMapping> Session::ModuleCodeOf(const MappingRecord& mapping,
 void Session::MapGeneratedCode(TimeNs time, const MappingRecord& mapping,
                                const std::shared_ptr<ProcessState>& process) {
   tasks_.Map(time, *process, {mapping.addresses.begin, mapping.addresses.end});
-  RuntimeHints& hints = hints_.GrowTo(process->index);
+  RuntimeHints& hints = stack_problems_.HintsOf(process->index);
   hints.names = process->jit_names;
   if (mapping.is_anonymous()) {
     process->jit_names->NoteRegion(mapping.addresses);
@@ -224,7 +217,7 @@ void Session::Stop(TimeNs time) {
 }
 
 void Session::NoteGeckoStacks(std::span<const ProcessIndex> mended) {
-  has_gecko_stacks_ = true;
+  stack_problems_.NoteGeckoStacks();
   for (const ProcessIndex process : mended) events_.NoteMended(process);
 }
 
@@ -235,32 +228,9 @@ void Session::ReportProblems(ProblemList& problems) const {
   binaries_.ForEach([&](const Binary& binary) {
     problems.Add(kMissingBinaries, binary.is_missed ? 1 : 0, binary.path);
   });
-  ReportStackFaults(problems);
+  stack_problems_.Report(events_, /*ignores_strays=*/ledger_.has_value(), problems);
   if (ledger_) ledger_->ReportProblems(problems);
   if (expects_wait_stacks_) problems.Add(kStacklessWaits, waits_.stackless_count());
-}
-
-void Session::ReportStackFaults(ProblemList& problems) const {
-  ProblemList found;
-  for (const ProcessIndex process : events_.faults().indexes()) {
-    const StackFaults& faults = events_.faults()[process];
-    if (faults.truncated + faults.unnamed + faults.ambiguous + faults.unnamed_in_kernel == 0)
-      continue;
-    const std::string place = trace_.ProcessLabel(process);
-    found.Add(kCutStacks, faults.truncated, place);
-    found.Add(CauseOfUnnamedCode(process), faults.unnamed, place);
-    found.Add(kAmbiguousCode, faults.ambiguous, place);
-    found.Add(kKernelCodeUnnamed, faults.unnamed_in_kernel);
-  }
-  // Any recording of a JIT has a few samples in a stub or a half-built frame. They show as
-  // [truncated] or as addresses, and nothing would mend them.
-  constexpr uint64_t kSamplesForOneStray = 200;
-  const uint64_t strays =
-      ledger_ ? (events_.sample_count() + events_.stack_event_count()) / kSamplesForOneStray : 0;
-  for (const Problem& problem : found) {
-    if (has_gecko_stacks_ && problem.kind == kFirefoxCodeUnnamed.id) continue;
-    if (problem.count > strays) problems.Add(problem);
-  }
 }
 
 bool Session::HandleSample(TimeNs time, const EventLayout& layout, const RecordOrigin& origin,
@@ -400,13 +370,14 @@ bool Session::HandleTask(TimeNs time, const RecordOrigin& origin, Bytes record) 
     ended->frame_namer = nullptr;
     if (calls_) calls_->End(time, ended->index);
     // Its names go once no stack waits for them.
-    hints_.GrowTo(ended->index).had_names = ended->jit_names->has_any();
+    stack_problems_.HintsOf(ended->index).had_names = ended->jit_names->has_any();
     ended->jit_names = std::make_shared<LiveCodeResolver>();
   }
   if (!started) return true;
 
   if (const std::shared_ptr<ProcessState> parent = tasks_.FindProcess(task->parent_pid)) {
-    hints_.GrowTo(started->index).has_gecko = hints_.GetOrDefault(parent->index).has_gecko;
+    const bool has_gecko = stack_problems_.HintsOf(parent->index).has_gecko;
+    stack_problems_.HintsOf(started->index).has_gecko = has_gecko;
     if (calls_ && header.type == kFork && time != kBeforeTrace) {
       calls_->Fork(time, parent->index, tasks_.Thread(task->pid, task->tid).index);
     }
@@ -453,16 +424,6 @@ void Session::HandleSwitch(TimeNs time, const RecordOrigin& origin, const Record
     waits_.End(time, thread, /*outlasts_recording=*/false);
     if (ledger_) ledger_->SwitchIn(time, thread, static_cast<uint16_t>(origin.cpu));
   }
-}
-
-const ProblemKind& Session::CauseOfUnnamedCode(ProcessIndex process) const {
-  const RuntimeHints hints = hints_.GetOrDefault(process);
-  if (hints.cause != nullptr) return *hints.cause;
-  const std::shared_ptr<LiveCodeResolver> names = hints.names.lock();
-  if (hints.had_names || hints.has_injected_code || (names && names->has_any()))
-    return kCodeUnnamed;
-  if (hints.has_gecko) return kFirefoxCodeUnnamed;
-  return MayRunV8(trace_.ProcessName(process)) ? kV8CodeUnnamed : kCodeUnnamed;
 }
 
 }  // namespace tracelode::perf

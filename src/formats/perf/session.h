@@ -9,6 +9,7 @@
 #include "formats/perf/event_queue.h"
 #include "formats/perf/page_faults.h"
 #include "formats/perf/stack_builder.h"
+#include "formats/perf/stack_problems.h"
 #include "formats/perf/tasks.h"
 #include "formats/perf/waits.h"
 #include "trace/trackers/marker_tracker.h"
@@ -89,7 +90,7 @@ class Session {
   void NoteGeckoStacks(std::span<const ProcessIndex> mended);
   // `cause` must outlive the session.
   void ExplainUnnamedCode(ProcessIndex process, const ProblemKind& cause) {
-    hints_.GrowTo(process).cause = &cause;
+    stack_problems_.HintsOf(process).cause = &cause;
   }
   void ReportProblems(ProblemList& problems) const;
 
@@ -124,17 +125,6 @@ class Session {
   std::shared_ptr<ProcessState> Exec(TimeNs time, const TaskRecord& task, uint16_t cpu);
   void OnThreadEnd(TimeNs time, ThreadState& thread);
   void HandleSwitch(TimeNs time, const RecordOrigin& origin, const RecordHeader& header);
-  void ReportStackFaults(ProblemList& problems) const;
-  const ProblemKind& CauseOfUnnamedCode(ProcessIndex process) const;
-
-  // What outlasts a process, to explain its unnamed frames.
-  struct RuntimeHints {
-    std::weak_ptr<LiveCodeResolver> names;
-    const ProblemKind* cause = nullptr;
-    bool had_names = false;
-    bool has_gecko = false;
-    bool has_injected_code = false;
-  };
 
   Trace& trace_;
   SessionObserver& observer_;
@@ -147,11 +137,10 @@ class Session {
   Waits waits_;
   MarkerTracker markers_{trace_};
   std::optional<CpuLedger> ledger_;
-  bool has_gecko_stacks_ = false;
   bool has_switches_;
   bool expects_wait_stacks_;
   ThreadIndex outside_thread_;
-  Table<ProcessIndex, RuntimeHints> hints_;
+  StackProblems stack_problems_{trace_};
   TimeNs markers_end_ = kAfterTrace;
   ProblemList losses_;
   uint64_t stackless_samples_ = 0;
