@@ -79,6 +79,7 @@ add_executable(tracelode_tests
   formats/trace_events/json_trace_test.cc
   formats/v8/cpuprofile_test.cc
   fuzz/targets_test.cc
+  labels/inferred_samples_test.cc
   labels/labels_test.cc
   labels/slices_test.cc
   record/linux/perfetto_service_test.cc

@@ -1,6 +1,7 @@
 #include "labels/slice_labels.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "analysis/stacks/stack_paths.h"
@@ -93,9 +94,50 @@ class SliceLabelInserter {
       if (!label.empty() && labeller_.LabelInEffect(stack).empty())
         stack = WithLabel(stack, label, /*is_at_root=*/true);
     });
+    GiveCallersToInferredSamples();
   }
 
  private:
+  // No script runs inside a layout, a style recalculation or a collection, so all samples of one
+  // such slice have the same callers. Those of its page faults have no stack, and get another's.
+  void GiveCallersToInferredSamples() {
+    SampleTable& samples = trace_.samples;
+    const auto lacks_stack = [&](size_t row) {
+      return samples.flags[row].is_inferred && !samples.flags[row].has_stack;
+    };
+    const auto scriptless_slice_of = [&](size_t row) -> const Marker* {
+      const Marker* slice = slices_.InnermostAt(samples.thread[row], samples.time[row]);
+      const bool fits =
+          slice != nullptr && samples.stack[row].valid() &&
+          (slice->category == SliceCategory::kLayout || slice->category == SliceCategory::kStyle ||
+           slice->category == SliceCategory::kGc);
+      return fits ? slice : nullptr;
+    };
+    std::map<const Marker*, StackIndex> label_nodes;
+    for (size_t row = 0; row < samples.size(); ++row) {
+      const Marker* slice = lacks_stack(row) ? nullptr : scriptless_slice_of(row);
+      if (slice != nullptr && !label_nodes[slice].valid())
+        label_nodes[slice] = LabelUnderScript(samples.stack[row], slice->category);
+    }
+    for (size_t row = 0; row < samples.size(); ++row) {
+      const Marker* slice = lacks_stack(row) ? scriptless_slice_of(row) : nullptr;
+      if (slice == nullptr || !label_nodes[slice].valid()) continue;
+      samples.stack[row] =
+          trace_.stacks.Extend(label_nodes[slice], trace_.stacks.last(samples.stack[row]));
+    }
+  }
+
+  // The stack up to the category's label, if it has that and no script beyond it.
+  StackIndex LabelUnderScript(StackIndex stack, SliceCategory category) {
+    const FrameIndex label = InternLabelFrame(NameOf(category), trace_);
+    for (; stack.valid(); stack = trace_.stacks.parent(stack)) {
+      const FrameIndex frame = trace_.stacks.last(stack);
+      if (frame == label) return stack;
+      if (IsScript(trace_.KindOf(trace_.frames[frame]))) break;
+    }
+    return {};
+  }
+
   StackIndex WithLabel(StackIndex stack, std::string_view label, bool is_at_root) {
     auto [known, is_new] = labelled_.try_emplace({stack, label, is_at_root});
     if (!is_new) return known->second;

@@ -21,6 +21,13 @@ bool IsScript(CodeKind kind) {
          kind == CodeKind::kManaged || kind == CodeKind::kPython || kind == CodeKind::kJava;
 }
 
+bool StandsForUnknownStack(const Trace& trace, FrameIndex frame) {
+  if (trace.frames[frame].type() != Frame::Type::kJit) return false;
+  const std::string_view name =
+      trace.strings[trace.jit_functions[trace.frames[frame].jit_function()].name];
+  return name == kKernelTime || name == kUnsampledTime;
+}
+
 StackPaths::StackPaths(const Trace& trace, const Functions& functions, ShownFrames shown)
     : trace_(trace), functions_(functions), shown_(shown), of_stack_(trace.stacks.index_limit()) {}
 
@@ -42,8 +49,8 @@ FunctionPath StackPaths::Spell(StackIndex stack) {
         scratch_.push_back(merged);
     });
   } else {
-    for (; stack.valid(); stack = trace_.stacks.parent(stack)) {
-      const FrameIndex frame = trace_.stacks.last(stack);
+    for (StackIndex node = stack; node.valid(); node = trace_.stacks.parent(node)) {
+      const FrameIndex frame = trace_.stacks.last(node);
       // A cut stack may have lost scripts too.
       const Frame& code = trace_.frames[frame];
       if (shown_ == ShownFrames::kWithoutInlined || IsScript(trace_.KindOf(code)) ||
@@ -52,9 +59,19 @@ FunctionPath StackPaths::Spell(StackIndex stack) {
       }
     }
   }
-  if (scratch_.empty()) scratch_.push_back(functions_.NoScript());
+  if (scratch_.empty()) scratch_.push_back(InPlaceOfScripts(stack));
   std::reverse(scratch_.begin(), scratch_.end());
   return storage_.Copy(scratch_);
+}
+
+// "[no script]" is only true of a stack that is known, and in which all generated code has a name.
+FunctionIndex StackPaths::InPlaceOfScripts(StackIndex stack) const {
+  if (StandsForUnknownStack(trace_, trace_.stacks.last(stack))) return functions_.Innermost(stack);
+  for (; stack.valid(); stack = trace_.stacks.parent(stack)) {
+    if (trace_.frames[trace_.stacks.last(stack)].type() == Frame::Type::kAddress)
+      return functions_.MergedIfUnnamed(functions_.Innermost(stack));
+  }
+  return functions_.NoScript();
 }
 
 Weight SumOf(std::span<const WeightedPath> paths) {

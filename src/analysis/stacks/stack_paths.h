@@ -30,6 +30,9 @@ ShownFrames ParseShownFrames(std::string_view name);
 // JavaScript, Wasm, regular expressions and managed code.
 bool IsScript(CodeKind kind);
 
+// Whether the frame is that of an inferred sample, whose callers are not known.
+bool StandsForUnknownStack(const Trace& trace, FrameIndex frame);
+
 // Spells stacks out as functions, each once however many profiles hold it. Paths live as long as
 // this does.
 class StackPaths {
@@ -48,6 +51,7 @@ class StackPaths {
   using PathIndex = Index<struct PathTag>;
 
   FunctionPath Spell(StackIndex stack);
+  FunctionIndex InPlaceOfScripts(StackIndex stack) const;
 
   const Trace& trace_;
   const Functions& functions_;

@@ -12,9 +12,9 @@ Slices::Slices(const Trace& trace) : threads_(trace.threads.size()) {
   for (const ThreadIndex thread : threads_.indexes()) Nest(threads_[thread]);
 }
 
-SliceCategory Slices::CategoryAt(ThreadIndex thread, TimeNs time) const {
+const Marker* Slices::InnermostAt(ThreadIndex thread, TimeNs time) const {
   const Change* change = LastAtOrBefore(threads_[thread].changes, time, &Change::time);
-  return change == nullptr ? SliceCategory::kNone : change->category;
+  return change == nullptr ? nullptr : change->innermost;
 }
 
 // Clocks are rounded, so a slice can outlast the one around it. The later then counts to its end.
@@ -27,7 +27,7 @@ void Slices::Nest(ThreadSlices& thread) {
     while (!open.empty() && open.back()->time.end <= time) {
       const TimeNs end = open.back()->time.end;
       while (!open.empty() && open.back()->time.end <= end) open.pop_back();
-      thread.changes.push_back({end, open.empty() ? SliceCategory::kNone : open.back()->category});
+      thread.changes.push_back({end, open.empty() ? nullptr : open.back()});
     }
   };
   for (Slice& slice : thread.slices) {
@@ -37,7 +37,7 @@ void Slices::Nest(ThreadSlices& thread) {
     slice.depth = static_cast<uint32_t>(open.size());
     if (marker.time.empty()) continue;
     open.push_back(&marker);
-    thread.changes.push_back({marker.time.begin, marker.category});
+    thread.changes.push_back({marker.time.begin, &marker});
   }
   close_until(kAfterTrace);
 }

@@ -21,13 +21,17 @@ class Slices {
 
   // By their beginning, each before those that it encloses.
   std::span<const Slice> Of(ThreadIndex thread) const { return threads_[thread].slices; }
-  // That of the innermost slice on the thread's own track.
-  SliceCategory CategoryAt(ThreadIndex thread, TimeNs time) const;
+  // The innermost slice on the thread's own track, or null.
+  const Marker* InnermostAt(ThreadIndex thread, TimeNs time) const;
+  SliceCategory CategoryAt(ThreadIndex thread, TimeNs time) const {
+    const Marker* slice = InnermostAt(thread, time);
+    return slice == nullptr ? SliceCategory::kNone : slice->category;
+  }
 
  private:
   struct Change {
     TimeNs time = 0;
-    SliceCategory category = SliceCategory::kNone;
+    const Marker* innermost = nullptr;
   };
 
   struct ThreadSlices {
