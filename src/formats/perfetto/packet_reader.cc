@@ -49,6 +49,7 @@ TimeNs PacketReader::ReadAllButEvents(uint32_t sequence_id, const Message& packe
     sequence.heap.ForgetInterned();
   }
   for (const Message& defaults : packet.Parts(kDefaults)) {
+    sequence.code.SetDefaults(defaults);
     if (defaults.Has(kClock))
       sequence.default_clock = static_cast<ClockId>(defaults.Number(kClock));
   }
@@ -65,7 +66,7 @@ TimeNs PacketReader::ReadAllButEvents(uint32_t sequence_id, const Message& packe
     code->timestamp = origin_ + time;
     outside_code_.push_back(std::move(*code));
   }
-  if (std::optional<IsolateTag> tag = sequence.code.TakeIsolateTag(packet)) {
+  if (std::optional<IsolateTag> tag = sequence.code.TakeIsolateTag()) {
     isolate_tags_.push_back(std::move(*tag));
   }
   if (std::optional<NativeSnapshot> snapshot = sequence.heap.Read(packet, time)) {

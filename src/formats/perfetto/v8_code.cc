@@ -132,11 +132,15 @@ bool V8Sequence::Read(const Message& packet, TimeNs time, LiveCodeResolver& name
   return true;
 }
 
-std::optional<IsolateTag> V8Sequence::TakeIsolateTag(const Message& packet) {
-  constexpr uint32_t kTid = 2;
+void V8Sequence::SetDefaults(const Message& defaults) {
+  constexpr uint32_t kCodeDefaults = 99;
+  constexpr uint32_t kTid = 1;
+  tid_ = static_cast<int32_t>(defaults.Part(kCodeDefaults).Number(kTid));
+}
+
+std::optional<IsolateTag> V8Sequence::TakeIsolateTag() {
   if (tagged_isolate_.empty()) return std::nullopt;
-  return IsolateTag{std::exchange(tagged_isolate_, {}),
-                    static_cast<int32_t>(packet.Part(kJavaScriptCode).Number(kTid))};
+  return IsolateTag{std::exchange(tagged_isolate_, {}), tid_};
 }
 
 bool V8Sequence::ReadJavaScript(const Message& code, TimeNs time, LiveCodeResolver& names) const {

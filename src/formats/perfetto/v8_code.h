@@ -32,6 +32,7 @@ struct IsolateTag {
 // One sequence of V8's data source dev.v8.code.
 class V8Sequence {
  public:
+  void SetDefaults(const Message& defaults);
   void Intern(const Message& interned);
   // Returns false if the packet has code whose name was in a lost packet.
   bool Read(const Message& packet, TimeNs time, LiveCodeResolver& names,
@@ -40,8 +41,8 @@ class V8Sequence {
   // Wasm code or a builtin, without its timestamp. The pid is as the process knows it.
   std::optional<OutsideCode> OutsideIn(const Message& packet) const;
 
-  // After Intern() for the same packet.
-  std::optional<IsolateTag> TakeIsolateTag(const Message& packet);
+  // One that Intern() has met since the last call.
+  std::optional<IsolateTag> TakeIsolateTag();
 
  private:
   struct Function {
@@ -58,6 +59,7 @@ class V8Sequence {
   bool ReadJavaScript(const Message& code, TimeNs time, LiveCodeResolver& names) const;
   OutsideCode WasmCode(const Message& code) const;
 
+  OsId tid_ = kUnknownOsId;  // Each thread writes a sequence of its own.
   std::string tagged_isolate_;
   HashMap<uint64_t, std::string> function_names_;
   HashMap<uint64_t, Function> functions_;

@@ -256,7 +256,8 @@ void PerfettoProducer::AddEvent(const perfetto::TrackEvent& event) {
 }
 
 ThreadIndex PerfettoProducer::FindThread(OsId own_tid) {
-  if (const auto known = threads_.find(own_tid); known != threads_.end()) return known->second;
+  // A new thread's first packet can come before the kernel's record of it, so a miss is not final.
+  if (const ThreadIndex known = threads_[own_tid]; known.valid()) return known;
   for (const OsId tid : process_->tids) {
     const ThreadIndex thread = session_.tasks().Thread(pid_, tid).index;
     if (!asked_threads_.insert(thread).second) continue;
