@@ -20,8 +20,5 @@ function showAndCloseDialog() {
 }
 
 performance.mark('ready');
-// A page's snapshot comes a moment after its mark.
-setTimeout(() => {
-  for (let dialogs = 0; dialogs < 20; ++dialogs) showAndCloseDialog();
-  performance.mark('closed');
-}, 2000);
+for (let dialogs = 0; dialogs < 20; ++dialogs) showAndCloseDialog();
+performance.mark('closed');

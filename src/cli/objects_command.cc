@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "analysis/objects/snapshot_choice.h"
 #include "base/error.h"
 #include "cli/command.h"
@@ -48,8 +50,20 @@ class ObjectsCommand : public Command {
       MentionProblems(trace.problems, console);
       throw Error(ExplainLackOfSnapshots(trace));
     }
+    const GraphSnapshot* last = latest.front();
+    if (since_) {
+      // Only the snapshots of one heap tell which objects are new.
+      const GraphSnapshot& first = FindSnapshot(trace, selection, *since_, last->thread);
+      for (const GraphSnapshot* later : latest) {
+        if (later->thread == first.thread && later->time > first.time) last = later;
+      }
+      if (!at_ && last->time <= first.time) {
+        throw Error(fmt::format("no snapshot follows '{}' in the heap of {}", *since_,
+                                trace.ThreadInProcess(first.thread)));
+      }
+    }
     const GraphSnapshot& snapshot =
-        at_ ? FindSnapshot(trace, selection, *at_, latest.front()->thread) : *latest.front();
+        at_ ? FindSnapshot(trace, selection, *at_, last->thread) : *last;
     if (since_) question.since = &FindSnapshot(trace, selection, *since_, snapshot.thread);
     if (until_) question.until = &FindSnapshot(trace, selection, *until_, snapshot.thread);
     CheckOrder(question, snapshot);

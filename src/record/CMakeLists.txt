@@ -117,7 +117,9 @@ tracelode_layer(record USES analysis formats probe_ring relay symbols SOURCES ${
   runtimes/chromium/chromium_graphs.cc
   runtimes/chromium/chromium_linux.cc
   runtimes/chromium/devtools_heaps.cc
+  runtimes/chromium/mark_stops.cc
   runtimes/chromium/navigation_gate.cc
+  runtimes/chromium/wanted_marks.cc
   runtimes/deno/deno.cc
   runtimes/firefox/firefox_linux.cc
   runtimes/java/hotspot_tables.cc
@@ -137,5 +139,5 @@ tracelode_layer(record USES analysis formats probe_ring relay symbols SOURCES ${
   runtimes/python/python.cc)
 target_link_libraries(tracelode_record PRIVATE json_library)
 target_include_directories(tracelode_record PRIVATE "${PROJECT_SOURCE_DIR}/include")
-tracelode_embed(record runtimes/node/node_graph.cjs runtimes/node/node_heap.cjs
-  runtimes/node/node_marks.cjs runtimes/python/sitecustomize.py)
+tracelode_embed(record runtimes/chromium/stop_at_marks.js runtimes/node/node_graph.cjs
+  runtimes/node/node_heap.cjs runtimes/node/node_marks.cjs runtimes/python/sitecustomize.py)

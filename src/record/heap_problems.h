@@ -32,6 +32,8 @@ constexpr ProblemKind kLostJsHeapProfiles = {
 constexpr ProblemKind kUnreadJsHeaps = {
     "js_heap_unread", "JavaScript heaps that could not be read at the end, or at all",
     "The js heap shows the previous profile, if there was one. The program died first, or stayed "
-    "in one call or task for seconds."};
+    "in one call or task: for seconds, or for half a second when a test driver closed a page. Let "
+    "it "
+    "become idle before the end."};
 
 }  // namespace tracelode::record

@@ -12,7 +12,7 @@ namespace {
 constexpr uint64_t kOwnCallId = INT32_MAX;
 
 void AppendMessage(const json::Value& message, std::string& stream) {
-  stream += message.dump(-1, ' ', /*ensure_ascii=*/true, json::Value::error_handler_t::replace);
+  stream += json::AsciiTextOf(message);
   stream += '\0';
 }
 

@@ -36,7 +36,7 @@ constexpr auto kReaches = std::to_array<Reach>({
     {"firefox_jit_unnamed", {}, Symptom::kNamelessAddress},
     {"gecko_samples_missing", {}, Symptom::kNamelessAddress},
     {"*symbol*", {}, Symptom::kNamelessOffset},
-    {"heap_graph_missing", MetricData::kHeapGraphs},
+    {"heap_graph_*", MetricData::kHeapGraphs},
     {"*heap*", MetricData::kHeaps},
     {"own_malloc", MetricData::kHeaps},
     {"probe_bypassed", MetricData::kHeaps},

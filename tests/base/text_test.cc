@@ -37,6 +37,12 @@ TEST(Text, Globs) {
   EXPECT_FALSE(MatchesGlob(std::string(5000, 'a'), "*a*a*a*a*a*a*a*a*b"));
 }
 
+TEST(Text, GlobsAsARegularExpression) {
+  const std::vector<std::string> globs = {"w?rm-*", R"(a\*[b].\c)"};
+  EXPECT_EQ(RegExpOfGlobs(globs), R"(^w.rm-.*$|^a\*\[b\]\.\\c$)");
+  EXPECT_EQ(RegExpOfGlobs({}), "");
+}
+
 TEST(TerminalText, FitsByColumnsNotBytes) {
   EXPECT_EQ(DisplayWidth("aé測"), 4U);
   EXPECT_EQ(Elide("abcdefghij", 6), "abc…ij");

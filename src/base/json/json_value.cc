@@ -73,6 +73,10 @@ Value Parse(std::string_view text) {
   return ParseMeasured(meter.Excess() ? "" : text);
 }
 
+std::string AsciiTextOf(const Value& value) {
+  return value.dump(-1, ' ', /*ensure_ascii=*/true, Value::error_handler_t::replace);
+}
+
 Value ParseFile(const Input& file) {
   try {
     return ParseOrRefuse(*file.source);

@@ -6,6 +6,7 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "base/io/inputs.h"
@@ -22,6 +23,9 @@ Value Parse(std::string_view text);
 
 // Throws an Error that names the file.
 Value ParseFile(const Input& file);
+
+// As JSON on one line, in ASCII. Bytes that are not UTF-8 are replaced.
+std::string AsciiTextOf(const Value& value);
 
 inline const Value& Nothing() {
   static const Value kNothing;

@@ -40,7 +40,7 @@ TEST(RecordHeapGraph, NodesKeeperAndMakerAfterTheScriptHasRunOut) {
 }
 
 TEST(RecordHeapGraph, ChromiumsListenerByItsTypeAndBlinksHeap) {
-  RecordedPage trace("dialogs.js", /*linger_ms=*/2500);
+  RecordedPage trace("dialogs.js");
   trace.RecordUntilDone({"--heap-graph-at", "ready"}, ChromiumCommand(trace.url()));
   ASSERT_EQ(trace.Interrupt(), 0) << trace.Log();
   const Json answer = KeepersIn(trace);
@@ -50,6 +50,12 @@ TEST(RecordHeapGraph, ChromiumsListenerByItsTypeAndBlinksHeap) {
   EXPECT_THAT(answer["detached_count"].get<int64_t>(), IsWithin(200, 80'020));
   EXPECT_EQ(FindBy(answer["snapshots"], "name", "ready")["thread"]["site"], "127.0.0.1");
   EXPECT_EQ(trace.Problems()["heap_graph_missing"], 0);
+  // All dialogs are made in the task of the mark, just after it.
+  EXPECT_EQ(answer["snapshots"].size(), 2U);
+  EXPECT_EQ(
+      StepOf(KeepersIn(trace, {"--since", "ready"}), "resize listener: closure onResize")["count"],
+      20);
+  EXPECT_EQ(trace.Problems()["heap_graph_late"], 0);
 
   const Words page = {"--no-symbols", "--process", "127.0.0.1", "--allocator", "blink_gc"};
   const int64_t detached = answer["detached_bytes"];
@@ -63,6 +69,39 @@ TEST(RecordHeapGraph, AProgramWithoutOneIsAProblem) {
   Recorded trace;
   ASSERT_EQ(trace.Record({"--heap-graph", "--", "true"}), 0);
   EXPECT_EQ(trace.Problems()["heap_graph_missing"], 1);
+}
+
+TEST(LongRecordHeapGraph, ChromiumStopsInTheFirstTaskOfAWorkerAndOfAnotherSitesPage) {
+  RecordedPage trace("dialogs.js");
+  trace.Write("page.html", R"(<script>
+    debugger;
+    setTimeout(() => location.replace(`http://localhost:${location.port}/next.html`), 1500);
+    </script>)");
+  trace.Write("next.html", R"(<script src=leak.js></script>
+    <script>new Worker('leak.js').onmessage = () => fetch('/done')</script>)");
+  trace.Write("leak.js", R"(
+    class Kept {}
+    const kept = [new Kept()];
+    performance.mark('other');
+    performance.mark(self.document ? 'warm page' : 'warm worker');
+    for (let i = 0; i < (self.document ? 5 : 7); ++i) kept.push(new Kept());
+    onmessage = () => kept;
+    postMessage(kept.length);)");
+  Words browser = ChromiumCommand(trace.url());
+  for (std::string& word : browser) {
+    if (word.starts_with("--host-resolver-rules")) word += ", EXCLUDE localhost";
+  }
+  trace.RecordUntilDone({"--heap-graph-at", "warm*"}, browser);
+  ASSERT_EQ(trace.Interrupt(), 0) << trace.Log();
+  for (const auto& [mark, count] : Counts{{"warm page", 5}, {"warm worker", 7}}) {
+    const Json growth = KeepersIn(trace, {"--since", mark})["growth"];
+    EXPECT_EQ(FindBy(growth["classes"], "name", "Kept")["new_count"], count) << mark;
+  }
+  EXPECT_THAT(FindBy(KeepersIn(trace)["snapshots"], "name", "warm worker")["thread"]["thread"],
+              HasSubstr("DedicatedWorker"));
+  // The page's first process has no heap at the end.
+  EXPECT_EQ(KeepersIn(trace)["snapshots"].size(), 4U);
+  EXPECT_EQ(trace.Problems()["heap_graph_late"] + trace.Problems()["heap_graph_missing"], 0);
 }
 
 TEST(LongRecordHeapGraph, AWorkerGivesOneOrIsAProblem) {

@@ -67,18 +67,16 @@ void ChromiumJsHeap::Resume() {
 }
 
 std::map<std::string, std::string> ChromiumJsHeap::SessionsByTag() const {
-  // A session's latest isolate is the one that it has now.
-  std::map<std::string, const Isolate*> by_session;
-  for (const auto& [id, isolate] : isolates_) {
-    if (!sessions_.contains(isolate.session)) continue;
-    const Isolate*& latest = by_session[isolate.session];
-    if (latest == nullptr || latest->seen_at < isolate.seen_at) latest = &isolate;
-  }
   std::map<std::string, std::string> sessions;
-  for (const auto& [session, isolate] : by_session) {
-    if (sink_.Knows(isolate->tag)) sessions[isolate->tag] = session;
+  for (const auto& [session, id] : isolate_ids_) {
+    if (const std::string tag = TagOf(id); sink_.Knows(tag)) sessions[tag] = session;
   }
   return sessions;
+}
+
+std::string ChromiumJsHeap::TagOf(const std::string& id) const {
+  const auto isolate = isolates_.find(id);
+  return isolate == isolates_.end() ? "" : isolate->second.tag;
 }
 
 void ChromiumJsHeap::VisitSoon() {
@@ -155,8 +153,6 @@ void ChromiumJsHeap::Visit(const std::string& session) {
                if (id.empty()) return;
                NoteIsolate(session, id);
                Isolate& isolate = isolates_[id];
-               isolate.session = session;
-               isolate.seen_at = sink_.Now();
                if (is_last ? std::exchange(isolate.was_asked_for_last, true)
                            : has_stopped_ || sink_.Now() < isolate.due)
                  return;

@@ -49,6 +49,8 @@ class ChromiumJsHeap {
   void Resume();
   // One session for each isolate whose thread is known.
   std::map<std::string, std::string> SessionsByTag() const;
+  // Empty until the isolate with that id has been visited.
+  std::string TagOf(const std::string& id) const;
   // Looks for new isolates at the next Advance().
   void VisitSoon();
 
@@ -65,9 +67,7 @@ class ChromiumJsHeap {
     std::shared_ptr<const std::string> profile;
     TimeNs profile_time = 0;
     std::optional<uint64_t> blink_bytes;
-    std::string session;  // The latest to have had it.
     std::string starter;  // The session that started its profiler.
-    TimeNs seen_at = 0;
     bool was_asked_for_last = false;
   };
 

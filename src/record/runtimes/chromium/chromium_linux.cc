@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <list>
 
-#include "base/text/glob.h"
 #include "probe/ring.h"
 #include "record/heap_problems.h"
 #include "record/linux/launch/browser_socket.h"
@@ -101,6 +100,8 @@ class ChromiumRun : public RuntimeRun, private Source {
       perfetto_->AskForHeaps(
           native_heaps_.emplace(recording.trace(), recording.session(), heaps, *interval_));
       js_profiles_.emplace(recording.trace(), heaps);
+      if (request_.heap_graph && !request_.heap_graph->marks.empty())
+        marks_.emplace(recording.trace(), request_.heap_graph->marks);
       for (Browser& browser : browsers_) FollowHeaps(browser);
     }
     return {this, &*perfetto_};
@@ -145,6 +146,7 @@ class ChromiumRun : public RuntimeRun, private Source {
                                                  .profiles = *js_profiles_,
                                                  .interval = *interval_,
                                                  .takes_snapshots = request_.heap_graph.has_value(),
+                                                 .marks = marks_ ? &*marks_ : nullptr,
                                                  .folder = launch_.folder},
                           browser_count_++);
   }
@@ -158,28 +160,8 @@ class ChromiumRun : public RuntimeRun, private Source {
                   is_command_ ? launch_.words.front() : "Chromium");
   }
 
-  void FindWantedMarks() {
-    const Trace& trace = recording_->trace();
-    for (const Marker& marker : trace.markers.rows) {
-      if (marker.is_interval || trace.strings[marker.provider] != kUserTimingProvider) continue;
-      const auto matches = [&](const std::string& glob) {
-        return MatchesGlob(trace.strings[marker.name], glob);
-      };
-      if (std::any_of(request_.heap_graph->marks.begin(), request_.heap_graph->marks.end(),
-                      matches) &&
-          seen_marks_.emplace(marker.thread, marker.time.begin).second)
-        pending_marks_.push_back(marker);
-    }
-  }
-
   void Release(TimeNs /*named_until*/) override {
-    if (!request_.heap_graph || request_.heap_graph->marks.empty() || browsers_.empty() ||
-        recording_->has_stopped())
-      return;
-    FindWantedMarks();
-    for (Browser& browser : browsers_) {
-      if (!pending_marks_.empty()) browser.heaps->TakeMarked(pending_marks_);
-    }
+    if (marks_ && !browsers_.empty() && !recording_->has_stopped()) marks_->FindNewMarks();
   }
 
   void AddPollEntries(std::vector<pollfd>& entries) const override {
@@ -219,9 +201,7 @@ class ChromiumRun : public RuntimeRun, private Source {
   void Finish() override {
     StopAwaitingPage();
     for (Browser& browser : browsers_) Dismiss(browser);
-    for (const Marker& mark : pending_marks_)
-      recording_->graphs().NoteMissing(
-          fmt::format("a page at '{}'", recording_->trace().strings[mark.name]));
+    if (marks_) marks_->ReportMissing(recording_->graphs());
     if (!native_heaps_ || (!is_command_ && !has_adopted_)) return;
     const Trace& trace = recording_->trace();
     for (const std::string_view name : {kMallocHeap, kJavaScriptHeap}) {
@@ -256,12 +236,11 @@ class ChromiumRun : public RuntimeRun, private Source {
   std::optional<ProducerHeaps> native_heaps_;
   std::optional<PerfettoService> perfetto_;
   std::optional<v8::HeapProfiles> js_profiles_;
+  std::optional<WantedMarks> marks_;
   std::list<Browser> browsers_;  // Those that we have a pipe to.
   uint64_t browser_count_ = 0;
   std::optional<DelayedPage> page_;
   bool is_page_pending_ = false;
-  std::set<std::pair<ThreadIndex, TimeNs>> seen_marks_;
-  std::vector<Marker> pending_marks_;  // Each is to get a snapshot.
   ProblemList problems_;
 };
 

@@ -5,12 +5,22 @@
 #include "relay/devtools_relay.h"
 
 namespace tracelode::record {
+namespace {
+
+constexpr ProblemKind kLateHeapGraphs = {
+    "heap_graph_late", "Heap snapshots that were taken some time after their mark",
+    "'objects --since' misses what was created in between. The page or worker made the mark before "
+    "the recorder had reached it; make the mark in a later task."};
+
+}  // namespace
 
 DevToolsHeaps::DevToolsHeaps(DevToolsPipe& pipe, const Context& context, uint64_t number)
     : pipe_(pipe), context_(context), js_heaps_(pipe, *this, context.interval, number << 32) {
   if (context.takes_snapshots)
     graphs_.emplace(pipe, fmt::format("{}/snapshot-{}-", context.folder, number),
                     context.recording.graphs());
+  if (context.marks != nullptr)
+    stops_.emplace(pipe, context.marks->globs(), [this] { return Now(); });
   pipe.AddListener([this](const DevToolsPipe::Event& event) {
     if (event.name != kClosingEvent || is_visiting()) return;
     if (context_.recording.has_stopped()) return pipe_.Call("", kProceedMethod, {});
@@ -20,21 +30,42 @@ DevToolsHeaps::DevToolsHeaps(DevToolsPipe& pipe, const Context& context, uint64_
 }
 
 void DevToolsHeaps::Serve() {
-  if (!context_.recording.has_stopped() && !is_visiting()) js_heaps_.Advance();
+  if (stops_) stops_->ResumeIf([this](MarkStops::Stop& stop) { return TakeAtStop(stop); });
+  if (!context_.recording.has_stopped() && !is_visiting()) {
+    if (stops_ && stops_->empty() && context_.marks->has_passed_marks()) TakeAfterPassedMarks();
+    js_heaps_.Advance();
+  }
   if (is_visiting()) AdvanceLastVisit();
 }
 
-void DevToolsHeaps::TakeMarked(std::vector<Marker>& marks) {
+bool DevToolsHeaps::TakeAtStop(MarkStops::Stop& stop) {
+  constexpr TimeNs kLongestSearch = 10 * kSecond;
+  if (graphs_->IsTaking(stop.session)) return false;
+  if (stop.has_snapshot_begun || context_.recording.has_stopped()) return true;
+  const ThreadIndex thread = context_.isolates.ThreadOfIsolate(js_heaps_.TagOf(stop.isolate));
+  if (!thread.valid()) {
+    js_heaps_.VisitSoon();
+    return Now() - stop.time > kLongestSearch;
+  }
+  context_.marks->NoteStop(thread, stop.mark);
+  graphs_->Take(stop.session, {.time = stop.time, .thread = thread, .name = stop.mark});
+  stop.has_snapshot_begun = true;
+  return false;
+}
+
+void DevToolsHeaps::TakeAfterPassedMarks() {
+  constexpr TimeNs kTimeForStopToArrive = 250 * kMillisecond;
   js_heaps_.VisitSoon();
   for (const auto& [tag, session] : js_heaps_.SessionsByTag()) {
+    if (graphs_->IsTaking(session)) continue;
     const ThreadIndex thread = context_.isolates.ThreadOfIsolate(tag);
-    const auto mark = std::find_if(marks.begin(), marks.end(),
-                                   [&](const Marker& marker) { return marker.thread == thread; });
-    if (mark == marks.end() || graphs_->IsTaking(session)) continue;
-    graphs_->Take(session, {.time = Now(),
-                            .thread = thread,
-                            .name = std::string(context_.recording.trace().strings[mark->name])});
-    marks.erase(mark);
+    if (const std::optional<std::string> mark =
+            context_.marks->TakePassed(thread, Now() - kTimeForStopToArrive)) {
+      graphs_->Take(session, {.time = Now(), .thread = thread, .name = *mark});
+      context_.recording.problems().Add(
+          kLateHeapGraphs, 1,
+          fmt::format("{} at '{}'", context_.recording.trace().ThreadInProcess(thread), *mark));
+    }
   }
 }
 

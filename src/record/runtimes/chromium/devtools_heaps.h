@@ -1,14 +1,14 @@
 #pragma once
 
 #include <optional>
-#include <set>
-#include <vector>
 
 #include "formats/v8/heap_profile.h"
 #include "record/linux/loop/live_recording.h"
 #include "record/linux/perfetto/producer_heaps.h"
 #include "record/runtimes/chromium/chromium_graphs.h"
 #include "record/runtimes/chromium/chromium_js_heap.h"
+#include "record/runtimes/chromium/mark_stops.h"
+#include "record/runtimes/chromium/wanted_marks.h"
 
 namespace tracelode::record {
 
@@ -22,6 +22,7 @@ class DevToolsHeaps : private IsolateProfileSink {
     v8::HeapProfiles& profiles;
     uint64_t interval = 0;
     bool takes_snapshots = false;
+    WantedMarks* marks = nullptr;  // If some are to get snapshots.
     std::string folder;
   };
 
@@ -29,8 +30,6 @@ class DevToolsHeaps : private IsolateProfileSink {
   DevToolsHeaps(DevToolsPipe& pipe, const Context& context, uint64_t number);
 
   void Serve();
-  // Takes a snapshot for each of the marks whose page it knows, and removes those.
-  void TakeMarked(std::vector<Marker>& marks);
 
   // The last readings, and then the last snapshots. They are due before a page is closed, and when
   // the recording has stopped. A page that is busy or blocked gets `patience` to begin its answer.
@@ -45,6 +44,9 @@ class DevToolsHeaps : private IsolateProfileSink {
  private:
   enum class Stage { kIdle, kReadings, kEarlierSnapshots, kLastSnapshots };
 
+  // Returns whether the thread may go on.
+  bool TakeAtStop(MarkStops::Stop& stop);
+  void TakeAfterPassedMarks();
   void AdvanceLastVisit();
   void Enter(Stage stage);
 
@@ -58,6 +60,7 @@ class DevToolsHeaps : private IsolateProfileSink {
   Context context_;
   ChromiumJsHeap js_heaps_;
   std::optional<ChromiumGraphs> graphs_;
+  std::optional<MarkStops> stops_;
   Stage stage_ = Stage::kIdle;
   TimeNs stage_began_ = 0;
   TimeNs patience_ = 0;

@@ -46,7 +46,7 @@ void DevToolsPipe::Call(const std::string& session, std::string_view method, jso
   json::Value call = {{"id", ++last_id_}, {"method", method}, {"params", std::move(parameters)}};
   if (!session.empty()) call["sessionId"] = session;
   if (answer) answers_[last_id_] = std::move(answer);
-  unsent_ += call.dump(-1, ' ', /*ensure_ascii=*/true, json::Value::error_handler_t::replace);
+  unsent_ += json::AsciiTextOf(call);
   unsent_ += '\0';
 }
 
@@ -83,7 +83,7 @@ void DevToolsPipe::Handle(const json::Value& message) {
 std::string SamplingProfileIn(const json::Value& result) {
   const json::Value& profile = json::Member(result, "profile");
   if (!profile.is_object()) return "";
-  return profile.dump(-1, ' ', /*ensure_ascii=*/true, json::Value::error_handler_t::replace);
+  return json::AsciiTextOf(profile);
 }
 
 }  // namespace tracelode::record

@@ -90,23 +90,14 @@ function watchHeapLimit() {
   process.dlopen({ exports: { folder, task: marks.ownTask() } }, `${folder}/graph.node`);
 }
 
-/** @param {string} glob */
-function regExpOfGlob(glob) {
-  const pattern = glob.replace(/\\[*?\\]|[*?\\^$.|+()[\]{}/]/g, (part) => {
-    if (part === '*' || part === '?') return part === '*' ? '.*' : '.';
-    return part.length === 2 ? part : `\\${part}`;
-  });
-  return new RegExp(`^${pattern}$`, 'su');
-}
-
 /** @param {Session} session */
 function snapshotAtMarks(session) {
-  /** @type {string[]} */
-  const globs = JSON.parse(process.env.TRACELODE_HEAP_GRAPH || '[]');
-  const wanted = globs.map(regExpOfGlob);
-  if (wanted.length === 0) return;
+  /** @type {string} */
+  const pattern = JSON.parse(process.env.TRACELODE_HEAP_GRAPH || '""');
+  if (pattern === '') return;
+  const wanted = new RegExp(pattern, 'su');
   marks.watch(Object.getPrototypeOf(performance), 'mark', (/** @type {{ name: string }} */ mark) => {
-    if (wanted.some((pattern) => pattern.test(mark.name))) takeSnapshot(session, mark.name);
+    if (wanted.test(mark.name)) takeSnapshot(session, mark.name);
   });
 }
 

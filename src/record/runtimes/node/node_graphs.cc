@@ -7,6 +7,7 @@
 
 #include "base/json/json_limits.h"
 #include "base/json/json_value.h"
+#include "base/text/glob.h"
 #include "base/text/text.h"
 #include "record/runtimes/node/node_events.h"
 #include "record/runtimes/node/node_heaps.h"
@@ -23,9 +24,7 @@ constexpr std::string_view kGraphScript =
 void AskForNodeGraphs(const HeapGraphRequest& request, Launch& launch) {
   launch.AddFile("graph.cjs", kGraphScript);
   LinkNodeAddon(launch, "graph.node");
-  launch.ReplaceVariable("TRACELODE_HEAP_GRAPH", json::Value(request.marks)
-                                                     .dump(-1, ' ', /*ensure_ascii=*/true,
-                                                           json::Value::error_handler_t::replace));
+  launch.ReplaceVariable("TRACELODE_HEAP_GRAPH", json::AsciiTextOf(RegExpOfGlobs(request.marks)));
 }
 
 bool NodeGraphs::IsWriting() const {

@@ -136,7 +136,7 @@ function start() {
     Object.defineProperty(process, Symbol.for(lastSnapshotKey), { value: takeLastSnapshot });
   }
   // V8 forgets its objects' ids when a session ends, and snapshots at marks are compared by them.
-  const readsItself = !threads.isMainThread || (process.env.TRACELODE_HEAP_GRAPH || '[]') !== '[]';
+  const readsItself = !threads.isMainThread || (process.env.TRACELODE_HEAP_GRAPH || '""') !== '""';
   if (threads.isMainThread) {
     save(task, 'start');
     const workerData = { folder, task, gate, resident, readsItself };
