@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include "base/error.h"
+#include "base/io/byte_source.h"
 #include "base/text/terminal_text.h"
 #include "cli/command.h"
 #include "cli/problem_line.h"
@@ -39,6 +41,9 @@ class SqlCommand : public Command {
 
   void Run(const Console& console) override {
     arguments_.ChosenMetric();  // The tables have all, but flags that conflict are a mistake.
+    if (query_ && IsRegularFile(*query_))
+      throw UsageError(
+          fmt::format("{} is a file; the query comes first, and then the trace", *query_));
     SqlQuery query(query_.value_or(""));
     const LoadedTrace selected = arguments_.Load(console, StackOwners::kAllEvents);
     const TableSource source(selected.trace(), selected.selection());

@@ -188,7 +188,10 @@ void PrintCounterReport(const Trace& trace, const Functions& functions, const Co
   }
   PrintCurves(trace, report, page);
   page.Line();
-  if (!report.growth) return page.Paragraph("The counter did not grow; --counter chooses another.");
+  if (!report.growth) {
+    return page.Paragraph(fmt::format(
+        "{} did not grow; --counter explains the growth of another counter.", report.chosen));
+  }
   PrintGrowth(trace, functions, *report.growth, report.limit, page);
 }
 

@@ -12,6 +12,7 @@ namespace tracelode {
 
 struct CounterReport {
   std::vector<CounterCurve> curves;
+  std::string_view chosen;  // The name of the counter whose growth is explained.
   std::optional<CounterGrowth> growth;
   size_t limit = SIZE_MAX;  // Of each list.
 };

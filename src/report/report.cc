@@ -129,7 +129,8 @@ void WriteReport(const Trace& trace, const Selection& selection, const ReportReq
 
   if (request.view == ReportView::kCounters) {
     CounterReport report = {.curves = SelectedCurves(trace, selection), .limit = request.limit};
-    report.growth = FindGreatestGrowth(trace, selection, report.curves, request.counter);
+    report.chosen = ChooseCounter(trace, report.curves, request.counter);
+    report.growth = FindGreatestGrowth(trace, selection, report.curves, report.chosen);
     return request.as_json ? WriteCounterJson(trace, functions, report, out)
                            : PrintCounterReport(trace, functions, report, page);
   }

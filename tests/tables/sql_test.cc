@@ -86,6 +86,7 @@ TEST(Sql, OnlyReads) {
     EXPECT_TRUE(IsRefused(TrySql(trace, query), 2, "read-only")) << query;
   }
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+  EXPECT_TRUE(IsRefused(Tracelode({"sql", trace.path(), "SELECT 1"}), 2, "the query comes first"));
   EXPECT_TRUE(IsRefused(TrySql(trace, "SELECT load_extension('absent')"), 1, "not authorized"));
   EXPECT_TRUE(IsRefused(TrySql(trace, "SELECT 1; DELETE FROM samples"), 2, "one statement"));
   EXPECT_TRUE(IsRefused(TrySql(trace, "SELECT \"nmae\" FROM threads"), 2, "no such column: nmae"));

@@ -106,25 +106,26 @@ std::vector<CounterCurve> SelectedCurves(const Trace& trace, const Selection& se
   return curves;
 }
 
-std::optional<CounterGrowth> FindGreatestGrowth(const Trace& trace, const Selection& selection,
-                                                const std::vector<CounterCurve>& curves,
-                                                const std::optional<std::string>& name) {
-  const auto name_of = [&](const CounterCurve& curve) {
-    return trace.strings[trace.counters.counters[curve.counter].name];
-  };
-  if (curves.empty()) return std::nullopt;
+std::string_view ChooseCounter(const Trace& trace, const std::vector<CounterCurve>& curves,
+                               const std::optional<std::string>& name) {
+  if (curves.empty()) return {};
   std::set<std::string_view> names;
-  for (const CounterCurve& curve : curves) names.insert(name_of(curve));
-  std::string_view chosen = names.contains(kResidentCounter) ? kResidentCounter : *names.begin();
-  if (name) chosen = *name;
-  if (!names.contains(chosen)) {
-    throw Error(fmt::format("the selection has no counter '{}'; choose from {}", chosen,
+  for (const CounterCurve& curve : curves)
+    names.insert(trace.strings[trace.counters.counters[curve.counter].name]);
+  if (!name) return names.contains(kResidentCounter) ? kResidentCounter : *names.begin();
+  if (!names.contains(*name)) {
+    throw Error(fmt::format("the selection has no counter '{}'; choose from {}", *name,
                             fmt::join(names, ", ")));
   }
+  return *name;
+}
 
+std::optional<CounterGrowth> FindGreatestGrowth(const Trace& trace, const Selection& selection,
+                                                const std::vector<CounterCurve>& curves,
+                                                std::string_view name) {
   CounterGrowth greatest;
   for (const CounterCurve& curve : curves) {
-    if (name_of(curve) != chosen) continue;
+    if (trace.strings[trace.counters.counters[curve.counter].name] != name) continue;
     const ProcessIndex process = trace.counters.counters[curve.counter].process;
     CounterGrowth growth = SteepestRise(curve.points, selection.WindowsOf(process));
     if (growth.bytes > greatest.bytes) greatest = std::move(growth);

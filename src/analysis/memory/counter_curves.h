@@ -34,10 +34,14 @@ struct CounterGrowth {
 // Of one counter's points, and without the stacks. Its bytes are 0 if it never grew.
 CounterGrowth SteepestRise(std::span<const CounterPoint> points, const TimeWindows& windows);
 
-// Of any process. Without a name, it is the resident size if there is one. Nothing if the counter
-// never grew. Throws an Error if the name is none of the curves'.
+// Without a name, it is the resident size if there is one. Empty if there are no curves. Throws an
+// Error if the name is none of the curves'.
+std::string_view ChooseCounter(const Trace& trace, const std::vector<CounterCurve>& curves,
+                               const std::optional<std::string>& name);
+
+// Of any process. Nothing if the counter never grew.
 std::optional<CounterGrowth> FindGreatestGrowth(const Trace& trace, const Selection& selection,
                                                 const std::vector<CounterCurve>& curves,
-                                                const std::optional<std::string>& name);
+                                                std::string_view name);
 
 }  // namespace tracelode

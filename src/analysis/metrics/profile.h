@@ -58,6 +58,7 @@ class ProfileBuilder {
     if (queued_ == queue_.size()) AddQueued();
   }
 
+  const Weight& total() const { return profile_.total; }
   void AddNote(std::string note) { profile_.notes.push_back(std::move(note)); }
 
   // Has the stacks of this share, and the total and notes of all.

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "analysis/metrics/metric.h"
-#include "analysis/metrics/profile.h"
 #include "analysis/metrics/wait_files.h"
 #include "base/text/units.h"
 
@@ -53,9 +52,11 @@ void CollectWaits(const Trace& trace, const Selection& selection, ProfileBuilder
   const WaitTable& waits = trace.waits;
   const WaitFiles files(trace);
   TimeNs for_files = 0;
+  TimeNs stackless = 0;
   std::vector<std::string> notes =
       ForEachSelectedWait(trace, selection, [&](const SelectedWait& wait) {
         profile.Add(waits.thread[wait.row], waits.stack[wait.row], WeightOf(wait));
+        if (!waits.stack[wait.row].valid()) stackless += WeightOf(wait).value;
         if (!files.empty() && !files.Of(wait.row).empty()) for_files += WeightOf(wait).value;
       });
   if (for_files > 0) {
@@ -63,6 +64,7 @@ void CollectWaits(const Trace& trace, const Selection& selection, ProfileBuilder
                                 FormatDuration(for_files)));
   }
   for (std::string& note : notes) profile.AddNote(std::move(note));
+  NoteStacklessWaits(trace, stackless, profile);
 }
 
 void ListFilesOfWaits(const Trace& trace, const Selection& selection, const SubjectSink& sink) {
@@ -91,6 +93,14 @@ void OmittedWaits::AddNoteTo(std::vector<std::string>& notes) const {
   if (count_ == 0) return;
   notes.push_back(fmt::format("Left out: {} in {} {}; --open-waits includes them.",
                               FormatDuration(time_), FormatCountOf(count_, "wait"), which_));
+}
+
+void NoteStacklessWaits(const Trace& trace, TimeNs stackless, ProfileBuilder& profile) {
+  if (stackless <= profile.total().value / 10 || !trace.recording.system.starts_with("Linux"))
+    return;
+  profile.AddNote(
+      "[no stack] is time in waits whose stack is unknown. Without root, those are the short waits "
+      "of sandboxed, static or attached programs, and most waits for a free CPU.");
 }
 
 std::vector<std::string> ForEachSelectedWait(

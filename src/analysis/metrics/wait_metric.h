@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/metrics/idle_waits.h"
+#include "analysis/metrics/profile.h"
 #include "analysis/select/selection.h"
 #include "trace/model/trace.h"
 
@@ -52,6 +53,9 @@ class OmittedWaits {
 };
 
 constexpr std::string_view kOfIdleThreads = "of idle helper threads";
+
+// Explains "[no stack]" where it has much of the total, in a trace from Linux.
+void NoteStacklessWaits(const Trace& trace, TimeNs stackless, ProfileBuilder& profile);
 
 // Visits the waits that reach into the selection, and returns notes as a Profile has them.
 std::vector<std::string> ForEachSelectedWait(const Trace& trace, const Selection& selection,

@@ -139,14 +139,18 @@ class WallClock {
 };
 
 void CollectWallTime(const Trace& trace, const Selection& selection, ProfileBuilder& profile) {
+  TimeNs stackless = 0;
   const WallClock::Visit add = [&](ThreadIndex thread, const TimedStack& event, bool is_running) {
     profile.Add(thread, event.stack, {event.value, is_running ? event.value : 0});
+    if (!is_running && !event.stack.valid()) stackless += event.value;
   };
   for (std::string& note : WallClock(trace, selection, add).Run()) profile.AddNote(std::move(note));
   if (trace.waits.size() == 0) {
     profile.AddNote(
         "The trace has no waits. Time that no sample covers counts only for the threads of "
         "--thread and --during, as [no stack].");
+  } else {
+    NoteStacklessWaits(trace, stackless, profile);
   }
 }
 

@@ -338,6 +338,8 @@ GeckoProcess ParseProcess(const JsonProcess& profile, const Value& parent_meta,
     process.pid = IdOf(thread.pid);
     if (!thread.process_name.empty() && &meta != &parent_meta) process.name = thread.process_name;
     if (!thread.site_url.empty()) process.site = SiteOfUrl(thread.site_url);
+    // Local files have no site, but a process of their own.
+    if (thread.process_name == "file:// Content") process.site = "file://";
     process.threads.push_back(ThreadParser(thread, categories, string_fields, libraries,
                                            StartOf(meta, parent_meta), trace)
                                   .Parse(markers));

@@ -119,6 +119,19 @@ TEST(LongRecordFirefoxEvents, AWorkersOwnScriptIsJs) {
   EXPECT_EQ(report["labels"].at(0)["name"], "JS");
 }
 
+TEST(LongRecordFirefoxEvents, ALocalFilesProcessHasTheSameSiteAsInChromium) {
+  JankPage trace;
+  trace.Write("local.html",
+              "<script>performance.mark('local'); setTimeout(() => new Image().src = '" +
+                  std::regex_replace(trace.url(), std::regex("page.html"), "done") +
+                  "', 500)</script>");
+  trace.RecordWhole(
+      {}, FirefoxCommand("file://" + trace.PathOf("local.html"), trace.PathOf("home/profile")));
+  EXPECT_EQ(trace.Rows("SELECT count(*) FROM markers WHERE name = 'local'",
+                       {"--no-symbols", "--process", "file://"}),
+            Json::parse("[[1]]"));
+}
+
 TEST(LongRecordFirefoxEvents, AnOverwrittenStartIsAProblem) {
   const Variable buffer("MOZ_PROFILER_STARTUP_ENTRIES", "128MiB");
   JankPage trace;
