@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # fresh_debian.sh FOLDER proves that ./dev and the .deb install all they need. It makes two new
 # Debian 12 systems in FOLDER. One clones this repository's HEAD, runs the README's two commands,
-# and installs; the other gets only the .deb. Both then record, with no build folder left.
+# and installs; the other gets only the .deb. Both then record Node and Chromium, as an ordinary
+# user and with no build folder left.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -36,9 +37,15 @@ make_system() {
 
 # shellcheck disable=SC2016 # The new system expands it.
 readonly use_it='
-  tracelode record --heap -- node "$(dirname "$(command -v tracelode)")"/../share/doc/tracelode/examples/phases.js
+  examples=$(realpath "$(dirname "$(command -v tracelode)")/../share/doc/tracelode/examples")
+  useradd --create-home user && cd ~user
+  as_user() { setpriv --reuid=user --regid=user --clear-groups env HOME="$PWD" "$@"; }
+  as_user tracelode record --heap -- node "$examples/phases.js"
   tracelode report trace.tlode | grep fibonacci
-  tracelode report trace.tlode --metric heap-total | grep "^heap-total: [1-9]"'
+  tracelode report trace.tlode --metric heap-total | grep "^heap-total: [1-9]"
+  as_user tracelode record -o page.tlode --duration 20s -- chromium --headless \
+    --host-resolver-rules="MAP * ~NOTFOUND" "$examples/jank.html"
+  tracelode report page.tlode --process file:// | grep forceLayouts'
 
 rm -rf --one-file-system "$work"
 mkdir -p "$work"
@@ -55,7 +62,7 @@ inside source "cd tracelode
 
 cp "$work"/source/root/packages/*.deb "$work/package/root"
 inside package "apt-get -qq update
-  apt-get -qq install --yes --no-install-recommends ./tracelode_*.deb nodejs >/dev/null
+  apt-get -qq install --yes --no-install-recommends ./tracelode_*.deb nodejs chromium fonts-dejavu-core >/dev/null
   $use_it"
 
 rm -rf --one-file-system "$work"

@@ -1,7 +1,7 @@
 // Runs in each page and worker before its own scripts. It stops the thread inside every
 // performance.mark that is to get a heap snapshot. `mark_stops.cc` knows the names used here.
-(/** @param {string} pattern */ function (pattern) {
-  const wanted = new RegExp(pattern, 'su');
+{
+  const wanted = new RegExp('PATTERN', 'su');
   const { apply } = Reflect;
   Performance.prototype.mark = new Proxy(Performance.prototype.mark, {
     apply: function tracelodeMark(mark, performance, values) {
@@ -12,4 +12,4 @@
       return entry;
     },
   });
-})('PATTERN');
+}
