@@ -118,8 +118,7 @@ std::string ExplainMissingLines(CodeKind kind, bool has_some) {
     return has_some ? "An engine gives no lines for some tiers, and none for an inlined call."
                     : "The trace has no lines inside this function. Node gives them for optimised "
                       "code, Firefox with --gecko for all but baseline code, and Chromium only in "
-                      "its own "
-                      "profiles, where a minified line cannot be mapped.";
+                      "its own profiles, where a minified line cannot be mapped.";
   }
   if (has_some) return "The symbols give some of its code no line.";
   if (kind == CodeKind::kNative || kind == CodeKind::kKernel) {

@@ -10,8 +10,7 @@ constexpr ProblemKind kHeapNotSeen = {
     "Processes whose allocations were not recorded, because no probe reported them",
     "A program that is statically linked, setuid, 32-bit or started without the environment "
     "ignores LD_PRELOAD, and one that has changed its user or its root directory cannot reach the "
-    "recorder. "
-    "Memory counters were still recorded."};
+    "recorder. Memory counters were still recorded."};
 constexpr ProblemKind kOwnMalloc = {
     "own_malloc",
     "Programs whose own allocations were not recorded, because they define malloc themselves",
@@ -33,7 +32,6 @@ constexpr ProblemKind kUnreadJsHeaps = {
     "js_heap_unread", "JavaScript heaps that could not be read at the end, or at all",
     "The js heap shows the previous profile, if there was one. The program died first, or stayed "
     "in one call or task: for seconds, or for half a second when a test driver closed a page. Let "
-    "it "
-    "become idle before the end."};
+    "it become idle before the end."};
 
 }  // namespace tracelode::record

@@ -72,12 +72,12 @@ void PrintGrowthSummary(const ObjectReport& report, const HeapGrowth& growth, Pa
   }
   const std::string change =
       fmt::format("Since {}: {}.", since, SignedBytes(total.after.bytes - total.before.bytes));
-  page.Paragraph(growth.is_one_heap
-                     ? fmt::format("{} New: {}.", change, added)
-                     : change +
-                           " The snapshots are of different heaps or in the wrong order, so the "
-                           "paths show where the "
-                           "classes that grew are kept, and not which objects are new.");
+  page.Paragraph(
+      growth.is_one_heap
+          ? fmt::format("{} New: {}.", change, added)
+          : change +
+                " The snapshots are of different heaps or in the wrong order, so the "
+                "paths show where the classes that grew are kept, and not which objects are new.");
 }
 
 void PrintMakers(const ObjectReport& report, const Makers& makers, Page& page) {

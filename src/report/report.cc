@@ -102,8 +102,7 @@ class ListReporter {
     if (!HasSlicesOf(Engine::kV8, trace_) && !HasSlicesOf(Engine::kGecko, trace_)) {
       page_.Paragraph(
           "The trace has none of the browser's own events, so layout, style and GC have labels "
-          "only "
-          "where there are symbols. On Linux, 'record -- BROWSER' gets those events.");
+          "only where there are symbols. On Linux, 'record -- BROWSER' gets those events.");
     }
   }
 

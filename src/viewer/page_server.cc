@@ -42,14 +42,14 @@ std::string PageServer::PagePath() const {
 
 WebReply PageServer::Reply(const WebRequest& request) {
   WebReply reply = Route(request);
-  reply.headers.insert(reply.headers.end(),
-                       {{"Content-Security-Policy",
-                         "default-src 'none'; script-src 'self'; style-src 'self'; connect-src "
-                         "'self'; img-src data:; "
-                         "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
-                        {"X-Content-Type-Options", "nosniff"},
-                        {"Referrer-Policy", "no-referrer"},
-                        {"Cache-Control", "no-store"}});
+  reply.headers.insert(
+      reply.headers.end(),
+      {{"Content-Security-Policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src "
+        "'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+       {"X-Content-Type-Options", "nosniff"},
+       {"Referrer-Policy", "no-referrer"},
+       {"Cache-Control", "no-store"}});
   return reply;
 }
 

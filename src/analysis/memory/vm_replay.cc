@@ -15,8 +15,7 @@ std::string_view ExplainLackOfVmData(const Trace& trace) {
   if (trace.recording.source_format() != "etl")
     return "The trace has no virtual-memory calls. 'tracelode record --vm' records them.";
   return "The trace has no virtual-memory calls. 'tracelode record --vm' records them, and ETW "
-         "with "
-         "xperf -on PROC_THREAD+LOADER+VIRT_ALLOC -stackwalk VirtualAlloc.";
+         "with xperf -on PROC_THREAD+LOADER+VIRT_ALLOC -stackwalk VirtualAlloc.";
 }
 
 }  // namespace tracelode

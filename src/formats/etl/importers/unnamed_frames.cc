@@ -34,8 +34,7 @@ constexpr ProblemKind kNoClrProvider = {
 constexpr ProblemKind kNoRundown = {
     "jit_rundown_missing",
     "Stacks with unnamed frames, because tracing began after start-up and no rundown lists the "
-    "code "
-    "compiled before",
+    "code compiled before",
     "Start tracing before the program, or ask for a rundown (xperf -capturestate). Firefox has "
     "none."};
 
