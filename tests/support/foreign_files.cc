@@ -20,7 +20,7 @@ const char* const kChromeTrace = R"json({"metadata": {"source": "DevTools"}, "tr
   {"cat": "devtools.timeline", "name": "Layout", "ph": "B", "pid": 7, "tid": 8, "ts": 1004000},
   {"cat": "blink.user_timing", "id2": {"local": "0x5"}, "name": "Layout", "ph": "b", "pid": 7, "tid": 8, "ts": 1000500},
   {"cat": "blink.user_timing", "id2": {"local": "0x5"}, "name": "Layout", "ph": "e", "pid": 7, "tid": 8, "ts": 1002500},
-  {"cat": "blink.user_timing", "name": "navigationStart", "ph": "R", "pid": 7, "tid": 8, "ts": 5},
+  {"args": {"frame": "A1"}, "cat": "blink.user_timing", "name": "navigationStart", "ph": "R", "pid": 7, "tid": 8, "ts": 5},
   {"args": {"data": {"requestId": "1", "url": "https://shop.example/a.js"}}, "name": "ResourceSendRequest", "ph": "I", "pid": 7, "tid": 8, "ts": 1001000},
   {"args": {"data": {"requestId": "1"}}, "name": "ResourceFinish", "ph": "I", "pid": 7, "tid": 8, "ts": 1005000},
   {"args": {"data": {"documents": 1, "jsHeapSizeUsed": 4096, "nodes": 30}}, "name": "UpdateCounters", "ph": "I", "pid": 7, "tid": 8, "ts": 1008000},

@@ -212,7 +212,9 @@ uint32_t EventImport::AddMarker(TimeRange time, const TraceEvent& event, const E
     marker_.category = FindSliceCategory(event.categories).value_or(SliceCategory::kNone);
   std::string_view provider = event.categories.empty() ? "TraceEvent" : event.categories;
   if (marker_.category != SliceCategory::kNone) provider = kChromiumEvents;
-  if (is_user_timing) provider = kUserTimingProvider;
+  // Blink's own marks, such as navigationStart, share that category, but name their frame.
+  if (is_user_timing && FindField(args, "frame", strings) == nullptr)
+    provider = kUserTimingProvider;
   if (exported_calls_ && !TextIn(args, "provider").empty()) provider = TextIn(args, "provider");
   marker_.provider = strings.InternNarrow(AsBytes(provider));
   marker_.fields = args.fields;

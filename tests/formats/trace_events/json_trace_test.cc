@@ -27,6 +27,12 @@ TEST(JsonTrace, IntervalsArePairedWhateverTheirOrder) {
                             ["Hangs", "TraceEvent", 6000, 10000]])"));
 }
 
+TEST(JsonTrace, TheBrowsersOwnMarksAreNotThePages) {
+  EXPECT_EQ(
+      FileOf(kChromeTrace).Rows("SELECT provider FROM markers WHERE name = 'navigationStart'"),
+      Json::parse(R"([["blink.user_timing"]])"));
+}
+
 TEST(JsonTrace, CountersAndWhatIsNotRead) {
   const FileOf trace(kChromeTrace);
   EXPECT_EQ(
