@@ -258,8 +258,8 @@ bool RunRelay(std::string_view input) {
 Seeds RelaySeeds(const std::string& /*folder*/) {
   std::string seed;
   for (const char* message :
-       {R"({"id":2147483647,"result":{"sessionId":"A"}})",
-        R"({"id":1,"method":"Tracelode.holdClosing"})", R"({"id":1,"method":"Target.closeTarget"})",
+       {R"({"id":2147483647,"result":{"sessionId":"A"}})", R"({"id":1,"method":"Tracelode.hold"})",
+        R"({"id":1,"method":"Target.closeTarget"})",
         R"({"method":"Target.attachedToTarget","params":{"sessionId":"B"},"sessionId":"A"})",
         R"({"id":2,"method":"Tracelode.proceed"})", R"({"id":2,"method":"Browser.close"})"})
     seed.append(message).append(1, '\0').append(kPartBreak);

@@ -40,14 +40,17 @@ std::string_view SessionOf(std::string_view message) {
   return tail.substr(session.size()) == "\"}" ? session : std::string_view();
 }
 
-bool ClosesPages(std::string_view message) {
-  constexpr auto kMethods = std::to_array<std::string_view>(
+// What the recorder is told before the driver's call goes on. Empty for most calls.
+std::string_view EventBefore(std::string_view message) {
+  constexpr auto kClosingMethods = std::to_array<std::string_view>(
       {"Browser.close", "Page.close", "Target.closeTarget", "Target.disposeBrowserContext"});
-  constexpr size_t kLongestCall = 512;
-  if (message.size() > kLongestCall) return false;
+  constexpr size_t kLongestCall = 8 << 10;
+  if (message.size() > kLongestCall) return {};
   const json::Value call = json::Parse(message);
-  return std::count(kMethods.begin(), kMethods.end(), json::TextOf(json::Member(call, "method"))) >
-         0;
+  const std::string_view method = json::TextOf(json::Member(call, "method"));
+  if (method == "Page.navigate") return kNavigatingEvent;
+  return std::count(kClosingMethods.begin(), kClosingMethods.end(), method) > 0 ? kClosingEvent
+                                                                                : "";
 }
 
 }  // namespace
@@ -78,7 +81,7 @@ void DevToolsRelay::FromBrowser(std::string_view bytes) {
 }
 
 void DevToolsRelay::OnRecorderGone() {
-  has_recorder_ = holds_closing_ = false;
+  has_recorder_ = may_hold_ = false;
   to_recorder.clear();
   from_recorder_.clear();
   // These undo what it may have begun. To detach its session would tell the driver.
@@ -101,8 +104,8 @@ void DevToolsRelay::Forward() {
   TakeMessages(from_recorder_, 0, [&](std::string_view message) {
     json::Value call = json::Parse(message);
     const std::string_view method = json::TextOf(json::Member(call, "method"));
-    if (method == kHoldClosingMethod) {
-      holds_closing_ = true;
+    if (method == kHoldMethod) {
+      may_hold_ = true;
     } else if (method == kProceedMethod) {
       is_cleared_ |= std::exchange(is_holding_, false);
     } else if (call.is_object() && !root_session_.empty()) {
@@ -113,8 +116,9 @@ void DevToolsRelay::Forward() {
   });
   TakeMessages(from_driver_, 0, [&](std::string_view message) {
     if (is_holding_) return false;
-    if (!std::exchange(is_cleared_, false) && holds_closing_ && ClosesPages(message)) {
-      AppendMessage({{"method", kClosingEvent}}, to_recorder);
+    const bool is_free = std::exchange(is_cleared_, false) || !may_hold_;
+    if (const std::string_view event = is_free ? "" : EventBefore(message); !event.empty()) {
+      AppendMessage({{"method", event}}, to_recorder);
       is_holding_ = true;
       return false;
     }

@@ -7,9 +7,10 @@
 namespace tracelode::record {
 
 constexpr std::string_view kRelayProgram = "tracelode-relay";
-// After the first, the relay sends the event whenever the driver is about to close a page, and
-// waits for the last.
-constexpr std::string_view kHoldClosingMethod = "Tracelode.holdClosing";
+// After kHoldMethod, the relay sends an event whenever the driver is about to navigate or close a
+// page, and waits for kProceedMethod.
+constexpr std::string_view kHoldMethod = "Tracelode.hold";
+constexpr std::string_view kNavigatingEvent = "Tracelode.navigating";
 constexpr std::string_view kClosingEvent = "Tracelode.closing";
 constexpr std::string_view kProceedMethod = "Tracelode.proceed";
 
@@ -25,7 +26,7 @@ class DevToolsRelay {
   void FromBrowser(std::string_view bytes);
   void OnRecorderGone();
 
-  // Whether the driver's messages wait until the recorder has read the heaps.
+  // Whether the driver's messages wait for the recorder.
   bool is_holding() const { return is_holding_; }
   void Proceed();
 
@@ -43,7 +44,7 @@ class DevToolsRelay {
   std::string from_browser_;
   bool is_attached_ = false;  // The browser has answered our first call.
   bool has_recorder_ = true;
-  bool holds_closing_ = false;
+  bool may_hold_ = false;
   bool is_holding_ = false;
   bool is_cleared_ = false;  // The driver's next message has been held already.
   std::string root_session_;

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <thread>
 
 #include "support/record/split_page.h"
 
@@ -58,6 +59,45 @@ TEST(LongRecordDrivenBrowser, ThePipeOutlastsAKilledRecorder) {
   trace.Write("killed", "");
   EXPECT_TRUE(Eventually([&] { return trace.Log().find("dots: 4") != std::string::npos; }))
       << trace.Log();
+}
+
+TEST(LongRecordDrivenBrowser, AStalledRecorderStillGetsTheFirstScriptsHeap) {
+  SplitPage trace;
+  CopyPlaywright(trace);
+  trace.Write("drive.js", R"((async () => {
+    const fs = require('fs');
+    const browser = await require('playwright-core').chromium.launch({ executablePath: '/usr/bin/chromium' });
+    await (await browser.newPage()).waitForTimeout(1000);
+    fs.writeFileSync('started', '');
+    while (!fs.existsSync('stalled')) await new Promise((resolve) => setTimeout(resolve, 10));
+    const page = await browser.newPage();
+    fs.writeFileSync('opened', '');
+    await page.goto(')" + trace.url() +
+                              R"(');
+    await browser.close();
+  })())");
+  BackgroundProgram& recorder = trace.StartRecording({"--heap", "--", "node", "drive.js"});
+  ASSERT_TRUE(Eventually([&] { return trace.Has("started"); }));
+  kill(recorder.pid(), SIGSTOP);
+  trace.Write("stalled", "");
+  EXPECT_TRUE(Eventually([&] { return trace.Has("opened"); }));
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  kill(recorder.pid(), SIGCONT);
+  ASSERT_TRUE(Eventually([&] { return recorder.HasEnded(); }));
+  trace.ExpectLeak();
+  EXPECT_EQ(trace.Problems()["js_heap_late"], 0);
+}
+
+TEST(LongRecordDrivenBrowser, AFrameThatLoadsBeforeItsHeapProfilerIsAProblem) {
+  SplitPage trace;
+  // The file and its frame are of different sites, and so in different processes.
+  trace.Write("outer.html", "<iframe src='" + trace.url() + "'></iframe>");
+  Words words = {"--heap", "--"};
+  for (const std::string& word : ChromiumCommand("outer.html")) words.push_back(word);
+  BackgroundProgram& recorder = trace.StartRecording(words);
+  ASSERT_TRUE(Eventually([&] { return trace.is_done() || recorder.HasEnded(); }));
+  ASSERT_EQ(trace.Interrupt(), 0) << trace.Log();
+  EXPECT_EQ(trace.Problems()["js_heap_late"], 1);
 }
 
 TEST(LongRecordDrivenBrowser, AClosedPopupLeavesItsOpenersHeapAndABlockedWorkerIsNotAwaited) {
@@ -140,7 +180,7 @@ TEST(LongRecordDrivenBrowser, Chromedriver) {
       if (!port) return;
       const call = async (method, path, body) => (await (await fetch(
         `http://127.0.0.1:${port}/session${path}`, { method, body: JSON.stringify(body) })).json()).value;
-      const options = { args: ['--headless', '--remote-debugging-pipe'] };
+      const options = { args: ['--headless', '--remote-debugging-pipe', '--user-data-dir=home/profile'] };
       const { sessionId } = await call('POST', '', { capabilities: { alwaysMatch: { 'goog:chromeOptions': options } } });
       await call('POST', `/${sessionId}/url`, { url: ')" +
                               trace.url() + R"(' });
@@ -150,6 +190,7 @@ TEST(LongRecordDrivenBrowser, Chromedriver) {
   ASSERT_EQ(trace.Record({"--heap", "--", "node", "drive.js"}), 0) << trace.Log();
   trace.ExpectNamesMarksAndEvents();
   trace.ExpectLeak();
+  EXPECT_EQ(trace.Problems()["js_heap_late"] + trace.Problems()["js_heap_unread"], 0);
 }
 
 TEST(LongRecordDrivenBrowser, FlagsGoBehindTheBrowsersNameUnderEnv) {

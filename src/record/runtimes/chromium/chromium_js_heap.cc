@@ -104,13 +104,16 @@ void ChromiumJsHeap::OnEvent(std::string_view event, const json::Value& paramete
   if (event == "Target.detachedFromTarget") {
     sessions_.erase(session);
     isolate_ids_.erase(session);
+    sampling_sessions_.erase(session);
   }
   if (event != "Target.attachedToTarget" || session.empty()) return;
   if (!sessions_.try_emplace(session, sink_.Now() + kShortestPause / 4).second) return;
-  // A worker has an isolate of its own, and may soon be too busy to answer.
-  const std::string_view type =
-      json::TextOf(json::Member(json::Member(parameters, "targetInfo"), "type"));
-  if (type.ends_with("worker")) StartSampling(session);
+  // These have an isolate of their own, and there is no time to ask: a worker may soon be too busy
+  // to answer, and once a page navigates, calls wait until after its first script.
+  const json::Value& target = json::Member(parameters, "targetInfo");
+  const std::string_view type = json::TextOf(json::Member(target, "type"));
+  const bool is_new_page = type == "page" && json::TextOf(json::Member(target, "openerId")).empty();
+  if (is_new_page || type.ends_with("worker")) StartSampling(session);
   pipe_.Call(
       session, "Runtime.getIsolateId", json::Value::object(),
       [this, session](const json::Value& result) { NoteIsolate(session, IsolateIn(result)); });
@@ -138,9 +141,16 @@ void ChromiumJsHeap::NoteIsolate(const std::string& session, const std::string& 
   StartSampling(session);
 }
 
-// It does nothing where the profiler is running.
+// It does nothing where the profiler is running. A session's profiler follows its navigations.
 void ChromiumJsHeap::StartSampling(const std::string& session) {
   pipe_.Call(session, "HeapProfiler.startSampling", {{"samplingInterval", interval_}});
+  if (!sampling_sessions_.insert(session).second) return;
+  pipe_.Call(session, "Page.getFrameTree", json::Value::object(),
+             [this](const json::Value& result) {
+               const json::Value& frame = json::Member(json::Member(result, "frameTree"), "frame");
+               const std::string_view url = json::TextOf(json::Member(frame, "url"));
+               late_starts_ += url.starts_with("http") || url.starts_with("file:") ? 1 : 0;
+             });
 }
 
 void ChromiumJsHeap::Visit(const std::string& session) {

@@ -56,6 +56,8 @@ class ChromiumJsHeap {
 
   // Those whose isolate never became known, or whose profiler had to start again.
   uint64_t lost_profiles() const { return lost_profiles_; }
+  // The pages and frames that had their document before their profiler started.
+  uint64_t late_starts() const { return late_starts_; }
 
  private:
   // Several targets can share one, and a target gets another when it navigates.
@@ -84,11 +86,13 @@ class ChromiumJsHeap {
   uint64_t interval_;
   bool has_stopped_ = false;
   uint64_t lost_profiles_ = 0;
+  uint64_t late_starts_ = 0;
   std::map<std::string, TimeNs> sessions_;  // When each is next to be visited.
   std::map<std::string, Isolate> isolates_;
   uint64_t first_number_;
   uint64_t tag_count_ = 0;
   std::map<std::string, std::string> isolate_ids_;  // By session.
+  std::set<std::string> sampling_sessions_;
   // The sessions that have not answered the last visit, and those whose reading is under way.
   std::set<std::string> owing_last_;
   std::set<std::string> reading_last_;

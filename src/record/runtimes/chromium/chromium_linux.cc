@@ -24,7 +24,13 @@ constexpr ProblemKind kClosedUnread = {
     "js_heap_unread", "Browsers whose pages were closed without a last reading of their heaps",
     "Their JavaScript heaps lack up to their last second. A close is seen only on the DevTools "
     "pipe, which Playwright uses, Puppeteer with 'pipe: true', and chromedriver with "
-    "--remote-debugging-pipe."};
+    "--remote-debugging-pipe. chromedriver also needs --user-data-dir, or it kills the browser."};
+
+constexpr ProblemKind kLateJsHeaps = {
+    "js_heap_late", "Pages and frames that began to load before V8's heap profiler had started",
+    "The js heap may lack what their first scripts allocated. For a frame or popup from another "
+    "site, record its URL by itself. A test driver should use the DevTools pipe, or wait a moment "
+    "before it navigates a new page."};
 
 // Has V8 send its code to the system's Perfetto service, which is the recorder.
 void AskForPerfettoEvents(Launch& launch) {
@@ -136,7 +142,7 @@ class ChromiumRun : public RuntimeRun, private Source {
     browser.gate.emplace(browser.pipe, [this] { return recording_->Now(); });
     if (!interval_) return;
     FollowHeaps(browser);
-    browser.pipe.Call("", kHoldClosingMethod, json::Value::object());
+    browser.pipe.Call("", kHoldMethod, json::Value::object());
   }
 
   void FollowHeaps(Browser& browser) {
@@ -156,6 +162,7 @@ class ChromiumRun : public RuntimeRun, private Source {
     browser.heaps->Finish();
     problems_.Add(kClosedUnread, browser.gate && !browser.heaps->had_last_visit() ? 1 : 0);
     problems_.Add(kLostJsHeapProfiles, browser.heaps->lost_profiles());
+    problems_.Add(kLateJsHeaps, browser.heaps->late_starts());
     problems_.Add(kUnreadJsHeaps, browser.heaps->unanswered_visits(),
                   is_command_ ? launch_.words.front() : "Chromium");
   }

@@ -22,6 +22,8 @@ DevToolsHeaps::DevToolsHeaps(DevToolsPipe& pipe, const Context& context, uint64_
   if (context.marks != nullptr)
     stops_.emplace(pipe, context.marks->globs(), [this] { return Now(); });
   pipe.AddListener([this](const DevToolsPipe::Event& event) {
+    // The page's attachment came earlier on the pipe, so its profiler has been started by now.
+    if (event.name == kNavigatingEvent) return pipe_.Call("", kProceedMethod, {});
     if (event.name != kClosingEvent || is_visiting()) return;
     if (context_.recording.has_stopped()) return pipe_.Call("", kProceedMethod, {});
     // The driver is waiting, and its test has a time limit.

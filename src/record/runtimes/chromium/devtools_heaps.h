@@ -39,6 +39,7 @@ class DevToolsHeaps : private IsolateProfileSink {
 
   bool had_last_visit() const { return patience_ != 0; }
   uint64_t lost_profiles() const { return js_heaps_.lost_profiles(); }
+  uint64_t late_starts() const { return js_heaps_.late_starts(); }
   uint64_t unanswered_visits() const { return unanswered_visits_; }
 
  private:
