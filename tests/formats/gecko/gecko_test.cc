@@ -60,8 +60,10 @@ TEST(LongRecordByGecko, RealProfileHasTheKnownChains) {
   ASSERT_TRUE(Eventually([&] { return folder.is_done(); }));
   kill(firefox.pid(), SIGUSR2);
   const Files trace({folder.PathOf("profile_0_" + std::to_string(firefox.pid()) + ".json")});
-  ASSERT_TRUE(Eventually([&] { return trace.Try("info", {"--no-symbols"}).status == 0; }));
-  ExpectKnownCallChains(trace.Folded({"--no-symbols", "--during", "phase*"}));
+  // Firefox writes the file twice, and at first only with its parent process.
+  const Words phases = {"--no-symbols", "--during", "phase*"};
+  ASSERT_TRUE(Eventually([&] { return trace.Try("report", phases).status == 0; }));
+  ExpectKnownCallChains(trace.Folded(phases));
 }
 
 TEST(GeckoProfile, MarkersHaveTheirTextsAndStacks) {
