@@ -38,6 +38,7 @@ EventPlan PlanFor(const RecordRequest& request) {
                     .has_kernel = permissions.sees_kernel,
                     .has_waits = request.has_waits,
                     .starts_at_exec = !request.command.empty(),
+                    .is_by_cpu = request.is_system_wide,
                     .has_cpu_timers = permissions.sees_all_processes && permissions.sees_kernel &&
                                       !request.is_system_wide && request.rate != 0,
                     .fault_period = request.fault_period};

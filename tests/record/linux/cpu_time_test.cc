@@ -1,6 +1,8 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <list>
+#include <thread>
 
 #include "support/record/recorded.h"
 #include "support/symbols/sample_library.h"
@@ -132,6 +134,26 @@ TEST(RecordShortProcesses, HaveStacksForRoot) {
   EXPECT_THAT(WeightOf(trace.Folded(), {"^>_start", "RunShortProcesses>ShortJob"}),
               IsWithin(150, 630));
   EXPECT_EQ(trace.Rows("SELECT DISTINCT name FROM processes"), Json::parse(R"([["time_users"]])"));
+}
+
+// Behind other work, each process starts at a tick of the scheduler.
+TEST(LongRecordShortProcesses, AreSampledEvenlyOnABusyMachine) {
+  if (geteuid() != 0) GTEST_SKIP() << "needs root";
+  const TempFolder folder;
+  std::list<BackgroundProgram> others;
+  for (unsigned cpu = 0; cpu < std::thread::hardware_concurrency(); ++cpu) {
+    others.emplace_back(
+        Words{"taskset", "-c", std::to_string(cpu), "sh", "-c", "while :; do :; done"},
+        folder.path(), folder.PathOf("log"), RunAs::kThisUser);
+  }
+  Recorded command({"time_users"});
+  Recorded all;
+  all.StartRecording({"--all"}, RunAs::kThisUser);
+  ASSERT_TRUE(all.EventuallyHas([](const Json& info) { return info["samples"] > 0; }));
+  ASSERT_EQ(command.Record({"--", "./time_users", "processes", "1500"}, RunAs::kThisUser), 0);
+  ASSERT_EQ(all.Interrupt(), 0) << all.Log();
+  for (const Recorded* trace : {&command, &all})
+    EXPECT_THAT(WeightOf(trace->Folded(), {"RunShortProcesses>ShortJob"}), IsWithin(150, 630));
 }
 
 TEST(RecordLostSamples, StayInTheTotal) {

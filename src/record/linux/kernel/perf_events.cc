@@ -50,6 +50,16 @@ perf_event_attr StackAttributes(const EventPlan& plan, uint64_t period, size_t s
   return attributes;
 }
 
+// On a busy machine, threads wake at the scheduler's ticks. A CPU's timer that kept in step with
+// those would always find them at the same point of their work, so it runs a little fast. Spare
+// samples allow more of that, since only as many are kept as there was time for.
+constexpr double kDriftOfCpuSampling = 0.001;
+constexpr double kDriftOfSpareSampling = 0.01;
+
+uint64_t PeriodOf(uint32_t rate, double drift) {
+  return static_cast<uint64_t>(kSecond / (rate * (1 + drift)));
+}
+
 // Each sample takes the room of a full copy. The buffer must last until the recorder gets a CPU.
 size_t StackCopySize(size_t buffer_size, uint32_t rate) {
   // A record has less than 64 KiB, and the kernel takes what its other fields need off this.
@@ -126,7 +136,8 @@ bool PerfEvents::MapBuffers(const EventPlan& plan, size_t sample_buffer_size) {
              std::max(sample_buffer_size / 16, std::min<size_t>(sample_buffer_size / 2, 256 << 10)),
              {PERF_COUNT_SW_DUMMY});
   const uint32_t rate = std::max(plan.rate, 1U);
-  AddChannel(StackAttributes(plan, kSecond / rate, StackCopySize(sample_buffer_size, rate)),
+  const uint64_t period = PeriodOf(rate, plan.is_by_cpu ? kDriftOfCpuSampling : 0);
+  AddChannel(StackAttributes(plan, period, StackCopySize(sample_buffer_size, rate)),
              plan.rate == 0 ? kUnusedBuffer : sample_buffer_size, {PERF_COUNT_SW_CPU_CLOCK});
   if (plan.rate == 0) channels_.back().configs.clear();
   if (plan.has_kernel && plan.has_waits) {
@@ -136,7 +147,8 @@ bool PerfEvents::MapBuffers(const EventPlan& plan, size_t sample_buffer_size) {
   if (plan.fault_period != 0) AddFaultChannels(plan, sample_buffer_size);
   if (plan.calls) AddCallChannels(plan, sample_buffer_size);
   if (plan.has_cpu_timers) {
-    perf_event_attr attributes = StackAttributes(plan, kSecond / rate, kSwitchStackSize);
+    perf_event_attr attributes =
+        StackAttributes(plan, PeriodOf(rate, kDriftOfSpareSampling), kSwitchStackSize);
     attributes.disabled = attributes.exclude_idle = true;
     attributes.enable_on_exec = false;
     AddChannel(attributes, sample_buffer_size / 4, {PERF_COUNT_SW_CPU_CLOCK});

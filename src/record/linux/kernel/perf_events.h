@@ -21,6 +21,7 @@ struct EventPlan {
   bool has_waits = false;
   bool starts_at_exec = false;
   std::optional<CallTracepoints> calls;
+  bool is_by_cpu = false;       // Each CPU has a timer, and no thread has.
   bool has_cpu_timers = false;  // See EventRole::kCpuTimer.
   uint64_t fault_period = 0;    // 0 records no page faults.
 };

@@ -29,11 +29,11 @@ std::optional<VmSource> VmSourceOf(const RecordRequest& request, const EventPlan
   return plan.calls ? VmSource::kTracepoints : VmSource::kProbe;
 }
 
-std::optional<perf::Sampling> SamplingOf(const RecordRequest& request, const EventPlan& plan) {
+std::optional<perf::Sampling> SamplingOf(const EventPlan& plan) {
   if (plan.rate == 0) return std::nullopt;
   return perf::Sampling{.period = kSecond / plan.rate,
                         .includes_kernel = plan.has_kernel,
-                        .is_by_cpu = request.is_system_wide,
+                        .is_by_cpu = plan.is_by_cpu,
                         .has_cpu_timers = plan.has_cpu_timers};
 }
 
@@ -66,7 +66,7 @@ LiveRecording::LiveRecording(const RecordRequest& request, const EventPlan& plan
                         .read_memory = ReadProcessMemory,
                         .review_frames = kReviewedFrames,
                         .vm_source = VmSourceOf(request, plan),
-                        .sampling = SamplingOf(request, plan),
+                        .sampling = SamplingOf(plan),
                         .keeps_waits = plan.has_waits,
                         .has_faults = plan.fault_period != 0}),
       kernel_(request, events_, trace_, session_, origin_),
