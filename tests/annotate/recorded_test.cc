@@ -103,6 +103,7 @@ TEST(RecordAnnotate, NodesCodeIsWhatItsJitdumpHeld) {
 }
 
 TEST(RecordAnnotate, ASourceMapLeadsToTheTextThatWasBuilt) {
+  SKIP_WITHOUT_NODE_COLUMNS();
   Recorded trace;
   trace.Write("spin.ts", std::string("type Unused = number;\n") + kSpinScript);
   trace.Shell("esbuild spin.ts --bundle --minify --sourcemap --log-level=error --outfile=out.js");

@@ -7,6 +7,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "$0")/../.." && pwd)
 readonly root work=$1
+# The tests also read the folders beside the corpus.
 corpus=${TRACELODE_CORPUS:-$root/../shared/etl}
 
 # inside SYSTEM COMMAND. The mounts end with the command. Chromium's sandbox refuses a chroot, so the
@@ -16,10 +17,10 @@ inside() {
   unshare --mount bash -euc '
     mount --bind "$0" "$0" && cd "$0"
     for folder in proc sys dev; do mount --rbind "/$folder" "$folder"; done
-    [[ ! -d $2 ]] || mount --bind -o ro "$2" corpus
+    [[ ! -d $2 ]] || mount --bind -o ro "$2/.." shared
     pivot_root . mnt && umount --lazy /mnt
     exec env -i HOME=/root LANG=C.UTF-8 PATH=/usr/local/bin:/usr/sbin:/usr/bin \
-      NODE_EXTRA_CA_CERTS=/etc/this-machine.crt TRACELODE_CORPUS=/corpus bash -euc "cd; $1"' \
+      NODE_EXTRA_CA_CERTS=/etc/this-machine.crt TRACELODE_CORPUS="/shared/$(basename "$2")" bash -euc "cd; $1"' \
     "$work/$1" "$2" "$corpus"
 }
 
@@ -28,10 +29,14 @@ make_system() {
   # shellcheck disable=SC2016 # apt fills it in.
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' 'Label: Debian' | sed -n 1p)
   debootstrap --variant=minbase bookworm "$work/source" "$mirror" >"$work/debootstrap.log"
+  # An installed Debian has the security suite, which is where its browsers are kept current.
+  # shellcheck disable=SC2016 # apt fills these in.
+  apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Codename: bookworm-security' |
+    sort -u >>"$work/source/etc/apt/sources.list"
   # It reaches its packages in the same way as this machine.
   cp /etc/hosts /etc/resolv.conf "$work/source/etc"
   cp /etc/ssl/certs/ca-certificates.crt "$work/source/etc/this-machine.crt"
-  mkdir "$work/source/corpus"
+  mkdir "$work/source/shared"
   cp -a "$work/source" "$work/package"
 }
 

@@ -107,6 +107,7 @@ TEST(RecordNames, NodesBuiltinsHaveOneNameAndItsLargePagesHaveTheirs) {
 }
 
 TEST(RecordNames, InlinedJavaScriptIsOnItsOwnLine) {
+  SKIP_WITHOUT_NODE_COLUMNS();
   Recorded trace;
   trace.Write("library.js", std::string(18, '\n') +
                                 "exports.dear = function dear(x) {\n  for (let i = 0; i < 60; i++) "
@@ -122,6 +123,7 @@ TEST(RecordNames, InlinedJavaScriptIsOnItsOwnLine) {
 }
 
 TEST(RecordNames, MapBesideAScriptGivesItsLinesUnasked) {
+  SKIP_WITHOUT_NODE_COLUMNS();
   Recorded trace;
   trace.Write(
       "sum.ts",

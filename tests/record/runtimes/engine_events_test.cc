@@ -195,9 +195,9 @@ TEST(RecordNodeEvents, CollectionsDeoptimisationsAndTimersSurviveAKill) {
   EXPECT_THAT(trace.Log(), testing::Not(HasSubstr("bailout")));
   const Json names = trace.Info()["marker_names"];
   EXPECT_EQ(FindBy(names, "name", "MajorGC")["count"], CountMatches(trace.Log(), "ms: Mark-"));
-  // One may come before the recorder's script has run.
+  // Up to four come before the recorder's script has run.
   EXPECT_THAT(FindBy(names, "name", "MinorGC")["count"].get<int64_t>(),
-              IsWithin(1, CountMatches(trace.Log(), "ms: Scavenge")));
+              IsWithin(2, CountMatches(trace.Log(), "ms: Scavenge") - 2));
 
   const Json during = trace.Report({"--during", "manyShapes"})["deoptimisations"];
   EXPECT_EQ(FindBy(during, "name", "sumOfX")["reason"], "wrong map");

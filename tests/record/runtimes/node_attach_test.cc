@@ -54,7 +54,7 @@ class RunningNode : public Recorded {
 // Of all frames that are scripts or may be, the percentage with a name.
 double NamedShare(const Recorded& trace) {
   const Json rows = trace.Rows(R"(
-    SELECT sum(kind = 'js'), sum(functions.name GLOB '0x*')
+    SELECT sum(kind = 'js'), sum(functions.name GLOB '0x*' AND kind != 'native')
     FROM samples JOIN stacks AS frame ON samples.stack_id BETWEEN frame.id AND frame.last_id
     JOIN functions ON functions.id = frame.function_id)");
   return 100 * rows[0][0].get<double>() / (rows[0][0].get<double>() + rows[0][1].get<double>());

@@ -31,10 +31,10 @@ TEST(RecordHarmlessly, NodeWithAnotherTmpOrPidNamespaceRuns) {
       "performance.mark(\"a\"); performance.measure(\"m\", \"a\"); setTimeout(() => {}, 300)";
   ASSERT_EQ(trace.Record({"--", "unshare", "-rpf", "--mount-proc", "node", "-e", script}), 0)
       << trace.Log();
-  EXPECT_EQ(trace.Info({"--markers"})["markers"].size(), 2U);
+  EXPECT_EQ(CountUserTimings(trace.Info()), 2);
 
-  // A build under /tmp would lose its own libraries with it.
-  const bool may_hide_tmp = !std::string_view(TRACELODE_BUILD_DIR).starts_with("/tmp/");
+  // A program under /tmp would lose its own libraries with it.
+  const bool may_hide_tmp = trace.Log().find("LD_PRELOAD='/tmp/") == std::string::npos;
   const std::string command = std::string("mount -t tmpfs none $TMPDIR && ") +
                               (may_hide_tmp ? "mount -t tmpfs none /tmp && cd /tmp && " : "") +
                               "node -e '" + script + "'";

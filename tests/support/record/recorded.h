@@ -46,6 +46,14 @@ inline int64_t CountUserTimings(const Json& info) {
   return count;
 }
 
+// Debian 12's own Node is 18, whose jitdump has no columns.
+#define SKIP_WITHOUT_NODE_COLUMNS()                                                                \
+  do {                                                                                             \
+    if (Recorded().Run({"node", "-e", "process.exit(+(parseInt(process.versions.node) < 20))"}) != \
+        0)                                                                                         \
+      GTEST_SKIP() << "needs Node 20";                                                             \
+  } while (false)
+
 inline bool AreUsersUnprivileged() {
   return ReadFile("/proc/sys/kernel/perf_event_paranoid") == "2\n";
 }
