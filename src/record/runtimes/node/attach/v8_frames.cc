@@ -182,13 +182,16 @@ bool V8FrameNamer::MayHaveTwins(const V8Code& code) const {
 
 // Optimised code has a serial number in its fingerprint. Bytecode and baseline code do not lead to
 // their function, whose dead object can stay readable while a twin takes their place. So they are
-// trusted only for as long again as they are known to have lived.
-bool V8FrameNamer::IsVouchedFor(const Known* known, TimeNs time) {
+// trusted only for as long again as they are known to have lived. That says nothing of code that
+// may have twins, whose thread may only have been waiting for a CPU.
+bool V8FrameNamer::IsVouchedFor(const Known* known, TimeNs time) const {
   if (known == nullptr || time < known->seen.begin) return false;
   const Tier tier = known->code.tier;
   if (tier != Tier::kInterpreter && tier != Tier::kBaseline) return true;
   const std::optional<TimeRange>& life = known->confirmed;
-  return life && time - life->end <= std::max(life->end - life->begin, kShortestTimeToTwin);
+  if (!life) return false;
+  const TimeNs lived = MayHaveTwins(known->code) ? 0 : life->end - life->begin;
+  return time - life->end <= std::max(lived, kShortestTimeToTwin);
 }
 
 }  // namespace tracelode::record

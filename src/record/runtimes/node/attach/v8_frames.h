@@ -57,7 +57,7 @@ class V8FrameNamer : public perf::FrameNamer {
   Known* Remember(KnownByAddress& known, V8Code code, TimeNs read_at);
   bool Confirm(Known* known, TimeNs time, Tagged closure);
   bool MayHaveTwins(const V8Code& code) const;
-  static bool IsVouchedFor(const Known* known, TimeNs time);
+  bool IsVouchedFor(const Known* known, TimeNs time) const;
 
   std::unique_ptr<ProcessMemory> memory_;
   Trace& trace_;
