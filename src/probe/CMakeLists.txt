@@ -55,7 +55,7 @@ target_compile_options(tracelode_probe PRIVATE -fno-omit-frame-pointer -fsized-d
 # The call probe goes into every program, so its path holds the dynamic linker's $PLATFORM. That
 # gives a 32-bit program an empty library, and musl, which knows no such token, none.
 add_probe(tracelode_calls ${folder}/x86_64 calls/exports.map calls/call_timer.cc calls/node_guard.cc
-  calls/deno_guard.cc calls/relaunch.cc calls/wrappers.cc)
+  calls/deno_guard.cc calls/kill_notice.cc calls/relaunch.cc calls/wrappers.cc)
 target_compile_options(tracelode_calls PRIVATE -fomit-frame-pointer)
 
 # Node loads this one itself. V8 keeps its callbacks after Node has closed it.

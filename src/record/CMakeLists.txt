@@ -69,6 +69,8 @@ tracelode_layer(record USES analysis formats probe_ring relay symbols SOURCES ${
   linux/launch/browser_pipe.cc
   linux/launch/command_setup.cc
   linux/launch/confinement.cc
+  linux/launch/farewell.cc
+  linux/launch/kill_notices.cc
   linux/launch/launch_service.cc
   linux/launch/own_process.cc
   linux/launch/scratch_folder.cc

@@ -28,6 +28,11 @@ constexpr ProblemKind kLostJsHeapProfiles = {
     "The page or thread ended before the recorder identified it, or Node was not allowed to read "
     "the heap. The js heap lacks those moments, or all of that thread."};
 
+constexpr ProblemKind kLateJsHeaps = {
+    "js_heap_late", "Pages and frames that began to load before V8's heap profiler had started",
+    "The js heap may lack what their first scripts allocated. Record the URL of such a frame or "
+    "popup by itself."};
+
 constexpr ProblemKind kUnreadJsHeaps = {
     "js_heap_unread", "JavaScript heaps that could not be read at the end, or at all",
     "The js heap shows the previous profile, if there was one. The program died first, or stayed "

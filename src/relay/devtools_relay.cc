@@ -40,20 +40,28 @@ std::string_view SessionOf(std::string_view message) {
   return tail.substr(session.size()) == "\"}" ? session : std::string_view();
 }
 
-// What the recorder is told before the driver's call goes on. Empty for most calls.
-std::string_view EventBefore(std::string_view message) {
+bool IsClosingCall(std::string_view message) {
   constexpr auto kClosingMethods = std::to_array<std::string_view>(
       {"Browser.close", "Page.close", "Target.closeTarget", "Target.disposeBrowserContext"});
-  constexpr size_t kLongestCall = 8 << 10;
-  if (message.size() > kLongestCall) return {};
+  constexpr size_t kLongestCall = 1 << 10;
+  if (message.size() > kLongestCall) return false;
   const json::Value call = json::Parse(message);
   const std::string_view method = json::TextOf(json::Member(call, "method"));
-  if (method == "Page.navigate") return kNavigatingEvent;
-  return std::count(kClosingMethods.begin(), kClosingMethods.end(), method) > 0 ? kClosingEvent
-                                                                                : "";
+  return std::count(kClosingMethods.begin(), kClosingMethods.end(), method) > 0;
 }
 
 }  // namespace
+
+std::string CallsAfterRecorder() {
+  std::string calls;
+  AppendMessage({{"id", kOwnCallId}, {"method", "Fetch.disable"}}, calls);
+  AppendMessage(
+      {{"id", kOwnCallId},
+       {"method", "Target.setAutoAttach"},
+       {"params", {{"autoAttach", false}, {"waitForDebuggerOnStart", false}, {"flatten", true}}}},
+      calls);
+  return calls;
+}
 
 DevToolsRelay::DevToolsRelay() {
   AppendMessage({{"id", kOwnCallId}, {"method", "Target.attachToBrowserTarget"}}, to_browser);
@@ -83,14 +91,7 @@ void DevToolsRelay::FromBrowser(std::string_view bytes) {
 void DevToolsRelay::OnRecorderGone() {
   has_recorder_ = may_hold_ = false;
   to_recorder.clear();
-  from_recorder_.clear();
-  // These undo what it may have begun. To detach its session would tell the driver.
-  AppendMessage({{"id", kOwnCallId}, {"method", "Fetch.disable"}}, from_recorder_);
-  AppendMessage(
-      {{"id", kOwnCallId},
-       {"method", "Target.setAutoAttach"},
-       {"params", {{"autoAttach", false}, {"waitForDebuggerOnStart", false}, {"flatten", true}}}},
-      from_recorder_);
+  from_recorder_ = CallsAfterRecorder();
   Proceed();
 }
 
@@ -117,8 +118,8 @@ void DevToolsRelay::Forward() {
   TakeMessages(from_driver_, 0, [&](std::string_view message) {
     if (is_holding_) return false;
     const bool is_free = std::exchange(is_cleared_, false) || !may_hold_;
-    if (const std::string_view event = is_free ? "" : EventBefore(message); !event.empty()) {
-      AppendMessage({{"method", event}}, to_recorder);
+    if (!is_free && IsClosingCall(message)) {
+      AppendMessage({{"method", kClosingEvent}}, to_recorder);
       is_holding_ = true;
       return false;
     }

@@ -7,12 +7,15 @@
 namespace tracelode::record {
 
 constexpr std::string_view kRelayProgram = "tracelode-relay";
-// After kHoldMethod, the relay sends an event whenever the driver is about to navigate or close a
-// page, and waits for kProceedMethod.
+// After kHoldMethod, the relay sends an event whenever the driver is about to close a page, and
+// waits for kProceedMethod.
 constexpr std::string_view kHoldMethod = "Tracelode.hold";
-constexpr std::string_view kNavigatingEvent = "Tracelode.navigating";
 constexpr std::string_view kClosingEvent = "Tracelode.closing";
 constexpr std::string_view kProceedMethod = "Tracelode.proceed";
+
+// The calls that undo the recorder's, so that no page waits for it once it has gone. To detach its
+// session would tell the driver.
+std::string CallsAfterRecorder();
 
 // Shares one DevTools connection between a driver and the recorder. The recorder gets a session of
 // its own with the browser, so that neither sees the other's messages. Each ends in a zero byte.

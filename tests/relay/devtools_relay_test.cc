@@ -67,15 +67,5 @@ TEST_F(AttachedRelay, ACloseWaitsForTheRecorderOnlyIfThatHasAsked) {
               ElementsAre(HasSubstr("Fetch.disable"), HasSubstr("setAutoAttach"), close));
 }
 
-TEST_F(AttachedRelay, ANavigationWaitsForTheRecorder) {
-  const std::string navigate = R"({"id":2,"method":"Page.navigate","params":{"url":"file:///a"}})";
-  relay_.FromRecorder(Framed(R"({"id":1,"method":"Tracelode.hold"})"));
-  relay_.FromDriver(Framed(navigate));
-  EXPECT_THAT(relay_.to_browser, IsEmpty());
-  EXPECT_THAT(TakeFramed(relay_.to_recorder), ElementsAre(HasSubstr("Tracelode.navigating")));
-  relay_.FromRecorder(Framed(R"({"id":2,"method":"Tracelode.proceed"})"));
-  EXPECT_THAT(TakeFramed(relay_.to_browser), ElementsAre(navigate));
-}
-
 }  // namespace
 }  // namespace tracelode::test

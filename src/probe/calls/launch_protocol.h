@@ -18,4 +18,8 @@ struct LaunchHeader {
   uint32_t text_size = 0;
 };
 
+// The path of a socket, if the recorder wants a last look at programs that are killed. Before a
+// SIGKILL, the call probe sends the victim's pid there as an int32_t, and waits for the close.
+constexpr const char* kKillVariable = "TRACELODE_KILLS";
+
 }  // namespace tracelode::probe

@@ -27,7 +27,7 @@
   X(__recvfrom_chk) X(poll) X(ppoll) X(__poll_chk) X(__ppoll_chk) X(select) X(pselect) \
   X(epoll_wait) X(epoll_pwait) X(epoll_ctl) X(sleep) X(usleep) X(nanosleep) X(clock_nanosleep) \
   X(pause) X(sched_yield) X(sigwait) X(sigwaitinfo) X(sigtimedwait) X(sigsuspend) X(wait) \
-  X(waitpid) X(wait3) X(wait4) X(waitid) X(kill) X(msgsnd) X(msgrcv) X(semop) X(semtimedop) \
+  X(waitpid) X(wait3) X(wait4) X(waitid) X(msgsnd) X(msgrcv) X(semop) X(semtimedop) \
   X(mq_receive) X(mq_send) X(mmap) X(mmap64) X(munmap) X(mremap) X(mprotect) X(madvise) X(mlock) \
   X(getrandom)
 
@@ -50,7 +50,7 @@
 #define TRACELODE_SPECIAL_CALLS(X) \
   X(syscall) X(pthread_mutex_lock) X(pthread_mutex_unlock) \
   X(pthread_rwlock_rdlock) X(pthread_rwlock_wrlock) X(fopen) X(fopen64) X(vfprintf) \
-  X(__vfprintf_chk) X(fclose)
+  X(__vfprintf_chk) X(fclose) X(kill)
 
 // clang-format on
 

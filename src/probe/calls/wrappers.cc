@@ -7,10 +7,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdarg>
+#include <cstdlib>
 #include <cstring>
 
 #include "probe/calls/call_timer.h"
+#include "probe/calls/kill_notice.h"
 #include "probe/calls/node_guard.h"
 #include "probe/loaded_rules.h"
 #include "probe/next_function.h"
@@ -33,6 +36,7 @@ constinit NextFunction<int(void*)> next_dlclose("dlclose");
 // linker would complain of.
 void EnterSandbox() {
   StopTiming();
+  StopKillNotices();
   DropNodeScripts();
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     constexpr std::string_view kAssignment = "LD_PRELOAD=";
@@ -130,6 +134,13 @@ Word WrapFclose(FILE* file) asm("fclose");
 Word WrapFclose(FILE* file) {
   if (file != nullptr && file == discarded_traces.load(std::memory_order_relaxed)) return 0;
   return CallTimed(TimedFunction("fclose"), kShortestLibraryCall, file);
+}
+
+Word WrapKill(int pid, int signal) asm("kill");
+Word WrapKill(int pid, int signal) {
+  // A negative number is a group, which has its leader's.
+  if (signal == SIGKILL) GiveKillNotice(static_cast<int32_t>(std::abs(int64_t{pid})));
+  return CallTimed(TimedFunction("kill"), 0, pid, signal);
 }
 
 #define TRACELODE_WRAP_VFPRINTF(name)                                            \

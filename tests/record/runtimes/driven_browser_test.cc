@@ -18,7 +18,7 @@ std::string PlaywrightScript(const std::string& url, const std::string& between 
   return R"((async () => {
     const executablePath = require('child_process').execSync('command -v chromium').toString().trim();
     const browser = await require('playwright-core').chromium.launch({ executablePath });
-    const page = await browser.newPage();)" +
+    let page = await browser.newPage();)" +
          between + R"(
     await page.goto(')" +
          url + R"(');
@@ -64,40 +64,71 @@ TEST(LongRecordDrivenBrowser, ThePipeOutlastsAKilledRecorder) {
 TEST(LongRecordDrivenBrowser, AStalledRecorderStillGetsTheFirstScriptsHeap) {
   SplitPage trace;
   CopyPlaywright(trace);
-  trace.Write("drive.js", R"((async () => {
-    const fs = require('fs');
-    const browser = await require('playwright-core').chromium.launch({ executablePath: '/usr/bin/chromium' });
-    await (await browser.newPage()).waitForTimeout(1000);
-    fs.writeFileSync('started', '');
-    while (!fs.existsSync('stalled')) await new Promise((resolve) => setTimeout(resolve, 10));
-    const page = await browser.newPage();
-    fs.writeFileSync('opened', '');
-    await page.goto(')" + trace.url() +
-                              R"(');
-    await browser.close();
-  })())");
+  trace.Write("drive.js", PlaywrightScript(trace.url(), R"(
+    await page.waitForTimeout(1000);
+    require('fs').writeFileSync('started', '');
+    while (!require('fs').existsSync('stalled')) await page.waitForTimeout(10);
+    page = await browser.newPage();)"));
   BackgroundProgram& recorder = trace.StartRecording({"--heap", "--", "node", "drive.js"});
   ASSERT_TRUE(Eventually([&] { return trace.Has("started"); }));
   kill(recorder.pid(), SIGSTOP);
   trace.Write("stalled", "");
-  EXPECT_TRUE(Eventually([&] { return trace.Has("opened"); }));
-  std::this_thread::sleep_for(std::chrono::seconds(1));
+  std::this_thread::sleep_for(std::chrono::seconds(3));
   kill(recorder.pid(), SIGCONT);
   ASSERT_TRUE(Eventually([&] { return recorder.HasEnded(); }));
   trace.ExpectLeak();
   EXPECT_EQ(trace.Problems()["js_heap_late"], 0);
 }
 
-TEST(LongRecordDrivenBrowser, AFrameThatLoadsBeforeItsHeapProfilerIsAProblem) {
-  SplitPage trace;
-  // The file and its frame are of different sites, and so in different processes.
-  trace.Write("outer.html", "<iframe src='" + trace.url() + "'></iframe>");
+// A file and the page on loopback are of different sites, and so in different processes.
+BackgroundProgram& RecordHeapOfFile(SplitPage& trace, const std::string& html) {
+  trace.Write("outer.html", html);
   Words words = {"--heap", "--"};
   for (const std::string& word : ChromiumCommand("outer.html")) words.push_back(word);
-  BackgroundProgram& recorder = trace.StartRecording(words);
+  words.insert(words.end(), {"--disable-popup-blocking", "--enable-logging=stderr"});
+  return trace.StartRecording(words);
+}
+
+TEST(LongRecordDrivenBrowser, FramesAndTabsOfAnotherSiteHaveTheirFirstScriptsHeap) {
+  for (const std::string_view html :
+       {"<iframe src='{}'></iframe>", "<script>open('{}', '', 'noopener')</script>"}) {
+    SCOPED_TRACE(html);
+    SplitPage trace;
+    BackgroundProgram& recorder =
+        RecordHeapOfFile(trace, fmt::format(fmt::runtime(html), trace.url()));
+    ASSERT_TRUE(Eventually([&] { return trace.is_done() || recorder.HasEnded(); }));
+    ASSERT_EQ(trace.Interrupt(), 0) << trace.Log();
+    trace.ExpectLeak();
+    EXPECT_EQ(trace.Problems()["js_heap_late"], 0);
+  }
+}
+
+// It begins in its opener's isolate, whose profiler would stop if the popup had started it too.
+TEST(LongRecordDrivenBrowser, APopupThatLeavesItsOpenersProcessIsAProblem) {
+  SplitPage trace;
+  BackgroundProgram& recorder =
+      RecordHeapOfFile(trace, "<script>open('" + trace.url() + "')</script>");
   ASSERT_TRUE(Eventually([&] { return trace.is_done() || recorder.HasEnded(); }));
   ASSERT_EQ(trace.Interrupt(), 0) << trace.Log();
   EXPECT_EQ(trace.Problems()["js_heap_late"], 1);
+}
+
+TEST(LongRecordDrivenBrowser, AFrameDoesNotWaitForAKilledRecorder) {
+  SplitPage trace;
+  BackgroundProgram& recorder = RecordHeapOfFile(trace, R"(<body><script>
+    console.log('is polling');
+    const poll = () => document.body.append(Object.assign(document.createElement('script'),
+      { src: 'later.js', onerror: () => setTimeout(poll, 50) }));
+    poll();
+  </script>)");
+  ASSERT_TRUE(Eventually([&] { return trace.Log().find("is polling") != std::string::npos; }));
+  // The browser leads a group, and is the last child to be started.
+  const std::string children = ReadFile(fmt::format("/proc/{0}/task/{0}/children", recorder.pid()));
+  const pid_t browser = std::stoi(children.substr(children.rfind(' ', children.size() - 2) + 1));
+  kill(recorder.pid(), SIGKILL);
+  trace.Write("later.js", "document.body.innerHTML = '<iframe src=" + trace.url() + ">'");
+  EXPECT_TRUE(Eventually([&] { return trace.is_done(); })) << trace.Log();
+  EXPECT_EQ(kill(-browser, SIGKILL), 0);
 }
 
 TEST(LongRecordDrivenBrowser, AClosedPopupLeavesItsOpenersHeapAndABlockedWorkerIsNotAwaited) {
@@ -119,6 +150,30 @@ TEST(LongRecordDrivenBrowser, AClosedPopupLeavesItsOpenersHeapAndABlockedWorkerI
   EXPECT_THAT(WeightOf(trace.Folded({"--metric", "heap-live", "--allocator", "js"}), {"leak"}),
               IsWithin(8'000'000, 32'000'000));
   EXPECT_EQ(trace.Problems()["js_heap_unread"], 1);
+}
+
+TEST(LongRecordDrivenBrowser, AServiceWorkersHeapOutlastsAClosedPage) {
+  SplitPage trace;
+  CopyPlaywright(trace);
+  trace.Write("worker.js", R"(
+    function hoard() { return Array.from({ length: 20000 }, () => new Array(100).fill(0.5)); }
+    onmessage = ({ source }) => { self.kept = hoard(); source.postMessage(0); };)");
+  trace.Write("drive.js", PlaywrightScript(trace.url(), R"(
+    const context = await browser.newContext();
+    const first = await context.newPage();
+    await first.goto(')" + trace.url() + R"(');
+    await first.evaluate('navigator.serviceWorker.register("worker.js"), navigator.serviceWorker.ready');
+    const second = await context.newPage();
+    await second.goto(first.url());
+    await first.close();
+    await second.evaluate(() => new Promise((resolve) => {
+      navigator.serviceWorker.onmessage = () => resolve();
+      navigator.serviceWorker.controller.postMessage(0);
+    }));)"));
+  ASSERT_EQ(trace.Record({"--heap", "--", "node", "drive.js"}), 0) << trace.Log();
+  EXPECT_THAT(WeightOf(trace.Folded({"--metric", "heap-live", "--allocator", "js"}), {"hoard"}),
+              IsWithin(4'000'000, 16'000'000));
+  EXPECT_EQ(trace.Problems()["lost_js_heap_profiles"], 0);
 }
 
 TEST(LongRecordDrivenBrowser, PlaywrightsTestRunnerWithTwoWorkers) {
@@ -154,6 +209,7 @@ TEST(LongRecordDrivenBrowser, PuppeteerOverItsSocketAndOverThePipe) {
     ASSERT_EQ(trace.Record({"--heap", "--", "node", "drive.js"}), 0) << trace.Log();
     trace.ExpectNamesMarksAndEvents();
     if (has_pipe) trace.ExpectLeak();
+    EXPECT_EQ(trace.Problems()["js_heap_late"], 0);
     EXPECT_EQ(trace.Problems()["js_heap_unread"], has_pipe ? 0 : 1);
   }
 }
@@ -180,7 +236,7 @@ TEST(LongRecordDrivenBrowser, Chromedriver) {
       if (!port) return;
       const call = async (method, path, body) => (await (await fetch(
         `http://127.0.0.1:${port}/session${path}`, { method, body: JSON.stringify(body) })).json()).value;
-      const options = { args: ['--headless', '--remote-debugging-pipe', '--user-data-dir=home/profile'] };
+      const options = { args: ['--headless'] };
       const { sessionId } = await call('POST', '', { capabilities: { alwaysMatch: { 'goog:chromeOptions': options } } });
       await call('POST', `/${sessionId}/url`, { url: ')" +
                               trace.url() + R"(' });

@@ -18,9 +18,8 @@ std::string IsolateIn(const json::Value& result) {
 
 }  // namespace
 
-ChromiumJsHeap::ChromiumJsHeap(DevToolsPipe& pipe, IsolateProfileSink& sink, uint64_t interval,
-                               uint64_t first_number)
-    : pipe_(pipe), sink_(sink), interval_(interval), first_number_(first_number) {
+ChromiumJsHeap::ChromiumJsHeap(DevToolsPipe& pipe, IsolateProfileSink& sink, const Options& options)
+    : pipe_(pipe), sink_(sink), options_(options) {
   pipe.AddListener(
       [this](const DevToolsPipe::Event& event) { OnEvent(event.name, event.parameters); });
   FollowTargetsOf("");
@@ -33,6 +32,14 @@ void ChromiumJsHeap::Advance() {
     Visit(session);
   }
   AddProfiles();
+}
+
+// A target on a busy thread, or on none yet, does not tell its isolate.
+void ChromiumJsHeap::ReleaseSilentTargets() {
+  constexpr TimeNs kLongestHold = 2 * kSecond;
+  for (const auto& [session, since] : std::map(held_since_)) {
+    if (sink_.Now() - since > kLongestHold) Release(session);
+  }
 }
 
 void ChromiumJsHeap::AskForLastReadings() {
@@ -105,25 +112,46 @@ void ChromiumJsHeap::OnEvent(std::string_view event, const json::Value& paramete
     sessions_.erase(session);
     isolate_ids_.erase(session);
     sampling_sessions_.erase(session);
+    std::erase_if(page_sessions_, [&](const auto& page) { return page.second == session; });
   }
-  if (event != "Target.attachedToTarget" || session.empty()) return;
+  if (event == "Target.attachedToTarget" && !session.empty()) OnAttached(session, parameters);
+}
+
+void ChromiumJsHeap::OnAttached(const std::string& session, const json::Value& parameters) {
+  const json::Value& target = json::Member(parameters, "targetInfo");
+  const std::string_view type = json::TextOf(json::Member(target, "type"));
+  // A page's second session is DelayedPage's, which CallsAfterRecorder() does not detach.
+  const std::string id(json::TextOf(json::Member(target, "targetId")));
+  if (type == "page" && !page_sessions_.try_emplace(id, session).second) return;
   if (!sessions_.try_emplace(session, sink_.Now() + kShortestPause / 4).second) return;
   // These have an isolate of their own, and there is no time to ask: a worker may soon be too busy
   // to answer, and once a page navigates, calls wait until after its first script.
-  const json::Value& target = json::Member(parameters, "targetInfo");
-  const std::string_view type = json::TextOf(json::Member(target, "type"));
-  const bool is_new_page = type == "page" && json::TextOf(json::Member(target, "openerId")).empty();
-  if (is_new_page || type.ends_with("worker")) StartSampling(session);
-  pipe_.Call(
-      session, "Runtime.getIsolateId", json::Value::object(),
-      [this, session](const json::Value& result) { NoteIsolate(session, IsolateIn(result)); });
+  const bool has_own_isolate = type.ends_with("worker") ||
+                               (type == "page" && json::Member(target, "canAccessOpener") != true);
+  if (has_own_isolate) StartSampling(session);
+  pipe_.Call(session, "Runtime.getIsolateId", json::Value::object(),
+             [this, session](const json::Value& result) {
+               NoteIsolate(session, IsolateIn(result));
+               Release(session);
+             });
   FollowTargetsOf(session);
+  if (json::Member(parameters, "waitingForDebugger") == true) held_since_[session] = sink_.Now();
+  if (has_own_isolate) Release(session);
 }
 
-// New targets are not made to wait for us, or they would wait for ever once the recorder has gone.
+void ChromiumJsHeap::Release(const std::string& session) {
+  if (held_since_.erase(session) > 0)
+    pipe_.Call(session, "Runtime.runIfWaitingForDebugger", json::Value::object());
+}
+
 void ChromiumJsHeap::FollowTargetsOf(const std::string& session) {
-  pipe_.Call(session, "Target.setAutoAttach",
-             {{"autoAttach", true}, {"waitForDebuggerOnStart", false}, {"flatten", true}});
+  json::Value parameters = {{"autoAttach", true},
+                            {"waitForDebuggerOnStart", options_.holds_new_targets},
+                            {"flatten", true}};
+  // A service worker is reached from the browser. A page's session with it would end with the page.
+  if (!session.empty())
+    parameters["filter"] = {{{"type", "service_worker"}, {"exclude", true}}, json::Value::object()};
+  pipe_.Call(session, "Target.setAutoAttach", std::move(parameters));
 }
 
 // An isolate's profiler stops, and forgets all, when any session that started it goes. So of the
@@ -132,7 +160,8 @@ void ChromiumJsHeap::NoteIsolate(const std::string& session, const std::string& 
   if (id.empty() || !sessions_.contains(session)) return;
   const bool was_here = std::exchange(isolate_ids_[session], id) == id;
   Isolate& isolate =
-      isolates_.try_emplace(id, Isolate{.number = first_number_ + isolates_.size()}).first->second;
+      isolates_.try_emplace(id, Isolate{.number = options_.first_number + isolates_.size()})
+          .first->second;
   const auto starters = isolate_ids_.find(isolate.starter);
   if (starters != isolate_ids_.end() && starters->second == id) return;
   // This page's earlier blocks went with the one that has closed.
@@ -143,7 +172,7 @@ void ChromiumJsHeap::NoteIsolate(const std::string& session, const std::string& 
 
 // It does nothing where the profiler is running. A session's profiler follows its navigations.
 void ChromiumJsHeap::StartSampling(const std::string& session) {
-  pipe_.Call(session, "HeapProfiler.startSampling", {{"samplingInterval", interval_}});
+  pipe_.Call(session, "HeapProfiler.startSampling", {{"samplingInterval", options_.interval}});
   if (!sampling_sessions_.insert(session).second) return;
   pipe_.Call(session, "Page.getFrameTree", json::Value::object(),
              [this](const json::Value& result) {
@@ -168,7 +197,7 @@ void ChromiumJsHeap::Visit(const std::string& session) {
                  return;
                if (is_last) reading_last_.insert(session);
                if (!sink_.Knows(isolate.tag)) {
-                 isolate.tag = std::to_string(first_number_ + ++tag_count_);
+                 isolate.tag = std::to_string(options_.first_number + ++tag_count_);
                  const std::string code =
                      fmt::format("(function {}{}() {{}})()", kIsolateTagPrefix, isolate.tag);
                  pipe_.Call(session, "Runtime.evaluate", {{"expression", code}, {"silent", true}});
@@ -206,6 +235,11 @@ void ChromiumJsHeap::ReadProfile(const std::string& session, const std::string& 
                  // The page has navigated, and the tag may have run in its new process.
                  isolate.tag.clear();
                  return;
+               }
+               if (profile->empty()) {
+                 // The profiler has stopped with a session that had started it.
+                 ++lost_profiles_;
+                 StartSampling(session);
                }
                isolate.profile = profile;
                isolate.blink_bytes = *blink_bytes;

@@ -32,13 +32,20 @@ class IsolateProfileSink {
 // Runs V8's sampling heap profiler in every page, frame and worker, and reads it now and then.
 class ChromiumJsHeap {
  public:
-  // It must outlive the pipe's last Serve(). Its tags and isolates are numbered from
-  // `first_number`.
-  ChromiumJsHeap(DevToolsPipe& pipe, IsolateProfileSink& sink, uint64_t interval,
-                 uint64_t first_number = 0);
+  struct Options {
+    uint64_t interval = 0;
+    uint64_t first_number = 0;  // Of its tags and isolates.
+    // Whether a new page, frame or worker waits until its profiler runs. It would wait for ever
+    // once the recorder has gone, unless another process then sends CallsAfterRecorder().
+    bool holds_new_targets = false;
+  };
 
-  // Call it now and then.
+  // It must outlive the pipe's last Serve().
+  ChromiumJsHeap(DevToolsPipe& pipe, IsolateProfileSink& sink, const Options& options);
+
+  // Call these now and then. The second is due even after the recording has stopped.
   void Advance();
+  void ReleaseSilentTargets();
   // Before pages are closed, or once the recording has stopped.
   void AskForLastReadings();
   // Returns whether all have come.
@@ -74,25 +81,28 @@ class ChromiumJsHeap {
   };
 
   void OnEvent(std::string_view event, const json::Value& parameters);
+  void OnAttached(const std::string& session, const json::Value& parameters);
   void FollowTargetsOf(const std::string& session);
   void NoteIsolate(const std::string& session, const std::string& id);
   void StartSampling(const std::string& session);
+  void Release(const std::string& session);
   void AddProfiles();
   void Visit(const std::string& session);
   void ReadProfile(const std::string& session, const std::string& id);
 
   DevToolsPipe& pipe_;
   IsolateProfileSink& sink_;
-  uint64_t interval_;
+  Options options_;
   bool has_stopped_ = false;
   uint64_t lost_profiles_ = 0;
   uint64_t late_starts_ = 0;
   std::map<std::string, TimeNs> sessions_;  // When each is next to be visited.
   std::map<std::string, Isolate> isolates_;
-  uint64_t first_number_;
   uint64_t tag_count_ = 0;
-  std::map<std::string, std::string> isolate_ids_;  // By session.
+  std::map<std::string, std::string> isolate_ids_;    // By session.
+  std::map<std::string, std::string> page_sessions_;  // By target.
   std::set<std::string> sampling_sessions_;
+  std::map<std::string, TimeNs> held_since_;  // By session.
   // The sessions that have not answered the last visit, and those whose reading is under way.
   std::set<std::string> owing_last_;
   std::set<std::string> reading_last_;

@@ -5,6 +5,8 @@
 #include "record/heap_problems.h"
 #include "record/linux/launch/browser_socket.h"
 #include "record/linux/launch/confinement.h"
+#include "record/linux/launch/farewell.h"
+#include "record/linux/launch/kill_notices.h"
 #include "record/linux/loop/live_recording.h"
 #include "record/linux/os/clock.h"
 #include "record/linux/os/sockets.h"
@@ -22,15 +24,9 @@ namespace {
 
 constexpr ProblemKind kClosedUnread = {
     "js_heap_unread", "Browsers whose pages were closed without a last reading of their heaps",
-    "Their JavaScript heaps lack up to their last second. A close is seen only on the DevTools "
-    "pipe, which Playwright uses, Puppeteer with 'pipe: true', and chromedriver with "
-    "--remote-debugging-pipe. chromedriver also needs --user-data-dir, or it kills the browser."};
-
-constexpr ProblemKind kLateJsHeaps = {
-    "js_heap_late", "Pages and frames that began to load before V8's heap profiler had started",
-    "The js heap may lack what their first scripts allocated. For a frame or popup from another "
-    "site, record its URL by itself. A test driver should use the DevTools pipe, or wait a moment "
-    "before it navigates a new page."};
+    "Their JavaScript heaps lack up to their last second. The recorder does not see a close that "
+    "comes over the DevTools socket. Give Puppeteer 'pipe: true', and chromedriver "
+    "--remote-debugging-pipe."};
 
 // Has V8 send its code to the system's Perfetto service, which is the recorder.
 void AskForPerfettoEvents(Launch& launch) {
@@ -56,6 +52,9 @@ class ChromiumRun : public RuntimeRun, private Source {
     if (!DevToolsPipe::SuitsLaunch(launch_)) return;
     const std::optional<std::string> url = DelayedPage::TakeUrl(launch_);
     if (url || interval_) browsers_.emplace_back(launch_);
+    // The zero byte ends a call that the recorder left half written.
+    if (interval_)
+      farewell_.emplace(browsers_.front().pipe.descriptor(), '\0' + CallsAfterRecorder());
     if (url) page_.emplace(*url, browsers_.front().pipe);
     is_page_pending_ = url.has_value();
   }
@@ -64,6 +63,7 @@ class ChromiumRun : public RuntimeRun, private Source {
     const Launch::Quiet quiet(launch_, /*is_quiet=*/!is_command_);
     listener_ = ListenForProducers(launch_);
     if (!is_command_) relay_listener_ = ListenAt(RelayPath());
+    if (!is_command_ && interval_) kills_.emplace(launch_);
   }
 
   std::vector<std::string_view> Telltales() const override {
@@ -128,8 +128,10 @@ class ChromiumRun : public RuntimeRun, private Source {
  private:
   struct Browser {
     explicit Browser(Launch& launch) : pipe(launch) {}
-    explicit Browser(Descriptor relay) : pipe(std::make_unique<BrowserSocket>(std::move(relay))) {}
+    explicit Browser(Descriptor relay)
+        : pid(PeerOf(relay)), pipe(std::make_unique<BrowserSocket>(std::move(relay))) {}
 
+    OsId pid = kUnknownOsId;  // Known if it has a relay.
     DevToolsPipe pipe;
     std::optional<DevToolsHeaps> heaps;
     std::optional<NavigationGate> gate;
@@ -176,6 +178,7 @@ class ChromiumRun : public RuntimeRun, private Source {
     for (const Browser& browser : browsers_) {
       if (browser.heaps || browser.gate) entries.push_back({browser.pipe.descriptor(), POLLIN, 0});
     }
+    if (kills_) kills_->AddPollEntries(entries);
   }
 
   void Serve(std::span<const pollfd> entries) override {
@@ -194,6 +197,22 @@ class ChromiumRun : public RuntimeRun, private Source {
       if (browser.pipe.is_closed()) Dismiss(browser);
       return browser.pipe.is_closed();
     });
+    if (kills_) ReadHeapsBeforeKills();
+  }
+
+  void ReadHeapsBeforeKills() {
+    const auto heaps_of = [&](OsId pid) -> DevToolsHeaps* {
+      for (Browser& browser : browsers_) {
+        if (browser.pid == pid) return &*browser.heaps;
+      }
+      return nullptr;
+    };
+    kills_->Serve(
+        [&](OsId pid) {
+          if (DevToolsHeaps* heaps = heaps_of(pid); heaps != nullptr && !recording_->has_stopped())
+            heaps->BeginLastVisit(DevToolsHeaps::kDriversPatience);
+        },
+        [&](OsId pid) { return heaps_of(pid) != nullptr && heaps_of(pid)->is_visiting(); });
   }
 
   void ReportProblems(ProblemList& problems) override {
@@ -207,6 +226,7 @@ class ChromiumRun : public RuntimeRun, private Source {
 
   void Finish() override {
     StopAwaitingPage();
+    kills_.reset();
     for (Browser& browser : browsers_) Dismiss(browser);
     if (marks_) marks_->ReportMissing(recording_->graphs());
     if (!native_heaps_ || (!is_command_ && !has_adopted_)) return;
@@ -246,6 +266,8 @@ class ChromiumRun : public RuntimeRun, private Source {
   std::optional<WantedMarks> marks_;
   std::list<Browser> browsers_;  // Those that we have a pipe to.
   uint64_t browser_count_ = 0;
+  std::optional<Farewell> farewell_;
+  std::optional<KillNotices> kills_;
   std::optional<DelayedPage> page_;
   bool is_page_pending_ = false;
   ProblemList problems_;

@@ -18,8 +18,9 @@ class ChromiumHeapRun : public RuntimeRun, private IsolateProfileSink {
     // The page waits, so that the profiler sees its first allocations.
     const std::optional<std::string> url = DelayedPage::TakeUrl(setup.launch);
     pipe_.emplace(setup.launch);
-    heaps_.emplace(*pipe_, static_cast<IsolateProfileSink&>(*this),
-                   RuntimeHeapInterval(*setup.request.heap_interval));
+    heaps_.emplace(
+        *pipe_, static_cast<IsolateProfileSink&>(*this),
+        ChromiumJsHeap::Options{.interval = RuntimeHeapInterval(*setup.request.heap_interval)});
     if (url) page_.emplace(*url, *pipe_);
     is_page_pending_ = url.has_value();
   }
@@ -43,7 +44,9 @@ class ChromiumHeapRun : public RuntimeRun, private IsolateProfileSink {
   void ReportProblems(ProblemList& problems) const override {
     problems.Add(kNoHeapProfiler, has_any_profile_ ? 0 : 1, kJavaScriptHeap);
     problems.Add(kUnreadJsHeaps, has_any_profile_ && lacks_last_reading_ ? 1 : 0);
-    if (heaps_) problems.Add(kLostJsHeapProfiles, heaps_->lost_profiles());
+    if (!heaps_) return;
+    problems.Add(kLostJsHeapProfiles, heaps_->lost_profiles());
+    problems.Add(kLateJsHeaps, heaps_->late_starts());
   }
 
  private:

@@ -15,23 +15,26 @@ constexpr ProblemKind kLateHeapGraphs = {
 }  // namespace
 
 DevToolsHeaps::DevToolsHeaps(DevToolsPipe& pipe, const Context& context, uint64_t number)
-    : pipe_(pipe), context_(context), js_heaps_(pipe, *this, context.interval, number << 32) {
+    : pipe_(pipe),
+      context_(context),
+      stops_(context.marks == nullptr ? std::nullopt
+                                      : std::make_optional<MarkStops>(pipe, context.marks->globs(),
+                                                                      [this] { return Now(); })),
+      js_heaps_(
+          pipe, *this,
+          {.interval = context.interval, .first_number = number << 32, .holds_new_targets = true}) {
   if (context.takes_snapshots)
     graphs_.emplace(pipe, fmt::format("{}/snapshot-{}-", context.folder, number),
                     context.recording.graphs());
-  if (context.marks != nullptr)
-    stops_.emplace(pipe, context.marks->globs(), [this] { return Now(); });
   pipe.AddListener([this](const DevToolsPipe::Event& event) {
-    // The page's attachment came earlier on the pipe, so its profiler has been started by now.
-    if (event.name == kNavigatingEvent) return pipe_.Call("", kProceedMethod, {});
     if (event.name != kClosingEvent || is_visiting()) return;
     if (context_.recording.has_stopped()) return pipe_.Call("", kProceedMethod, {});
-    // The driver is waiting, and its test has a time limit.
-    BeginLastVisit(/*patience=*/kSecond / 2);
+    BeginLastVisit(kDriversPatience);
   });
 }
 
 void DevToolsHeaps::Serve() {
+  js_heaps_.ReleaseSilentTargets();
   if (stops_) stops_->ResumeIf([this](MarkStops::Stop& stop) { return TakeAtStop(stop); });
   if (!context_.recording.has_stopped() && !is_visiting()) {
     if (stops_ && stops_->empty() && context_.marks->has_passed_marks()) TakeAfterPassedMarks();

@@ -26,6 +26,9 @@ class DevToolsHeaps : private IsolateProfileSink {
     std::string folder;
   };
 
+  // A driver that waits to close a page has a test with a time limit.
+  static constexpr TimeNs kDriversPatience = kSecond / 2;
+
   // `number` tells the recording's browsers apart.
   DevToolsHeaps(DevToolsPipe& pipe, const Context& context, uint64_t number);
 
@@ -59,9 +62,9 @@ class DevToolsHeaps : private IsolateProfileSink {
 
   DevToolsPipe& pipe_;
   Context context_;
+  std::optional<MarkStops> stops_;
   ChromiumJsHeap js_heaps_;
   std::optional<ChromiumGraphs> graphs_;
-  std::optional<MarkStops> stops_;
   Stage stage_ = Stage::kIdle;
   TimeNs stage_began_ = 0;
   TimeNs patience_ = 0;

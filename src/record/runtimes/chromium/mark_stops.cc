@@ -24,7 +24,6 @@ MarkStops::MarkStops(DevToolsPipe& pipe, std::span<const std::string> globs,
     const std::string named(json::TextOf(Member(event.parameters, "sessionId")));
     if (event.name == "Target.attachedToTarget") {
       OnAttached(named, Member(event.parameters, "targetInfo"));
-      pipe_.Call(named, "Runtime.runIfWaitingForDebugger", json::Value::object());
     } else if (event.name == "Target.detachedFromTarget") {
       targets_.erase(named);
     } else if (event.name == "Debugger.paused") {
@@ -52,9 +51,6 @@ void MarkStops::OnAttached(const std::string& session, const json::Value& target
     return;
   targets_[session] = id;
   pipe_.Call(session, "Debugger.enable", {{"maxScriptsCacheSize", 0}});
-  // Its frames and workers wait for the script, since they may make a mark in their first task.
-  pipe_.Call(session, "Target.setAutoAttach",
-             {{"autoAttach", true}, {"waitForDebuggerOnStart", true}, {"flatten", true}});
   if (is_worker)
     return pipe_.Call(session, "Runtime.evaluate", {{"expression", script_}, {"silent", true}});
   pipe_.Call(session, "Page.enable", json::Value::object());

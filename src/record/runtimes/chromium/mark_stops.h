@@ -22,8 +22,8 @@ class MarkStops {
     bool has_snapshot_begun = false;
   };
 
-  // It must outlive the pipe's last Serve(). A ChromiumJsHeap, made before it, attaches to the
-  // pages.
+  // It must outlive the pipe's last Serve(). A ChromiumJsHeap, made after it, attaches to the
+  // pages and lets them start.
   MarkStops(DevToolsPipe& pipe, std::span<const std::string> globs, std::function<TimeNs()> now);
 
   // Calls `is_done` for each stopped thread, and lets those go on for which it returns true.

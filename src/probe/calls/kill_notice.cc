@@ -1,0 +1,49 @@
+#include "probe/calls/kill_notice.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <string_view>
+
+#include "probe/calls/launch_protocol.h"
+#include "probe/system.h"
+
+namespace tracelode::probe {
+namespace {
+
+constinit sockaddr_un kill_address = {.sun_family = AF_UNIX};
+constinit std::atomic<bool> gives_kill_notices = false;
+
+// A signal handler may call kill(), so the variable is read beforehand.
+[[gnu::constructor]] void FindKillSocket() {
+  const char* variable = std::getenv(kKillVariable);
+  const std::string_view path = variable == nullptr ? "" : variable;
+  if (path.empty() || path.size() >= sizeof(kill_address.sun_path)) return;
+  std::copy(path.begin(), path.end(), kill_address.sun_path);
+  gives_kill_notices = true;
+}
+
+}  // namespace
+
+void GiveKillNotice(int32_t pid) {
+  if (!gives_kill_notices) return;
+  const int64_t connection = SystemCall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (connection < 0) return;
+  // The recorder may have been stopped. Test runners give a teardown about 30 s.
+  const timeval patience = {.tv_sec = 20};
+  SystemCall(SYS_setsockopt, connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+  if (SystemCall(SYS_connect, connection, &kill_address, sizeof(kill_address)) == 0) {
+    SystemCall(SYS_sendto, connection, &pid, sizeof(pid), MSG_NOSIGNAL, nullptr, 0);
+    SystemCall(SYS_recvfrom, connection, &pid, sizeof(pid), 0, nullptr, nullptr);
+  }
+  SystemCall(SYS_close, connection);
+}
+
+void StopKillNotices() {
+  gives_kill_notices = false;
+}
+
+}  // namespace tracelode::probe
