@@ -195,9 +195,10 @@ TEST(RecordNodeEvents, CollectionsDeoptimisationsAndTimersSurviveAKill) {
   EXPECT_THAT(trace.Log(), testing::Not(HasSubstr("bailout")));
   const Json names = trace.Info()["marker_names"];
   EXPECT_EQ(FindBy(names, "name", "MajorGC")["count"], CountMatches(trace.Log(), "ms: Mark-"));
-  // Up to four come before the recorder's script has run.
+  // One may come before the recorder's script has run, and up to four in Node 18.
+  const int64_t scavenges = CountMatches(trace.Log(), "ms: Scavenge");
   EXPECT_THAT(FindBy(names, "name", "MinorGC")["count"].get<int64_t>(),
-              IsWithin(2, CountMatches(trace.Log(), "ms: Scavenge") - 2));
+              IsNode18() ? IsWithin(2, scavenges - 2) : IsWithin(1, scavenges));
 
   const Json during = trace.Report({"--during", "manyShapes"})["deoptimisations"];
   EXPECT_EQ(FindBy(during, "name", "sumOfX")["reason"], "wrong map");

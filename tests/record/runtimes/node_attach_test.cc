@@ -53,8 +53,10 @@ class RunningNode : public Recorded {
 
 // Of all frames that are scripts or may be, the percentage with a name.
 double NamedShare(const Recorded& trace) {
-  const Json rows = trace.Rows(R"(
-    SELECT sum(kind = 'js'), sum(functions.name GLOB '0x*' AND kind != 'native')
+  // Debian's Node 18 is a stripped library, whose own functions have no names either.
+  const std::string other_kinds = IsNode18() ? " AND kind != 'native'" : "";
+  const Json rows =
+      trace.Rows("SELECT sum(kind = 'js'), sum(functions.name GLOB '0x*'" + other_kinds + R"()
     FROM samples JOIN stacks AS frame ON samples.stack_id BETWEEN frame.id AND frame.last_id
     JOIN functions ON functions.id = frame.function_id)");
   return 100 * rows[0][0].get<double>() / (rows[0][0].get<double>() + rows[0][1].get<double>());

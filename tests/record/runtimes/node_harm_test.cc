@@ -32,6 +32,8 @@ TEST(RecordHarmlessly, NodeWithAnotherTmpOrPidNamespaceRuns) {
   ASSERT_EQ(trace.Record({"--", "unshare", "-rpf", "--mount-proc", "node", "-e", script}), 0)
       << trace.Log();
   EXPECT_EQ(CountUserTimings(trace.Info()), 2);
+  // Node 18 also collects garbage as it starts.
+  EXPECT_TRUE(IsNode18() || trace.Info({"--markers"})["markers"].size() == 2);
 
   // A program under /tmp would lose its own libraries with it.
   const bool may_hide_tmp = trace.Log().find("LD_PRELOAD='/tmp/") == std::string::npos;

@@ -46,12 +46,15 @@ inline int64_t CountUserTimings(const Json& info) {
   return count;
 }
 
-// Debian 12's own Node is 18, whose jitdump has no columns.
-#define SKIP_WITHOUT_NODE_COLUMNS()                                                                \
-  do {                                                                                             \
-    if (Recorded().Run({"node", "-e", "process.exit(+(parseInt(process.versions.node) < 20))"}) != \
-        0)                                                                                         \
-      GTEST_SKIP() << "needs Node 20";                                                             \
+// That is Debian 12's own.
+inline bool IsNode18() {
+  return Recorded().Run({"node", "-e", "process.exit(+(parseInt(process.versions.node) < 20))"}) !=
+         0;
+}
+
+#define SKIP_WITHOUT_NODE_COLUMNS()                                     \
+  do {                                                                  \
+    if (IsNode18()) GTEST_SKIP() << "Node 18's jitdump has no columns"; \
   } while (false)
 
 inline bool AreUsersUnprivileged() {
