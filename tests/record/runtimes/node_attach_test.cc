@@ -12,7 +12,8 @@ namespace {
 
 using testing::HasSubstr;
 
-// caller_N calls leaf_N and nothing else, and each pair runs once. The others have known shares.
+// caller_N calls leaf_N and nothing else, and each pair runs once. The others have known shares,
+// and the file "laps" has the time that each has taken.
 constexpr const char* kChurningServer = R"(
 function heavy(n) { let sum = 0; for (let i = 0; i < n * 3; i++) sum = (sum + i * i) | 0; return sum; }
 function light(n) { let sum = 0; for (let i = 0; i < n; i++) sum = (sum + i * i) | 0; return sum; }
@@ -26,10 +27,17 @@ function evaluate(n) {
 }
 const shapes = {};
 shapes.größe = function () { for (let i = 0; i < 1e5; i++); };
+const laps = { other: 0, heavy: 0, light: 0, garbage: 0, 'shapes.größe': 0 };
+let last = 0;
+function lap(name) { laps[name] -= last - (last = performance.now()); }
 let round = 0;
 (function tick() {
   if (require('fs').existsSync('evaluate_only')) evaluate(++round);
-  else heavy(3e5), light(3e5), garbage(), evaluate(++round), shapes.größe();
+  else {
+    lap('other'), heavy(3e5), lap('heavy'), light(3e5), lap('light'), garbage(), lap('garbage');
+    evaluate(++round), lap('other'), shapes.größe(), lap('shapes.größe');
+    if (round % 50 === 0) require('fs').writeFileSync('next', JSON.stringify(laps)), require('fs').renameSync('next', 'laps');
+  }
   if (round % 4 === 0) gc();
   if (round === 200) require('fs').writeFileSync('warm', '');
   if (!require('fs').existsSync('stop')) setImmediate(tick);
@@ -134,31 +142,33 @@ TEST(RecordNodeAttach, SaysWhichRuleForbidsIt) {
 
 class LongRecordNodeAttach : public testing::TestWithParam<const char*> {};
 
-TEST_P(LongRecordNodeAttach, AgreesWithALaunchedRecording) {
+// Two runs cannot be compared with each other: the cost of garbage() follows the machine's load.
+TEST_P(LongRecordNodeAttach, AgreesWithTheProgramsOwnClock) {
   const std::string node = *GetParam() == 0 ? "node" : Provided(GetParam()) + "/bin/node";
   if (*GetParam() != 0) SKIP_WITHOUT(node);
-  RunningNode attached(node);
-  ASSERT_EQ(attached.Record({"--pid", attached.pid(), "--duration", "10s"}), 0);
-  attached.server.reset();
-  EXPECT_GE(NamedShare(attached), 98);
-  const Counts ours = attached.Folded();
-  ExpectNoWrongPair(ours);
+  RunningNode trace(node);
+  const Json before = Json::parse(ReadFile(trace.PathOf("laps")));
+  ASSERT_EQ(trace.Record({"--pid", trace.pid(), "--duration", "10s"}), 0);
+  const Json after = Json::parse(ReadFile(trace.PathOf("laps")));
+  trace.server.reset();
+  EXPECT_GE(NamedShare(trace), 98);
+  const Counts stacks = trace.Folded();
+  ExpectNoWrongPair(stacks);
 
-  Recorded launched;
-  launched.Write("server.js", kChurningServer);
-  Words words = {"--duration", "12s", "--"};
-  words.insert(words.end(), attached.command.begin(), attached.command.end());
-  ASSERT_EQ(launched.Record(words), 0);
-  const Counts theirs = launched.Folded({"--from", "2s"});
-  // The flags make compiling and collecting dearer, so the shares are of the functions' own work.
   const Words names = {"heavy", "light", "garbage", "shapes.größe"};
-  const auto share = [&](const Counts& stacks, const std::string& name) {
-    int64_t total = 0;
-    for (const std::string& other : names) total += WeightOf(stacks, {other});
-    return 100.0 * static_cast<double>(WeightOf(stacks, {name})) / static_cast<double>(total);
+  const auto sampled = [&](const std::string& name) {
+    return static_cast<double>(WeightOf(stacks, {name}));
+  };
+  const auto timed = [&](const std::string& name) {
+    return after[name].get<double>() - before[name].get<double>();
+  };
+  const auto share = [&](const auto& cost, const std::string& name) {
+    double total = 0;
+    for (const std::string& other : names) total += cost(other);
+    return 100 * cost(name) / total;
   };
   for (const std::string& name : names)
-    EXPECT_NEAR(share(ours, name), share(theirs, name), 2) << name;
+    EXPECT_NEAR(share(sampled, name), share(timed, name), 2) << name;
 }
 
 INSTANTIATE_TEST_SUITE_P(, LongRecordNodeAttach,
