@@ -100,8 +100,9 @@ TEST(RecordNodeAttach, NamesAFlaglessNodeAndLeavesItAlone) {
   trace.Write("stop", "");
   EXPECT_EQ(trace.server->Wait(), 0);
   EXPECT_EQ(ReadFile(trace.PathOf("server.log")), "");
-  EXPECT_THAT(trace.Listing(), testing::UnorderedElementsAre("server.js", "server.log", "stop",
-                                                             "warm", "without_memory_reads"));
+  EXPECT_THAT(trace.Listing(),
+              testing::UnorderedElementsAre("laps", "server.js", "server.log", "stop", "warm",
+                                            "without_memory_reads"));
 }
 
 // After a collection, a later pair gets the very addresses of the pair that was sampled.
