@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "probe/calls/launch_protocol.h"
+#include "probe/calls/recorder_socket.h"
 #include "probe/system.h"
 
 namespace tracelode::probe {
@@ -30,16 +31,11 @@ constinit std::atomic<bool> gives_kill_notices = false;
 
 void GiveKillNotice(int32_t pid) {
   if (!gives_kill_notices) return;
-  const int64_t connection = SystemCall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (connection < 0) return;
-  // The recorder may have been stopped. Test runners give a teardown about 30 s.
-  const timeval patience = {.tv_sec = 20};
-  SystemCall(SYS_setsockopt, connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-  if (SystemCall(SYS_connect, connection, &kill_address, sizeof(kill_address)) == 0) {
+  // Test runners give a teardown about 30 s.
+  TalkToRecorder(kill_address, /*patience=*/{.tv_sec = 20}, [&](int64_t connection) {
     SystemCall(SYS_sendto, connection, &pid, sizeof(pid), MSG_NOSIGNAL, nullptr, 0);
     SystemCall(SYS_recvfrom, connection, &pid, sizeof(pid), 0, nullptr, nullptr);
-  }
-  SystemCall(SYS_close, connection);
+  });
 }
 
 void StopKillNotices() {

@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "probe/calls/launch_protocol.h"
+#include "probe/calls/recorder_socket.h"
 #include "probe/system.h"
 
 namespace tracelode::probe {
@@ -82,13 +83,7 @@ void RunAsTold(int64_t connection) {
     return;
   std::copy(settings.begin() + colon + 1, settings.end(), address.sun_path);
 
-  const int64_t connection = SystemCall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (connection < 0) return;
-  // The recorder may have been stopped.
-  const timeval patience = {.tv_sec = 5};
-  SystemCall(SYS_setsockopt, connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-  if (SystemCall(SYS_connect, connection, &address, sizeof(address)) == 0) RunAsTold(connection);
-  SystemCall(SYS_close, connection);
+  TalkToRecorder(address, /*patience=*/{.tv_sec = 5}, RunAsTold);
 }
 
 }  // namespace

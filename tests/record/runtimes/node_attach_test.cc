@@ -29,7 +29,7 @@ const shapes = {};
 shapes.größe = function () { for (let i = 0; i < 1e5; i++); };
 const laps = { other: 0, heavy: 0, light: 0, garbage: 0, 'shapes.größe': 0 };
 let last = 0;
-function lap(name) { laps[name] -= last - (last = performance.now()); }
+function lap(name) { const now = performance.now(); laps[name] += now - last; last = now; }
 let round = 0;
 (function tick() {
   if (require('fs').existsSync('evaluate_only')) evaluate(++round);
@@ -48,14 +48,13 @@ class RunningNode : public Recorded {
   explicit RunningNode(const std::string& node = "node") : Recorded({"without_memory_reads"}) {
     Write("server.js", kChurningServer);
     // With inlining, Maglev would hide heavy() in its caller, as it does from a jitdump.
-    command = {node, "--expose-gc", "--max-inlined-bytecode-size=0", "server.js"};
+    const Words command = {node, "--expose-gc", "--max-inlined-bytecode-size=0", "server.js"};
     server.emplace(command, TempFolder::path(), PathOf("server.log"), RunAs::kOrdinaryUser);
     EXPECT_TRUE(Eventually([&] { return Has("warm"); }));
   }
 
   std::string pid() const { return std::to_string(server->pid()); }
 
-  Words command;
   std::optional<BackgroundProgram> server;
 };
 

@@ -5,8 +5,11 @@
 
 namespace tracelode::record {
 
-KillNotices::KillNotices(Launch& launch)
-    : listener_(ListenAt(launch.environment[probe::kKillVariable] = launch.folder + "/kills")) {}
+KillNotices::KillNotices(Launch& launch) {
+  const std::string path = launch.folder + "/kills";
+  listener_ = ListenAt(path);
+  launch.environment[probe::kKillVariable] = path;
+}
 
 void KillNotices::AddPollEntries(std::vector<pollfd>& entries) const {
   entries.push_back({listener_.get(), POLLIN, 0});
