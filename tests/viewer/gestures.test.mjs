@@ -76,6 +76,15 @@ for (const end = Date.now() + 300; Date.now() < end; ) globalThis.sum = spin(1);
 );
 run(PROGRAM, ['record', '-o', SPIN_TRACE, '--', process.execPath, SPIN_SCRIPT], { cwd: folder });
 
+/** The heaviest instructions of a line of `spin`. They differ from one recording to the next. */
+function heaviestAddressesAt(line) {
+  const listing = JSON.parse(run(PROGRAM, ['annotate', 'spin', SPIN_TRACE, '--asm', '--json']));
+  const ofLine = listing.instructions.filter((instruction) => instruction.line === line);
+  assert.notEqual(ofLine.length, 0);
+  const most = Math.max(...ofLine.map(({ total }) => total));
+  return ofLine.filter(({ total }) => total === most).map(({ address }) => address.slice(2));
+}
+
 for (const browser of ['chromium', 'firefox']) {
   const open = async (t) => {
     const viewport = { width: 1024, height: 640 };
@@ -96,7 +105,9 @@ for (const browser of ['chromium', 'firefox']) {
     await source.getByRole('row').filter({ hasText: 'for (let' }).click();
     await page.getByRole('button', { name: 'Assembly' }).click();
     const assembly = page.getByRole('grid', { name: 'Assembly' });
-    await shows(assembly, /for \(let i = 1; i < 1e5; i\+\+\) ?\d+\.js:2 .* (cmp|add)/);
+    const selected = assembly.getByRole('row', { selected: true });
+    await shows(selected, new RegExp(heaviestAddressesAt(2).join('|')));
+    await shows(assembly, /for \(let i = 1; i < 1e5; i\+\+\) ?\d+\.js:2 /);
     assert.equal(await page.evaluate(() => globalThis.ran), undefined);
   });
 
