@@ -111,6 +111,7 @@ add_executable(tracelode_tests
   trace/code/code_index_test.cc
   trace/code/jit_name_test.cc
   trace/code/live_code_resolver_test.cc
+  trace/code/script_positions_test.cc
   trace/model/schema_test.cc
   unwind/agreement_test.cc
   viewer/answers_test.cc

@@ -108,8 +108,14 @@ class ByteReader {
   // The characters before a zero of type Char. The zero is consumed and must be present.
   template <typename Char>
   Bytes TakeZeroTerminated() {
-    for (size_t length = 0; length + sizeof(Char) <= rest_.size(); length += sizeof(Char)) {
-      if (LoadOrZero<Char>(rest_, length) == 0) return Take(length + sizeof(Char)).first(length);
+    if constexpr (sizeof(Char) == 1) {
+      // memchr is several times faster, and a jitdump repeats a URL in every row of a line table.
+      const size_t length = AsText(rest_).find('\0');
+      if (length != std::string_view::npos) return Take(length + 1).first(length);
+    } else {
+      for (size_t length = 0; length + sizeof(Char) <= rest_.size(); length += sizeof(Char)) {
+        if (LoadOrZero<Char>(rest_, length) == 0) return Take(length + sizeof(Char)).first(length);
+      }
     }
     Fail();
     return {};

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "base/containers/column.h"
 #include "base/containers/hash.h"
+#include "base/containers/probing_map.h"
 #include "trace/code/jit_code_log.h"
 #include "trace/model/trace.h"
 
@@ -30,16 +32,26 @@ class ScriptPositions {
     uint64_t position = 0;
   };
   using Owner = uint32_t;
+  // A position at which a function has code. A page has hundreds of thousands, so they are chained
+  // in one table, with no allocation each.
+  struct Claim {
+    uint64_t position = 0;
+    Owner owner = 0;
+    uint32_t previous = 0;  // The claim before it on the same position, or 0.
+  };
 
   void ReadTables();
-  std::span<const Owner> OwnersOf(const JitLine& row) const;
+  void AddClaims(Owner owner, const std::vector<JitLine>& rows);
+  bool Owns(Owner owner, const JitLine& row) const;
   // Those that have the most of the rows.
   std::vector<Owner> LikeliestOwners(const std::vector<JitLine*>& rows) const;
 
   std::vector<LineTable> unread_;
   std::deque<std::string> names_;  // By owner, as the engine wrote them.
   HashMap<std::string, Owner> owner_of_function_;
-  HashMap<uint64_t, std::vector<Owner>> owners_;  // By line and column.
+  Column<Claim> claims_ = {Claim()};              // Sorted by owner, then by position.
+  std::vector<uint32_t> first_claims_ = {1};      // By owner, and then the end of the last one's.
+  ProbingMap<uint64_t, uint32_t> newest_claims_;  // By position.
 };
 
 }  // namespace tracelode
