@@ -102,7 +102,9 @@ DwarfNames::Name DwarfNames::Make(Dwarf_Die entry) {
     if (const std::string_view outer = ScopeName(scope); !outer.empty())
       text.append(outer).append("::");
   }
-  return {names_.AddText(text.append(name)), false, DefinitionOf(entry)};
+  const StringIndex definition = DefinitionOf(entry);
+  return {names_.AddText(text.append(name)), false, definition,
+          !definition.valid() && dwarf_hasattr_integrate(&entry, DW_AT_external) == 0};
 }
 
 StringIndex DwarfNames::DefinitionOf(Dwarf_Die entry) {

@@ -21,6 +21,8 @@ class DwarfNames {
     // From a mangled name, and so the same wherever the function is inlined or compiled.
     bool is_complete = false;
     StringIndex definition;
+    // Other functions may have the same name, and the entry does not say where this one is.
+    bool lacks_definition = false;
   };
 
   explicit DwarfNames(Names& names) : names_(names) {}

@@ -15,6 +15,11 @@
 namespace tracelode {
 namespace {
 
+bool IsCxx(int language) {
+  return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+         language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
 // Visits only the units, functions and inlined calls that hold a lookup.
 class DwarfWalk {
  public:
@@ -37,6 +42,8 @@ class DwarfWalk {
     if (chains_.empty()) return;
     SortBy(chains_, &CallChain::offset);
 
+    unit_ = unit;
+    is_cxx_ = IsCxx(dwarf_srclang(&described));
     Dwarf_Attribute attribute;
     const char* folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
     folder_ = folder == nullptr ? "" : folder;
@@ -48,7 +55,7 @@ class DwarfWalk {
       // Assembly code has lines, but no entries for its functions.
       if (chain.scope == 0) chain.function = input_.symbol_at(chain.offset);
       if (chain.function.valid() || chain.callers.valid()) {
-        chain.Finish(LineAt(unit, chain.offset + input_.elf.base_address()), names_);
+        chain.Finish(LineAt(chain.offset), names_);
       }
     }
   }
@@ -128,6 +135,8 @@ class DwarfWalk {
           if (chain.scope != caller) continue;
           if (!call) {
             callee = function_names_.Of(entry);
+            if (callee.lacks_definition && is_cxx_)
+              callee.definition = DefinitionFromLines(entry, callee.text, depth);
             call = CallLine(entry);
           }
           chain.Enter({callee.text, callee.definition}, *call, names_);
@@ -136,6 +145,34 @@ class DwarfWalk {
       });
       if (call) FindInlinedCalls(entry, scope, depth + 1);
     });
+  }
+
+  // With -g1, Clang leaves an inlined function only its bare name, and GCC does that to a lambda.
+  // The copies of a function can show different lines, so only a lambda is told by its line.
+  // C is left alone, where this would part an inlined copy from the function's symbol.
+  StringIndex DefinitionFromLines(Dwarf_Die& call, StringIndex name, int depth) {
+    const SourceLine own = OwnLineIn(call, depth);
+    if (!own.file.valid() || !names_.strings[name].starts_with("operator()")) return own.file;
+    return names_.AddText(fmt::format("{}:{}", names_.strings[own.file], own.line));
+  }
+
+  // A line of the inlined function itself, and not of one that it calls.
+  SourceLine OwnLineIn(Dwarf_Die& call, int depth) {
+    constexpr uint64_t kLongestSearch = 64;
+    SourceLine found;
+    bool has_children = false;
+    ForEachChild(call, depth + 1, [&](Dwarf_Die& entry, int tag) {
+      has_children = true;
+      if (found.line == 0 && tag == DW_TAG_inlined_subroutine) found = CallLine(entry);
+    });
+    if (has_children) return found.line == 0 ? SourceLine() : found;
+    // From the end, since a range may begin with its caller's prologue. Clang gives line 0, with
+    // any file, to an instruction that it has merged or moved.
+    ForEachRange(call, [&](uint64_t begin, uint64_t end) {
+      const uint64_t length = std::min(end - begin, kLongestSearch);
+      for (uint64_t back = 1; back <= length && found.line == 0; ++back) found = LineAt(end - back);
+    });
+    return found.line == 0 ? SourceLine() : found;
   }
 
   SourceLine CallLine(Dwarf_Die& call) {
@@ -149,10 +186,11 @@ class DwarfWalk {
             static_cast<uint32_t>(line)};
   }
 
-  SourceLine LineAt(Dwarf_Die& unit, uint64_t address) {
+  SourceLine LineAt(uint64_t offset) {
+    const uint64_t address = offset + input_.elf.base_address();
     // There, libdw mixes the lines of discarded functions with the real ones.
     if (address <= dead_end_) return {};
-    Dwarf_Line* row = dwarf_getsrc_die(&unit, address);
+    Dwarf_Line* row = dwarf_getsrc_die(&unit_, address);
     int line = 0;
     if (row == nullptr || dwarf_lineno(row, &line) != 0) return {};
     return {PathOf(dwarf_linesrc(row, nullptr, nullptr)), static_cast<uint32_t>(line)};
@@ -173,6 +211,8 @@ class DwarfWalk {
   uint64_t scope_count_ = 0;
 
   // Of the current unit.
+  Dwarf_Die unit_ = {};
+  bool is_cxx_ = false;
   std::vector<CallChain> chains_;
   std::string_view folder_;
   Dwarf_Files* files_ = nullptr;

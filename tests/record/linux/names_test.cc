@@ -92,6 +92,33 @@ TEST(RecordNames, InlinedOverloadsAndLambdasAreRowsOfTheirOwn) {
       2);
 }
 
+TEST(RecordNames, LineTablesAloneKeepInlinedNamesakesApart) {
+  for (const std::string compiler : {"g++", "clang++-14"}) {
+    SCOPED_TRACE(compiler);
+    Recorded trace;
+    for (const std::string space : {"one", "two"}) {
+      trace.Write(space + ".h", "namespace " + space +
+                                    " { static inline __attribute__((always_inline)) void work() "
+                                    "{ SPIN; } }\n");
+    }
+    trace.Write("a.cc",
+                "#define SPIN for (volatile int i = 0; i < 100000000; i = i + 1) {}\n"
+                "#include \"one.h\"\n"
+                "#include \"two.h\"\n"
+                "int main() { one::work(); two::work(); one::work();\n"
+                "  [] { SPIN; }();\n"
+                "  [] { two::work(); }(); }\n");
+    trace.Shell(compiler + " -O2 -g1 a.cc -o app");
+    ASSERT_EQ(trace.Record({"--", "./app"}), 0) << trace.Log();
+    const std::string report = trace.Text("report");
+    for (const char* label :
+         {"work (one.h", "work (two.h", "operator() (a.cc:5)", "operator() (a.cc:6)"})
+      EXPECT_THAT(report, HasSubstr(label));
+    EXPECT_EQ(trace.Rows("select count(distinct label) from functions where name = 'work'")[0][0],
+              2);
+  }
+}
+
 TEST(RecordNames, NodesBuiltinsHaveOneNameAndItsLargePagesHaveTheirs) {
   Recorded trace;
   trace.Write("a.js", R"(
