@@ -38,7 +38,8 @@ class MockedExample : public WineFolder, public Files {
     Shell(fmt::format(R"(
       : > out; timeout 100 wine '{}/{}.exe' {} >> out 2>&1 & program=$!
       while [ -s later.txt ] && ! grep -q waiting out && kill -0 $program; do sleep 0.05; done
-      cat later.txt >> etw-control.txt; wait $program)",
+      cat later.txt >> etw-control.txt
+      wait $program || {{ echo "The program's status was $?." >&2; cat out >&2; false; }})",
                       kMockedPrograms, name, later.empty() ? "" : "--wait"));
   }
 

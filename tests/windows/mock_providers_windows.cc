@@ -135,7 +135,7 @@ class Session {
     file_ << writer_.HeaderBuffer();
     DescribeProcess();
     ObeyNewCommands();
-    StopSamplingAtExit();
+    StopThreadsAtExit();
     HANDLE sampled = OpenThread(THREAD_ALL_ACCESS, FALSE, GetCurrentThreadId());
     const auto* block = reinterpret_cast<const NT_TIB*>(NtCurrentTeb());
     std::thread([this, sampled, block] {
@@ -147,10 +147,10 @@ class Session {
     }).detach();
   }
 
-  // ExitProcess ends the sampler, perhaps while that has the main thread suspended, which then
-  // never resumes. This library's own atexit() would come after that, and the C library's comes
-  // before.
-  static void StopSamplingAtExit() {
+  // ExitProcess ends our threads wherever they are. The sampler may have the main thread suspended,
+  // and a thread that is opening a file leaves Wine's socket with a stray descriptor. This
+  // library's own atexit() would come after that, and the C library's comes before.
+  static void StopThreadsAtExit() {
     using Handler = int (*)();
     const auto add_handler = std::bit_cast<Handler (*)(Handler)>(
         GetProcAddress(GetModuleHandleA("msvcrt.dll"), "_onexit"));
@@ -230,8 +230,15 @@ class Session {
             .Raw({reinterpret_cast<const char*>(stack.frames.data()), stack.depth * 8}));
   }
 
+  std::string ReadCommands() {
+    const std::lock_guard lock(mutex_);
+    std::ostringstream text;
+    if (!is_exiting_) text << std::ifstream("etw-control.txt").rdbuf();
+    return text.str();
+  }
+
   void ObeyNewCommands() {
-    std::ifstream file("etw-control.txt");
+    std::istringstream file(ReadCommands());
     size_t number = 0;
     for (std::string line; std::getline(file, line) && !file.eof();) {
       if (number++ < obeyed_) continue;

@@ -1,6 +1,7 @@
 #include "support/record/wine.h"
 
 #include <fmt/core.h>
+#include <sys/personality.h>
 
 namespace tracelode::test {
 namespace {
@@ -9,6 +10,9 @@ namespace {
 class WinePrefix : public TempFolder {
  public:
   WinePrefix() {
+    // Debian's Wine has no preloader. Once in some thousand starts, a randomised heap covers the
+    // address of Windows' shared user data, and Wine exits with 1. Child processes inherit this.
+    personality(ADDR_NO_RANDOMIZE);
     // Services start only after the first boot. The server then lingers for a minute, and not for
     // ever, since a test may be killed.
     Shell(Settings() +
